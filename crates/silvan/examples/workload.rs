@@ -1,0 +1,44 @@
+//! Times one workload: `workload FILE TREES [SEED] [REPEATS] [THREADS]`.
+//!
+//! The file holds four little-endian `u32` (training rows, test rows, features, classes or zero), and then the training
+//! features, training targets, test features and test targets as `f32`. It prints the best fit and predict times in
+//! seconds, the test score, and the size of the model file in bytes.
+
+use std::error::Error;
+use std::time::Instant;
+
+use silvan::{Dataset, Run, Settings, Table, Target};
+
+fn fastest<T>(repeats: usize, work: impl Fn() -> silvan::Result<T>) -> silvan::Result<(f64, T)> {
+    let timed = || {
+        let (start, result) = (Instant::now(), work()?);
+        Ok((start.elapsed().as_secs_f64(), result))
+    };
+    let best = (1..repeats).try_fold(f64::INFINITY, |best, _| timed().map(|(seconds, _)| best.min(seconds)))?;
+    timed().map(|(seconds, result)| (best.min(seconds), result))
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().collect();
+    let number = |index: usize, default: usize| arguments.get(index).map_or(Ok(default), |text| text.parse());
+    let bytes = std::fs::read(arguments.get(1).ok_or("name a workload file")?)?;
+    let numbers: Vec<f32> = bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
+    let [rows, _, features, classes] = [0, 1, 2, 3].map(|index| numbers[index].to_bits() as usize);
+    let (training, test) = numbers[4..].split_at(rows * (features + 1));
+    let dataset = |part| {
+        let (x, y) = <[f32]>::split_at(part, part.len() / (features + 1) * features);
+        let target = match classes {
+            0 => Target::values(y.iter().map(|&value| value.into()).collect::<Vec<f64>>()),
+            _ => Target::integers(y.iter().map(|&label| label as i64)),
+        };
+        Dataset::new(Table::from_rows(x, features)?, target?)
+    };
+
+    let settings = Settings::default().trees(number(2, 100)?).seed(number(3, 0)? as u64);
+    let (repeats, run, test) = (number(4, 3)?, Run::new().threads(number(5, 0)?), dataset(test)?);
+    let (fit, model) = fastest(repeats, || settings.fit(&dataset(training)?, run))?;
+    let (predict, _) = fastest(repeats, || Ok(model.predict(test.table(), run)?.classes(0)))?;
+    let (score, size) = (model.evaluate(&test, run)?[0].score(), model.to_bytes(run)?.len());
+    println!("{fit:.4} {predict:.5} {score:.4} {size}");
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! One column of a table.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use serde::{Deserialize, Serialize};
+
+use super::Floats;
+
+/// The code of a gap in a categorical column.
+pub const NO_LEVEL: u32 = u32::MAX;
+
+/// What a numeric column's numbers stand for. Trees treat them alike; readers need to know how to parse them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unit {
+    /// Plain numbers.
+    Number,
+    /// Zero for false and one for true.
+    Boolean,
+    /// Seconds since 1970-01-01 00:00 UTC.
+    Time,
+}
+
+/// The values of one column, borrowed or owned.
+#[derive(Clone, Debug)]
+pub enum Column<'a> {
+    /// Ordered values.
+    Numeric {
+        /// One finite number per row, or NaN for a gap.
+        values: Floats<'a>,
+        /// What the numbers stand for.
+        unit: Unit,
+    },
+    /// Unordered values.
+    Categorical {
+        /// One index into `levels` per row, or [`NO_LEVEL`] for a gap.
+        codes: Cow<'a, [u32]>,
+        /// The values, in any order. Unused and repeated ones do no harm.
+        levels: Cow<'a, [String]>,
+    },
+}
+
+impl<'a> Column<'a> {
+    /// A column of plain numbers, with NaN for a gap.
+    pub fn numbers(values: impl Into<Floats<'a>>) -> Self {
+        Self::Numeric { values: values.into(), unit: Unit::Number }
+    }
+
+    /// A categorical column from its cells, with `None` for a gap.
+    pub fn text<'t>(cells: impl IntoIterator<Item = Option<&'t str>>) -> Self {
+        let (codes, levels) = encode(cells, str::to_owned);
+        Self::Categorical { codes: codes.into(), levels: levels.into() }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Numeric { values, .. } => values.len(),
+            Self::Categorical { codes, .. } => codes.len(),
+        }
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of rows without a value.
+    pub fn gaps(&self) -> usize {
+        match self {
+            Self::Numeric { values, .. } => values.iter().filter(|value| value.is_nan()).count(),
+            Self::Categorical { codes, .. } => codes.iter().filter(|&&code| code == NO_LEVEL).count(),
+        }
+    }
+
+    /// Turns numbers into levels, each named by its shortest spelling: `3`, not `3.0`.
+    pub fn into_categorical(self) -> Self {
+        let Self::Numeric { values, .. } = self else { return self };
+        let cells = values.iter().map(|value| (!value.is_nan()).then(|| (value + 0.0).to_bits()));
+        let (codes, levels) = encode(cells, |bits| f64::from_bits(bits).to_string());
+        Self::Categorical { codes: codes.into(), levels: levels.into() }
+    }
+
+    /// A view of this column that copies nothing.
+    pub fn borrowed(&self) -> Column<'_> {
+        match self {
+            Self::Numeric { values, unit } => Column::Numeric { values: values.borrowed(), unit: *unit },
+            Self::Categorical { codes, levels } => {
+                Column::Categorical { codes: Cow::Borrowed(codes), levels: Cow::Borrowed(levels) }
+            }
+        }
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Column<'_> {
+        match self {
+            Self::Numeric { values, unit } => {
+                Column::Numeric { values: values.pick(rows.iter().copied()), unit: *unit }
+            }
+            Self::Categorical { codes, levels } => Column::Categorical {
+                codes: rows.iter().map(|&row| codes[row]).collect(),
+                levels: Cow::Borrowed(levels),
+            },
+        }
+    }
+}
+
+/// Numbers the distinct cells in the order of their first appearance.
+pub(super) fn encode<T: Copy + Eq + Hash>(
+    cells: impl IntoIterator<Item = Option<T>>,
+    spell: impl Fn(T) -> String,
+) -> (Vec<u32>, Vec<String>) {
+    let (mut known, mut levels) = (HashMap::new(), Vec::new());
+    let mut code_of = |cell: T| {
+        *known.entry(cell).or_insert_with(|| {
+            levels.push(spell(cell));
+            levels.len() as u32 - 1
+        })
+    };
+    (cells.into_iter().map(|cell| cell.map_or(NO_LEVEL, &mut code_of)).collect(), levels)
+}

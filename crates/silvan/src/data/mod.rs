@@ -1,0 +1,23 @@
+//! Tables as callers hand them over, the schema that a model keeps of them, and their ranks.
+
+mod column;
+mod dataset;
+pub(crate) mod fingerprint;
+mod floats;
+pub(crate) mod ranked;
+pub(crate) mod ranking;
+mod schema;
+mod sparse;
+mod table;
+mod target;
+
+pub use column::{Column, NO_LEVEL, Unit};
+pub use dataset::Dataset;
+pub use floats::Floats;
+pub(crate) use floats::{Float, power_of_two_scale, with_floats};
+pub use schema::{Feature, Kind, Schema, UnseenLevels};
+pub(crate) use sparse::Sparse;
+pub(crate) use table::Storage;
+pub use table::Table;
+pub(crate) use target::Truth;
+pub use target::{Classes, LabelKind, Output, Target};

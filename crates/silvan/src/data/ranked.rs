@@ -1,0 +1,165 @@
+//! The training table as the grower reads it: every value replaced by its rank in its column.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::ranking::Ranker;
+use super::{Column, Float, Floats, Schema, Sparse, Storage, Table, with_floats};
+use crate::kernels::gather::{DenseRanks, PackedColumn};
+use crate::kernels::rows::Rows;
+use crate::run::Job;
+use crate::{Error, Result};
+
+/// The columns of a row-major matrix that are copied out together: a cache line of float32.
+const COLUMNS_PER_PASS: usize = 16;
+
+pub(crate) struct RankedTable {
+    /// The distinct values of each numeric feature, by rank. A level's rank is its code.
+    pub values: Vec<Floats<'static>>,
+    /// The rank of a gap in each feature, which is above all others.
+    pub missing: Vec<i32>,
+    ranks: Ranks,
+}
+
+enum Ranks {
+    Dense(DenseRanks),
+    Sparse(Vec<SparseColumn>),
+}
+
+struct SparseColumn {
+    zero: i32,
+    /// The rows that store a value, rising, and their ranks.
+    entries: Vec<(i32, i32)>,
+}
+
+struct Ranked<C> {
+    values: Floats<'static>,
+    missing: i32,
+    column: C,
+}
+
+impl RankedTable {
+    /// `table` is aligned to `schema`.
+    pub fn new(table: &Table, schema: &Schema, job: &Job) -> Result<Self> {
+        let dense = |columns| Ranks::Dense(DenseRanks::new(columns, table.rows()));
+        let ranked = match &table.storage {
+            Storage::Rows(values) => {
+                Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), job))?, dense)
+            }
+            Storage::Columns(columns) => Self::collect(rank_columns(columns, job)?, dense),
+            Storage::Sparse(sparse) => Self::collect(rank_sparse(sparse, table.width(), job)?, Ranks::Sparse),
+        };
+        let is_infinite = |values: &Floats| {
+            !values.is_empty() && (values.at(0).is_infinite() || values.at(values.len() - 1).is_infinite())
+        };
+        match ranked.values.iter().position(is_infinite) {
+            Some(feature) => Err(infinity_in(table, schema, feature)),
+            None => Ok(ranked),
+        }
+    }
+
+    fn collect<C>(ranked: Vec<Ranked<C>>, store: impl FnOnce(Vec<C>) -> Ranks) -> Self {
+        let (values, missing, columns) = ranked.into_iter().map(|r| (r.values, r.missing, r.column)).collect();
+        Self { values, missing, ranks: store(columns) }
+    }
+
+    /// Writes the ranks of a node's rows to the start of `out`, and may write a little more.
+    #[inline(always)]
+    pub fn gather(&self, feature: usize, rows: &Rows, node: Range<usize>, out: &mut [i32]) {
+        match &self.ranks {
+            Ranks::Dense(ranks) => ranks.gather(feature, rows, node, out),
+            Ranks::Sparse(columns) => columns[feature].gather(rows, node, out),
+        }
+    }
+
+    /// Whether [`Self::gather`] needs the rows to keep track of their places.
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.ranks, Ranks::Sparse(_))
+    }
+}
+
+pub(crate) fn infinity_in(table: &Table, schema: &Schema, feature: usize) -> Error {
+    let row = match table.column(feature) {
+        Some(Column::Numeric { values, .. }) => values.iter().position(f64::is_infinite),
+        _ => None,
+    };
+    Error::Infinite { column: schema.features()[feature].name.clone(), row: row.unwrap_or_default() }
+}
+
+impl SparseColumn {
+    #[inline(never)]
+    fn gather(&self, rows: &Rows, node: Range<usize>, out: &mut [i32]) {
+        let out = &mut out[..node.len()];
+        if node.len() * 16 < self.entries.len() {
+            for (out, row) in out.iter_mut().zip(&rows.ids()[node]) {
+                let found = self.entries.binary_search_by_key(row, |entry| entry.0);
+                *out = found.map_or(self.zero, |index| self.entries[index].1);
+            }
+        } else {
+            out.fill(self.zero);
+            for &(row, rank) in &self.entries {
+                if let Some(out) = out.get_mut(rows.place_of(row).wrapping_sub(node.start)) {
+                    *out = rank;
+                }
+            }
+        }
+    }
+}
+
+fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker) -> Ranked<PackedColumn> {
+    let values = ranker.rank(values);
+    Ranked { missing: values.len() as i32, column: PackedColumn::new(&ranker.ranks), values }
+}
+
+fn rank_columns(columns: &[Column], job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
+    let rank = |ranker: &mut Ranker, column: &Column| {
+        job.check()?;
+        Ok(match column {
+            Column::Numeric { values, .. } => with_floats!(values, values => rank_numbers(values, ranker)),
+            Column::Categorical { codes, levels } => {
+                let missing = levels.len() as u32;
+                let ranks: Vec<u32> = codes.iter().map(|&code| code.min(missing)).collect();
+                Ranked { values: Vec::<f32>::new().into(), missing: missing as i32, column: PackedColumn::new(&ranks) }
+            }
+        })
+    };
+    columns.par_iter().map_init(Ranker::default, rank).collect()
+}
+
+fn rank_matrix<T: Float>(values: &[T], width: usize, job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
+    let rows = values.len() / width;
+    let per_pass = width.div_ceil(2 * rayon::current_num_threads()).min(COLUMNS_PER_PASS);
+    // The odd cache line keeps the copies from competing for the same cache sets.
+    let stride = rows.next_multiple_of(32) + 16;
+    let rank_pass = |(ranker, copies): &mut (Ranker, Vec<T>), pass: usize| {
+        let columns = pass * per_pass..width.min((pass + 1) * per_pass);
+        for (row, cells) in values.chunks_exact(width).enumerate() {
+            for (column, &cell) in cells[columns.clone()].iter().enumerate() {
+                copies[column * stride + row] = cell;
+            }
+        }
+        let copies = copies.chunks(stride).take(columns.len());
+        copies.map(|copy| job.check().map(|()| rank_numbers(&copy[..rows], ranker))).collect::<Result<Vec<_>>>()
+    };
+    let buffers = || (Ranker::default(), vec![T::default(); per_pass * stride]);
+    let passes: Vec<_> =
+        (0..width.div_ceil(per_pass)).into_par_iter().map_init(buffers, rank_pass).collect::<Result<_>>()?;
+    Ok(passes.into_iter().flatten().collect())
+}
+
+fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<Ranked<SparseColumn>>> {
+    let by_column = sparse.transposed(width);
+    let rank = |ranker: &mut Ranker, column: usize| {
+        job.check()?;
+        let (rows, mut cells): (Vec<_>, Vec<_>) = by_column.row(column).unzip();
+        // A zero that no row holds would shift the ranks, and the bins, away from those of the dense twin.
+        let has_zero = rows.len() < sparse.starts.len() - 1;
+        cells.extend(has_zero.then_some(0.0));
+        let values = ranker.rank(&cells);
+        let entries = rows.iter().zip(&ranker.ranks).map(|(&row, &rank)| (row as i32, rank as i32)).collect();
+        let column = SparseColumn { zero: ranker.ranks[cells.len() - 1] as i32, entries };
+        Ok(Ranked { missing: values.len() as i32, values, column })
+    };
+    (0..width).into_par_iter().map_init(Ranker::default, rank).collect()
+}

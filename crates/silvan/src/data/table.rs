@@ -1,0 +1,167 @@
+//! The features of some rows, in whichever layout the caller has them.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::{Column, Floats, NO_LEVEL, Sparse};
+use crate::error::{ensure_data, within_limit};
+use crate::limits::MAX_FEATURES;
+use crate::{Error, Result};
+
+/// Rows of features. A table borrows its values or owns them, and copies nothing to be built.
+///
+/// A model matches columns by name when both it and the table have names, and by position otherwise.
+///
+/// ```
+/// use silvan::{Column, Table};
+///
+/// let table = Table::from_columns(vec![
+///     Column::numbers(vec![1.5, f64::NAN, 4.0]),
+///     Column::text([Some("red"), Some("blue"), None]),
+/// ])?
+/// .named(["size", "colour"])?;
+/// assert_eq!((table.rows(), table.width()), (3, 2));
+/// # Ok::<(), silvan::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Table<'a> {
+    pub(super) rows: usize,
+    pub(super) width: usize,
+    pub(super) names: Option<Cow<'a, [String]>>,
+    pub(crate) storage: Storage<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Storage<'a> {
+    Rows(Floats<'a>),
+    Columns(Vec<Column<'a>>),
+    Sparse(Sparse<'a>),
+}
+
+impl<'a> Table<'a> {
+    fn new(rows: usize, width: usize, storage: Storage<'a>) -> Result<Self> {
+        ensure_data!(width > 0, "a table needs at least one column");
+        within_limit(width, MAX_FEATURES, "columns")?;
+        Ok(Self { rows, width, names: None, storage })
+    }
+
+    /// A numeric table from a matrix that lies row after row, each `width` values long.
+    pub fn from_rows(values: impl Into<Floats<'a>>, width: usize) -> Result<Self> {
+        let values = values.into();
+        let count = values.len();
+        ensure_data!(count.is_multiple_of(width), "{count} values do not fill rows of {width}");
+        Self::new(count / width.max(1), width, Storage::Rows(values))
+    }
+
+    /// A table from columns of equal length.
+    pub fn from_columns(columns: Vec<Column<'a>>) -> Result<Self> {
+        let rows = columns.first().map_or(0, Column::len);
+        for (index, column) in columns.iter().enumerate() {
+            ensure_data!(column.len() == rows, "column {index} has {} rows, and the first has {rows}", column.len());
+            if let Column::Categorical { codes, levels } = column {
+                let valid = |&code: &u32| code == NO_LEVEL || (code as usize) < levels.len();
+                ensure_data!(codes.iter().all(valid), "column {index} has a code beyond its {} levels", levels.len());
+            }
+        }
+        Self::new(rows, columns.len(), Storage::Columns(columns))
+    }
+
+    /// A numeric table in compressed sparse row form. Row `i` stores `values[starts[i]..starts[i + 1]]`, in the rising
+    /// `columns` at the same places. All other values are zero.
+    pub fn from_sparse_rows(
+        starts: impl Into<Cow<'a, [usize]>>,
+        columns: impl Into<Cow<'a, [u32]>>,
+        values: impl Into<Floats<'a>>,
+        width: usize,
+    ) -> Result<Self> {
+        let sparse = Sparse { starts: starts.into(), columns: columns.into(), values: values.into() };
+        sparse.check(width)?;
+        Self::new(sparse.starts.len() - 1, width, Storage::Sparse(sparse))
+    }
+
+    /// Gives each column a distinct name.
+    pub fn named(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        ensure_data!(names.len() == self.width, "there are {} names for {} columns", names.len(), self.width);
+        let mut seen = HashSet::new();
+        for name in &names {
+            ensure_data!(seen.insert(name), "two columns are named `{name}`");
+        }
+        Ok(Self { names: Some(names.into()), ..self })
+    }
+
+    /// Treats the columns at these positions as categories, as [`Column::into_categorical`] does.
+    pub fn with_categories(self, positions: &[usize]) -> Result<Self> {
+        let width = self.width;
+        ensure_data!(positions.iter().all(|&at| at < width), "a categorical column lies beyond the table's {width}");
+        let mut columns = match self.storage {
+            _ if positions.is_empty() => return Ok(self),
+            Storage::Columns(columns) => columns,
+            Storage::Rows(ref values) => (0..width).map(|position| strided(values, position, width)).collect(),
+            Storage::Sparse(_) => return Err(Error::Data("a sparse table cannot have categorical columns".into())),
+        };
+        for &position in positions {
+            let column = std::mem::replace(&mut columns[position], Column::text([]));
+            columns[position] = column.into_categorical();
+        }
+        Ok(Self { storage: Storage::Columns(columns), ..self })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The columns' names, if they were given any.
+    pub fn names(&self) -> Option<&[String]> {
+        self.names.as_deref()
+    }
+
+    /// A column's name; an unnamed one goes by `x0`, `x1` and so on.
+    pub(crate) fn name(&self, position: usize) -> String {
+        self.names().map_or_else(|| format!("x{position}"), |names| names[position].clone())
+    }
+
+    /// The column at a position, copied unless the table is made of columns.
+    pub fn column(&self, position: usize) -> Option<Column<'_>> {
+        (position < self.width).then(|| match &self.storage {
+            Storage::Columns(columns) => columns[position].borrowed(),
+            Storage::Rows(values) => strided(values, position, self.width),
+            Storage::Sparse(sparse) => {
+                let cell = |row| sparse.row(row).find(|&(column, _)| column == position).map_or(0.0, |cell| cell.1);
+                Column::numbers((0..self.rows).map(cell).collect::<Vec<_>>())
+            }
+        })
+    }
+
+    /// A view of this table that copies no values.
+    pub fn borrowed(&self) -> Table<'_> {
+        let storage = match &self.storage {
+            Storage::Rows(values) => Storage::Rows(values.borrowed()),
+            Storage::Columns(columns) => Storage::Columns(columns.iter().map(Column::borrowed).collect()),
+            Storage::Sparse(sparse) => Storage::Sparse(sparse.borrowed()),
+        };
+        Table { names: self.names().map(Cow::Borrowed), storage, ..*self }
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Result<Table<'_>> {
+        ensure_data!(rows.iter().all(|&row| row < self.rows), "a selected row lies beyond the table's {}", self.rows);
+        let width = self.width;
+        let storage = match &self.storage {
+            Storage::Rows(values) => Storage::Rows(values.pick(rows.iter().flat_map(|&r| r * width..(r + 1) * width))),
+            Storage::Columns(columns) => Storage::Columns(columns.iter().map(|column| column.select(rows)).collect()),
+            Storage::Sparse(sparse) => Storage::Sparse(sparse.select(rows)),
+        };
+        Ok(Table { rows: rows.len(), width, names: self.names().map(Cow::Borrowed), storage })
+    }
+}
+
+fn strided(values: &Floats, position: usize, width: usize) -> Column<'static> {
+    Column::numbers(values.pick((position..values.len()).step_by(width)))
+}

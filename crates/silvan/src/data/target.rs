@@ -1,0 +1,235 @@
+//! What a model learns to predict: values, or classes with their labels.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use serde::{Deserialize, Serialize};
+
+use super::column::encode;
+use crate::error::ensure_data;
+use crate::limits::MAX_TARGET;
+use crate::{Error, Result};
+
+/// The type of a target's labels, which decides how they are sorted and matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LabelKind {
+    /// Any text, compared by code point.
+    Text,
+    /// Whole numbers, compared by value.
+    Integer,
+    /// Finite numbers, compared by value.
+    Real,
+    /// `false` and `true`, in any letter case.
+    Boolean,
+}
+
+/// A label's value, whatever its spelling.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Key<'a> {
+    /// The float orders labels; the integer tells apart those that round to one float.
+    Number(f64, i128),
+    Text(&'a str),
+}
+
+impl LabelKind {
+    fn key(self, label: &str) -> Option<Key<'_>> {
+        match self {
+            Self::Text => Some(Key::Text(label)),
+            Self::Boolean => {
+                let truth = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(label))?;
+                Some(Key::Number(truth as f64, truth as i128))
+            }
+            Self::Integer | Self::Real => {
+                let value = label.parse().ok().filter(|value: &f64| value.is_finite())?;
+                let whole = self == Self::Real || value.fract() == 0.0;
+                whole.then(|| Key::Number(value, label.parse().unwrap_or(value as i128)))
+            }
+        }
+    }
+
+    fn compare(self, a: &str, b: &str) -> Ordering {
+        self.key(a).partial_cmp(&self.key(b)).unwrap_or(Ordering::Equal)
+    }
+}
+
+/// The labels of a target, sorted by value and spelled as they were given. A class is an index into them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Classes {
+    kind: LabelKind,
+    labels: Vec<String>,
+}
+
+impl Classes {
+    /// The type of the labels.
+    pub fn kind(&self) -> LabelKind {
+        self.kind
+    }
+
+    /// The labels, in sorted order.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The class whose label has this value: `+1` finds `1` among numbers.
+    pub fn find(&self, label: &str) -> Option<usize> {
+        self.labels.binary_search_by(|known| self.kind.compare(known, label)).ok()
+    }
+
+    pub(crate) fn is_valid(&self) -> bool {
+        !self.labels.is_empty()
+            && self.labels.iter().all(|label| self.kind.key(label).is_some())
+            && self.labels.is_sorted_by(|a, b| self.kind.compare(a, b).is_lt())
+    }
+}
+
+/// One thing that a model predicts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Output {
+    /// The target's name.
+    pub name: String,
+    /// The classes, or `None` for regression.
+    pub classes: Option<Classes>,
+}
+
+impl Output {
+    /// The numbers that a prediction holds for this output: one per class, or one value.
+    pub fn width(&self) -> usize {
+        self.classes.as_ref().map_or(1, |classes| classes.labels.len())
+    }
+}
+
+/// The right answer for each row.
+#[derive(Clone, Debug)]
+pub struct Target<'a> {
+    pub(crate) output: Output,
+    pub(crate) truth: Truth<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Truth<'a> {
+    Classes(Cow<'a, [u32]>),
+    Values(Cow<'a, [f64]>),
+}
+
+impl<'a> Target<'a> {
+    fn new(classes: Option<Classes>, truth: Truth<'a>) -> Self {
+        Self { output: Output { name: "y".into(), classes }, truth }
+    }
+
+    /// A regression target: one finite number per row.
+    pub fn values(values: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
+        let values = values.into();
+        if let Some(row) = values.iter().position(|value| value.is_nan() || value.abs() > MAX_TARGET) {
+            let value = values[row];
+            return Err(Error::Data(format!(
+                "the target is {value:e} in row {row}; it must lie within ±{MAX_TARGET:e}"
+            )));
+        }
+        Ok(Self::new(None, Truth::Values(values)))
+    }
+
+    /// A classification target: one index into `labels` per row. The labels may come in any order. Those of equal
+    /// value are one class with the first one's spelling, and each is a class even if no row has it.
+    pub fn classes(codes: &[u32], labels: &[String], kind: LabelKind) -> Result<Self> {
+        ensure_data!(!labels.is_empty(), "the target has no labels");
+        if let Some(label) = labels.iter().find(|label| kind.key(label).is_none()) {
+            return Err(Error::Data(format!("the label `{label}` is not of the kind {kind:?}")));
+        }
+        let mut classes = Classes { kind, labels: labels.to_vec() };
+        classes.labels.sort_by(|a, b| kind.compare(a, b));
+        classes.labels.dedup_by(|a, b| kind.compare(a, b).is_eq());
+        let renumbered: Vec<_> = labels.iter().filter_map(|label| classes.find(label)).collect();
+        let class_of = |(row, &code): (usize, &u32)| match renumbered.get(code as usize) {
+            Some(&class) => Ok(class as u32),
+            None => Err(Error::Data(format!("the target has no label in row {row}"))),
+        };
+        let codes = codes.iter().enumerate().map(class_of).collect::<Result<_>>()?;
+        Ok(Self::new(Some(classes), Truth::Classes(codes)))
+    }
+
+    /// A classification target from one text label per row.
+    pub fn text<'t>(labels: impl IntoIterator<Item = &'t str>) -> Result<Self> {
+        let (codes, labels) = encode(labels.into_iter().map(Some), str::to_owned);
+        Self::classes(&codes, &labels, LabelKind::Text)
+    }
+
+    /// A classification target from one whole number per row.
+    pub fn integers(labels: impl IntoIterator<Item = i64>) -> Result<Self> {
+        let (codes, labels) = encode(labels.into_iter().map(Some), |label| label.to_string());
+        Self::classes(&codes, &labels, LabelKind::Integer)
+    }
+
+    /// Names the target, which is `y` otherwise.
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.output.name = name.into();
+        self
+    }
+
+    /// The target's name and classes.
+    pub fn output(&self) -> &Output {
+        &self.output
+    }
+
+    /// Each row's class, unless this is a regression target.
+    pub fn as_classes(&self) -> Option<&[u32]> {
+        self.truth.classes()
+    }
+
+    /// Each row's value, if this is a regression target.
+    pub fn as_values(&self) -> Option<&[f64]> {
+        self.truth.values()
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        match &self.truth {
+            Truth::Classes(classes) => classes.len(),
+            Truth::Values(values) => values.len(),
+        }
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Target<'static> {
+        let truth = match &self.truth {
+            Truth::Classes(classes) => Truth::Classes(rows.iter().map(|&row| classes[row]).collect()),
+            Truth::Values(values) => Truth::Values(rows.iter().map(|&row| values[row]).collect()),
+        };
+        Target { output: self.output.clone(), truth }
+    }
+
+    /// This target in a model's numbering. Labels that the model lacks get the classes after its own, and are returned.
+    pub(crate) fn align(&self, output: &Output) -> Result<(Truth<'_>, Vec<String>)> {
+        match (&self.truth, &self.output.classes, &output.classes) {
+            (Truth::Values(values), _, None) => Ok((Truth::Values(Cow::Borrowed(values)), Vec::new())),
+            (Truth::Classes(codes), Some(own), Some(known)) => {
+                let mut unknown = Vec::new();
+                let class_of = |label: &String| {
+                    known.find(label).unwrap_or_else(|| {
+                        unknown.push(label.clone());
+                        known.labels.len() + unknown.len() - 1
+                    }) as u32
+                };
+                let renumbered: Vec<u32> = own.labels.iter().map(class_of).collect();
+                Ok((Truth::Classes(codes.iter().map(|&code| renumbered[code as usize]).collect()), unknown))
+            }
+            (_, _, Some(_)) => Err(Error::Data("the model predicts classes, but the target holds values".into())),
+            (_, _, None) => Err(Error::Data("the model predicts values, but the target holds classes".into())),
+        }
+    }
+}
+
+impl Truth<'_> {
+    #[inline]
+    pub fn classes(&self) -> Option<&[u32]> {
+        match self {
+            Self::Classes(classes) => Some(classes),
+            Self::Values(_) => None,
+        }
+    }
+
+    #[inline]
+    pub fn values(&self) -> Option<&[f64]> {
+        match self {
+            Self::Classes(_) => None,
+            Self::Values(values) => Some(values),
+        }
+    }
+}

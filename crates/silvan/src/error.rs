@@ -1,0 +1,105 @@
+//! Everything that can go wrong, as one type.
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Rows count from zero.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range, or does not suit the other settings or the data.
+    #[error("{setting} {problem}")]
+    Setting {
+        /// The name of the builder's method.
+        setting: &'static str,
+        /// What is wrong, worded to follow the name.
+        problem: String,
+    },
+    /// A table, target or list of weights is malformed.
+    #[error("{0}")]
+    Data(String),
+    /// A feature holds an infinite value.
+    #[error("column `{column}` holds infinity in row {row}; use a finite number or a gap")]
+    Infinite {
+        /// The column's name.
+        column: String,
+        /// The row, from zero.
+        row: usize,
+    },
+    /// A column that the model needs is not in the table.
+    #[error("the model needs a column named `{0}`, which the table lacks")]
+    MissingColumn(String),
+    /// Columns are matched by position, and their number differs from the model's.
+    #[error("the table has {found} columns, but the model has {expected} features")]
+    ColumnCount {
+        /// The model's features.
+        expected: usize,
+        /// The table's columns.
+        found: usize,
+    },
+    /// A column holds another kind of value than it did in training.
+    #[error("column `{column}` holds {found}, but it held {expected} in training")]
+    ColumnKind {
+        /// The column's name.
+        column: String,
+        /// What it held in training.
+        expected: &'static str,
+        /// What it holds now.
+        found: &'static str,
+    },
+    /// The input is past a documented limit.
+    #[error("there are more than {limit} {what}, which is the limit")]
+    TooLarge {
+        /// What there is too much of.
+        what: &'static str,
+        /// The most that is allowed.
+        limit: usize,
+    },
+    /// Out-of-bag results do not exist for this model and these rows.
+    #[error("there is no out-of-bag result, because {0}")]
+    NoOutOfBag(String),
+    /// Trees cannot be joined with a model's, or the model does not support the call.
+    #[error("{0}")]
+    Incompatible(String),
+    /// The bytes do not start like a model file.
+    #[error("this is not a Silvan model file")]
+    NotAModel,
+    /// The model file is from a later release.
+    #[error("the model file has format version {found}, and this release reads up to {supported}; upgrade Silvan")]
+    NewerFormat {
+        /// The file's version.
+        found: u32,
+        /// The newest version that this release reads.
+        supported: u32,
+    },
+    /// The model file was cut short or changed.
+    #[error("the model file is damaged: {0}")]
+    DamagedModel(&'static str),
+    /// The observer asked to stop.
+    #[error("cancelled")]
+    Cancelled,
+    /// The operating system refused a file or a thread.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl Error {
+    pub(crate) fn setting(setting: &'static str, problem: impl Into<String>) -> Self {
+        Self::Setting { setting, problem: problem.into() }
+    }
+}
+
+/// Returns [`Error::Data`] with a formatted message unless the condition holds.
+macro_rules! ensure_data {
+    ($holds:expr, $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Error::Data(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure_data;
+
+pub(crate) fn within_limit(count: usize, limit: usize, what: &'static str) -> Result<()> {
+    if count > limit { Err(Error::TooLarge { what, limit }) } else { Ok(()) }
+}

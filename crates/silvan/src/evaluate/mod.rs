@@ -1,0 +1,77 @@
+//! Scores predictions against the truth, on new rows or out of bag.
+
+mod classes;
+mod out_of_bag;
+mod values;
+
+pub use classes::{ClassScores, Confusion};
+pub use out_of_bag::OutOfBag;
+pub use values::ValueScores;
+
+use crate::data::{Dataset, Truth};
+use crate::model::Model;
+use crate::{Predictions, Result, Run};
+
+/// The scores of one output. Rows count by their weights, if the data has any.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Evaluation {
+    /// Of a classifier.
+    Classes(ClassScores),
+    /// Of a regression.
+    Values(ValueScores),
+}
+
+impl Evaluation {
+    /// Accuracy, or R².
+    pub fn score(&self) -> f64 {
+        match self {
+            Self::Classes(scores) => scores.accuracy,
+            Self::Values(scores) => scores.r2,
+        }
+    }
+}
+
+/// A row that is scored: its truth, its prediction, and its weight, with the greatest near one.
+#[derive(Clone, Copy)]
+struct Scored<'a, T> {
+    truth: T,
+    prediction: &'a [f64],
+    weight: f64,
+}
+
+impl Model {
+    /// Predicts the rows of `data` and scores each output. A label that the model never saw counts as an error.
+    ///
+    /// ```
+    /// # use silvan::{Algorithm, Dataset, Run, Settings, Table, Target};
+    /// let rows = |labels| Dataset::new(Table::from_rows(vec![1.0, 2.0, 8.0, 9.0], 1)?, Target::integers(labels)?);
+    /// let model = Settings::new(Algorithm::Tree).fit(&rows([0, 0, 1, 1])?, Run::new())?;
+    /// assert_eq!(model.evaluate(&rows([0, 1, 1, 1])?, Run::new())?[0].score(), 0.75);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn evaluate(&self, data: &Dataset, run: Run) -> Result<Vec<Evaluation>> {
+        score(self, data, &self.predict(data.table(), run)?)
+    }
+}
+
+/// Leaves out the rows without weight, and those whose prediction is NaN.
+fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec<Evaluation>> {
+    fn scored<'a, T: Copy>(truths: &[T], rows: impl Iterator<Item = (&'a [f64], f64)>) -> Vec<Scored<'a, T>> {
+        let rows = truths.iter().zip(rows).map(|(&truth, (prediction, weight))| Scored { truth, prediction, weight });
+        rows.filter(|row| row.weight > 0.0 && !row.prediction[0].is_nan()).collect()
+    }
+    let greatest = data.weights().map_or(1.0, |weights| weights.iter().fold(0.0, |most, &weight| weight.max(most)));
+    let weights = (0..data.rows()).map(|row| data.weights().map_or(1.0, |weights| weights[row] / greatest));
+    let outputs = model.profile.align_targets(data)?.into_iter().zip(model.outputs()).enumerate();
+    let evaluations = outputs.map(|(index, ((truth, unknown), output))| {
+        let rows = predictions.of_output(index).zip(weights.clone());
+        match truth {
+            Truth::Values(values) => Evaluation::Values(ValueScores::of(&scored(&values, rows))),
+            Truth::Classes(classes) => {
+                let known = output.classes.iter().flat_map(|classes| classes.labels()).cloned();
+                Evaluation::Classes(ClassScores::of(&scored(&classes, rows), known.chain(unknown).collect()))
+            }
+        }
+    });
+    Ok(evaluations.collect())
+}

@@ -1,0 +1,92 @@
+//! Predicts each training row by the trees that did not draw it.
+
+use rayon::prelude::*;
+
+use super::{Evaluation, score};
+use crate::data::Dataset;
+use crate::data::fingerprint::fingerprint;
+use crate::model::Model;
+use crate::predict::is_skipped;
+use crate::sample::Sampler;
+use crate::{Error, Predictions, Result, Run};
+
+/// A model's out-of-bag predictions of its training rows.
+#[derive(Clone, Debug)]
+pub struct OutOfBag<'a> {
+    model: &'a Model,
+    data: &'a Dataset<'a>,
+    predictions: Predictions,
+}
+
+impl Model {
+    /// Predicts the training rows out of bag. It refuses any other rows, and models without a bootstrap.
+    pub fn out_of_bag<'a>(&'a self, data: &'a Dataset<'a>, run: Run) -> Result<OutOfBag<'a>> {
+        let (bagging, (table, truths)) = (self.bagging()?, self.profile.align(data)?);
+        let (bags, voters) = run.execute(0, |job| {
+            let expected = self.origin.as_ref().map(|origin| (origin.rows, origin.fingerprint));
+            if expected != Some((data.rows(), fingerprint(&table, &truths))) {
+                return Err(Error::NoOutOfBag("these are not the rows that the model was fitted on".into()));
+            }
+            let sampler = Sampler::new(bagging);
+            let bags = self.trees.par_iter().map(|tree| {
+                let mut bag = vec![0u64; data.rows().div_ceil(64)];
+                sampler.draw(tree.seed(), |row| bag[row / 64] |= 1 << (row % 64));
+                job.check().map(|()| bag)
+            });
+            let bags: Vec<_> = bags.collect::<Result<_>>()?;
+            let voters = count_voters(&bags, data.rows());
+            Ok((bags, voters))
+        })?;
+        let mut sums = self.sum_answers(&table, Some(&bags), run)?;
+        for (sums, voters) in sums.chunks_exact_mut(self.profile.width()).zip(voters) {
+            sums.iter_mut().for_each(|sum| *sum = if voters == 0 { f64::NAN } else { *sum / f64::from(voters) });
+        }
+        Ok(OutOfBag { model: self, data, predictions: Predictions::new(self.profile.clone(), sums) })
+    }
+}
+
+/// For each row, the trees that did not draw it.
+fn count_voters(bags: &[Vec<u64>], rows: usize) -> Vec<u32> {
+    let mut voters = vec![0; rows];
+    voters.par_chunks_mut(64).enumerate().for_each(|(word, voters)| {
+        for bag in bags {
+            let drawn = [bag[word]];
+            voters.iter_mut().enumerate().for_each(|(row, count)| *count += u32::from(!is_skipped(&drawn, row)));
+        }
+    });
+    voters
+}
+
+impl OutOfBag<'_> {
+    /// The predictions. A row that every tree drew has NaN.
+    pub fn predictions(&self) -> &Predictions {
+        &self.predictions
+    }
+
+    /// Scores each output over the rows that were out of bag. It refuses where that is no row, or no row of some
+    /// class, since a score of the other classes alone would mislead.
+    pub fn evaluate(&self) -> Result<Vec<Evaluation>> {
+        self.check_coverage()?;
+        score(self.model, self.data, &self.predictions)
+    }
+
+    /// The refusals of [`Self::evaluate`], for callers that score the predictions themselves.
+    pub fn check_coverage(&self) -> Result<()> {
+        let has_weight = |row: &usize| self.data.weights().is_none_or(|weights| weights[*row] > 0.0);
+        let (rows, width) = ((0..self.data.rows()).filter(has_weight), self.predictions.width());
+        let was_left_out = |row: usize| !self.predictions.values()[row * width].is_nan();
+        if !rows.clone().any(was_left_out) {
+            return Err(Error::NoOutOfBag("every tree drew every row".into()));
+        }
+        for target in self.data.targets() {
+            let (Some(codes), Some(classes)) = (target.as_classes(), &target.output().classes) else { continue };
+            let mut left_out = vec![None; classes.labels().len()];
+            rows.clone().for_each(|row| *left_out[codes[row] as usize].get_or_insert(false) |= was_left_out(row));
+            if let Some(class) = left_out.iter().position(|&left_out| left_out == Some(false)) {
+                let label = &classes.labels()[class];
+                return Err(Error::NoOutOfBag(format!("every tree drew every row of class `{label}`")));
+            }
+        }
+        Ok(())
+    }
+}

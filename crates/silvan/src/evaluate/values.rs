@@ -1,0 +1,39 @@
+//! The scores of a regression.
+
+use super::Scored;
+use crate::data::power_of_two_scale;
+
+/// How close predicted values came.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ValueScores {
+    /// The rows that were scored.
+    pub rows: usize,
+    /// The share of the variance that is explained. A constant target gives 1 if it is met, and 0 if not.
+    pub r2: f64,
+    /// The root of the mean squared error.
+    pub rmse: f64,
+    /// The mean absolute error.
+    pub mae: f64,
+    /// The `rmse` of always guessing these rows' mean, whose R² is zero.
+    pub mean_rmse: f64,
+}
+
+impl ValueScores {
+    pub(super) fn of(rows: &[Scored<f64>]) -> Self {
+        let (total, first) =
+            (rows.iter().map(|row| row.weight).sum::<f64>(), rows.first().map_or(0.0, |row| row.truth));
+        let mean_of =
+            |term: &dyn Fn(&Scored<f64>) -> f64| rows.iter().map(|row| row.weight / total * term(row)).sum::<f64>();
+        // Each root is taken at its own scale, so that no square overflows or vanishes.
+        let root_mean_square = |term: &dyn Fn(&Scored<f64>) -> f64| {
+            let scale = power_of_two_scale(rows.iter().fold(0.0, |most, row| term(row).abs().max(most)));
+            mean_of(&|row| (term(row) * scale) * (term(row) * scale)).sqrt() / scale
+        };
+        let (error, mean) = (|row: &Scored<f64>| row.prediction[0] - row.truth, mean_of(&|row| row.truth - first));
+        let (rmse, mean_rmse) = (root_mean_square(&error), root_mean_square(&|row| row.truth - first - mean));
+        // Averaging many trees rounds even a constant.
+        let is_met = rmse <= 1e-12 * first.abs();
+        let r2 = if mean_rmse > 0.0 { 1.0 - (rmse / mean_rmse) * (rmse / mean_rmse) } else { f64::from(is_met) };
+        Self { rows: rows.len(), r2, rmse, mae: mean_of(&|row| error(row).abs()), mean_rmse }
+    }
+}

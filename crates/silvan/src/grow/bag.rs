@@ -1,0 +1,138 @@
+//! One tree's view of the training set: its rows, their weights, and its own orders of levels.
+
+use std::ops::Range;
+
+use super::labels::quantize;
+use super::orders::{LevelSums, TreeOrder};
+use super::training::{Training, Weighting};
+use super::weights::balancing_factors;
+use crate::data::Floats;
+use crate::kernels::rows::Rows;
+use crate::kernels::vector::PADDING;
+use crate::sample::{Purpose, mix};
+
+pub(super) struct Bag<'t> {
+    pub training: &'t Training<'t>,
+    pub rows: Rows,
+    pub total_weight: f64,
+    /// By feature; empty if no feature has one.
+    pub orders: Vec<Option<TreeOrder>>,
+    draws: Vec<i32>,
+    /// By id, where classes are balanced within the bag.
+    balanced_weights: Vec<f64>,
+}
+
+impl<'t> Bag<'t> {
+    pub fn new(training: &'t Training<'t>) -> Self {
+        let rows = Rows::new(training.order.len(), training.table.is_sparse());
+        Self { training, rows, total_weight: 0.0, orders: Vec::new(), draws: Vec::new(), balanced_weights: Vec::new() }
+    }
+
+    /// Becomes the bag of the tree with this seed and these features.
+    pub fn load(&mut self, seed: u64, features: &[u32]) {
+        let Training { order, labels, weighting, plan, .. } = self.training;
+        let counts = match weighting {
+            Weighting::Whole(counts) => Some(counts),
+            Weighting::Real(_) => None,
+            Weighting::Drawn(sampler) => {
+                self.draws.clear();
+                self.draws.resize(order.len(), 0);
+                sampler.draw(seed, |row| self.draws[row] += 1);
+                Some(&self.draws)
+            }
+        };
+        let count = |id: i32| counts.map_or(1, |counts| counts[id as usize]);
+        self.rows.fill(order.iter().zip(labels).map(|(&id, &label)| (id as u32, count(id), label)));
+        if plan.balance_bags {
+            self.balance();
+        }
+        self.total_weight = self.weight(0..self.rows.len());
+        if !plan.subsets {
+            self.order_levels(Purpose::Levels.key(seed), features);
+        }
+    }
+
+    fn balance(&mut self) {
+        self.balanced_weights.clear();
+        self.balanced_weights.extend(self.draws.iter().map(|&count| f64::from(count)));
+        for (truth, output) in self.training.truths.iter().zip(&self.training.profile.outputs) {
+            let classes = truth.classes().unwrap_or_default();
+            let drawn = classes.iter().zip(&self.draws).map(|(&class, &count)| (class, count.into()));
+            let factors = balancing_factors(drawn, output.width());
+            self.balanced_weights
+                .iter_mut()
+                .zip(classes)
+                .for_each(|(weight, &class)| *weight *= factors[class as usize]);
+        }
+    }
+
+    fn order_levels(&mut self, key: u64, features: &[u32]) {
+        self.orders.clear();
+        let (training, len) = (self.training, self.rows.len());
+        let (mut codes, mut sums) = (Vec::new(), LevelSums::default());
+        for feature in features.iter().map(|&feature| feature as usize) {
+            let Some(levels) = training.levels(feature) else { continue };
+            codes.resize(len + PADDING, 0);
+            training.table.gather(feature, &self.rows, 0..len, &mut codes);
+            let (labels, key) = (&self.rows.labels()[..len], mix(key, feature as u64));
+            let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
+            self.orders.resize_with(training.table.missing.len(), || None);
+            self.orders[feature] = Some(order);
+        }
+    }
+
+    /// Writes the ranks of a node's rows to the start of `out`, which has padding.
+    #[inline(always)]
+    pub fn gather(&self, feature: usize, node: Range<usize>, out: &mut [i32]) {
+        self.training.table.gather(feature, &self.rows, node.clone(), out);
+        if let Some(Some(order)) = self.orders.get(feature) {
+            order.rank_codes(out, node.len());
+        }
+    }
+
+    /// The rank of a gap, which is above all others.
+    #[inline(always)]
+    pub fn missing(&self, feature: usize) -> i32 {
+        self.training.table.missing[feature]
+    }
+
+    /// What thresholds are compared with, by rank.
+    #[inline(always)]
+    pub fn values(&self, feature: usize) -> &Floats<'static> {
+        match self.orders.get(feature) {
+            Some(Some(order)) => &order.positions,
+            _ => &self.training.table.values[feature],
+        }
+    }
+
+    /// The weights by id, where the rows' counts do not tell them.
+    #[inline(always)]
+    pub fn real_weights(&self) -> Option<&[f64]> {
+        match &self.training.weighting {
+            Weighting::Real(weights) => Some(weights),
+            _ => self.training.plan.balance_bags.then_some(&self.balanced_weights),
+        }
+    }
+
+    #[inline]
+    pub fn weight_at(&self, place: usize) -> f64 {
+        match self.real_weights() {
+            Some(weights) => weights[self.rows.ids()[place] as usize],
+            None => self.rows.counts()[place].into(),
+        }
+    }
+
+    pub fn weight(&self, node: Range<usize>) -> f64 {
+        match self.real_weights() {
+            Some(weights) => self.rows.ids()[node].iter().map(|&id| weights[id as usize]).sum(),
+            None => self.rows.counts()[node].iter().sum::<i32>().into(),
+        }
+    }
+
+    /// Spreads a regression node's labels over their whole range again. Returns the greatest; zero means no spread.
+    #[inline(never)]
+    pub fn renew_labels(&mut self, node: Range<usize>) -> i32 {
+        let (ids, labels) = self.rows.ids_and_labels_mut(node);
+        self.training.truths[0].values().map_or(0, |targets| quantize(targets, ids, labels))
+    }
+}

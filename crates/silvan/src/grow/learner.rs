@@ -1,0 +1,118 @@
+//! The one learner behind forests, extra trees, bagging and single trees.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::grower::Grower;
+use super::plan::Plan;
+use super::training::{Training, Weighting};
+use super::weights::{bagging, row_weights};
+use crate::data::fingerprint::fingerprint;
+use crate::data::{Dataset, Schema};
+use crate::error::within_limit;
+use crate::limits::MAX_ROWS;
+use crate::model::{Model, Origin, Profile, Tree};
+use crate::run::Job;
+use crate::sample::{Sampler, mix};
+use crate::{Error, Result, Run, Settings};
+
+impl Settings {
+    /// Grows a model. One seed and the same values give the same model, whatever `run` says.
+    ///
+    /// ```
+    /// use silvan::{Dataset, Run, Settings, Table, Target};
+    ///
+    /// let table = Table::from_rows(vec![1.0, 2.0, 3.0, 7.0, 8.0, 9.0], 1)?;
+    /// let target = Target::text(["low", "low", "low", "high", "high", "high"])?;
+    /// let model = Settings::default().trees(50).fit(&Dataset::new(table, target)?, Run::new())?;
+    /// assert_eq!(model.trees().len(), 50);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn fit(&self, data: &Dataset, run: Run) -> Result<Model> {
+        self.check()?;
+        run.execute(self.trees, |job| self.grow(data, None, job))
+    }
+
+    /// Keeps the trees of `model`, and adds more until there are [`Settings::trees`]. With the same data and settings,
+    /// the result equals growing them all at once. Other rows are allowed, but end the model's out-of-bag results.
+    pub fn fit_more(&self, model: &Model, data: &Dataset, run: Run) -> Result<Model> {
+        self.check()?;
+        let too_few = || Error::setting("trees", format!("must be at least the model's {}", model.trees.len()));
+        let more = self.trees.checked_sub(model.trees.len()).ok_or_else(too_few)?;
+        run.execute(more, |job| self.grow(data, Some(model), job))
+    }
+
+    fn grow(&self, data: &Dataset, start: Option<&Model>, job: &Job) -> Result<Model> {
+        within_limit(data.rows(), MAX_ROWS, "rows")?;
+        let weights = row_weights(self, data)?;
+        let selected = without_weightless_rows(data, weights.as_deref())?;
+        let (kept, kept_weights) = match &selected {
+            Some((kept, weights)) => (kept, Some(weights.as_slice())),
+            None => (data, weights.as_deref()),
+        };
+        let schema = start.map_or_else(|| Schema::of(kept.table()), |model| model.schema().clone());
+        let plan = Plan::new(self, kept, &schema)?;
+        let outputs = data.targets().iter().map(|target| target.output().clone()).collect();
+        let fresh = Profile { schema, outputs, algorithm: self.algorithm, criterion: plan.criterion, vote: self.vote };
+        let profile = Arc::new(start.map_or(Ok(fresh), |model| self.continued(model, &plan, kept))?);
+
+        let weighting = match bagging(self, kept, kept_weights)? {
+            Some(bagging) => Weighting::Drawn(Sampler::new(&bagging)),
+            None => Weighting::fixed(kept_weights.map(<[f64]>::to_vec), kept.rows()),
+        };
+        let (table, truths) = profile.align(kept)?;
+        let mut trees = start.map_or(Vec::new(), |model| model.trees.clone());
+        let training = Training::new(&plan, &profile, &table, &truths, weighting, job)?;
+        trees.extend(grow_trees(&training, self.seed, trees.len()..self.trees)?);
+        drop(training);
+
+        let (table, truths) = if selected.is_some() { profile.align(data)? } else { (table, truths) };
+        let (fingerprint, bagging) = (fingerprint(&table, &truths), bagging(self, data, weights.as_deref())?);
+        let origin = Some(Arc::new(Origin { rows: data.rows(), fingerprint, bagging }));
+        let is_shared = start.is_none_or(|model| model.origin == origin);
+        Ok(Model::new(profile.clone(), trees, origin.filter(|_| is_shared)))
+    }
+
+    /// The profile of a model that gains trees from `data`.
+    fn continued(&self, model: &Model, plan: &Plan, data: &Dataset) -> Result<Profile> {
+        let refuse = |reason: &str| Err(Error::Incompatible(format!("trees cannot be added, because {reason}")));
+        if let Some(unseen) = model.schema().unseen_levels(data.table())?.first() {
+            return refuse(&format!("column `{}` has new levels", unseen.column));
+        }
+        let outputs = data.targets().iter().map(|target| &target.output().classes);
+        match () {
+            () if data.table().width() != model.schema().features().len() => refuse("the table has other columns"),
+            () if !outputs.eq(model.outputs().iter().map(|output| &output.classes)) => refuse("the classes differ"),
+            () if plan.criterion != model.criterion() => refuse("the criterion differs"),
+            () => Ok(Profile { vote: self.vote, ..Profile::clone(&model.profile) }),
+        }
+    }
+}
+
+/// The rows of positive weight and their weights, unless that is all of them.
+fn without_weightless_rows<'d>(data: &'d Dataset, weights: Option<&[f64]>) -> Result<Option<(Dataset<'d>, Vec<f64>)>> {
+    let Some(weights) = weights.filter(|weights| weights.contains(&0.0)) else { return Ok(None) };
+    let (rows, weights): (Vec<usize>, _) = weights.iter().copied().enumerate().filter(|row| row.1 > 0.0).unzip();
+    Ok(Some((data.select(&rows)?, weights)))
+}
+
+/// Each thread takes the next tree when it is free, and keeps one grower's buffers for all of them.
+fn grow_trees(training: &Training, seed: u64, indices: Range<usize>) -> Result<Vec<Arc<Tree>>> {
+    let next = AtomicUsize::new(indices.start);
+    let work = |_| {
+        let (mut grower, mut trees) = (None, Vec::new());
+        while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < indices.end) {
+            let grower = grower.get_or_insert_with(|| Grower::new(training));
+            trees.push((index, Arc::new(grower.grow(mix(seed, index as u64))?)));
+            training.job.advance(1);
+        }
+        Ok(trees)
+    };
+    let workers = rayon::current_num_threads().min(indices.len());
+    let mut trees = (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?.concat();
+    trees.sort_unstable_by_key(|(index, _)| *index);
+    Ok(trees.into_iter().map(|(_, tree)| tree).collect())
+}

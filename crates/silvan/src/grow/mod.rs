@@ -1,0 +1,23 @@
+//! Grows trees and ensembles.
+//!
+//! `learner` prepares a [`plan`] and a [`training`] set, and hands seeds to growers. A [`grower`] loads a [`bag`], asks
+//! the [`splitter`] for each node's cut, and notes it in a [`draft`], which [`finish`] turns into a tree.
+
+mod bag;
+mod draft;
+mod finish;
+mod grower;
+mod labels;
+mod learner;
+mod orders;
+mod plan;
+mod search;
+mod splitter;
+mod subsets;
+mod tally;
+mod threshold;
+mod training;
+mod weights;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,134 @@
+//! Lines up the levels of a categorical feature for one tree, from that tree's rows alone.
+//!
+//! Ordering by the target finds real effects fast, but lets an id column memorise the rows. So a tree does it only as
+//! often as the levels seem to matter, and shuffles them otherwise.
+
+use crate::data::Floats;
+use crate::model::LevelOrder;
+use crate::sample::Random;
+
+/// The rows' worth of prior that each level's mean is blended with.
+const SMOOTHING: f64 = 10.0;
+
+pub(super) struct TreeOrder {
+    pub order: LevelOrder,
+    /// The positions of the drawn levels, by rank.
+    pub positions: Floats<'static>,
+    /// The rank of each drawn level, and of a gap, by code.
+    ranks: Vec<i32>,
+}
+
+impl TreeOrder {
+    /// Replaces `len` codes, and up to three more, by their ranks.
+    #[inline(always)]
+    pub fn rank_codes(&self, codes: &mut [i32], len: usize) {
+        for group in codes[..len.next_multiple_of(4)].as_chunks_mut::<4>().0 {
+            group.iter_mut().for_each(|code| *code = self.ranks.get(*code as usize).copied().unwrap_or(0));
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Level {
+    rows: f64,
+    /// The sum of the target that the levels would be ordered by.
+    sum: f64,
+    /// The squared sum of each class, or of the values, added up.
+    squares: f64,
+}
+
+#[derive(Default)]
+pub(super) struct LevelSums {
+    /// By code, with gaps last.
+    levels: Vec<Level>,
+    class_rows: Vec<u32>,
+}
+
+impl LevelSums {
+    /// `codes` and `labels` describe the tree's distinct rows; the code of a gap is `levels`.
+    pub fn order(&mut self, codes: &[i32], levels: usize, labels: &[i32], classify: bool, key: u64) -> TreeOrder {
+        let mut random = Random::new(key);
+        self.levels.clear();
+        self.levels.resize(levels + 1, Level::default());
+        let [total, overall] = match classify {
+            true => self.sum_classes(codes, labels, labels[random.below(labels.len())]),
+            false => self.sum_values(codes, labels),
+        };
+        let mut drawn: Vec<usize> = (0..levels).filter(|&code| self.levels[code].rows > 0.0).collect();
+        let order = if random.fraction() < self.trust(labels.len() as f64, total, overall) {
+            self.by_target(&drawn, labels.len() as f64)
+        } else {
+            LevelOrder::shuffled(random.bits(), levels)
+        };
+        drawn.sort_by_cached_key(|&code| order.position(code as u32));
+        let mut ranks = vec![levels as i32; levels + 1];
+        drawn.iter().zip(0..).for_each(|(&code, rank)| ranks[code] = rank);
+        let positions: Vec<f64> = drawn.iter().map(|&code| order.position(code as u32).into()).collect();
+        TreeOrder { order, positions: positions.into(), ranks }
+    }
+
+    /// Returns the sum of squares of the one-hot classes, and the part of it that their overall means explain.
+    fn sum_classes(&mut self, codes: &[i32], labels: &[i32], chosen: i32) -> [f64; 2] {
+        self.class_rows.resize(self.levels.len(), 0);
+        let (mut start, mut overall) = (0, 0.0);
+        while start < labels.len() {
+            let class = labels[start];
+            let codes = &codes[start..start + labels[start..].partition_point(|&label| label == class)];
+            codes.iter().for_each(|&code| self.class_rows[code as usize] += 1);
+            let (levels, class_rows) = (&mut self.levels, &mut self.class_rows);
+            let level_count = levels.len();
+            let mut collect = |code: usize| {
+                let (rows, level) = (f64::from(std::mem::take(&mut class_rows[code])), &mut levels[code]);
+                level.rows += rows;
+                level.squares += rows * rows;
+                level.sum += if class == chosen { rows } else { 0.0 };
+            };
+            if level_count < codes.len() {
+                (0..level_count).for_each(collect);
+            } else {
+                codes.iter().for_each(|&code| collect(code as usize));
+            }
+            overall += codes.len() as f64 * codes.len() as f64 / labels.len() as f64;
+            start += codes.len();
+        }
+        [labels.len() as f64, overall]
+    }
+
+    /// The same for values, which are centred first.
+    fn sum_values(&mut self, codes: &[i32], labels: &[i32]) -> [f64; 2] {
+        let mean = labels.iter().map(|&label| i64::from(label)).sum::<i64>() as f64 / labels.len() as f64;
+        let mut total = 0.0;
+        for (&code, &label) in codes.iter().zip(labels) {
+            let (level, value) = (&mut self.levels[code as usize], f64::from(label) - mean);
+            level.rows += 1.0;
+            level.sum += value;
+            total += value * value;
+        }
+        self.levels.iter_mut().for_each(|level| level.squares = level.sum * level.sum);
+        [total, 0.0]
+    }
+
+    /// The chance of ordering by target: `1 − 1/F` of a one-way ANOVA, less the share of rows alone in their level.
+    fn trust(&self, rows: f64, total: f64, overall: f64) -> f64 {
+        let present = || self.levels.iter().filter(|level| level.rows > 0.0);
+        let (groups, alone) = (present().count() as f64, present().filter(|level| level.rows == 1.0).count() as f64);
+        let explained: f64 = present().map(|level| level.squares / level.rows).sum();
+        let (between, within) = (explained - overall, (total - explained).max(0.0));
+        if groups < 2.0 || rows == groups || between <= 0.0 {
+            return 0.0;
+        }
+        (1.0 - (within / (rows - groups)) / (between / (groups - 1.0))).max(0.0) * (1.0 - alone / rows)
+    }
+
+    /// Levels that the tree did not draw share one position, at the prior.
+    fn by_target(&self, drawn: &[usize], rows: f64) -> LevelOrder {
+        let prior = self.levels.iter().map(|level| level.sum).sum::<f64>() / rows;
+        let mean = |level: &Level| (level.sum + SMOOTHING * prior) / (level.rows + SMOOTHING);
+        let mut means: Vec<(f64, usize)> = drawn.iter().map(|&code| (mean(&self.levels[code]), code)).collect();
+        means.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let at_prior = means.partition_point(|level| level.0 < prior) as u32;
+        let mut positions = vec![at_prior; self.levels.len()];
+        means.iter().zip(0..).for_each(|(level, rank)| positions[level.1] = rank + u32::from(rank >= at_prior));
+        LevelOrder::Listed(positions)
+    }
+}

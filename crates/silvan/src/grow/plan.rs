@@ -1,0 +1,104 @@
+//! Settings that have been checked against the data, with every default and share worked out.
+
+use crate::data::{Dataset, Schema};
+use crate::error::ensure_data;
+use crate::settings::require;
+use crate::{Algorithm, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Monotonic, Result, Settings};
+
+pub(super) struct Plan {
+    pub criterion: Criterion,
+    /// The features that each tree draws, unless it has all.
+    pub tree_features: Option<usize>,
+    /// The features that each node draws from those.
+    pub tries: usize,
+    pub random_cuts: bool,
+    pub max_bins: Option<usize>,
+    /// Whether each node searches subsets of levels, instead of the tree lining them up once.
+    pub subsets: bool,
+    pub balance_bags: bool,
+    /// Whether an option is set that only the sweep serves.
+    pub sweeps: bool,
+    pub max_depth: usize,
+    pub max_leaves: Option<usize>,
+    pub min_split: usize,
+    pub min_leaf: usize,
+    pub min_leaf_weight: f64,
+    pub min_gain: f64,
+    pub min_impurity_decrease: f64,
+    pub ccp_alpha: f64,
+    /// Empty without any constraint.
+    pub monotonic: Vec<Monotonic>,
+}
+
+impl Plan {
+    pub fn new(settings: &Settings, data: &Dataset, schema: &Schema) -> Result<Self> {
+        let (criterion, monotonic) = (criterion(settings, data)?, constraints(settings, data, schema)?);
+        let usual = if data.is_classification() { MaxFeatures::Sqrt } else { MaxFeatures::Third };
+        let tries = settings.max_features.unwrap_or(usual).of(schema.features().len());
+        let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
+        let has_levels = schema.features().iter().any(|feature| feature.levels().is_some());
+        let is_tuned = matches!(criterion, Criterion::Gini | Criterion::Entropy | Criterion::SquaredError);
+        Ok(Self {
+            criterion,
+            tree_features: (settings.feature_sampling == FeatureSampling::Tree).then_some(tries),
+            tries,
+            random_cuts: settings.random_cuts,
+            max_bins: settings.max_bins.filter(|_| !settings.random_cuts),
+            subsets: has_levels && settings.algorithm == Algorithm::Tree && !settings.random_cuts,
+            balance_bags: settings.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
+            sweeps: !is_tuned || data.targets().len() > 1 || settings.min_leaf_weight > 0.0 || !monotonic.is_empty(),
+            // A tree of n leaves is less than n deep.
+            max_depth: settings.max_depth.unwrap_or(usize::MAX).min(settings.max_leaves.unwrap_or(usize::MAX) - 1),
+            max_leaves: settings.max_leaves,
+            min_split: settings.min_split.of(data.rows(), f64::ceil).max(min_leaf.saturating_mul(2)),
+            min_leaf,
+            min_leaf_weight: settings.min_leaf_weight,
+            min_gain: settings.min_gain,
+            min_impurity_decrease: settings.min_impurity_decrease,
+            ccp_alpha: settings.ccp_alpha,
+            monotonic,
+        })
+    }
+
+    /// Whether a split's gain in float64 decides if it is made.
+    #[inline(always)]
+    pub fn weighs_gains(&self) -> bool {
+        self.max_leaves.is_some() || self.min_gain > 0.0 || self.min_impurity_decrease > 0.0
+    }
+
+    /// Whether inner nodes hold something that does not follow from their leaves.
+    pub fn records_nodes(&self) -> bool {
+        matches!(self.criterion, Criterion::AbsoluteError | Criterion::Poisson) || !self.monotonic.is_empty()
+    }
+}
+
+fn criterion(settings: &Settings, data: &Dataset) -> Result<Criterion> {
+    let (usual, problem) = match data.is_classification() {
+        true => (Criterion::Gini, "is for regression, but the target holds classes"),
+        false => (Criterion::SquaredError, "is for classes, but the target holds values"),
+    };
+    let criterion = settings.criterion.unwrap_or(usual);
+    require(criterion.is_for_classes() == data.is_classification(), "criterion", problem)?;
+    for values in data.targets().iter().filter(|_| criterion == Criterion::Poisson).filter_map(|t| t.as_values()) {
+        ensure_data!(
+            values.iter().all(|&value| value >= 0.0),
+            "Poisson regression needs targets that are not negative"
+        );
+        ensure_data!(values.iter().any(|&value| value > 0.0), "Poisson regression needs a target above zero");
+    }
+    Ok(criterion)
+}
+
+fn constraints(settings: &Settings, data: &Dataset, schema: &Schema) -> Result<Vec<Monotonic>> {
+    let (constraints, features) = (&settings.monotonic, schema.features());
+    let count = format!("has {} constraints for {} features", constraints.len(), features.len());
+    require(constraints.is_empty() || constraints.len() == features.len(), "monotonic", &count)?;
+    if constraints.iter().all(|&constraint| constraint == Monotonic::Free) {
+        return Ok(Vec::new());
+    }
+    require(data.targets().len() == 1, "monotonic", "is not supported with several targets")?;
+    require(data.targets()[0].output().width() <= 2, "monotonic", "is not supported with more than two classes")?;
+    let is_allowed = |(feature, &way): (&crate::Feature, _)| way == Monotonic::Free || feature.levels().is_none();
+    require(features.iter().zip(constraints).all(is_allowed), "monotonic", "cannot constrain a categorical feature")?;
+    Ok(constraints.clone())
+}

@@ -1,0 +1,55 @@
+//! Finds the best cut of one feature in one node, given the ranks of the node's rows.
+//!
+//! Gaps have the highest rank. Every search tries them on the right, which includes alone, and then on the left.
+
+mod binned;
+mod lanes;
+mod left_sums;
+mod node_sums;
+mod random;
+mod sweep;
+
+pub(super) use binned::Binned;
+pub(super) use lanes::{SMALL, search_lanes};
+pub(super) use left_sums::LeftSums;
+pub(super) use node_sums::NodeSums;
+pub(super) use random::{RANDOM_MISSING, draw_cut};
+pub(super) use sweep::{Bounds, Sweep};
+
+use crate::kernels::gain::BLOCKED;
+
+/// The outcome of a search. Scores are comparable within a node; of equal ones, the lowest cut is given.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cut {
+    pub score: f64,
+    /// Rows up to this rank go left.
+    pub rank: i32,
+    pub gaps_left: bool,
+}
+
+impl Cut {
+    /// The feature has one value in the node.
+    pub const CONSTANT: Self = Self { score: 2.0 * BLOCKED as f64, rank: 0, gaps_left: false };
+    /// The feature varies, but no cut is allowed, or none beats the one to beat.
+    pub const NONE: Self = Self { score: BLOCKED as f64, rank: 0, gaps_left: false };
+
+    #[inline(always)]
+    fn new((score, rank): (f32, i32), gaps_left: bool) -> Self {
+        Self { score: score.into(), rank, gaps_left }
+    }
+
+    #[inline(always)]
+    fn or_if_better(self, other: Self) -> Self {
+        if other.score > self.score { other } else { self }
+    }
+
+    #[inline(always)]
+    pub fn varies(self) -> bool {
+        self.score > Self::CONSTANT.score
+    }
+
+    #[inline(always)]
+    pub fn exists(self) -> bool {
+        self.score > Self::NONE.score
+    }
+}

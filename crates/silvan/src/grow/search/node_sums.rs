@@ -1,0 +1,243 @@
+//! Turns a node's weights and targets into integers, whose sums are exact in any order.
+//!
+//! The integers lie in *planes*, each of which a search sums to the left of every cut. For classes there is a plane
+//! for each class in the node, the heaviest first. For regression there are the weights and the weighted targets. If
+//! leaves have a least size, a last plane counts the rows.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::SMALL;
+use crate::Criterion;
+use crate::grow::bag::Bag;
+use crate::grow::training::Training;
+use crate::kernels::gain::Impurity;
+use crate::kernels::sums::sum_up_to;
+use crate::kernels::vector::{PADDING, extent, load, splat, steps, store, within};
+
+/// Totals stay within this many bits, so that two may be added.
+const SUM_BITS: u32 = 30;
+/// The bits that hold the weight, where it shares a word with the one other sum.
+pub(super) const PACKED_WEIGHT_BITS: u32 = 7;
+/// Beyond this weight, or this many rows of real weight, a row would keep fewer than 16 bits of a narrow sum.
+const NARROW_WEIGHT: i32 = 1 << 14;
+const NARROW_ROWS: usize = 1 << 13;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    /// A small node of values or of two classes: one word per row holds both sums, and there are no planes.
+    Packed {
+        channel: i32,
+    },
+    Narrow,
+    /// Rows are summed in 64 bits, and only the sums are narrowed.
+    Wide,
+}
+
+#[derive(Clone)]
+pub(super) struct Plane {
+    /// The rows that take part, counted from the node's first.
+    pub rows: Range<usize>,
+    /// Where the value of the first of them lies.
+    pub start: usize,
+    /// Narrowed, in the wide form.
+    pub total: i32,
+    pub shift: u32,
+}
+
+impl Plane {
+    #[inline(always)]
+    pub fn values(&self) -> Range<usize> {
+        self.start..self.start + self.rows.len()
+    }
+
+    /// Rounds up, so that nothing with weight looks weightless.
+    #[inline(always)]
+    pub fn narrow(&self, sum: i64) -> i32 {
+        -(-sum >> self.shift) as i32
+    }
+}
+
+pub(crate) struct NodeSums {
+    pub(super) impurity: Impurity,
+    pub(super) classify: bool,
+    pub(super) min_leaf: i32,
+    pub(super) len: usize,
+    pub(super) weight: i32,
+    pub(super) form: Form,
+    pub(super) planes: Vec<Plane>,
+    pub(super) narrow: Vec<i32>,
+    pub(super) wide: Vec<i64>,
+    reals: Vec<f64>,
+}
+
+impl NodeSums {
+    pub(in crate::grow) fn new(training: &Training) -> Self {
+        let plan = training.plan;
+        Self {
+            impurity: if plan.criterion == Criterion::Entropy { Impurity::Entropy } else { Impurity::Squares },
+            classify: training.is_classification(),
+            min_leaf: plan.min_leaf.min(i32::MAX as usize) as i32,
+            len: 0,
+            weight: 0,
+            form: Form::Narrow,
+            planes: Vec::new(),
+            narrow: vec![0; 3 * (training.order.len() + PADDING)],
+            wide: Vec::new(),
+            reals: Vec::new(),
+        }
+    }
+
+    pub(in crate::grow) fn plane_count(&self) -> usize {
+        self.planes.len()
+    }
+
+    /// Takes on a node, unless all its targets are equal.
+    #[inline(always)]
+    pub(in crate::grow) fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>) -> bool {
+        let (len, counts, labels) = (node.len(), &bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
+        (self.len, self.weight) = (len, sum_up_to(simd, counts, counts, len, i32::MAX));
+        let (mut low, mut high) = if self.classify { (labels[0], labels[len - 1]) } else { extent(simd, labels, len) };
+        let fewest_bits = if self.weight < NARROW_WEIGHT { 17 } else { 28 };
+        if !self.classify && (high - low) >> fewest_bits == 0 {
+            (low, high) = (0, bag.renew_labels(node.clone()));
+        }
+        if low == high {
+            return false;
+        }
+        self.planes.clear();
+        let (counts, labels) = (&bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
+        let is_light = self.weight >> PACKED_WEIGHT_BITS == 0;
+        let sum_bits = if is_light { 31 - PACKED_WEIGHT_BITS } else { SUM_BITS };
+        let shift = (bits(high - low) + bits(self.weight)).saturating_sub(sum_bits);
+        let may_pack = len <= SMALL && is_light && self.min_leaf == 1 && bag.real_weights().is_none();
+        if !(may_pack && self.pack(simd, counts, labels, [low, high], shift)) {
+            self.make_planes(simd, bag, node, low, shift);
+        }
+        true
+    }
+
+    /// Fails if the node holds more than two classes.
+    #[inline(always)]
+    fn pack<S: Simd>(&mut self, simd: S, counts: &[i32], labels: &[i32], [low, high]: [i32; 2], shift: u32) -> bool {
+        let (zero, one) = (splat(simd, 0), splat(simd, 1));
+        let (mut total, mut has_more_classes) = (zero, false);
+        for at in steps::<S>(self.len) {
+            let (labels, within) = (load(simd, labels, at), within(simd, at, self.len));
+            let targets = if self.classify {
+                has_more_classes |= (labels.simd_gt(low) & labels.simd_lt(high) & within).any_true();
+                labels.simd_eq(high).select(one, zero)
+            } else {
+                (labels - low) >> shift
+            };
+            let words = within.select(((targets << PACKED_WEIGHT_BITS) + 1) * load(simd, counts, at), zero);
+            store::<S>(words, &mut self.narrow, at);
+            total += words;
+        }
+        self.form = Form::Packed { channel: total.reduce_sum() >> PACKED_WEIGHT_BITS };
+        !has_more_classes
+    }
+
+    #[simd]
+    fn make_planes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, low: i32, shift: u32) {
+        let (len, counts, labels) = (self.len, &bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
+        let (stride, mut start) = (len + PADDING, 0);
+        while start < len {
+            let run = if self.classify { labels[start..len].partition_point(|&l| l == labels[start]) } else { len };
+            self.planes.push(Plane { rows: start..start + run, start, total: 0, shift: 0 });
+            start += run;
+        }
+        self.planes.extend((!self.classify).then_some(Plane { rows: 0..len, start: stride, total: 0, shift: 0 }));
+
+        let is_exact = bag.real_weights().is_none() && (self.classify || self.weight < NARROW_WEIGHT);
+        self.form = if is_exact || len <= NARROW_ROWS { Form::Narrow } else { Form::Wide };
+        if is_exact {
+            for at in steps::<S>(len) {
+                store::<S>(load(simd, counts, at), &mut self.narrow, at);
+            }
+            for at in steps::<S>(if self.classify { 0 } else { len }) {
+                let weighted = ((load(simd, labels, at) - low) >> shift) * load(simd, counts, at);
+                store::<S>(weighted, &mut self.narrow, stride + at);
+            }
+        } else {
+            self.wide.resize(self.wide.len().max(3 * stride), 0);
+            match bag.real_weights() {
+                None if self.form == Form::Wide => self.widen_counts(&counts[..len], labels),
+                _ => self.round_reals(bag, node),
+            }
+        }
+        self.total_planes(simd);
+        if self.min_leaf > 1 {
+            let ones = Plane { rows: 0..len, start: 2 * stride, total: len as i32, shift: 0 };
+            if self.form == Form::Wide {
+                self.wide[ones.values()].fill(1)
+            } else {
+                self.narrow[ones.values()].fill(1)
+            }
+            self.planes.push(ones);
+        }
+    }
+
+    #[inline(always)]
+    fn widen_counts(&mut self, counts: &[i32], labels: &[i32]) {
+        let rows = || counts.iter().zip(labels).map(|(&count, &label)| (i64::from(count), label));
+        let mean = (rows().map(|(count, label)| count * i64::from(label)).sum::<i64>() / i64::from(self.weight)) as i32;
+        let (weights, targets) = self.wide.split_at_mut(self.len + PADDING);
+        for ((weight, target), (count, label)) in weights.iter_mut().zip(targets).zip(rows()) {
+            (*weight, *target) = (count, count * i64::from(label - mean));
+        }
+    }
+
+    #[inline(always)]
+    fn round_reals(&mut self, bag: &Bag, node: Range<usize>) {
+        let (stride, labels) = (self.len + PADDING, &bag.rows.labels()[node.clone()]);
+        let full = (1u64 << if self.form == Form::Wide { 60 } else { SUM_BITS - 1 }) as f64;
+        let total = bag.weight(node.clone());
+        self.reals.clear();
+        self.reals.extend(node.map(|place| bag.weight_at(place) / total));
+        self.wide.iter_mut().zip(&self.reals).for_each(|(weight, share)| *weight = ((share * full) as i64).max(1));
+        if !self.classify {
+            let mean: f64 = self.reals.iter().zip(labels).map(|(share, &label)| share * f64::from(label)).sum();
+            self.reals.iter_mut().zip(labels).for_each(|(share, &label)| *share *= f64::from(label) - mean);
+            let spread = self.reals.iter().map(|target| target.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
+            self.wide[stride..]
+                .iter_mut()
+                .zip(&self.reals)
+                .for_each(|(out, real)| *out = (real / spread * full) as i64);
+        }
+        if self.form == Form::Narrow {
+            self.narrow.iter_mut().zip(&self.wide[..2 * stride]).for_each(|(narrow, &wide)| *narrow = wide as i32);
+        }
+    }
+
+    #[inline(always)]
+    fn total_planes<S: Simd>(&mut self, simd: S) {
+        for plane in &mut self.planes {
+            plane.total = if self.form == Form::Wide {
+                // Classes share one shift, since their sums add up to the weight.
+                let spread = if self.classify {
+                    1 << 60
+                } else {
+                    self.wide[plane.values()].iter().map(|v| v.abs()).sum::<i64>()
+                };
+                plane.shift = (i64::BITS - spread.leading_zeros()).saturating_sub(SUM_BITS - 1);
+                plane.narrow(self.wide[plane.values()].iter().sum())
+            } else {
+                let values = &self.narrow[plane.start..];
+                sum_up_to(simd, values, values, plane.rows.len(), i32::MAX)
+            };
+        }
+        let weighing = &mut self.planes[..];
+        let weighing = if self.classify { weighing } else { &mut weighing[..1] };
+        self.weight = weighing.iter().map(|plane| plane.total).sum();
+        let heaviest = weighing.iter().enumerate().max_by_key(|(_, plane)| plane.total).map_or(0, |(index, _)| index);
+        weighing.swap(0, heaviest);
+    }
+}
+
+#[inline(always)]
+fn bits(value: i32) -> u32 {
+    i32::BITS - value.leading_zeros()
+}

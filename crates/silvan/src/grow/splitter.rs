@@ -1,0 +1,251 @@
+//! Chooses a node's split: draws features, has each searched, and keeps the best. Ties go to the one drawn first.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::bag::Bag;
+use super::search::{Binned, Bounds, Cut, LeftSums, NodeSums, RANDOM_MISSING, SMALL, Sweep, draw_cut, search_lanes};
+use super::subsets::Subsets;
+use super::training::Training;
+use crate::kernels::vector::PADDING;
+use crate::sample::{FeatureDraws, Random, mix};
+
+/// The most features that are drawn, and in a small node gathered, before any is searched.
+const BATCH: usize = 32;
+/// An exact search holds a cell for each row and plane. Beyond this many for each row, or in all, the sweep does better.
+const MOST_EXACT_PLANES: usize = 64;
+const MOST_EXACT_CELLS: usize = 1 << 24;
+
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub feature: usize,
+    pub cut: Cut,
+    /// The rank of a gap among the ranks that were searched.
+    pub missing: i32,
+    pub basis: Basis,
+}
+
+/// What the ranks that were searched stand for.
+#[derive(Clone, Copy)]
+pub(super) enum Basis {
+    Values,
+    /// The sides of this threshold.
+    Drawn(f64),
+    /// An order of the node's levels.
+    Levels,
+}
+
+impl Choice {
+    const NONE: Self = Self { feature: 0, cut: Cut::CONSTANT, missing: 0, basis: Basis::Values };
+}
+
+pub(super) struct Splitter<'t> {
+    /// The node's ranks that the last choice cuts.
+    pub ranks: Vec<i32>,
+    trial: Vec<i32>,
+    features: Candidates,
+    searches: Searches<'t>,
+    subsets: Subsets,
+}
+
+struct Searches<'t> {
+    sums: NodeSums,
+    table: LeftSums,
+    binned: Binned,
+    sweep: Sweep<'t>,
+    sweeps: bool,
+}
+
+/// The features that a node has yet to try.
+struct Candidates {
+    draws: FeatureDraws,
+    /// The draws that are due whether or not a feature varies.
+    due: usize,
+    batch: [usize; BATCH],
+    /// For each feature, the rows of the last node that found it constant. It is constant in any part of them.
+    constant_in: Vec<[u32; 2]>,
+}
+
+impl Candidates {
+    /// Draws the next batch, and returns how many of it are worth reading, or `None` at the end. A constant feature
+    /// uses up a draw, as in scikit-learn, but the draws go on until one varies.
+    #[inline(always)]
+    fn next_batch(&mut self, node: &Range<usize>, most: usize, any_varies: bool) -> Option<usize> {
+        let count = self.due.max(usize::from(!any_varies)).min(most).min(self.draws.remaining());
+        self.due = self.due.saturating_sub(count);
+        let mut kept = 0;
+        for _ in 0..count {
+            let feature = self.draws.draw();
+            let [start, end] = self.constant_in[feature];
+            self.batch[kept % BATCH] = feature;
+            kept += usize::from((node.start < start as usize) | (node.end > end as usize));
+        }
+        (count > 0).then_some(kept)
+    }
+
+    #[inline(always)]
+    fn note(&mut self, feature: usize, node: &Range<usize>, cut: Cut) {
+        let known = &mut self.constant_in[feature];
+        *known = select_unpredictable(cut.varies(), *known, [node.start as u32, node.end as u32]);
+    }
+}
+
+impl<'t> Splitter<'t> {
+    pub fn new(training: &'t Training<'t>) -> Self {
+        let (rows, constant_in) = (training.order.len(), vec![[0; 2]; training.table.missing.len()]);
+        let buffer = || vec![0; rows.max(BATCH * SMALL) + PADDING];
+        let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins, rows));
+        Self {
+            ranks: buffer(),
+            trial: buffer(),
+            features: Candidates { draws: FeatureDraws::new(Vec::new()), due: 0, batch: [0; BATCH], constant_in },
+            searches: Searches { sums, table: LeftSums::default(), binned, sweep: Sweep::new(training), sweeps: false },
+            subsets: Subsets::default(),
+        }
+    }
+
+    pub fn start_tree(&mut self, features: Vec<u32>) {
+        self.features.draws = FeatureDraws::new(features);
+        self.features.constant_in.fill([0; 2]);
+    }
+
+    /// `None` if the node is pure, or no split is allowed.
+    #[inline(always)]
+    pub fn choose<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &mut Bag,
+        node: Range<usize>,
+        key: u64,
+        bounds: Bounds,
+    ) -> Option<Choice> {
+        let (plan, labels) = (bag.training.plan, bag.rows.labels());
+        self.features.draws.restart(key);
+        self.features.due = plan.tries;
+        let is_plain = !(plan.sweeps | plan.random_cuts | plan.subsets);
+        let best = if is_plain && node.len() == 2 && labels[node.start] != labels[node.start + 1] {
+            self.choose_for_pair(bag, node)
+        } else if !self.searches.prepare(simd, bag, node.clone(), bounds) {
+            return None;
+        } else if is_plain && node.len() <= SMALL {
+            self.choose_in_batches(simd, bag, node)
+        } else {
+            self.choose_one_by_one(simd, bag, node, key)
+        };
+        best.cut.exists().then_some(best)
+    }
+
+    /// Any feature that tells two rows apart is as good as another.
+    #[inline(always)]
+    fn choose_for_pair(&mut self, bag: &Bag, node: Range<usize>) -> Choice {
+        while self.features.draws.remaining() > 0 {
+            let feature = self.features.draws.draw();
+            bag.gather(feature, node.clone(), &mut self.ranks);
+            if self.ranks[0] != self.ranks[1] {
+                let cut = Cut { score: 0.0, rank: self.ranks[0].min(self.ranks[1]), gaps_left: false };
+                return Choice { feature, cut, missing: bag.missing(feature), basis: Basis::Values };
+            }
+        }
+        Choice::NONE
+    }
+
+    /// Gathers a whole batch first, because a vector load right after narrow stores stalls.
+    #[inline(always)]
+    fn choose_in_batches<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
+        let (mut best, Searches { sums, table, .. }) = (Choice::NONE, &mut self.searches);
+        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+            for (&feature, ranks) in self.features.batch[..count].iter().zip(self.trial.chunks_exact_mut(SMALL)) {
+                bag.gather(feature, node.clone(), ranks);
+            }
+            let (mut best_cut, mut best_slot) = (best.cut, BATCH);
+            for slot in 0..count {
+                let feature = self.features.batch[slot % BATCH];
+                let cut = search_lanes(simd, sums, table, &mut self.trial[slot * SMALL..], bag.missing(feature));
+                self.features.note(feature, &node, cut);
+                let is_better = cut.score > best_cut.score;
+                best_slot = select_unpredictable(is_better, slot, best_slot);
+                best_cut = select_unpredictable(is_better, cut, best_cut);
+            }
+            if let Some(&feature) = self.features.batch.get(best_slot) {
+                best = Choice { feature, cut: best_cut, missing: bag.missing(feature), basis: Basis::Values };
+                self.ranks[..SMALL].copy_from_slice(&self.trial[best_slot * SMALL..][..SMALL]);
+            }
+        }
+        best
+    }
+
+    #[simd]
+    fn choose_one_by_one<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
+        let (plan, mut best) = (bag.training.plan, Choice::NONE);
+        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+            for slot in 0..count {
+                if bag.training.job.check().is_err() {
+                    return Choice::NONE;
+                }
+                let feature = self.features.batch[slot];
+                let mut trial = Choice { feature, missing: bag.missing(feature), ..Choice::NONE };
+                if let Some(levels) = bag.training.levels(feature).filter(|_| plan.subsets) {
+                    self.subsets.codes.resize(self.trial.len(), 0);
+                    bag.gather(feature, node.clone(), &mut self.subsets.codes);
+                    (trial.missing, trial.basis) = (i32::MAX, Basis::Levels);
+                    for class in Subsets::targets(bag, node.clone()) {
+                        self.subsets.rank(bag, node.clone(), levels, class, &mut self.trial);
+                        self.compete(simd, bag, &node, trial, &mut best);
+                    }
+                    continue;
+                }
+                bag.gather(feature, node.clone(), &mut self.trial);
+                if plan.random_cuts {
+                    let column = (bag.values(feature), trial.missing);
+                    let fraction = Random::new(mix(!key, feature as u64)).fraction();
+                    let Some(threshold) = draw_cut(simd, &mut self.trial, node.len(), column, fraction) else {
+                        self.features.note(feature, &node, Cut::CONSTANT);
+                        continue;
+                    };
+                    (trial.missing, trial.basis) = (RANDOM_MISSING, Basis::Drawn(threshold));
+                }
+                self.compete(simd, bag, &node, trial, &mut best);
+            }
+        }
+        best
+    }
+
+    /// Searches the trial ranks, and keeps them if they beat the best.
+    #[inline(always)]
+    fn compete<S: Simd>(&mut self, simd: S, bag: &Bag, node: &Range<usize>, trial: Choice, best: &mut Choice) {
+        let Searches { sums, table, binned, sweep, sweeps } = &mut self.searches;
+        let cut = if *sweeps {
+            sweep.search(bag, trial.feature, &self.trial, trial.missing, best.cut.score)
+        } else if node.len() <= SMALL {
+            search_lanes(simd, sums, table, &mut self.trial, trial.missing)
+        } else {
+            binned.search(simd, sums, table, &self.trial, trial.missing, best.cut.score)
+        };
+        self.features.note(trial.feature, node, cut);
+        if cut.score > best.cut.score {
+            *best = Choice { cut, ..trial };
+            std::mem::swap(&mut self.ranks, &mut self.trial);
+        }
+    }
+}
+
+impl Searches<'_> {
+    #[inline(always)]
+    fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>, bounds: Bounds) -> bool {
+        let plan = bag.training.plan;
+        if !plan.sweeps && !self.sums.prepare(simd, bag, node.clone()) {
+            return false;
+        }
+        let planes = self.sums.plane_count();
+        let is_too_large = planes > MOST_EXACT_PLANES || (planes > 3 && planes * node.len() > MOST_EXACT_CELLS);
+        self.sweeps = plan.sweeps || (is_too_large && plan.max_bins.is_none() && !plan.random_cuts);
+        if plan.sweeps && plan.subsets {
+            // Subsets are ordered by label, and the sweep alone would let the labels grow coarse.
+            bag.renew_labels(node.clone());
+        }
+        !self.sweeps || self.sweep.prepare(bag, node, bounds)
+    }
+}

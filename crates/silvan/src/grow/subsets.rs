@@ -1,0 +1,55 @@
+//! Finds good subsets of a node's levels, by ordering the levels so that a plain search for a threshold can cut them.
+//!
+//! For values and for two classes, the best subset is such a cut. More classes try one order for each class.
+
+use std::ops::Range;
+
+use super::bag::Bag;
+use crate::model::LevelSplit;
+
+#[derive(Default)]
+pub(super) struct Subsets {
+    /// The node's codes, with gaps as a level of their own.
+    pub codes: Vec<i32>,
+    /// The weight, weighted target and rank of each code.
+    levels: Vec<(f64, f64, i32)>,
+    present: Vec<usize>,
+}
+
+impl Subsets {
+    /// The classes to order by, or a single `None` for the values.
+    pub fn targets(bag: &Bag, node: Range<usize>) -> Vec<Option<i32>> {
+        if !bag.training.is_classification() {
+            return vec![None];
+        }
+        let mut classes: Vec<_> = bag.rows.labels()[node].chunk_by(|a, b| a == b).map(|run| Some(run[0])).collect();
+        classes.truncate(if classes.len() == 2 { 1 } else { classes.len() });
+        classes
+    }
+
+    /// Ranks the rows by their level's mean target. `codes` holds the node's codes of a feature with `levels` levels.
+    pub fn rank(&mut self, bag: &Bag, node: Range<usize>, levels: usize, class: Option<i32>, ranks: &mut [i32]) {
+        let Self { codes, levels: sums, present } = self;
+        sums.resize(sums.len().max(levels + 1), Default::default());
+        for (&code, place) in codes.iter().zip(node.clone()) {
+            let (level, label, weight) = (&mut sums[code as usize], bag.rows.labels()[place], bag.weight_at(place));
+            present.extend((level.0 == 0.0).then_some(code as usize));
+            level.0 += weight;
+            level.1 += weight * f64::from(class.map_or(label, |class| i32::from(label == class)));
+        }
+        present.sort_unstable_by(|&a, &b| (sums[a].1 / sums[a].0).total_cmp(&(sums[b].1 / sums[b].0)).then(a.cmp(&b)));
+        present.drain(..).zip(0..).for_each(|(code, rank)| sums[code] = (0.0, 0.0, rank));
+        ranks.iter_mut().zip(&codes[..node.len()]).for_each(|(rank, &code)| *rank = sums[code as usize].2);
+    }
+}
+
+/// The split that gives each of these codes its branch. Other levels go to `heaviest`, as do gaps if there were none.
+pub(super) fn level_split(rows: impl Iterator<Item = (i32, u32)>, missing: i32, heaviest: u32) -> LevelSplit {
+    let mut routes: Vec<(u32, u32)> = rows.map(|(code, branch)| (code as u32, branch)).collect();
+    routes.sort_unstable();
+    routes.dedup();
+    routes.shrink_to_fit();
+    let branches = routes.iter().map(|route| route.1 + 1).max().unwrap_or(0);
+    let gap_branch = routes.pop_if(|route| route.0 == missing as u32).map_or(heaviest, |route| route.1);
+    LevelSplit { routes, branches, gap_branch, other_branch: heaviest }
+}

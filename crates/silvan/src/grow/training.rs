@@ -1,0 +1,107 @@
+//! What all trees of one fit share.
+
+use super::labels::quantize;
+use super::plan::Plan;
+use crate::Result;
+use crate::data::ranked::RankedTable;
+use crate::data::{Table, Truth, power_of_two_scale};
+use crate::limits::MAX_ROWS;
+use crate::model::Profile;
+use crate::run::Job;
+use crate::sample::Sampler;
+
+pub(super) struct Training<'a> {
+    pub plan: &'a Plan,
+    pub profile: &'a Profile,
+    pub job: &'a Job,
+    pub table: RankedTable,
+    /// One for each output.
+    pub truths: &'a [Truth<'a>],
+    /// Multiplies regression targets before they are squared, so that costs stay finite.
+    pub target_scale: f64,
+    /// Every row's id, grouped by class; stable partitions keep them so.
+    pub order: Vec<i32>,
+    /// The first output's class or fixed-point value, for the rows in `order`.
+    pub labels: Vec<i32>,
+    pub weighting: Weighting,
+}
+
+/// How much each row counts in a tree.
+pub(super) enum Weighting {
+    /// As often as it is drawn.
+    Drawn(Sampler),
+    /// As if it were repeated this often, which keeps the sums exact.
+    Whole(Vec<i32>),
+    Real(Vec<f64>),
+}
+
+impl Weighting {
+    /// For trees that take every row. All weights are positive.
+    pub fn fixed(weights: Option<Vec<f64>>, rows: usize) -> Self {
+        let Some(weights) = weights else { return Self::Whole(vec![1; rows]) };
+        let are_counts = weights.iter().all(|w| w.fract() == 0.0) && weights.iter().sum::<f64>() <= MAX_ROWS as f64;
+        if are_counts {
+            Self::Whole(weights.iter().map(|&weight| weight as i32).collect())
+        } else {
+            Self::Real(weights)
+        }
+    }
+}
+
+impl<'a> Training<'a> {
+    /// `table` and `truths` are aligned to `profile`.
+    pub fn new(
+        plan: &'a Plan,
+        profile: &'a Profile,
+        table: &Table,
+        truths: &'a [Truth<'a>],
+        weighting: Weighting,
+        job: &'a Job,
+    ) -> Result<Self> {
+        let (ranked, (order, labels)) =
+            rayon::join(|| RankedTable::new(table, &profile.schema, job), || line_up(&truths[0], table.rows()));
+        let magnitudes = truths.iter().filter_map(Truth::values).flatten().map(|value| value.abs());
+        let target_scale = magnitudes.reduce(f64::max).map_or(1.0, power_of_two_scale);
+        Ok(Self { plan, profile, job, table: ranked?, truths, target_scale, order, labels, weighting })
+    }
+
+    #[inline(always)]
+    pub fn is_classification(&self) -> bool {
+        matches!(self.truths[0], Truth::Classes(_))
+    }
+
+    /// Whether equal labels mean that a node is pure.
+    #[inline(always)]
+    pub fn labels_are_classes(&self) -> bool {
+        matches!(self.truths, [Truth::Classes(_)])
+    }
+
+    /// The number of a feature's levels, if it is categorical.
+    #[inline]
+    pub fn levels(&self, feature: usize) -> Option<usize> {
+        self.profile.schema.features()[feature].levels().map(<[String]>::len)
+    }
+
+    /// Whether some output differs between these rows.
+    pub fn varies(&self, ids: &[i32]) -> bool {
+        fn varies<T: PartialEq>(values: &[T], ids: &[i32]) -> bool {
+            ids.iter().any(|&id| values[id as usize] != values[ids[0] as usize])
+        }
+        self.truths.iter().any(|truth| match truth {
+            Truth::Classes(classes) => varies(classes, ids),
+            Truth::Values(values) => varies(values, ids),
+        })
+    }
+}
+
+fn line_up(truth: &Truth, rows: usize) -> (Vec<i32>, Vec<i32>) {
+    let (mut order, mut labels) = ((0..rows as i32).collect::<Vec<_>>(), vec![0; rows]);
+    match truth {
+        Truth::Values(values) => _ = quantize(values, &order, &mut labels),
+        Truth::Classes(classes) => {
+            order.sort_by_key(|&id| classes[id as usize]);
+            labels.iter_mut().zip(&order).for_each(|(label, &id)| *label = classes[id as usize] as i32);
+        }
+    }
+    (order, labels)
+}

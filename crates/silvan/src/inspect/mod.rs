@@ -1,0 +1,3 @@
+//! Tells what a fitted model relies on.
+
+mod importances;

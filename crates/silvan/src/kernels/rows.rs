@@ -1,0 +1,221 @@
+//! The rows of the tree being grown. Each node owns a range of them, which a stable partition divides.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::vector::{PADDING, indices, lanes, load, splat, steps, store, within};
+
+const IDS: usize = 0;
+const COUNTS: usize = 1;
+const LABELS: usize = 2;
+
+pub(crate) struct Rows {
+    /// Ids, counts and labels, each with padding. Every id is below `id_bound`, which `gather` relies on.
+    arrays: [Vec<i32>; 3],
+    spare: [Vec<i32>; 3],
+    len: usize,
+    id_bound: usize,
+    /// Where each id lies, if that is tracked.
+    places: Vec<u32>,
+}
+
+/// Which rows go left: those whose rank is at most `cut`, or equal to `also`.
+#[derive(Clone, Copy)]
+pub(crate) struct Boundary {
+    pub cut: i32,
+    pub also: i32,
+}
+
+/// What a partition saw on its way.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Parted {
+    pub left_rows: usize,
+    /// The ranks next to the cut, on either side.
+    pub below: i32,
+    pub above: i32,
+    pub highest: i32,
+}
+
+impl Rows {
+    pub fn new(id_bound: usize, track_places: bool) -> Self {
+        assert!(id_bound > 0);
+        let array = |_| vec![0; id_bound + PADDING];
+        let places = vec![u32::MAX; if track_places { id_bound } else { 0 }];
+        Self { arrays: std::array::from_fn(array), spare: std::array::from_fn(array), len: 0, id_bound, places }
+    }
+
+    /// Takes each row's id, count and label, and keeps the rows whose count is positive.
+    #[inline]
+    pub fn fill(&mut self, rows: impl Iterator<Item = (u32, i32, i32)>) {
+        let ([ids, counts, labels], mut len) = (&mut self.arrays, 0);
+        for (id, count, label) in rows {
+            assert!((id as usize) < self.id_bound);
+            (ids[len], counts[len], labels[len]) = (id as i32, count, label);
+            len += usize::from(count > 0);
+        }
+        self.len = len;
+        self.places.fill(u32::MAX);
+        self.note_places(0..len);
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn id_bound(&self) -> usize {
+        self.id_bound
+    }
+
+    /// Each row's index in the training table.
+    #[inline(always)]
+    pub fn ids(&self) -> &[i32] {
+        &self.arrays[IDS]
+    }
+
+    /// How often each row was drawn.
+    #[inline(always)]
+    pub fn counts(&self) -> &[i32] {
+        &self.arrays[COUNTS]
+    }
+
+    /// Each row's class, or its target in fixed point.
+    #[inline(always)]
+    pub fn labels(&self) -> &[i32] {
+        &self.arrays[LABELS]
+    }
+
+    pub fn ids_and_labels_mut(&mut self, node: Range<usize>) -> (&[i32], &mut [i32]) {
+        let [ids, _, labels] = &mut self.arrays;
+        (&ids[node.clone()], &mut labels[node])
+    }
+
+    /// Where a row lies, which is beyond every node if it was not drawn. Places must be tracked.
+    #[inline(always)]
+    pub fn place_of(&self, id: i32) -> usize {
+        self.places[id as usize] as usize
+    }
+
+    #[inline(always)]
+    fn note_places(&mut self, node: Range<usize>) {
+        if !self.places.is_empty() {
+            node.for_each(|place| self.places[self.arrays[IDS][place] as usize] = place as u32);
+        }
+    }
+
+    /// Moves a node's left rows before its right ones, keeping the order on both sides.
+    #[inline(always)]
+    pub fn partition<S: Simd>(&mut self, simd: S, node: Range<usize>, ranks: &[i32], boundary: Boundary) -> Parted {
+        let mut neighbours = Neighbours::new(simd, boundary);
+        let left_rows = if node.len() <= lanes::<S>() {
+            let left = neighbours.goes_left(load(simd, ranks, 0), within(simd, 0, node.len()));
+            let left_rows = left.to_bitmask().count_ones() as i32;
+            // Lanes beyond the node count as right, which leaves them where they are.
+            let after_left = indices(simd, 0).simd_ge(left_rows);
+            for array in &mut self.arrays {
+                let vector = load(simd, array, node.start);
+                store::<S>(vector.compress(!left).expand_merge(after_left, vector.compress(left)), array, node.start);
+            }
+            left_rows as usize
+        } else {
+            self.partition_vectors(simd, node.clone(), ranks, &mut neighbours)
+        };
+        self.note_places(node);
+        let Neighbours { below, above, highest, .. } = neighbours;
+        Parted { left_rows, below: below.reduce_max(), above: above.reduce_min(), highest: highest.reduce_max() }
+    }
+
+    #[inline(always)]
+    fn partition_vectors<S: Simd>(
+        &mut self,
+        simd: S,
+        node: Range<usize>,
+        ranks: &[i32],
+        neighbours: &mut Neighbours<S>,
+    ) -> usize {
+        let [ids, counts, labels] = &mut self.arrays;
+        let following = [load(simd, ids, node.end), load(simd, counts, node.end), load(simd, labels, node.end)];
+        let mut arrays = [&mut ids[node.start..], &mut counts[node.start..], &mut labels[node.start..]];
+        let [spare_ids, spare_counts, spare_labels] = &mut self.spare;
+        let mut spares = [&mut spare_ids[..], &mut spare_counts[..], &mut spare_labels[..]];
+        let mut left_rows = 0;
+        for at in steps::<S>(node.len()) {
+            let left = neighbours.goes_left(load(simd, ranks, at), within(simd, at, node.len()));
+            for (array, spare) in arrays.iter_mut().zip(&mut spares) {
+                let vector = load(simd, array, at);
+                store::<S>(vector.compress(left), array, left_rows);
+                store::<S>(vector.compress(!left), spare, at - left_rows);
+            }
+            left_rows += left.to_bitmask().count_ones() as usize;
+        }
+        for at in steps::<S>(node.len() - left_rows) {
+            for (array, spare) in arrays.iter_mut().zip(&spares) {
+                store::<S>(load(simd, spare, at), array, left_rows + at);
+            }
+        }
+        for (array, following) in arrays.into_iter().zip(following) {
+            store::<S>(following, array, node.len());
+        }
+        left_rows
+    }
+}
+
+struct Neighbours<S: Simd> {
+    boundary: Boundary,
+    below: S::i32s,
+    above: S::i32s,
+    highest: S::i32s,
+}
+
+impl<S: Simd> Neighbours<S> {
+    #[inline(always)]
+    fn new(simd: S, boundary: Boundary) -> Self {
+        Self { boundary, below: splat(simd, -1), above: splat(simd, i32::MAX), highest: splat(simd, -1) }
+    }
+
+    #[inline(always)]
+    fn goes_left(&mut self, ranks: S::i32s, within: S::mask32s) -> S::mask32s {
+        let low = ranks.simd_le(self.boundary.cut);
+        self.below = (low & within).select(self.below.max(ranks), self.below);
+        self.above = (!low & within).select(self.above.min(ranks), self.above);
+        self.highest = within.select(self.highest.max(ranks), self.highest);
+        (low | ranks.simd_eq(self.boundary.also)) & within
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::kernels::{random_padded, supported_levels};
+    use crate::sample::Random;
+
+    #[test]
+    fn partition_equals_a_stable_sort_by_side() {
+        let (random, boundary) = (&mut Random::new(0), Boundary { cut: 4, also: 9 });
+        for (level, len) in supported_levels().into_iter().flat_map(|level| (2..70).map(move |len| (level, len))) {
+            let mut rows = Rows::new(100, true);
+            rows.fill((0..100).map(|id| (id, id as i32 + 1, -(id as i32))));
+            let ranks = random_padded(random, len, 10);
+            let parted = dispatch!(level, simd => rows.partition(simd, 7..7 + len, &ranks, boundary));
+
+            let ranks = || ranks[..len].iter().copied();
+            let is_left = |rank| rank <= boundary.cut || rank == boundary.also;
+            let mut ids: Vec<i32> = (0..100).collect();
+            ids[7..7 + len].sort_by_key(|&id| !is_left(ranks().nth(id as usize - 7).unwrap()));
+            for (place, id) in ids.into_iter().enumerate() {
+                assert_eq!((rows.ids()[place], rows.counts()[place], rows.labels()[place]), (id, id + 1, -id));
+                assert_eq!(rows.place_of(id), place);
+            }
+            let plain = Parted {
+                left_rows: ranks().filter(|&rank| is_left(rank)).count(),
+                below: ranks().filter(|&rank| rank <= boundary.cut).max().unwrap_or(-1),
+                above: ranks().filter(|&rank| rank > boundary.cut).min().unwrap_or(i32::MAX),
+                highest: ranks().max().unwrap(),
+            };
+            assert_eq!(parted, plain);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! A radix sort of keys that carry an index.
+
+/// Below this length a comparison sort wins.
+const SHORT: usize = 128;
+
+/// Sorts words whose high half is a key of at most `bits` bits, and whose low halves rise to begin with.
+pub(crate) fn sort_by_high_half(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits: u32) {
+    if words.len() < SHORT {
+        return words.sort_unstable();
+    }
+    let passes = bits.max(1).div_ceil(if words.len() < 4096 { 8 } else { 11 });
+    let digit_bits = bits.div_ceil(passes);
+    spare.resize(words.len(), 0);
+    let mut starts = [0u32; 1 << 11];
+    let starts = &mut starts[..1 << digit_bits];
+    let mask = starts.len() - 1;
+    for pass in 0..passes {
+        let digit = |word: u64| (word >> (32 + pass * digit_bits)) as usize & mask;
+        starts.fill(0);
+        words.iter().for_each(|&word| starts[digit(word)] += 1);
+        if starts[digit(words[0])] as usize == words.len() {
+            continue;
+        }
+        starts.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
+        for &word in words.iter() {
+            let start = &mut starts[digit(word)];
+            spare[*start as usize] = word;
+            *start += 1;
+        }
+        std::mem::swap(words, spare);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sample::Random;
+
+    #[test]
+    fn equals_a_comparison_sort() {
+        let mut random = Random::new(0);
+        for (len, bits) in [(0, 5), (100, 32), (200, 0), (300, 9), (1000, 32), (5000, 23), (5000, 32)] {
+            let mut words: Vec<u64> = (0..len).map(|index| (random.below(1 << bits) as u64) << 32 | index).collect();
+            let mut expected = words.clone();
+            expected.sort_unstable();
+            sort_by_high_half(&mut words, &mut Vec::new(), bits);
+            assert_eq!(words, expected);
+        }
+    }
+}

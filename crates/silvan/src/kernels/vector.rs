@@ -1,0 +1,94 @@
+//! Loads, stores and reductions over padded slices.
+//!
+//! A kernel takes a slice with its true length beside it. It may read, and where it says so write, whole vectors past
+//! that length, which spares it a scalar tail.
+
+use fearless_simd::prelude::*;
+
+/// The elements that must follow the true length: two of the widest vectors.
+pub(crate) const PADDING: usize = 32;
+
+const INDICES: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+
+#[inline(always)]
+pub(crate) fn lanes<S: Simd>() -> usize {
+    S::i32s::LEN
+}
+
+/// The start of each vector that covers `len` elements.
+#[inline(always)]
+pub(crate) fn steps<S: Simd>(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(lanes::<S>())).map(|step| step * lanes::<S>())
+}
+
+#[inline(always)]
+pub(crate) fn splat<S: Simd>(simd: S, value: i32) -> S::i32s {
+    S::i32s::splat(simd, value)
+}
+
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, slice: &[i32], at: usize) -> S::i32s {
+    S::i32s::from_slice(simd, &slice[at..at + lanes::<S>()])
+}
+
+#[inline(always)]
+pub(crate) fn store<S: Simd>(vector: S::i32s, slice: &mut [i32], at: usize) {
+    vector.store_slice(&mut slice[at..at + lanes::<S>()]);
+}
+
+/// `at`, `at + 1` and so on.
+#[inline(always)]
+pub(crate) fn indices<S: Simd>(simd: S, at: usize) -> S::i32s {
+    load(simd, &INDICES, 0) + at as i32
+}
+
+/// The lanes of the vector at `at` that lie within `len`.
+#[inline(always)]
+pub(crate) fn within<S: Simd>(simd: S, at: usize, len: usize) -> S::mask32s {
+    indices(simd, 0).simd_lt(len as i32 - at as i32)
+}
+
+/// The least and the greatest of `len` values, of which there is at least one.
+#[inline(always)]
+pub(crate) fn extent<S: Simd>(simd: S, values: &[i32], len: usize) -> (i32, i32) {
+    let (first, last) = (splat(simd, values[0]), (len - 1) / lanes::<S>() * lanes::<S>());
+    let mut low = within(simd, last, len).select(load(simd, values, last), first);
+    let mut high = low;
+    for chunk in values[..last].chunks_exact(lanes::<S>()) {
+        let vector = S::i32s::from_slice(simd, chunk);
+        (low, high) = (low.min(vector), high.max(vector));
+    }
+    (low.reduce_min(), high.reduce_max())
+}
+
+/// The greatest value whose key is at most `cut`, or −1.
+#[inline(always)]
+pub(crate) fn greatest_up_to<S: Simd>(simd: S, values: &[i32], keys: &[i32], len: usize, cut: i32) -> i32 {
+    let mut greatest = splat(simd, -1);
+    for at in steps::<S>(len) {
+        let chosen = load(simd, keys, at).simd_le(cut) & within(simd, at, len);
+        greatest = chosen.select(greatest.max(load(simd, values, at)), greatest);
+    }
+    greatest.reduce_max()
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::kernels::{random_padded, supported_levels};
+    use crate::sample::Random;
+
+    #[test]
+    fn reductions_equal_their_plain_twins() {
+        let random = &mut Random::new(0);
+        for (level, len) in supported_levels().into_iter().flat_map(|level| (1..70).map(move |len| (level, len))) {
+            let (values, keys) = (random_padded(random, len, 1000), random_padded(random, len, 20));
+            let plain = (*values[..len].iter().min().unwrap(), *values[..len].iter().max().unwrap());
+            assert_eq!(dispatch!(level, simd => extent(simd, &values, len)), plain);
+            let plain = (0..len).filter(|&i| keys[i] <= 3).map(|i| values[i]).max().unwrap_or(-1);
+            assert_eq!(dispatch!(level, simd => greatest_up_to(simd, &values, &keys, len, 3)), plain);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The largest inputs that the engine takes. Anything larger is refused before work starts.
+
+/// Rows in a training table, and draws in one bag. Sums of counts then fit 30 bits.
+pub const MAX_ROWS: usize = 500_000_000;
+
+/// Columns in a table.
+pub const MAX_FEATURES: usize = 1_000_000_000;
+
+/// Trees in a model.
+pub const MAX_TREES: usize = 1_000_000;
+
+/// Threads in one call.
+pub const MAX_THREADS: usize = 4096;
+
+/// The magnitude of a regression target. Sums over trees then stay finite.
+pub const MAX_TARGET: f64 = 1e300;

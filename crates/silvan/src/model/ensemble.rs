@@ -1,0 +1,159 @@
+//! The fitted model: trees, and what is needed to feed them and to read their answers.
+
+use std::sync::Arc;
+
+use super::Tree;
+use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
+use crate::error::ensure_data;
+use crate::predict::Layout;
+use crate::sample::{Bagging, Sampler};
+use crate::{Algorithm, Criterion, Error, Result, Run, Vote};
+
+/// A fitted tree or ensemble. It comes from [`Settings::fit`](crate::Settings::fit) or [`Model::load`].
+///
+/// Two models are equal when they would be saved as the same bytes. Cloning one shares its trees.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) profile: Arc<Profile>,
+    pub(crate) trees: Vec<Arc<Tree>>,
+    /// `None` where the trees come from different rows.
+    pub(crate) origin: Option<Arc<Origin>>,
+    pub(crate) layout: Arc<Layout>,
+}
+
+/// What all trees of a model have in common.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Profile {
+    pub schema: Schema,
+    pub outputs: Vec<Output>,
+    pub algorithm: Algorithm,
+    pub criterion: Criterion,
+    pub vote: Vote,
+}
+
+impl Profile {
+    /// The slots in one row's prediction.
+    pub fn width(&self) -> usize {
+        self.outputs.iter().map(Output::width).sum()
+    }
+
+    /// A dataset's table and targets, in this profile's numbering.
+    pub fn align<'d>(&'d self, data: &'d Dataset) -> Result<(Table<'d>, Vec<Truth<'d>>)> {
+        let truths = self.align_targets(data)?.into_iter().map(|(truth, _)| truth).collect();
+        Ok((self.schema.align(data.table())?, truths))
+    }
+
+    /// Each target in this profile's numbering, beside the labels that it has and the profile lacks.
+    pub fn align_targets<'d>(&self, data: &'d Dataset) -> Result<Vec<(Truth<'d>, Vec<String>)>> {
+        let (found, expected) = (data.targets().len(), self.outputs.len());
+        ensure_data!(found == expected, "there are {found} targets, but the model has {expected} outputs");
+        data.targets().iter().zip(&self.outputs).map(|(target, output)| target.align(output)).collect()
+    }
+}
+
+/// The rows that every tree of a model was grown from.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Origin {
+    pub rows: usize,
+    pub fingerprint: u64,
+    /// `None` without a bootstrap.
+    pub bagging: Option<Bagging>,
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.profile == other.profile && self.origin == other.origin && self.trees == other.trees
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut summary = formatter.debug_struct("Model");
+        summary.field("profile", &self.profile).field("trees", &self.trees.len()).finish_non_exhaustive()
+    }
+}
+
+impl Model {
+    /// Builds the inference layout, on the current thread pool.
+    pub(crate) fn new(profile: Arc<Profile>, trees: Vec<Arc<Tree>>, origin: Option<Arc<Origin>>) -> Self {
+        Self { layout: Arc::new(Layout::new(&profile, &trees)), profile, trees, origin }
+    }
+
+    /// The features.
+    pub fn schema(&self) -> &Schema {
+        &self.profile.schema
+    }
+
+    /// What the model predicts; there is at least one output.
+    pub fn outputs(&self) -> &[Output] {
+        &self.profile.outputs
+    }
+
+    /// The classes of the first output, or `None` for regression.
+    pub fn classes(&self) -> Option<&Classes> {
+        self.profile.outputs[0].classes.as_ref()
+    }
+
+    /// The algorithm that grew it.
+    pub fn algorithm(&self) -> Algorithm {
+        self.profile.algorithm
+    }
+
+    /// What its splits reduce.
+    pub fn criterion(&self) -> Criterion {
+        self.profile.criterion
+    }
+
+    /// How a classifier's trees combine.
+    pub fn vote(&self) -> Vote {
+        self.profile.vote
+    }
+
+    /// The trees, in order; there is at least one.
+    pub fn trees(&self) -> impl ExactSizeIterator<Item = &Tree> {
+        self.trees.iter().map(|tree| &**tree)
+    }
+
+    /// The tree at an index.
+    pub fn tree(&self, index: usize) -> Result<&Tree> {
+        let count = self.trees.len();
+        let beyond = || Error::Incompatible(format!("there is no tree {index}; they go from 0 to {}", count - 1));
+        self.trees.get(index).map(|tree| &**tree).ok_or_else(beyond)
+    }
+
+    /// The rows of the training table, unless the trees come from different tables.
+    pub fn training_rows(&self) -> Option<usize> {
+        self.origin.as_ref().map(|origin| origin.rows)
+    }
+
+    /// Whether the trees drew bags from one table, which out-of-bag results need.
+    pub fn has_bags(&self) -> bool {
+        self.bagging().is_ok()
+    }
+
+    /// The training rows that each tree drew, each as often as it was drawn.
+    pub fn bags(&self) -> Result<impl Iterator<Item = Vec<u32>>> {
+        let sampler = Sampler::new(self.bagging()?);
+        Ok(self.trees().map(move |tree| {
+            let mut rows = Vec::new();
+            sampler.draw(tree.seed, |row| rows.push(row as u32));
+            rows
+        }))
+    }
+
+    pub(crate) fn bagging(&self) -> Result<&Bagging> {
+        let origin =
+            self.origin.as_ref().ok_or_else(|| Error::NoOutOfBag("the trees come from different rows".into()))?;
+        origin.bagging.as_ref().ok_or_else(|| Error::NoOutOfBag("the model was fitted without a bootstrap".into()))
+    }
+
+    /// A model of some of this one's trees, which it shares.
+    pub fn select_trees(&self, indices: impl IntoIterator<Item = usize>, run: Run) -> Result<Self> {
+        let share = |index| self.tree(index).map(|_| self.trees[index].clone());
+        let trees: Vec<_> = indices.into_iter().map(share).collect::<Result<_>>()?;
+        if trees.is_empty() {
+            return Err(Error::Incompatible("a model needs at least one tree".into()));
+        }
+        run.execute(0, |_| Ok(Self::new(self.profile.clone(), trees, self.origin.clone())))
+    }
+}

@@ -1,0 +1,78 @@
+//! The model file's frame: a magic number, a version and a checksum around the contents.
+
+mod contents;
+mod packed;
+mod trees;
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+use super::Model;
+use crate::{Error, Result, Run};
+
+/// The version of the model file that this release writes. It reads all up to this one.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The first byte is not text, and the last would be spoiled by a change of line ends.
+const MAGIC: &[u8; 8] = b"\x89SILVAN\n";
+
+impl Model {
+    /// The bytes of the model file. Equal models give equal bytes.
+    pub fn to_bytes(&self, run: Run) -> Result<Vec<u8>> {
+        let mut bytes = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat();
+        bytes.extend(run.execute(0, |_| contents::encode(self))?);
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Reads the bytes of a model file. It checks them all, and runs no code from them.
+    pub fn from_bytes(bytes: &[u8], run: Run) -> Result<Self> {
+        let cut_short = || Error::DamagedModel("it is cut short");
+        let after_magic = bytes.strip_prefix(MAGIC).ok_or(Error::NotAModel)?;
+        let (version, rest) = after_magic.split_first_chunk().ok_or_else(cut_short)?;
+        let version = u32::from_le_bytes(*version);
+        if version > FORMAT_VERSION {
+            return Err(Error::NewerFormat { found: version, supported: FORMAT_VERSION });
+        }
+        let (contents, checksum) = rest.split_last_chunk::<4>().ok_or_else(cut_short)?;
+        let intact = crc32fast::hash(&bytes[..bytes.len() - checksum.len()]) == u32::from_le_bytes(*checksum);
+        check(intact && version > 0, "it was cut short or changed")?;
+        run.execute(0, |_| contents::decode(contents))
+    }
+
+    /// Writes the model file. Whatever was at `path` stays until the new file is whole.
+    ///
+    /// ```
+    /// # use silvan::{Dataset, Model, Run, Settings, Table, Target};
+    /// # let data = Dataset::new(Table::from_rows(vec![0.0, 1.0], 1)?, Target::text(["no", "yes"])?)?;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("model.silvan");
+    /// let model = Settings::default().fit(&data, Run::new())?;
+    /// model.save(&path, Run::new())?;
+    /// assert_eq!(Model::load(&path, Run::new())?, model);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn save(&self, path: impl AsRef<Path>, run: Run) -> Result<()> {
+        let bytes = self.to_bytes(run)?;
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(&bytes)?;
+        Ok(file.commit()?)
+    }
+
+    /// Reads a model file, as [`Model::from_bytes`] does.
+    pub fn load(path: impl AsRef<Path>, run: Run) -> Result<Self> {
+        let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+        // A large file of something else is refused unread.
+        Read::take(&mut file, MAGIC.len() as u64).read_to_end(&mut bytes)?;
+        if bytes == MAGIC {
+            file.read_to_end(&mut bytes)?;
+        }
+        Self::from_bytes(&bytes, run)
+    }
+}
+
+fn check(holds: bool, problem: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::DamagedModel(problem)) }
+}

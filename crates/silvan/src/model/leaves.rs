@@ -1,0 +1,118 @@
+//! What a tree's leaves hold.
+//!
+//! A prediction is a row of *slots*: one for each class of each output, or one for each output's value.
+
+use crate::data::Output;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Leaves {
+    pub weights: Vec<f64>,
+    /// The distinct training rows in each.
+    pub rows: Vec<u32>,
+    pub answers: Answers,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Answers {
+    Values {
+        /// A row of slots for each leaf.
+        values: Vec<f64>,
+        /// Each leaf's impurity, up to the last that is not zero.
+        impurities: Vec<f64>,
+    },
+    Classes(ClassShares),
+}
+
+/// Most leaves hold one class, and none pays for the classes that it lacks.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ClassShares {
+    width: u32,
+    /// For each leaf, its one slot, or `width` plus the index of its mixture.
+    pub codes: Vec<u32>,
+    starts: Vec<usize>,
+    /// The slots, rising, and the shares of all mixtures.
+    mixtures: Vec<(u32, f64)>,
+}
+
+impl ClassShares {
+    pub fn new(width: usize, leaves: usize) -> Self {
+        Self { width: width as u32, codes: Vec::with_capacity(leaves), starts: vec![0], mixtures: Vec::new() }
+    }
+
+    /// Adds a leaf with these slots, rising, and their shares.
+    #[inline]
+    pub fn push(&mut self, shares: &[(u32, f64)]) {
+        if let [(slot, _)] = shares {
+            return self.codes.push(*slot);
+        }
+        self.codes.push(self.code_count() as u32);
+        self.mixtures.extend(shares);
+        self.starts.push(self.mixtures.len());
+    }
+
+    pub fn code_count(&self) -> usize {
+        self.width as usize + self.starts.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn for_each_share(&self, code: u32, mut take: impl FnMut(usize, f64)) {
+        match code.checked_sub(self.width).map(|mixture| mixture as usize) {
+            None => take(code as usize, 1.0),
+            Some(mixture) => {
+                let shares = &self.mixtures[self.starts[mixture]..self.starts[mixture + 1]];
+                shares.iter().for_each(|&(slot, share)| take(slot as usize, share));
+            }
+        }
+    }
+
+    /// The same leaves, each giving all to its favourite class of each output.
+    pub fn hardened(&self, outputs: &[Output]) -> Self {
+        let mut hard = Self::new(self.width as usize, self.codes.len());
+        let mut favourites: Vec<(u32, f64)> = Vec::new();
+        for &code in &self.codes {
+            let (mut outputs, mut output_end) = (outputs.iter(), 0);
+            favourites.clear();
+            self.for_each_share(code, |slot, share| match favourites.last_mut() {
+                Some(favourite) if slot < output_end => {
+                    *favourite = if share > favourite.1 { (slot as u32, share) } else { *favourite }
+                }
+                _ => {
+                    output_end += outputs.next().map_or(0, Output::width);
+                    favourites.push((slot as u32, share));
+                }
+            });
+            favourites.iter_mut().for_each(|favourite| favourite.1 = 1.0);
+            hard.push(&favourites);
+        }
+        hard
+    }
+}
+
+impl Answers {
+    /// What stands for a leaf's answer; leaves may share it.
+    #[inline(always)]
+    pub fn code(&self, leaf: usize) -> u32 {
+        match self {
+            Self::Values { .. } => leaf as u32,
+            Self::Classes(shares) => shares.codes[leaf],
+        }
+    }
+
+    /// Adds the answer of a code to a row of slots.
+    #[inline(always)]
+    pub fn add(&self, code: u32, slots: &mut [f64]) {
+        match self {
+            Self::Values { values, .. } => {
+                let values = &values[code as usize * slots.len()..];
+                slots.iter_mut().zip(values).for_each(|(slot, value)| *slot += value);
+            }
+            Self::Classes(shares) => shares.for_each_share(code, |slot, share| slots[slot] += share),
+        }
+    }
+}
+
+/// The index of the greatest value; a tie goes to the first.
+#[inline]
+pub(crate) fn first_greatest(values: &[f64]) -> usize {
+    (1..values.len()).fold(0, |best, index| if values[index] > values[best] { index } else { best })
+}

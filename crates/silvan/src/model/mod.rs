@@ -1,0 +1,21 @@
+//! Trees and ensembles as plain data, and the file that holds them.
+
+mod ensemble;
+mod file;
+mod leaves;
+mod levels;
+mod pruning;
+mod stats;
+mod tree;
+
+pub use ensemble::Model;
+pub(crate) use ensemble::{Origin, Profile};
+pub use file::FORMAT_VERSION;
+pub(crate) use leaves::{Answers, ClassShares, Leaves, first_greatest};
+pub(crate) use levels::LevelOrder;
+pub use levels::LevelSplit;
+pub use pruning::PruningStep;
+pub(crate) use pruning::weakest_links;
+pub use stats::NodeStats;
+pub use tree::{Branching, Rule, Tree};
+pub(crate) use tree::{Recorded, Split};

@@ -1,0 +1,145 @@
+//! Sends rows through a model. Trees are always summed in order, so threads and batch sizes change no bit.
+
+mod blocks;
+mod layout;
+mod plain;
+mod predictions;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+pub(crate) use layout::Layout;
+pub use predictions::Predictions;
+
+use crate::data::ranked::infinity_in;
+use crate::data::{Column, Float, Storage, Table, with_floats};
+use crate::kernels::walk::BLOCK;
+use crate::model::Model;
+use crate::run::Job;
+use crate::{Result, Run};
+
+/// Up to this many walks of a row down a tree, handing over to other threads takes longer than the work.
+const FEW_WALKS: usize = 2048;
+/// The values in one task's rows. Each task reads every tree once, so large trees want many rows.
+const VALUES_PER_TASK: usize = 1 << 18;
+
+/// For each tree, a bit for each row that it is to skip.
+pub(crate) type Skips = [Vec<u64>];
+
+#[inline(always)]
+pub(crate) fn is_skipped(skips: &[u64], row: usize) -> bool {
+    skips[row / 64] >> (row % 64) & 1 == 1
+}
+
+/// One thread's share of the rows.
+struct Task<'a> {
+    model: &'a Model,
+    /// Aligned to the model.
+    table: &'a Table<'a>,
+    rows: Range<usize>,
+    skips: Option<&'a Skips>,
+    job: &'a Job,
+}
+
+impl Model {
+    /// Predicts every row of a table, whose columns are matched to the model's.
+    ///
+    /// ```
+    /// # use silvan::{Algorithm, Dataset, Run, Settings, Table, Target};
+    /// let data = Dataset::new(Table::from_rows(vec![1.0, 2.0, 8.0], 1)?, Target::values(vec![10.0, 20.0, 80.0])?)?;
+    /// let model = Settings::new(Algorithm::Tree).fit(&data, Run::new())?;
+    /// let predictions = model.predict(&Table::from_rows(vec![2.2, 100.0], 1)?, Run::new())?;
+    /// assert_eq!(predictions.values(), [20.0, 80.0]);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn predict(&self, table: &Table, run: Run) -> Result<Predictions> {
+        let table = self.schema().align(table)?;
+        let mut sums = self.sum_answers(&table, None, run)?;
+        sums.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
+        Ok(Predictions::new(self.profile.clone(), sums))
+    }
+
+    /// The node that each row ends in, for each tree: a row of node numbers for each row of the table.
+    pub fn leaves(&self, table: &Table, run: Run) -> Result<Vec<u32>> {
+        self.for_each_task(&self.schema().align(table)?, None, self.trees.len(), run, |task, nodes| {
+            task.survey()?;
+            task.find_leaves(nodes)
+        })
+    }
+
+    /// The sums over the trees for each row of an aligned table.
+    pub(crate) fn sum_answers(&self, table: &Table, skips: Option<&Skips>, run: Run) -> Result<Vec<f64>> {
+        self.for_each_task(table, skips, self.profile.width(), run, |task, sums| {
+            let has_gaps = task.survey()?;
+            if task.suits_blocks() { task.sum_in_blocks(has_gaps, sums) } else { task.sum_plainly(sums) }
+        })
+    }
+
+    /// Shares out the rows, and gives each task its part of a result that is `width` wide.
+    fn for_each_task<T: Copy + Default + Send>(
+        &self,
+        table: &Table,
+        skips: Option<&Skips>,
+        width: usize,
+        run: Run,
+        work: impl Fn(&Task, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
+        let (rows, mut result) = (table.rows(), vec![T::default(); table.rows() * width]);
+        if rows * self.trees.len() <= FEW_WALKS {
+            work(&Task { model: self, table, rows: 0..rows, skips, job: &Job::new(run.level) }, &mut result)?;
+            return Ok(result);
+        }
+        run.execute(rows, |job| {
+            let (threads, most) = (rayon::current_num_threads(), (VALUES_PER_TASK / table.width()).max(BLOCK / 4));
+            let per_task = rows.div_ceil(rows.div_ceil(most).next_multiple_of(threads));
+            let tasks = result.par_chunks_mut(per_task * width).with_max_len(1).enumerate().map(|(index, part)| {
+                let rows = index * per_task..index * per_task + part.len() / width;
+                work(&Task { model: self, table, rows, skips, job }, part).map(|()| job.advance(part.len() / width))
+            });
+            // The first error in the order of the rows is the same on any number of threads.
+            tasks.collect::<Vec<_>>().into_iter().collect::<Result<()>>()
+        })?;
+        Ok(result)
+    }
+}
+
+impl Task<'_> {
+    /// Refuses infinities, and tells whether these rows have any gap.
+    fn survey(&self) -> Result<bool> {
+        #[inline(always)]
+        fn survey<T: Float>(values: &[T]) -> (bool, bool) {
+            // Most tables are finite throughout, and this first pass is vectorised.
+            if values.iter().fold(true, |all, value| all & value.is_finite()) {
+                return (false, false);
+            }
+            (true, values.iter().any(|value| value.widen().is_infinite()))
+        }
+        let (rows, width) = (self.rows.clone(), self.table.width());
+        let (has_gaps, has_infinity) = match &self.table.storage {
+            Storage::Rows(values) => {
+                with_floats!(values, values => survey(&values[rows.start * width..rows.end * width]))
+            }
+            Storage::Sparse(sparse) => {
+                with_floats!(&sparse.values, values => survey(&values[sparse.starts[rows.start]..sparse.starts[rows.end]]))
+            }
+            Storage::Columns(columns) => {
+                let each = columns.iter().map(|column| match column {
+                    Column::Numeric { values, .. } => with_floats!(values, values => survey(&values[rows.clone()])),
+                    Column::Categorical { codes, .. } => (codes[rows.clone()].contains(&crate::NO_LEVEL), false),
+                });
+                each.fold((false, false), |all, one| (all.0 | one.0, all.1 | one.1))
+            }
+        };
+        if has_infinity { Err(self.first_infinity()) } else { Ok(has_gaps) }
+    }
+
+    fn first_infinity(&self) -> crate::Error {
+        let mut cells = plain::RowReader::new(self.table);
+        let feature = self.rows.clone().find_map(|row| cells.read(row).iter().position(|value| value.is_infinite()));
+        infinity_in(self.table, self.model.schema(), feature.unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests;

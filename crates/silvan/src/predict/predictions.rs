@@ -1,0 +1,57 @@
+//! What a model says of some rows.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::model::{Profile, first_greatest};
+
+/// A row of numbers for each input row: the probability of each class in sorted order, or the predicted value. With
+/// several outputs, theirs stand side by side.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Predictions {
+    profile: Arc<Profile>,
+    values: Vec<f64>,
+}
+
+impl Predictions {
+    pub(crate) fn new(profile: Arc<Profile>, values: Vec<f64>) -> Self {
+        Self { profile, values }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.values.len() / self.width()
+    }
+
+    /// The numbers in each row.
+    pub fn width(&self) -> usize {
+        self.profile.width()
+    }
+
+    /// All numbers, row after row. For plain regression, that is one value per row.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// Gives up [`Self::values`] without a copy.
+    pub fn into_values(self) -> Vec<f64> {
+        self.values
+    }
+
+    /// Each row's numbers for one output. An output that the model lacks has no rows.
+    pub fn of_output(&self, output: usize) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        let slots = self.slots(output);
+        let values = if slots.is_empty() { &[] } else { &self.values[..] };
+        values.chunks_exact(self.width()).map(move |row| &row[slots.clone()])
+    }
+
+    /// Each row's most probable class for one output; a tie goes to the first in sorted order.
+    pub fn classes(&self, output: usize) -> Vec<u32> {
+        self.of_output(output).map(|probabilities| first_greatest(probabilities) as u32).collect()
+    }
+
+    fn slots(&self, output: usize) -> Range<usize> {
+        let start = self.profile.outputs.iter().take(output).map(|output| output.width()).sum();
+        start..start + self.profile.outputs.get(output).map_or(0, |output| output.width())
+    }
+}

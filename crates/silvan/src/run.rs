@@ -1,0 +1,154 @@
+//! How a long call runs: on which threads, and who watches it.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use fearless_simd::Level;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::within_limit;
+use crate::limits::MAX_THREADS;
+use crate::{Error, Result};
+
+const REPORT_INTERVAL: Duration = Duration::from_millis(50);
+
+/// How far a call has come: trees when fitting, rows when predicting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The steps finished.
+    pub done: usize,
+    /// The steps in all.
+    pub total: usize,
+}
+
+/// Watches a long call. It is only ever called on the caller's own thread: 20 times a second, and at the end.
+pub trait Observer {
+    /// Returning `Break` ends the call with [`Error::Cancelled`].
+    fn observe(&self, progress: Progress) -> ControlFlow<()>;
+}
+
+impl<F: Fn(Progress) -> ControlFlow<()>> Observer for F {
+    fn observe(&self, progress: Progress) -> ControlFlow<()> {
+        self(progress)
+    }
+}
+
+/// The threads and the observer of a call. Neither changes its result.
+///
+/// ```
+/// use silvan::{Progress, Run};
+/// use std::ops::ControlFlow;
+///
+/// let report = |progress: Progress| {
+///     eprintln!("{} of {}", progress.done, progress.total);
+///     ControlFlow::Continue(())
+/// };
+/// let run = Run::new().threads(2).observer(&report);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    threads: usize,
+    observer: Option<&'a dyn Observer>,
+    pub(crate) level: Level,
+}
+
+impl Default for Run<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> Run<'a> {
+    /// Every core, and no observer.
+    pub fn new() -> Self {
+        Self { threads: 0, observer: None, level: Level::new() }
+    }
+
+    /// Uses this many threads; zero means every core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Reports progress to an observer, which may cancel the call.
+    pub fn observer(self, observer: &'a dyn Observer) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
+    /// Runs `work` in a thread pool, while this thread serves the observer.
+    pub(crate) fn execute<T: Send>(self, total: usize, work: impl FnOnce(&Job) -> Result<T> + Send) -> Result<T> {
+        let (pool, job) = (pool(self.threads)?, &Job::new(self.level));
+        let Some(observer) = self.observer else {
+            return pool.install(|| work(job));
+        };
+        let report = || {
+            if job.check().is_ok() && observer.observe(Progress { done: job.done.load(Relaxed), total }).is_break() {
+                job.cancelled.store(true, Relaxed);
+            }
+        };
+        let (sender, receiver) = channel();
+        let result = pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(work(job))));
+            loop {
+                match receiver.recv_timeout(REPORT_INTERVAL) {
+                    Err(RecvTimeoutError::Timeout) => report(),
+                    // The sender only goes away in a panic, which the scope passes on.
+                    finished => return finished.unwrap_or(Err(Error::Cancelled)),
+                }
+            }
+        })?;
+        report();
+        job.check().map(|()| result)
+    }
+}
+
+/// What the threads of one call share.
+pub(crate) struct Job {
+    pub level: Level,
+    done: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+impl Job {
+    pub fn new(level: Level) -> Self {
+        Self { level, done: AtomicUsize::new(0), cancelled: AtomicBool::new(false) }
+    }
+
+    pub fn advance(&self, steps: usize) {
+        self.done.fetch_add(steps, Relaxed);
+    }
+
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+struct KeptPool {
+    process: u32,
+    threads: usize,
+    pool: Arc<ThreadPool>,
+}
+
+/// Reuses the last pool, unless a `fork` left its threads behind.
+fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    static KEPT: Mutex<Option<KeptPool>> = Mutex::new(None);
+    within_limit(threads, MAX_THREADS, "threads")?;
+    let build = || {
+        let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|index| format!("silvan-{index}"));
+        builder.build().map(Arc::new).map_err(std::io::Error::other)
+    };
+    // Waiting could last for ever in a child that was forked while the lock was held.
+    let Ok(mut kept) = KEPT.try_lock() else {
+        return Ok(build()?);
+    };
+    let process = std::process::id();
+    // Dropping a parent's pool would signal threads that do not exist here.
+    std::mem::forget(kept.take_if(|kept| kept.process != process));
+    match &*kept {
+        Some(kept) if kept.threads == threads => Ok(kept.pool.clone()),
+        _ => Ok(kept.insert(KeptPool { process, threads, pool: build()? }).pool.clone()),
+    }
+}

@@ -1,0 +1,110 @@
+//! Draws each tree's rows, with replacement.
+
+use super::{Purpose, Random};
+
+/// All that is needed, besides a tree's seed, to draw its bag again.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Bagging {
+    pub rows: usize,
+    /// The draws from each stratum.
+    pub draws: usize,
+    /// Each row's chance of being drawn, up to a factor.
+    pub weights: Option<Vec<f64>>,
+    /// Each row's stratum, where classes are drawn from separately.
+    pub strata: Option<Vec<u32>>,
+}
+
+pub(crate) struct Sampler {
+    draws: usize,
+    strata: Vec<Stratum>,
+}
+
+struct Stratum {
+    size: usize,
+    /// Empty where the stratum is the whole table.
+    rows: Vec<u32>,
+    /// Walker's alias table: the chance of keeping a row, and the one to take instead. Empty for equal chances.
+    aliases: Vec<(f64, u32)>,
+}
+
+impl Sampler {
+    pub fn new(bagging: &Bagging) -> Self {
+        let Bagging { rows, draws, weights, strata } = bagging;
+        if weights.is_none() && strata.is_none() {
+            return Self {
+                draws: *draws,
+                strata: vec![Stratum { size: *rows, rows: Vec::new(), aliases: Vec::new() }],
+            };
+        }
+        let weight = |row: u32| weights.as_ref().map_or(1.0, |weights| weights[row as usize]);
+        let stratum = |row: u32| strata.as_ref().map_or(0, |strata| strata[row as usize]);
+        let mut eligible: Vec<u32> = (0..*rows as u32).filter(|&row| weight(row) > 0.0).collect();
+        eligible.sort_by_key(|&row| stratum(row));
+        let strata = eligible.chunk_by(|&a, &b| stratum(a) == stratum(b)).map(|rows| Stratum {
+            size: rows.len(),
+            rows: rows.to_vec(),
+            aliases: alias_table(rows.iter().map(|&row| weight(row)).collect()),
+        });
+        Self { draws: *draws, strata: strata.collect() }
+    }
+
+    /// Calls `take` with each row that the tree of this seed draws, as often as it is drawn.
+    #[inline]
+    pub fn draw(&self, seed: u64, mut take: impl FnMut(usize)) {
+        let mut random = Random::new(Purpose::Bag.key(seed));
+        for stratum in &self.strata {
+            for _ in 0..self.draws {
+                let mut index = random.below(stratum.size);
+                if let Some(&(keep, alias)) = stratum.aliases.get(index) {
+                    index = std::hint::select_unpredictable(random.fraction() < keep, index, alias as usize);
+                }
+                take(stratum.rows.get(index).map_or(index, |&row| row as usize));
+            }
+        }
+    }
+}
+
+fn alias_table(weights: Vec<f64>) -> Vec<(f64, u32)> {
+    if weights.iter().all(|&weight| weight == weights[0]) {
+        return Vec::new();
+    }
+    let total: f64 = weights.iter().sum();
+    let share = |weight: &f64| weight / total * weights.len() as f64;
+    let mut table: Vec<(f64, u32)> = weights.iter().map(share).zip(0..).collect();
+    let (mut light, mut heavy): (Vec<_>, Vec<_>) = (0..table.len()).partition(|&index| table[index].0 < 1.0);
+    while let (Some(index), Some(&donor)) = (light.pop(), heavy.last()) {
+        table[index].1 = donor as u32;
+        table[donor].0 -= 1.0 - table[index].0;
+        if table[donor].0 < 1.0 {
+            light.extend(heavy.pop());
+        }
+    }
+    table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counts(bagging: &Bagging, seed: u64) -> Vec<usize> {
+        let mut counts = vec![0; bagging.rows];
+        Sampler::new(bagging).draw(seed, |row| counts[row] += 1);
+        counts
+    }
+
+    #[test]
+    fn rows_are_drawn_in_proportion_to_their_weights() {
+        let weights = vec![1.0, 0.0, 6.0, 3.0];
+        let counts = counts(&Bagging { rows: 4, draws: 100_000, weights: Some(weights.clone()), strata: None }, 1);
+        assert_eq!(counts[1], 0);
+        for (count, weight) in counts.into_iter().zip(weights) {
+            assert!((count as f64 - weight * 10_000.0).abs() < 600.0, "{count} draws for weight {weight}");
+        }
+    }
+
+    #[test]
+    fn every_stratum_gives_the_same_number_of_draws() {
+        let counts = counts(&Bagging { rows: 5, draws: 40, weights: None, strata: Some(vec![0, 0, 7, 0, 0]) }, 1);
+        assert_eq!((counts[2], counts.iter().sum()), (40, 80));
+    }
+}

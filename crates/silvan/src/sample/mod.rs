@@ -1,0 +1,9 @@
+//! Seeds, bags and feature draws. Every draw follows from a key, so nothing depends on the order of the work.
+
+mod bag;
+mod features;
+mod random;
+
+pub(crate) use bag::{Bagging, Sampler};
+pub(crate) use features::FeatureDraws;
+pub(crate) use random::{Purpose, Random, mix};

@@ -1,0 +1,51 @@
+//! Random streams. The bounded draws are our own, so that no library upgrade changes a model.
+
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+/// Derives an unrelated key from a key and a number, such as a tree's index or a child's side.
+#[inline(always)]
+pub(crate) fn mix(key: u64, number: u64) -> u64 {
+    Random::new(Random::new(key).bits() ^ number).bits()
+}
+
+/// What a tree's seed is used for; each use has a stream of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Bag,
+    Features,
+    Levels,
+    Root,
+}
+
+impl Purpose {
+    pub fn key(self, seed: u64) -> u64 {
+        mix(seed, self as u64)
+    }
+}
+
+pub(crate) struct Random(SplitMix64);
+
+impl Random {
+    #[inline(always)]
+    pub fn new(key: u64) -> Self {
+        Self(SplitMix64::seed_from_u64(key))
+    }
+
+    #[inline(always)]
+    pub fn bits(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    /// The bias is at most `bound / 2^64`.
+    #[inline(always)]
+    pub fn below(&mut self, bound: usize) -> usize {
+        ((u128::from(self.bits()) * bound as u128) >> 64) as usize
+    }
+
+    /// Uniform in `[0, 1)`.
+    #[inline(always)]
+    pub fn fraction(&mut self) -> f64 {
+        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+    }
+}
