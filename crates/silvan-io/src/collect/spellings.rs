@@ -1,0 +1,75 @@
+//! A column of text, with each distinct cell stored once.
+
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use crate::error::Problem;
+
+/// The distinct cells of a column, numbered in the order of their first rows, and each row's number.
+#[derive(Debug, Default)]
+pub(crate) struct Spellings {
+    pub codes: Vec<u32>,
+    distinct: Packed,
+    index: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+}
+
+/// Strings laid end to end, which takes a fraction of the memory of a `String` each.
+#[derive(Debug, Default)]
+struct Packed {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Packed {
+    #[inline]
+    fn get(&self, code: u32) -> &str {
+        let code = code as usize;
+        &self.text[code.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[code]]
+    }
+}
+
+impl Spellings {
+    #[inline]
+    pub fn push(&mut self, cell: &str) -> Result<(), Problem> {
+        let hash = self.hasher.hash_one(cell);
+        let code = match self.index.find(hash, |&code| self.distinct.get(code) == cell) {
+            Some(&code) => code,
+            None => self.add(cell, hash)?,
+        };
+        self.codes.push(code);
+        Ok(())
+    }
+
+    fn add(&mut self, cell: &str, hash: u64) -> Result<u32, Problem> {
+        let code = u32::try_from(self.index.len()).map_err(|_| Problem::OutOfMemory)?;
+        self.distinct.text.try_reserve(cell.len())?;
+        self.distinct.ends.try_reserve(1)?;
+        self.distinct.text.push_str(cell);
+        self.distinct.ends.push(self.distinct.text.len());
+        let rehash = |&code: &u32| self.hasher.hash_one(self.distinct.get(code));
+        self.index.try_reserve(1, rehash).map_err(|_| Problem::OutOfMemory)?;
+        self.index.insert_unique(hash, code, rehash);
+        Ok(code)
+    }
+
+    pub fn get(&self, code: usize) -> &str {
+        self.distinct.get(code as u32)
+    }
+
+    pub fn distinct(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.index.len()).map(|code| self.get(code))
+    }
+
+    /// The number of rows that hold each distinct cell.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.index.len()];
+        self.codes.iter().for_each(|&code| counts[code as usize] += 1);
+        counts
+    }
+
+    pub fn first_row(&self, code: usize) -> Option<usize> {
+        self.codes.iter().position(|&other| other as usize == code)
+    }
+}

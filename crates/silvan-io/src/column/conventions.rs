@@ -1,0 +1,96 @@
+//! How a whole file writes its values, for the columns that do not show it themselves.
+
+use crate::options::{DateOrder, Delimiter, Mark, ReadOptions};
+use crate::value::{Numeral, is_gap, plain_number};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Conventions {
+    pub given_mark: Option<Mark>,
+    /// The decimal mark to assume for `1.234`.
+    mark_if_point: Option<Mark>,
+    /// The decimal mark to assume for `1,234`.
+    mark_if_comma: Option<Mark>,
+    pub dates: Option<DateOrder>,
+    missing: Vec<String>,
+    numeric_gaps: Vec<f64>,
+}
+
+impl Conventions {
+    /// For a file that stores numbers as numbers, which are spelled with a point.
+    pub fn of_typed_file(options: &ReadOptions) -> Self {
+        let numeric_gaps =
+            options.missing.iter().filter_map(|gap| plain_number(gap, Some(options.decimal.unwrap_or(Mark::Point))));
+        Self {
+            given_mark: options.decimal,
+            mark_if_point: options.decimal.or(Some(Mark::Point)),
+            mark_if_comma: options.decimal,
+            dates: options.dates,
+            missing: options.missing.clone(),
+            numeric_gaps: numeric_gaps.collect(),
+        }
+    }
+
+    /// For a text file, given the first cells of each of its columns.
+    pub fn of_text<'a>(
+        options: &ReadOptions,
+        delimiter: Delimiter,
+        columns: impl Iterator<Item = impl Iterator<Item = &'a str>>,
+    ) -> Self {
+        let mut marks = columns.filter_map(proven_mark);
+        let first = marks.next();
+        let (mark_if_point, mark_if_comma) =
+            match options.decimal.or(first.filter(|&first| marks.all(|mark| mark == first))) {
+                Some(mark) => (Some(mark), Some(mark)),
+                None => match delimiter {
+                    // Spreadsheets separate with commas where the decimal mark is a point, and else with semicolons.
+                    Delimiter::Byte(b',') => (Some(Mark::Point), Some(Mark::Point)),
+                    Delimiter::Byte(b';') => (None, None),
+                    _ => (Some(Mark::Point), None),
+                },
+            };
+        Self { mark_if_point, mark_if_comma, ..Self::of_typed_file(options) }
+    }
+
+    /// The decimal mark with which plain numbers can be parsed before their column is known.
+    pub fn plain_mark(&self) -> Option<Mark> {
+        self.mark_if_point
+    }
+
+    pub fn likely_mark(&self) -> Mark {
+        self.mark_if_point.unwrap_or(Mark::Point)
+    }
+
+    pub fn mark_for_ambiguous(&self, cell: &str) -> Option<Mark> {
+        if cell.contains([',', '，']) { self.mark_if_comma } else { self.mark_if_point }
+    }
+
+    /// Whether the user named this cell as a gap.
+    pub fn is_declared_gap(&self, cell: &str) -> bool {
+        self.missing.iter().any(|gap| gap == cell)
+    }
+
+    /// The numbers that the user named as gaps, such as -999. They match by value.
+    pub fn numeric_gaps(&self) -> &[f64] {
+        &self.numeric_gaps
+    }
+}
+
+/// The decimal mark that a column of numbers shows. A stray cell or a row of totals does not spoil it.
+fn proven_mark<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Mark> {
+    let (mut points, mut commas, mut words, mut all) = (0, 0, 0, 0);
+    for cell in cells.filter(|cell| !is_gap(cell)) {
+        match Numeral::parse(cell).map(|numeral| numeral.proven_mark()) {
+            Some(Some(Mark::Point)) => points += 1,
+            Some(Some(Mark::Comma)) => commas += 1,
+            Some(None) => {}
+            None => words += 1,
+        }
+        all += 1;
+    }
+    match (points, commas) {
+        _ if words > 1 + all / 100 => None,
+        (1.., 0) => Some(Mark::Point),
+        (0, 1..) => Some(Mark::Comma),
+        _ => None,
+    }
+}

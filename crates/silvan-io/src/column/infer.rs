@@ -1,0 +1,86 @@
+//! Decides whether a column holds numbers, times, booleans or text, and tells a stray cell from a level.
+
+use silvan::{Column, Unit};
+
+use super::parsed::{Cells, Parsed, described};
+use super::{AtRow, MOST_NUMBERED_CLASSES, are_class_numbers};
+use crate::error::Problem;
+use crate::quote::quoted;
+use crate::value::is_code;
+
+/// So few distinct words among many distinct numbers are placeholders, however many rows they fill.
+const MOST_PLACEHOLDERS: usize = 3;
+
+/// The numeric column that these cells are, or nothing if they are levels.
+pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<'static>>, AtRow<Problem>> {
+    let spelled = || cells.present().map(|code| cells.spellings.get(code));
+    if spelled().any(is_code) && !spelled().any(|cell| cell.contains(['.', ',', ':', '/'])) {
+        return Ok(None);
+    }
+    let parsers: [fn(&Cells) -> Parsed; 3] =
+        [|cells| cells.numbers(), |cells| cells.booleans(false), |cells| cells.times()];
+    // Dates and booleans make labels, not values to regress.
+    for parse in &parsers[..if is_target { 1 } else { parsers.len() }] {
+        let parsed = parse(cells);
+        let Some(first_stray) = cells.present().find(|&code| parsed.values[code].is_nan()) else {
+            let is_labels = is_target && parsed.doubt.is_none() && are_class_numbers(parsed.values.iter().copied());
+            return if is_labels { Ok(None) } else { cells.accept(parsed).map(Some) };
+        };
+        let (expected, option) = (described(parsed.unit), if is_target { "--task classify" } else { "--categorical" });
+        let census = Census::of(cells, &parsed);
+        if census.words_are_strays() {
+            let is_under_header = cells.spellings.first_row(first_stray) == Some(0);
+            return Err(cells.about(first_stray, |value| match is_under_header {
+                true => Problem::StrayUnderHeader { value, expected, option },
+                false => Problem::Stray { value, expected, option },
+            }));
+        }
+        if census.value_rows > census.word_rows {
+            let remark = |cell: String| {
+                format!("{} is not {expected} like most of the column, which is read as categories", quoted(&cell))
+            };
+            cells.remarks.push(cells.about(first_stray, remark));
+            break;
+        }
+    }
+    Ok(None)
+}
+
+/// How a column divides into the cells that parse, and the words that do not.
+#[derive(Default)]
+struct Census {
+    values: usize,
+    value_rows: usize,
+    words: usize,
+    word_rows: usize,
+    /// Whether some value is no whole number, or is a date: such values are measurements, and not codes.
+    is_measured: bool,
+}
+
+impl Census {
+    fn of(cells: &Cells, parsed: &Parsed) -> Self {
+        let mut census = Self::default();
+        for code in cells.present() {
+            let (value, rows) = (parsed.values[code], cells.counts[code]);
+            if value.is_nan() {
+                census.words += 1;
+                census.word_rows += rows;
+            } else {
+                census.values += 1;
+                census.value_rows += rows;
+                census.is_measured |= parsed.unit == Unit::Time || value.fract() != 0.0;
+            }
+        }
+        census
+    }
+
+    /// Words are levels in `2, 3, 4, more` and in ticket numbers, where they are common or the numbers are few.
+    fn words_are_strays(&self) -> bool {
+        let are_many = self.values > MOST_NUMBERED_CLASSES;
+        let are_rare = self.value_rows >= if are_many || self.word_rows == 1 { 9 } else { 99 } * self.word_rows;
+        let are_placeholders = are_many && self.words <= MOST_PLACEHOLDERS;
+        let spoil_measurements =
+            self.is_measured && self.value_rows > self.word_rows && (are_many || self.word_rows == 1);
+        are_rare || are_placeholders || spoil_measurements
+    }
+}

@@ -1,0 +1,92 @@
+//! Gives a column its meaning, from all of its cells.
+
+mod conventions;
+mod infer;
+mod levels;
+mod parsed;
+
+use silvan::{Column, Unit};
+
+pub(crate) use self::conventions::Conventions;
+use self::parsed::Cells;
+use crate::collect::Builder;
+use crate::error::Problem;
+
+/// How a column is to be read.
+#[derive(Clone, Copy, Debug)]
+pub enum Reading<'a> {
+    /// As whatever its cells turn out to be.
+    Inferred,
+    /// As numbers, booleans or times. Any other cell is an error.
+    Numeric(Unit),
+    /// As levels. Cells take the spelling of these known levels, which are never gaps.
+    Categorical(&'a [String]),
+    /// As levels too, but each keeps its first spelling: `1.0` does not become `1`.
+    Labels(&'a [String]),
+    /// As levels that are the very cells, with no gaps.
+    Verbatim,
+    /// As labels if it is text or a few whole numbers, and otherwise as numbers.
+    Target,
+}
+
+/// What kind of answer a model gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// One of some classes.
+    Classify,
+    /// A number.
+    Regress,
+}
+
+/// A target with at most this many distinct whole numbers is classified.
+pub(crate) const MOST_NUMBERED_CLASSES: usize = 20;
+
+/// A problem with a column, or a remark on it, and the row that shows it.
+pub(crate) struct AtRow<T> {
+    pub row: Option<usize>,
+    pub what: T,
+}
+
+/// Turns collected cells into the engine's column, with any remarks for the user.
+pub(crate) fn finish(
+    builder: Builder,
+    reading: Reading,
+    conventions: &Conventions,
+) -> Result<(Column<'static>, Vec<AtRow<String>>), AtRow<Problem>> {
+    let spellings = match builder {
+        Builder::Spellings(spellings) => spellings,
+        Builder::Abandoned => return Err(AtRow { row: None, what: Problem::Changed }),
+        Builder::Numbers { mut values, .. } => {
+            let gaps = conventions.numeric_gaps();
+            if !gaps.is_empty() {
+                values.iter_mut().filter(|value| gaps.contains(value)).for_each(|value| *value = f64::NAN);
+            }
+            values.shrink_to_fit();
+            let is_labels = matches!(reading, Reading::Target) && are_class_numbers(values.iter().copied());
+            let column = Column::numbers(values);
+            return Ok((if is_labels { column.into_categorical() } else { column }, Vec::new()));
+        }
+    };
+    let mut cells = Cells::new(spellings, conventions);
+    let known = match reading {
+        Reading::Verbatim => return Ok((levels::verbatim(cells.spellings), Vec::new())),
+        Reading::Numeric(unit) => return Ok((cells.require(unit)?, cells.remarks)),
+        Reading::Categorical(known) | Reading::Labels(known) => known,
+        Reading::Inferred | Reading::Target => match infer::infer(&mut cells, matches!(reading, Reading::Target))? {
+            Some(column) => return Ok((column, cells.remarks)),
+            None => &[],
+        },
+    };
+    Ok(levels::categorical(cells, known, matches!(reading, Reading::Labels(_) | Reading::Target)))
+}
+
+/// Whether these values, gaps aside, are few enough and whole.
+pub(crate) fn are_class_numbers(values: impl Iterator<Item = f64>) -> bool {
+    let mut seen = Vec::new();
+    values.filter(|value| !value.is_nan()).all(|value| {
+        if !seen.contains(&value) {
+            seen.push(value);
+        }
+        value.fract() == 0.0 && seen.len() <= MOST_NUMBERED_CLASSES
+    })
+}

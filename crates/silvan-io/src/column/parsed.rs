@@ -1,0 +1,177 @@
+//! Parses each distinct cell of a column as a number, a time or a boolean, all under one convention.
+
+use std::collections::HashMap;
+
+use silvan::{Column, Unit};
+
+use super::{AtRow, Conventions};
+use crate::collect::Spellings;
+use crate::error::Problem;
+use crate::options::{DateOrder, Mark};
+use crate::quote::quoted;
+use crate::value::{Moment, Numeral, boolean, is_gap};
+
+/// A column's spellings on their way to a meaning. A code is the number of a distinct cell.
+pub(super) struct Cells<'a> {
+    pub spellings: Spellings,
+    /// The rows that hold each code; none if it is a gap among numbers.
+    pub counts: Vec<usize>,
+    pub conventions: &'a Conventions,
+    pub remarks: Vec<AtRow<String>>,
+}
+
+/// A column read as one kind.
+pub(super) struct Parsed {
+    pub unit: Unit,
+    /// The value of each code, or NaN where it has none.
+    pub values: Vec<f64>,
+    /// Why these values cannot be trusted, should the column be of this kind.
+    pub doubt: Option<AtRow<Problem>>,
+    /// What the user should know, should the column be of this kind.
+    pub remark: Option<AtRow<String>>,
+}
+
+impl<'a> Cells<'a> {
+    pub fn new(spellings: Spellings, conventions: &'a Conventions) -> Self {
+        let mut counts = spellings.counts();
+        for (cell, count) in spellings.distinct().zip(&mut counts) {
+            if is_gap(cell) || conventions.is_declared_gap(cell) {
+                *count = 0;
+            }
+        }
+        Self { spellings, counts, conventions, remarks: Vec::new() }
+    }
+
+    /// The codes that are no gaps.
+    pub fn present(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.counts.len()).filter(|&code| self.counts[code] > 0)
+    }
+
+    /// Something to say about a code's cell, at the first row that holds it.
+    pub fn about<T>(&self, code: usize, say: impl FnOnce(String) -> T) -> AtRow<T> {
+        AtRow { row: self.spellings.first_row(code), what: say(self.spellings.get(code).to_owned()) }
+    }
+
+    /// The column as the given kind, or an error at its first cell of another.
+    pub fn require(&mut self, unit: Unit) -> Result<Column<'static>, AtRow<Problem>> {
+        let parsed = match unit {
+            Unit::Number => self.numbers(),
+            Unit::Time => self.times(),
+            Unit::Boolean => self.booleans(true),
+        };
+        let stray = self.present().find(|&code| parsed.values[code].is_nan());
+        match stray {
+            Some(code) => Err(self.about(code, |value| Problem::WrongKind { value, expected: described(unit) })),
+            None => self.accept(parsed),
+        }
+    }
+
+    pub fn accept(&mut self, parsed: Parsed) -> Result<Column<'static>, AtRow<Problem>> {
+        let Parsed { unit, values, doubt, remark } = parsed;
+        doubt.map_or(Ok(()), Err)?;
+        self.remarks.extend(remark);
+        let gaps = if unit == Unit::Number { self.conventions.numeric_gaps() } else { &[] };
+        let of_row =
+            |&code: &u32| Some(values[code as usize]).filter(|value| !gaps.contains(value)).unwrap_or(f64::NAN);
+        Ok(Column::Numeric { values: self.spellings.codes.iter().map(of_row).collect::<Vec<_>>().into(), unit })
+    }
+
+    /// Where booleans are expected, 0 and 1 or no and yes stand for them too.
+    pub fn booleans(&self, is_expected: bool) -> Parsed {
+        let loosely = |cell: &str| match cell.to_lowercase().as_str() {
+            "0" | "0.0" | "no" => Some(false),
+            "1" | "1.0" | "yes" => Some(true),
+            _ => None,
+        };
+        let values = self.parse_each(|cell| boolean(cell).or_else(|| is_expected.then(|| loosely(cell))?));
+        let values = values.into_iter().map(|value| value.map_or(f64::NAN, f64::from)).collect();
+        Parsed { unit: Unit::Boolean, values, doubt: None, remark: None }
+    }
+
+    pub fn numbers(&self) -> Parsed {
+        let numerals = self.parse_each(Numeral::parse);
+        let each = || numerals.iter().enumerate().filter_map(|(code, numeral)| Some((code, numeral.as_ref()?)));
+        let proof_of = |mark| each().filter(|(_, numeral)| numeral.proven_mark() == Some(mark)).count();
+        let proven = match (proof_of(Mark::Point), proof_of(Mark::Comma)) {
+            (0, 0) => None,
+            (points, commas) => Some(if points >= commas { Mark::Point } else { Mark::Comma }),
+        };
+        let mut ambiguous = each().filter(|(_, numeral)| numeral.is_ambiguous()).map(|(code, _)| code);
+        let unsettled = ambiguous.find(|&code| self.conventions.mark_for_ambiguous(self.spellings.get(code)).is_none());
+        let settled = self.conventions.given_mark.or(proven);
+        let doubt = unsettled.filter(|_| settled.is_none()).map(|code| self.about(code, Problem::AmbiguousNumber));
+        let mark = settled.unwrap_or(self.conventions.likely_mark());
+        let contrary = each().find(|(_, numeral)| numeral.value(mark).is_none()).map(|(code, _)| code);
+        let doubt = doubt.or_else(|| self.mixed(contrary, "decimal mark"));
+
+        // A column has one unit. A bare 5 is in dollars beside $7, but beside 7% it could be 5% or 500%.
+        let mut units: HashMap<&str, (usize, usize)> = HashMap::new();
+        each().for_each(|(code, numeral)| units.entry(numeral.unit()).or_insert((0, code)).0 += self.counts[code]);
+        let bare_rows = units.remove("").map_or(0, |(rows, _)| rows);
+        let commonest = units.into_values().max_by_key(|&(rows, code)| (rows, std::cmp::Reverse(code)));
+        let usual = commonest.and_then(|(rows, code)| Some((rows, code, numerals[code].as_ref()?)));
+        // Among bare numbers, one "5 million" is a stray cell.
+        let usual =
+            usual.filter(|(rows, _, numeral)| *rows >= bare_rows || !numeral.has_word_unit() && numeral.unit() != "%");
+        let unit = usual.map_or("", |(.., numeral)| numeral.unit());
+        let value = |numeral: &Numeral| {
+            let value = [mark, Mark::Point, Mark::Comma].into_iter().find_map(|mark| numeral.value(mark));
+            value.filter(|&value| numeral.unit() == unit || numeral.unit().is_empty() && (unit != "%" || value == 0.0))
+        };
+        let values = numerals.iter().map(|numeral| numeral.as_ref().and_then(value).unwrap_or(f64::NAN)).collect();
+        let remark = usual.filter(|(.., numeral)| numeral.has_word_unit()).map(|(_, code, _)| {
+            self.about(code, |cell| format!("cells such as {} are read as numbers, without their unit", quoted(&cell)))
+        });
+        Parsed { unit: Unit::Number, values, doubt, remark }
+    }
+
+    pub fn times(&self) -> Parsed {
+        let moments = self.parse_each(Moment::parse);
+        let under = |order| -> Vec<f64> {
+            moments.iter().map(|moment| moment.and_then(|moment| moment.seconds(order)).unwrap_or(f64::NAN)).collect()
+        };
+        if let Some(order) = self.conventions.dates {
+            return Parsed { unit: Unit::Time, values: under(order), doubt: None, remark: None };
+        }
+        let (by_day, by_month) = (under(DateOrder::DayFirst), under(DateOrder::MonthFirst));
+        let failures = |values: &[f64]| values.iter().filter(|value| value.is_nan()).count();
+        let (day_failures, month_failures) = (failures(&by_day), failures(&by_month));
+        let differs = |&code: &usize| (by_day[code] - by_month[code]).abs() > 0.0;
+        let ambiguous = self.present().find(differs).filter(|_| day_failures == month_failures);
+        let short_year = moments.iter().position(|moment| moment.is_some_and(|moment| moment.has_short_year()));
+        let (usual, other) = if day_failures <= month_failures { (&by_day, &by_month) } else { (&by_month, &by_day) };
+        let contrary = self.present().find(|&code| usual[code].is_nan() && !other[code].is_nan());
+        Parsed {
+            unit: Unit::Time,
+            values: usual
+                .iter()
+                .zip(other)
+                .map(|(&usual, &other)| if usual.is_nan() { other } else { usual })
+                .collect(),
+            doubt: self
+                .mixed(contrary, "order of day and month")
+                .or_else(|| Some(self.about(ambiguous?, Problem::AmbiguousDate))),
+            remark: short_year.map(|code| {
+                self.about(code, |cell| {
+                    format!("{} is read with the year last; --dates ymd reads it first", quoted(&cell))
+                })
+            }),
+        }
+    }
+
+    fn mixed(&self, contrary: Option<usize>, what: &'static str) -> Option<AtRow<Problem>> {
+        contrary.map(|code| self.about(code, |value| Problem::MixedConventions { value, what }))
+    }
+
+    fn parse_each<T>(&self, parse: impl Fn(&str) -> Option<T>) -> Vec<Option<T>> {
+        self.spellings.distinct().zip(&self.counts).map(|(cell, &rows)| (rows > 0).then(|| parse(cell))?).collect()
+    }
+}
+
+pub(super) fn described(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Number => "a number",
+        Unit::Boolean => "true or false",
+        Unit::Time => "a date or time",
+    }
+}

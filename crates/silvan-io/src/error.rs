@@ -1,0 +1,194 @@
+//! What can be wrong with a table, and what its user should do about it.
+
+use std::{fmt, io};
+
+use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, MAX_PACKING_RATIO, MAX_PIPED_BYTES, MAX_ROW_BYTES};
+use crate::quote::quoted;
+
+/// A problem with a file, and where it is.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct Error {
+    /// The file, line and column.
+    pub place: Place,
+    /// What is wrong there.
+    pub problem: Box<Problem>,
+}
+
+/// A file, or a line, column or cell of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// The file's name as its user gave it.
+    pub file: String,
+    /// The line of a text file, or the row of a sheet or Parquet file, from 1.
+    pub line: Option<u64>,
+    /// The column's name.
+    pub column: Option<String>,
+    pub(crate) counts_rows: bool,
+}
+
+impl Place {
+    pub(crate) fn file(name: impl fmt::Display) -> Self {
+        Self { file: name.to_string(), ..Self::default() }
+    }
+
+    pub(crate) fn at(&self, line: Option<u64>) -> Self {
+        Self { line, ..self.clone() }
+    }
+
+    pub(crate) fn in_column(&self, name: &str) -> Self {
+        Self { column: Some(name.to_owned()), ..self.clone() }
+    }
+
+    pub(crate) fn error(&self, fault: impl Into<Fault>) -> Error {
+        let Fault { line, problem } = fault.into();
+        Error { place: self.at(line.or(self.line)), problem: Box::new(problem) }
+    }
+
+    pub(crate) fn note(&self, text: impl fmt::Display) -> String {
+        format!("{self}: {text}")
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        if let Some(line) = self.line {
+            write!(f, ", {} {line}", if self.counts_rows { "row" } else { "line" })?;
+        }
+        self.column.iter().try_for_each(|name| write!(f, ", column {}", quoted(name)))
+    }
+}
+
+/// A problem found by code that knows the line at most, and not the file.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub line: Option<u64>,
+    pub problem: Problem,
+}
+
+impl<P: Into<Problem>> From<P> for Fault {
+    fn from(problem: P) -> Self {
+        Self { line: None, problem: problem.into() }
+    }
+}
+
+/// The reasons for which a file is refused.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message describes its variant")]
+#[non_exhaustive]
+pub enum Problem {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("cannot be read as {format} ({cause}); save or download it again")]
+    Damaged { format: &'static str, cause: String },
+    #[error("is {0}, not a table that Silvan reads; give a CSV, Parquet or xlsx file")]
+    OtherFormat(&'static str),
+    #[error("changed while it was being read; try again")]
+    Changed,
+    #[error("is not valid {0} text; name its encoding with --encoding, such as windows-1252, gbk or utf-16le")]
+    Encoding(&'static str),
+    #[error("has no rows of data")]
+    NoRows,
+    #[error("has no sheet {}; --sheet takes one of {choices}", quoted(.name))]
+    NoSuchSheet { name: String, choices: String },
+    #[error("is not a workbook; leave out --sheet")]
+    NotAWorkbook,
+
+    #[error("a quote opens here and does not close at the end of a cell; close it, and double any quote inside")]
+    OpenQuote,
+    #[error("has {found} cell{} where the table has {expected}; mend or delete the line, or set --delimiter", plural(*.found))]
+    RowLength { found: usize, expected: usize },
+    #[error("has {found} cell{} above rows of {expected}; mend it if it is the header, or pass it with --skip {line}", plural(*.found))]
+    HeaderLength { found: usize, expected: usize, line: u64 },
+    #[error("has {} in cell {position}, outside the table's columns; name that column, or quote or delete the text", quoted(.value))]
+    OutsideTable { value: String, position: usize },
+    #[error("could hold column names or data; say which with --header or --no-header")]
+    AmbiguousHeader,
+
+    #[error("has no column {}; its columns are {choices}", quoted(.name))]
+    NoSuchColumn { name: String, choices: String },
+    #[error("{} matches the columns {choices}, which differ only in letter case; spell one exactly", quoted(.name))]
+    AmbiguousName { name: String, choices: String },
+    #[error("lacks the model's column{} {names}; its columns are {choices}", plural(*.count))]
+    MissingFeatures { count: usize, names: String, choices: String },
+    #[error("has {found} column{} and the model has {expected} feature{}, with no names to match them by; give the features alone, in their order, or add a header", plural(*.found), plural(*.expected))]
+    ColumnCount { found: usize, expected: usize },
+    #[error("has no column {} with the right answers; name it with --target", quoted(.0))]
+    NoTarget(String),
+    #[error("has no column to learn from besides the target {}; check --delimiter and --ignore", quoted(.0))]
+    NoFeatures(String),
+    #[error("is named by both {0} and {1}; leave it out of one")]
+    TwoRoles(&'static str, &'static str),
+    #[error("has no values, so it cannot be the target; choose another --target")]
+    EmptyTarget,
+    #[error("has only the class {}, so there is nothing to learn; choose another --target", quoted(.0))]
+    OneClass(String),
+    #[error("a weight must be a number that is not negative; mend the cell, or choose another --weight")]
+    BadWeight,
+    #[error("{0}")]
+    Engine(#[from] silvan::Error),
+    #[error("holds {0}, which cannot be a feature; leave it out with --ignore")]
+    UnsupportedColumn(String),
+
+    #[error("{} is not {expected} like the rest of the column; mend it, read it as a gap with --missing, or read the column as text with {option}", quoted(.value))]
+    Stray { value: String, expected: &'static str, option: &'static str },
+    #[error("{} is not {expected} like the cells below; if this row holds units or more names, delete it, and otherwise mend the cell or use --missing or {option}", quoted(.value))]
+    StrayUnderHeader { value: String, expected: &'static str, option: &'static str },
+    #[error("{} is not {expected}, which this column must hold; mend it, or read it as a gap with --missing", quoted(.value))]
+    WrongKind { value: String, expected: &'static str },
+    #[error("{} could have a decimal mark or a thousands separator; say which mark is decimal with --decimal point or --decimal comma", quoted(.0))]
+    AmbiguousNumber(String),
+    #[error("{} could start with the day or the month; say which with --dates dmy or --dates mdy", quoted(.0))]
+    AmbiguousDate(String),
+    #[error("{} has another {what} than the rest of the column; write them all one way, or read the column as text with --categorical", quoted(.value))]
+    MixedConventions { value: String, what: &'static str },
+    #[error(
+        "has {classes} different values in {rows} rows, so it is no set of classes; choose another --target, or --task regress for numbers"
+    )]
+    NotClasses { classes: usize, rows: usize },
+    #[error("has {0} classes, and the limit is {limit}; choose another --target, or --task regress for numbers", limit = crate::limits::MAX_CLASSES)]
+    TooManyClasses(usize),
+
+    #[error("has more than {MAX_COLUMNS} columns, which is the limit")]
+    TooManyColumns,
+    #[error("has a cell of more than {} MiB, which is the limit; look for a quote that is not closed", MAX_CELL_BYTES >> 20)]
+    CellTooLarge,
+    #[error("has a row of more than {} MiB, which is the limit", MAX_ROW_BYTES >> 20)]
+    RowTooLarge,
+    #[error(
+        "unpacks to more than {MAX_PACKING_RATIO} times its size, which is the limit; if it is a real table, save it as plain CSV"
+    )]
+    UnpacksTooLarge,
+    #[error("holds more than {} GiB, which is the limit for a pipe; save it as a file", MAX_PIPED_BYTES >> 30)]
+    PipeTooLarge,
+    #[error("does not fit in memory; use fewer rows, or leave columns out with --ignore")]
+    OutOfMemory,
+
+    #[error("is also an input, and would be overwritten; choose another name for the output")]
+    OverwritesInput,
+    #[error("cannot hold the output; give the name of a file")]
+    OutputIsNoFile,
+    #[error("cannot be written: {0}")]
+    Unwritable(io::Error),
+}
+
+impl Problem {
+    pub(crate) fn at(self, line: u64) -> Fault {
+        Fault { line: Some(line), problem: self }
+    }
+
+    pub(crate) fn damaged(format: &'static str, cause: impl fmt::Display) -> Self {
+        Self::Damaged { format, cause: cause.to_string() }
+    }
+}
+
+impl From<std::collections::TryReserveError> for Problem {
+    fn from(_: std::collections::TryReserveError) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+fn plural(count: usize) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}

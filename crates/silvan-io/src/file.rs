@@ -1,0 +1,181 @@
+//! An open table, from which columns are read.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+use silvan::{Column, Unit};
+
+use crate::collect::{Builder, Lines, RowTable};
+use crate::column::{self, Conventions, Reading, are_class_numbers};
+use crate::error::{Error, Place};
+use crate::layout::{Layout, Names};
+use crate::options::ReadOptions;
+use crate::quote::quoted_list;
+use crate::source::{ParquetFile, Source};
+use crate::value::{is_gap, plain_number};
+
+/// A file whose format and header are known, and whose rows are still to be read.
+pub struct TableFile {
+    body: Body,
+    conventions: Conventions,
+    notes: Vec<String>,
+    pub(crate) names: Names,
+    pub(crate) place: Place,
+}
+
+enum Body {
+    Rows(Box<RowTable>),
+    Parquet(ParquetFile),
+}
+
+/// Some columns of a file, with all its rows.
+#[derive(Debug)]
+pub struct Columns {
+    /// The columns, in the order in which they were asked for.
+    pub columns: Vec<Column<'static>>,
+    /// Where each row stood.
+    pub lines: Lines,
+    /// What the user should know about how the file was read.
+    pub notes: Vec<String>,
+}
+
+impl TableFile {
+    /// Opens a file, or standard input for `-`. The format is told from the contents, not from the name.
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
+        let mut place =
+            if path == Path::new("-") { Place::file("standard input") } else { Place::file(path.display()) };
+        let source = Source::open(path, options).map_err(|fault| place.error(fault))?;
+        place.counts_rows = !source.has_lines();
+        let mut notes = Vec::new();
+        let mut conventions = Conventions::of_typed_file(options);
+        let (body, names) = match source {
+            Source::Parquet(file) => {
+                let names = Names::from_header(file.names(), true);
+                (Body::Parquet(file), names)
+            }
+            Source::Rows(source, head) => {
+                notes.extend(head.note.as_ref().map(|note| place.note(note)));
+                let (layout, names) =
+                    Layout::detect(&head, options, &place, &mut notes).map_err(|fault| place.error(fault))?;
+                let table = RowTable { source, head, layout };
+                if let Some(delimiter) = table.head.delimiter {
+                    conventions = Conventions::of_text(
+                        options,
+                        delimiter,
+                        (0..names.list.len()).map(|column| table.sample(column)),
+                    );
+                }
+                (Body::Rows(Box::new(table)), names)
+            }
+        };
+        if !names.repeated.is_empty() {
+            notes.push(place.note(format!(
+                "the header repeats {}; the repeats end in .1, .2 and so on",
+                quoted_list(&names.repeated)
+            )));
+        }
+        Ok(Self { body, conventions, notes, names, place })
+    }
+
+    /// The columns' distinct names. Without a header they are `column 1`, `column 2` and so on.
+    pub fn names(&self) -> &[String] {
+        &self.names.list
+    }
+
+    /// Whether the file names its columns.
+    pub fn has_header(&self) -> bool {
+        self.names.are_given
+    }
+
+    /// The index of a column, given its name in any letter case or its number from 1.
+    pub fn find(&self, name: &str) -> Result<usize, Error> {
+        self.names.find(name).map_err(|problem| self.place.error(problem))
+    }
+
+    /// The columns that a list of names stands for. An entry that is no name itself may hold several, between commas.
+    pub fn find_all(&self, names: &[String]) -> Result<Vec<usize>, Error> {
+        let mut found = Vec::new();
+        for entry in names {
+            match self.find(entry) {
+                Ok(column) => found.push(column),
+                Err(_) => entry.split(',').try_for_each(|name| self.find(name).map(|column| found.push(column)))?,
+            }
+        }
+        let mut seen = HashSet::new();
+        found.retain(|&column| seen.insert(column));
+        Ok(found)
+    }
+
+    /// Reads columns by their indices. There is at least one row.
+    ///
+    /// # Panics
+    ///
+    /// If an index is not that of one of the [`names`](Self::names).
+    pub fn read(&self, wanted: &[(usize, Reading)]) -> Result<Columns, Error> {
+        let mut notes = self.notes.clone();
+        let (builders, lines) = match &self.body {
+            Body::Rows(table) => {
+                let builders = wanted.iter().map(|&(column, reading)| (column, self.builder(column, reading)));
+                table
+                    .collect(builders, &self.conventions, &self.place, &mut notes)
+                    .map_err(|fault| self.place.error(fault))?
+            }
+            Body::Parquet(file) if file.rows == 0 => return Err(self.place.error(crate::Problem::NoRows)),
+            Body::Parquet(file) => {
+                let builders: Vec<_> =
+                    wanted.par_iter().map(|&(column, reading)| self.collect_parquet(file, column, reading)).collect();
+                (builders.into_iter().collect::<Result<_, _>>()?, Lines::consecutive(file.rows))
+            }
+        };
+        let finish = |(builder, &(_, reading))| column::finish(builder, reading, &self.conventions);
+        let finished: Vec<_> = builders.into_par_iter().zip(wanted).map(finish).collect();
+
+        let mut columns = Vec::with_capacity(wanted.len());
+        for (result, &(column, _)) in finished.into_iter().zip(wanted) {
+            let at = |row: Option<usize>| self.place_of(column).at(row.and_then(|row| lines.of(row)));
+            let (values, remarks) = result.map_err(|fault| at(fault.row).error(fault.what))?;
+            notes.extend(remarks.into_iter().map(|remark| at(remark.row).note(remark.what)));
+            columns.push(values);
+        }
+        Ok(Columns { columns, lines, notes })
+    }
+
+    pub(crate) fn place_of(&self, column: usize) -> Place {
+        self.place.in_column(&self.names.list[column])
+    }
+
+    /// The first cells of a column of a text file or sheet.
+    pub(crate) fn sample(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        let table = match &self.body {
+            Body::Rows(table) => Some(table),
+            Body::Parquet(_) => None,
+        };
+        table.into_iter().flat_map(move |table| table.sample(column)).filter(|cell| !is_gap(cell))
+    }
+
+    /// Starts a column as numbers, unless its spellings are needed or its first cells show that they will be.
+    fn builder(&self, column: usize, reading: Reading) -> Builder {
+        let mark = self.conventions.plain_mark();
+        let numbers = self.sample(column).map(|cell| plain_number(cell, mark));
+        let needs_spellings = match (reading, &self.body) {
+            (Reading::Inferred | Reading::Numeric(Unit::Number), _) => false,
+            (Reading::Target, Body::Parquet(file)) => !file.holds_floats(column),
+            (Reading::Target, Body::Rows(_)) => are_class_numbers(numbers.clone().flatten()),
+            _ => true,
+        };
+        if needs_spellings || numbers.clone().any(|number| number.is_none()) {
+            Builder::spellings()
+        } else {
+            Builder::numbers(mark)
+        }
+    }
+
+    fn collect_parquet(&self, file: &ParquetFile, column: usize, reading: Reading) -> Result<Builder, Error> {
+        let filled = |mut builder| file.fill(column, &mut builder, self.conventions.given_mark).map(|()| builder);
+        let builder = filled(self.builder(column, reading));
+        let builder =
+            if builder.as_ref().is_ok_and(Builder::is_abandoned) { filled(Builder::spellings()) } else { builder };
+        builder.map_err(|problem| self.place_of(column).error(problem))
+    }
+}

@@ -1,0 +1,87 @@
+//! The names of a file's columns: made distinct, and looked up as people type them.
+
+use std::collections::HashMap;
+
+use crate::error::Problem;
+use crate::quote::quoted_list;
+use crate::value::{folded, normalized, trimmed};
+
+const POSITION_PREFIX: &str = "column ";
+
+#[derive(Debug)]
+pub(crate) struct Names {
+    pub list: Vec<String>,
+    pub are_given: bool,
+    /// The columns that number or name the rows.
+    pub row_labels: Vec<usize>,
+    /// The names that the header holds more than once.
+    pub repeated: Vec<String>,
+    by_fold: HashMap<String, Vec<usize>>,
+    by_spelling: HashMap<String, usize>,
+}
+
+impl Names {
+    pub fn by_position(count: usize) -> Self {
+        Self { are_given: false, ..Self::from_header(std::iter::repeat_n("", count), false) }
+    }
+
+    /// Repeated names are numbered as pandas numbers them: `a`, `a.1`, `a.2`.
+    pub fn from_header<'a>(cells: impl Iterator<Item = &'a str>, starts_with_labels: bool) -> Self {
+        let mut list: Vec<String> = cells.map(|cell| normalized(trimmed(cell)).into_owned()).collect();
+        let is_row_label = |&position: &usize| match list[position].as_str() {
+            "" => position == 0 && starts_with_labels,
+            name => name == "Unnamed: 0" || name.starts_with("Unnamed: 0.") || name.starts_with("__index_level_"),
+        };
+        let row_labels = (0..list.len()).filter(is_row_label).collect();
+        let mut by_spelling = HashMap::new();
+        for (position, name) in list.iter_mut().enumerate() {
+            if name.is_empty() {
+                *name = format!("{POSITION_PREFIX}{}", position + 1);
+            }
+            by_spelling.entry(name.clone()).or_insert(position);
+        }
+        let (mut repeated, mut last_numbers) = (Vec::new(), HashMap::new());
+        for (position, name) in list.iter_mut().enumerate() {
+            if by_spelling[name] != position {
+                let original = name.clone();
+                let number = last_numbers.entry(original.clone()).or_insert(0);
+                repeated.extend((*number == 0).then(|| original.clone()));
+                while by_spelling.contains_key(name) {
+                    *number += 1;
+                    *name = format!("{original}.{number}");
+                }
+                by_spelling.insert(name.clone(), position);
+            }
+        }
+        let mut by_fold: HashMap<String, Vec<usize>> = HashMap::new();
+        list.iter().enumerate().for_each(|(position, name)| by_fold.entry(folded(name)).or_default().push(position));
+        Self { list, are_given: true, row_labels, repeated, by_fold, by_spelling }
+    }
+
+    /// The column of exactly this name, or else the only one of this name in another letter case.
+    pub fn lookup(&self, name: &str) -> Result<Option<usize>, Problem> {
+        if let Some(&position) = self.by_spelling.get(normalized(trimmed(name)).as_ref()) {
+            return Ok(Some(position));
+        }
+        match self.by_fold.get(&folded(name)).map(Vec::as_slice) {
+            None => Ok(None),
+            Some(&[position]) => Ok(Some(position)),
+            Some(several) => {
+                let choices = quoted_list(several.iter().map(|&position| &self.list[position]));
+                Err(Problem::AmbiguousName { name: name.to_owned(), choices })
+            }
+        }
+    }
+
+    /// A column by its name, or else by its number from 1.
+    pub fn find(&self, name: &str) -> Result<usize, Problem> {
+        let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(|&position| position < self.list.len());
+        let missing = || Problem::NoSuchColumn { name: name.to_owned(), choices: quoted_list(&self.list) };
+        self.lookup(name)?.or_else(by_number).ok_or_else(missing)
+    }
+}
+
+/// Where a column stood, if its name is one that a file without a header gave it.
+pub(crate) fn position_of_name(name: &str) -> Option<usize> {
+    name.strip_prefix(POSITION_PREFIX)?.parse::<usize>().ok()?.checked_sub(1)
+}

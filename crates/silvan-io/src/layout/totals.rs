@@ -1,0 +1,71 @@
+//! Recognises a row of totals at the end of a table.
+
+use crate::collect::Builder;
+use crate::column::Conventions;
+use crate::source::Row;
+use crate::value::{Numeral, folded};
+
+const LABELS: [&str; 18] = [
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "totale",
+    "totaal",
+    "suma",
+    "somme",
+    "razem",
+    "итого",
+    "всего",
+    "合计",
+    "总计",
+    "合計",
+    "합계",
+];
+/// A labelled total may be a sum of values that were rounded for the file.
+const LABELLED_TOLERANCE: f64 = 1e-3;
+const BARE_TOLERANCE: f64 = 1e-9;
+/// With fewer terms, a sum is too easily matched by chance.
+const LEAST_TERMS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LastRow {
+    Sample,
+    Totals,
+    /// Labelled like totals, but complete and no sum. It is kept.
+    Doubtful,
+}
+
+/// `columns` pairs each position in the row with all the cells above it.
+pub(crate) fn judge_last_row(row: Row, columns: &[(usize, &Builder)], conventions: &Conventions) -> LastRow {
+    let label = row.cells().enumerate().find(|(_, cell)| !cell.is_empty());
+    let label = label.filter(|(_, cell)| LABELS.contains(&folded(cell).trim_end_matches([':', ' '])));
+    let above_label =
+        label.and_then(|(at, _)| columns.iter().find(|(position, _)| *position == at)).map(|column| column.1);
+    let label = label.filter(|(_, cell)| !above_label.is_some_and(|above| above.holds(cell)));
+
+    let mark = conventions.likely_mark();
+    let mut numbers =
+        columns.iter().filter_map(|&(position, above)| Some((Numeral::parse(row.cell(position))?.value(mark)?, above)));
+    let adds_up = |total: f64, above: &Builder, tolerance: f64| {
+        let (sum, terms) = above.sum(mark);
+        ((total - sum).abs() <= tolerance * total.abs()).then_some(if total == 0.0 { 0 } else { terms })
+    };
+    let has_blanks = columns.iter().any(|&(position, _)| row.cell(position).is_empty());
+
+    if label.is_some() {
+        let heads_numbers = above_label.is_some_and(|above| above.sum(mark).1 > 0);
+        let has_sum = numbers.any(|(total, above)| adds_up(total, above, LABELLED_TOLERANCE) > Some(1));
+        return if has_sum || heads_numbers || has_blanks { LastRow::Totals } else { LastRow::Doubtful };
+    }
+    let terms: Option<Vec<usize>> = numbers.map(|(total, above)| adds_up(total, above, BARE_TOLERANCE)).collect();
+    let sums: Vec<usize> = terms.into_iter().flatten().filter(|&terms| terms >= LEAST_TERMS).collect();
+    if sums.len() >= 2 || has_blanks && sums.iter().any(|&terms| terms >= 2 * LEAST_TERMS) {
+        LastRow::Totals
+    } else {
+        LastRow::Sample
+    }
+}

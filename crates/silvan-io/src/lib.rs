@@ -1,0 +1,47 @@
+//! Tables in, predictions out: reads delimited text, Parquet and xlsx files as people really save them.
+//!
+//! A file gives the same table as a clean copy of it would. Where it is truly ambiguous, the [`Error`] names the line,
+//! the column and the option of the `silvan` command that settles it. Work is spread over the current rayon pool.
+//!
+//! ```
+//! use silvan_io::{ReadOptions, Roles, TableFile};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("homes.csv");
+//! std::fs::write(&path, "area;price;sold\n54,5;1.200,00 €;yes\n80;n/a;no\n")?;
+//! let examples = TableFile::open(&path, &ReadOptions::default())?.read_for_training(&Roles::default())?;
+//! assert_eq!(examples.dataset.table().names().unwrap(), ["area", "price"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A file passes through these stages, each a module:
+//!
+//! | module | turns | into |
+//! |---|---|---|
+//! | `source` | bytes | rows of cells |
+//! | `layout` | the first rows | the header, and the place of the table |
+//! | `collect` | rows | columns of plain numbers, or of spellings |
+//! | `column` | a column's spellings, each parsed by [`value`] | numbers, dates, booleans or levels |
+//! | `roles` | columns | the engine's features, target and weights |
+
+mod collect;
+mod column;
+mod error;
+mod file;
+mod layout;
+pub mod limits;
+mod options;
+mod output;
+mod quote;
+mod roles;
+mod source;
+pub mod value;
+
+pub use collect::Lines;
+pub use column::{Reading, Task};
+pub use error::{Error, Place, Problem};
+pub use file::{Columns, TableFile};
+pub use options::{DateOrder, Delimiter, Mark, ReadOptions};
+pub use output::{CsvWriter, Destination};
+pub use quote::{printable, quoted, quoted_list};
+pub use roles::{Examples, Kept, Queries, Roles};

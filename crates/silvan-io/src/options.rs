@@ -1,0 +1,73 @@
+//! What a user can say about a file, in place of what would be detected.
+
+use encoding_rs::Encoding;
+use silvan::{Feature, Schema};
+
+/// How to read a file. The default detects everything.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// What separates the cells of a text file.
+    pub delimiter: Option<Delimiter>,
+    /// Whether the table's first row holds names.
+    pub header: Option<bool>,
+    /// The number of lines above the table.
+    pub skip: Option<u64>,
+    /// The encoding of a text file that has no byte-order mark and is not UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    /// The name of a workbook's sheet, or its number from 1.
+    pub sheet: Option<String>,
+    /// The decimal mark.
+    pub decimal: Option<Mark>,
+    /// The order of a date that is written in numbers.
+    pub dates: Option<DateOrder>,
+    /// More spellings of a gap.
+    pub missing: Vec<String>,
+    /// The schema of the model that the file is for. A row with its names is a header, and one with its levels is not.
+    pub expected: Option<Schema>,
+}
+
+impl ReadOptions {
+    pub(crate) fn expected_features(&self) -> &[Feature] {
+        self.expected.as_ref().map_or(&[], Schema::features)
+    }
+}
+
+/// What separates cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delimiter {
+    /// One ASCII character.
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Spaces,
+}
+
+impl Delimiter {
+    /// The delimiter that is this one character, if it can be one.
+    pub fn from_symbol(symbol: &str) -> Option<Self> {
+        match *symbol.as_bytes() {
+            [b' '] => Some(Self::Spaces),
+            [byte] if !matches!(byte, b'"' | b'\r' | b'\n') => Some(Self::Byte(byte)),
+            _ => None,
+        }
+    }
+}
+
+/// A decimal mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// As in `1,234.5`.
+    Point,
+    /// As in `1.234,5`.
+    Comma,
+}
+
+/// The order of the parts of a date.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// As in `31/01/2024`.
+    DayFirst,
+    /// As in `01/31/2024`.
+    MonthFirst,
+    /// As in `24/01/31`.
+    YearFirst,
+}

@@ -1,0 +1,157 @@
+//! Reads features together with their right answers.
+
+use std::collections::{HashMap, HashSet};
+
+use silvan::{Column, Dataset, Floats, Output, Schema, Table, Unit};
+
+use super::{Examples, Roles, target};
+use crate::column::{Reading, Task};
+use crate::error::{Error, Problem};
+use crate::file::{Columns, TableFile};
+use crate::quote::quoted;
+
+/// The columns to be read, by role.
+struct Plan<'a> {
+    features: Vec<(usize, Reading<'a>)>,
+    feature_names: Vec<String>,
+    target: (usize, Reading<'a>),
+    weight: Option<usize>,
+    notes: Vec<String>,
+}
+
+impl TableFile {
+    /// Reads a table to learn from. Each column's kind comes from its cells.
+    pub fn read_for_training(&self, roles: &Roles) -> Result<Examples, Error> {
+        let plan = self.plan_training(roles)?;
+        let target_place = self.place_of(plan.target.0);
+        let examples = self.read_examples(plan)?;
+        target::check_learnable(&examples.dataset.targets()[0]).map_err(|problem| target_place.error(problem))?;
+        Ok(examples)
+    }
+
+    /// Reads a table to score a model on. The model decides each column's kind, and names the target unless `target`
+    /// does.
+    pub fn read_for_scoring(
+        &self,
+        schema: &Schema,
+        output: &Output,
+        target: Option<&str>,
+        weight: Option<&str>,
+    ) -> Result<Examples, Error> {
+        let [target, weight] = [target, weight].map(|name| name.map(|name| self.find(name)).transpose());
+        let (target, weight) = (target?, weight?);
+        let matched = self.match_model(schema, output, &target.into_iter().chain(weight).collect::<Vec<_>>())?;
+        let column =
+            target.or(matched.target).ok_or_else(|| self.place.error(Problem::NoTarget(output.name.clone())))?;
+        let reading =
+            output.classes.as_ref().map_or(Reading::Numeric(Unit::Number), |classes| Reading::Labels(classes.labels()));
+        let feature_names = schema.features().iter().map(|feature| feature.name.clone()).collect();
+        self.read_examples(Plan {
+            features: matched.features,
+            feature_names,
+            target: (column, reading),
+            weight,
+            notes: matched.notes,
+        })
+    }
+
+    fn plan_training(&self, roles: &Roles) -> Result<Plan<'static>, Error> {
+        let find = |name: &Option<String>| name.as_deref().map(|name| self.find(name)).transpose();
+        let (target, weight) = (find(&roles.target)?, find(&roles.weight)?);
+        let (ignored, categorical) = (self.find_all(&roles.ignore)?, self.find_all(&roles.categorical)?);
+        let mut taken = HashMap::new();
+        for (option, columns) in
+            [("--target", target.as_slice()), ("--weight", weight.as_slice()), ("--ignore", &ignored)]
+        {
+            for &column in columns {
+                if let Some(other) = taken.insert(column, option) {
+                    return Err(self.place_of(column).error(Problem::TwoRoles(other, option)));
+                }
+            }
+        }
+        let mut notes = Vec::new();
+        for &column in self.names.row_labels.iter().filter(|column| !categorical.contains(column)) {
+            if taken.insert(column, "").is_none() {
+                notes.push(
+                    self.place_of(column).note("has no name of its own and labels the rows, so it is no feature"),
+                );
+            }
+        }
+
+        let mut free: Vec<usize> = (0..self.names().len()).filter(|column| !taken.contains_key(column)).collect();
+        let target = target.or_else(|| free.pop()).unwrap_or(self.names().len().saturating_sub(1));
+        if free.is_empty() {
+            return Err(self.place.error(Problem::NoFeatures(self.names().get(target).cloned().unwrap_or_default())));
+        }
+        let categorical: HashSet<usize> = categorical.into_iter().collect();
+        let declared = |column| categorical.contains(&column).then_some(Reading::Categorical(&[]));
+        let target_reading = match roles.task {
+            Some(Task::Classify) => Reading::Labels(&[]),
+            Some(Task::Regress) => Reading::Numeric(Unit::Number),
+            None if categorical.contains(&target) => Reading::Labels(&[]),
+            None => Reading::Target,
+        };
+        Ok(Plan {
+            features: free.iter().map(|&column| (column, declared(column).unwrap_or(Reading::Inferred))).collect(),
+            feature_names: free.iter().map(|&column| self.names()[column].clone()).collect(),
+            target: (target, target_reading),
+            weight,
+            notes,
+        })
+    }
+
+    fn read_examples(&self, plan: Plan) -> Result<Examples, Error> {
+        let Plan { features: mut wanted, feature_names, target, weight, notes: plan_notes } = plan;
+        let (width, target_place) = (wanted.len(), self.place_of(target.0));
+        wanted.push(target);
+        wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
+        let Columns { mut columns, mut lines, mut notes } = self.read(&wanted)?;
+        notes.extend(plan_notes);
+
+        let has_target = target::presence(&columns[width]);
+        let skipped = has_target.iter().filter(|&&has_target| !has_target).count();
+        if skipped == lines.rows() {
+            return Err(target_place.error(Problem::EmptyTarget));
+        }
+        if let Some(first) = has_target.iter().position(|&has_target| !has_target) {
+            let rows = if skipped == 1 { "1 row is".to_owned() } else { format!("{skipped} rows are") };
+            let name = quoted(&self.names()[target.0]);
+            notes.push(
+                self.place.at(lines.of(first)).note(format!("has no {name}; {rows} skipped for lack of a target")),
+            );
+            columns.iter_mut().for_each(|column| retain(column, &has_target));
+            lines.retain(&has_target);
+        }
+
+        let mut rest = columns.split_off(width).into_iter();
+        let answers = rest
+            .next()
+            .ok_or(Problem::EmptyTarget)
+            .and_then(target::build)
+            .map_err(|problem| target_place.error(problem))?;
+        let table = Table::from_columns(columns).and_then(|table| table.named(feature_names));
+        let dataset = table.and_then(|table| Dataset::new(table, answers.named(&self.names()[target.0])));
+        let mut dataset = dataset.map_err(|error| self.place.error(error))?;
+        if let (Some(column), Some(Column::Numeric { values: Floats::F64(weights), .. })) = (weight, rest.next()) {
+            let place = self.place_of(column);
+            if let Some(row) = weights.iter().position(|&weight| weight.is_nan() || weight < 0.0) {
+                return Err(place.at(lines.of(row)).error(Problem::BadWeight));
+            }
+            dataset = dataset.weighted(weights).map_err(|error| place.error(error))?;
+        }
+        Ok(Examples { dataset, lines, skipped, notes })
+    }
+}
+
+/// Drops rows in place.
+fn retain(column: &mut Column, is_kept: &[bool]) {
+    fn keep<T>(values: &mut Vec<T>, is_kept: &[bool]) {
+        let mut is_kept = is_kept.iter();
+        values.retain(|_| is_kept.next() == Some(&true));
+    }
+    match column {
+        Column::Numeric { values: Floats::F32(values), .. } => keep(values.to_mut(), is_kept),
+        Column::Numeric { values: Floats::F64(values), .. } => keep(values.to_mut(), is_kept),
+        Column::Categorical { codes, .. } => keep(codes.to_mut(), is_kept),
+    }
+}

@@ -1,0 +1,117 @@
+//! Finds a model's features in a file: by name where both have names, and else by position.
+
+use silvan::{Feature, Kind, Output, Schema, Table};
+
+use super::{Kept, Queries};
+use crate::column::Reading;
+use crate::error::{Error, Problem};
+use crate::file::{Columns, TableFile};
+use crate::layout::position_of_name;
+use crate::quote::quoted_list;
+
+pub(super) struct Matched<'a> {
+    pub features: Vec<(usize, Reading<'a>)>,
+    pub target: Option<usize>,
+    pub notes: Vec<String>,
+}
+
+impl TableFile {
+    /// Reads a model's features, each as the kind that it had in training, and the columns to `keep` as they are.
+    pub fn read_for_prediction(&self, schema: &Schema, output: &Output, keep: &[String]) -> Result<Queries, Error> {
+        let keep = self.find_all(keep)?;
+        let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(schema, output, &keep)?;
+        wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
+        let Columns { mut columns, lines, mut notes } = self.read(&wanted)?;
+        notes.extend(match_notes);
+        let kept = keep.iter().zip(columns.split_off(schema.features().len()));
+        let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
+        let table = Table::from_columns(columns)
+            .and_then(|table| table.named(schema.features().iter().map(|feature| &feature.name)));
+        Ok(Queries { table: table.map_err(|error| self.place.error(error))?, kept, lines, notes })
+    }
+
+    /// `others` are the columns that the user gave another role. They may be features as well.
+    pub(super) fn match_model<'a>(
+        &self,
+        schema: &'a Schema,
+        output: &Output,
+        others: &[usize],
+    ) -> Result<Matched<'a>, Error> {
+        let features = schema.features();
+        let trained_at: Option<Vec<usize>> = features.iter().map(|feature| position_of_name(&feature.name)).collect();
+        let mut notes = Vec::new();
+        let found = if self.has_header() && schema.is_named() && trained_at.is_none() {
+            self.match_names(features, output)
+        } else {
+            if self.has_header() || trained_at.is_none() {
+                let lacking = if self.has_header() { "the model has no column names" } else { "has no header" };
+                notes.push(self.place.note(format!("{lacking}, so columns are matched to features by position")));
+            }
+            self.match_positions(features.len(), trained_at, output, others)
+        };
+        let (columns, target) = found.map_err(|problem| self.place.error(problem))?;
+        let reading = |feature: &'a Feature| match &feature.kind {
+            Kind::Numeric(unit) => Reading::Numeric(*unit),
+            Kind::Categorical(levels) => Reading::Categorical(levels),
+        };
+        Ok(Matched { features: columns.into_iter().zip(features.iter().map(reading)).collect(), target, notes })
+    }
+
+    fn match_names(&self, features: &[Feature], output: &Output) -> Result<(Vec<usize>, Option<usize>), Problem> {
+        let (mut columns, mut missing) = (Vec::new(), Vec::new());
+        let mut is_taken = vec![false; self.names().len()];
+        let found: Vec<_> =
+            features.iter().map(|feature| self.names.lookup(&feature.name)).collect::<Result<_, _>>()?;
+        let is_exact = |column: usize, feature: &Feature| self.names()[column] == feature.name;
+        for (feature, &column) in features.iter().zip(&found) {
+            column.filter(|&column| is_exact(column, feature)).into_iter().for_each(|column| is_taken[column] = true);
+        }
+        // Of the features `a` and `A`, one column is only one.
+        for (feature, column) in features.iter().zip(found) {
+            match column.filter(|&column| is_exact(column, feature) || !std::mem::replace(&mut is_taken[column], true))
+            {
+                Some(column) => columns.push(column),
+                None => missing.push(&feature.name),
+            }
+        }
+        if !missing.is_empty() {
+            let (count, names, choices) = (missing.len(), quoted_list(missing), quoted_list(self.names()));
+            return Err(Problem::MissingFeatures { count, names, choices });
+        }
+        Ok((columns, self.names.lookup(&output.name).ok().flatten().filter(|&column| !is_taken[column])))
+    }
+
+    fn match_positions(
+        &self,
+        expected: usize,
+        trained_at: Option<Vec<usize>>,
+        output: &Output,
+        others: &[usize],
+    ) -> Result<(Vec<usize>, Option<usize>), Problem> {
+        let mut columns: Vec<usize> =
+            (0..self.names().len()).filter(|column| !self.names.row_labels.contains(column)).collect();
+        let found = columns.len();
+        if found == expected {
+            return Ok((columns, None));
+        }
+        // A file like the one that the model was trained on has its columns where they were.
+        let target_at = position_of_name(&output.name);
+        if let Some(positions) =
+            trained_at.filter(|positions| positions.iter().chain(&target_at).max() == Some(&(found - 1)))
+        {
+            let target = target_at.map(|position| columns[position]);
+            return Ok((positions.into_iter().map(|position| columns[position]).collect(), target));
+        }
+        columns.retain(|column| !others.contains(column));
+        let is_target = |column| {
+            output.classes.as_ref().is_none_or(|classes| self.sample(column).any(|cell| classes.find(cell).is_some()))
+        };
+        match columns.split_last() {
+            _ if columns.len() == expected => Ok((columns, None)),
+            Some((&last, features)) if features.len() == expected && is_target(last) => {
+                Ok((features.to_vec(), Some(last)))
+            }
+            _ => Err(Problem::ColumnCount { found, expected }),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Gives a file's columns their roles, and hands them to the engine without a copy.
+
+mod examples;
+mod matching;
+mod target;
+
+use silvan::{Column, Dataset, Table};
+
+use crate::collect::Lines;
+use crate::column::Task;
+
+/// Which columns are what. Each is a name in any letter case, or a number from 1.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    /// The column to predict; otherwise the last one without another role.
+    pub target: Option<String>,
+    /// The task; otherwise a target of text or of a few whole numbers is classified.
+    pub task: Option<Task>,
+    /// The column of weights.
+    pub weight: Option<String>,
+    /// Columns that are no features.
+    pub ignore: Vec<String>,
+    /// Features that are categories, whatever their cells look like.
+    pub categorical: Vec<String>,
+}
+
+/// The rows of a file that have a right answer.
+#[derive(Debug)]
+pub struct Examples {
+    /// The features, target and weights.
+    pub dataset: Dataset<'static>,
+    /// Where each row stood.
+    pub lines: Lines,
+    /// The number of rows that were left out for lack of a target.
+    pub skipped: usize,
+    /// What the user should know about how the file was read.
+    pub notes: Vec<String>,
+}
+
+/// The rows of a file, as a model is to be asked about them.
+#[derive(Debug)]
+pub struct Queries {
+    /// The model's features, in its order.
+    pub table: Table<'static>,
+    /// The columns to be copied.
+    pub kept: Vec<Kept>,
+    /// Where each row stood.
+    pub lines: Lines,
+    /// What the user should know about how the file was read.
+    pub notes: Vec<String>,
+}
+
+/// A column whose cells are just as the file has them.
+#[derive(Debug)]
+pub struct Kept {
+    /// The column's name.
+    pub name: String,
+    cells: Column<'static>,
+}
+
+impl Kept {
+    /// The cell of a row. It is empty past the last row.
+    pub fn cell(&self, row: usize) -> &str {
+        let Column::Categorical { codes, levels } = &self.cells else { return "" };
+        codes.get(row).map_or("", |&code| &levels[code as usize])
+    }
+}

@@ -1,0 +1,68 @@
+//! Makes the engine's target from a column.
+
+use silvan::{Column, Floats, LabelKind, NO_LEVEL, Target};
+
+use crate::error::Problem;
+use crate::limits::MAX_CLASSES;
+use crate::options::Mark;
+use crate::value::{boolean, is_gap, plain_number};
+
+/// Below this many rows, a table may well have a class for each.
+const LEAST_ROWS_JUDGED: usize = 20;
+
+/// Whether each row has a target. Among labels that are numbers or booleans, `-` and `none` are gaps too.
+pub(super) fn presence(column: &Column) -> Vec<bool> {
+    match column {
+        Column::Numeric { values, .. } => values.iter().map(|value| !value.is_nan()).collect(),
+        Column::Categorical { codes, levels } => {
+            let labels: Vec<&String> = levels.iter().filter(|label| !is_gap(label)).collect();
+            let are_typed = labels.len() >= 2 && kind_of(&labels) != LabelKind::Text;
+            let is_label: Vec<bool> = levels.iter().map(|label| !are_typed || !is_gap(label)).collect();
+            codes.iter().map(|&code| code != NO_LEVEL && is_label[code as usize]).collect()
+        }
+    }
+}
+
+/// The column has no gaps.
+pub(super) fn build(column: Column<'static>) -> Result<Target<'static>, Problem> {
+    match column {
+        Column::Numeric { values: Floats::F64(values), .. } => Ok(Target::values(values)?),
+        Column::Numeric { values, .. } => Ok(Target::values(values.iter().collect::<Vec<_>>())?),
+        Column::Categorical { mut codes, levels } => {
+            let (mut labels, mut renumbered) = (Vec::new(), vec![NO_LEVEL; levels.len()]);
+            for code in codes.to_mut() {
+                let class = &mut renumbered[*code as usize];
+                if *class == NO_LEVEL {
+                    *class = labels.len() as u32;
+                    labels.push(levels[*code as usize].clone());
+                }
+                *code = *class;
+            }
+            Ok(Target::classes(&codes, &labels, kind_of(&labels))?)
+        }
+    }
+}
+
+fn kind_of(labels: &[impl AsRef<str>]) -> LabelKind {
+    let numbers: Option<Vec<f64>> =
+        labels.iter().map(|label| plain_number(label.as_ref(), Some(Mark::Point))).collect();
+    match numbers {
+        Some(numbers) if numbers.iter().all(|number| number.fract() == 0.0) => LabelKind::Integer,
+        Some(_) => LabelKind::Real,
+        None if labels.iter().all(|label| boolean(label.as_ref()).is_some()) => LabelKind::Boolean,
+        None => LabelKind::Text,
+    }
+}
+
+/// Refuses classes from which nothing can be learned: one alone, or a new one in nearly every row.
+pub(super) fn check_learnable(target: &Target) -> Result<(), Problem> {
+    let (Some(classes), Some(codes)) = (&target.output().classes, target.as_classes()) else { return Ok(()) };
+    match (classes.labels(), codes.len()) {
+        ([only], _) => Err(Problem::OneClass(only.clone())),
+        (labels, rows) if rows >= LEAST_ROWS_JUDGED && 10 * labels.len() >= 9 * rows => {
+            Err(Problem::NotClasses { classes: labels.len(), rows })
+        }
+        (labels, _) if labels.len() > MAX_CLASSES => Err(Problem::TooManyClasses(labels.len())),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,97 @@
+//! Opens a file or pipe so that it can be read more than once, and tells its format from its first bytes.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+use crate::error::Problem;
+use crate::limits::{MAX_PIPED_BYTES, check_unpacked};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Text,
+    Gzip,
+    Parquet,
+    Workbook,
+}
+
+const OTHER_FORMATS: [(&[u8], &str); 8] = [
+    (b"\xd0\xcf\x11\xe0", "an xls or password-protected workbook"),
+    (b"\x28\xb5\x2f\xfd", "packed with zstd"),
+    (b"\xfd7zXZ", "packed with xz"),
+    (b"BZh91AY", "packed with bzip2"),
+    (b"ARROW1\0", "an Arrow file"),
+    (b"%PDF-", "a PDF"),
+    (b"SQLite f", "an SQLite database"),
+    (b"\x89SILVAN\n", "a model"),
+];
+
+#[derive(Debug)]
+pub(super) struct Input {
+    file: File,
+    pub size: u64,
+    pub format: Format,
+}
+
+impl Input {
+    /// Opens a path, or standard input for `-`.
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        let mut file = if path == Path::new("-") { spool(io::stdin().lock())? } else { File::open(path)? };
+        if !file.metadata()?.is_file() {
+            file = spool(file)?;
+        }
+        let mut start = Vec::new();
+        file.rewind()?;
+        (&file).take(8).read_to_end(&mut start)?;
+        if let Some((_, name)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
+            return Err(Problem::OtherFormat(name));
+        }
+        let format = match start[..] {
+            [0x1f, 0x8b, ..] => Format::Gzip,
+            // A header could start with a column called PAR1, but not go on with a control character.
+            [b'P', b'A', b'R', b'1', 0x15 | 0x19 | 0, ..] => Format::Parquet,
+            [b'P', b'K', 3, 4, ..] => Format::Workbook,
+            _ => Format::Text,
+        };
+        Ok(Self { size: file.metadata()?.len(), file, format })
+    }
+
+    /// The file as it is stored, from its start.
+    pub fn rewound(&self) -> io::Result<&File> {
+        (&self.file).rewind().map(|()| &self.file)
+    }
+
+    /// The file's bytes from the start, unpacked if it is gzipped.
+    pub fn unpacked(&self) -> io::Result<Box<dyn Read + Send + '_>> {
+        let file = self.rewound()?;
+        Ok(match self.format {
+            Format::Gzip => Box::new(Gunzip { decoder: MultiGzDecoder::new(file.take(u64::MAX)), unpacked: 0 }),
+            _ => Box::new(file),
+        })
+    }
+}
+
+/// Copies a pipe into a temporary file that has no name, and so cannot be left behind.
+fn spool(pipe: impl Read) -> Result<File, Problem> {
+    let mut file = tempfile::tempfile()?;
+    let size = io::copy(&mut pipe.take(MAX_PIPED_BYTES + 1), &mut file)?;
+    if size > MAX_PIPED_BYTES { Err(Problem::PipeTooLarge) } else { Ok(file) }
+}
+
+/// Holds the ratio of packing to its limit as it goes, so that a refusal comes before memory fills.
+struct Gunzip<'a> {
+    decoder: MultiGzDecoder<io::Take<&'a File>>,
+    unpacked: u64,
+}
+
+impl Read for Gunzip<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer).map_err(|cause| io::Error::other(Problem::damaged("gzip", cause)))?;
+        self.unpacked += count as u64;
+        let packed = u64::MAX - self.decoder.get_ref().limit();
+        check_unpacked(packed, self.unpacked).map_err(io::Error::other)?;
+        Ok(count)
+    }
+}

@@ -1,0 +1,82 @@
+//! The file formats. Text and workbooks give rows of cells; Parquet gives typed columns.
+
+mod block;
+mod delimiter;
+mod input;
+mod parquet;
+mod split;
+mod text;
+mod workbook;
+
+use std::path::Path;
+
+pub(crate) use self::block::{Block, Row};
+use self::input::{Format, Input};
+pub(crate) use self::parquet::ParquetFile;
+use self::text::TextFile;
+use crate::error::{Fault, Problem};
+use crate::options::{Delimiter, Mark, ReadOptions};
+
+const HEAD_ROWS: usize = 1000;
+
+pub(crate) enum Source {
+    Rows(RowSource, Head),
+    Parquet(ParquetFile),
+}
+
+/// Rows that can be gone through more than once.
+pub(crate) enum RowSource {
+    Text(TextFile),
+    Sheet(Block),
+}
+
+/// The first rows of a file, from which its layout is told.
+pub(crate) struct Head {
+    pub block: Block,
+    /// A sheet has none. Nor does it store the empty cells at the end of a row.
+    pub delimiter: Option<Delimiter>,
+    pub starts_with_quote: bool,
+    /// An estimate of the file's rows, or zero.
+    pub likely_rows: usize,
+    pub note: Option<String>,
+}
+
+impl Source {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Fault> {
+        let input = Input::open(path)?;
+        match input.format {
+            Format::Workbook => {
+                let (sheet, note) = workbook::read(&input, options)?;
+                let (block, likely_rows) = (sheet.rows().take(HEAD_ROWS).collect(), sheet.rows().count());
+                Ok(Self::Rows(
+                    RowSource::Sheet(sheet),
+                    Head { block, delimiter: None, starts_with_quote: false, likely_rows, note },
+                ))
+            }
+            _ if options.sheet.is_some() => Err(Problem::NotAWorkbook.into()),
+            Format::Parquet => Ok(Self::Parquet(ParquetFile::open(&input)?)),
+            Format::Text | Format::Gzip => {
+                TextFile::open(input, options).map(|(file, head)| Self::Rows(RowSource::Text(file), head))
+            }
+        }
+    }
+
+    pub fn has_lines(&self) -> bool {
+        matches!(self, Self::Rows(RowSource::Text(_), _))
+    }
+}
+
+impl RowSource {
+    /// Shows every row to `visit`, in order, some blocks at a time.
+    pub fn scan(&self, mut visit: impl FnMut(&[Block]) -> Result<(), Fault>) -> Result<(), Fault> {
+        match self {
+            Self::Text(file) => file.scan(visit),
+            Self::Sheet(block) => visit(std::slice::from_ref(block)),
+        }
+    }
+}
+
+/// Spells a number that a file stores as one so that it reads back the same, whichever decimal mark the user named.
+pub(crate) fn with_mark(number: String, decimal: Option<Mark>) -> String {
+    if decimal == Some(Mark::Comma) { number.replace('.', ",") } else { number }
+}

@@ -1,0 +1,255 @@
+//! Reads Parquet columns. Numbers pass as they are; other values are spelled as a CSV file would have them.
+
+use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use bytes::Bytes;
+use jiff::SignedDuration;
+use jiff::civil::{Time, date};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+
+use super::input::Input;
+use super::with_mark;
+use crate::collect::Builder;
+use crate::error::Problem;
+use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, check_unpacked};
+use crate::options::Mark;
+use crate::value::trimmed;
+
+const BATCH_ROWS: usize = 8192;
+const NANOSECONDS_PER_DAY: i128 = 86_400_000_000_000;
+
+pub(crate) struct ParquetFile {
+    reader: SerializedFileReader<Bytes>,
+    /// Where each top-level column is stored, unless it is a list, map or struct.
+    leaves: Vec<Option<usize>>,
+    pub rows: usize,
+}
+
+/// What a stored integer or string of bytes stands for.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Itself,
+    Unsigned,
+    Decimal { scale: usize },
+    Date,
+    Time { nanoseconds: i128 },
+    Timestamp { nanoseconds: i128 },
+    Uuid,
+}
+
+impl ParquetFile {
+    pub(super) fn open(input: &Input) -> Result<Self, Problem> {
+        // Threads would share an open file's position, so they read from memory.
+        let mut bytes = Vec::new();
+        input.rewound()?.read_to_end(&mut bytes)?;
+        let reader = contained(|| SerializedFileReader::new(Bytes::from(bytes)).map_err(damaged))?;
+        let schema = reader.metadata().file_metadata().schema_descr();
+        let mut leaves = vec![None; schema.root_schema().get_fields().len()];
+        if leaves.len() > MAX_COLUMNS {
+            return Err(Problem::TooManyColumns);
+        }
+        for (leaf, column) in schema.columns().iter().enumerate() {
+            if column.path().parts().len() == 1 && column.max_rep_level() == 0 {
+                leaves[schema.get_column_root_idx(leaf)] = Some(leaf);
+            }
+        }
+        let (mut rows, mut unpacked) = (0_u64, 0_u64);
+        for group in reader.metadata().row_groups() {
+            rows = rows.saturating_add(group.num_rows().try_into().map_err(damaged)?);
+            unpacked = unpacked.saturating_add(group.total_byte_size().try_into().map_err(damaged)?);
+        }
+        check_unpacked(input.size, unpacked.max(rows.saturating_mul(leaves.len() as u64)))?;
+        Ok(Self { reader, leaves, rows: rows.try_into().map_err(damaged)? })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.reader.metadata().file_metadata().schema().get_fields().iter().map(|field| field.name())
+    }
+
+    pub fn holds_floats(&self, position: usize) -> bool {
+        self.leaves[position]
+            .is_some_and(|leaf| matches!(self.descriptor(leaf).physical_type(), Type::FLOAT | Type::DOUBLE))
+    }
+
+    pub fn fill(&self, position: usize, builder: &mut Builder, mark: Option<Mark>) -> Result<(), Problem> {
+        let leaf = self.leaves[position].ok_or_else(|| Problem::UnsupportedColumn("lists or records".into()))?;
+        let descriptor = self.descriptor(leaf);
+        let meaning = Meaning::of(descriptor)?;
+        for index in 0..self.reader.num_row_groups() {
+            let rows = self.reader.metadata().row_group(index).num_rows() as usize;
+            builder.reserve(rows)?;
+            let mut sink = Sink { builder, rows, meaning, mark, is_optional: descriptor.max_def_level() > 0 };
+            contained(|| {
+                sink.drain(
+                    self.reader
+                        .get_row_group(index)
+                        .and_then(|group| group.get_column_reader(leaf))
+                        .map_err(damaged)?,
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    fn descriptor(&self, leaf: usize) -> &ColumnDescriptor {
+        &self.reader.metadata().file_metadata().schema_descr().columns()[leaf]
+    }
+}
+
+impl Meaning {
+    fn of(column: &ColumnDescriptor) -> Result<Self, Problem> {
+        let tick = |unit: &TimeUnit| match unit {
+            TimeUnit::MILLIS => 1_000_000,
+            TimeUnit::MICROS => 1_000,
+            TimeUnit::NANOS => 1,
+        };
+        Ok(match (column.logical_type_ref(), column.converted_type()) {
+            (Some(LogicalType::Time(time)), _) => Self::Time { nanoseconds: tick(&time.unit) },
+            (Some(LogicalType::Timestamp(time)), _) => Self::Timestamp { nanoseconds: tick(&time.unit) },
+            (Some(LogicalType::Uuid), _) => Self::Uuid,
+            (Some(LogicalType::Float16), _) => return Err(Problem::UnsupportedColumn("16-bit floats".into())),
+            (_, ConvertedType::INTERVAL) => return Err(Problem::UnsupportedColumn("intervals".into())),
+            (_, ConvertedType::TIME_MILLIS) => Self::Time { nanoseconds: tick(&TimeUnit::MILLIS) },
+            (_, ConvertedType::TIME_MICROS) => Self::Time { nanoseconds: tick(&TimeUnit::MICROS) },
+            (_, ConvertedType::TIMESTAMP_MILLIS) => Self::Timestamp { nanoseconds: tick(&TimeUnit::MILLIS) },
+            (_, ConvertedType::TIMESTAMP_MICROS) => Self::Timestamp { nanoseconds: tick(&TimeUnit::MICROS) },
+            (_, ConvertedType::DATE) => Self::Date,
+            (_, ConvertedType::UINT_32 | ConvertedType::UINT_64) => Self::Unsigned,
+            (_, ConvertedType::DECIMAL) => {
+                Self::Decimal { scale: u8::try_from(column.type_scale()).map_err(damaged)?.into() }
+            }
+            _ => Self::Itself,
+        })
+    }
+}
+
+/// Moves the values of one row group's column into a builder.
+struct Sink<'a> {
+    builder: &'a mut Builder,
+    rows: usize,
+    meaning: Meaning,
+    mark: Option<Mark>,
+    is_optional: bool,
+}
+
+impl Sink<'_> {
+    fn drain(&mut self, reader: ColumnReader) -> Result<(), Problem> {
+        let is_unsigned = matches!(self.meaning, Meaning::Unsigned);
+        match reader {
+            ColumnReader::BoolColumnReader(reader) => self.each(reader, |sink, value| sink.text(&value.to_string())),
+            ColumnReader::FloatColumnReader(reader) => {
+                self.each(reader, |sink, &value| sink.number(value.into(), value))
+            }
+            ColumnReader::DoubleColumnReader(reader) => self.each(reader, |sink, &value| sink.number(value, value)),
+            ColumnReader::Int32ColumnReader(reader) => self.each(reader, |sink, &value| {
+                sink.integer(if is_unsigned { value.cast_unsigned().into() } else { value.into() })
+            }),
+            ColumnReader::Int64ColumnReader(reader) => self.each(reader, |sink, &value| {
+                sink.integer(if is_unsigned { value.cast_unsigned().into() } else { value.into() })
+            }),
+            ColumnReader::Int96ColumnReader(reader) => {
+                self.each(reader, |sink, value| sink.text(&timestamp(i128::from(value.to_micros()) * 1000)?))
+            }
+            ColumnReader::ByteArrayColumnReader(reader) => self.each(reader, |sink, value| sink.bytes(value.data())),
+            ColumnReader::FixedLenByteArrayColumnReader(reader) => {
+                self.each(reader, |sink, value| sink.bytes(value.data()))
+            }
+        }
+    }
+
+    fn each<T: DataType>(
+        &mut self,
+        mut reader: ColumnReaderImpl<T>,
+        push: impl Fn(&mut Self, &T::T) -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
+        let (mut values, mut levels) = (Vec::new(), Vec::new());
+        while self.rows > 0 {
+            values.clear();
+            levels.clear();
+            let wanted = self.rows.min(BATCH_ROWS);
+            let (rows, ..) = reader.read_records(wanted, Some(&mut levels), None, &mut values).map_err(damaged)?;
+            self.rows =
+                self.rows.checked_sub(rows).filter(|_| rows > 0).ok_or_else(|| damaged("a column is cut short"))?;
+            let mut values = values.iter();
+            for row in 0..rows {
+                let is_present = !self.is_optional || levels.get(row).is_some_and(|&level| level > 0);
+                match is_present.then(|| values.next()).flatten() {
+                    Some(value) => push(self, value)?,
+                    None => self.text("")?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, text: &str) -> Result<(), Problem> {
+        self.builder.push(text)
+    }
+
+    fn number(&mut self, value: f64, exact: impl ToString) -> Result<(), Problem> {
+        self.builder.push_number(value, || with_mark(exact.to_string(), self.mark))
+    }
+
+    fn integer(&mut self, value: i128) -> Result<(), Problem> {
+        match self.meaning {
+            Meaning::Itself | Meaning::Unsigned | Meaning::Uuid | Meaning::Decimal { scale: 0 } => {
+                self.number(value as f64, value)
+            }
+            Meaning::Decimal { scale } => {
+                let digits = format!("{:0width$}", value.unsigned_abs(), width = scale + 1);
+                let (whole, fraction) = digits.split_at(digits.len() - scale);
+                let text = format!("{}{whole}.{fraction}", if value < 0 { "-" } else { "" });
+                self.number(text.parse().map_err(damaged)?, text)
+            }
+            Meaning::Date => self.text(timestamp(value * NANOSECONDS_PER_DAY)?.trim_end_matches(" 00:00:00")),
+            Meaning::Time { nanoseconds } => {
+                self.text(&Time::midnight().wrapping_add(duration(value * nanoseconds)?).to_string())
+            }
+            Meaning::Timestamp { nanoseconds } => self.text(&timestamp(value * nanoseconds)?),
+        }
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> Result<(), Problem> {
+        let big_endian = |start: i128| bytes.iter().fold(start, |value, &byte| value << 8 | i128::from(byte));
+        match self.meaning {
+            _ if bytes.len() > MAX_CELL_BYTES => Err(Problem::CellTooLarge),
+            Meaning::Decimal { .. } if bytes.len() > 16 => {
+                Err(Problem::UnsupportedColumn("decimals of over 38 digits".into()))
+            }
+            Meaning::Decimal { .. } => {
+                self.integer(big_endian(bytes.first().map_or(0, |&byte| (byte.cast_signed() >> 7).into())))
+            }
+            Meaning::Uuid => {
+                let hex = format!("{:032x}", big_endian(0));
+                self.text(&[&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
+            }
+            _ => {
+                self.text(trimmed(str::from_utf8(bytes).map_err(|_| Problem::UnsupportedColumn("binary data".into()))?))
+            }
+        }
+    }
+}
+
+fn duration(nanoseconds: i128) -> Result<SignedDuration, Problem> {
+    SignedDuration::try_from_nanos_i128(nanoseconds).ok_or_else(|| damaged("a time is out of range"))
+}
+
+fn timestamp(nanoseconds: i128) -> Result<String, Problem> {
+    let moment = date(1970, 1, 1).at(0, 0, 0, 0).checked_add(duration(nanoseconds)?);
+    let moment = moment.map_err(|_| Problem::UnsupportedColumn("dates past the year 9999".into()))?;
+    Ok(format!("{} {}", moment.date(), moment.time()))
+}
+
+/// The library panics on some damaged pages, where it should return an error.
+fn contained<T>(call: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err(damaged("its data is inconsistent")))
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Problem {
+    Problem::damaged("Parquet", cause)
+}

@@ -1,0 +1,217 @@
+//! Streams a delimited file as batches of rows, cut on all threads.
+
+use std::io::Read;
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rayon::prelude::*;
+
+use super::block::Block;
+use super::delimiter;
+use super::input::{Format, Input};
+use super::split::{Progress, line_ends, split};
+use super::{HEAD_ROWS, Head};
+use crate::error::{Fault, Problem};
+use crate::limits::MAX_ROW_BYTES;
+use crate::options::{Delimiter, ReadOptions};
+
+/// Text for one thread at a time: small enough that its cells stay in the cache until they are parsed.
+const PIECE_BYTES: usize = 256 << 10;
+const LEAST_HEAD_LINES: usize = 30;
+
+#[derive(Debug)]
+pub(crate) struct TextFile {
+    input: Input,
+    encoding: Option<&'static Encoding>,
+    skipped_lines: u64,
+    delimiter: Delimiter,
+}
+
+impl TextFile {
+    pub(super) fn open(input: Input, options: &ReadOptions) -> Result<(Self, Head), Fault> {
+        let mut stream = Stream::open(&input, options.encoding, 0)?;
+        stream.fill(PIECE_BYTES)?;
+        let (sep_lines, declared) = sep_line(&stream.buffer);
+        let skipped_lines = options.skip.unwrap_or(0).max(sep_lines);
+        stream.skip_lines(skipped_lines)?;
+        while !stream.is_exhausted
+            && stream.buffer.len() <= MAX_ROW_BYTES
+            && line_ends(&stream.buffer).nth(LEAST_HEAD_LINES).is_none()
+        {
+            stream.fill(PIECE_BYTES)?;
+        }
+
+        let in_file = |fault| shifted(fault, skipped_lines);
+        let bytes = stream.whole_lines()?;
+        let text = decoded(bytes, options.encoding).map_err(in_file)?;
+        // Text in UTF-16 without its mark is valid UTF-8, with a zero beside every letter.
+        if bytes.iter().take(4).filter(|&&byte| byte == 0).count() >= 2 {
+            return Err(Problem::Encoding("UTF-8").at(skipped_lines + 1));
+        }
+        let delimiter = options.delimiter.or(declared).unwrap_or_else(|| delimiter::detect(text, options));
+        let mut block = Block::default();
+        let done = split(text, delimiter, &mut block).map_err(in_file)?;
+        if done.bytes < text.len() && (stream.is_exhausted || block.rows().next().is_none()) {
+            return Err(in_file(Problem::OpenQuote.at(done.lines + 1)));
+        }
+        block.shift_lines(skipped_lines);
+
+        let rows_per_byte = block.rows().count() as f64 / done.bytes.max(1) as f64;
+        let likely_rows = if input.format == Format::Text { (rows_per_byte * input.size as f64) as usize } else { 0 };
+        let head = Head {
+            block: block.rows().take(HEAD_ROWS).collect(),
+            delimiter: Some(delimiter),
+            starts_with_quote: text.starts_with('"'),
+            likely_rows,
+            note: None,
+        };
+        drop(stream);
+        Ok((Self { input, encoding: options.encoding, skipped_lines, delimiter }, head))
+    }
+
+    /// Shows every row to `visit`, in order.
+    pub(super) fn scan(&self, mut visit: impl FnMut(&[Block]) -> Result<(), Fault>) -> Result<(), Fault> {
+        let mut stream = Stream::open(&self.input, self.encoding, self.skipped_lines)?;
+        let mut blocks: Vec<Block> = (0..2 * rayon::current_num_threads()).map(|_| Block::default()).collect();
+        while !stream.is_exhausted {
+            stream.fill(blocks.len() * PIECE_BYTES)?;
+            let done = self.split_batch(stream.whole_lines()?, stream.lines, &mut blocks)?;
+            visit(&blocks)?;
+            stream.consume(done);
+        }
+        if stream.buffer.is_empty() { Ok(()) } else { Err(Problem::OpenQuote.at(stream.lines + 1)) }
+    }
+
+    /// Cuts a piece into each block, on the bet that no piece starts inside quotes.
+    fn split_batch(&self, bytes: &[u8], lines_before: u64, blocks: &mut [Block]) -> Result<Progress, Fault> {
+        let split_piece = |piece: &[u8], block: &mut Block| {
+            block.clear();
+            split(decoded(piece, self.encoding)?, self.delimiter, block)
+        };
+        let pieces = pieces(bytes, blocks.len());
+        let results: Vec<_> =
+            pieces.par_iter().zip(&mut *blocks).map(|(piece, block)| split_piece(piece, block)).collect();
+
+        let mut done = Progress::default();
+        let mut bet_is_lost = false;
+        for ((piece, block), mut result) in pieces.iter().zip(blocks).zip(results) {
+            if bet_is_lost {
+                block.clear();
+                continue;
+            }
+            bet_is_lost = result.as_ref().is_ok_and(|progress| progress.bytes < piece.len());
+            if bet_is_lost {
+                result = split_piece(&bytes[done.bytes..], block);
+            }
+            let progress = result.map_err(|fault| shifted(fault, lines_before + done.lines))?;
+            block.shift_lines(lines_before + done.lines);
+            done = Progress { bytes: done.bytes + progress.bytes, lines: done.lines + progress.lines };
+        }
+        Ok(done)
+    }
+}
+
+/// Cuts bytes at line ends into `count` pieces of about one size.
+fn pieces(mut bytes: &[u8], count: usize) -> Vec<&[u8]> {
+    let cut = |left: usize| {
+        let share = bytes.len() / left;
+        let end = line_ends(&bytes[share..]).next().map_or(bytes.len(), |end| share + end);
+        bytes.split_off(..end).unwrap_or_default()
+    };
+    (1..=count).rev().map(cut).collect()
+}
+
+/// The number of lines that Excel's `sep=;` takes up, and the delimiter that it declares.
+fn sep_line(bytes: &[u8]) -> (u64, Option<Delimiter>) {
+    let bytes = bytes.strip_prefix(b"\"").unwrap_or(bytes);
+    match bytes.split_at_checked(4) {
+        Some((key, [symbol, after, ..]))
+            if key.eq_ignore_ascii_case(b"sep=") && (after == symbol || b"\"\r\n".contains(after)) =>
+        {
+            (1, str::from_utf8(&[*symbol]).ok().and_then(Delimiter::from_symbol))
+        }
+        _ => (0, None),
+    }
+}
+
+fn decoded<'a>(bytes: &'a [u8], encoding: Option<&'static Encoding>) -> Result<&'a str, Fault> {
+    let invalid_at = match str::from_utf8(bytes) {
+        Err(error) => error.valid_up_to(),
+        // The decoder has put a replacement character where the bytes did not fit the named encoding.
+        Ok(text) => match encoding.and_then(|_| text.find(char::REPLACEMENT_CHARACTER)) {
+            Some(position) => position,
+            None => return Ok(text),
+        },
+    };
+    let line = line_ends(&bytes[..invalid_at]).count() as u64 + 1;
+    Err(Problem::Encoding(encoding.map_or("UTF-8", Encoding::name)).at(line))
+}
+
+fn shifted(fault: Fault, lines: u64) -> Fault {
+    Fault { line: fault.line.map(|line| line + lines), ..fault }
+}
+
+/// A window on the file's text, which always starts at the start of a line.
+struct Stream<'a> {
+    reader: Box<dyn Read + Send + 'a>,
+    buffer: Vec<u8>,
+    /// The number of lines before the buffer.
+    lines: u64,
+    is_exhausted: bool,
+}
+
+impl<'a> Stream<'a> {
+    fn open(input: &'a Input, encoding: Option<&'static Encoding>, skip: u64) -> Result<Self, Fault> {
+        let reader = DecodeReaderBytesBuilder::new()
+            .encoding(encoding)
+            .bom_override(true)
+            .strip_bom(true)
+            .utf8_passthru(true)
+            .build(input.unpacked()?);
+        let mut stream = Self { reader: Box::new(reader), buffer: Vec::new(), lines: 0, is_exhausted: false };
+        stream.skip_lines(skip)?;
+        // Skipping may have met the end of the file, with rows still to be read in the buffer.
+        stream.is_exhausted = false;
+        Ok(stream)
+    }
+
+    /// Reads on. The buffer at least doubles, so that a long row is not searched again and again.
+    fn fill(&mut self, bytes: usize) -> Result<(), Fault> {
+        if self.buffer.len() > MAX_ROW_BYTES {
+            return Err(Problem::RowTooLarge.at(self.lines + 1));
+        }
+        let wanted = bytes.max(self.buffer.len()).min(MAX_ROW_BYTES + 1 - self.buffer.len());
+        self.buffer.try_reserve_exact(wanted)?;
+        self.is_exhausted = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)? < wanted;
+        Ok(())
+    }
+
+    /// The buffer without a last line that may go on.
+    fn whole_lines(&self) -> Result<&[u8], Fault> {
+        if self.is_exhausted {
+            return Ok(&self.buffer);
+        }
+        let settled = self.buffer.strip_suffix(b"\r").unwrap_or(&self.buffer);
+        match line_ends(settled).next_back() {
+            None if self.buffer.len() > MAX_ROW_BYTES => Err(Problem::RowTooLarge.at(self.lines + 1)),
+            end => Ok(&self.buffer[..end.unwrap_or(0)]),
+        }
+    }
+
+    fn consume(&mut self, done: Progress) {
+        self.buffer.drain(..done.bytes);
+        self.lines += done.lines;
+    }
+
+    fn skip_lines(&mut self, count: u64) -> Result<(), Fault> {
+        while self.lines < count {
+            let last = line_ends(self.whole_lines()?).zip(1..=count - self.lines).last();
+            match last {
+                Some((bytes, lines)) => self.consume(Progress { bytes, lines }),
+                None if self.is_exhausted => return Err(Problem::NoRows.into()),
+                None => self.fill(PIECE_BYTES)?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,25 @@
+//! What the text of one cell can mean. Which meaning holds is settled by its whole column.
+
+mod number;
+mod time;
+mod word;
+
+use silvan::Unit;
+
+pub use number::{Numeral, is_code, plain_number};
+pub use time::Moment;
+pub use word::{boolean, folded, is_gap, is_gap_among_words, normalized, trimmed};
+
+/// What a cell is, judged alone, unless it is a word.
+pub(crate) fn unit_of(cell: &str) -> Option<Unit> {
+    // A name such as "2019 sales" reads like a number with a unit.
+    if Numeral::parse(cell).is_some_and(|numeral| !numeral.has_word_unit()) {
+        return Some(Unit::Number);
+    }
+    boolean(cell).map(|_| Unit::Boolean).or_else(|| Moment::parse(cell).map(|_| Unit::Time))
+}
+
+/// Whether a cell could be a number, a date or a boolean.
+pub(crate) fn is_typed(cell: &str) -> bool {
+    unit_of(cell).is_some()
+}

@@ -1,0 +1,56 @@
+//! Gaps, booleans, and the spellings of text that count as the same.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Gaps wherever they stand, in exactly this case: `Nan` and `Null` are also names.
+const GAPS: [&str; 19] = [
+    "", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "<NA>", "\\N", "#N/A", "#DIV/0!", "#VALUE!",
+    "#REF!", "#NAME?", "#NUM!", "#NULL!",
+];
+
+/// Gaps among numbers, dates and booleans, but possible levels among words.
+const TYPED_GAPS: [&str; 12] = ["none", "nil", "nat", "-nan", "n.a.", "missing", "#NV", ".", "-", "--", "–", "—"];
+
+/// Whether a cell is a gap in a column of numbers, dates or booleans.
+pub fn is_gap(cell: &str) -> bool {
+    GAPS.iter().chain(&TYPED_GAPS).any(|gap| gap.eq_ignore_ascii_case(cell))
+}
+
+/// Whether a cell is a gap in a column of text.
+pub fn is_gap_among_words(cell: &str) -> bool {
+    GAPS.contains(&cell)
+}
+
+/// The value of `true` or `false` in any letter case.
+pub fn boolean(cell: &str) -> Option<bool> {
+    [("false", false), ("true", true)].into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|pair| pair.1)
+}
+
+/// A cell without its padding: spaces, and the invisible characters that exports and web pages leave.
+#[inline]
+pub fn trimmed(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+        _ => cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{200b}' | '\u{feff}')),
+    }
+}
+
+/// Text with its accents composed, and with one kind of space and of line break.
+pub fn normalized(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() && !text.contains('\r') {
+        return Cow::Borrowed(text);
+    }
+    let plain = |character| match character {
+        '\u{a0}' | '\u{202f}' => ' ',
+        '\r' => '\n',
+        other => other,
+    };
+    text.replace("\r\n", "\n").nfc().map(plain).collect()
+}
+
+/// Text without differences of letter case or character width.
+pub fn folded(text: &str) -> String {
+    trimmed(text).nfkc().flat_map(char::to_lowercase).collect()
+}
