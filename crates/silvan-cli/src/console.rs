@@ -1,0 +1,54 @@
+//! The two streams: results go to standard output, and notes and progress to standard error.
+
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use silvan::{Observer, Progress};
+use silvan_io::printable;
+
+use crate::failure::{Failure, Result};
+
+/// Writes results. Unlike `println!`, this survives a closed pipe and a full disk.
+pub fn write(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
+    let mut out = BufWriter::new(io::stdout().lock());
+    fill(&mut out).and_then(|()| out.flush()).map_err(Failure::in_output)
+}
+
+pub fn print(text: &str) -> Result {
+    write(|out| writeln!(out, "{text}"))
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result {
+    print(&format!("{value:#}"))
+}
+
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|note| say("note", note));
+}
+
+/// One line on standard error, whatever the message holds.
+pub fn say(kind: &str, message: &str) {
+    // A failure to report has nowhere to be reported.
+    let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
+}
+
+/// A bar that is drawn only on a terminal, and is wiped when it is dropped.
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    /// `steps` is what the engine counts, such as "trees".
+    pub fn new(steps: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{bar:40} {human_pos}/{human_len} {msg}, {eta} left");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(ProgressBar::no_length().with_style(style).with_message(steps).with_finish(ProgressFinish::AndClear))
+    }
+}
+
+impl Observer for Bar {
+    fn observe(&self, progress: Progress) -> ControlFlow<()> {
+        self.0.set_length(progress.total as u64);
+        self.0.set_position(progress.done as u64);
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Why a run ends early, and with which exit status.
+
+use std::fmt::Display;
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use crate::console;
+
+const FAILED: u8 = 1;
+pub const WRONG_CALL: u8 = 2;
+
+pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The options contradict each other, or are out of range.
+    WrongCall(String),
+    Failed(String),
+    /// The reader of standard output has seen enough, as `head` does.
+    ClosedPipe,
+}
+
+impl Failure {
+    /// A failure that concerns a whole file.
+    pub fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::Failed(format!("{}: {cause}", path.display()))
+    }
+
+    /// A failure to write to standard output.
+    pub fn in_output(cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Failed(format!("standard output cannot be written: {cause}")),
+        }
+    }
+
+    /// Lets work go on that is useful without its output.
+    pub fn unless_closed_pipe(self) -> Result {
+        if matches!(self, Self::ClosedPipe) { Ok(()) } else { Err(self) }
+    }
+
+    /// Prints the failure on one line, and returns the exit status.
+    pub fn report(self) -> u8 {
+        let (message, status) = match self {
+            Self::WrongCall(message) => (message, WRONG_CALL),
+            Self::Failed(message) => (message, FAILED),
+            Self::ClosedPipe => return 0,
+        };
+        console::say("error", &message);
+        status
+    }
+}
+
+impl From<silvan_io::Error> for Failure {
+    fn from(error: silvan_io::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<silvan::Error> for Failure {
+    fn from(error: silvan::Error) -> Self {
+        match error {
+            silvan::Error::Setting { setting, problem } => {
+                Self::WrongCall(format!("{} {problem}", option_for(setting)))
+            }
+            other => Self::Failed(other.to_string()),
+        }
+    }
+}
+
+/// Turns a panic into one line, and keeps quiet about those that a reader catches and reports itself.
+pub fn contain_panics(work: impl FnOnce() -> Result) -> Result {
+    static LAST: Mutex<String> = Mutex::new(String::new());
+    let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let host_hook = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| *last() = panic.to_string()));
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    panic::set_hook(host_hook);
+    result.unwrap_or_else(|_| Err(Failure::Failed(format!("this is a bug in Silvan; please report it: {}", last()))))
+}
+
+/// An option has the name of the engine's setting, with hyphens.
+fn option_for(setting: &str) -> String {
+    if setting == "class_weights" { "--balanced".into() } else { format!("--{}", setting.replace('_', "-")) }
+}

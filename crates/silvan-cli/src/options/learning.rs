@@ -1,0 +1,142 @@
+//! The options that decide a model. Their defaults and checks are the engine's.
+
+use clap::{Args, ValueEnum};
+use silvan::{Algorithm, Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Vote};
+
+use crate::failure::Result;
+
+#[derive(Args)]
+#[command(next_help_heading = "Learning")]
+pub struct Learning {
+    /// What to grow [default: forest]
+    #[arg(long, value_name = "NAME")]
+    algorithm: Option<AlgorithmName>,
+    /// The number of trees [default: 100]
+    #[arg(long, value_name = "N")]
+    trees: Option<usize>,
+    /// What splits reduce [default: gini or squared-error]
+    #[arg(long, value_name = "NAME")]
+    criterion: Option<CriterionName>,
+    /// The features drawn: sqrt, log2, log2+1, third, all or a number [default: sqrt for classes, else third]
+    #[arg(long, value_name = "COUNT", value_parser = max_features)]
+    max_features: Option<MaxFeatures>,
+    /// Whether features are drawn for each node or for each tree [default: node]
+    #[arg(long, value_name = "WHEN")]
+    feature_sampling: Option<SamplingName>,
+    /// Whether trees vote with their class shares or for one class [default: soft]
+    #[arg(long, value_name = "KIND")]
+    vote: Option<VoteName>,
+    /// The most splits between the root and a leaf [default: no limit]
+    #[arg(long, value_name = "N")]
+    max_depth: Option<usize>,
+    /// The fewest rows in a leaf [default: 1]
+    #[arg(long, value_name = "N")]
+    min_leaf: Option<usize>,
+    /// The least fall in impurity that is worth a split [default: 0]
+    #[arg(long, value_name = "GAIN", allow_negative_numbers = true)]
+    min_gain: Option<f64>,
+    /// The rows drawn for each tree: a number, or a share such as 0.5 [default: as many as there are]
+    #[arg(long, value_name = "ROWS", value_parser = amount)]
+    max_samples: Option<Amount>,
+    /// Draw as many rows from every class as the smallest class has
+    #[arg(long)]
+    balanced: bool,
+    /// Decides every random draw [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AlgorithmName {
+    Forest,
+    ExtraTrees,
+    Bagging,
+    Cart,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CriterionName {
+    Gini,
+    Entropy,
+    SquaredError,
+    AbsoluteError,
+    Poisson,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SamplingName {
+    Node,
+    Tree,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum VoteName {
+    Soft,
+    Hard,
+}
+
+impl Learning {
+    /// The engine's settings, checked as far as they can be before a table is read.
+    pub fn settings(&self) -> Result<Settings> {
+        let algorithm = self.algorithm.map_or_else(Algorithm::default, |name| match name {
+            AlgorithmName::Forest => Algorithm::Forest,
+            AlgorithmName::ExtraTrees => Algorithm::ExtraTrees,
+            AlgorithmName::Bagging => Algorithm::Bagging,
+            AlgorithmName::Cart => Algorithm::Tree,
+        });
+        let criterion = self.criterion.map(|name| match name {
+            CriterionName::Gini => Criterion::Gini,
+            CriterionName::Entropy => Criterion::Entropy,
+            CriterionName::SquaredError => Criterion::SquaredError,
+            CriterionName::AbsoluteError => Criterion::AbsoluteError,
+            CriterionName::Poisson => Criterion::Poisson,
+        });
+        let feature_sampling = self.feature_sampling.map(|name| match name {
+            SamplingName::Node => FeatureSampling::Node,
+            SamplingName::Tree => FeatureSampling::Tree,
+        });
+        let vote = self.vote.map(|name| match name {
+            VoteName::Soft => Vote::Soft,
+            VoteName::Hard => Vote::Hard,
+        });
+
+        let mut settings = Settings::new(algorithm);
+        settings = given(settings, self.trees, Settings::trees);
+        settings = given(settings, criterion, Settings::criterion);
+        settings = given(settings, self.max_features, Settings::max_features);
+        settings = given(settings, feature_sampling, Settings::feature_sampling);
+        settings = given(settings, vote, Settings::vote);
+        settings = given(settings, self.max_depth, Settings::max_depth);
+        settings = given(settings, self.min_leaf, Settings::min_leaf);
+        settings = given(settings, self.min_gain, Settings::min_gain);
+        settings = given(settings, self.max_samples, Settings::max_samples);
+        settings = given(settings, self.balanced.then_some(ClassWeights::BalancedDraws), Settings::class_weights);
+        settings = given(settings, self.seed, Settings::seed);
+        settings.check()?;
+        Ok(settings)
+    }
+}
+
+/// Applies an option if it was given, and otherwise leaves the engine's default.
+fn given<T>(settings: Settings, option: Option<T>, set: fn(Settings, T) -> Settings) -> Settings {
+    option.into_iter().fold(settings, set)
+}
+
+fn max_features(text: &str) -> std::result::Result<MaxFeatures, &'static str> {
+    Ok(match text {
+        "sqrt" => MaxFeatures::Sqrt,
+        "log2" => MaxFeatures::Log2,
+        "log2+1" => MaxFeatures::Log2PlusOne,
+        "third" => MaxFeatures::Third,
+        "all" => MaxFeatures::All,
+        _ => match amount(text).map_err(|_| "give sqrt, log2, log2+1, third, all or a number")? {
+            Amount::Count(count) => MaxFeatures::Count(count),
+            Amount::Fraction(share) => MaxFeatures::Fraction(share),
+        },
+    })
+}
+
+fn amount(text: &str) -> std::result::Result<Amount, &'static str> {
+    let share = || text.parse().map(Amount::Fraction);
+    text.parse().map(Amount::Count).or_else(|_| share()).map_err(|_| "give a whole number, or a share such as 0.5")
+}

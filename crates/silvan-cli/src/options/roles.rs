@@ -1,0 +1,55 @@
+//! The options that say what to learn, and from which columns.
+
+use clap::{Args, ValueEnum};
+use silvan_io::{Examples, Roles, Task};
+
+use super::Data;
+use crate::console;
+use crate::failure::Result;
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns (by name in any letter case, or by number from 1)")]
+pub struct ColumnRoles {
+    /// The column to predict [default: the last]
+    #[arg(long, value_name = "COLUMN")]
+    pub target: Option<String>,
+    /// Whether the target holds classes or numbers [default: classes if it is text or at most 20 whole numbers]
+    #[arg(long)]
+    pub task: Option<TaskName>,
+    /// Columns to leave out, separated by commas
+    #[arg(long, value_name = "COLUMNS")]
+    ignore: Vec<String>,
+    /// Columns to read as categories, whatever they look like
+    #[arg(long, value_name = "COLUMNS")]
+    categorical: Vec<String>,
+    /// A column that weighs the rows
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum TaskName {
+    #[value(alias = "classification")]
+    Classify,
+    #[value(alias = "regression")]
+    Regress,
+}
+
+impl ColumnRoles {
+    /// Reads a table to learn from, and prints the notes on it.
+    pub fn read(&self, data: &Data) -> Result<Examples> {
+        let roles = Roles {
+            target: self.target.clone(),
+            task: self.task.map(|task| match task {
+                TaskName::Classify => Task::Classify,
+                TaskName::Regress => Task::Regress,
+            }),
+            weight: self.weight.clone(),
+            ignore: self.ignore.clone(),
+            categorical: self.categorical.clone(),
+        };
+        let examples = data.open(None)?.read_for_training(&roles)?;
+        console::notes(&examples.notes);
+        Ok(examples)
+    }
+}

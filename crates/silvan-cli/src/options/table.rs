@@ -1,0 +1,103 @@
+//! The table that a verb reads, and the options that say how.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use encoding_rs::Encoding;
+use silvan::Schema;
+use silvan_io::{DateOrder, Delimiter, Mark, ReadOptions, TableFile};
+
+use crate::failure::Result;
+
+const HEADING: &str = "Reading the table (all detected by default)";
+
+#[derive(Args)]
+pub struct Data {
+    /// A CSV or other delimited file (also gzipped), a Parquet file or an xlsx workbook; - for standard input
+    #[arg(id = "data", value_name = "DATA")]
+    pub path: PathBuf,
+    /// What separates cells: comma, semicolon, tab, bar, space, or one character
+    #[arg(long, value_name = "NAME", value_parser = delimiter, help_heading = HEADING)]
+    delimiter: Option<Delimiter>,
+    /// The first row holds the columns' names
+    #[arg(long, conflicts_with = "no_header", help_heading = HEADING)]
+    header: bool,
+    /// The first row holds data
+    #[arg(long, help_heading = HEADING)]
+    no_header: bool,
+    /// The number of lines above the table
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    skip: Option<u64>,
+    /// The text's encoding, such as gbk or windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding, help_heading = HEADING)]
+    encoding: Option<&'static Encoding>,
+    /// The workbook's sheet, by name or by number from 1
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    sheet: Option<String>,
+    /// The decimal mark
+    #[arg(long, value_name = "MARK", help_heading = HEADING)]
+    decimal: Option<Decimal>,
+    /// The order of day, month and year in dates such as 01/02/2024
+    #[arg(long, value_name = "ORDER", help_heading = HEADING)]
+    dates: Option<Dates>,
+    /// Another spelling of a gap, such as -999; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = HEADING)]
+    missing: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Decimal {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Dates {
+    Dmy,
+    Mdy,
+    Ymd,
+}
+
+impl Data {
+    /// Opens the table. The schema of a model that it is meant for helps to find its header.
+    pub fn open(&self, expected: Option<&Schema>) -> Result<TableFile> {
+        let options = ReadOptions {
+            delimiter: self.delimiter,
+            header: (self.header || self.no_header).then_some(self.header),
+            skip: self.skip,
+            encoding: self.encoding,
+            sheet: self.sheet.clone(),
+            decimal: self.decimal.map(|mark| match mark {
+                Decimal::Point => Mark::Point,
+                Decimal::Comma => Mark::Comma,
+            }),
+            dates: self.dates.map(|order| match order {
+                Dates::Dmy => DateOrder::DayFirst,
+                Dates::Mdy => DateOrder::MonthFirst,
+                Dates::Ymd => DateOrder::YearFirst,
+            }),
+            missing: self.missing.iter().map(|gap| gap.trim().to_owned()).collect(),
+            expected: expected.cloned(),
+        };
+        Ok(TableFile::open(&self.path, &options)?)
+    }
+}
+
+fn delimiter(name: &str) -> std::result::Result<Delimiter, &'static str> {
+    let symbol = match name {
+        "comma" => ",",
+        "semicolon" => ";",
+        "tab" | "\\t" => "\t",
+        "bar" | "pipe" => "|",
+        "space" | "spaces" => " ",
+        symbol => symbol,
+    };
+    Delimiter::from_symbol(symbol).ok_or("give comma, semicolon, tab, bar, space, or one ASCII character")
+}
+
+fn encoding(name: &str) -> std::result::Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("give a name such as windows-1252, latin1, gbk or shift_jis")
+}
