@@ -41,9 +41,10 @@ pub use data::{
 };
 pub use error::{Error, Result};
 pub use evaluate::{ClassScores, Confusion, Evaluation, OutOfBag, ValueScores};
-pub use model::{Branching, FORMAT_VERSION, LevelSplit, Model, NodeStats, PruningStep, Rule, Tree};
+pub use grow::{FeatureGain, Gains, gains};
+pub use model::{Branching, FORMAT_VERSION, LevelSplit, Member, Model, NodeStats, PruningStep, Rule, Tree};
 pub use predict::Predictions;
 pub use run::{Observer, Progress, Run};
 pub use settings::{
-    Algorithm, Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Monotonic, Settings, Vote,
+    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings, Vote,
 };

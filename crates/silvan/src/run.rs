@@ -53,6 +53,7 @@ pub struct Run<'a> {
     threads: usize,
     observer: Option<&'a dyn Observer>,
     pub(crate) level: Level,
+    is_nested: bool,
 }
 
 impl Default for Run<'_> {
@@ -64,7 +65,7 @@ impl Default for Run<'_> {
 impl<'a> Run<'a> {
     /// Every core, and no observer.
     pub fn new() -> Self {
-        Self { threads: 0, observer: None, level: Level::new() }
+        Self { threads: 0, observer: None, level: Level::new(), is_nested: false }
     }
 
     /// Uses this many threads; zero means every core.
@@ -79,7 +80,11 @@ impl<'a> Run<'a> {
 
     /// Runs `work` in a thread pool, while this thread serves the observer.
     pub(crate) fn execute<T: Send>(self, total: usize, work: impl FnOnce(&Job) -> Result<T> + Send) -> Result<T> {
-        let (pool, job) = (pool(self.threads)?, &Job::new(self.level));
+        let job = &Job::new(self.level);
+        if self.is_nested {
+            return work(job);
+        }
+        let pool = pool(self.threads)?;
         let Some(observer) = self.observer else {
             return pool.install(|| work(job));
         };
@@ -114,6 +119,11 @@ pub(crate) struct Job {
 impl Job {
     pub fn new(level: Level) -> Self {
         Self { level, done: AtomicUsize::new(0), cancelled: AtomicBool::new(false) }
+    }
+
+    /// For a call within this one, which stays on its threads.
+    pub fn run(&self) -> Run<'static> {
+        Run { threads: 0, observer: None, level: self.level, is_nested: true }
     }
 
     pub fn advance(&self, steps: usize) {

@@ -9,6 +9,7 @@ pub use out_of_bag::OutOfBag;
 pub use values::ValueScores;
 
 use crate::data::{Dataset, Truth};
+use crate::error::ensure_data;
 use crate::model::Model;
 use crate::{Predictions, Result, Run};
 
@@ -50,7 +51,14 @@ impl Model {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn evaluate(&self, data: &Dataset, run: Run) -> Result<Vec<Evaluation>> {
-        score(self, data, &self.predict(data.table(), run)?)
+        self.score(data, &self.predict(data.table(), run)?)
+    }
+
+    /// Scores this model's predictions of the rows of `data`, such as a stage's. Rows with NaN are left out.
+    pub fn score(&self, data: &Dataset, predictions: &Predictions) -> Result<Vec<Evaluation>> {
+        let fits = (predictions.rows(), predictions.width()) == (data.rows(), self.profile.width());
+        ensure_data!(fits, "the predictions are not this model's of these rows");
+        score(self, data, predictions)
     }
 }
 

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::{Evaluation, score};
-use crate::data::Dataset;
 use crate::data::fingerprint::fingerprint;
+use crate::data::{Dataset, Table};
 use crate::model::Model;
 use crate::predict::is_skipped;
 use crate::sample::Sampler;
@@ -21,8 +21,25 @@ pub struct OutOfBag<'a> {
 impl Model {
     /// Predicts the training rows out of bag. It refuses any other rows, and models without a bootstrap.
     pub fn out_of_bag<'a>(&'a self, data: &'a Dataset<'a>, run: Run) -> Result<OutOfBag<'a>> {
+        let (table, bags) = self.redraw_bags(data, run)?;
+        let voters = run.execute(0, |_| Ok(count_voters(&bags, data.rows())))?;
+        let mut sums = self.sum_answers(&table, Some(&bags), run)?;
+        for (sums, voters) in sums.chunks_exact_mut(self.profile.width()).zip(voters) {
+            sums.iter_mut().for_each(|sum| *sum = if voters == 0 { f64::NAN } else { *sum / f64::from(voters) });
+        }
+        Ok(OutOfBag { model: self, data, predictions: Predictions::new(self.profile.clone(), sums) })
+    }
+
+    /// Like [`Model::stages`], but out of bag. A row that all trees so far drew has NaN.
+    pub fn out_of_bag_stages(&self, data: &Dataset, run: Run, visit: impl FnMut(&Predictions)) -> Result<()> {
+        let (table, bags) = self.redraw_bags(data, run)?;
+        self.aligned_stages(&table, Some(&bags), run, visit)
+    }
+
+    /// The aligned training table, and for each tree a bit for each row that it drew.
+    fn redraw_bags<'a>(&'a self, data: &'a Dataset, run: Run) -> Result<(Table<'a>, Vec<Vec<u64>>)> {
         let (bagging, (table, truths)) = (self.bagging()?, self.profile.align(data)?);
-        let (bags, voters) = run.execute(0, |job| {
+        let bags = run.execute(0, |job| {
             let expected = self.origin.as_ref().map(|origin| (origin.rows, origin.fingerprint));
             if expected != Some((data.rows(), fingerprint(&table, &truths))) {
                 return Err(Error::NoOutOfBag("these are not the rows that the model was fitted on".into()));
@@ -33,15 +50,9 @@ impl Model {
                 sampler.draw(tree.seed(), |row| bag[row / 64] |= 1 << (row % 64));
                 job.check().map(|()| bag)
             });
-            let bags: Vec<_> = bags.collect::<Result<_>>()?;
-            let voters = count_voters(&bags, data.rows());
-            Ok((bags, voters))
+            bags.collect()
         })?;
-        let mut sums = self.sum_answers(&table, Some(&bags), run)?;
-        for (sums, voters) in sums.chunks_exact_mut(self.profile.width()).zip(voters) {
-            sums.iter_mut().for_each(|sum| *sum = if voters == 0 { f64::NAN } else { *sum / f64::from(voters) });
-        }
-        Ok(OutOfBag { model: self, data, predictions: Predictions::new(self.profile.clone(), sums) })
+        Ok((table, bags))
     }
 }
 

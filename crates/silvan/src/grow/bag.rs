@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::labels::quantize;
 use super::orders::{LevelSums, TreeOrder};
-use super::training::{Training, Weighting};
-use super::weights::balancing_factors;
+use super::training::Training;
+use super::weights::{Factors, Weighting, balancing_factors};
 use crate::data::Floats;
 use crate::kernels::rows::Rows;
 use crate::kernels::vector::PADDING;
@@ -18,31 +18,31 @@ pub(super) struct Bag<'t> {
     /// By feature; empty if no feature has one.
     pub orders: Vec<Option<TreeOrder>>,
     draws: Vec<i32>,
-    /// By id, where classes are balanced within the bag.
-    balanced_weights: Vec<f64>,
+    /// By id; empty where the rows' counts are their weights.
+    real_weights: Vec<f64>,
 }
 
 impl<'t> Bag<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
         let rows = Rows::new(training.order.len(), training.table.is_sparse());
-        Self { training, rows, total_weight: 0.0, orders: Vec::new(), draws: Vec::new(), balanced_weights: Vec::new() }
+        Self { training, rows, total_weight: 0.0, orders: Vec::new(), draws: Vec::new(), real_weights: Vec::new() }
     }
 
     /// Becomes the bag of the tree with this seed and these features.
-    pub fn load(&mut self, seed: u64, features: &[u32]) {
-        let Training { order, labels, weighting, plan, .. } = self.training;
-        let counts = match weighting {
-            Weighting::Whole(counts) => Some(counts),
-            Weighting::Real(_) => None,
-            Weighting::Drawn(sampler) => {
-                self.draws.clear();
-                self.draws.resize(order.len(), 0);
-                sampler.draw(seed, |row| self.draws[row] += 1);
-                Some(&self.draws)
-            }
-        };
-        let count = |id: i32| counts.map_or(1, |counts| counts[id as usize]);
-        self.rows.fill(order.iter().zip(labels).map(|(&id, &label)| (id as u32, count(id), label)));
+    pub fn load(&mut self, seed: u64, weighting: &Weighting, features: &[u32]) {
+        let Training { order, labels, plan, .. } = self.training;
+        self.draws.clear();
+        self.draws.resize(order.len(), weighting.sampler.is_none().into());
+        if let Some(sampler) = &weighting.sampler {
+            sampler.draw(seed, |row| self.draws[row] += 1);
+        }
+        self.real_weights.clear();
+        match &weighting.factors {
+            Factors::Ones => {}
+            Factors::Whole(factors) => self.draws.iter_mut().zip(factors).for_each(|(count, factor)| *count *= factor),
+            Factors::Real(weights) => self.real_weights.extend(weights),
+        }
+        self.rows.fill(order.iter().zip(labels).map(|(&id, &label)| (id as u32, self.draws[id as usize], label)));
         if plan.balance_bags {
             self.balance();
         }
@@ -53,16 +53,12 @@ impl<'t> Bag<'t> {
     }
 
     fn balance(&mut self) {
-        self.balanced_weights.clear();
-        self.balanced_weights.extend(self.draws.iter().map(|&count| f64::from(count)));
+        self.real_weights.extend(self.draws.iter().map(|&count| f64::from(count)));
         for (truth, output) in self.training.truths.iter().zip(&self.training.profile.outputs) {
             let classes = truth.classes().unwrap_or_default();
             let drawn = classes.iter().zip(&self.draws).map(|(&class, &count)| (class, count.into()));
             let factors = balancing_factors(drawn, output.width());
-            self.balanced_weights
-                .iter_mut()
-                .zip(classes)
-                .for_each(|(weight, &class)| *weight *= factors[class as usize]);
+            self.real_weights.iter_mut().zip(classes).for_each(|(weight, &class)| *weight *= factors[class as usize]);
         }
     }
 
@@ -108,10 +104,7 @@ impl<'t> Bag<'t> {
     /// The weights by id, where the rows' counts do not tell them.
     #[inline(always)]
     pub fn real_weights(&self) -> Option<&[f64]> {
-        match &self.training.weighting {
-            Weighting::Real(weights) => Some(weights),
-            _ => self.training.plan.balance_bags.then_some(&self.balanced_weights),
-        }
+        Some(&self.real_weights[..]).filter(|weights| !weights.is_empty())
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::search::Bounds;
 use crate::model::LevelSplit;
 
-const UNBOUNDED: Bounds = [f64::NEG_INFINITY, f64::INFINITY];
+pub(super) const UNBOUNDED: Bounds = [f64::NEG_INFINITY, f64::INFINITY];
 
 #[derive(Default)]
 pub(super) struct Draft {

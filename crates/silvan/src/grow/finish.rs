@@ -4,10 +4,10 @@ use super::bag::Bag;
 use super::draft::{Draft, DraftRule};
 use super::tally::Tallies;
 use super::threshold::midway;
-use crate::Criterion;
 use crate::data::{Float, with_floats};
 use crate::limits::MAX_TARGET;
 use crate::model::{Answers, ClassShares, Leaves, LevelOrder, Recorded, Split, Tree};
+use crate::{Base, Criterion};
 
 /// `grouped` says that the rows of each leaf are still grouped by class, as they are unless a split was undone.
 pub(super) fn finish(draft: &Draft, bag: &Bag, seed: u64, grouped: bool) -> Tree {
@@ -123,6 +123,12 @@ impl<'a> Answerer<'a> {
                 shares.push(&[(labels[rows.start] as u32, 1.0)]);
             } else {
                 self.tally(node);
+                shares.push(&self.slots);
+            }
+        }
+        if self.bag.training.plan.base != Base::Cart {
+            for split in self.draft.splits.iter().filter(|split| matches!(split.rule, DraftRule::Levels(_))) {
+                self.tally(split.node);
                 shares.push(&self.slots);
             }
         }

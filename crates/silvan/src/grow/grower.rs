@@ -11,15 +11,16 @@ use fearless_simd_macros::simd;
 use super::bag::Bag;
 use super::draft::{Draft, DraftRule, DraftSplit};
 use super::finish::finish;
+use super::pruning::{too_costly, too_unsure};
 use super::splitter::{Basis, Choice, Splitter};
 use super::subsets::level_split;
 use super::tally::Tallies;
 use super::training::Training;
-use crate::kernels::rows::Boundary;
-use crate::kernels::vector::PADDING;
-use crate::model::{NodeStats, Tree, weakest_links};
+use super::weights::Weighting;
+
+use crate::model::Tree;
 use crate::sample::{FeatureDraws, Purpose, mix};
-use crate::{Monotonic, Result};
+use crate::{Base, Monotonic, Result};
 
 /// A gain this close to a limit, relative to it, counts as reaching it.
 const ROUNDING: f64 = 1e-12;
@@ -32,13 +33,20 @@ struct Pending {
     key: u64,
 }
 
+impl Pending {
+    #[inline(always)]
+    fn child(self, first_child: u32, side: u32) -> Self {
+        Self { node: first_child + side, depth: self.depth + 1, key: mix(self.key, side.into()) }
+    }
+}
+
 /// A split whose rows are already partitioned, but which is not yet in the draft.
 #[derive(Clone, Copy)]
-struct Proposal {
+struct Proposal<B = [usize; 3]> {
     parent: Pending,
     split: DraftSplit,
-    /// Where the second child's rows begin.
-    middle: usize,
+    /// Where each child's rows begin, and where the last one's end.
+    borders: B,
 }
 
 pub(super) struct Grower<'t> {
@@ -54,18 +62,21 @@ impl<'t> Grower<'t> {
         Self { bag: Bag::new(training), splitter: Splitter::new(training), tallies, draft: Draft::default() }
     }
 
-    pub fn grow(&mut self, seed: u64) -> Result<Tree> {
-        let Training { plan, profile, job, table, .. } = self.bag.training;
+    pub fn grow(&mut self, seed: u64, weighting: &Weighting) -> Result<Tree> {
+        let Training { plan, job, table, .. } = self.bag.training;
         let all = || (0..table.missing.len() as u32).collect();
-        let drawn = plan.tree_features.map(|count| FeatureDraws::new(all()).sorted(count, Purpose::Features.key(seed)));
+        let drawn = plan
+            .tree_features
+            .map(|(count, replace)| FeatureDraws::new(all()).sorted(count, replace, Purpose::Features.key(seed)));
         let features = drawn.clone().unwrap_or_else(all);
-        self.bag.load(seed, &features);
+        self.bag.load(seed, weighting, &features);
         self.splitter.start_tree(features);
         self.draft.restart(self.bag.rows.len());
 
         let root = Pending { node: 0, depth: 0, key: Purpose::Root.key(seed) };
         if self.may_split(root) {
             match plan.max_leaves {
+                _ if plan.base != Base::Cart => dispatch!(job.level, simd => self.grow_multiway(simd, root)),
                 None => dispatch!(job.level, simd => self.grow_depth_first(simd, root)),
                 Some(leaves) => dispatch!(job.level, simd => self.grow_best_first(simd, root, leaves)),
             }
@@ -75,10 +86,12 @@ impl<'t> Grower<'t> {
             self.draft = self.draft.renumbered([]);
         }
         let mut tree = finish(&self.draft, &self.bag, seed, !plan.weighs_gains());
-        if plan.ccp_alpha > 0.0 {
-            let steps = weakest_links(&tree, &NodeStats::of(&tree, profile));
-            let collapsed = steps.into_iter().take_while(|(_, step)| step.alpha <= plan.ccp_alpha);
-            tree = finish(&self.draft.renumbered(collapsed.map(|(node, _)| node)), &self.bag, seed, false);
+        for pruning in [too_unsure, too_costly] {
+            let collapsed = pruning(&tree, self.bag.training);
+            if !collapsed.is_empty() {
+                self.draft = self.draft.renumbered(collapsed);
+                tree = finish(&self.draft, &self.bag, seed, false);
+            }
         }
         Ok(Tree { features: drawn, ..tree })
     }
@@ -91,7 +104,8 @@ impl<'t> Grower<'t> {
             if plan.weighs_gains() && self.worth(&proposal).is_none() {
                 continue;
             }
-            for child in self.accept(&proposal).into_iter().rev() {
+            let first_child = self.accept(&proposal);
+            for child in [1, 0].map(|side| parent.child(first_child, side)) {
                 // Pushing and then taking back has no branch to mispredict.
                 pending.push(child);
                 pending.truncate(pending.len() - usize::from(!self.may_split(child)));
@@ -110,7 +124,31 @@ impl<'t> Grower<'t> {
                 proposals.push(proposal);
             }
             let Some((_, Reverse(best))) = queue.pop() else { return };
-            fresh.extend(self.accept(&proposals[best]).into_iter().filter(|&child| self.may_split(child)));
+            let (parent, first_child) = (proposals[best].parent, self.accept(&proposals[best]));
+            fresh.extend((0..2).map(|side| parent.child(first_child, side)).filter(|&child| self.may_split(child)));
+        }
+    }
+
+    #[simd]
+    fn grow_multiway<S: Simd>(&mut self, simd: S, root: Pending) {
+        let (training, mut pending) = (self.bag.training, vec![root]);
+        while let Some(parent) = pending.pop().filter(|_| training.job.check().is_ok()) {
+            let rows = self.draft.rows(parent.node);
+            let Some(choice) = self.splitter.choose_by_information(simd, &mut self.bag, rows, parent.key) else {
+                continue;
+            };
+            let proposal = if let Basis::Levels = choice.basis {
+                self.divide_by_level(parent, choice.feature)
+            } else {
+                let Proposal { split, borders, .. } = self.divide(simd, parent, choice);
+                Proposal { parent, split, borders: borders.to_vec() }
+            };
+            if !training.plan.weighs_gains() || self.worth(&proposal).is_some() {
+                let (first_child, sides) = (self.accept(&proposal), 0..proposal.borders.len() as u32 - 1);
+                pending.extend(
+                    sides.rev().map(|side| parent.child(first_child, side)).filter(|&child| self.may_split(child)),
+                );
+            }
         }
     }
 
@@ -125,55 +163,66 @@ impl<'t> Grower<'t> {
     fn propose<S: Simd>(&mut self, simd: S, parent: Pending) -> Option<Proposal> {
         let (rows, bounds) = (self.draft.rows(parent.node), self.draft.bounds(parent.node));
         let choice = self.splitter.choose(simd, &mut self.bag, rows.clone(), parent.key, bounds)?;
-        let Choice { feature, cut, missing, basis } = choice;
-        let boundary = Boundary { cut: cut.rank, also: if cut.gaps_left { missing } else { -1 } };
-        let parted = self.bag.rows.partition(simd, rows.clone(), &self.splitter.ranks, boundary);
-        let middle = rows.start + parted.left_rows;
+        Some(self.divide(simd, parent, choice))
+    }
+
+    #[inline(always)]
+    fn divide<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
+        let (rows, Choice { feature, cut, missing, basis }) = (self.draft.rows(parent.node), choice);
+        let parted = self.bag.rows.partition(simd, rows.clone(), &self.splitter.ranks, choice.boundary());
+        let borders = [rows.start, rows.start + parted.left_rows, rows.end];
         let rule = match basis {
-            Basis::Levels => self.route_levels(feature, rows, middle),
+            Basis::Levels => self.route_levels(feature, &borders),
             _ if parted.above == missing => DraftRule::At(f64::INFINITY),
             Basis::Drawn(threshold) => DraftRule::At(threshold),
             Basis::Values => DraftRule::Between(parted.below, parted.above),
         };
         let gaps_left = (parted.highest == missing).then_some(cut.gaps_left);
         let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left };
-        Some(Proposal { parent, split, middle })
+        Proposal { parent, split, borders }
+    }
+
+    fn divide_by_level(&mut self, parent: Pending, feature: usize) -> Proposal<Vec<usize>> {
+        let (rows, codes) = (self.draft.rows(parent.node), &self.splitter.ranks);
+        let (mut order, mut borders) = ((0..rows.len()).collect::<Vec<_>>(), vec![rows.start]);
+        order.sort_by_key(|&row| codes[row]);
+        for level in order.chunk_by(|&a, &b| codes[a] == codes[b]) {
+            borders.push(borders[borders.len() - 1] + level.len());
+        }
+        self.bag.rows.reorder(rows, &order);
+        let rule = self.route_levels(feature, &borders);
+        let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left: None };
+        Proposal { parent, split, borders }
     }
 
     #[inline(never)]
-    fn route_levels(&mut self, feature: usize, rows: Range<usize>, middle: usize) -> DraftRule {
-        let mut codes = vec![0; rows.len() + PADDING];
-        self.bag.gather(feature, rows.clone(), &mut codes);
-        let heavier = u32::from(self.bag.weight(rows.start..middle) <= self.bag.weight(middle..rows.end));
-        let routes = codes.into_iter().zip(rows).map(|(code, place)| (code, u32::from(place >= middle)));
-        self.draft.level_splits.push(level_split(routes, self.bag.missing(feature), heavier));
+    fn route_levels(&mut self, feature: usize, borders: &[usize]) -> DraftRule {
+        self.draft.level_splits.push(level_split(&self.bag, feature, borders));
         DraftRule::Levels(self.draft.level_splits.len() as u32 - 1)
     }
 
     /// The fall in cost, if it is enough.
     #[inline(never)]
-    fn worth(&mut self, proposal: &Proposal) -> Option<f64> {
+    fn worth(&mut self, proposal: &Proposal<impl AsRef<[usize]>>) -> Option<f64> {
         let (plan, rows) = (self.bag.training.plan, self.draft.rows(proposal.parent.node));
-        let parts = [rows.clone(), rows.start..proposal.middle, proposal.middle..rows.end];
-        let [whole, left, right] = parts.map(|part| self.tallies.of(&self.bag, part).cost());
-        let fall = (whole - left - right).max(0.0);
+        let mut cost = |part: Range<usize>| self.tallies.of(&self.bag, part).cost();
+        let remaining: f64 = proposal.borders.as_ref().windows(2).map(|part| cost(part[0]..part[1])).sum();
+        let fall = (cost(rows.clone()) - remaining).max(0.0);
         let reaches = |weight: f64, least: f64| self.tallies.per_weight(fall, weight) >= least * (1.0 - ROUNDING);
         (reaches(self.bag.weight(rows), plan.min_gain) && reaches(self.bag.total_weight, plan.min_impurity_decrease))
             .then_some(fall)
     }
 
+    /// Returns the first child.
     #[inline(always)]
-    fn accept(&mut self, proposal: &Proposal) -> [Pending; 2] {
-        let (Pending { node, depth, key }, first_child) = (proposal.parent, self.draft.nodes() as u32);
-        let (rows, split) = (self.draft.rows(node), DraftSplit { first_child, ..proposal.split });
-        self.draft.add_node(rows.start..proposal.middle);
-        self.draft.add_node(proposal.middle..rows.end);
+    fn accept(&mut self, proposal: &Proposal<impl AsRef<[usize]>>) -> u32 {
+        let split = DraftSplit { first_child: self.draft.nodes() as u32, ..proposal.split };
+        proposal.borders.as_ref().windows(2).for_each(|part| self.draft.add_node(part[0]..part[1]));
         self.draft.splits.push(split);
         if !self.bag.training.plan.monotonic.is_empty() {
             self.bound_children(split);
         }
-        let child = |side: u32| Pending { node: first_child + side, depth: depth + 1, key: mix(key, side.into()) };
-        [child(0), child(1)]
+        split.first_child
     }
 
     /// Below a constrained split, neither side may cross the point midway between the two.

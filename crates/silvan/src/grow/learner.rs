@@ -1,4 +1,4 @@
-//! The one learner behind forests, extra trees, bagging and single trees.
+//! Prepares the data of a fit, and grows the independent trees of forests, extra trees and bagging.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,18 +6,19 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::boosting::boost;
 use super::grower::Grower;
 use super::plan::Plan;
-use super::training::{Training, Weighting};
-use super::weights::{bagging, row_weights};
+use super::training::Training;
+use super::weights::{Weighting, bagging, row_weights};
 use crate::data::fingerprint::fingerprint;
 use crate::data::{Dataset, Schema};
 use crate::error::within_limit;
 use crate::limits::MAX_ROWS;
 use crate::model::{Model, Origin, Profile, Tree};
 use crate::run::Job;
-use crate::sample::{Sampler, mix};
-use crate::{Error, Result, Run, Settings};
+use crate::sample::mix;
+use crate::{Algorithm, Error, Result, Run, Settings};
 
 impl Settings {
     /// Grows a model. One seed and the same values give the same model, whatever `run` says.
@@ -55,25 +56,34 @@ impl Settings {
         };
         let schema = start.map_or_else(|| Schema::of(kept.table()), |model| model.schema().clone());
         let plan = Plan::new(self, kept, &schema)?;
-        let outputs = data.targets().iter().map(|target| target.output().clone()).collect();
-        let fresh = Profile { schema, outputs, algorithm: self.algorithm, criterion: plan.criterion, vote: self.vote };
-        let profile = Arc::new(start.map_or(Ok(fresh), |model| self.continued(model, &plan, kept))?);
 
-        let weighting = match bagging(self, kept, kept_weights)? {
-            Some(bagging) => Weighting::Drawn(Sampler::new(&bagging)),
-            None => Weighting::fixed(kept_weights.map(<[f64]>::to_vec), kept.rows()),
-        };
+        let fresh = self.profile(schema, data, &plan);
+        let profile = start.map_or(Ok(fresh), |model| self.continued(model, &plan, kept))?;
+
         let (table, truths) = profile.align(kept)?;
         let mut trees = start.map_or(Vec::new(), |model| model.trees.clone());
-        let training = Training::new(&plan, &profile, &table, &truths, weighting, job)?;
-        trees.extend(grow_trees(&training, self.seed, trees.len()..self.trees)?);
+        let training = Training::new(&plan, &profile, &table, &truths, job)?;
+        let mut members = Vec::new();
+        if self.algorithm == Algorithm::AdaBoost {
+            // As in scikit-learn, class weights steer each tree, but not the boosting.
+            (trees, members) = boost(self, &training, &table, kept.weights(), kept_weights)?.into_iter().unzip();
+        } else {
+            let weighting = Weighting::new(bagging(self, kept, kept_weights)?.as_ref(), kept_weights);
+            trees.extend(grow_trees(&training, &weighting, self.seed, trees.len()..self.trees)?);
+        }
         drop(training);
 
         let (table, truths) = if selected.is_some() { profile.align(data)? } else { (table, truths) };
         let (fingerprint, bagging) = (fingerprint(&table, &truths), bagging(self, data, weights.as_deref())?);
         let origin = Some(Arc::new(Origin { rows: data.rows(), fingerprint, bagging }));
         let is_shared = start.is_none_or(|model| model.origin == origin);
-        Ok(Model::new(profile.clone(), trees, origin.filter(|_| is_shared)))
+        Ok(Model::new(Arc::new(Profile { members, ..profile }), trees, origin.filter(|_| is_shared)))
+    }
+
+    pub(super) fn profile(&self, schema: Schema, data: &Dataset, plan: &Plan) -> Profile {
+        let outputs = data.targets().iter().map(|target| target.output().clone()).collect();
+        let Self { algorithm, base, vote, .. } = *self;
+        Profile { schema, outputs, algorithm, base, criterion: plan.criterion, vote, members: Vec::new() }
     }
 
     /// The profile of a model that gains trees from `data`.
@@ -86,27 +96,33 @@ impl Settings {
         match () {
             () if data.table().width() != model.schema().features().len() => refuse("the table has other columns"),
             () if !outputs.eq(model.outputs().iter().map(|output| &output.classes)) => refuse("the classes differ"),
-            () if plan.criterion != model.criterion() => refuse("the criterion differs"),
+            () if (plan.criterion, self.base) != (model.criterion(), model.base()) => refuse("the criterion differs"),
+            () if [self.algorithm, model.algorithm()].contains(&Algorithm::AdaBoost) => {
+                refuse("boosting cannot resume")
+            }
             () => Ok(Profile { vote: self.vote, ..Profile::clone(&model.profile) }),
         }
     }
 }
 
 /// The rows of positive weight and their weights, unless that is all of them.
-fn without_weightless_rows<'d>(data: &'d Dataset, weights: Option<&[f64]>) -> Result<Option<(Dataset<'d>, Vec<f64>)>> {
+pub(super) fn without_weightless_rows<'d>(
+    data: &'d Dataset,
+    weights: Option<&[f64]>,
+) -> Result<Option<(Dataset<'d>, Vec<f64>)>> {
     let Some(weights) = weights.filter(|weights| weights.contains(&0.0)) else { return Ok(None) };
     let (rows, weights): (Vec<usize>, _) = weights.iter().copied().enumerate().filter(|row| row.1 > 0.0).unzip();
     Ok(Some((data.select(&rows)?, weights)))
 }
 
 /// Each thread takes the next tree when it is free, and keeps one grower's buffers for all of them.
-fn grow_trees(training: &Training, seed: u64, indices: Range<usize>) -> Result<Vec<Arc<Tree>>> {
+fn grow_trees(training: &Training, weighting: &Weighting, seed: u64, indices: Range<usize>) -> Result<Vec<Arc<Tree>>> {
     let next = AtomicUsize::new(indices.start);
     let work = |_| {
         let (mut grower, mut trees) = (None, Vec::new());
         while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < indices.end) {
             let grower = grower.get_or_insert_with(|| Grower::new(training));
-            trees.push((index, Arc::new(grower.grow(mix(seed, index as u64))?)));
+            trees.push((index, Arc::new(grower.grow(mix(seed, index as u64), weighting)?)));
             training.job.advance(1);
         }
         Ok(trees)

@@ -4,13 +4,18 @@
 //! the [`splitter`] for each node's cut, and notes it in a [`draft`], which [`finish`] turns into a tree.
 
 mod bag;
+mod boosting;
+mod candidates;
 mod draft;
 mod finish;
+mod gains;
 mod grower;
+mod information;
 mod labels;
 mod learner;
 mod orders;
 mod plan;
+mod pruning;
 mod search;
 mod splitter;
 mod subsets;
@@ -18,6 +23,8 @@ mod tally;
 mod threshold;
 mod training;
 mod weights;
+
+pub use gains::{FeatureGain, Gains, gains};
 
 #[cfg(test)]
 mod tests;

@@ -3,17 +3,20 @@
 use crate::data::{Dataset, Schema};
 use crate::error::ensure_data;
 use crate::settings::require;
-use crate::{Algorithm, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Monotonic, Result, Settings};
+use crate::{
+    Algorithm, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Result, Settings,
+};
 
 pub(super) struct Plan {
+    pub base: Base,
     pub criterion: Criterion,
-    /// The features that each tree draws, unless it has all.
-    pub tree_features: Option<usize>,
+    /// The features that each tree draws, and whether with replacement, unless it has all.
+    pub tree_features: Option<(usize, bool)>,
     /// The features that each node draws from those.
     pub tries: usize,
     pub random_cuts: bool,
     pub max_bins: Option<usize>,
-    /// Whether each node searches subsets of levels, instead of the tree lining them up once.
+    /// Whether each node routes the levels itself, instead of the tree lining them up once.
     pub subsets: bool,
     pub balance_bags: bool,
     /// Whether an option is set that only the sweep serves.
@@ -26,6 +29,7 @@ pub(super) struct Plan {
     pub min_gain: f64,
     pub min_impurity_decrease: f64,
     pub ccp_alpha: f64,
+    pub pruning_confidence: Option<f64>,
     /// Empty without any constraint.
     pub monotonic: Vec<Monotonic>,
 }
@@ -34,21 +38,37 @@ impl Plan {
     pub fn new(settings: &Settings, data: &Dataset, schema: &Schema) -> Result<Self> {
         let (criterion, monotonic) = (criterion(settings, data)?, constraints(settings, data, schema)?);
         let usual = if data.is_classification() { MaxFeatures::Sqrt } else { MaxFeatures::Third };
-        let tries = settings.max_features.unwrap_or(usual).of(schema.features().len());
+        let (per_node, features) = (settings.max_features.unwrap_or(usual), schema.features().len());
+        let (tree_features, tries) = match settings.feature_sampling {
+            FeatureSampling::Node => (None, per_node.of(features)),
+            FeatureSampling::Tree => (Some((per_node.of(features), false)), per_node.of(features)),
+            FeatureSampling::Both { per_tree, replace } => {
+                (Some((per_tree.of(features), replace)), per_node.of(per_tree.of(features)))
+            }
+        };
+        let is_boosted = settings.algorithm == Algorithm::AdaBoost;
+        require(!is_boosted || data.targets().len() == 1, "algorithm", "AdaBoost takes one target only")?;
+        let usual_depth = is_boosted.then_some(if data.is_classification() { 1 } else { 3 });
         let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
         let has_levels = schema.features().iter().any(|feature| feature.levels().is_some());
         let is_tuned = matches!(criterion, Criterion::Gini | Criterion::Entropy | Criterion::SquaredError);
         Ok(Self {
             criterion,
-            tree_features: (settings.feature_sampling == FeatureSampling::Tree).then_some(tries),
+            base: settings.base,
+            tree_features,
             tries,
             random_cuts: settings.random_cuts,
             max_bins: settings.max_bins.filter(|_| !settings.random_cuts),
-            subsets: has_levels && settings.algorithm == Algorithm::Tree && !settings.random_cuts,
+            subsets: has_levels
+                && (settings.base != Base::Cart || (settings.algorithm.grows_single_trees() && !settings.random_cuts)),
             balance_bags: settings.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
             sweeps: !is_tuned || data.targets().len() > 1 || settings.min_leaf_weight > 0.0 || !monotonic.is_empty(),
             // A tree of n leaves is less than n deep.
-            max_depth: settings.max_depth.unwrap_or(usize::MAX).min(settings.max_leaves.unwrap_or(usize::MAX) - 1),
+            max_depth: settings
+                .max_depth
+                .unwrap_or(usual_depth)
+                .unwrap_or(usize::MAX)
+                .min(settings.max_leaves.unwrap_or(usize::MAX) - 1),
             max_leaves: settings.max_leaves,
             min_split: settings.min_split.of(data.rows(), f64::ceil).max(min_leaf.saturating_mul(2)),
             min_leaf,
@@ -56,6 +76,7 @@ impl Plan {
             min_gain: settings.min_gain,
             min_impurity_decrease: settings.min_impurity_decrease,
             ccp_alpha: settings.ccp_alpha,
+            pruning_confidence: settings.pruning_confidence,
             monotonic,
         })
     }
@@ -77,7 +98,15 @@ fn criterion(settings: &Settings, data: &Dataset) -> Result<Criterion> {
         true => (Criterion::Gini, "is for regression, but the target holds classes"),
         false => (Criterion::SquaredError, "is for classes, but the target holds values"),
     };
-    let criterion = settings.criterion.unwrap_or(usual);
+    let has_one_class_target = data.is_classification() && data.targets().len() == 1;
+    require(settings.base == Base::Cart || has_one_class_target, "base", "ID3 and C4.5 need one target of classes")?;
+    require(
+        settings.pruning_confidence.is_none() || has_one_class_target,
+        "pruning_confidence",
+        "needs one target of classes",
+    )?;
+    require(settings.loss == Loss::Linear || !data.is_classification(), "loss", "applies to regression only")?;
+    let criterion = settings.criterion.unwrap_or(if settings.base == Base::Cart { usual } else { Criterion::Entropy });
     require(criterion.is_for_classes() == data.is_classification(), "criterion", problem)?;
     for values in data.targets().iter().filter(|_| criterion == Criterion::Poisson).filter_map(|t| t.as_values()) {
         ensure_data!(

@@ -7,14 +7,16 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::bag::Bag;
+use super::candidates::{BATCH, Candidates};
+use super::draft::UNBOUNDED;
+use super::information::{Contingency, Information, most_informative};
 use super::search::{Binned, Bounds, Cut, LeftSums, NodeSums, RANDOM_MISSING, SMALL, Sweep, draw_cut, search_lanes};
 use super::subsets::Subsets;
 use super::training::Training;
+use crate::kernels::rows::Boundary;
 use crate::kernels::vector::PADDING;
-use crate::sample::{FeatureDraws, Random, mix};
+use crate::sample::{Random, mix};
 
-/// The most features that are drawn, and in a small node gathered, before any is searched.
-const BATCH: usize = 32;
 /// An exact search holds a cell for each row and plane. Beyond this many for each row, or in all, the sweep does better.
 const MOST_EXACT_PLANES: usize = 64;
 const MOST_EXACT_CELLS: usize = 1 << 24;
@@ -34,12 +36,17 @@ pub(super) enum Basis {
     Values,
     /// The sides of this threshold.
     Drawn(f64),
-    /// An order of the node's levels.
+    /// The node's levels, in an order to cut or, for ID3 and C4.5, by code.
     Levels,
 }
 
 impl Choice {
     const NONE: Self = Self { feature: 0, cut: Cut::CONSTANT, missing: 0, basis: Basis::Values };
+
+    #[inline(always)]
+    pub fn boundary(&self) -> Boundary {
+        Boundary { cut: self.cut.rank, also: if self.cut.gaps_left { self.missing } else { -1 } }
+    }
 }
 
 pub(super) struct Splitter<'t> {
@@ -49,6 +56,7 @@ pub(super) struct Splitter<'t> {
     features: Candidates,
     searches: Searches<'t>,
     subsets: Subsets,
+    contingency: Contingency,
 }
 
 struct Searches<'t> {
@@ -59,57 +67,23 @@ struct Searches<'t> {
     sweeps: bool,
 }
 
-/// The features that a node has yet to try.
-struct Candidates {
-    draws: FeatureDraws,
-    /// The draws that are due whether or not a feature varies.
-    due: usize,
-    batch: [usize; BATCH],
-    /// For each feature, the rows of the last node that found it constant. It is constant in any part of them.
-    constant_in: Vec<[u32; 2]>,
-}
-
-impl Candidates {
-    /// Draws the next batch, and returns how many of it are worth reading, or `None` at the end. A constant feature
-    /// uses up a draw, as in scikit-learn, but the draws go on until one varies.
-    #[inline(always)]
-    fn next_batch(&mut self, node: &Range<usize>, most: usize, any_varies: bool) -> Option<usize> {
-        let count = self.due.max(usize::from(!any_varies)).min(most).min(self.draws.remaining());
-        self.due = self.due.saturating_sub(count);
-        let mut kept = 0;
-        for _ in 0..count {
-            let feature = self.draws.draw();
-            let [start, end] = self.constant_in[feature];
-            self.batch[kept % BATCH] = feature;
-            kept += usize::from((node.start < start as usize) | (node.end > end as usize));
-        }
-        (count > 0).then_some(kept)
-    }
-
-    #[inline(always)]
-    fn note(&mut self, feature: usize, node: &Range<usize>, cut: Cut) {
-        let known = &mut self.constant_in[feature];
-        *known = select_unpredictable(cut.varies(), *known, [node.start as u32, node.end as u32]);
-    }
-}
-
 impl<'t> Splitter<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
-        let (rows, constant_in) = (training.order.len(), vec![[0; 2]; training.table.missing.len()]);
+        let rows = training.order.len();
         let buffer = || vec![0; rows.max(BATCH * SMALL) + PADDING];
         let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins, rows));
         Self {
             ranks: buffer(),
             trial: buffer(),
-            features: Candidates { draws: FeatureDraws::new(Vec::new()), due: 0, batch: [0; BATCH], constant_in },
+            features: Candidates::new(training.table.missing.len()),
             searches: Searches { sums, table: LeftSums::default(), binned, sweep: Sweep::new(training), sweeps: false },
             subsets: Subsets::default(),
+            contingency: Contingency::default(),
         }
     }
 
     pub fn start_tree(&mut self, features: Vec<u32>) {
-        self.features.draws = FeatureDraws::new(features);
-        self.features.constant_in.fill([0; 2]);
+        self.features.start_tree(features);
     }
 
     /// `None` if the node is pure, or no split is allowed.
@@ -123,8 +97,7 @@ impl<'t> Splitter<'t> {
         bounds: Bounds,
     ) -> Option<Choice> {
         let (plan, labels) = (bag.training.plan, bag.rows.labels());
-        self.features.draws.restart(key);
-        self.features.due = plan.tries;
+        self.features.restart(key, plan.tries);
         let is_plain = !(plan.sweeps | plan.random_cuts | plan.subsets);
         let best = if is_plain && node.len() == 2 && labels[node.start] != labels[node.start + 1] {
             self.choose_for_pair(bag, node)
@@ -211,6 +184,59 @@ impl<'t> Splitter<'t> {
             }
         }
         best
+    }
+
+    /// The choice of ID3 or C4.5.
+    #[simd]
+    pub fn choose_by_information<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &mut Bag,
+        node: Range<usize>,
+        key: u64,
+    ) -> Option<Choice> {
+        self.features.restart(key, bag.training.plan.tries);
+        self.prepare(simd, bag, node.clone()).then_some(())?;
+        let (mut candidates, mut any_varies) = (Vec::new(), false);
+        while let Some(count) = self.features.next_batch(&node, BATCH, any_varies) {
+            for slot in 0..count {
+                let (choice, information) = self.measure(simd, bag, &node, self.features.batch[slot]);
+                any_varies |= choice.cut.varies();
+                candidates.extend(information.map(|information| (choice, information)));
+            }
+        }
+        let best = most_informative(&candidates, bag.training.plan.base)?;
+        bag.gather(best.feature, node, &mut self.ranks);
+        Some(best)
+    }
+
+    /// Takes on a node without monotonic bounds, unless it is pure.
+    #[inline(always)]
+    pub fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>) -> bool {
+        self.searches.prepare(simd, bag, node, UNBOUNDED)
+    }
+
+    /// A feature's split into its levels, or at its best threshold, and what that tells, if it is allowed.
+    #[simd]
+    pub fn measure<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &Bag,
+        node: &Range<usize>,
+        feature: usize,
+    ) -> (Choice, Option<Information>) {
+        let mut choice = Choice { feature, missing: bag.missing(feature), ..Choice::NONE };
+        bag.gather(feature, node.clone(), &mut self.trial);
+        if bag.training.levels(feature).is_some() {
+            let codes = &self.trial[..node.len()];
+            let cut = if codes.iter().any(|&code| code != codes[0]) { Cut::NONE } else { Cut::CONSTANT };
+            let information = self.contingency.measure(bag, node.clone(), choice.missing, |row| codes[row]);
+            return (Choice { cut, basis: Basis::Levels, ..choice }, information);
+        }
+        self.compete(simd, bag, node, choice, &mut choice);
+        let (ranks, boundary) = (&self.ranks, choice.boundary());
+        let side = |row: usize| i32::from(ranks[row] > boundary.cut && ranks[row] != boundary.also);
+        (choice, choice.cut.exists().then(|| self.contingency.measure(bag, node.clone(), 1, side)).flatten())
     }
 
     /// Searches the trial ranks, and keeps them if they beat the best.

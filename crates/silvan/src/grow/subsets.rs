@@ -5,6 +5,8 @@
 use std::ops::Range;
 
 use super::bag::Bag;
+use crate::Base;
+use crate::kernels::vector::PADDING;
 use crate::model::LevelSplit;
 
 #[derive(Default)]
@@ -43,13 +45,20 @@ impl Subsets {
     }
 }
 
-/// The split that gives each of these codes its branch. Other levels go to `heaviest`, as do gaps if there were none.
-pub(super) fn level_split(rows: impl Iterator<Item = (i32, u32)>, missing: i32, heaviest: u32) -> LevelSplit {
-    let mut routes: Vec<(u32, u32)> = rows.map(|(code, branch)| (code as u32, branch)).collect();
+/// The split of rows that lie parted at these borders. What did not reach the node follows the heaviest branch, except
+/// that ID3 and C4.5 give a level without rows the node's own answer.
+pub(super) fn level_split(bag: &Bag, feature: usize, borders: &[usize]) -> LevelSplit {
+    let (mut routes, mut codes, mut heaviest) = (Vec::new(), Vec::new(), (0, 0.0));
+    for (branch, rows) in (0..).zip(borders.windows(2).map(|part| part[0]..part[1])) {
+        codes.resize(rows.len() + PADDING, 0);
+        bag.gather(feature, rows.clone(), &mut codes);
+        routes.extend(codes[..rows.len()].iter().map(|&code| (code as u32, branch)));
+        let weight = bag.weight(rows);
+        heaviest = if weight >= heaviest.1 { (branch, weight) } else { heaviest };
+    }
     routes.sort_unstable();
     routes.dedup();
-    routes.shrink_to_fit();
-    let branches = routes.iter().map(|route| route.1 + 1).max().unwrap_or(0);
-    let gap_branch = routes.pop_if(|route| route.0 == missing as u32).map_or(heaviest, |route| route.1);
-    LevelSplit { routes, branches, gap_branch, other_branch: heaviest }
+    let gap_branch = routes.pop_if(|route| route.0 == bag.missing(feature) as u32).map_or(heaviest.0, |route| route.1);
+    let other_branch = (bag.training.plan.base == Base::Cart).then_some(heaviest.0);
+    LevelSplit { routes, branches: borders.len() as u32 - 1, gap_branch, other_branch }
 }

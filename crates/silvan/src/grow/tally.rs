@@ -115,7 +115,7 @@ impl<'t> Tallies<'t> {
     }
 }
 
-fn x_log2_x(x: f64) -> f64 {
+pub(super) fn x_log2_x(x: f64) -> f64 {
     if x > 0.0 { x * libm::log2(x) } else { 0.0 }
 }
 

@@ -5,10 +5,9 @@ use super::plan::Plan;
 use crate::Result;
 use crate::data::ranked::RankedTable;
 use crate::data::{Table, Truth, power_of_two_scale};
-use crate::limits::MAX_ROWS;
+
 use crate::model::Profile;
 use crate::run::Job;
-use crate::sample::Sampler;
 
 pub(super) struct Training<'a> {
     pub plan: &'a Plan,
@@ -23,29 +22,6 @@ pub(super) struct Training<'a> {
     pub order: Vec<i32>,
     /// The first output's class or fixed-point value, for the rows in `order`.
     pub labels: Vec<i32>,
-    pub weighting: Weighting,
-}
-
-/// How much each row counts in a tree.
-pub(super) enum Weighting {
-    /// As often as it is drawn.
-    Drawn(Sampler),
-    /// As if it were repeated this often, which keeps the sums exact.
-    Whole(Vec<i32>),
-    Real(Vec<f64>),
-}
-
-impl Weighting {
-    /// For trees that take every row. All weights are positive.
-    pub fn fixed(weights: Option<Vec<f64>>, rows: usize) -> Self {
-        let Some(weights) = weights else { return Self::Whole(vec![1; rows]) };
-        let are_counts = weights.iter().all(|w| w.fract() == 0.0) && weights.iter().sum::<f64>() <= MAX_ROWS as f64;
-        if are_counts {
-            Self::Whole(weights.iter().map(|&weight| weight as i32).collect())
-        } else {
-            Self::Real(weights)
-        }
-    }
 }
 
 impl<'a> Training<'a> {
@@ -55,14 +31,14 @@ impl<'a> Training<'a> {
         profile: &'a Profile,
         table: &Table,
         truths: &'a [Truth<'a>],
-        weighting: Weighting,
+
         job: &'a Job,
     ) -> Result<Self> {
         let (ranked, (order, labels)) =
             rayon::join(|| RankedTable::new(table, &profile.schema, job), || line_up(&truths[0], table.rows()));
         let magnitudes = truths.iter().filter_map(Truth::values).flatten().map(|value| value.abs());
         let target_scale = magnitudes.reduce(f64::max).map_or(1.0, power_of_two_scale);
-        Ok(Self { plan, profile, job, table: ranked?, truths, target_scale, order, labels, weighting })
+        Ok(Self { plan, profile, job, table: ranked?, truths, target_scale, order, labels })
     }
 
     #[inline(always)]

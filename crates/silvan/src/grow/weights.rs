@@ -3,9 +3,9 @@
 use crate::data::{Dataset, power_of_two_scale};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_ROWS;
-use crate::sample::Bagging;
+use crate::sample::{Bagging, Sampler};
 use crate::settings::require;
-use crate::{Algorithm, ClassWeights, Result, Settings};
+use crate::{ClassWeights, Result, Settings};
 
 /// Weights keep their own unit while the greatest lies in this range, where no sum or product overflows.
 const ORDINARY: std::ops::Range<f64> = 1e-20..1e20;
@@ -31,7 +31,7 @@ pub(super) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<
             ClassWeights::BalancedDraws | ClassWeights::BalancedPerBag if settings.bootstrap => continue,
             _ => {
                 // As in scikit-learn, a single tree balances the rows' numbers, and a forest their weights.
-                let counted = given.as_ref().filter(|_| settings.algorithm != Algorithm::Tree);
+                let counted = given.as_ref().filter(|_| !settings.algorithm.grows_single_trees());
                 let weight = |row: usize| counted.map_or(1.0, |weights| weights[row]);
                 balancing_factors(classes.iter().enumerate().map(|(row, &class)| (class, weight(row))), width)
             }
@@ -64,15 +64,18 @@ fn tamed(mut weights: Vec<f64>) -> Vec<f64> {
     weights
 }
 
-/// How bags are drawn from `data`, or `None` without a bootstrap.
+/// How bags are drawn from `data`, or `None` where every tree takes all rows.
 pub(super) fn bagging(settings: &Settings, data: &Dataset, weights: Option<&[f64]>) -> Result<Option<Bagging>> {
-    if !settings.bootstrap {
+    let replace = settings.bootstrap;
+    if !replace && settings.max_samples.is_none() {
         return Ok(None);
     }
     let eligible = || (0..data.rows()).filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0));
-    let strata = data.targets()[0].as_classes().filter(|_| settings.class_weights == ClassWeights::BalancedDraws);
+    let strata =
+        data.targets()[0].as_classes().filter(|_| replace && settings.class_weights == ClassWeights::BalancedDraws);
     let mut draws = settings.max_samples.map_or(eligible().count(), |amount| amount.of(eligible().count(), f64::floor));
     within_limit(draws, MAX_ROWS, "draws in a bag")?;
+    require(replace || draws <= eligible().count(), "max_samples", "must not exceed the rows without a bootstrap")?;
     if let Some(classes) = strata {
         require(data.targets().len() == 1, "class_weights", "can balance the draws for one target only")?;
         let mut sizes = vec![0; data.targets()[0].output().width()];
@@ -81,5 +84,36 @@ pub(super) fn bagging(settings: &Settings, data: &Dataset, weights: Option<&[f64
         draws = sizes.iter().fold(draws / sizes.len(), |least, &size| least.min(size)).max(1);
     }
     let (weights, strata) = (weights.map(<[f64]>::to_vec), strata.map(<[u32]>::to_vec));
-    Ok(Some(Bagging { rows: data.rows(), draws, weights, strata }))
+    Ok(Some(Bagging { rows: data.rows(), draws, replace, weights, strata }))
+}
+
+/// Which rows a tree takes, and how much each counts.
+pub(super) struct Weighting {
+    /// Without one, a tree takes every row.
+    pub sampler: Option<Sampler>,
+    pub factors: Factors,
+}
+
+/// What a row's draws are multiplied by; all are positive.
+pub(super) enum Factors {
+    Ones,
+    /// As if the row were repeated, which keeps the sums exact.
+    Whole(Vec<i32>),
+    Real(Vec<f64>),
+}
+
+impl Weighting {
+    /// With a bootstrap, the weights are already in the bagging, as chances.
+    pub fn new(bagging: Option<&Bagging>, weights: Option<&[f64]>) -> Self {
+        let are_counts =
+            |all: &[f64]| all.iter().all(|w| w.fract() == 0.0) && all.iter().sum::<f64>() <= MAX_ROWS as f64;
+        let factors = match weights.filter(|_| bagging.is_none_or(|bagging| !bagging.replace)) {
+            None => Factors::Ones,
+            Some(weights) if are_counts(weights) => {
+                Factors::Whole(weights.iter().map(|&weight| weight as i32).collect())
+            }
+            Some(weights) => Factors::Real(weights.to_vec()),
+        };
+        Self { sampler: bagging.map(Sampler::new), factors }
+    }
 }

@@ -14,10 +14,12 @@ impl Model {
     pub fn importances(&self, run: Run) -> Result<Vec<f64>> {
         run.execute(self.trees.len(), |job| {
             let mut sums = vec![0.0; self.schema().features().len()];
-            for trees in self.trees.chunks(TREES_PER_ROUND) {
+            for (round, trees) in self.trees.chunks(TREES_PER_ROUND).enumerate() {
                 let shares = trees.par_iter().map(|tree| job.check().map(|()| shares(tree, &self.profile)));
                 let shares: Vec<_> = shares.collect::<Result<_>>()?;
-                shares.into_iter().flatten().for_each(|(feature, share)| sums[feature] += share);
+                for (tree, shares) in (round * TREES_PER_ROUND..).zip(shares) {
+                    shares.into_iter().for_each(|(feature, share)| sums[feature] += self.profile.weight(tree) * share);
+                }
                 job.advance(trees.len());
             }
             let total: f64 = sums.iter().sum();

@@ -104,6 +104,16 @@ impl Rows {
         }
     }
 
+    /// Puts a node's rows in this order, which gives their present indices within the node.
+    pub fn reorder(&mut self, node: Range<usize>, order: &[usize]) {
+        for (array, spare) in self.arrays.iter_mut().zip(&mut self.spare) {
+            let (array, spare) = (&mut array[node.clone()], &mut spare[..node.len()]);
+            spare.copy_from_slice(array);
+            array.iter_mut().zip(order).for_each(|(out, &index)| *out = spare[index]);
+        }
+        self.note_places(node);
+    }
+
     /// Moves a node's left rows before its right ones, keeping the order on both sides.
     #[inline(always)]
     pub fn partition<S: Simd>(&mut self, simd: S, node: Range<usize>, ranks: &[i32], boundary: Boundary) -> Parted {

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Tree;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
 use crate::error::ensure_data;
 use crate::predict::Layout;
 use crate::sample::{Bagging, Sampler};
-use crate::{Algorithm, Criterion, Error, Result, Run, Vote};
+use crate::{Algorithm, Base, Criterion, Error, Result, Run, Vote};
 
 /// A fitted tree or ensemble. It comes from [`Settings::fit`](crate::Settings::fit) or [`Model::load`].
 ///
@@ -27,14 +29,31 @@ pub(crate) struct Profile {
     pub schema: Schema,
     pub outputs: Vec<Output>,
     pub algorithm: Algorithm,
+    pub base: Base,
     pub criterion: Criterion,
     pub vote: Vote,
+    /// One for each tree of AdaBoost, and empty otherwise.
+    pub members: Vec<Member>,
+}
+
+/// How a tree of AdaBoost fared.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    /// Its say in a prediction.
+    pub weight: f64,
+    /// Its mean error on the training rows, as they were weighted in its round.
+    pub error: f64,
 }
 
 impl Profile {
     /// The slots in one row's prediction.
     pub fn width(&self) -> usize {
         self.outputs.iter().map(Output::width).sum()
+    }
+
+    /// A tree's say in a prediction.
+    pub fn weight(&self, tree: usize) -> f64 {
+        self.members.get(tree).map_or(1.0, |member| member.weight)
     }
 
     /// A dataset's table and targets, in this profile's numbering.
@@ -99,6 +118,16 @@ impl Model {
         self.profile.algorithm
     }
 
+    /// The kind of its trees.
+    pub fn base(&self) -> Base {
+        self.profile.base
+    }
+
+    /// Each tree's weight and error, if the model is boosted.
+    pub fn boosting(&self) -> Option<&[Member]> {
+        Some(&self.profile.members[..]).filter(|members| !members.is_empty())
+    }
+
     /// What its splits reduce.
     pub fn criterion(&self) -> Criterion {
         self.profile.criterion
@@ -147,13 +176,24 @@ impl Model {
         origin.bagging.as_ref().ok_or_else(|| Error::NoOutOfBag("the model was fitted without a bootstrap".into()))
     }
 
-    /// A model of some of this one's trees, which it shares.
+    /// A model of some of this one's trees, which it shares. One tree of a boosted model is a plain tree.
     pub fn select_trees(&self, indices: impl IntoIterator<Item = usize>, run: Run) -> Result<Self> {
-        let share = |index| self.tree(index).map(|_| self.trees[index].clone());
-        let trees: Vec<_> = indices.into_iter().map(share).collect::<Result<_>>()?;
+        let indices: Vec<usize> = indices.into_iter().collect();
+        let share = |&index: &usize| self.tree(index).map(|_| self.trees[index].clone());
+        let trees: Vec<_> = indices.iter().map(share).collect::<Result<_>>()?;
         if trees.is_empty() {
             return Err(Error::Incompatible("a model needs at least one tree".into()));
         }
-        run.execute(0, |_| Ok(Self::new(self.profile.clone(), trees, self.origin.clone())))
+        let profile = match self.boosting() {
+            None => self.profile.clone(),
+            Some(_) if trees.len() == 1 => {
+                Arc::new(Profile { algorithm: Algorithm::Tree, members: Vec::new(), ..Profile::clone(&self.profile) })
+            }
+            Some(members) => {
+                let members = indices.iter().map(|&index| members[index]).collect();
+                Arc::new(Profile { members, ..Profile::clone(&self.profile) })
+            }
+        };
+        run.execute(0, |_| Ok(Self::new(profile, trees, self.origin.clone())))
     }
 }

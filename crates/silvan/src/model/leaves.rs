@@ -27,7 +27,8 @@ pub(crate) enum Answers {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ClassShares {
     width: u32,
-    /// For each leaf, its one slot, or `width` plus the index of its mixture.
+    /// For each leaf, its one slot, or `width` plus the index of its mixture. In ID3 and C4.5, where a walk can end
+    /// at a split by level, the answers of those splits follow.
     pub codes: Vec<u32>,
     starts: Vec<usize>,
     /// The slots, rising, and the shares of all mixtures.
@@ -101,12 +102,17 @@ impl Answers {
     /// Adds the answer of a code to a row of slots.
     #[inline(always)]
     pub fn add(&self, code: u32, slots: &mut [f64]) {
+        self.add_weighted(code, 1.0, slots);
+    }
+
+    #[inline(always)]
+    pub fn add_weighted(&self, code: u32, weight: f64, slots: &mut [f64]) {
         match self {
             Self::Values { values, .. } => {
                 let values = &values[code as usize * slots.len()..];
-                slots.iter_mut().zip(values).for_each(|(slot, value)| *slot += value);
+                slots.iter_mut().zip(values).for_each(|(slot, value)| *slot += weight * value);
             }
-            Self::Classes(shares) => shares.for_each_share(code, |slot, share| slots[slot] += share),
+            Self::Classes(shares) => shares.for_each_share(code, |slot, share| slots[slot] += weight * share),
         }
     }
 }

@@ -46,8 +46,8 @@ pub struct LevelSplit {
     pub(crate) routes: Vec<(u32, u32)>,
     pub(crate) branches: u32,
     pub(crate) gap_branch: u32,
-    /// The branch of every level that has no route.
-    pub(crate) other_branch: u32,
+    /// The branch of every level that has no route. With `None`, such a row gets the node's own answer.
+    pub(crate) other_branch: Option<u32>,
 }
 
 impl LevelSplit {
@@ -56,11 +56,11 @@ impl LevelSplit {
         &self.routes
     }
 
-    /// The branch of a level's code, or of a gap.
-    pub fn branch(&self, code: Option<u32>) -> usize {
+    /// The branch of a level's code, or of a gap. In ID3 and C4.5, a level that never reached the node has none.
+    pub fn branch(&self, code: Option<u32>) -> Option<usize> {
         let route = |code| self.routes.binary_search_by_key(&code, |route| route.0);
-        code.map_or(self.gap_branch, |code| route(code).map_or(self.other_branch, |index| self.routes[index].1))
-            as usize
+        let of_level = |code| route(code).map_or(self.other_branch, |index| Some(self.routes[index].1));
+        code.map_or(Some(self.gap_branch), of_level).map(|branch| branch as usize)
     }
 }
 

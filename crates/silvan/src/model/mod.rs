@@ -8,7 +8,7 @@ mod pruning;
 mod stats;
 mod tree;
 
-pub use ensemble::Model;
+pub use ensemble::{Member, Model};
 pub(crate) use ensemble::{Origin, Profile};
 pub use file::FORMAT_VERSION;
 pub(crate) use leaves::{Answers, ClassShares, Leaves, first_greatest};
@@ -17,5 +17,6 @@ pub use levels::LevelSplit;
 pub use pruning::PruningStep;
 pub(crate) use pruning::weakest_links;
 pub use stats::NodeStats;
+pub(crate) use stats::node_values;
 pub use tree::{Branching, Rule, Tree};
 pub(crate) use tree::{Recorded, Split};

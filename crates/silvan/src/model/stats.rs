@@ -122,7 +122,7 @@ pub(crate) fn sum_up<T: Copy + Default + std::iter::Sum>(tree: &Tree, of_leaves:
     sums
 }
 
-fn node_values(tree: &Tree, width: usize, weights: &[f64]) -> Vec<f64> {
+pub(crate) fn node_values(tree: &Tree, width: usize, weights: &[f64]) -> Vec<f64> {
     let (answers, mut values) = (&tree.leaves.answers, vec![0.0; tree.nodes() * width]);
     for node in (0..tree.nodes()).rev() {
         let children = tree.children(node);

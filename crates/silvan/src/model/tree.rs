@@ -68,6 +68,8 @@ impl Split {
 /// How a node sends rows to its children.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Branching<'t> {
+    /// The node's own number.
+    pub node: usize,
     /// The index of the feature that is read.
     pub feature: usize,
     /// The test on its value.
@@ -130,7 +132,7 @@ impl Tree {
             None => (Rule::Threshold { threshold: split.threshold, gaps_left: split.gaps_left() }, 2),
         };
         let first = split.first_child as usize;
-        Some(Branching { feature: split.feature(), rule, children: first..first + branches })
+        Some(Branching { node, feature: split.feature(), rule, children: first..first + branches })
     }
 
     /// A node's children; a leaf has none.
@@ -158,13 +160,17 @@ impl Tree {
         }
     }
 
-    /// The child that a value goes to. NaN is a gap, and a level is given by its code in the schema.
+    /// The child that a value goes to. NaN is a gap, and a level is given by its code in the schema. In ID3 and C4.5,
+    /// a level that never reached the node stays there, and gets its answer: the result is then the node itself.
     #[inline]
     pub fn child(&self, branching: &Branching, value: f64) -> usize {
         let branch = match branching.rule {
             Rule::Threshold { gaps_left, .. } if value.is_nan() => usize::from(!gaps_left),
             Rule::Threshold { threshold, .. } => usize::from(self.position(branching.feature, value) > threshold),
-            Rule::Levels(levels) => levels.branch((!value.is_nan()).then_some(value as u32)),
+            Rule::Levels(levels) => match levels.branch((!value.is_nan()).then_some(value as u32)) {
+                Some(branch) => branch,
+                None => return branching.node,
+            },
         };
         branching.children.start + branch
     }
@@ -175,6 +181,9 @@ impl Tree {
         let mut node = 0;
         while let Some(branching) = self.branching(node) {
             node = self.child(&branching, row[branching.feature]);
+            if node == branching.node {
+                break;
+            }
         }
         node
     }
@@ -183,6 +192,15 @@ impl Tree {
     #[inline]
     pub(crate) fn leaf_index(&self, node: usize) -> usize {
         self.links[node] as usize - self.splits.len()
+    }
+
+    /// The index of the answer of a node that a walk ended in. Those of splits by level follow the leaves'.
+    #[inline]
+    pub(crate) fn answer_index(&self, node: usize) -> usize {
+        match self.splits.get(self.links[node] as usize).and_then(|split| split.level_split()) {
+            Some(index) => self.leaves() + index,
+            None => self.leaf_index(node),
+        }
     }
 
     /// The node of each split, and then of each leaf.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
-use super::layout::{Coding, Served, ordinal_key, value_key};
+use super::collector::Collector;
+use super::layout::{Coding, ordinal_key, value_key};
 use super::{Task, is_skipped};
 use crate::Result;
 use crate::data::{Column, NO_LEVEL, Storage, with_floats};
@@ -22,15 +23,15 @@ impl Task<'_> {
         self.model.layout.is_walkable && (!is_sparse || self.table.width() <= most_features)
     }
 
-    pub(super) fn sum_in_blocks(&self, has_gaps: bool, sums: &mut [f64]) -> Result<()> {
+    pub(super) fn walk_in_blocks(&self, has_gaps: bool, collector: &mut Collector) -> Result<()> {
         let mut keys = Keys::new(RowShape::new(self.table.width(), has_gaps), self.rows.len());
         dispatch!(self.job.level, simd => {
             self.set_number_keys(simd, &mut keys);
             if self.rows.len() < GROUP && self.skips.is_none() && !self.model.layout.has_levels {
-                self.sum_by_row(simd, &keys, sums);
+                self.walk_by_row(simd, &keys, collector);
                 Ok(())
             } else {
-                self.sum_by_tree(simd, &mut keys, sums)
+                self.walk_by_tree(simd, &mut keys, collector)
             }
         })
     }
@@ -89,7 +90,7 @@ impl Task<'_> {
     }
 
     #[simd]
-    fn sum_by_tree<S: Simd>(&self, _: S, keys: &mut Keys, sums: &mut [f64]) -> Result<()> {
+    fn walk_by_tree<S: Simd>(&self, _: S, keys: &mut Keys, collector: &mut Collector) -> Result<()> {
         let (mut rows, mut codes) = ([0; BLOCK], [0; BLOCK]);
         for (index, (tree, served)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
@@ -99,7 +100,7 @@ impl Task<'_> {
                 let count = self.next_block(index, &mut next, &mut rows);
                 self.set_level_keys(tree, &rows[..count], keys);
                 walk.walk_block(keys, &rows[..count], &mut codes);
-                self.add_answers(tree, served, &rows[..count], &codes, sums);
+                collector.take(self.model, index, &rows[..count], &codes);
             }
         }
         Ok(())
@@ -123,44 +124,17 @@ impl Task<'_> {
         count
     }
 
-    #[inline(always)]
-    fn add_answers(&self, tree: &Tree, served: &Served, rows: &[u32], codes: &[u32], sums: &mut [f64]) {
-        #[inline(always)]
-        fn add_rows<const WIDTH: usize>(table: &[f64], rows: &[u32], codes: &[u32], sums: &mut [f64]) {
-            let (table, sums) = (table.as_chunks::<WIDTH>().0, sums.as_chunks_mut::<WIDTH>().0);
-            for (&row, &code) in rows.iter().zip(codes) {
-                let (sums, answer) = (&mut sums[row as usize], table[code as usize]);
-                *sums = std::array::from_fn(|slot| sums[slot] + answer[slot]);
-            }
-        }
-        match sums.len() / self.rows.len() {
-            1 => add_rows::<1>(served.table(tree), rows, codes, sums),
-            2 => add_rows::<2>(served.table(tree), rows, codes, sums),
-            3 => add_rows::<3>(served.table(tree), rows, codes, sums),
-            4 => add_rows::<4>(served.table(tree), rows, codes, sums),
-            width => {
-                let answers = served.answers(tree);
-                rows.iter()
-                    .zip(codes)
-                    .for_each(|(&row, &code)| answers.add(code, &mut sums[row as usize * width..][..width]));
-            }
-        }
-    }
-
     /// Too few rows to fill a group walk several trees at once instead.
     #[simd]
-    fn sum_by_row<S: Simd>(&self, _: S, keys: &Keys, sums: &mut [f64]) {
-        let (model, width) = (self.model, self.model.profile.width());
-        for (trees, served) in model.trees.chunks(GROUP).zip(model.layout.trees.chunks(GROUP)) {
+    fn walk_by_row<S: Simd>(&self, _: S, keys: &Keys, collector: &mut Collector) {
+        for (group, served) in self.model.layout.trees.chunks(GROUP).enumerate() {
             let Some(first) = &served[0].walk else { continue };
             let walks = std::array::from_fn(|index| served.get(index).and_then(|s| s.walk.as_ref()).unwrap_or(first));
-            for (row, sums) in sums.chunks_exact_mut(width).enumerate() {
-                let codes = WalkTree::walk_trees(walks, keys, row as u32);
-                trees
-                    .iter()
-                    .zip(served)
-                    .zip(codes)
-                    .for_each(|((tree, served), code)| served.answers(tree).add(code, sums));
+            for row in 0..self.rows.len() as u32 {
+                let codes = WalkTree::walk_trees(walks, keys, row);
+                for (tree, &code) in (group * GROUP..).zip(&codes[..served.len()]) {
+                    collector.take(self.model, tree, &[row], &[code]);
+                }
             }
         }
     }

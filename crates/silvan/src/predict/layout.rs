@@ -38,7 +38,7 @@ pub(super) struct Served {
     /// `None` for a tree that splits by level, or is too large for 8-byte nodes.
     pub walk: Option<WalkTree>,
     hardened: Option<Answers>,
-    /// A row of shares for each code, where there are few classes.
+    /// A row of weighted shares for each code, where there are few classes.
     tabulated: Vec<f64>,
 }
 
@@ -69,7 +69,11 @@ impl Coding {
 impl Layout {
     pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Self {
         let codings = codings(profile, trees);
-        let trees: Vec<_> = trees.par_iter().map(|tree| Served::new(tree, profile, &codings)).collect();
+        let trees: Vec<_> = trees
+            .par_iter()
+            .enumerate()
+            .map(|(index, tree)| Served::new(tree, profile.weight(index), profile, &codings))
+            .collect();
         Self {
             is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
             has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
@@ -109,9 +113,9 @@ fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
 }
 
 impl Served {
-    fn new(tree: &Tree, profile: &Profile, codings: &[Coding]) -> Self {
+    fn new(tree: &Tree, weight: f64, profile: &Profile, codings: &[Coding]) -> Self {
         let hardened = match &tree.leaves.answers {
-            Answers::Classes(soft) if profile.vote == Vote::Hard => {
+            Answers::Classes(soft) if profile.vote == Vote::Hard || !profile.members.is_empty() => {
                 Some(Answers::Classes(soft.hardened(&profile.outputs)))
             }
             _ => None,
@@ -122,7 +126,7 @@ impl Served {
             _ => 0,
         };
         let mut tabulated = vec![0.0; codes * width];
-        tabulated.chunks_exact_mut(width).zip(0..).for_each(|(row, code)| answers.add(code, row));
+        tabulated.chunks_exact_mut(width).zip(0..).for_each(|(row, code)| answers.add_weighted(code, weight, row));
         Self { walk: walk_tree(tree, answers, codings), hardened, tabulated }
     }
 

@@ -1,14 +1,18 @@
 //! Sends rows through a model. Trees are always summed in order, so threads and batch sizes change no bit.
 
 mod blocks;
+mod collector;
+mod combine;
 mod layout;
 mod plain;
 mod predictions;
+mod stages;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use collector::Collector;
 pub(crate) use layout::Layout;
 pub use predictions::Predictions;
 
@@ -54,10 +58,24 @@ impl Model {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn predict(&self, table: &Table, run: Run) -> Result<Predictions> {
-        let table = self.schema().align(table)?;
-        let mut sums = self.sum_answers(&table, None, run)?;
-        sums.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
-        Ok(Predictions::new(self.profile.clone(), sums))
+        self.predict_aligned(&self.schema().align(table)?, run)
+    }
+
+    pub(crate) fn predict_aligned(&self, table: &Table, run: Run) -> Result<Predictions> {
+        let trees = self.trees.len();
+        let total = (0..trees).map(|tree| self.profile.weight(tree)).sum();
+        let values = self.for_each_task(table, None, self.profile.width(), run, |task, values| {
+            if !self.takes_medians() {
+                task.walk(&mut Collector::sums(self, values))?;
+                self.conclude(values, total);
+                return Ok(());
+            }
+            let mut codes = vec![0; values.len() * trees];
+            task.walk(&mut Collector::Codes(&mut codes))?;
+            self.take_medians(&codes, trees, values);
+            Ok(())
+        })?;
+        Ok(Predictions::new(self.profile.clone(), values))
     }
 
     /// The node that each row ends in, for each tree: a row of node numbers for each row of the table.
@@ -71,8 +89,7 @@ impl Model {
     /// The sums over the trees for each row of an aligned table.
     pub(crate) fn sum_answers(&self, table: &Table, skips: Option<&Skips>, run: Run) -> Result<Vec<f64>> {
         self.for_each_task(table, skips, self.profile.width(), run, |task, sums| {
-            let has_gaps = task.survey()?;
-            if task.suits_blocks() { task.sum_in_blocks(has_gaps, sums) } else { task.sum_plainly(sums) }
+            task.walk(&mut Collector::sums(self, sums))
         })
     }
 
@@ -105,6 +122,11 @@ impl Model {
 }
 
 impl Task<'_> {
+    fn walk(&self, collector: &mut Collector) -> Result<()> {
+        let has_gaps = self.survey()?;
+        if self.suits_blocks() { self.walk_in_blocks(has_gaps, collector) } else { self.walk_plainly(collector) }
+    }
+
     /// Refuses infinities, and tells whether these rows have any gap.
     fn survey(&self) -> Result<bool> {
         #[inline(always)]

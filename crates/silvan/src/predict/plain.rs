@@ -1,5 +1,6 @@
 //! The plain walk: one row at a time, in float64. It takes any tree, and is what the block walk is tested against.
 
+use super::collector::Collector;
 use super::{Task, is_skipped};
 use crate::Result;
 use crate::data::{Column, NO_LEVEL, Storage, Table};
@@ -40,15 +41,15 @@ impl<'a> RowReader<'a> {
 }
 
 impl Task<'_> {
-    pub(super) fn sum_plainly(&self, sums: &mut [f64]) -> Result<()> {
+    pub(super) fn walk_plainly(&self, collector: &mut Collector) -> Result<()> {
         let (model, mut reader) = (self.model, RowReader::new(self.table));
-        for (row, sums) in self.rows.clone().zip(sums.chunks_exact_mut(model.profile.width())) {
+        for (row, row_in_task) in self.rows.clone().zip(0..) {
             self.job.check()?;
             let cells = reader.read(row);
             for (index, (tree, served)) in model.trees().zip(&model.layout.trees).enumerate() {
                 if self.skips.is_none_or(|skips| !is_skipped(&skips[index], row)) {
-                    let answers = served.answers(tree);
-                    answers.add(answers.code(tree.leaf_index(tree.walk(cells))), sums);
+                    let code = served.answers(tree).code(tree.answer_index(tree.walk(cells)));
+                    collector.take(model, index, &[row_in_task], &[code]);
                 }
             }
         }

@@ -50,6 +50,18 @@ impl Predictions {
         self.of_output(output).map(|probabilities| first_greatest(probabilities) as u32).collect()
     }
 
+    /// For AdaBoost's classes, scikit-learn's decision function of each, laid out like [`Self::values`]: the weighted
+    /// mean of 1 for each tree that votes for the class, and of `−1 / (classes − 1)` for each that does not.
+    pub fn margins(&self) -> Vec<f64> {
+        let (classes, mut margins) =
+            (self.width() as f64, self.values.iter().map(|&p| libm::log(p)).collect::<Vec<_>>());
+        for row in margins.chunks_exact_mut(self.width()) {
+            let mean = row.iter().sum::<f64>() / classes;
+            row.iter_mut().for_each(|margin| *margin = (*margin - mean) * (classes - 1.0));
+        }
+        margins
+    }
+
     fn slots(&self, output: usize) -> Range<usize> {
         let start = self.profile.outputs.iter().take(output).map(|output| output.width()).sum();
         start..start + self.profile.outputs.get(output).map_or(0, |output| output.width())

@@ -1,4 +1,4 @@
-//! Draws each tree's rows, with replacement.
+//! Draws each tree's rows, with or without replacement.
 
 use super::{Purpose, Random};
 
@@ -8,7 +8,8 @@ pub(crate) struct Bagging {
     pub rows: usize,
     /// The draws from each stratum.
     pub draws: usize,
-    /// Each row's chance of being drawn, up to a factor.
+    pub replace: bool,
+    /// Each row's chance of being drawn, up to a factor. Without replacement it only matters if it is zero.
     pub weights: Option<Vec<f64>>,
     /// Each row's stratum, where classes are drawn from separately.
     pub strata: Option<Vec<u32>>,
@@ -16,6 +17,7 @@ pub(crate) struct Bagging {
 
 pub(crate) struct Sampler {
     draws: usize,
+    replace: bool,
     strata: Vec<Stratum>,
 }
 
@@ -29,10 +31,11 @@ struct Stratum {
 
 impl Sampler {
     pub fn new(bagging: &Bagging) -> Self {
-        let Bagging { rows, draws, weights, strata } = bagging;
+        let Bagging { rows, draws, replace, weights, strata } = bagging;
         if weights.is_none() && strata.is_none() {
             return Self {
                 draws: *draws,
+                replace: *replace,
                 strata: vec![Stratum { size: *rows, rows: Vec::new(), aliases: Vec::new() }],
             };
         }
@@ -45,7 +48,7 @@ impl Sampler {
             rows: rows.to_vec(),
             aliases: alias_table(rows.iter().map(|&row| weight(row)).collect()),
         });
-        Self { draws: *draws, strata: strata.collect() }
+        Self { draws: *draws, replace: *replace, strata: strata.collect() }
     }
 
     /// Calls `take` with each row that the tree of this seed draws, as often as it is drawn.
@@ -53,12 +56,23 @@ impl Sampler {
     pub fn draw(&self, seed: u64, mut take: impl FnMut(usize)) {
         let mut random = Random::new(Purpose::Bag.key(seed));
         for stratum in &self.strata {
+            let row = |index: usize| stratum.rows.get(index).map_or(index, |&row| row as usize);
+            if !self.replace {
+                let mut due = self.draws;
+                for index in 0..stratum.size {
+                    if random.below(stratum.size - index) < due {
+                        take(row(index));
+                        due -= 1;
+                    }
+                }
+                continue;
+            }
             for _ in 0..self.draws {
                 let mut index = random.below(stratum.size);
                 if let Some(&(keep, alias)) = stratum.aliases.get(index) {
                     index = std::hint::select_unpredictable(random.fraction() < keep, index, alias as usize);
                 }
-                take(stratum.rows.get(index).map_or(index, |&row| row as usize));
+                take(row(index));
             }
         }
     }
@@ -95,7 +109,10 @@ mod tests {
     #[test]
     fn rows_are_drawn_in_proportion_to_their_weights() {
         let weights = vec![1.0, 0.0, 6.0, 3.0];
-        let counts = counts(&Bagging { rows: 4, draws: 100_000, weights: Some(weights.clone()), strata: None }, 1);
+        let counts = counts(
+            &Bagging { rows: 4, draws: 100_000, replace: true, weights: Some(weights.clone()), strata: None },
+            1,
+        );
         assert_eq!(counts[1], 0);
         for (count, weight) in counts.into_iter().zip(weights) {
             assert!((count as f64 - weight * 10_000.0).abs() < 600.0, "{count} draws for weight {weight}");
@@ -104,7 +121,8 @@ mod tests {
 
     #[test]
     fn every_stratum_gives_the_same_number_of_draws() {
-        let counts = counts(&Bagging { rows: 5, draws: 40, weights: None, strata: Some(vec![0, 0, 7, 0, 0]) }, 1);
+        let counts =
+            counts(&Bagging { rows: 5, draws: 40, replace: true, weights: None, strata: Some(vec![0, 0, 7, 0, 0]) }, 1);
         assert_eq!((counts[2], counts.iter().sum()), (40, 80));
     }
 }

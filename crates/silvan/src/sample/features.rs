@@ -32,9 +32,10 @@ impl FeatureDraws {
     }
 
     /// Draws `count` features, and returns them rising.
-    pub fn sorted(mut self, count: usize, key: u64) -> Vec<u32> {
+    pub fn sorted(mut self, count: usize, replace: bool, key: u64) -> Vec<u32> {
         self.restart(key);
-        let mut drawn: Vec<u32> = (0..count).map(|_| self.draw() as u32).collect();
+        let draw = |_| if replace { self.features[self.random.below(self.features.len())] } else { self.draw() as u32 };
+        let mut drawn: Vec<u32> = (0..count).map(draw).collect();
         drawn.sort_unstable();
         drawn
     }

@@ -10,9 +10,9 @@ use super::packed::{Integers, Packed, Reals, deserialize, serialize};
 use super::trees::StoredTrees;
 use crate::data::{Feature, Output, Schema};
 use crate::limits::{MAX_FEATURES, MAX_ROWS};
-use crate::model::{Model, Origin, Profile};
+use crate::model::{Member, Model, Origin, Profile};
 use crate::sample::Bagging;
-use crate::{Algorithm, Criterion, Result, Vote};
+use crate::{Algorithm, Base, Criterion, Result, Vote};
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
@@ -27,25 +27,28 @@ struct StoredProfile {
     named: bool,
     outputs: Vec<Output>,
     algorithm: Algorithm,
+    base: Base,
     criterion: Criterion,
     vote: Vote,
+    members: Vec<Member>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct StoredOrigin {
     rows: usize,
     fingerprint: u64,
-    /// `None` without a bootstrap.
+    /// `None` where every tree took all rows.
     draws: Option<usize>,
+    replace: bool,
     weights: Option<Reals>,
     strata: Option<Integers>,
 }
 
 pub(super) fn encode(model: &Model) -> Result<Vec<u8>> {
-    let Profile { schema, outputs, algorithm, criterion, vote } = Profile::clone(&model.profile);
+    let Profile { schema, outputs, algorithm, base, criterion, vote, members } = Profile::clone(&model.profile);
     let (features, named) = (schema.features().to_vec(), schema.is_named());
     serialize(&Contents {
-        profile: Packed::new(&StoredProfile { features, named, outputs, algorithm, criterion, vote })?,
+        profile: Packed::new(&StoredProfile { features, named, outputs, algorithm, base, criterion, vote, members })?,
         origin: model.origin.as_deref().map(StoredOrigin::new).transpose()?,
         trees: StoredTrees::new(model)?,
     })
@@ -56,12 +59,20 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
     let profile = contents.profile.unpack::<StoredProfile>()?.checked()?;
     let origin = contents.origin.map(StoredOrigin::checked).transpose()?;
     let trees = contents.trees.checked(&profile)?;
+    let members = if profile.algorithm == Algorithm::AdaBoost { trees.len() } else { 0 };
+    let has_say = |member: &Member| member.weight > 0.0 && member.weight < 1e100;
+    let boosts_one_output =
+        members == 0 || (profile.outputs.len() == 1 && origin.as_ref().is_none_or(|o| o.bagging.is_none()));
+    check(
+        profile.members.len() == members && profile.members.iter().all(has_say) && boosts_one_output,
+        "its boosting is malformed",
+    )?;
     Ok(Model::new(Arc::new(profile), trees, origin.map(Arc::new)))
 }
 
 impl StoredProfile {
     fn checked(self) -> Result<Profile> {
-        let Self { features, named, outputs, algorithm, criterion, vote } = self;
+        let Self { features, named, outputs, algorithm, base, criterion, vote, members } = self;
         let names: HashSet<_> = features.iter().map(|feature| &feature.name).collect();
         let levels_rise = features.iter().filter_map(Feature::levels).all(|levels| levels.is_sorted_by(|a, b| a < b));
         let features_fit = (1..=MAX_FEATURES).contains(&features.len()) && names.len() == features.len();
@@ -70,8 +81,9 @@ impl StoredProfile {
             Some(classes) => criterion.is_for_classes() && classes.is_valid(),
             None => !criterion.is_for_classes(),
         };
-        check(!outputs.is_empty() && outputs.iter().all(suits), "its outputs are malformed")?;
-        Ok(Profile { schema: Schema::new(features, named), outputs, algorithm, criterion, vote })
+        let suits_base = base == Base::Cart || criterion.is_for_classes();
+        check(suits_base && !outputs.is_empty() && outputs.iter().all(suits), "its outputs are malformed")?;
+        Ok(Profile { schema: Schema::new(features, named), outputs, algorithm, base, criterion, vote, members })
     }
 }
 
@@ -82,13 +94,14 @@ impl StoredOrigin {
             rows: origin.rows,
             fingerprint: origin.fingerprint,
             draws: bagging.map(|bagging| bagging.draws),
+            replace: bagging.is_some_and(|bagging| bagging.replace),
             weights: bagging.and_then(|bagging| bagging.weights.as_deref()).map(Reals::new).transpose()?,
             strata: bagging.and_then(|bagging| bagging.strata.as_deref()).map(Integers::new).transpose()?,
         })
     }
 
     fn checked(self) -> Result<Origin> {
-        let Self { rows, fingerprint, draws, weights, strata } = self;
+        let Self { rows, fingerprint, draws, replace, weights, strata } = self;
         let weights = weights.map(|weights| weights.unpack()).transpose()?;
         let strata = strata.map(|strata| strata.unpack()).transpose()?;
         let weights_fit = |weights: &Vec<f64>| {
@@ -97,6 +110,6 @@ impl StoredOrigin {
         let counts_fit = (1..=MAX_ROWS).contains(&rows) && draws.is_none_or(|draws| (1..=MAX_ROWS).contains(&draws));
         let strata_fit = strata.as_ref().is_none_or(|strata| strata.len() == rows && draws <= Some(rows));
         check(counts_fit && strata_fit && weights.as_ref().is_none_or(weights_fit), "its bags are malformed")?;
-        Ok(Origin { rows, fingerprint, bagging: draws.map(|draws| Bagging { rows, draws, weights, strata }) })
+        Ok(Origin { rows, fingerprint, bagging: draws.map(|draws| Bagging { rows, draws, replace, weights, strata }) })
     }
 }

@@ -12,7 +12,7 @@ use super::packed::{Integers, Packed, Reals};
 use crate::data::Feature;
 use crate::limits::{MAX_ROWS, MAX_TARGET, MAX_TREES};
 use crate::model::{Answers, ClassShares, Leaves, LevelOrder, LevelSplit, Model, Profile, Recorded, Split, Tree};
-use crate::{Error, Result};
+use crate::{Base, Error, Result};
 
 const LEAF: u32 = 0;
 const GAPS_RIGHT: u32 = 1;
@@ -177,9 +177,9 @@ fn next<T>(array: &mut impl Iterator<Item = T>) -> Result<T> {
 impl Reader {
     fn read(&mut self, header: Header, profile: &Profile) -> Result<Tree> {
         let features = profile.schema.features();
-        header.check(features)?;
+        header.check(features, profile.base)?;
         let (links, splits) = self.read_shape(&header, features)?;
-        let leaves = self.read_leaves(links.len() - splits.len(), header.impurities, profile)?;
+        let leaves = self.read_leaves(links.len() - splits.len(), &header, profile)?;
         let recorded = header.recorded.then(|| {
             let impurities = self.take(RECORDED, links.len())?;
             self.take(RECORDED, links.len().saturating_mul(profile.width()))
@@ -227,7 +227,7 @@ impl Reader {
         Ok((Tree::link(nodes as usize, split_nodes.into_iter()), splits))
     }
 
-    fn read_leaves(&mut self, count: usize, impurities: usize, profile: &Profile) -> Result<Leaves> {
+    fn read_leaves(&mut self, count: usize, header: &Header, profile: &Profile) -> Result<Leaves> {
         let (mut rows, mut weights) = (Vec::with_capacity(count), Vec::with_capacity(count));
         for _ in 0..count {
             let size = next(&mut self.integers[SIZES])?;
@@ -241,13 +241,14 @@ impl Reader {
         }
         let weights_fit = weights.iter().all(|&weight| weight > 0.0) && weights.iter().sum::<f64>().is_finite();
         let rows_fit = rows.iter().map(|&rows| u64::from(rows)).sum::<u64>() <= MAX_ROWS as u64;
-        check(weights_fit && rows_fit && impurities <= count, "a leaf is malformed")?;
+        check(weights_fit && rows_fit && header.impurities <= count, "a leaf is malformed")?;
         let answers = if profile.criterion.is_for_classes() {
-            Answers::Classes(self.read_shares(count, profile.width())?)
+            let of_splits = if profile.base == Base::Cart { 0 } else { header.level_splits.len() };
+            Answers::Classes(self.read_shares(count + of_splits, profile.width())?)
         } else {
             let values = self.take(VALUES, count.saturating_mul(profile.width()))?;
             check(values.iter().all(|value| value.abs() <= MAX_TARGET), "a leaf is malformed")?;
-            Answers::Values { values, impurities: self.take(IMPURITIES, impurities)? }
+            Answers::Values { values, impurities: self.take(IMPURITIES, header.impurities)? }
         };
         Ok(Leaves { weights, rows, answers })
     }
@@ -270,7 +271,7 @@ impl Reader {
 }
 
 impl Header {
-    fn check(&self, features: &[Feature]) -> Result<()> {
+    fn check(&self, features: &[Feature], base: Base) -> Result<()> {
         let order_fits = |(feature, order): &(u32, LevelOrder)| {
             let Some(levels) = features.get(*feature as usize).and_then(Feature::levels) else { return false };
             match order {
@@ -281,8 +282,10 @@ impl Header {
             }
         };
         let split_fits = |split: &LevelSplit| {
-            let mut branches = split.routes.iter().map(|route| route.1).chain([split.gap_branch, split.other_branch]);
+            let mut branches =
+                split.routes.iter().map(|route| route.1).chain([split.gap_branch]).chain(split.other_branch);
             split.branches >= 2
+                && split.other_branch.is_some() == (base == Base::Cart)
                 && branches.all(|branch| branch < split.branches)
                 && split.routes.is_sorted_by(|a, b| a.0 < b.0)
         };

@@ -1,0 +1,97 @@
+//! AdaBoost: SAMME for classes, and R2 for values.
+
+use std::sync::Arc;
+
+use super::grower::Grower;
+use super::training::Training;
+use super::weights::{Factors, Weighting};
+use crate::data::{Table, Truth};
+use crate::model::{Member, Model, Profile, Tree};
+use crate::sample::{Bagging, mix};
+use crate::{Error, Loss, Result, Run, Settings};
+
+/// `given` are the rows' own weights, and `with_classes` those times any class weights.
+pub(super) fn boost(
+    settings: &Settings,
+    training: &Training,
+    table: &Table,
+    given: Option<&[f64]>,
+    with_classes: Option<&[f64]>,
+) -> Result<Vec<(Arc<Tree>, Member)>> {
+    let (rows, profile) = (table.rows(), Arc::new(Profile::clone(training.profile)));
+    let relative = |weights: Option<&[f64]>| weights.map_or_else(|| vec![1.0; rows], relative_to_greatest);
+    let mut weights = relative(given);
+    let class_factors: Vec<f64> = relative(with_classes).iter().zip(&weights).map(|(both, own)| both / own).collect();
+    let (mut grower, mut members) = (Grower::new(training), Vec::new());
+    for round in 0..settings.trees {
+        let total: f64 = weights.iter().sum();
+        // As in scikit-learn, no row fades out altogether.
+        weights.iter_mut().for_each(|weight| *weight = (*weight / total).max(f64::EPSILON));
+        let weighting = weighting(training, &weights, &class_factors);
+        let tree = Arc::new(grower.grow(mix(settings.seed, round as u64), &weighting)?);
+        let alone = Model::new(profile.clone(), vec![tree.clone()], None);
+        let losses = losses(&alone, table, &training.truths[0], settings.loss, training.job.run())?;
+        let error: f64 = losses.iter().zip(&weights).map(|(loss, weight)| loss * weight).sum();
+        training.job.advance(1);
+
+        // A guess errs this much; R2 treats values like two classes.
+        let wrong_answers = if training.is_classification() { (profile.width() - 1) as f64 } else { 1.0 };
+        let weight = settings.learning_rate * libm::log((1.0 - error) / error * wrong_answers);
+        if error > 0.0 && weight > 0.0 {
+            members.push((tree, Member { weight: weight.min(f64::from(f32::MAX)), error }));
+            // Shrinking the rows that went well, instead of growing the others, cannot overflow.
+            let shrunk = libm::exp(-weight);
+            let factor = |loss: f64| if loss == 0.0 { shrunk } else { libm::exp(weight * (loss - 1.0)) };
+            weights
+                .iter_mut()
+                .zip(losses)
+                .for_each(|(weight, loss)| *weight = (*weight * factor(loss)).max(f64::MIN_POSITIVE));
+            continue;
+        }
+        if error > 0.0 && members.is_empty() && training.is_classification() {
+            return Err(Error::Data("the first tree is no better than a guess, so boosting cannot start".into()));
+        }
+        if error == 0.0 || members.is_empty() {
+            members.push((tree, Member { weight: 1.0, error }));
+        }
+        break;
+    }
+    Ok(members)
+}
+
+fn relative_to_greatest(weights: &[f64]) -> Vec<f64> {
+    let greatest = weights.iter().fold(0.0, |greatest, &weight| weight.max(greatest));
+    weights.iter().map(|weight| (weight / greatest).max(1e-100)).collect()
+}
+
+/// SAMME multiplies rows by their weights, and R2 draws them by those.
+fn weighting(training: &Training, weights: &[f64], class_factors: &[f64]) -> Weighting {
+    if training.is_classification() {
+        let factors = weights.iter().zip(class_factors).map(|(weight, factor)| weight * factor).collect();
+        return Weighting { sampler: None, factors: Factors::Real(factors) };
+    }
+    let rows = weights.len();
+    Weighting::new(
+        Some(&Bagging { rows, draws: rows, replace: true, weights: Some(weights.to_vec()), strata: None }),
+        None,
+    )
+}
+
+/// How wrong a tree is on each row, from 0 to 1.
+fn losses(tree: &Model, table: &Table, truth: &Truth, loss: Loss, run: Run) -> Result<Vec<f64>> {
+    let predictions = tree.predict_aligned(table, run)?;
+    let values = match truth {
+        Truth::Values(values) => values,
+        Truth::Classes(classes) => {
+            return Ok(predictions.classes(0).iter().zip(classes.iter()).map(|(a, b)| f64::from(a != b)).collect());
+        }
+    };
+    let distances = || predictions.values().iter().zip(values.iter()).map(|(a, b)| (a - b).abs());
+    let greatest = distances().fold(f64::MIN_POSITIVE, f64::max);
+    let losses = distances().map(|distance| distance / greatest).map(|share| match loss {
+        Loss::Linear => share,
+        Loss::Square => share * share,
+        Loss::Exponential => -libm::expm1(-share),
+    });
+    Ok(losses.collect())
+}

@@ -1,0 +1,99 @@
+//! The table from which a tree's root can be chosen by hand.
+
+use fearless_simd::dispatch;
+
+use super::bag::Bag;
+use super::learner::without_weightless_rows;
+use super::plan::Plan;
+use super::splitter::{Basis, Choice, Splitter};
+use super::tally::Tallies;
+use super::threshold::midway;
+use super::training::Training;
+use super::weights::{Weighting, row_weights};
+use crate::data::{Dataset, Schema};
+use crate::error::{ensure_data, within_limit};
+use crate::limits::MAX_ROWS;
+use crate::run::Job;
+use crate::{Algorithm, Base, Criterion, Result, Run, Settings};
+
+/// What each feature tells about the class, over all rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gains {
+    /// The entropy of the classes, in bits.
+    pub entropy: f64,
+    /// Their Gini impurity.
+    pub gini: f64,
+    /// One for each column, in order.
+    pub features: Vec<FeatureGain>,
+}
+
+/// A feature's split as ID3 makes it: a branch for each level, or two at the threshold with the best gain.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FeatureGain {
+    /// The column's name.
+    pub name: String,
+    /// The information gain, in bits.
+    pub gain: f64,
+    /// The gain, divided by the entropy of the branches' weights.
+    pub gain_ratio: f64,
+    /// The branches' mean Gini impurity, by weight.
+    pub gini_index: f64,
+    /// `None` for levels, or where there is nothing to split. It is infinite where gaps are split from values.
+    pub threshold: Option<f64>,
+}
+
+/// Measures every feature of a dataset with one target of classes.
+///
+/// ```
+/// use silvan::{Dataset, Run, Table, Target};
+///
+/// let data = Dataset::new(Table::from_rows(vec![1.0, 2.0, 3.0, 4.0], 1)?, Target::integers([0, 0, 1, 1])?)?;
+/// let first = &silvan::gains(&data, Run::new())?.features[0];
+/// assert_eq!((first.gain, first.threshold), (1.0, Some(2.5)));
+/// # Ok::<(), silvan::Error>(())
+/// ```
+pub fn gains(data: &Dataset, run: Run) -> Result<Gains> {
+    ensure_data!(data.is_classification() && data.targets().len() == 1, "gains need one target of classes");
+    within_limit(data.rows(), MAX_ROWS, "rows")?;
+    let settings = Settings::new(Algorithm::Tree).base(Base::Id3);
+    let weights = row_weights(&settings, data)?;
+    run.execute(data.table().width(), |job| match without_weightless_rows(data, weights.as_deref())? {
+        Some((kept, weights)) => measure_root(&settings, &kept, Some(&weights), job),
+        None => measure_root(&settings, data, weights.as_deref(), job),
+    })
+}
+
+fn measure_root(settings: &Settings, data: &Dataset, weights: Option<&[f64]>, job: &Job) -> Result<Gains> {
+    let schema = Schema::of(data.table());
+    let plan = Plan::new(settings, data, &schema)?;
+    let profile = settings.profile(schema, data, &plan);
+    let (table, truths) = profile.align(data)?;
+    let training = Training::new(&plan, &profile, &table, &truths, job)?;
+    let (mut bag, mut splitter, root) = (Bag::new(&training), Splitter::new(&training), 0..data.rows());
+    bag.load(0, &Weighting::new(None, weights), &[]);
+    let [entropy, gini] =
+        [Criterion::Entropy, Criterion::Gini].map(|by| Tallies::new(&training, by).of(&bag, root.clone()).impurity());
+    let is_mixed = dispatch!(job.level, simd => splitter.prepare(simd, &mut bag, root.clone()));
+    let features = profile.schema.features().iter().enumerate().map(|(index, feature)| {
+        job.check()?;
+        job.advance(1);
+        let mut row =
+            FeatureGain { name: feature.name.clone(), gain: 0.0, gain_ratio: 0.0, gini_index: gini, threshold: None };
+        if is_mixed
+            && let (choice, Some(found)) = dispatch!(job.level, simd => splitter.measure(simd, &bag, &root, index))
+        {
+            (row.gain, row.gain_ratio, row.gini_index) = (found.gain, found.ratio, found.gini);
+            row.threshold = threshold_at_root(&bag, &choice);
+        }
+        Ok(row)
+    });
+    Ok(Gains { entropy, gini, features: features.collect::<Result<_>>()? })
+}
+
+/// At the root every rank occurs, so a cut lies between neighbouring ones.
+fn threshold_at_root(bag: &Bag, choice: &Choice) -> Option<f64> {
+    let (values, rank) = (bag.values(choice.feature), choice.cut.rank as usize);
+    let threshold =
+        || if rank + 1 < values.len() { midway(values.at(rank), values.at(rank + 1)) } else { f64::INFINITY };
+    matches!(choice.basis, Basis::Values).then(threshold)
+}

@@ -1,0 +1,43 @@
+//! Takes the answers that walks arrive at.
+
+use crate::model::Model;
+
+pub(super) enum Collector<'a> {
+    /// A row of slots for each row, to which each tree adds its weighted answer.
+    Sums { sums: &'a mut [f64], width: usize },
+    /// For each row, the code of each tree's answer.
+    Codes(&'a mut [u32]),
+}
+
+impl<'a> Collector<'a> {
+    pub fn sums(model: &Model, sums: &'a mut [f64]) -> Self {
+        Self::Sums { sums, width: model.profile.width() }
+    }
+
+    /// Takes one tree's codes for these rows.
+    #[inline(always)]
+    pub fn take(&mut self, model: &Model, index: usize, rows: &[u32], codes: &[u32]) {
+        let (tree, served) = (&*model.trees[index], &model.layout.trees[index]);
+        let answers = rows.iter().map(|&row| row as usize).zip(codes.iter().copied());
+        match self {
+            Self::Codes(all) => answers.for_each(|(row, code)| all[row * model.trees.len() + index] = code),
+            Self::Sums { sums, width: 1 } => add_rows::<1>(served.table(tree), answers, sums),
+            Self::Sums { sums, width: 2 } => add_rows::<2>(served.table(tree), answers, sums),
+            Self::Sums { sums, width: 3 } => add_rows::<3>(served.table(tree), answers, sums),
+            Self::Sums { sums, width: 4 } => add_rows::<4>(served.table(tree), answers, sums),
+            Self::Sums { sums, width } => {
+                let (leaves, weight) = (served.answers(tree), model.profile.weight(index));
+                answers.for_each(|(row, code)| leaves.add_weighted(code, weight, &mut sums[row * *width..][..*width]));
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_rows<const WIDTH: usize>(table: &[f64], answers: impl Iterator<Item = (usize, u32)>, sums: &mut [f64]) {
+    let (table, sums) = (table.as_chunks::<WIDTH>().0, sums.as_chunks_mut::<WIDTH>().0);
+    for (row, code) in answers {
+        let (sums, answer) = (&mut sums[row], table[code as usize]);
+        *sums = std::array::from_fn(|slot| sums[slot] + answer[slot]);
+    }
+}
