@@ -7,6 +7,8 @@ use super::{grid, measure};
 
 /// A larger confusion matrix would not fit a terminal.
 const MOST_CLASSES_SHOWN: usize = 20;
+/// The matrix grows with the square of the classes.
+const MOST_CLASSES_LISTED: usize = 1000;
 
 /// The task as `--task` spells it.
 pub fn task_name(is_classification: bool) -> &'static str {
@@ -66,7 +68,10 @@ pub fn as_json(evaluation: &Evaluation) -> Value {
 pub fn confusion_as_text(confusion: &Confusion) -> String {
     let labels = confusion.labels();
     if labels.len() > MOST_CLASSES_SHOWN {
-        return format!("The confusion matrix has {} classes; --json prints it.", labels.len());
+        return format!(
+            "The confusion matrix has {} classes; --json prints up to {MOST_CLASSES_LISTED}.",
+            labels.len()
+        );
     }
     let heading = ["true \\ predicted".to_owned()].into_iter().chain(labels.iter().cloned()).collect();
     let line = |(truth, label): (usize, &String)| {
@@ -77,7 +82,12 @@ pub fn confusion_as_text(confusion: &Confusion) -> String {
 
 /// A list for each true class, of the rows that were predicted as each class.
 pub fn confusion_as_json(confusion: &Confusion) -> Value {
-    (0..confusion.labels().len()).map(|truth| counts(confusion, truth).collect::<Value>()).collect()
+    match confusion.labels().len() {
+        classes @ ..=MOST_CLASSES_LISTED => {
+            (0..classes).map(|truth| counts(confusion, truth).collect::<Value>()).collect()
+        }
+        _ => Value::Null,
+    }
 }
 
 fn counts(confusion: &Confusion, truth: usize) -> impl Iterator<Item = usize> {

@@ -11,6 +11,8 @@ pub(crate) use self::conventions::Conventions;
 use self::parsed::Cells;
 use crate::collect::Builder;
 use crate::error::Problem;
+use crate::options::Mark;
+use crate::value::plain_number;
 
 /// How a column is to be read.
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +79,14 @@ pub(crate) fn finish(
             None => &[],
         },
     };
-    Ok(levels::categorical(cells, known, matches!(reading, Reading::Labels(_) | Reading::Target)))
+    let are_labels = matches!(reading, Reading::Labels(_) | Reading::Target);
+    if are_labels
+        && known.iter().all(|label| plain_number(label, Some(Mark::Point)).is_some())
+        && cells.are_ornate_numbers()
+    {
+        return Ok((cells.require(Unit::Number)?.into_categorical(), cells.remarks));
+    }
+    Ok(levels::categorical(cells, known, are_labels))
 }
 
 /// Whether these values, gaps aside, are few enough and whole.

@@ -9,7 +9,7 @@ use crate::collect::Spellings;
 use crate::error::Problem;
 use crate::options::{DateOrder, Mark};
 use crate::quote::quoted;
-use crate::value::{Moment, Numeral, boolean, is_gap};
+use crate::value::{Moment, Numeral, boolean, is_code, is_gap, plain_number};
 
 /// A column's spellings on their way to a meaning. A code is the number of a distinct cell.
 pub(super) struct Cells<'a> {
@@ -74,6 +74,20 @@ impl<'a> Cells<'a> {
         let of_row =
             |&code: &u32| Some(values[code as usize]).filter(|value| !gaps.contains(value)).unwrap_or(f64::NAN);
         Ok(Column::Numeric { values: self.spellings.codes.iter().map(of_row).collect::<Vec<_>>().into(), unit })
+    }
+
+    /// Whether all cells are numbers without a unit, and some, such as `−1` or `2,0`, are not spelled plainly.
+    pub fn are_ornate_numbers(&self) -> bool {
+        let is_bare =
+            |cell: &str| !is_code(cell) && Numeral::parse(cell).is_some_and(|numeral| numeral.unit().is_empty());
+        if !self.present().all(|code| is_bare(self.spellings.get(code))) {
+            return false;
+        }
+        let Parsed { values, doubt, .. } = self.numbers();
+        doubt.is_none()
+            && self
+                .present()
+                .any(|code| plain_number(self.spellings.get(code), Some(Mark::Point)) != Some(values[code]))
     }
 
     /// Where booleans are expected, 0 and 1 or no and yes stand for them too.

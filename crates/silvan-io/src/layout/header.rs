@@ -1,82 +1,31 @@
-//! Tells titles, the header and data apart.
+//! Tells a header from a row of data.
 //!
 //! The surest sign of a header is a word above a column of numbers or dates. Where there is none, it is a row whose
 //! values do not recur below it.
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use silvan::{Feature, Unit};
 
-use super::{Shape, starts_with_row_names};
-use crate::error::{Fault, Problem};
-use crate::options::{Delimiter, ReadOptions};
-use crate::source::{Head, Row};
-use crate::value::{folded, is_gap, is_gap_among_words, is_typed, unit_of};
+use super::Shape;
+use crate::options::ReadOptions;
+use crate::source::Row;
+use crate::value::{is_gap, is_gap_among_words, unit_of};
 
-const MOST_TITLES: usize = 100;
 const ROWS_TYPED: usize = 200;
 const COLUMNS_JUDGED: usize = 200;
 
-pub(super) struct Start {
-    /// The number of rows above the table.
-    pub titles: usize,
-    /// A name, perhaps empty, for each place in a row.
-    pub header: Option<Vec<String>>,
-}
-
-/// `rows` is not empty.
-pub(super) fn find(rows: &[Row], shape: Shape, head: &Head, options: &ReadOptions) -> Result<Start, Fault> {
-    let judge = Judge::new(rows, shape, head, options);
-    let searched = if options.skip.is_some() { 1 } else { rows.len().min(MOST_TITLES) };
-    let expected = judge.row_of_expected_names(searched).filter(|_| options.header != Some(false));
-    let titles = expected.or_else(|| judge.first_of_table(searched)).unwrap_or(0);
-    let (first, names) = (rows[titles], judge.as_names(titles));
-    let is_header = match (options.header, &names) {
-        (Some(given), _) => given,
-        (None, Some(names)) => {
-            expected.is_some() || judge.is_header(titles, names).ok_or(Problem::AmbiguousHeader.at(first.line))?
-        }
-        (None, None) => false,
-    };
-
-    // A header of the wrong length must not pass for a title, nor must a broken first row.
-    let above = rows[..titles].last().filter(|above| !is_header && !above.is_comment() && above.used_len() > 1);
-    let misfit = if names.is_none() || !is_header && !shape.fits(first) { Some(&first) } else { above };
-    match misfit {
-        Some(row) => {
-            Err(Problem::HeaderLength { found: row.used_len(), expected: shape.width, line: row.line }.at(row.line))
-        }
-        None => Ok(Start {
-            titles,
-            header: names.filter(|_| is_header).map(|names| names.into_iter().map(str::to_owned).collect()),
-        }),
-    }
-}
-
-/// A row with which the table could start.
-#[derive(Clone, Copy)]
-struct Opener {
-    index: usize,
-    distinct_cells: usize,
-    is_comment: bool,
-    may_be_header: bool,
-    /// Whether it looks so much like data that no header can follow.
-    ends_search: bool,
-}
-
-struct Judge<'a> {
+/// The first rows of a file, and what their columns mostly hold.
+pub(super) struct Judge<'a> {
     rows: &'a [Row<'a>],
-    shape: Shape,
-    head: &'a Head,
     options: &'a ReadOptions,
-    /// The columns that mostly hold numbers, dates or booleans.
-    typed: Vec<(usize, Unit)>,
+    /// The columns of numbers, dates or booleans.
+    pub typed: Vec<(usize, Unit)>,
     texts: Vec<usize>,
 }
 
 impl<'a> Judge<'a> {
-    fn new(rows: &'a [Row<'a>], shape: Shape, head: &'a Head, options: &'a ReadOptions) -> Self {
+    pub fn new(rows: &'a [Row<'a>], shape: Shape, options: &'a ReadOptions) -> Self {
         let sample = || rows.iter().rev().filter(|&&row| shape.fits(row)).take(ROWS_TYPED);
         let usual_unit = |position: usize| {
             let units: Vec<_> =
@@ -93,79 +42,11 @@ impl<'a> Judge<'a> {
                 None => texts.push(position),
             }
         }
-        Self { rows, shape, head, options, typed, texts }
-    }
-
-    /// A row's cells as one name for each place, if their number allows that.
-    fn as_names(&self, index: usize) -> Option<Vec<&'a str>> {
-        let (row, width) = (self.rows[index], self.shape.width);
-        let mut names: Vec<&str> = row.cells().take(row.used_len()).collect();
-        // NumPy writes its header as a comment.
-        if self.head.delimiter == Some(Delimiter::Spaces) && names[0] == "#" && names.len() == width + 1 {
-            names.remove(0);
-        } else if self.shape.fits(row) {
-            names[0] = names[0].strip_prefix("# ").filter(|name| !name.starts_with("of ")).unwrap_or(names[0]);
-        } else if row.len() + 1 == width && width > 2 && !row.is_comment() && self.has_row_names_below(index) {
-            names.insert(0, "");
-        } else {
-            return None;
-        }
-        names.resize(width, "");
-        Some(names)
-    }
-
-    fn has_row_names_below(&self, index: usize) -> bool {
-        // Between commas, an extra cell is likelier to come from a decimal comma, unless R's quotes are there too.
-        let may_be_from_r = self.head.delimiter != Some(Delimiter::Byte(b',')) || self.head.starts_with_quote;
-        may_be_from_r && !self.rows[index].cells().any(is_typed) && starts_with_row_names(&self.rows[index + 1..])
-    }
-
-    fn row_of_expected_names(&self, searched: usize) -> Option<usize> {
-        let expected: HashSet<String> =
-            self.options.expected_features().iter().map(|feature| folded(&feature.name)).collect();
-        let holds_them = |&index: &usize| {
-            let names: HashSet<String> = self.as_names(index).into_iter().flatten().map(folded).collect();
-            2 * names.intersection(&expected).count() > expected.len()
-        };
-        (!expected.is_empty()).then(|| (0..searched).find(holds_them)).flatten()
-    }
-
-    /// Of the rows down to the first that looks like data, the one that looks most like a header; else the first.
-    fn first_of_table(&self, searched: usize) -> Option<usize> {
-        let mut openers = Vec::new();
-        for opener in (0..searched).filter_map(|index| self.as_opener(index)) {
-            openers.push(opener);
-            if opener.ends_search {
-                break;
-            }
-        }
-        let headers = openers.iter().filter(|opener| opener.may_be_header);
-        let header = headers.max_by_key(|opener| (opener.distinct_cells, !opener.is_comment, Reverse(opener.index)));
-        header
-            .or_else(|| openers.iter().find(|opener| !opener.is_comment || opener.ends_search))
-            .map(|opener| opener.index)
-    }
-
-    /// A row as the possible first of the table, unless it is plainly a title.
-    fn as_opener(&self, index: usize) -> Option<Opener> {
-        let (row, names) = (self.rows[index], self.as_names(index)?);
-        let filled = || names.iter().filter(|name| !name.is_empty());
-        let (words, values) = self.above_typed_columns(&names);
-        if filled().count() == 1 && names.len() > 2 && values.is_empty() {
-            return None;
-        }
-        let is_full = 2 * filled().count() > names.len();
-        let is_prose = row.cell(0).starts_with("# ");
-        let (may_be_header, ends_search) = match self.typed.len() {
-            0 => (is_full && !is_prose, is_full && !is_prose),
-            typed => (words > 0, is_full && 2 * values.len() > typed),
-        };
-        let distinct_cells = filled().collect::<HashSet<_>>().len();
-        Some(Opener { index, distinct_cells, is_comment: row.is_comment(), may_be_header, ends_search })
+        Self { rows, options, typed, texts }
     }
 
     /// In the typed columns, the number of a row's cells that are of another kind, and the cells that are not.
-    fn above_typed_columns(&self, names: &[&'a str]) -> (usize, Vec<&'a str>) {
+    pub fn above_typed_columns(&self, names: &[&'a str]) -> (usize, Vec<&'a str>) {
         // A column may well be called "missing".
         let is_blank = |cell: &str| is_gap_among_words(cell) || is_gap(cell) && !cell.contains(char::is_alphabetic);
         let is_value = |cell: &&str| !is_blank(cell) && !self.options.missing.iter().any(|gap| gap == cell);
@@ -176,53 +57,66 @@ impl<'a> Judge<'a> {
         (cells.count() - values.len(), values)
     }
 
-    /// Whether the table's first row is a header, unless that cannot be told.
-    fn is_header(&self, index: usize, names: &[&'a str]) -> Option<bool> {
+    /// Whether the row at `index`, with these cells, is a header, unless that cannot be told.
+    pub fn is_header(&self, index: usize, names: &[&'a str]) -> Option<bool> {
         let (words, values) = self.above_typed_columns(names);
-        let body: Vec<Row> =
-            self.rows[index + 1..].iter().copied().filter(|row| !row.cells().eq(self.rows[index].cells())).collect();
-        // Columns may be named by years or wavelengths, but then the names run in order.
-        let numbers: Vec<f64> = values.iter().filter_map(|value| value.parse().ok()).collect();
-        let run_in_order = values.len() >= 2
-            && (numbers.len() == values.len() && numbers.is_sorted_by(|a, b| a < b)
-                || numbers.is_empty() && values.is_sorted_by(|a, b| a < b));
         if words > 0 {
-            return (words >= values.len() || run_in_order).then_some(true);
+            return (words >= values.len() || run_in_order(&values)).then_some(true);
         }
+        // Joined files repeat their header, which must not count as recurring.
+        let differs = |row: &Row| !row.cells().eq(self.rows[index].cells());
+        let body: Vec<Row> = self.rows[index + 1..].iter().copied().filter(differs).collect();
         if is_pandas_numbering(names, &body) {
-            return Some(true);
+            Some(true)
+        } else if self.are_years_above_other_numbers(&values, &body) {
+            run_in_order(&values).then_some(true)
+        } else if self.holds_expected_level(names) {
+            Some(false)
+        } else {
+            self.is_header_by_recurrence(names, &values, &body)
         }
+    }
 
+    fn are_years_above_other_numbers(&self, values: &[&str], body: &[Row]) -> bool {
         let is_year = |cell: &str| cell.parse().is_ok_and(|year: u16| (1800..2200).contains(&year));
-        let has_years_below = |&(position, _): &(usize, Unit)| body.iter().any(|row| is_year(row.cell(position)));
-        if !values.is_empty()
-            && values.iter().all(|value| is_year(value))
+        let has_years = |row: &Row| self.typed.iter().any(|&(position, _)| is_year(row.cell(position)));
+        !values.is_empty()
             && !body.is_empty()
-            && !self.typed.iter().any(has_years_below)
-        {
-            return run_in_order.then_some(true);
-        }
-        let is_level = |(feature, name): (&Feature, &&str)| {
-            feature.levels().is_some_and(|levels| levels.iter().any(|level| level == name))
-        };
-        if self.options.expected_features().iter().zip(names).any(is_level) {
-            return Some(false);
-        }
+            && values.iter().all(|value| is_year(value))
+            && !body.iter().any(has_years)
+    }
 
+    fn holds_expected_level(&self, cells: &[&str]) -> bool {
+        let is_level =
+            |(feature, cell): (&Feature, &&str)| feature.levels().into_iter().flatten().any(|level| level == cell);
+        self.options.expected_features().iter().zip(cells).any(is_level)
+    }
+
+    fn is_header_by_recurrence(&self, names: &[&str], values: &[&str], body: &[Row]) -> Option<bool> {
         // Only the corner above row numbers is empty in a header.
         let is_all_text = self.typed.iter().all(|&(position, _)| position == 0 && names[0].is_empty());
         let columns = self.texts.iter().filter(|&&position| !is_gap(names[position]));
-        let tallies: Vec<Tally> = columns.map(|&position| Tally::of(names[position], position, &body)).collect();
+        let tallies: Vec<Tally> = columns.map(|&position| Tally::of(names[position], position, body)).collect();
         let recurring = tallies.iter().filter(|tally| tally.recurs).count();
         let settled = tallies.iter().filter(|tally| tally.is_settled && !tally.recurs).count();
         match (is_all_text, recurring, settled) {
             (true, 0, _) if !tallies.is_empty() => Some(true),
-            (false, 0, 1..) if run_in_order => Some(true),
+            (false, 0, 1..) if run_in_order(values) => Some(true),
             (false, 0, 1..) if values.len() <= 1 => None,
             (true, 1.., _) if settled > recurring => None,
             _ => Some(false),
         }
     }
+}
+
+/// Columns may be named by years, wavelengths or dates, but then the names rise.
+fn run_in_order(names: &[&str]) -> bool {
+    let numbers: Option<Vec<f64>> = names.iter().map(|name| name.parse().ok()).collect();
+    let rise = match numbers {
+        Some(numbers) => numbers.is_sorted_by(|a, b| a < b),
+        None => names.iter().all(|name| unit_of(name) == Some(Unit::Time)) && names.is_sorted_by(|a, b| a < b),
+    };
+    names.len() >= 2 && rise
 }
 
 /// How the first value of a text column stands to the rest.

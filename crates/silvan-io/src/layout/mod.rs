@@ -2,16 +2,17 @@
 
 mod header;
 mod names;
+mod start;
 mod totals;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 pub(crate) use self::names::{Names, position_of_name};
 pub(crate) use self::totals::{LastRow, judge_last_row};
 use crate::error::{Fault, Place, Problem};
 use crate::options::ReadOptions;
 use crate::source::{Head, Row};
-use crate::value::{is_gap, is_typed};
+use crate::value::is_typed;
 
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -71,7 +72,7 @@ impl Layout {
             return Err(Problem::NoRows.into());
         }
         let shape = Shape::of(&rows, head.delimiter.is_none());
-        let start = header::find(&rows, shape, head, options)?;
+        let start = start::find(&rows, shape, head, options)?;
         if start.titles > 0 {
             notes
                 .push(place.at(Some(rows[start.titles].line)).note("the table starts here; what is above is left out"));
@@ -124,11 +125,4 @@ impl Layout {
     pub fn is_header(&self, row: Row) -> bool {
         self.header.as_ref().is_some_and(|header| row.cells().eq(header))
     }
-}
-
-/// Whether the first cells of some rows could be the row names that R writes, with no name above them.
-fn starts_with_row_names(rows: &[Row]) -> bool {
-    let mut seen = HashSet::new();
-    let is_name = |cell: &str| cell.parse::<u64>().is_ok() || !is_typed(cell) && !is_gap(cell);
-    !rows.is_empty() && rows.iter().all(|row| is_name(row.cell(0)) && seen.insert(row.cell(0)))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use silvan::{Column, Dataset, Floats, Output, Schema, Table, Unit};
+use silvan::{Classes, Column, Dataset, Floats, Output, Schema, Table, Unit};
 
 use super::{Examples, Roles, target};
 use crate::column::{Reading, Task};
@@ -25,8 +25,10 @@ impl TableFile {
         let plan = self.plan_training(roles)?;
         let target_place = self.place_of(plan.target.0);
         let examples = self.read_examples(plan)?;
-        target::check_learnable(&examples.dataset.targets()[0]).map_err(|problem| target_place.error(problem))?;
-        Ok(examples)
+        match examples.dataset.targets()[0].output().classes.as_ref().map(Classes::labels) {
+            Some([only]) => Err(target_place.error(Problem::OneClass(only.clone()))),
+            _ => Ok(examples),
+        }
     }
 
     /// Reads a table to score a model on. The model decides each column's kind, and names the target unless `target`
@@ -123,11 +125,12 @@ impl TableFile {
             lines.retain(&has_target);
         }
 
+        let known_classes = if let Reading::Labels(known) = target.1 { known.len() } else { 0 };
         let mut rest = columns.split_off(width).into_iter();
         let answers = rest
             .next()
             .ok_or(Problem::EmptyTarget)
-            .and_then(target::build)
+            .and_then(|column| target::build(column, known_classes))
             .map_err(|problem| target_place.error(problem))?;
         let table = Table::from_columns(columns).and_then(|table| table.named(feature_names));
         let dataset = table.and_then(|table| Dataset::new(table, answers.named(&self.names()[target.0])));

@@ -23,8 +23,8 @@ pub(super) fn presence(column: &Column) -> Vec<bool> {
     }
 }
 
-/// The column has no gaps.
-pub(super) fn build(column: Column<'static>) -> Result<Target<'static>, Problem> {
+/// The column has no gaps. Too many classes are refused, unless a model has that many already.
+pub(super) fn build(column: Column<'static>, known_classes: usize) -> Result<Target<'static>, Problem> {
     match column {
         Column::Numeric { values: Floats::F64(values), .. } => Ok(Target::values(values)?),
         Column::Numeric { values, .. } => Ok(Target::values(values.iter().collect::<Vec<_>>())?),
@@ -37,6 +37,12 @@ pub(super) fn build(column: Column<'static>) -> Result<Target<'static>, Problem>
                     labels.push(levels[*code as usize].clone());
                 }
                 *code = *class;
+            }
+            if codes.len() >= LEAST_ROWS_JUDGED && 10 * labels.len() >= 9 * codes.len() && known_classes < labels.len()
+            {
+                return Err(Problem::NotClasses { classes: labels.len(), rows: codes.len() });
+            } else if labels.len() > MAX_CLASSES.max(known_classes) {
+                return Err(Problem::TooManyClasses(labels.len()));
             }
             Ok(Target::classes(&codes, &labels, kind_of(&labels))?)
         }
@@ -51,18 +57,5 @@ fn kind_of(labels: &[impl AsRef<str>]) -> LabelKind {
         Some(_) => LabelKind::Real,
         None if labels.iter().all(|label| boolean(label.as_ref()).is_some()) => LabelKind::Boolean,
         None => LabelKind::Text,
-    }
-}
-
-/// Refuses classes from which nothing can be learned: one alone, or a new one in nearly every row.
-pub(super) fn check_learnable(target: &Target) -> Result<(), Problem> {
-    let (Some(classes), Some(codes)) = (&target.output().classes, target.as_classes()) else { return Ok(()) };
-    match (classes.labels(), codes.len()) {
-        ([only], _) => Err(Problem::OneClass(only.clone())),
-        (labels, rows) if rows >= LEAST_ROWS_JUDGED && 10 * labels.len() >= 9 * rows => {
-            Err(Problem::NotClasses { classes: labels.len(), rows })
-        }
-        (labels, _) if labels.len() > MAX_CLASSES => Err(Problem::TooManyClasses(labels.len())),
-        _ => Ok(()),
     }
 }

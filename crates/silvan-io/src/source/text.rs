@@ -17,7 +17,9 @@ use crate::options::{Delimiter, ReadOptions};
 
 /// Text for one thread at a time: small enough that its cells stay in the cache until they are parsed.
 const PIECE_BYTES: usize = 256 << 10;
-const LEAST_HEAD_LINES: usize = 30;
+/// The rows from which a layout is told, unless they are so wide that the head gets large.
+const LEAST_HEAD_ROWS: usize = 120;
+const LARGE_HEAD_BYTES: usize = 4 << 20;
 
 #[derive(Debug)]
 pub(crate) struct TextFile {
@@ -34,34 +36,27 @@ impl TextFile {
         let (sep_lines, declared) = sep_line(&stream.buffer);
         let skipped_lines = options.skip.unwrap_or(0).max(sep_lines);
         stream.skip_lines(skipped_lines)?;
-        while !stream.is_exhausted
-            && stream.buffer.len() <= MAX_ROW_BYTES
-            && line_ends(&stream.buffer).nth(LEAST_HEAD_LINES).is_none()
-        {
+        let given = options.delimiter.or(declared);
+        let (delimiter, block, done) = loop {
+            let head = split_head(stream.whole_lines()?, given, options);
+            let (delimiter, mut block, done) = head.map_err(|fault| shifted(fault, skipped_lines))?;
+            if stream.is_exhausted && done.bytes < stream.buffer.len() {
+                return Err(Problem::OpenQuote.at(skipped_lines + done.lines + 1));
+            }
+            let least_rows = if stream.buffer.len() < LARGE_HEAD_BYTES { LEAST_HEAD_ROWS } else { 2 };
+            if stream.is_exhausted || block.rows().count() >= least_rows {
+                block.shift_lines(skipped_lines);
+                break (delimiter, block, done);
+            }
             stream.fill(PIECE_BYTES)?;
-        }
-
-        let in_file = |fault| shifted(fault, skipped_lines);
-        let bytes = stream.whole_lines()?;
-        let text = decoded(bytes, options.encoding).map_err(in_file)?;
-        // Text in UTF-16 without its mark is valid UTF-8, with a zero beside every letter.
-        if bytes.iter().take(4).filter(|&&byte| byte == 0).count() >= 2 {
-            return Err(Problem::Encoding("UTF-8").at(skipped_lines + 1));
-        }
-        let delimiter = options.delimiter.or(declared).unwrap_or_else(|| delimiter::detect(text, options));
-        let mut block = Block::default();
-        let done = split(text, delimiter, &mut block).map_err(in_file)?;
-        if done.bytes < text.len() && (stream.is_exhausted || block.rows().next().is_none()) {
-            return Err(in_file(Problem::OpenQuote.at(done.lines + 1)));
-        }
-        block.shift_lines(skipped_lines);
+        };
 
         let rows_per_byte = block.rows().count() as f64 / done.bytes.max(1) as f64;
         let likely_rows = if input.format == Format::Text { (rows_per_byte * input.size as f64) as usize } else { 0 };
         let head = Head {
             block: block.rows().take(HEAD_ROWS).collect(),
             delimiter: Some(delimiter),
-            starts_with_quote: text.starts_with('"'),
+            starts_with_quote: stream.buffer.starts_with(b"\""),
             likely_rows,
             note: None,
         };
@@ -109,6 +104,21 @@ impl TextFile {
         }
         Ok(done)
     }
+}
+
+/// Cuts the first lines of a file, with the delimiter that they show unless one is given.
+fn split_head(
+    bytes: &[u8],
+    given: Option<Delimiter>,
+    options: &ReadOptions,
+) -> Result<(Delimiter, Block, Progress), Fault> {
+    let text = decoded(bytes, options.encoding)?;
+    // Text in UTF-16 without its mark is valid UTF-8, with a zero beside every letter.
+    if bytes.iter().take(4).filter(|&&byte| byte == 0).count() >= 2 {
+        return Err(Problem::Encoding("UTF-8").at(1));
+    }
+    let (delimiter, mut block) = (given.unwrap_or_else(|| delimiter::detect(text, options)), Block::default());
+    split(text, delimiter, &mut block).map(|done| (delimiter, block, done))
 }
 
 /// Cuts bytes at line ends into `count` pieces of about one size.

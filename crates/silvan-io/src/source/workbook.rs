@@ -28,15 +28,22 @@ pub(super) fn read(input: &Input, options: &ReadOptions) -> Result<(Block, Optio
     let sheets = workbook.sheets_metadata().iter();
     let shown = sheets.filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
-    for (index, name) in names.iter().enumerate() {
+    let mut chosen = None;
+    for name in &names {
         let block = read_sheet(&mut workbook, name, input.size, options)?;
-        if block.rows().next().is_some() {
-            let others = &names[index + 1..];
-            let note = format!("read the sheet {}; --sheet chooses {} instead", quoted(name), quoted_list(others));
-            return Ok((block, (!others.is_empty()).then_some(note)));
+        // A cover sheet has lines of text, but no two rows of several values.
+        let is_table =
+            block.rows().filter(|row| row.cells().filter(|cell| !cell.is_empty()).count() > 1).nth(1).is_some();
+        if is_table || chosen.is_none() && block.rows().next().is_some() {
+            chosen = Some((name, block));
+        }
+        if is_table {
+            break;
         }
     }
-    Err(Problem::NoRows.into())
+    let (name, block) = chosen.ok_or(Problem::NoRows)?;
+    let others = quoted_list(names.iter().filter(|&other| other != name));
+    Ok((block, (names.len() > 1).then(|| format!("read the sheet {}; --sheet chooses among {others}", quoted(name)))))
 }
 
 /// Unpacks every part once without keeping it, since the sizes that an archive declares need not be true.

@@ -49,7 +49,7 @@ fn table_as_parquet() -> Vec<u8> {
 /// The table starts at B3, under a title, on the second of three sheets.
 fn table_as_workbook() -> Vec<u8> {
     let mut workbook = Workbook::new();
-    workbook.add_worksheet().set_name("Empty").unwrap();
+    workbook.add_worksheet().set_name("Cover").unwrap().write_column(0, 0, ["Exported", "by hand"]).unwrap();
     let sheet = workbook.add_worksheet().set_name("Data").unwrap();
     let dated = Format::new().set_num_format("dd/mm/yyyy");
     sheet.write(0, 0, "Members").unwrap();

@@ -3,7 +3,7 @@
 use rust_xlsxwriter::Workbook;
 use silvan_io::limits::{FREELY_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES};
 
-use crate::support::{assert_mentions, gzip, refusal};
+use crate::support::{assert_mentions, gzip, refusal, table};
 
 #[test]
 fn columns() {
@@ -34,4 +34,11 @@ fn unpacked_size_of_a_sheet() {
     let sheet = workbook.add_worksheet();
     sheet.write(0, 16_383, "far").unwrap().write_column(1, 0, 0..3000).unwrap();
     assert_mentions(&refusal(workbook.save_to_buffer().unwrap()), &["unpacks", "limit"]);
+}
+
+#[test]
+fn a_long_first_cell_below_the_limit_is_read() {
+    let cell = "line\n".repeat(MAX_CELL_BYTES / 10);
+    assert!(table(format!("a,b\n1,\"{cell}\"\n2,x\n")).starts_with("a: 1 2 | b: 'line\nline"));
+    assert_mentions(&refusal(format!("a,b\n1,\"{}", cell.repeat(5))), &["line 2", "cell", "limit"]);
 }

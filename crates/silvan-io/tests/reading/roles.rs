@@ -69,6 +69,7 @@ fn text_and_few_whole_numbers_are_classes() {
         output.classes.map(|classes| (classes.kind(), classes.labels().join(" ")))
     };
     assert_eq!(classes(&["+1", "-1", "1", "-"], None), Some((LabelKind::Integer, "-1 +1".into())));
+    assert_eq!(classes(&["−1", "1", "-1"], None), Some((LabelKind::Integer, "-1 1".into())));
     assert_eq!(classes(&["1.0", "0.0"], None), Some((LabelKind::Integer, "0.0 1.0".into())));
     assert_eq!(classes(&["TRUE", "False", "true"], None), Some((LabelKind::Boolean, "False TRUE".into())));
     assert_eq!(classes(&["+", "-"], None), Some((LabelKind::Text, "+ -".into())));

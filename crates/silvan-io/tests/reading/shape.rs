@@ -92,6 +92,7 @@ fn a_first_row_of_data_is_no_header() {
 #[test]
 fn in_text_the_header_is_the_row_that_does_not_recur() {
     assert_eq!(table("sky,play\nsun,no\nrain,yes\n"), "sky: 'sun' 'rain' | play: 'no' 'yes'");
+    assert_eq!(table("a,\na,b\nc,b\n"), "column 1: 'a' 'a' 'c' | column 2: _ 'b' 'b'");
     assert_eq!(table("Golf,\nsky,play\nsun,no\n"), "sky: 'sun' | play: 'no'");
     assert_eq!(table("sun,no\nrain,no\nsun,yes\n"), "column 1: 'sun' 'rain' 'sun' | column 2: 'no' 'no' 'yes'");
 }
