@@ -34,6 +34,8 @@ mod predict;
 mod run;
 mod sample;
 mod settings;
+#[cfg(test)]
+mod testing;
 
 pub use data::{
     Classes, Column, Dataset, Feature, Floats, Kind, LabelKind, NO_LEVEL, Output, Schema, Table, Target, Unit,

@@ -1,12 +1,13 @@
 //! How a long call runs: on which threads, and who watches it.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fearless_simd::Level;
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::within_limit;
@@ -134,6 +135,27 @@ impl Job {
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
+}
+
+/// Does the `work` for each index, and returns the results in order. Each thread takes the next index when it is free,
+/// and keeps one set of `buffers` for all of them.
+pub(crate) fn share_out<B, T: Send>(
+    indices: Range<usize>,
+    buffers: impl Fn() -> B + Sync,
+    work: impl Fn(&mut B, usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let next = AtomicUsize::new(indices.start);
+    let worker = |_| {
+        let (mut own, mut results) = (None, Vec::new());
+        while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < indices.end) {
+            results.push((index, work(own.get_or_insert_with(&buffers), index)?));
+        }
+        Ok(results)
+    };
+    let workers = (0..rayon::current_num_threads().min(indices.len())).into_par_iter().with_max_len(1);
+    let mut results: Vec<_> = workers.map(worker).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    results.sort_by_key(|(index, _)| *index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
 }
 
 struct KeptPool {

@@ -2,17 +2,19 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::ranking::Ranker;
 use super::{Column, Float, Floats, Schema, Sparse, Storage, Table, with_floats};
 use crate::kernels::gather::{DenseRanks, PackedColumn};
+use crate::kernels::memory::{prefetch, zeros};
 use crate::kernels::rows::Rows;
-use crate::run::Job;
+use crate::run::{Job, share_out};
 use crate::{Error, Result};
 
 /// The columns of a row-major matrix that are copied out together: a cache line of float32.
 const COLUMNS_PER_PASS: usize = 16;
+
+/// The hardware does not see a pattern in rows that lie pages apart.
+const ROWS_AHEAD: usize = 24;
 
 pub(crate) struct RankedTable {
     /// The distinct values of each numeric feature, by rank. A level's rank is its code.
@@ -40,9 +42,9 @@ struct Ranked<C> {
 }
 
 impl RankedTable {
-    /// `table` is aligned to `schema`.
-    pub fn new(table: &Table, schema: &Schema, job: &Job) -> Result<Self> {
-        let dense = |columns| Ranks::Dense(DenseRanks::new(columns, table.rows()));
+    /// `table` is aligned to `schema`, and a node reads about `tries` features.
+    pub fn new(table: &Table, schema: &Schema, tries: usize, job: &Job) -> Result<Self> {
+        let dense = |columns| Ranks::Dense(DenseRanks::new(columns, table.rows(), tries));
         let ranked = match &table.storage {
             Storage::Rows(values) => {
                 Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), job))?, dense)
@@ -64,13 +66,22 @@ impl RankedTable {
         Self { values, missing, ranks: store(columns) }
     }
 
-    /// Writes the ranks of a node's rows to the start of `out`, and may write a little more.
+    /// Writes the ranks of a node's rows, and perhaps a few more, to a slot of `out` for each feature.
     #[inline(always)]
-    pub fn gather(&self, feature: usize, rows: &Rows, node: Range<usize>, out: &mut [i32]) {
+    pub fn gather(&self, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
         match &self.ranks {
-            Ranks::Dense(ranks) => ranks.gather(feature, rows, node, out),
-            Ranks::Sparse(columns) => columns[feature].gather(rows, node, out),
+            Ranks::Dense(ranks) => ranks.gather(features, rows, node, out, slot_len),
+            Ranks::Sparse(columns) => {
+                let slots = features.iter().zip(out.chunks_mut(slot_len));
+                slots.for_each(|(&feature, slot)| columns[feature].gather(rows, node.clone(), slot));
+            }
         }
+    }
+
+    /// Whether a node of this many rows gains from gathering all its features at once.
+    #[inline(always)]
+    pub fn reads_by_row(&self, len: usize) -> bool {
+        matches!(&self.ranks, Ranks::Dense(ranks) if ranks.reads_by_row(len))
     }
 
     /// Whether [`Self::gather`] needs the rows to keep track of their places.
@@ -113,9 +124,9 @@ fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker) -> Ranked<PackedCol
 }
 
 fn rank_columns(columns: &[Column], job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
-    let rank = |ranker: &mut Ranker, column: &Column| {
+    let rank = |ranker: &mut Ranker, position: usize| {
         job.check()?;
-        Ok(match column {
+        Ok(match &columns[position] {
             Column::Numeric { values, .. } => with_floats!(values, values => rank_numbers(values, ranker)),
             Column::Categorical { codes, levels } => {
                 let missing = levels.len() as u32;
@@ -124,7 +135,7 @@ fn rank_columns(columns: &[Column], job: &Job) -> Result<Vec<Ranked<PackedColumn
             }
         })
     };
-    columns.par_iter().map_init(Ranker::default, rank).collect()
+    share_out(0..columns.len(), Ranker::default, rank)
 }
 
 fn rank_matrix<T: Float>(values: &[T], width: usize, job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
@@ -135,6 +146,8 @@ fn rank_matrix<T: Float>(values: &[T], width: usize, job: &Job) -> Result<Vec<Ra
     let rank_pass = |(ranker, copies): &mut (Ranker, Vec<T>), pass: usize| {
         let columns = pass * per_pass..width.min((pass + 1) * per_pass);
         for (row, cells) in values.chunks_exact(width).enumerate() {
+            let ahead = (row + ROWS_AHEAD) * width;
+            prefetch(values.get(ahead + columns.start..ahead + columns.end).unwrap_or_default());
             for (column, &cell) in cells[columns.clone()].iter().enumerate() {
                 copies[column * stride + row] = cell;
             }
@@ -142,10 +155,8 @@ fn rank_matrix<T: Float>(values: &[T], width: usize, job: &Job) -> Result<Vec<Ra
         let copies = copies.chunks(stride).take(columns.len());
         copies.map(|copy| job.check().map(|()| rank_numbers(&copy[..rows], ranker))).collect::<Result<Vec<_>>>()
     };
-    let buffers = || (Ranker::default(), vec![T::default(); per_pass * stride]);
-    let passes: Vec<_> =
-        (0..width.div_ceil(per_pass)).into_par_iter().map_init(buffers, rank_pass).collect::<Result<_>>()?;
-    Ok(passes.into_iter().flatten().collect())
+    let buffers = || (Ranker::default(), zeros(per_pass * stride));
+    Ok(share_out(0..width.div_ceil(per_pass), buffers, rank_pass)?.into_iter().flatten().collect())
 }
 
 fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<Ranked<SparseColumn>>> {
@@ -161,5 +172,5 @@ fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<Ranked<Sp
         let column = SparseColumn { zero: ranker.ranks[cells.len() - 1] as i32, entries };
         Ok(Ranked { missing: values.len() as i32, values, column })
     };
-    (0..width).into_par_iter().map_init(Ranker::default, rank).collect()
+    share_out(0..width, Ranker::default, rank)
 }

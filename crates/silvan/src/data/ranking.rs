@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{Float, Floats};
 use crate::kernels::keys::float_key;
+use crate::kernels::memory::zeros;
 use crate::kernels::sort::sort_by_high_half;
 
 /// Hashing beats sorting while the distinct values are at most this many, and few among the rows.
@@ -24,6 +25,9 @@ pub(crate) struct Ranker {
 impl Ranker {
     /// Fills `ranks`, and returns the distinct values in rising order.
     pub fn rank<T: Float>(&mut self, values: &[T]) -> Floats<'static> {
+        if self.ranks.capacity() < values.len() {
+            (self.ranks, self.pairs, self.spare) = (zeros(values.len()), zeros(values.len()), zeros(values.len()));
+        }
         self.ranks.resize(values.len(), 0);
         let mut distinct = self.by_hashing(values).unwrap_or_else(|| self.by_sorting(values));
         distinct.pop_if(|last| last.widen().is_nan());

@@ -69,7 +69,7 @@ impl<'t> Bag<'t> {
         for feature in features.iter().map(|&feature| feature as usize) {
             let Some(levels) = training.levels(feature) else { continue };
             codes.resize(len + PADDING, 0);
-            training.table.gather(feature, &self.rows, 0..len, &mut codes);
+            training.table.gather(&[feature], &self.rows, 0..len, &mut codes, len + PADDING);
             let (labels, key) = (&self.rows.labels()[..len], mix(key, feature as u64));
             let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
             self.orders.resize_with(training.table.missing.len(), || None);
@@ -80,9 +80,18 @@ impl<'t> Bag<'t> {
     /// Writes the ranks of a node's rows to the start of `out`, which has padding.
     #[inline(always)]
     pub fn gather(&self, feature: usize, node: Range<usize>, out: &mut [i32]) {
-        self.training.table.gather(feature, &self.rows, node.clone(), out);
-        if let Some(Some(order)) = self.orders.get(feature) {
-            order.rank_codes(out, node.len());
+        let slot_len = out.len();
+        self.gather_batch(&[feature], node, out, slot_len);
+    }
+
+    /// The same for several features, each into a slot of `out`.
+    #[inline(always)]
+    pub fn gather_batch(&self, features: &[usize], node: Range<usize>, out: &mut [i32], slot_len: usize) {
+        self.training.table.gather(features, &self.rows, node.clone(), out, slot_len);
+        for (slot, &feature) in features.iter().enumerate().filter(|_| !self.orders.is_empty()) {
+            if let Some(order) = &self.orders[feature] {
+                order.rank_codes(&mut out[slot * slot_len..], node.len());
+            }
         }
     }
 

@@ -3,7 +3,6 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::search::Cut;
 use crate::sample::FeatureDraws;
 
 /// The most features that are drawn, and in a small node gathered, before any is searched.
@@ -52,8 +51,8 @@ impl Candidates {
     }
 
     #[inline(always)]
-    pub fn note(&mut self, feature: usize, node: &Range<usize>, cut: Cut) {
+    pub fn note(&mut self, feature: usize, node: &Range<usize>, varies: bool) {
         let known = &mut self.constant_in[feature];
-        *known = select_unpredictable(cut.varies(), *known, [node.start as u32, node.end as u32]);
+        *known = select_unpredictable(varies, *known, [node.start as u32, node.end as u32]);
     }
 }

@@ -1,10 +1,6 @@
 //! Prepares the data of a fit, and grows the independent trees of forests, extra trees and bagging.
 
-use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use rayon::prelude::*;
 
 use super::boosting::boost;
 use super::grower::Grower;
@@ -15,8 +11,8 @@ use crate::data::fingerprint::fingerprint;
 use crate::data::{Dataset, Schema};
 use crate::error::within_limit;
 use crate::limits::MAX_ROWS;
-use crate::model::{Model, Origin, Profile, Tree};
-use crate::run::Job;
+use crate::model::{Model, Origin, Profile};
+use crate::run::{Job, share_out};
 use crate::sample::mix;
 use crate::{Algorithm, Error, Result, Run, Settings};
 
@@ -69,7 +65,10 @@ impl Settings {
             (trees, members) = boost(self, &training, &table, kept.weights(), kept_weights)?.into_iter().unzip();
         } else {
             let weighting = Weighting::new(bagging(self, kept, kept_weights)?.as_ref(), kept_weights);
-            trees.extend(grow_trees(&training, &weighting, self.seed, trees.len()..self.trees)?);
+            let grow = |grower: &mut Grower, index: usize| {
+                grower.grow(mix(self.seed, index as u64), &weighting).map(Arc::new).inspect(|_| job.advance(1))
+            };
+            trees.extend(share_out(trees.len()..self.trees, || Grower::new(&training), grow)?);
         }
         drop(training);
 
@@ -113,22 +112,4 @@ pub(super) fn without_weightless_rows<'d>(
     let Some(weights) = weights.filter(|weights| weights.contains(&0.0)) else { return Ok(None) };
     let (rows, weights): (Vec<usize>, _) = weights.iter().copied().enumerate().filter(|row| row.1 > 0.0).unzip();
     Ok(Some((data.select(&rows)?, weights)))
-}
-
-/// Each thread takes the next tree when it is free, and keeps one grower's buffers for all of them.
-fn grow_trees(training: &Training, weighting: &Weighting, seed: u64, indices: Range<usize>) -> Result<Vec<Arc<Tree>>> {
-    let next = AtomicUsize::new(indices.start);
-    let work = |_| {
-        let (mut grower, mut trees) = (None, Vec::new());
-        while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < indices.end) {
-            let grower = grower.get_or_insert_with(|| Grower::new(training));
-            trees.push((index, Arc::new(grower.grow(mix(seed, index as u64), weighting)?)));
-            training.job.advance(1);
-        }
-        Ok(trees)
-    };
-    let workers = rayon::current_num_threads().min(indices.len());
-    let mut trees = (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?.concat();
-    trees.sort_unstable_by_key(|(index, _)| *index);
-    Ok(trees.into_iter().map(|(_, tree)| tree).collect())
 }

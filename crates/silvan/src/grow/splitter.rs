@@ -1,6 +1,5 @@
 //! Chooses a node's split: draws features, has each searched, and keeps the best. Ties go to the one drawn first.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -10,13 +9,16 @@ use super::bag::Bag;
 use super::candidates::{BATCH, Candidates};
 use super::draft::UNBOUNDED;
 use super::information::{Contingency, Information, most_informative};
-use super::search::{Binned, Bounds, Cut, LeftSums, NodeSums, RANDOM_MISSING, SMALL, Sweep, draw_cut, search_lanes};
+use super::search::{Binned, Bounds, Cut, Lanes, LeftSums, NodeSums, RANDOM_MISSING, SMALL, Sweep, draw_cut};
 use super::subsets::Subsets;
 use super::training::Training;
 use crate::kernels::rows::Boundary;
 use crate::kernels::vector::PADDING;
 use crate::sample::{Random, mix};
 
+/// The most ranks in a batch: of one that is read by row, and of one that is to stay in the first cache.
+const BATCH_CELLS: usize = 1 << 18;
+const CACHED_CELLS: usize = 1 << 12;
 /// An exact search holds a cell for each row and plane. Beyond this many for each row, or in all, the sweep does better.
 const MOST_EXACT_PLANES: usize = 64;
 const MOST_EXACT_CELLS: usize = 1 << 24;
@@ -42,6 +44,12 @@ pub(super) enum Basis {
 
 impl Choice {
     const NONE: Self = Self { feature: 0, cut: Cut::CONSTANT, missing: 0, basis: Basis::Values };
+
+    /// A feature that is yet to be searched.
+    #[inline(always)]
+    fn of(feature: usize, bag: &Bag) -> Self {
+        Self { feature, missing: bag.missing(feature), ..Self::NONE }
+    }
 
     #[inline(always)]
     pub fn boundary(&self) -> Boundary {
@@ -70,7 +78,7 @@ struct Searches<'t> {
 impl<'t> Splitter<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
         let rows = training.order.len();
-        let buffer = || vec![0; rows.max(BATCH * SMALL) + PADDING];
+        let buffer = || vec![0; (rows + 2 * PADDING).max(BATCH_CELLS.min(BATCH * (rows + 2 * PADDING))) + PADDING];
         let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins, rows));
         Self {
             ranks: buffer(),
@@ -103,10 +111,12 @@ impl<'t> Splitter<'t> {
             self.choose_for_pair(bag, node)
         } else if !self.searches.prepare(simd, bag, node.clone(), bounds) {
             return None;
-        } else if is_plain && node.len() <= SMALL {
-            self.choose_in_batches(simd, bag, node)
-        } else {
+        } else if !is_plain || self.searches.sweeps {
             self.choose_one_by_one(simd, bag, node, key)
+        } else if node.len() <= SMALL {
+            self.choose_in_lanes(simd, bag, node)
+        } else {
+            self.choose_in_bins(simd, bag, node)
         };
         best.cut.exists().then_some(best)
     }
@@ -119,7 +129,7 @@ impl<'t> Splitter<'t> {
             bag.gather(feature, node.clone(), &mut self.ranks);
             if self.ranks[0] != self.ranks[1] {
                 let cut = Cut { score: 0.0, rank: self.ranks[0].min(self.ranks[1]), gaps_left: false };
-                return Choice { feature, cut, missing: bag.missing(feature), basis: Basis::Values };
+                return Choice { cut, ..Choice::of(feature, bag) };
             }
         }
         Choice::NONE
@@ -127,29 +137,56 @@ impl<'t> Splitter<'t> {
 
     /// Gathers a whole batch first, because a vector load right after narrow stores stalls.
     #[inline(always)]
-    fn choose_in_batches<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
+    fn choose_in_lanes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
         let (mut best, Searches { sums, table, .. }) = (Choice::NONE, &mut self.searches);
         while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
-            for (&feature, ranks) in self.features.batch[..count].iter().zip(self.trial.chunks_exact_mut(SMALL)) {
-                bag.gather(feature, node.clone(), ranks);
-            }
-            let (mut best_cut, mut best_slot) = (best.cut, BATCH);
-            for slot in 0..count {
+            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, SMALL);
+            let (mut lanes, slots) = (Lanes::new(simd), self.trial.as_chunks_mut::<SMALL>().0);
+            for (slot, ranks) in slots[..count].iter_mut().enumerate() {
                 let feature = self.features.batch[slot % BATCH];
-                let cut = search_lanes(simd, sums, table, &mut self.trial[slot * SMALL..], bag.missing(feature));
-                self.features.note(feature, &node, cut);
-                let is_better = cut.score > best_cut.score;
-                best_slot = select_unpredictable(is_better, slot, best_slot);
-                best_cut = select_unpredictable(is_better, cut, best_cut);
+                let varies = lanes.search(simd, sums, table, ranks, bag.missing(feature));
+                self.features.note(feature, &node, varies);
             }
-            if let Some(&feature) = self.features.batch.get(best_slot) {
-                best = Choice { feature, cut: best_cut, missing: bag.missing(feature), basis: Basis::Values };
-                self.ranks[..SMALL].copy_from_slice(&self.trial[best_slot * SMALL..][..SMALL]);
+            let (cut, slot) = lanes.winner();
+            if cut.score > best.cut.score {
+                best = Choice { cut, ..Choice::of(self.features.batch[slot], bag) };
+                self.ranks[..SMALL].copy_from_slice(&slots[slot]);
             }
         }
         best
     }
 
+    /// Gathers as many features at once as the cache allows, or as reading by row rewards.
+    #[simd]
+    fn choose_in_bins<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
+        let (mut best, Searches { sums, table, binned, .. }) = (Choice::NONE, &mut self.searches);
+        // The odd cache line keeps the slots from competing for the same cache sets.
+        let slot_len = node.len().next_multiple_of(32) + 16;
+        let room = if bag.training.table.reads_by_row(node.len()) { BATCH_CELLS } else { CACHED_CELLS };
+        while let Some(count) = self.features.next_batch(&node, (room / slot_len).clamp(1, BATCH), best.cut.varies()) {
+            if bag.training.job.check().is_err() {
+                return Choice::NONE;
+            }
+            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
+            let mut best_slot = None;
+            for slot in 0..count {
+                let (trial, ranks) = (Choice::of(self.features.batch[slot], bag), &self.trial[slot * slot_len..]);
+                let cut = binned.search(simd, sums, table, ranks, trial.missing, best.cut.score);
+                self.features.note(trial.feature, &node, cut.varies());
+                if cut.score > best.cut.score {
+                    (best, best_slot) = (Choice { cut, ..trial }, Some(slot));
+                }
+            }
+            match best_slot {
+                None => {}
+                Some(0) => std::mem::swap(&mut self.ranks, &mut self.trial),
+                Some(slot) => self.ranks[..node.len()].copy_from_slice(&self.trial[slot * slot_len..][..node.len()]),
+            }
+        }
+        best
+    }
+
+    /// For the sweep, and for searches that rework each feature's ranks.
     #[simd]
     fn choose_one_by_one<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
         let (plan, mut best) = (bag.training.plan, Choice::NONE);
@@ -159,9 +196,9 @@ impl<'t> Splitter<'t> {
                     return Choice::NONE;
                 }
                 let feature = self.features.batch[slot];
-                let mut trial = Choice { feature, missing: bag.missing(feature), ..Choice::NONE };
+                let mut trial = Choice::of(feature, bag);
                 if let Some(levels) = bag.training.levels(feature).filter(|_| plan.subsets) {
-                    self.subsets.codes.resize(self.trial.len(), 0);
+                    self.subsets.codes.resize(bag.rows.len() + PADDING, 0);
                     bag.gather(feature, node.clone(), &mut self.subsets.codes);
                     (trial.missing, trial.basis) = (i32::MAX, Basis::Levels);
                     for class in Subsets::targets(bag, node.clone()) {
@@ -175,7 +212,7 @@ impl<'t> Splitter<'t> {
                     let column = (bag.values(feature), trial.missing);
                     let fraction = Random::new(mix(!key, feature as u64)).fraction();
                     let Some(threshold) = draw_cut(simd, &mut self.trial, node.len(), column, fraction) else {
-                        self.features.note(feature, &node, Cut::CONSTANT);
+                        self.features.note(feature, &node, false);
                         continue;
                     };
                     (trial.missing, trial.basis) = (RANDOM_MISSING, Basis::Drawn(threshold));
@@ -225,7 +262,7 @@ impl<'t> Splitter<'t> {
         node: &Range<usize>,
         feature: usize,
     ) -> (Choice, Option<Information>) {
-        let mut choice = Choice { feature, missing: bag.missing(feature), ..Choice::NONE };
+        let mut choice = Choice::of(feature, bag);
         bag.gather(feature, node.clone(), &mut self.trial);
         if bag.training.levels(feature).is_some() {
             let codes = &self.trial[..node.len()];
@@ -246,11 +283,13 @@ impl<'t> Splitter<'t> {
         let cut = if *sweeps {
             sweep.search(bag, trial.feature, &self.trial, trial.missing, best.cut.score)
         } else if node.len() <= SMALL {
-            search_lanes(simd, sums, table, &mut self.trial, trial.missing)
+            let mut lanes = Lanes::new(simd);
+            lanes.search(simd, sums, table, &mut self.trial.as_chunks_mut().0[0], trial.missing);
+            lanes.winner().0
         } else {
             binned.search(simd, sums, table, &self.trial, trial.missing, best.cut.score)
         };
-        self.features.note(trial.feature, node, cut);
+        self.features.note(trial.feature, node, cut.varies());
         if cut.score > best.cut.score {
             *best = Choice { cut, ..trial };
             std::mem::swap(&mut self.ranks, &mut self.trial);

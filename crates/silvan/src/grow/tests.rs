@@ -1,1 +1,99 @@
+//! Holds the tuned searches to the plain sweep, and every SIMD level and thread count to one model.
 
+use proptest::prelude::*;
+
+use super::bag::Bag;
+use super::draft::UNBOUNDED;
+use super::plan::Plan;
+use super::splitter::Splitter;
+use super::tally::Tallies;
+use super::training::Training;
+use super::weights::{Weighting, bagging, row_weights};
+use crate::data::Schema;
+use crate::kernels::supported_levels;
+use crate::run::Job;
+use crate::testing::{Recipe, on_level, recipes, seeded};
+use crate::{Algorithm, Base, Criterion, Dataset, MaxFeatures, Run, Settings};
+
+/// The cost of the root, and what is left of it after the chosen split.
+fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (f64, Option<f64>) {
+    let (schema, weights) = (Schema::of(data.table()), row_weights(settings, data).unwrap());
+    let plan = Plan { sweeps, ..Plan::new(settings, data, &schema).unwrap() };
+    let profile = settings.profile(schema, data, &plan);
+    let (table, truths) = profile.align(data).unwrap();
+    let training = Training::new(&plan, &profile, &table, &truths, job).unwrap();
+    let (mut bag, mut splitter) = (Bag::new(&training), Splitter::new(&training));
+    let (bagging, features) = (bagging(settings, data, weights.as_deref()).unwrap(), 0..table.width() as u32);
+    bag.load(1, &Weighting::new(bagging.as_ref(), weights.as_deref()), &features.clone().collect::<Vec<_>>());
+    splitter.start_tree(features.collect());
+    let (len, mut tallies) = (bag.rows.len(), Tallies::new(&training, plan.criterion));
+    let middle = fearless_simd::dispatch!(job.level, simd => {
+        let choice = splitter.choose(simd, &mut bag, 0..len, 2, UNBOUNDED);
+        choice.map(|choice| bag.rows.partition(simd, 0..len, &splitter.ranks, choice.boundary()).left_rows)
+    });
+    let mut cost = |rows| tallies.of(&bag, rows).cost();
+    assert!(middle.is_none_or(|middle| middle.min(len - middle) >= plan.min_leaf));
+    (cost(0..len), middle.map(|middle| cost(0..middle) + cost(middle..len)))
+}
+
+fn assert_matches_sweep(recipe: &Recipe, settings: &Settings) {
+    let data = recipe.dataset();
+    let (whole, plain) = root_costs(settings, &data, true, &Job::new(supported_levels()[0]));
+    for level in supported_levels() {
+        let (_, tuned) = root_costs(settings, &data, false, &Job::new(level));
+        assert_eq!(tuned.is_some(), plain.is_some());
+        let excess = tuned.unwrap_or(0.0) - plain.unwrap_or(0.0);
+        assert!(excess.abs() <= 2e-5 * whole, "{tuned:?} is left of {whole}, but the sweep leaves {plain:?}");
+    }
+}
+
+fn exact(algorithm: Algorithm) -> Settings {
+    Settings::new(algorithm).max_features(MaxFeatures::All).max_bins(None)
+}
+
+fn algorithms() -> impl Strategy<Value = Algorithm> {
+    proptest::sample::select(&[Algorithm::Forest, Algorithm::ExtraTrees, Algorithm::Tree][..])
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn the_tuned_search_gains_what_the_sweep_gains(
+        recipe in recipes(700), algorithm in algorithms(), entropy: bool, min_leaf in prop_oneof![Just(1usize), 2..6usize],
+    ) {
+        prop_assume!(recipe.rows >= 6 * min_leaf || (min_leaf == 1 && algorithm != Algorithm::Forest));
+        let settings = exact(algorithm).min_leaf(min_leaf);
+        let settings = if entropy && recipe.classes > 0 { settings.criterion(Criterion::Entropy) } else { settings };
+        assert_matches_sweep(&recipe, &settings);
+    }
+}
+
+#[test]
+fn wide_sums_gain_what_the_sweep_gains() {
+    for (classes, weighted) in [(0, false), (0, true), (3, true)] {
+        let recipe = Recipe { rows: 20_000, classes, weighted, gaps: true, levels: 4, distinct: 100_000, seed: 1 };
+        assert_matches_sweep(&recipe, &exact(Algorithm::Tree).min_leaf(3));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn every_simd_level_and_thread_count_gives_one_model(recipe in recipes(1500), algorithm in algorithms(), variant in 0..4) {
+        let settings = Settings::new(algorithm).trees(if algorithm == Algorithm::Tree { 1 } else { 3 });
+        let settings = match variant {
+            0 if recipe.classes > 0 => settings.criterion(Criterion::Entropy),
+            1 if recipe.classes > 0 && algorithm != Algorithm::ExtraTrees => settings.base(Base::C45),
+            2 => settings.min_leaf(3),
+            _ => settings,
+        };
+        let data = recipe.dataset();
+        let first = settings.fit(&data, Run::new().threads(1)).unwrap();
+        for (level, threads) in supported_levels().into_iter().zip([2, 3, 1, 2]) {
+            let model = settings.fit(&data, on_level(level).threads(threads)).unwrap();
+            prop_assert!(model == first, "{level:?} on {threads} threads");
+        }
+    }
+}

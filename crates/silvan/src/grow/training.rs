@@ -34,8 +34,10 @@ impl<'a> Training<'a> {
 
         job: &'a Job,
     ) -> Result<Self> {
-        let (ranked, (order, labels)) =
-            rayon::join(|| RankedTable::new(table, &profile.schema, job), || line_up(&truths[0], table.rows()));
+        let (ranked, (order, labels)) = rayon::join(
+            || RankedTable::new(table, &profile.schema, plan.tries, job),
+            || line_up(&truths[0], table.rows()),
+        );
         let magnitudes = truths.iter().filter_map(Truth::values).flatten().map(|value| value.abs());
         let target_scale = magnitudes.reduce(f64::max).map_or(1.0, power_of_two_scale);
         Ok(Self { plan, profile, job, table: ranked?, truths, target_scale, order, labels })

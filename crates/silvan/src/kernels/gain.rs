@@ -114,6 +114,36 @@ impl<S: Simd> Best<S> {
     }
 }
 
+/// The best score in each lane over several attempts, such as features. Of equal scores, the earliest attempt wins.
+pub(crate) struct Overall<S: Simd> {
+    best: Best<S>,
+    attempts: S::i32s,
+}
+
+impl<S: Simd> Overall<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { best: Best::new(S::f32s::splat(simd, BLOCKED), splat(simd, 0)), attempts: splat(simd, 0) }
+    }
+
+    /// Attempts are numbered in the order of their offers.
+    #[inline(always)]
+    pub fn offer(&mut self, offer: Best<S>, attempt: usize) {
+        let (better, best) = (offer.scores.simd_gt(self.best.scores), &self.best);
+        self.attempts = better.select(splat(offer.cuts.token(), attempt as i32), self.attempts);
+        self.best = Best::new(better.select(offer.scores, best.scores), better.select(offer.cuts, best.cuts));
+    }
+
+    /// The score and the cut, and their attempt.
+    #[inline(always)]
+    pub fn winner(self) -> ((f32, i32), usize) {
+        let (score, none) = (self.best.scores.reduce_max(), splat(self.attempts.token(), i32::MAX));
+        let attempts = self.best.scores.simd_eq(score).select(self.attempts, none);
+        let attempt = attempts.reduce_min();
+        ((score, attempts.simd_eq(attempt).select(self.best.cuts, none).reduce_min()), attempt as usize)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use fearless_simd::dispatch;

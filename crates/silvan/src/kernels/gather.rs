@@ -8,17 +8,20 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::memory::{CACHE_LINE, prefetch, zeros};
 use super::rows::Rows;
 
 const WORD: usize = size_of::<u32>();
 const ROWS_PER_BLOCK: usize = 64;
-/// A node reads by row once it holds less than one row in this many: its few cache lines then serve every feature.
-const SPARSEST_BY_COLUMN: usize = 64;
+/// How many more cache lines a node may touch to read by row, since its descendants then find them in the cache.
+const REUSE: usize = 2;
+/// A column of at most this many rows is fetched whole, ahead of its turn.
+const SHORT_COLUMN: usize = 4096;
 /// Ranks are read in groups, so that the loop's length varies less between nodes.
 const GROUP: usize = 4;
 
 pub(crate) struct PackedColumn {
-    /// `width` bytes per row, and a word to spare.
+    /// `width` bytes per row.
     bytes: Vec<u8>,
     width: usize,
 }
@@ -43,71 +46,130 @@ impl PackedColumn {
             }
         }
         let width = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() as usize / 8 + 1;
-        let mut bytes = vec![0; ranks.len() * width + WORD];
+        let mut bytes = vec![0; ranks.len() * width];
         for_width!(width, pack(ranks, &mut bytes));
         Self { bytes, width }
     }
 }
 
-/// Where a feature lies within a row.
+/// Where a feature's ranks lie. Its column starts at `offset` times the number of rows.
 #[derive(Clone, Copy)]
 struct Field {
     offset: u32,
     mask: u32,
 }
 
+impl Field {
+    #[inline(always)]
+    fn width(self) -> usize {
+        self.mask.count_ones() as usize / 8
+    }
+}
+
 pub(crate) struct DenseRanks {
     rows: usize,
-    columns: Vec<PackedColumn>,
-    /// `stride` bytes per row, and a word to spare.
-    by_row: Vec<u8>,
+    /// The bytes of all fields of one row.
     stride: usize,
     fields: Vec<Field>,
+    /// Both hold `stride` bytes for each row, and a word to spare, unless no node reads by row.
+    by_column: Vec<u8>,
+    by_row: Vec<u8>,
+    most_read_by_row: usize,
 }
 
 impl DenseRanks {
-    pub fn new(columns: Vec<PackedColumn>, rows: usize) -> Self {
+    /// `tries` is the number of features that a node reads.
+    pub fn new(columns: Vec<PackedColumn>, rows: usize, tries: usize) -> Self {
+        let (mut fields, mut stride) = (Vec::with_capacity(columns.len()), 0);
+        for column in &columns {
+            fields.push(Field { offset: stride as u32, mask: u32::MAX >> (32 - 8 * column.width) });
+            stride += column.width;
+        }
+        let mut by_column = zeros(rows * stride + WORD);
+        let mut rest = &mut by_column[..];
+        let parts: Vec<_> = columns.iter().filter_map(|column| rest.split_off_mut(..rows * column.width)).collect();
+        parts.into_par_iter().zip(columns).for_each(|(part, column)| part.copy_from_slice(&column.bytes));
+
+        let (row_lines, column_lines) = (stride / CACHE_LINE + 1, rows * stride / fields.len() / CACHE_LINE + 1);
+        let most_read_by_row =
+            if row_lines > REUSE * tries { 0 } else { REUSE * tries * column_lines / row_lines.min(tries) };
+        let mut ranks = Self { rows, stride, fields, by_column, by_row: Vec::new(), most_read_by_row };
+        if most_read_by_row > 0 {
+            ranks.by_row = ranks.transposed();
+        }
+        ranks
+    }
+
+    fn transposed(&self) -> Vec<u8> {
         fn spread<const WIDTH: usize>(column: &[u8], block: &mut [u8], offset: usize, stride: usize) {
             for (row, rank) in block.chunks_exact_mut(stride).zip(column.as_chunks::<WIDTH>().0) {
                 row[offset..offset + WIDTH].copy_from_slice(rank);
             }
         }
-        let (mut fields, mut stride) = (Vec::with_capacity(columns.len()), 0);
-        for column in &columns {
-            assert_eq!(column.bytes.len(), rows * column.width + WORD);
-            fields.push(Field { offset: stride as u32, mask: u32::MAX >> (32 - 8 * column.width) });
-            stride += column.width;
-        }
-        let mut by_row = vec![0; rows * stride + WORD];
-        by_row[..rows * stride].par_chunks_mut(ROWS_PER_BLOCK * stride).enumerate().for_each(|(index, block)| {
-            for (column, field) in columns.iter().zip(&fields) {
-                let ranks = &column.bytes[index * ROWS_PER_BLOCK * column.width..];
-                for_width!(column.width, spread(ranks, block, field.offset as usize, stride));
+        let (stride, mut by_row) = (self.stride, zeros(self.rows * self.stride + WORD));
+        by_row[..self.rows * stride].par_chunks_mut(ROWS_PER_BLOCK * stride).enumerate().for_each(|(index, block)| {
+            for &field in &self.fields {
+                let ranks = &self.column(field)[index * ROWS_PER_BLOCK * field.width()..];
+                for_width!(field.width(), spread(ranks, block, field.offset as usize, stride));
             }
         });
-        Self { rows, columns, by_row, stride, fields }
+        by_row
     }
 
-    /// Writes the ranks of a node's rows to the start of `out`, and up to three more.
     #[inline(always)]
-    pub fn gather(&self, feature: usize, rows: &Rows, node: Range<usize>, out: &mut [i32]) {
-        assert!(rows.id_bound() <= self.rows);
-        let field = self.fields[feature];
-        let (bytes, stride) = if node.len() * SPARSEST_BY_COLUMN < self.rows {
-            (&self.by_row[field.offset as usize..], self.stride)
-        } else {
-            (&self.columns[feature].bytes[..], self.columns[feature].width)
-        };
+    fn column(&self, field: Field) -> &[u8] {
+        &self.by_column[field.offset as usize * self.rows..][..self.rows * field.width() + WORD]
+    }
+
+    /// Whether a node of this many rows reads by row, and so gains from reading many features at once.
+    #[inline(always)]
+    pub fn reads_by_row(&self, len: usize) -> bool {
+        len <= self.most_read_by_row && !self.by_row.is_empty()
+    }
+
+    /// Writes the ranks of a node's rows, and up to three more, to a slot of `out` for each feature.
+    #[inline(always)]
+    pub fn gather(&self, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
         let len = node.len().next_multiple_of(GROUP);
+        assert!(rows.id_bound() <= self.rows && len <= slot_len && features.len() * slot_len <= out.len());
         let groups = rows.ids()[node.start..node.start + len].as_chunks::<GROUP>().0;
-        for (out, ids) in out[..len].as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
-            for (out, &id) in out.iter_mut().zip(ids) {
-                // SAFETY: every id in `Rows`, padding included, is below its bound, which is at most `self.rows`.
-                // `bytes` starts within the first of that many rows of `stride` bytes, and has a word to spare.
-                let word = unsafe { bytes.as_ptr().add(id as u32 as usize * stride).cast::<u32>().read_unaligned() };
-                *out = (u32::from_le(word) & field.mask) as i32;
+        if self.reads_by_row(node.len()) {
+            for (group, ids) in groups.iter().enumerate() {
+                for (slot, &feature) in features.iter().enumerate() {
+                    let (field, at) = (self.fields[feature], slot * slot_len + group * GROUP);
+                    // SAFETY: every id in `Rows`, padding included, is below its bound, and so names a row, within
+                    // which the field lies. The group lies within its slot, and the slot within `out`.
+                    unsafe {
+                        let first = self.by_row.as_ptr().add(field.offset as usize);
+                        read_group(first, self.stride, field.mask, ids, out.get_unchecked_mut(at..at + GROUP));
+                    }
+                }
+            }
+            return;
+        }
+        for (slot, &feature) in features.iter().enumerate() {
+            if let Some(&next) = features.get(slot + 1).filter(|_| self.rows <= SHORT_COLUMN) {
+                prefetch(self.column(self.fields[next]));
+            }
+            let (field, out) = (self.fields[feature], &mut out[slot * slot_len..][..len]);
+            let first = self.column(field).as_ptr();
+            for (out, ids) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
+                // SAFETY: as above, every id names a row of the column.
+                unsafe { read_group(first, field.width(), field.mask, ids, out) };
             }
         }
+    }
+}
+
+/// # Safety
+///
+/// A word can be read at `first`, plus `stride` times each id.
+#[inline(always)]
+unsafe fn read_group(first: *const u8, stride: usize, mask: u32, ids: &[i32; GROUP], out: &mut [i32]) {
+    for (out, &id) in out.iter_mut().zip(ids) {
+        // SAFETY: the caller's promise.
+        let word = unsafe { first.add(id as u32 as usize * stride).cast::<u32>().read_unaligned() };
+        *out = (u32::from_le(word) & mask) as i32;
     }
 }
 
@@ -121,15 +183,16 @@ mod tests {
         let (mut random, len) = (Random::new(0), 1000);
         let mut column = |bits: u32| (0..len).map(|_| random.below(1 << bits) as u32).collect::<Vec<_>>();
         let columns = [30, 1, 17, 8, 9].map(&mut column);
-        let ranks = DenseRanks::new(columns.iter().map(|ranks| PackedColumn::new(ranks)).collect(), len);
+        let ranks = DenseRanks::new(columns.iter().map(|ranks| PackedColumn::new(ranks)).collect(), len, 2);
         let mut rows = Rows::new(len, false);
         rows.fill((0..len).rev().map(|id| (id as u32, 1, 0)));
-        for (feature, column) in columns.iter().enumerate() {
-            for node in [0..len, 0..3, 993..len, 100..401] {
-                let mut out = vec![0; node.len() + GROUP];
-                ranks.gather(feature, &rows, node.clone(), &mut out);
-                let plain: Vec<_> = node.map(|place| column[len - 1 - place] as i32).collect();
-                assert_eq!(out[..plain.len()], plain);
+        assert!(ranks.reads_by_row(7) && !ranks.reads_by_row(301));
+        for node in [0..len, 0..3, 993..len, 100..401] {
+            let mut out = vec![0; 5 * len];
+            ranks.gather(&[0, 1, 2, 3, 4], &rows, node.clone(), &mut out, len);
+            for (column, slot) in columns.iter().zip(out.chunks(len)) {
+                let plain: Vec<_> = node.clone().map(|place| column[len - 1 - place] as i32).collect();
+                assert_eq!(slot[..plain.len()], plain);
             }
         }
     }

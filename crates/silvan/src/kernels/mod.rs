@@ -7,6 +7,7 @@ pub(crate) mod bins;
 pub(crate) mod gain;
 pub(crate) mod gather;
 pub(crate) mod keys;
+pub(crate) mod memory;
 pub(crate) mod rows;
 pub(crate) mod sort;
 pub(crate) mod sums;

@@ -49,6 +49,39 @@ pub(crate) fn count<T: Copy + AddAssign>(histogram: &mut [T], bins: &[i32], firs
     }
 }
 
+/// A histogram in several copies, which rows take turns at. A run of rows in one bin then need not wait for each other.
+pub(crate) struct Interleaved([[i32; Self::BINS + 16]; 4]);
+
+impl Default for Interleaved {
+    fn default() -> Self {
+        Self([[0; _]; _])
+    }
+}
+
+impl Interleaved {
+    pub const BINS: usize = 512;
+
+    /// Like [`count`], but it overwrites the histogram, which is at most [`Self::BINS`] long and whole vectors.
+    #[inline(always)]
+    pub fn count<S: Simd>(&mut self, simd: S, histogram: &mut [i32], bins: &[i32], first_bin: i32, values: &[i32]) {
+        let ((bin_groups, last_bins), (value_groups, last_values)) = (bins.as_chunks::<4>(), values.as_chunks::<4>());
+        for (bins, values) in bin_groups.iter().zip(value_groups) {
+            for ((copy, &bin), &value) in self.0.iter_mut().zip(bins).zip(values) {
+                copy[(bin - first_bin) as usize % Self::BINS] += value;
+            }
+        }
+        count(&mut self.0[0], last_bins, first_bin, last_values);
+        for at in steps::<S>(histogram.len()) {
+            let mut sum = splat(simd, 0);
+            for copy in &mut self.0 {
+                sum += load(simd, copy, at);
+                store::<S>(splat(simd, 0), copy, at);
+            }
+            store::<S>(sum, histogram, at);
+        }
+    }
+}
+
 /// Replaces each cell by the sum up to it. The length is a whole number of vectors.
 #[inline(always)]
 pub(crate) fn accumulate<S: Simd>(simd: S, cells: &mut [i32]) {
@@ -85,6 +118,9 @@ mod tests {
             let plain = |cut: usize| (0..len).filter(|&i| ranks[i] <= cut as i32).map(|i| values[i]).sum::<i32>();
             let mut histogram = [0; 32];
             count(&mut histogram, &ranks[..len], 0, &values[..len]);
+            let mut merged = [9; 32];
+            dispatch!(level, simd => Interleaved::default().count(simd, &mut merged, &ranks[..len], 0, &values[..len]));
+            assert_eq!(merged, histogram);
             dispatch!(level, simd => accumulate(simd, &mut histogram));
             for (cut, &accumulated) in histogram.iter().enumerate() {
                 assert_eq!(accumulated, plain(cut));

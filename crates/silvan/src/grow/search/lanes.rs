@@ -5,65 +5,103 @@ use fearless_simd_macros::simd;
 
 use super::node_sums::{Form, NodeSums, PACKED_WEIGHT_BITS};
 use super::{Cut, LeftSums};
-use crate::kernels::gain::{BLOCKED, Best, Gain};
-use crate::kernels::sums::{sum_up_to, sums_by_lane};
+use crate::kernels::gain::{BLOCKED, Best, Gain, Overall};
+use crate::kernels::sums::sums_by_lane;
 use crate::kernels::vector::{lanes, load, splat, steps, store, within};
 
 /// The most rows in a small node.
 pub(crate) const SMALL: usize = 32;
 
-#[inline(always)]
-pub(crate) fn search_lanes<S: Simd>(
-    simd: S,
-    sums: &NodeSums,
-    table: &mut LeftSums,
-    ranks: &mut [i32],
-    missing: i32,
-) -> Cut {
-    let first = splat(simd, ranks[0]);
-    let (mut varies, mut has_gaps) = (false, false);
-    for at in steps::<S>(sums.len) {
-        // Spare lanes repeat a real cut.
-        let cuts = within(simd, at, sums.len).select(load(simd, ranks, at), first);
-        store::<S>(cuts, ranks, at);
-        varies |= cuts.simd_ne(first).any_true();
-        has_gaps |= cuts.simd_eq(missing).any_true();
+/// Searches one feature after another, and leaves the lanes unreduced until the end.
+pub(crate) struct Lanes<S: Simd> {
+    overall: Overall<S>,
+    searched: usize,
+    any_varies: bool,
+}
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { overall: Overall::new(simd), searched: 0, any_varies: false }
     }
-    let Form::Packed { channel } = sums.form else {
-        return if varies {
-            search_planes(simd, sums, table, ranks, has_gaps.then_some(missing))
-        } else {
-            Cut::CONSTANT
-        };
-    };
-    let mut best = Cut::new(search_packed(simd, sums, channel, ranks, 0, i32::MAX), false);
-    if has_gaps {
-        best = best.or_if_better(search_packed_gaps(simd, sums, channel, ranks, missing));
+
+    /// Returns whether the feature varies.
+    #[inline(always)]
+    pub fn search(
+        &mut self,
+        simd: S,
+        sums: &NodeSums,
+        table: &mut LeftSums,
+        ranks: &mut [i32; SMALL],
+        missing: i32,
+    ) -> bool {
+        let first = splat(simd, ranks[0]);
+        let (mut varies, mut has_gaps) = (false, false);
+        for at in steps::<S>(sums.len.min(SMALL)) {
+            // Spare lanes repeat a real cut.
+            let cuts = within(simd, at, sums.len).select(load(simd, ranks, at), first);
+            store::<S>(cuts, ranks, at);
+            varies |= cuts.simd_ne(first).any_true();
+            has_gaps |= cuts.simd_eq(missing).any_true();
+        }
+        // Each feature has two attempts: with its gaps right, and left.
+        let attempt = 2 * self.searched;
+        if let Form::Packed { channel } = sums.form {
+            self.overall.offer(search_packed(simd, sums, channel, ranks, 0, i32::MAX), attempt);
+            if has_gaps {
+                self.overall.offer(search_packed_gaps(simd, sums, channel, ranks, missing), attempt + 1);
+            }
+        } else if varies {
+            let cut = search_planes(simd, sums, table, ranks, has_gaps.then_some(missing));
+            let best = Best::new(S::f32s::splat(simd, cut.score as f32), splat(simd, cut.rank));
+            self.overall.offer(best, attempt + usize::from(cut.gaps_left));
+        }
+        (self.searched, self.any_varies) = (self.searched + 1, self.any_varies | varies);
+        varies
     }
-    Cut { score: std::hint::select_unpredictable(varies, best.score, Cut::CONSTANT.score), ..best }
+
+    /// The best cut, and which search found it.
+    #[inline(always)]
+    pub fn winner(self) -> (Cut, usize) {
+        let (best, attempt) = self.overall.winner();
+        (if self.any_varies { Cut::new(best, attempt % 2 == 1) } else { Cut::CONSTANT }, attempt / 2)
+    }
 }
 
 #[simd]
-fn search_planes<S: Simd>(simd: S, sums: &NodeSums, table: &mut LeftSums, ranks: &[i32], missing: Option<i32>) -> Cut {
+fn search_planes<S: Simd>(
+    simd: S,
+    sums: &NodeSums,
+    table: &mut LeftSums,
+    ranks: &[i32; SMALL],
+    missing: Option<i32>,
+) -> Cut {
     table.best_of_cuts(simd, sums, ranks, missing)
 }
 
 #[simd]
-fn search_packed_gaps<S: Simd>(simd: S, sums: &NodeSums, channel: i32, ranks: &[i32], missing: i32) -> Cut {
-    let present = sum_up_to(simd, ranks, &sums.narrow, sums.len, missing - 1);
-    let gaps = (channel << PACKED_WEIGHT_BITS | sums.weight) - present;
-    Cut::new(search_packed(simd, sums, channel, ranks, gaps, missing), true)
+fn search_packed_gaps<S: Simd>(simd: S, sums: &NodeSums, channel: i32, ranks: &[i32; SMALL], missing: i32) -> Best<S> {
+    let rows = ranks.iter().zip(&sums.narrow).take(sums.len);
+    let gaps = rows.map(|(&rank, &word)| if rank == missing { word } else { 0 }).sum();
+    search_packed(simd, sums, channel, ranks, gaps, missing)
 }
 
 /// Tries the cuts below `end`, with the word `extra` added to the left of each.
 #[inline(always)]
-fn search_packed<S: Simd>(simd: S, sums: &NodeSums, channel: i32, ranks: &[i32], extra: i32, end: i32) -> (f32, i32) {
+fn search_packed<S: Simd>(
+    simd: S,
+    sums: &NodeSums,
+    channel: i32,
+    ranks: &[i32; SMALL],
+    extra: i32,
+    end: i32,
+) -> Best<S> {
     let mut best = Best::<S>::new(score_packed(simd, sums, channel, ranks, 0, extra, end), load(simd, ranks, 0));
-    for step in 1..sums.len.div_ceil(lanes::<S>()) {
+    for step in 1..sums.len.min(SMALL).div_ceil(lanes::<S>()) {
         let at = step * lanes::<S>();
         best.offer(score_packed(simd, sums, channel, ranks, at, extra, end), load(simd, ranks, at));
     }
-    best.winner()
+    best
 }
 
 #[inline(always)]
@@ -71,13 +109,13 @@ fn score_packed<S: Simd>(
     simd: S,
     sums: &NodeSums,
     channel: i32,
-    ranks: &[i32],
+    ranks: &[i32; SMALL],
     at: usize,
     extra: i32,
     end: i32,
 ) -> S::f32s {
     // Words beyond the node are zero, so whole groups of four may be summed.
-    let (cuts, len) = (load(simd, ranks, at), sums.len.next_multiple_of(4));
+    let (cuts, len) = (load(simd, ranks, at), sums.len.min(SMALL).next_multiple_of(4));
     let words = sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra;
     let (weight, sum) = (words & ((1 << PACKED_WEIGHT_BITS) - 1), words >> PACKED_WEIGHT_BITS);
     let mut gain = Gain::new(simd, sums.impurity, weight, sums.weight);

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::Cut;
 use super::node_sums::{Form, NodeSums};
 use crate::kernels::gain::{BLOCKED, Best, Gain};
-use crate::kernels::sums::{accumulate, count, sum_up_to, sums_by_lane};
+use crate::kernels::sums::{Interleaved, accumulate, count, sum_up_to, sums_by_lane};
 use crate::kernels::vector::{indices, lanes, load, splat, steps, store};
 
 /// Up to this many bins, a pass over the rows for each cut beats a histogram.
@@ -17,6 +17,7 @@ pub(crate) struct LeftSums {
     cells: Vec<i32>,
     stride: usize,
     wide: Vec<i64>,
+    interleaved: Box<Interleaved>,
     /// Each plane's sum over the gaps while they are tried on the left, and zero otherwise.
     gaps: Vec<i32>,
 }
@@ -85,6 +86,9 @@ impl LeftSums {
             } else if bin_count <= lanes::<S>() {
                 let cuts = indices(simd, first_bin as usize);
                 store::<S>(sums_by_lane(simd, bins, &sums.narrow[plane.values()], cuts), cells, 0);
+            } else if self.stride <= Interleaved::BINS.min(bins.len()) {
+                self.interleaved.count(simd, cells, bins, first_bin, &sums.narrow[plane.values()]);
+                accumulate(simd, cells);
             } else {
                 cells.fill(0);
                 count(cells, bins, first_bin, &sums.narrow[plane.values()]);

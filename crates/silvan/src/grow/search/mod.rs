@@ -10,7 +10,7 @@ mod random;
 mod sweep;
 
 pub(super) use binned::Binned;
-pub(super) use lanes::{SMALL, search_lanes};
+pub(super) use lanes::{Lanes, SMALL};
 pub(super) use left_sums::LeftSums;
 pub(super) use node_sums::NodeSums;
 pub(super) use random::{RANDOM_MISSING, draw_cut};

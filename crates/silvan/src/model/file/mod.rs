@@ -4,7 +4,7 @@ mod contents;
 mod packed;
 mod trees;
 
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
@@ -55,6 +55,11 @@ impl Model {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>, run: Run) -> Result<()> {
+        // A link stays a link, and a folder or a device is never replaced.
+        let path = path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().to_owned());
+        if path.exists() && !path.is_file() {
+            return Err(std::io::Error::new(ErrorKind::InvalidInput, "a model can only replace a regular file").into());
+        }
         let bytes = self.to_bytes(run)?;
         let mut file = AtomicWriteFile::open(path)?;
         file.write_all(&bytes)?;

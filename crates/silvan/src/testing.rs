@@ -1,0 +1,82 @@
+//! Random datasets for the property tests.
+
+use fearless_simd::Level;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::sample::Random;
+use crate::{Column, Dataset, Run, Table, Target};
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+pub fn on_level(level: Level) -> Run<'static> {
+    let mut run = Run::new();
+    run.level = level;
+    run
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub rows: usize,
+    /// Zero for regression.
+    pub classes: usize,
+    /// The most distinct values in a numeric column.
+    pub distinct: usize,
+    /// Zero for no categorical column.
+    pub levels: usize,
+    pub gaps: bool,
+    pub weighted: bool,
+    pub seed: u64,
+}
+
+pub fn recipes(most_rows: usize) -> impl Strategy<Value = Recipe> {
+    let rows = prop_oneof![2..40usize, 2..most_rows];
+    let classes = proptest::sample::select(&[0, 0, 2, 2, 3, 9][..]);
+    let distinct = proptest::sample::select(&[2, 4, 12, 90, 100_000][..]);
+    let levels = proptest::sample::select(&[0, 0, 3, 40][..]);
+    (rows, classes, distinct, levels, any::<(bool, bool, u64)>()).prop_map(
+        |(rows, classes, distinct, levels, (gaps, weighted, seed))| Recipe {
+            rows,
+            classes,
+            distinct,
+            levels,
+            gaps,
+            weighted,
+            seed,
+        },
+    )
+}
+
+impl Recipe {
+    /// A column of small numbers, one that only float64 can separate, one of noise, and perhaps one of levels.
+    pub fn dataset(&self) -> Dataset<'static> {
+        let random = &mut Random::new(self.seed);
+        let mut draw = |bound: usize| -> Vec<Option<usize>> {
+            (0..self.rows).map(|_| Some(random.below(bound)).filter(|_| !self.gaps || random.below(7) > 0)).collect()
+        };
+        let (small, close, noise, levels) =
+            (draw(self.distinct), draw(self.distinct), draw(self.distinct), draw(self.levels));
+        let numbers = |cells: &[Option<usize>], offset: f64, step: f64| {
+            Column::numbers(
+                cells.iter().map(|cell| cell.map_or(f64::NAN, |at| offset + step * at as f64)).collect::<Vec<_>>(),
+            )
+        };
+        let mut columns = vec![numbers(&small, -1.0, 0.1), numbers(&close, 1.7e9, 1e-3), numbers(&noise, 0.0, 1.0)];
+        columns.extend((self.levels > 0).then(|| numbers(&levels, 0.0, 1.0).into_categorical()));
+        let share = |cell: Option<usize>| cell.map_or(0.3, |at| at as f64 / self.distinct as f64);
+        let effect =
+            |row: usize| share(small[row]) * share(close[row]) + levels[row].map_or(0.0, |at| (at % 3) as f64 / 4.0);
+        let values: Vec<f64> = (0..self.rows).map(|row| effect(row) + random.fraction() / 2.0).collect();
+        let target = match self.classes {
+            0 => Target::values(values),
+            classes => {
+                Target::integers(values.iter().map(|value| (value * 1.3 * classes as f64) as i64 % classes as i64))
+            }
+        };
+        let data = Dataset::new(Table::from_columns(columns).unwrap(), target.unwrap()).unwrap();
+        let weights: Vec<f64> = (0..self.rows).map(|_| 0.1 + random.fraction()).collect();
+        if self.weighted { data.weighted(weights).unwrap() } else { data }
+    }
+}

@@ -1,0 +1,11 @@
+//! The engine through its public names.
+
+mod bad_input;
+mod bags;
+mod categories;
+mod family;
+mod files;
+mod numbers;
+mod options;
+mod scores;
+mod support;
