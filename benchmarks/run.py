@@ -1,0 +1,104 @@
+"""Time silvan, scikit-learn and oneDAL in one run, and write the tables and the chart of docs/performance.md.
+
+It needs Linux, the packages in requirements.txt, and Debian's dataset-fashion-mnist and r-cran-mlbench.
+"""
+
+import argparse
+import os
+import re
+import sys
+import tempfile
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from statistics import fmean
+
+import measure
+import report
+from workloads import BUILT_IN, Workload, from_file
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+FAMILY_PEERS = {"DecisionTree": "scikit-learn", "AdaBoost": "scikit-learn", "ExtraTrees": "oneDAL"}
+
+
+def arguments() -> argparse.Namespace:
+    """Parse the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", nargs=2, action="append", default=[], metavar=("CSV", "TARGET"), help="add a file")
+    parser.add_argument("--program", nargs=2, action="append", default=[], metavar=("NAME", "PATH"), help="also time a program like the crate's `workload` example")
+    parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="time these alone")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=5, choices=range(2, 101), metavar="N")
+    parser.add_argument("--write", action="store_true", help="rewrite the figures in docs/")
+    return parser.parse_args()
+
+
+def text_scores(workload: Workload, case: measure.Case) -> list[str]:
+    """Silvan's mean score with text left as text, and then with a useless id column added."""
+    cut, y = workload.test_rows, workload.target
+    with_id = workload.table.assign(row_id=[f"id-{row}" for row in range(len(y))])
+    means = []
+    for table in (workload.table, with_id):
+        models = (measure.make("silvan", case, table.shape[1], seed) for seed in range(case.seeds))
+        means.append(fmean(model.fit(table[cut:], y[cut:]).score(table[:cut], y[:cut]) for model in models))
+    return [f"{mean:.4f}" for mean in means]
+
+
+def machine(options: argparse.Namespace) -> str:
+    """Say what the figures were measured on."""
+    cpu = Path("/proc/cpuinfo").read_text()
+    name, simd = re.findall(r"model name\s*: (.*)", cpu), "AVX-512" if "avx512_vbmi2" in cpu else "no AVX-512"
+    return (
+        f"Measured on {options.threads} threads of one {name[0] if name else 'CPU'} ({simd}), over {options.seeds} seeds, "
+        f"with scikit-learn {version('scikit-learn')} and oneDAL {version('scikit-learn-intelex')}."
+    )
+
+
+def main() -> None:
+    """Run the benchmark."""
+    options = arguments()
+    os.environ["OMP_NUM_THREADS"] = str(options.threads)
+    files = {Path(path).stem: partial(from_file, Path(path), target) for path, target in options.table}
+    forests: report.Results = {}
+    family: report.Results = {}
+    shapes, texts = [], []
+    for name, build in {**files, **BUILT_IN}.items():
+        if options.only and name not in options.only:
+            continue
+        print(name, file=sys.stderr)
+        with tempfile.TemporaryDirectory() as folder:
+            workload, stem = build(), Path(folder, "workload")
+            workload.save(stem)
+            case = measure.Case(stem, "RandomForest", workload.classify, workload.trees, options.threads, options.seeds)
+            forests[name] = {library: measure.of_library(library, case) for library in measure.MODULES}
+            forests[name] |= {label: measure.of_program(Path(path), case) for label, path in options.program}
+            for estimator, peer in FAMILY_PEERS.items() if name in files or name == "tutorial" else ():
+                other = replace(case, estimator=estimator)
+                family[f"{estimator} on {name}"] = {library: measure.of_library(library, other) for library in ("silvan", peer)}
+        rows, features = workload.table.shape
+        task = str(workload.target.max() + 1) if workload.classify else "regression"
+        shapes.append([name, f"{rows - workload.test_rows:,}", f"{workload.test_rows:,}", f"{features:,}", task, str(workload.trees)])
+        if not workload.table.select_dtypes(exclude=["number", "bool"]).empty:
+            texts.append([name, f"{fmean(forests[name]['scikit-learn'].scores):.4f}", *text_scores(workload, case)])
+
+    sections = {
+        "machine": machine(options),
+        "workloads": report.table(["workload", "training rows", "test rows", "features", "classes", "trees"], shapes),
+        "fit": report.times(forests, "fit"),
+        "predict": report.times(forests, "predict"),
+        "scores": report.scores(forests),
+        "sizes": report.sizes(forests),
+        "text": report.table(["workload", "scikit-learn on codes", "silvan on text", "with an id column"], texts),
+        "family": report.family(family),
+    }
+    print("\n\n".join(f"{name}\n\n{text}" for name, text in sections.items()))
+    if options.write:
+        report.chart(forests, DOCS / "performance.png")
+        page = DOCS / "performance.md"
+        section = re.compile(rf"<!-- ({'|'.join(sections)}) -->.*?<!-- end -->", re.DOTALL)
+        page.write_text(section.sub(lambda found: f"<!-- {found[1]} -->\n{sections[found[1]]}\n<!-- end -->", page.read_text()))
+
+
+if __name__ == "__main__":
+    main()
