@@ -29,11 +29,13 @@ mod grow;
 mod inspect;
 mod kernels;
 pub mod limits;
+mod linear;
 mod model;
 mod predict;
 mod run;
 mod sample;
 mod settings;
+mod synthetic;
 #[cfg(test)]
 mod testing;
 
@@ -42,11 +44,13 @@ pub use data::{
     UnseenLevels,
 };
 pub use error::{Error, Result};
-pub use evaluate::{ClassScores, Confusion, Evaluation, OutOfBag, ValueScores};
+pub use evaluate::{ClassScores, Confusion, Curve, Evaluation, HoldOut, Method, OutOfBag, Trial, ValueScores};
 pub use grow::{FeatureGain, Gains, gains};
+pub use linear::{Baseline, LinearModel};
 pub use model::{Branching, FORMAT_VERSION, LevelSplit, Member, Model, NodeStats, PruningStep, Rule, Tree};
 pub use predict::Predictions;
 pub use run::{Observer, Progress, Run};
 pub use settings::{
     Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings, Vote,
 };
+pub use synthetic::Synthetic;

@@ -14,3 +14,12 @@ pub const MAX_THREADS: usize = 4096;
 
 /// The magnitude of a regression target. Sums over trees then stay finite.
 pub const MAX_TARGET: f64 = 1e300;
+
+/// Coefficients of a linear baseline: one for each numeric column and each level, for each class beyond two.
+pub const MAX_COEFFICIENTS: usize = 10_000_000;
+
+/// Features in synthetic data.
+pub const MAX_SYNTHETIC_FEATURES: usize = 1_000_000;
+
+/// Numbers that the generator of synthetic data holds at once.
+pub const MAX_SYNTHETIC_CELLS: usize = 250_000_000;

@@ -68,6 +68,12 @@ impl<'a> Dataset<'a> {
         self.weights.as_deref()
     }
 
+    /// Each row's weight as a share of the greatest, so that sums of them stay finite.
+    pub(crate) fn relative_weights(&self) -> impl Iterator<Item = f64> {
+        let greatest = self.weights().map_or(1.0, |weights| weights.iter().fold(0.0, |most, &weight| weight.max(most)));
+        (0..self.rows()).map(move |row| self.weights().map_or(1.0, |weights| weights[row] / greatest))
+    }
+
     /// Whether the targets are classes.
     pub fn is_classification(&self) -> bool {
         self.targets[0].as_classes().is_some()

@@ -65,7 +65,7 @@ impl ClassScores {
         let mean_auc = || ranked.iter().map(|&class| auc(rows, class)).sum::<f64>() / ranked.len() as f64;
         Self {
             rows: rows.len(),
-            accuracy: hits.iter().sum::<f64>() / total,
+            accuracy: accuracy(rows),
             balanced_accuracy: present.iter().map(|&class| hits[class] / totals[class]).sum::<f64>() / count,
             auc: (present.len() > 1).then(mean_auc),
             log_loss: loss / total,
@@ -73,6 +73,11 @@ impl ClassScores {
             confusion: Confusion { labels, counts },
         }
     }
+}
+
+pub(super) fn accuracy(rows: &[Scored<u32>]) -> f64 {
+    let hits = rows.iter().filter(|row| first_greatest(row.prediction) == row.truth as usize);
+    hits.fold(0.0, |sum, row| sum + row.weight) / rows.iter().map(|row| row.weight).sum::<f64>()
 }
 
 fn probability(row: &Scored<u32>, class: usize) -> f64 {

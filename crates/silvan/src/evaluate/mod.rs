@@ -1,11 +1,17 @@
 //! Scores predictions against the truth, on new rows or out of bag.
 
 mod classes;
+mod curve;
+mod hold_out;
 mod out_of_bag;
+mod trial;
 mod values;
 
 pub use classes::{ClassScores, Confusion};
+pub use curve::Curve;
+pub use hold_out::HoldOut;
 pub use out_of_bag::OutOfBag;
+pub use trial::{Method, Trial};
 pub use values::ValueScores;
 
 use crate::data::{Dataset, Truth};
@@ -62,22 +68,37 @@ impl Model {
     }
 }
 
-/// Leaves out the rows without weight, and those whose prediction is NaN.
-fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec<Evaluation>> {
-    fn scored<'a, T: Copy>(truths: &[T], rows: impl Iterator<Item = (&'a [f64], f64)>) -> Vec<Scored<'a, T>> {
-        let rows = truths.iter().zip(rows).map(|(&truth, (prediction, weight))| Scored { truth, prediction, weight });
-        rows.filter(|row| row.weight > 0.0 && !row.prediction[0].is_nan()).collect()
+/// [`Evaluation::score`] alone, which needs no sorting and no probabilities. It is NaN where no row is scored.
+pub(crate) fn headline<'a>(truth: &Truth, data: &Dataset, predictions: impl Iterator<Item = &'a [f64]>) -> f64 {
+    match truth {
+        Truth::Classes(classes) => classes::accuracy(&scored(classes, data, predictions)),
+        Truth::Values(values) => match &scored(values, data, predictions)[..] {
+            [] => f64::NAN,
+            rows => ValueScores::of(rows).r2,
+        },
     }
-    let greatest = data.weights().map_or(1.0, |weights| weights.iter().fold(0.0, |most, &weight| weight.max(most)));
-    let weights = (0..data.rows()).map(|row| data.weights().map_or(1.0, |weights| weights[row] / greatest));
+}
+
+/// Leaves out the rows without weight, and those whose prediction is NaN.
+fn scored<'a, T: Copy>(
+    truths: &[T],
+    data: &Dataset,
+    predictions: impl Iterator<Item = &'a [f64]>,
+) -> Vec<Scored<'a, T>> {
+    let rows = truths.iter().zip(predictions).zip(data.relative_weights());
+    let rows = rows.map(|((&truth, prediction), weight)| Scored { truth, prediction, weight });
+    rows.filter(|row| row.weight > 0.0 && !row.prediction[0].is_nan()).collect()
+}
+
+fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec<Evaluation>> {
     let outputs = model.profile.align_targets(data)?.into_iter().zip(model.outputs()).enumerate();
     let evaluations = outputs.map(|(index, ((truth, unknown), output))| {
-        let rows = predictions.of_output(index).zip(weights.clone());
+        let rows = predictions.of_output(index);
         match truth {
-            Truth::Values(values) => Evaluation::Values(ValueScores::of(&scored(&values, rows))),
+            Truth::Values(values) => Evaluation::Values(ValueScores::of(&scored(&values, data, rows))),
             Truth::Classes(classes) => {
                 let known = output.classes.iter().flat_map(|classes| classes.labels()).cloned();
-                Evaluation::Classes(ClassScores::of(&scored(&classes, rows), known.chain(unknown).collect()))
+                Evaluation::Classes(ClassScores::of(&scored(&classes, data, rows), known.chain(unknown).collect()))
             }
         }
     });

@@ -61,6 +61,7 @@ macro_rules! setters {
         }
     )+};
 }
+pub(crate) use setters;
 
 impl Settings {
     /// The defaults of an algorithm.

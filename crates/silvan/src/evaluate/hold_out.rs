@@ -1,0 +1,142 @@
+//! Divides rows into those to learn from and those to be scored on, with each class in its share on both sides.
+
+use crate::data::Dataset;
+use crate::error::ensure_data;
+use crate::sample::Random;
+use crate::settings::require;
+use crate::{Result, Target};
+
+/// A division of a dataset's rows, to be passed to [`Dataset::select`]. Rows of weight zero are on neither side.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HoldOut {
+    /// The rows to learn from, rising.
+    pub train: Vec<usize>,
+    /// The rows to be scored on, rising.
+    pub test: Vec<usize>,
+}
+
+impl HoldOut {
+    fn new(mut train: Vec<usize>, mut test: Vec<usize>) -> Self {
+        train.sort_unstable();
+        test.sort_unstable();
+        Self { train, test }
+    }
+}
+
+impl Dataset<'_> {
+    /// Holds out a random share of the rows, and as near that share of each class of the first target as can be.
+    /// Every class keeps a row to learn from.
+    ///
+    /// ```
+    /// # use silvan::{Run, Settings, Synthetic};
+    /// let data = Synthetic::classification().rows(200).dataset()?;
+    /// let split = data.hold_out(0.25, 0)?;
+    /// let model = Settings::default().fit(&data.select(&split.train)?, Run::new())?;
+    /// println!("accuracy: {}", model.evaluate(&data.select(&split.test)?, Run::new())?[0].score());
+    /// assert_eq!((split.train.len(), split.test.len()), (150, 50));
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn hold_out(&self, test_size: f64, seed: u64) -> Result<HoldOut> {
+        require(test_size > 0.0 && test_size < 1.0, "test_size", "must be above 0 and below 1")?;
+        let (rows, target) = (self.shuffled_by_class(seed), &self.targets()[0]);
+        let wanted = ((test_size * rows.len() as f64).round() as usize).max(1) as u128;
+        let (mut train, mut test) = (Vec::new(), Vec::new());
+        for class in rows.chunk_by(|&a, &b| class_of(target, a) == class_of(target, b)) {
+            // Rounding the running total, and not each class, keeps many small classes from all rounding down.
+            let (seen, all) = ((train.len() + test.len() + class.len()) as u128, rows.len() as u128);
+            let due = ((seen * wanted + all / 2) / all) as usize - test.len();
+            let most = ((test_size * class.len() as f64).ceil() as usize).min(class.len() - 1);
+            let (held, kept) = class.split_at(due.min(most));
+            test.extend(held);
+            train.extend(kept);
+        }
+        ensure_data!(!test.is_empty(), "there are too few rows to hold any out");
+        Ok(HoldOut::new(train, test))
+    }
+
+    /// The divisions of a cross-validation: each row is held out once, and each class is spread evenly over the folds.
+    pub fn folds(&self, folds: usize, seed: u64) -> Result<impl ExactSizeIterator<Item = HoldOut> + Clone + use<>> {
+        let rows = self.shuffled_by_class(seed);
+        require(folds >= 2, "folds", "must be at least 2")?;
+        require(folds <= rows.len(), "folds", &format!("must be at most the number of rows, {}", rows.len()))?;
+        Ok((0..folds).map(move |fold| {
+            let side = |is_held| rows.iter().enumerate().filter(move |(place, _)| (place % folds == fold) == is_held);
+            let [train, test] = [false, true].map(|is_held| side(is_held).map(|(_, &row)| row).collect());
+            HoldOut::new(train, test)
+        }))
+    }
+
+    /// The rows that have weight, class after class, in a random order within each.
+    fn shuffled_by_class(&self, seed: u64) -> Vec<usize> {
+        let has_weight = |row: &usize| self.weights().is_none_or(|weights| weights[*row] > 0.0);
+        let (mut rows, mut random) = ((0..self.rows()).filter(has_weight).collect::<Vec<_>>(), Random::new(seed));
+        (1..rows.len()).for_each(|last| rows.swap(last, random.below(last + 1)));
+        rows.sort_by_key(|&row| class_of(&self.targets()[0], row));
+        rows
+    }
+}
+
+fn class_of(target: &Target, row: usize) -> Option<u32> {
+    target.as_classes().map(|classes| classes[row])
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Dataset, Table, Target};
+
+    fn of_class_sizes(sizes: &[usize]) -> Dataset<'static> {
+        let labels: Vec<i64> = sizes.iter().zip(0..).flat_map(|(&size, class)| vec![class; size]).collect();
+        Dataset::new(Table::from_rows(vec![0.0; labels.len()], 1).unwrap(), Target::integers(labels).unwrap()).unwrap()
+    }
+
+    fn class_sizes(data: &Dataset, rows: &[usize]) -> Vec<usize> {
+        let mut sizes = vec![0; data.targets()[0].output().width()];
+        rows.iter().for_each(|&row| sizes[data.targets()[0].as_classes().unwrap()[row] as usize] += 1);
+        sizes
+    }
+
+    #[test]
+    fn a_hold_out_takes_its_share_of_each_class_and_every_row_once() {
+        let data = of_class_sizes(&[80, 16, 4]);
+        let split = data.hold_out(0.25, 0).unwrap();
+        assert_eq!(class_sizes(&data, &split.test), [20, 4, 1]);
+        let mut rows = [split.train.clone(), split.test.clone()].concat();
+        rows.sort_unstable();
+        assert!(rows.into_iter().eq(0..100));
+        assert_eq!(split, data.hold_out(0.25, 0).unwrap());
+        assert_ne!(split, data.hold_out(0.25, 1).unwrap());
+    }
+
+    #[test]
+    fn small_classes_add_up_to_the_share_and_keep_a_row_to_learn_from() {
+        assert_eq!(of_class_sizes(&[2; 50]).hold_out(0.2, 0).unwrap().test.len(), 20);
+        let data = of_class_sizes(&[1, 2, 3]);
+        assert_eq!(class_sizes(&data, &data.hold_out(0.99, 0).unwrap().train), [1, 1, 1]);
+        assert!(of_class_sizes(&[1, 1]).hold_out(0.5, 0).is_err());
+    }
+
+    #[test]
+    fn rows_without_weight_are_on_neither_side() {
+        let split = of_class_sizes(&[4]).weighted(vec![0.0, 1.0, 0.0, 1.0]).unwrap().hold_out(0.5, 0).unwrap();
+        assert!(matches!((&split.train[..], &split.test[..]), ([1], [3]) | ([3], [1])));
+    }
+
+    #[test]
+    fn folds_hold_out_each_row_once_and_spread_each_class() {
+        let (data, mut held) = (of_class_sizes(&[40, 10]), Vec::new());
+        for fold in data.folds(5, 0).unwrap() {
+            assert_eq!([class_sizes(&data, &fold.train), class_sizes(&data, &fold.test)], [[32, 8], [8, 2]]);
+            assert!(fold.test.iter().all(|row| !fold.train.contains(row)));
+            held.extend(fold.test);
+        }
+        held.sort_unstable();
+        assert!(held.into_iter().eq(0..50));
+    }
+
+    #[test]
+    fn sizes_out_of_range_are_refused() {
+        let data = of_class_sizes(&[5, 5]);
+        assert!([0.0, 1.0, -1.0, f64::NAN].iter().all(|&share| data.hold_out(share, 0).is_err()));
+        assert!([0, 1, 11].iter().all(|&folds| data.folds(folds, 0).is_err()));
+    }
+}
