@@ -43,5 +43,5 @@ pub use error::{Error, Place, Problem};
 pub use file::{Columns, TableFile};
 pub use options::{DateOrder, Delimiter, Mark, ReadOptions};
 pub use output::{CsvWriter, Destination};
-pub use quote::{printable, quoted, quoted_list};
+pub use quote::{abridged, printable, quoted, quoted_list};
 pub use roles::{Examples, Kept, Queries, Roles};

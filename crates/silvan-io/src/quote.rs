@@ -21,12 +21,17 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// A name or value in quotes, printable, and cut short if it is long.
-pub fn quoted(text: &str) -> String {
+/// A name or value, printable, and cut short if it is long.
+pub fn abridged(text: &str) -> String {
     match text.char_indices().nth(LONGEST_QUOTE) {
-        Some((cut, _)) => format!("\"{}…\"", printable(&text[..cut])),
-        None => format!("\"{}\"", printable(text)),
+        Some((cut, _)) => format!("{}…", printable(&text[..cut])),
+        None => printable(text),
     }
+}
+
+/// An [`abridged`] name or value in quotes.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", abridged(text))
 }
 
 /// The first few of some names in quotes, and a count of the rest.

@@ -1,0 +1,25 @@
+//! Pictures and readable forms of Silvan's models: a tree as rules, JSON, DOT or SVG, and plots as SVG or PNG.
+//!
+//! ```
+//! use silvan::{Algorithm, Dataset, Run, Settings, Table, Target};
+//! use silvan_report::TreeView;
+//!
+//! let table = Table::from_rows(vec![1.0, 2.0, 8.0, 9.0], 1)?.named(["size"])?;
+//! let data = Dataset::new(table, Target::text(["small", "small", "large", "large"])?)?;
+//! let model = Settings::new(Algorithm::Tree).fit(&data, Run::new())?;
+//!
+//! let mut rules = Vec::new();
+//! TreeView::new(&model, 0)?.write_text(&mut rules)?;
+//! assert!(String::from_utf8(rules)?.contains("size ≤ 5 → small"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod curve;
+mod picture;
+mod spelling;
+mod tree;
+
+pub use curve::plot_curve;
+pub use picture::Picture;
+pub use spelling::spell_threshold;
+pub use tree::{MAX_DRAWN_NODES, TreeView};

@@ -1,0 +1,63 @@
+//! Numbers and users' text, as a reader should see them.
+
+use jiff::Timestamp;
+use silvan::Unit;
+use silvan_io::abridged;
+
+/// From here on, the shortest spelling of a float32 drops whole units.
+const LEAST_COARSE_FLOAT32: f64 = (1 << 24) as f64;
+
+/// A threshold as its column would spell it: a date, or the fewest digits that tell it from its neighbours.
+///
+/// ```
+/// use silvan::Unit;
+///
+/// assert_eq!(silvan_report::spell_threshold(0.3815f32.into(), Unit::Number), "0.3815");
+/// assert_eq!(silvan_report::spell_threshold(1700000128.0, Unit::Number), "1700000128");
+/// assert_eq!(silvan_report::spell_threshold(86400.0, Unit::Time), "1970-01-02 00:00:00");
+/// ```
+pub fn spell_threshold(threshold: f64, unit: Unit) -> String {
+    let time = (unit == Unit::Time).then(|| Timestamp::from_microsecond((threshold * 1e6).floor() as i64).ok());
+    if let Some(time) = time.flatten() {
+        return time.strftime("%F %T%.f").to_string();
+    }
+    let is_float32 = f64::from(threshold as f32) == threshold && threshold.abs() < LEAST_COARSE_FLOAT32;
+    shortest(if is_float32 { reread(&format!("{:e}", threshold as f32)) } else { threshold })
+}
+
+/// A number to so many significant digits, or to whole units if those are finer and still exact.
+pub(crate) fn rounded(value: f64, digits: usize) -> String {
+    let has_more_digits = (10f64.powi(digits as i32)..1e15).contains(&value.abs());
+    shortest(if has_more_digits { value.round() } else { reread(&format!("{value:.*e}", digits - 1)) })
+}
+
+fn reread(numeral: &str) -> f64 {
+    numeral.parse().unwrap_or(f64::NAN)
+}
+
+fn shortest(value: f64) -> String {
+    match value.abs() {
+        0.0 | 1e-5..1e16 => (value + 0.0).to_string(),
+        _ => format!("{value:e}"),
+    }
+}
+
+/// A share in whole percent, of which 0 and 100 are never the result of rounding.
+pub(crate) fn percent(share: f64) -> String {
+    match share {
+        ..0.005 => "<1%".into(),
+        0.995..0.999_999_999_999 => ">99%".into(),
+        _ => format!("{:.0}%", share * 100.0),
+    }
+}
+
+/// A column, level or label, with nothing that a terminal would obey or that XML forbids.
+pub(crate) fn name(text: &str) -> String {
+    abridged(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+/// The first few items, and a count of the rest.
+pub(crate) fn list(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let rest = items.len().checked_sub(most).filter(|&rest| rest > 0).map(|rest| format!("and {rest} more"));
+    items.take(most).chain(rest).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,117 @@
+//! The words for a node, which all formats for people share.
+
+use silvan::{Base, Kind, Rule, Unit};
+use unicode_width::UnicodeWidthStr;
+
+use super::walk::{Branch, Node, Values};
+use super::{TreeView, ranked};
+use crate::picture::PALETTE;
+use crate::spelling::{list, name, percent, rounded, spell_threshold};
+
+const GAP_NOTE: &str = "* A missing value goes this way too.";
+const LEVEL_NOTE: &str = "A level without a branch gets the commonest class of the rows that are split.";
+const MOST_LEVELS: usize = 50;
+/// The width, in characters, that a drawing's lists of levels try to keep to.
+const DRAWN_WIDTH: usize = 64;
+const MOST_CLASSES: usize = 4;
+
+impl TreeView<'_> {
+    /// What the rows of a node have in common, such as `size ≤ 2.5 *` or `colour in {blue, red}`.
+    pub(super) fn full_condition(&self, node: &Node) -> String {
+        self.condition(node, MOST_LEVELS)
+    }
+
+    /// The condition with as many levels as a drawing has room for, and at least one.
+    pub(super) fn short_condition(&self, node: &Node) -> String {
+        let mut longest_first = (2..=DRAWN_WIDTH / 4).rev().map(|most_levels| self.condition(node, most_levels));
+        longest_first.find(|text| text.width() <= DRAWN_WIDTH).unwrap_or_else(|| self.condition(node, 1))
+    }
+
+    fn condition(&self, node: &Node, most_levels: usize) -> String {
+        let Some(branch) = &node.branch else { return "all rows".into() };
+        let feature = name(&self.feature(branch.feature).name);
+        match self.test(branch, most_levels) {
+            Some(test) => format!("{feature} {test}{}", if branch.takes_gaps { " *" } else { "" }),
+            None if branch.takes_gaps => format!("{feature} is missing"),
+            None => format!("{feature} is anything else"),
+        }
+    }
+
+    /// `None` where no known value passes.
+    fn test(&self, branch: &Branch, most_levels: usize) -> Option<String> {
+        let feature = self.feature(branch.feature);
+        let unit = if let Kind::Numeric(unit) = feature.kind { unit } else { Unit::Number };
+        let level = |&code: &u32| {
+            let level = name(&feature.levels().unwrap_or_default()[code as usize]);
+            if level.is_empty() || level.contains(',') { format!("\"{level}\"") } else { level }
+        };
+        Some(match &branch.values {
+            Values::UpTo(f64::INFINITY) => "is present".into(),
+            Values::Above(f64::INFINITY) => return None,
+            Values::UpTo(0.0..1.0) if unit == Unit::Boolean => "is false".into(),
+            Values::Above(0.0..1.0) if unit == Unit::Boolean => "is true".into(),
+            Values::UpTo(threshold) => format!("≤ {}", spell_threshold(*threshold, unit)),
+            Values::Above(threshold) => format!("> {}", spell_threshold(*threshold, unit)),
+            Values::Levels(codes) => match &codes[..] {
+                [] => return None,
+                [code] => format!("= {}", level(code)),
+                codes => format!("in {{{}}}", list(codes.iter().map(level), most_levels)),
+            },
+        })
+    }
+
+    /// What a node predicts, or would as a leaf.
+    pub(super) fn answer(&self, node: &Node) -> String {
+        let answers = self.outputs(node.id).map(|(labels, numbers)| match labels {
+            Some(labels) => ranked(numbers).first().map_or_else(String::new, |&class| name(&labels[class])),
+            None => rounded(numbers[0], 6),
+        });
+        answers.collect::<Vec<_>>().join(" | ")
+    }
+
+    /// The rows, and their class shares or, where no answer gives it, their value.
+    pub(super) fn contents(&self, node: &Node) -> String {
+        let count = self.stats.rows[node.id];
+        let rows = format!("{count} row{}", if count == 1 { "" } else { "s" });
+        let shares = self.outputs(node.id).filter_map(|(labels, shares)| {
+            let (labels, classes) = (labels?, ranked(shares).into_iter());
+            Some(list(
+                classes.map(|class| format!("{}: {}", name(&labels[class]), percent(shares[class]))),
+                MOST_CLASSES,
+            ))
+        });
+        match shares.collect::<Vec<_>>().join(" | ") {
+            shares if !shares.is_empty() => format!("{rows}; {shares}"),
+            _ if node.feature.is_some() => format!("{rows}; value {}", self.answer(node)),
+            _ => rows,
+        }
+    }
+
+    /// A node's split and its gain, or a leaf's answer.
+    pub(super) fn outcome(&self, node: &Node) -> String {
+        let Some(feature) = node.feature else { return format!("→ {}", self.answer(node)) };
+        let (feature, gain) = (name(&self.feature(feature).name), rounded(self.stats.gain(node.id), 4));
+        format!("split on {feature}, gain {gain}{}", if node.is_cut { " …" } else { "" })
+    }
+
+    /// A tint of the colour of a node's commonest class, which is the deeper the purer the node is.
+    pub(super) fn tint(&self, node: &Node) -> String {
+        let shares = self.outputs(node.id).next().and_then(|(labels, shares)| labels.and(Some(shares)));
+        let commonest = shares.and_then(|shares| ranked(shares).first().map(|&class| (class, shares[class])));
+        let (class, strength) = commonest.map_or((0, 0.1), |(class, share)| (class, 0.4 * share * share * share));
+        let (red, green, blue) = PALETTE[class % PALETTE.len()];
+        let [red, green, blue] = [red, green, blue].map(|part| 255 - (f64::from(255 - part) * strength) as u8);
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    }
+
+    /// What a reader needs to be told of the marks.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let has_branches = self.tree.nodes() > 1 && self.depth != Some(0);
+        let cut = self.depth.map(|depth| (depth, self.tree.depth())).filter(|(shown, whole)| shown < whole);
+        let cut = cut.map(|(shown, whole)| format!("… The tree is cut at depth {shown} of {whole}."));
+        let mut rules = (0..self.tree.nodes()).filter_map(|node| self.tree.branching(node)).map(|split| split.rule);
+        let may_stop_early = self.model.base() != Base::Cart && rules.any(|rule| matches!(rule, Rule::Levels(_)));
+        let notes = [has_branches.then_some(GAP_NOTE), (has_branches && may_stop_early).then_some(LEVEL_NOTE)];
+        notes.into_iter().flatten().map(String::from).chain(cut).collect()
+    }
+}

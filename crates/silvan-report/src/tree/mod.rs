@@ -1,0 +1,57 @@
+//! One tree, made readable. `walk` finds what each node is, `caption` words it, and each format lays the words out.
+
+mod caption;
+mod dot;
+mod json;
+mod svg;
+mod text;
+mod walk;
+
+use silvan::{Feature, Model, NodeStats, Tree};
+
+pub use self::svg::MAX_DRAWN_NODES;
+
+/// One of a model's trees, to be written as rules, JSON, DOT or SVG. Trees of any depth can be written.
+pub struct TreeView<'m> {
+    model: &'m Model,
+    tree: &'m Tree,
+    stats: NodeStats,
+    /// A prediction's row of numbers for each node.
+    values: Vec<f64>,
+    depth: Option<usize>,
+}
+
+impl<'m> TreeView<'m> {
+    /// The whole tree at an index, from 0.
+    pub fn new(model: &'m Model, index: usize) -> silvan::Result<Self> {
+        let (tree, stats, values) = (model.tree(index)?, model.node_stats(index)?, model.node_values(index)?);
+        Ok(Self { model, tree, stats, values, depth: None })
+    }
+
+    /// Leaves out the nodes that are more than `depth` splits below the root. A node that loses its children says so.
+    #[must_use]
+    pub fn cut_at(self, depth: impl Into<Option<usize>>) -> Self {
+        Self { depth: depth.into(), ..self }
+    }
+
+    fn feature(&self, index: usize) -> &'m Feature {
+        &self.model.schema().features()[index]
+    }
+
+    /// For each output, its labels unless it is a regression, and its numbers at a node.
+    fn outputs(&self, node: usize) -> impl Iterator<Item = (Option<&'m [String]>, &[f64])> {
+        let mut rest = &self.values[node * (self.values.len() / self.tree.nodes())..];
+        self.model.outputs().iter().map(move |output| {
+            let numbers;
+            (numbers, rest) = rest.split_at(output.width());
+            (output.classes.as_ref().map(|classes| classes.labels()), numbers)
+        })
+    }
+}
+
+/// The classes that have a share, the greatest first; a tie goes to the first class, as in a prediction.
+fn ranked(shares: &[f64]) -> Vec<usize> {
+    let mut classes: Vec<usize> = (0..shares.len()).filter(|&class| shares[class] > 0.0).collect();
+    classes.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+    classes
+}

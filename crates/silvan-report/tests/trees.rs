@@ -1,0 +1,128 @@
+//! Trees in each format, checked against what the model predicts.
+
+use std::io::{self, Write};
+
+use resvg::usvg::roxmltree;
+use serde_json::Value;
+use silvan::{Algorithm, Base, Column, Dataset, Run, Settings, Table, Target, Unit};
+use silvan_report::TreeView;
+
+fn dataset<'a>(columns: Vec<(&str, Column<'a>)>, target: silvan::Result<Target<'a>>) -> Dataset<'a> {
+    let (names, columns): (Vec<_>, _) = columns.into_iter().unzip();
+    Dataset::new(Table::from_columns(columns).unwrap().named(names).unwrap(), target.unwrap()).unwrap()
+}
+
+fn written(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn rules(data: &Dataset, base: Base) -> String {
+    let model = Settings::new(Algorithm::Tree).base(base).fit(data, Run::new()).unwrap();
+    written(|out| TreeView::new(&model, 0).unwrap().write_text(out))
+}
+
+#[test]
+fn rules_give_each_nodes_condition_rows_shares_and_gain() {
+    let sky = Column::text(["sun", "sun", "sun", "rain", "rain", "fog", "fog"].map(Some));
+    let wind = Column::numbers(vec![0.1, 0.1, 0.5, 0.1, 0.5, 0.1, 0.5]);
+    let play = Target::text(["yes", "yes", "no", "no", "no", "yes", "yes"]);
+    let expected = "\
+all rows  (7 rows; yes: 57%, no: 43%)  split on sky, gain 0.5917
+├─ sky = fog → yes  (2 rows; yes: 100%)
+├─ sky = rain → no  (2 rows; no: 100%)
+└─ sky = sun *  (3 rows; yes: 67%, no: 33%)  split on wind, gain 0.9183
+   ├─ wind ≤ 0.3 * → yes  (2 rows; yes: 100%)
+   └─ wind > 0.3 → no  (1 row; no: 100%)
+
+* A missing value goes this way too.
+A level without a branch gets the commonest class of the rows that are split.
+";
+    assert_eq!(rules(&dataset(vec![("sky", sky), ("wind", wind)], play), Base::Id3), expected);
+}
+
+#[test]
+fn conditions_are_worded_for_the_kind_of_column() {
+    for (values, unit, conditions) in [
+        ([5.0, f64::NAN], Unit::Number, ["x is present →", "x is missing →"]),
+        ([0.0, 1.0], Unit::Boolean, ["x is false", "x is true"]),
+        ([0.0, 86_400.0], Unit::Time, ["x ≤ 1970-01-01 12:00:00", "x > 1970-01-01 12:00:00"]),
+        ([1.7e9 + 2.0, 1.7e9 + 3.0], Unit::Number, ["x ≤ 1700000002.5", "x > 1700000002.5"]),
+        ([1e-9, 2e-9], Unit::Number, ["x ≤ 1.5e-9", "x > 1.5e-9"]),
+    ] {
+        let column = Column::Numeric { values: values.to_vec().into(), unit };
+        let rules = rules(&dataset(vec![("x", column)], Target::integers([0, 1])), Base::Cart);
+        assert!(conditions.iter().all(|condition| rules.contains(condition)), "{rules}");
+    }
+}
+
+/// Follows the JSON alone, as another program would.
+fn follow(mut node: &Value, level: Option<&str>, size: f64) -> f64 {
+    while let Some(feature) = node["feature"].as_str() {
+        let children = node["children"].as_array().unwrap();
+        let only = |takes: &dyn Fn(&Value) -> bool| match children.iter().filter(|c| takes(c)).collect::<Vec<_>>()[..] {
+            [child] => child,
+            ref others => panic!("{} children take {level:?}", others.len()),
+        };
+        node = match (feature, level) {
+            ("size", _) => &children[usize::from(size > node["threshold"].as_f64().unwrap())],
+            (_, None) => only(&|child| child["takes_missing"] == true),
+            (_, Some("new")) => only(&|child| child["takes_unseen"] == true),
+            (_, Some(level)) => only(&|child| child["levels"].as_array().unwrap().contains(&level.into())),
+        };
+    }
+    node["prediction"].as_f64().unwrap()
+}
+
+#[test]
+fn sets_of_levels_lead_to_the_leaf_that_the_model_takes() {
+    let pool = [Some("a"), Some("b"), Some("c"), Some("d"), Some("e"), Some("f"), None, Some("new")];
+    let rows = |kinds: usize| (0..120).map(move |row| (pool[row % kinds], (row % 11) as f64));
+    let examples = |kinds| {
+        let (levels, sizes): (Vec<_>, Vec<_>) = rows(kinds).unzip();
+        let target = Target::values((0..120).map(|row| (row % 7 * 5 % 7 * 10 + row % 11) as f64).collect::<Vec<_>>());
+        dataset(vec![("kind", Column::text(levels)), ("size", Column::numbers(sizes))], target)
+    };
+    for algorithm in [Algorithm::Forest, Algorithm::ExtraTrees, Algorithm::Tree] {
+        let model = Settings::new(algorithm).trees(1).fit(&examples(7), Run::new()).unwrap();
+        let root = serde_json::from_str(&written(|out| TreeView::new(&model, 0).unwrap().write_json(out))).unwrap();
+        let predictions = model.predict(examples(8).table(), Run::new()).unwrap();
+        for ((level, size), predicted) in rows(8).zip(predictions.values()) {
+            assert!((follow(&root, level, size) - predicted).abs() < 1e-9, "{algorithm:?}, {level:?}, {size}");
+        }
+    }
+}
+
+#[test]
+fn a_deep_chain_is_written_in_every_format_in_linear_room() {
+    let column = Column::numbers((0..5000).map(f64::from).collect::<Vec<_>>());
+    let data = dataset(vec![("x", column)], Target::integers((0..5000).map(|row| row % 2)));
+    let model = Settings::new(Algorithm::Tree).fit(&data, Run::new()).unwrap();
+    let view = TreeView::new(&model, 0).unwrap();
+    let (text, json) = (written(|out| view.write_text(out)), written(|out| view.write_json(out)));
+    assert!(text.contains("[depth 4999]") && text.len() < 300 * 9999);
+    assert_eq!((json.matches("\"children\":[").count(), json.matches("]}").count()), (9999, 9999));
+    assert_eq!(written(|out| view.write_dot(out)).matches(" -> ").count(), 9998);
+    assert_eq!(view.to_svg().unwrap().matches("<title>").count(), 9999);
+
+    let cut = written(|out| view.cut_at(2).write_text(out));
+    assert!(cut.matches("─ ").count() == 4 && cut.contains("cut at depth 2 of 4999"), "{cut}");
+}
+
+#[test]
+fn users_text_stays_text() {
+    let (name, label) = ("<b>\"纹理\"&amp;\\N", "\u{1b}[31m\n\u{ffff}");
+    let data = dataset(vec![(name, Column::text([Some("a, b"), Some("]]>")]))], Target::text([label, "no"]));
+    let model = Settings::new(Algorithm::Tree).fit(&data, Run::new()).unwrap();
+    let view = TreeView::new(&model, 0).unwrap();
+
+    let text = written(|out| view.write_text(out));
+    assert!(text.contains(r"\u{1b}[31m\n") && text.contains("= \"a, b\"") && !text.contains('\u{1b}'), "{text}");
+    assert!(written(|out| view.write_dot(out)).contains(r#"split on <b>\"纹理\"&amp;amp;\\N, gain"#));
+    let svg = view.to_svg().unwrap();
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    assert!(document.descendants().filter_map(|node| node.text()).any(|text| text.contains(&format!("{name} = ]]>"))));
+    let root: Value = serde_json::from_str(&written(|out| view.write_json(out))).unwrap();
+    assert_eq!((&root["feature"], &root["shares"][label]), (&name.into(), &0.5.into()));
+}
