@@ -1,19 +1,19 @@
 //! The options that decide a model. Their defaults and checks are the engine's.
 
 use clap::{Args, ValueEnum};
-use silvan::{Algorithm, Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Vote};
+use silvan::{Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Vote};
 
+use super::family::Family;
 use crate::failure::Result;
 
 #[derive(Args)]
 #[command(next_help_heading = "Learning")]
 pub struct Learning {
-    /// What to grow [default: forest]
-    #[arg(long, value_name = "NAME")]
-    algorithm: Option<AlgorithmName>,
-    /// The number of trees [default: 100]
+    #[command(flatten)]
+    pub family: Family,
+    /// The number of trees [default: 100; 50 for adaboost]
     #[arg(long, value_name = "N")]
-    trees: Option<usize>,
+    pub trees: Option<usize>,
     /// What splits reduce [default: gini or squared-error]
     #[arg(long, value_name = "NAME")]
     criterion: Option<CriterionName>,
@@ -26,7 +26,7 @@ pub struct Learning {
     /// Whether trees vote with their class shares or for one class [default: soft]
     #[arg(long, value_name = "KIND")]
     vote: Option<VoteName>,
-    /// The most splits between the root and a leaf [default: no limit]
+    /// The most splits between the root and a leaf [default: no limit; for adaboost 1, or 3 to regress]
     #[arg(long, value_name = "N")]
     max_depth: Option<usize>,
     /// The fewest rows in a leaf [default: 1]
@@ -43,15 +43,7 @@ pub struct Learning {
     balanced: bool,
     /// Decides every random draw [default: 0]
     #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum AlgorithmName {
-    Forest,
-    ExtraTrees,
-    Bagging,
-    Cart,
+    pub seed: Option<u64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -78,12 +70,6 @@ enum VoteName {
 impl Learning {
     /// The engine's settings, checked as far as they can be before a table is read.
     pub fn settings(&self) -> Result<Settings> {
-        let algorithm = self.algorithm.map_or_else(Algorithm::default, |name| match name {
-            AlgorithmName::Forest => Algorithm::Forest,
-            AlgorithmName::ExtraTrees => Algorithm::ExtraTrees,
-            AlgorithmName::Bagging => Algorithm::Bagging,
-            AlgorithmName::Cart => Algorithm::Tree,
-        });
         let criterion = self.criterion.map(|name| match name {
             CriterionName::Gini => Criterion::Gini,
             CriterionName::Entropy => Criterion::Entropy,
@@ -100,7 +86,7 @@ impl Learning {
             VoteName::Hard => Vote::Hard,
         });
 
-        let mut settings = Settings::new(algorithm);
+        let mut settings = self.family.settings()?;
         settings = given(settings, self.trees, Settings::trees);
         settings = given(settings, criterion, Settings::criterion);
         settings = given(settings, self.max_features, Settings::max_features);
@@ -118,7 +104,7 @@ impl Learning {
 }
 
 /// Applies an option if it was given, and otherwise leaves the engine's default.
-fn given<T>(settings: Settings, option: Option<T>, set: fn(Settings, T) -> Settings) -> Settings {
+pub fn given<S, T>(settings: S, option: Option<T>, set: fn(S, T) -> S) -> S {
     option.into_iter().fold(settings, set)
 }
 

@@ -1,12 +1,12 @@
 //! Results as text for people and as JSON for programs.
 
 pub mod scores;
+pub mod summary;
+pub mod target;
 
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::HumanCount;
-use silvan_io::printable;
-
-const LONGEST_CELL: usize = 60;
+use silvan_io::abridged;
 
 /// A count and its noun, such as "1 row" or "32,561 rows".
 pub fn counted(count: usize, noun: &str) -> String {
@@ -29,10 +29,7 @@ pub fn measure(value: f64) -> String {
 
 /// Rows in columns that line up in any script: the first to the left, and the others to the right.
 pub fn grid(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let shown = |cell: &String| match cell.char_indices().nth(LONGEST_CELL) {
-        Some((cut, _)) => format!("{}…", printable(&cell[..cut])),
-        None => printable(cell),
-    };
+    let shown = |cell: &String| abridged(cell);
     let mut table = Table::new();
     table.load_style(presets::NOTHING).add_rows(rows.into_iter().map(|row| row.iter().map(shown).collect::<Vec<_>>()));
     for (index, column) in table.column_iter_mut().enumerate() {

@@ -1,7 +1,12 @@
 //! The verbs, one to a file.
 
+mod compare;
+mod curve;
 mod evaluate;
+mod gains;
+mod generate;
 mod predict;
+mod show;
 mod train;
 
 use clap::Subcommand;
@@ -17,6 +22,16 @@ pub enum Verb {
     Predict(predict::Predict),
     /// Score a model on a table that has the right answers
     Evaluate(evaluate::Evaluate),
+    /// Describe a model, or write one of its trees as rules or as a drawing
+    Show(show::Show),
+    /// List each feature's information gain, gain ratio, Gini index and best threshold
+    Gains(gains::Gains),
+    /// Score the forest beside linear baselines, on rows that none of them saw
+    Compare(compare::Compare),
+    /// Plot the score against the number of trees
+    Curve(curve::Curve),
+    /// Make up a table with informative, redundant and noise features
+    Generate(generate::Generate),
 }
 
 impl Verb {
@@ -25,6 +40,11 @@ impl Verb {
             Self::Train(verb) => verb.run(common),
             Self::Predict(verb) => verb.run(common),
             Self::Evaluate(verb) => verb.run(common),
+            Self::Show(verb) => verb.run(common),
+            Self::Gains(verb) => verb.run(common),
+            Self::Compare(verb) => verb.run(common),
+            Self::Curve(verb) => verb.run(common),
+            Self::Generate(verb) => verb.run(common),
         }
     }
 }

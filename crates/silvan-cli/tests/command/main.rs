@@ -1,7 +1,14 @@
 //! The command, run as its users run it. Each verb has a file.
 
+mod compare;
+mod curve;
 mod evaluate;
 mod failures;
+mod family;
+mod gains;
+mod generate;
 mod predict;
+mod show;
 mod support;
 mod train;
+mod tutorial;

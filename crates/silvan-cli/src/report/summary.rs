@@ -1,0 +1,112 @@
+//! What a model is, and a line on each of its trees.
+
+use serde_json::{Value, json};
+use silvan::{Algorithm, Base, Criterion, Model, Tree, Vote};
+use silvan_io::{printable, quoted_list};
+
+use super::{counted, grid, measure, scores, target};
+use crate::options::{AlgorithmName, name_of};
+
+/// Of trees that differ only in size, the first few tell enough.
+const PLAIN_TREES_LISTED: usize = 10;
+
+pub fn as_text(model: &Model) -> String {
+    let (count, features) = (model.trees().len(), model.schema().features());
+    let (algorithm, base) = names(model);
+    let mut method = match model.algorithm() {
+        Algorithm::Tree => format!("one {base} tree"),
+        _ => format!("{algorithm} of {}", counted(count, &format!("{base} tree"))),
+    };
+    method += ", split by ";
+    method += match model.base() {
+        Base::Cart => criterion_name(model),
+        Base::Id3 => "information gain",
+        Base::C45 => "gain ratio",
+    };
+    method.extend(vote_name(model).map(|vote| format!(", with a {vote} vote")));
+    let rows = model.training_rows().map_or("rows of several tables".into(), |rows| counted(rows, "row"));
+    let names = quoted_list(features.iter().map(|feature| &feature.name));
+    let leaves: usize = model.trees().map(Tree::leaves).sum();
+    let depth = model.trees().map(Tree::depth).max().unwrap_or(0);
+    let size = format!("leaves: {}; greatest depth: {depth}", indicatif::HumanCount(leaves as u64));
+    let targets = model.outputs().iter().map(target::as_text);
+    let data = format!("{rows}, {}: {names}", counted(features.len(), "feature"));
+    [method].into_iter().chain(targets).chain([data, size]).collect::<Vec<_>>().join("\n")
+}
+
+/// Each tree's size, with its weight and error if it was boosted, and its features if it drew them once.
+pub fn trees_as_text(model: &Model) -> String {
+    let has_draws = model.trees().any(|tree| tree.features().is_some());
+    let listed = if has_draws || model.boosting().is_some() { usize::MAX } else { PLAIN_TREES_LISTED };
+    let boosted = model.boosting().into_iter().flat_map(|_| ["weight", "error"]);
+    let heading = ["tree", "leaves", "depth"].into_iter().chain(boosted).map(String::from).collect();
+    let cells = model.trees().enumerate().take(listed).map(|(index, tree)| {
+        let member = model.boosting().into_iter().flat_map(|members| [members[index].weight, members[index].error]);
+        [index, tree.leaves(), tree.depth()]
+            .map(|count| count.to_string())
+            .into_iter()
+            .chain(member.map(measure))
+            .collect()
+    });
+    // The features stand beside the grid, which would cut a long list short.
+    let draws = model.trees().map(|tree| drawn(model, tree).map(|names| printable(&names.join(", "))));
+    let draws = [has_draws.then(|| "features".into())].into_iter().chain(draws);
+    let table = grid([heading].into_iter().chain(cells));
+    let lines =
+        table.lines().zip(draws).map(|(line, draws)| draws.map_or(line.into(), |names| format!("{line}  {names}")));
+    let rest = (model.trees().len() > listed).then(|| format!("and {} more", model.trees().len() - listed));
+    lines.chain(rest).collect::<Vec<_>>().join("\n")
+}
+
+pub fn as_json(model: &Model) -> Value {
+    let members = model.trees().enumerate().map(|(index, tree)| {
+        let member = model.boosting().map(|members| members[index]);
+        json!({
+            "leaves": tree.leaves(),
+            "depth": tree.depth(),
+            "features": drawn(model, tree),
+            "weight": member.map(|member| member.weight),
+            "error": member.map(|member| member.error),
+        })
+    });
+    let (algorithm, base) = names(model);
+    json!({
+        "algorithm": algorithm,
+        "base": base,
+        "criterion": criterion_name(model),
+        "vote": vote_name(model),
+        "task": scores::task_name(model.classes().is_some()),
+        "target": model.outputs()[0].name,
+        "classes": model.classes().map(|classes| classes.labels()),
+        "rows": model.training_rows(),
+        "features": model.schema().features().iter().map(|feature| feature.name.as_str()).collect::<Value>(),
+        "trees": model.trees().len(),
+        "members": members.collect::<Value>(),
+    })
+}
+
+/// The values of `--algorithm` and `--base`.
+fn names(model: &Model) -> (String, String) {
+    let name = |algorithm| name_of(&AlgorithmName::of(algorithm, model.base()));
+    (name(model.algorithm()), name(Algorithm::Tree))
+}
+
+fn criterion_name(model: &Model) -> &'static str {
+    match model.criterion() {
+        Criterion::Gini => "gini",
+        Criterion::Entropy => "entropy",
+        Criterion::SquaredError => "squared-error",
+        Criterion::AbsoluteError => "absolute-error",
+        Criterion::Poisson => "poisson",
+    }
+}
+
+fn vote_name(model: &Model) -> Option<&'static str> {
+    let votes = model.classes().is_some() && !matches!(model.algorithm(), Algorithm::Tree | Algorithm::AdaBoost);
+    votes.then_some(if model.vote() == Vote::Hard { "hard" } else { "soft" })
+}
+
+fn drawn<'m>(model: &'m Model, tree: &Tree) -> Option<Vec<&'m str>> {
+    let features = model.schema().features();
+    Some(tree.features()?.iter().map(|&index| features[index as usize].name.as_str()).collect())
+}

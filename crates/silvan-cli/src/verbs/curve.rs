@@ -1,0 +1,108 @@
+//! `silvan curve`: the score against the number of trees, from one fit.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::json;
+use silvan_io::{Destination, printable};
+use silvan_report::plot_curve;
+
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, name_of};
+use crate::report::{counted, grid, target};
+
+#[derive(Args)]
+pub struct Curve {
+    /// Where to save the plot, as .svg or .png
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    test_size: TestSize,
+    #[command(flatten)]
+    data: Data,
+    #[command(flatten)]
+    roles: ColumnRoles,
+    #[command(flatten)]
+    learning: Learning,
+}
+
+impl Curve {
+    pub fn run(&self, common: &Common) -> Result {
+        let (settings, algorithm) = (self.learning.settings()?, self.learning.family.algorithm);
+        if algorithm.single_tree().is_some() {
+            let name = name_of(&algorithm);
+            let problem = format!("a curve needs more than one tree; try --algorithm bagging --base {name}");
+            return Err(Failure::WrongCall(problem));
+        }
+        let plot = self.output.as_ref().map(|path| PlotFile::new(path, &self.data.path)).transpose()?;
+        let examples = self.roles.read(&self.data)?;
+        let (dataset, output) = (&examples.dataset, examples.dataset.targets()[0].output());
+        let split = self.test_size.split(dataset, &self.learning)?;
+        let curve = common.watched("steps", |run| settings.curve(dataset, &split, run))?;
+        if let Some(plot) = &plot {
+            plot.destination.write(|file| plot.fill(&curve, file))?;
+        }
+
+        let (score_name, score_key) = target::score_names(output);
+        if common.json {
+            return console::print_json(&json!({
+                "target": output.name,
+                "metric": score_key,
+                "train_rows": split.train.len(),
+                "test_rows": split.test.len(),
+                "scores": curve.held_out(),
+                "oob_scores": curve.out_of_bag(),
+                "enough_trees": curve.enough_trees(),
+                "warnings": examples.notes,
+            }));
+        }
+        let verdict = match curve.enough_trees() {
+            Some(trees) => format!("More trees stop helping beyond {trees}."),
+            None => {
+                format!("After {}, the score has not been seen to level off.", counted(curve.held_out().len(), "tree"))
+            }
+        };
+        let saved = match &self.output {
+            Some(path) => format!("Saved the plot to {}.", printable(&path.display().to_string())),
+            None => "-o FILE.svg or -o FILE.png saves a plot.".into(),
+        };
+        let (target, rows) = (target::as_text(output), TestSize::describe(&split));
+        console::print(&format!("{target}\n{rows}\n\n{}\n\n{verdict}\n{saved}", milestones(&curve, score_name)))
+    }
+}
+
+struct PlotFile {
+    destination: Destination,
+    is_png: bool,
+}
+
+impl PlotFile {
+    fn new(path: &Path, input: &Path) -> Result<Self> {
+        let ends_in = |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+        if !ends_in("svg") && !ends_in("png") {
+            return Err(Failure::WrongCall(format!("{}: the plot's name must end in .svg or .png", path.display())));
+        }
+        Ok(Self { destination: Destination::new(path, &[input])?, is_png: ends_in("png") })
+    }
+
+    fn fill(&self, curve: &silvan::Curve, file: &mut dyn Write) -> io::Result<()> {
+        let picture = plot_curve(curve)?;
+        if self.is_png { file.write_all(&picture.png()?) } else { file.write_all(picture.svg().as_bytes()) }
+    }
+}
+
+/// The scores of 1, 2, 5, 10, 20 trees and so on, and of all.
+fn milestones(curve: &silvan::Curve, score_name: &str) -> String {
+    let all = curve.held_out().len();
+    let counts = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)));
+    let columns = [("held-out", curve.held_out()), ("out-of-bag", curve.out_of_bag())];
+    let columns = || columns.iter().filter(|(_, scores)| !scores.is_empty());
+    let heading = ["trees".into()].into_iter().chain(columns().map(|(rows, _)| format!("{rows} {score_name}")));
+    let lines = counts.take_while(|&trees| trees < all).chain([all]).map(|trees| {
+        let cell = |score: f64| if score.is_nan() { "none".into() } else { format!("{score:.4}") };
+        [trees.to_string()].into_iter().chain(columns().map(|(_, scores)| cell(scores[trees - 1]))).collect()
+    });
+    grid([heading.collect()].into_iter().chain(lines))
+}

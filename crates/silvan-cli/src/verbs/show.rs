@@ -1,0 +1,102 @@
+//! `silvan show`: a model's summary, or one of its trees as rules, JSON or a drawing.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use silvan::Model;
+use silvan_io::Destination;
+use silvan_report::TreeView;
+
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::options::{Common, ModelFile};
+use crate::report::summary;
+
+/// A drawing of more levels of splits is too large to take in.
+const USUAL_DRAWN_DEPTH: usize = 4;
+
+#[derive(Args)]
+pub struct Show {
+    /// The tree to show, from 0 [default: a summary of the model]
+    #[arg(long, value_name = "N")]
+    tree: Option<usize>,
+    /// How to write the tree [default: as the output's name ends, or text]
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// The most splits to show below the root [default: 4 in a drawing, else all]
+    #[arg(long, value_name = "N")]
+    depth: Option<usize>,
+    /// Where to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFile,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    #[value(alias = "txt")]
+    Text,
+    #[value(alias = "gv")]
+    Dot,
+    Svg,
+    Json,
+}
+
+impl Show {
+    pub fn run(&self, common: &Common) -> Result {
+        let format = self.format(common)?;
+        let destination = self.output.as_ref().map(|path| Destination::new(path, &[&self.model.path])).transpose()?;
+        let model = self.model.load(common)?;
+        let view = self.view(&model, format)?;
+        let drawing = view.as_ref().filter(|_| format == Format::Svg).map(TreeView::to_svg).transpose();
+        let drawing = drawing.map_err(|cause| Failure::Failed(format!("{cause}; lower --depth")))?;
+
+        let fill = |out: &mut dyn Write| match (&view, &drawing, format) {
+            (_, Some(svg), _) => out.write_all(svg.as_bytes()),
+            (None, _, Format::Json) => writeln!(out, "{:#}", summary::as_json(&model)),
+            (None, _, _) => write_overview(&model, out),
+            (Some(view), _, Format::Json) => view.write_json(out),
+            (Some(view), _, Format::Dot) => view.write_dot(out),
+            (Some(view), _, _) => view.write_text(out),
+        };
+        match destination {
+            Some(destination) => Ok(destination.write(fill)?),
+            None => console::write(fill),
+        }
+    }
+
+    fn format(&self, common: &Common) -> Result<Format> {
+        let ending = self.output.as_ref().and_then(|path| path.extension()?.to_str());
+        let problem = match self.format {
+            Some(format) if common.json && format != Format::Json => "--json and --format contradict each other",
+            _ if common.json => return Ok(Format::Json),
+            Some(format) => return Ok(format),
+            None => match ending.map(|ending| Format::from_str(ending, true)) {
+                Some(Err(_)) => "the output's name does not end in .txt, .dot, .svg or .json; give --format",
+                known => return Ok(known.and_then(std::result::Result::ok).unwrap_or(Format::Text)),
+            },
+        };
+        Err(Failure::WrongCall(problem.into()))
+    }
+
+    /// The tree that is asked for. A drawing or a depth implies the first.
+    fn view<'m>(&self, model: &'m Model, format: Format) -> Result<Option<TreeView<'m>>> {
+        let is_drawing = matches!(format, Format::Dot | Format::Svg);
+        let Some(index) = self.tree.or((is_drawing || self.depth.is_some()).then_some(0)) else { return Ok(None) };
+        let view = TreeView::new(model, index).map_err(|error| Failure::WrongCall(error.to_string()))?;
+        Ok(Some(view.cut_at(self.depth.or(is_drawing.then_some(USUAL_DRAWN_DEPTH)))))
+    }
+}
+
+/// The summary, and the top of the only tree or else a line for each tree.
+fn write_overview(model: &Model, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}\n", summary::as_text(model))?;
+    if model.trees().len() == 1 {
+        TreeView::new(model, 0).map_err(io::Error::other)?.cut_at(USUAL_DRAWN_DEPTH).write_text(out)?;
+    } else {
+        writeln!(out, "{}", summary::trees_as_text(model))?;
+    }
+    writeln!(out, "\n--tree N prints a whole tree, counting from 0; --format svg draws it.")
+}

@@ -1,0 +1,57 @@
+use serde_json::Value;
+
+use crate::support::{Desk, assert_mentions};
+
+fn names(result: &Value) -> String {
+    result["scores"].as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_forest_wins_where_no_line_separates_the_classes() {
+    let desk = Desk::new();
+    let row = |at: usize| format!("{},{},{}\n", at % 20, at / 20, u8::from((at % 20 < 10) == (at < 200)));
+    desk.write("xor.csv", "a,b,y\n".to_owned() + &(0..400).map(row).collect::<String>());
+    let result = desk.json("compare xor.csv --trees 20");
+    assert_eq!((names(&result).as_str(), result["test_rows"].as_u64()), ("forest logistic linear-svm", Some(100)));
+    let score = |name: &str| result["scores"][name].as_f64().unwrap();
+    assert!(score("forest") > 0.95 && score("logistic") < 0.7 && score("linear-svm") < 0.7, "{result}");
+    assert_eq!(desk.json("compare xor.csv --trees 20 --threads 1")["scores"], result["scores"]);
+}
+
+#[test]
+fn ridge_is_the_baseline_for_numbers() {
+    let desk = Desk::new();
+    desk.succeeds("generate regression --rows 200 --features 5 -o line.csv");
+    let result = desk.json("compare line.csv --all --trees 5");
+    assert_eq!(names(&result), "forest extra-trees bagging adaboost cart ridge");
+    assert!(result["scores"]["ridge"].as_f64().unwrap() > 0.97);
+}
+
+#[test]
+fn the_family_joins_whole_or_by_name() {
+    let desk = Desk::new();
+    let all = desk.json("compare loans.csv --all --trees 5");
+    assert_eq!(names(&all), "forest extra-trees bagging adaboost cart id3 c45 logistic linear-svm");
+    let one = desk.json("compare loans.csv --algorithm c45");
+    assert_eq!(
+        (names(&one).as_str(), &one["scores"]["c45"]),
+        ("forest c45 logistic linear-svm", &all["scores"]["c45"])
+    );
+}
+
+#[test]
+fn folds_give_a_mean_and_a_spread() {
+    let desk = Desk::new();
+    let result = desk.json("compare loans.csv --folds 3 --trees 5");
+    let folds: [f64; 3] = serde_json::from_value(result["fold_scores"]["logistic"].clone()).unwrap();
+    assert!((folds.iter().sum::<f64>() / 3.0 - result["scores"]["logistic"].as_f64().unwrap()).abs() < 1e-12);
+    assert_mentions(&desk.succeeds("compare loans.csv --folds 3 --trees 5").out, &["in 3 folds", "±", "seconds"]);
+}
+
+#[test]
+fn sizes_out_of_range_are_wrong_calls() {
+    let desk = Desk::new();
+    desk.write("few.csv", "x,y\n1,a\n2,a\n3,b\n4,b\n");
+    desk.fails("compare few.csv --test-size 25", 2, &["--test-size must be above 0 and below 1"]);
+    desk.fails("compare few.csv --folds 5", 2, &["--folds must be at most the number of rows, 4"]);
+}

@@ -1,0 +1,27 @@
+//! Runs the tutorial's commands, and checks the output that it shows.
+
+use crate::support::Desk;
+
+const TUTORIAL: &str = include_str!("../../../../docs/tutorial.md");
+
+/// In the tutorial, `…` stands for the rest of a line, such as a time.
+fn matches(shown: &str, printed: &str) -> bool {
+    shown.strip_suffix('…').map_or(shown == printed, |start| printed.starts_with(start))
+}
+
+#[test]
+fn the_tutorial_shows_what_its_commands_print() {
+    let (desk, mut commands) = (Desk::new(), 0);
+    let blocks = TUTORIAL.split("```console").skip(1).filter_map(|rest| rest.split("```").next());
+    for step in blocks.flat_map(|block| block.split("\n$ silvan ").skip(1)) {
+        let (arguments, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let printed = desk.succeeds(arguments).out;
+        let mut lines = printed.lines();
+        for line in shown.lines() {
+            assert!(lines.any(|printed| matches(line, printed)), "`{arguments}` lacks `{line}` in:\n{printed}");
+        }
+        commands += 1;
+    }
+    assert_eq!(commands, TUTORIAL.matches("$ silvan").count());
+    assert!(["plane.silvan", "tree.svg", "curve.png"].iter().all(|name| !desk.read(name).is_empty()));
+}
