@@ -4,6 +4,7 @@ mod ensemble;
 mod file;
 mod leaves;
 mod levels;
+mod members;
 mod pruning;
 mod stats;
 mod tree;
