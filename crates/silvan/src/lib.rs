@@ -46,6 +46,7 @@ pub use data::{
 pub use error::{Error, Result};
 pub use evaluate::{ClassScores, Confusion, Curve, Evaluation, HoldOut, Method, OutOfBag, Trial, ValueScores};
 pub use grow::{FeatureGain, Gains, gains};
+pub use inspect::{Paths, Preorder};
 pub use linear::{Baseline, LinearModel};
 pub use model::{Branching, FORMAT_VERSION, LevelSplit, Member, Model, NodeStats, PruningStep, Rule, Tree};
 pub use predict::Predictions;
