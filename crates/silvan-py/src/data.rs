@@ -1,0 +1,150 @@
+//! Borrows the arrays in the records of `python/silvan/_data.py` as the engine's tables and datasets.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use silvan::{Column, Dataset, Floats, LabelKind, Table, Target, Unit};
+
+use crate::call::exception;
+use crate::settings::named;
+
+pub const LABEL_KINDS: [(&str, LabelKind); 4] = [
+    ("text", LabelKind::Text),
+    ("integer", LabelKind::Integer),
+    ("real", LabelKind::Real),
+    ("boolean", LabelKind::Boolean),
+];
+const UNITS: [(&str, Unit); 3] = [("number", Unit::Number), ("boolean", Unit::Boolean), ("time", Unit::Time)];
+
+#[derive(FromPyObject)]
+pub enum FloatArray<'py> {
+    F64(PyReadonlyArrayDyn<'py, f64>),
+    F32(PyReadonlyArrayDyn<'py, f32>),
+}
+
+impl FloatArray<'_> {
+    fn floats(&self) -> PyResult<Floats<'_>> {
+        Ok(match self {
+            Self::F64(array) => array.as_slice()?.into(),
+            Self::F32(array) => array.as_slice()?.into(),
+        })
+    }
+
+    fn matrix(&self) -> PyResult<Table<'_>> {
+        match self {
+            Self::F64(array) => matrix(array),
+            Self::F32(array) => matrix(array),
+        }
+    }
+}
+
+fn matrix<'a, T: numpy::Element>(array: &'a PyReadonlyArrayDyn<T>) -> PyResult<Table<'a>>
+where
+    &'a [T]: Into<Floats<'a>>,
+{
+    let &[rows, width] = array.shape() else { return Err(PyValueError::new_err("X must have two dimensions")) };
+    let values = array.as_slice()?;
+    let table = if array.is_c_contiguous() {
+        Table::from_rows(values, width)
+    } else {
+        Table::from_columns(values.chunks_exact(rows).map(Column::numbers).collect())
+    };
+    table.map_err(exception)
+}
+
+#[derive(FromPyObject)]
+pub enum ColumnInput<'py> {
+    Numbers { values: FloatArray<'py>, unit: String },
+    Levels { codes: PyReadonlyArray1<'py, u32>, levels: Vec<String> },
+}
+
+impl ColumnInput<'_> {
+    fn column(&self) -> PyResult<Column<'_>> {
+        Ok(match self {
+            Self::Numbers { values, unit } => Column::Numeric { values: values.floats()?, unit: named(unit, &UNITS)? },
+            Self::Levels { codes, levels } => {
+                Column::Categorical { codes: codes.as_slice()?.into(), levels: levels.into() }
+            }
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+pub enum Cells<'py> {
+    Matrix(FloatArray<'py>),
+    Sparse {
+        starts: PyReadonlyArray1<'py, usize>,
+        columns: PyReadonlyArray1<'py, u32>,
+        values: FloatArray<'py>,
+        width: usize,
+    },
+    Columns(Vec<ColumnInput<'py>>),
+}
+
+impl Cells<'_> {
+    fn table(&self) -> PyResult<Table<'_>> {
+        match self {
+            Self::Matrix(array) => array.matrix(),
+            Self::Sparse { starts, columns, values, width } => {
+                Table::from_sparse_rows(starts.as_slice()?, columns.as_slice()?, values.floats()?, *width)
+                    .map_err(exception)
+            }
+            Self::Columns(columns) => {
+                let columns = columns.iter().map(ColumnInput::column).collect::<PyResult<_>>()?;
+                Table::from_columns(columns).map_err(exception)
+            }
+        }
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct TableInput<'py>(Cells<'py>, Option<Vec<String>>);
+
+impl TableInput<'_> {
+    pub fn table(&self) -> PyResult<Table<'_>> {
+        let Self(cells, names) = self;
+        let table = cells.table()?;
+        match names {
+            Some(names) => table.named(names).map_err(exception),
+            None => Ok(table),
+        }
+    }
+}
+
+#[derive(FromPyObject)]
+enum TargetInput<'py> {
+    Values { name: String, values: PyReadonlyArray1<'py, f64> },
+    Labels { name: String, codes: PyReadonlyArray1<'py, u32>, labels: Vec<String>, kind: String },
+}
+
+impl TargetInput<'_> {
+    fn target(&self) -> PyResult<Target<'_>> {
+        let (name, target) = match self {
+            Self::Values { name, values } => (name, Target::values(values.as_slice()?)),
+            Self::Labels { name, codes, labels, kind } => {
+                (name, Target::classes(codes.as_slice()?, labels, named(kind, &LABEL_KINDS)?))
+            }
+        };
+        Ok(target.map_err(exception)?.named(name))
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct DatasetInput<'py> {
+    table: TableInput<'py>,
+    categorical: Vec<usize>,
+    targets: Vec<TargetInput<'py>>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+}
+
+impl DatasetInput<'_> {
+    pub fn dataset(&self) -> PyResult<Dataset<'_>> {
+        let table = self.table.table()?.with_categories(&self.categorical).map_err(exception)?;
+        let targets = self.targets.iter().map(TargetInput::target).collect::<PyResult<_>>()?;
+        let data = Dataset::with_targets(table, targets).map_err(exception)?;
+        match &self.weights {
+            Some(weights) => data.weighted(weights.as_slice()?).map_err(exception),
+            None => Ok(data),
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! `silvan._native`: the glue between Python and the engine. `python/silvan/_native.pyi` gives its types.
+
+mod call;
+mod data;
+mod model;
+mod nodes;
+mod settings;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::model::{Model, fit, from_bytes, load};
+    #[pymodule_export]
+    use crate::settings::count_features;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `silvan` command, and returns its exit status.
+    #[cfg(feature = "command")]
+    #[pyo3::pyfunction]
+    fn run_command(arguments: Vec<std::ffi::OsString>) -> u8 {
+        silvan_cli::run(arguments)
+    }
+}

@@ -1,0 +1,242 @@
+//! The fitted model as a Python object. Matrices leave it flat, row after row.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+use silvan::{Error, Paths, Predictions, Preorder};
+
+use crate::call::{call, call_reporting, exception};
+use crate::data::{DatasetInput, LABEL_KINDS, TableInput};
+use crate::settings::{ALGORITHMS, BASES, CRITERIA, VOTES, name_of, settings};
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+type Jobs = Option<isize>;
+
+#[pyclass(frozen, module = "silvan._native")]
+pub struct Model {
+    model: silvan::Model,
+    preorder: OnceLock<Preorder>,
+}
+
+impl From<silvan::Model> for Model {
+    fn from(model: silvan::Model) -> Self {
+        Self { model, preorder: OnceLock::new() }
+    }
+}
+
+/// Grows a model, or adds trees to `start`.
+#[pyfunction]
+pub fn fit(
+    algorithm: &str,
+    parameters: &Bound<PyDict>,
+    data: DatasetInput,
+    start: Option<&Bound<Model>>,
+    n_jobs: Jobs,
+    report: Option<Py<PyAny>>,
+) -> PyResult<Model> {
+    let (settings, data, start) = (settings(algorithm, parameters)?, data.dataset()?, start.map(Bound::get));
+    let model = call_reporting(parameters.py(), n_jobs, report, |run| match start {
+        Some(start) => settings.fit_more(&start.model, &data, run),
+        None => settings.fit(&data, run),
+    });
+    model.map(Model::from)
+}
+
+/// Reads a model file.
+#[pyfunction]
+pub fn load(py: Python, path: PathBuf) -> PyResult<Model> {
+    call(py, None, |run| silvan::Model::load(&path, run).map_err(naming(&path))).map(Model::from)
+}
+
+/// Reads the bytes of a model file. Pickles refer to this function by its name.
+#[pyfunction]
+pub fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Model> {
+    call(py, None, |run| silvan::Model::from_bytes(bytes, run)).map(Model::from)
+}
+
+fn naming(path: &Path) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Io(error) => std::io::Error::new(error.kind(), format!("{}: {error}", path.display())).into(),
+        error => error,
+    }
+}
+
+impl Model {
+    fn preorder(&self) -> &Preorder {
+        self.preorder.get_or_init(|| Preorder::of(&self.model))
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[getter]
+    fn algorithm(&self) -> &'static str {
+        name_of(&self.model.algorithm(), &ALGORITHMS)
+    }
+
+    #[getter]
+    fn base(&self) -> &'static str {
+        name_of(&self.model.base(), &BASES)
+    }
+
+    /// The estimators' parameters that a model remembers.
+    #[getter]
+    fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let parameters = PyDict::new(py);
+        parameters.set_item("n_estimators", self.model.trees().len())?;
+        parameters.set_item("criterion", name_of(&self.model.criterion(), &CRITERIA))?;
+        parameters.set_item("vote", name_of(&self.model.vote(), &VOTES))?;
+        if self.model.training_rows().is_some() {
+            parameters.set_item("bootstrap", self.model.has_bags())?;
+        }
+        Ok(parameters)
+    }
+
+    #[getter]
+    fn n_features(&self) -> usize {
+        self.model.schema().features().len()
+    }
+
+    #[getter]
+    fn feature_names(&self) -> Option<Vec<&str>> {
+        let schema = self.model.schema();
+        schema.is_named().then(|| schema.features().iter().map(|feature| feature.name.as_str()).collect())
+    }
+
+    #[getter]
+    fn is_categorical<'py>(&self, py: Python<'py>) -> Array<'py, bool> {
+        PyArray1::from_iter(py, self.model.schema().features().iter().map(|feature| feature.levels().is_some()))
+    }
+
+    /// For each output, the kind and the spelling of its labels, or `None` for regression.
+    #[getter]
+    fn outputs(&self) -> Vec<Option<(&'static str, &[String])>> {
+        let classes = self.model.outputs().iter().map(|output| output.classes.as_ref());
+        classes.map(|classes| classes.map(|c| (name_of(&c.kind(), &LABEL_KINDS), c.labels()))).collect()
+    }
+
+    #[getter]
+    fn seeds(&self) -> Vec<u64> {
+        self.model.trees().map(silvan::Tree::seed).collect()
+    }
+
+    /// The features that each tree drew, if it drew them once for all its nodes.
+    #[getter]
+    fn tree_features(&self) -> Vec<Option<&[u32]>> {
+        self.model.trees().map(silvan::Tree::features).collect()
+    }
+
+    /// The weight and the error of each tree of a boosted model.
+    #[getter]
+    fn boosting(&self) -> Vec<(f64, f64)> {
+        self.model.boosting().unwrap_or_default().iter().map(|member| (member.weight, member.error)).collect()
+    }
+
+    #[getter]
+    fn depths(&self) -> Vec<usize> {
+        self.model.trees().map(silvan::Tree::depth).collect()
+    }
+
+    #[getter]
+    fn leaf_counts(&self) -> Vec<usize> {
+        self.model.trees().map(silvan::Tree::leaves).collect()
+    }
+
+    fn predict<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, f64>> {
+        let table = table.table()?;
+        Ok(call(py, n_jobs, |run| self.model.predict(&table, run))?.into_values().into_pyarray(py))
+    }
+
+    /// For each output, each row's most probable class.
+    fn classify<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Vec<Array<'py, u32>>> {
+        let table = table.table()?;
+        let predictions = call(py, n_jobs, |run| self.model.predict(&table, run))?;
+        Ok((0..self.model.outputs().len()).map(|output| predictions.classes(output).into_pyarray(py)).collect())
+    }
+
+    fn margins<'py>(&self, py: Python<'py>, table: TableInput) -> PyResult<Array<'py, f64>> {
+        let table = table.table()?;
+        Ok(call(py, None, |run| Ok(self.model.predict(&table, run)?.margins()))?.into_pyarray(py))
+    }
+
+    /// The predictions, or their margins, after each tree.
+    fn stages<'py>(&self, py: Python<'py>, table: TableInput, margins: bool) -> PyResult<Vec<Array<'py, f64>>> {
+        let (table, mut stages) = (table.table()?, Vec::new());
+        let keep = |stage: &Predictions| stages.push(if margins { stage.margins() } else { stage.values().to_vec() });
+        call(py, None, |run| self.model.stages(&table, run, keep))?;
+        Ok(stages.into_iter().map(|stage| stage.into_pyarray(py)).collect())
+    }
+
+    fn leaves<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, u32>> {
+        let table = table.table()?;
+        Ok(call(py, n_jobs, |run| self.preorder().leaves(&table, run))?.into_pyarray(py))
+    }
+
+    /// The nodes that the rows pass, where each row's begin, and where each tree's numbers begin.
+    fn paths<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<[Array<'py, usize>; 3]> {
+        let table = table.table()?;
+        let Paths { starts, nodes } = call(py, n_jobs, |run| self.preorder().paths(&table, run))?;
+        Ok([nodes, starts, self.preorder().tree_starts().to_vec()].map(|numbers| numbers.into_pyarray(py)))
+    }
+
+    /// The out-of-bag predictions, and the reason why they must not be scored, if there is one.
+    fn out_of_bag<'py>(
+        &self,
+        py: Python<'py>,
+        data: DatasetInput,
+        n_jobs: Jobs,
+    ) -> PyResult<(Array<'py, f64>, Option<String>)> {
+        let data = data.dataset()?;
+        let result = call(py, n_jobs, |run| self.model.out_of_bag(&data, run))?;
+        let objection = result.check_coverage().err().map(|error| error.to_string());
+        Ok((PyArray1::from_slice(py, result.predictions().values()), objection))
+    }
+
+    /// The training rows of each tree.
+    fn samples<'py>(&self, py: Python<'py>) -> PyResult<Vec<Array<'py, u32>>> {
+        match self.model.training_rows().filter(|_| !self.model.has_bags()) {
+            Some(rows) => Ok(self.model.trees().map(|_| PyArray1::from_iter(py, 0..rows as u32)).collect()),
+            None => Ok(self.model.bags().map_err(exception)?.map(|bag| bag.into_pyarray(py)).collect()),
+        }
+    }
+
+    fn importances<'py>(&self, py: Python<'py>, n_jobs: Jobs) -> PyResult<Array<'py, f64>> {
+        Ok(call(py, n_jobs, |run| self.model.importances(run))?.into_pyarray(py))
+    }
+
+    /// The alpha and the impurity of each step in pruning the first tree.
+    fn pruning_path(&self, py: Python) -> PyResult<Vec<(f64, f64)>> {
+        let steps = call(py, None, |_| self.model.pruning_path(0))?;
+        Ok(steps.into_iter().map(|step| (step.alpha, step.impurity)).collect())
+    }
+
+    fn nodes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        crate::nodes::arrays(py, &self.model, self.preorder())
+    }
+
+    fn members(&self, py: Python, n_jobs: Jobs) -> PyResult<Vec<Self>> {
+        Ok(call(py, n_jobs, |run| self.model.members(run))?.into_iter().map(Self::from).collect())
+    }
+
+    fn with_members(&self, py: Python, members: Vec<Bound<Self>>, n_jobs: Jobs) -> PyResult<Self> {
+        let members: Vec<_> = members.iter().map(|member| member.get().model.clone()).collect();
+        call(py, n_jobs, |run| self.model.with_members(&members, run)).map(Self::from)
+    }
+
+    fn save(&self, py: Python, path: PathBuf, n_jobs: Jobs) -> PyResult<()> {
+        call(py, n_jobs, |run| self.model.save(&path, run).map_err(naming(&path)))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        let bytes = call(py, None, |run| self.model.to_bytes(run))?;
+        Ok((py.import("silvan._native")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes),)))
+    }
+
+    /// A model never changes, so copies can share it.
+    fn __deepcopy__<'py>(this: Bound<'py, Self>, _memo: &Bound<PyAny>) -> Bound<'py, Self> {
+        this
+    }
+}

@@ -1,0 +1,97 @@
+"""Bagging of any of the trees."""
+
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+import sklearn.ensemble
+from sklearn.base import BaseEstimator, MultiOutputMixin
+
+from silvan import _native
+from silvan._base import Seed, replaces
+from silvan._data import Array, Dataset
+from silvan._ensemble import BaggedEnsemble
+from silvan._tasks import Classifier, Regressor
+from silvan._template import TemplateEnsemble
+from silvan._tree import SingleTree
+
+
+class Bagging(TemplateEnsemble, BaggedEnsemble):
+    """Trees that each draw their own rows, and their own features."""
+
+    _algorithm = "bagging"
+
+    @property
+    def estimators_features_(self) -> list[Array]:
+        """For each tree, the distinct features that it drew, rising."""
+        drawn = self._fitted_model().tree_features
+        return [np.arange(self.n_features_in_) if features is None else np.unique(features) for features in drawn]
+
+    def _combine(self, of_tree: dict[str, Any], own: dict[str, Any], data: Dataset) -> dict[str, Any]:
+        per_tree, replace = own.pop("max_features"), own.pop("bootstrap_features")
+        if isinstance(per_tree, Integral) and int(per_tree) > data.width:
+            raise ValueError(f"max_features must be at most the {data.width} features of X")
+        if replace or _native.count_features(per_tree, data.width) < data.width:
+            own["feature_sampling"] = (per_tree, replace)
+        return super()._combine(of_tree, own, data)
+
+    def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
+        members = super()._new_members(models)
+        for member, features in zip(members, self.estimators_features_, strict=True):
+            member._drawn_features = features if len(features) < self.n_features_in_ else None
+        return members
+
+
+@replaces(sklearn.ensemble.BaggingClassifier)
+class BaggingClassifier(Bagging, Classifier):
+    """Bagged trees for classes, with the parameters and attributes of `sklearn.ensemble.BaggingClassifier`.
+
+    `estimator` is any of silvan's trees for classes, or one of scikit-learn's. `max_bins` and `vote` are as in
+    `RandomForestClassifier`, and `n_jobs=None` uses every core.
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator | None = None,
+        n_estimators: int = 10,
+        *,
+        max_samples: float | None = None,
+        max_features: float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        oob_score: bool = False,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+        max_bins: int | None = 256,
+        vote: Literal["soft", "hard"] = "soft",
+    ) -> None:
+        self._keep_parameters(locals())
+
+
+@replaces(sklearn.ensemble.BaggingRegressor)
+class BaggingRegressor(MultiOutputMixin, Bagging, Regressor):
+    """Bagged trees for values, with the parameters and attributes of `sklearn.ensemble.BaggingRegressor`.
+
+    `estimator` is silvan's `DecisionTreeRegressor`, or one of scikit-learn's trees. `max_bins` is as in
+    `RandomForestRegressor`, and `n_jobs=None` uses every core.
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator | None = None,
+        n_estimators: int = 10,
+        *,
+        max_samples: float | None = None,
+        max_features: float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        oob_score: bool = False,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+        max_bins: int | None = 256,
+    ) -> None:
+        self._keep_parameters(locals())

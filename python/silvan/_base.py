@@ -1,0 +1,162 @@
+"""What all estimators share: fitting the engine's model, keeping it, and feeding it tables."""
+
+import warnings
+from collections.abc import Callable
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import validate_data
+
+from silvan import _native
+from silvan._data import (
+    Array,
+    Dataset,
+    Table,
+    TableLike,
+    is_ready,
+    read_outputs,
+    read_table,
+    read_training_table,
+    read_weights,
+)
+
+Seed: TypeAlias = int | np.random.RandomState | None
+_Class = TypeVar("_Class", bound=type["Estimator"])
+
+_ADDED_CONSTRAINTS = {
+    "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
+    "feature_sampling": [StrOptions({"node", "tree"})],
+    "max_bins": [Interval(Integral, 2, None, closed="left"), None],
+    "min_gain": [Real],
+    "pruning_confidence": [Real, None],
+    "random_state": [Interval(Integral, 0, 2**64 - 1, closed="both"), np.random.RandomState, None],
+    "vote": [StrOptions({"soft", "hard"})],
+}
+
+
+def constraints_like(original: Any) -> dict[str, list[Any]]:
+    """The values that a class of scikit-learn allows for its parameters, and those that silvan adds."""
+    constraints = {**original._parameter_constraints, **_ADDED_CONSTRAINTS}
+    if any(isinstance(constraint, StrOptions) for constraint in constraints.get("max_features", [])):
+        constraints["max_features"] = [*constraints["max_features"], StrOptions({"log2+1", "third"})]
+    return constraints
+
+
+def replaces(original: Any) -> Callable[[_Class], _Class]:
+    """Make a class pass for one of scikit-learn's, as `plot_tree` demands, and allow the same parameter values.
+
+    It inherits no code: an `isinstance` check succeeds because the class is registered with the original.
+    """
+
+    def decorate(replacement: _Class) -> _Class:
+        replacement._parameter_constraints = constraints_like(original)
+        original.register(replacement)
+        return replacement
+
+    return decorate
+
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator around one model of the engine.
+
+    A concrete class joins a task (`Classifier`, `Regressor`) with a shape (`SingleTree`, `Ensemble`).
+    """
+
+    _algorithm: ClassVar[str]
+    # Parameters that say how to read the data or to run the fit, and not what to grow.
+    _NOT_SETTINGS: ClassVar = frozenset({"categorical_features", "n_jobs", "oob_score", "verbose", "warm_start"})
+
+    _model: _native.Model | None = None
+    _n_jobs: int | None = None
+    n_features_in_: int
+    n_outputs_: int
+    is_categorical_: Array | None
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file, which `silvan.load`, the command and the Rust crate all read."""
+        self._fitted_model().save(path, self._n_jobs)
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each feature's share of the fall in impurity. The shares add up to one, unless no split gained anything."""
+        return self._fitted_model().importances(self._n_jobs)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
+        """Store the `locals()` of a constructor."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    def _own_parameters(self) -> dict[str, Any]:
+        """The parameters of silvan's class, without any that a user's subclass adds."""
+        own = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("silvan."))
+        return {name: getattr(self, name) for name in own._get_param_names()}  # type: ignore[attr-defined]
+
+    def _settings(self, data: Dataset) -> dict[str, Any]:
+        """What the engine is to grow, under the parameters' names."""
+        return {name: value for name, value in self._own_parameters().items() if name not in self._NOT_SETTINGS}
+
+    def _grow(
+        self, data: Dataset, start: _native.Model | None = None, report: Callable[[int, int], None] | None = None
+    ) -> _native.Model:
+        settings = self._settings(data)
+        if not isinstance(self.random_state, Integral):
+            settings["random_state"] = check_random_state(self.random_state).randint(2**64, dtype=np.uint64)
+        return _native.fit(self._algorithm, settings, data, start, self._n_jobs, report)
+
+    def _dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:
+        table, width, declared = read_training_table(X, categorical)
+        outputs, names = read_outputs(y)
+        takes_several = self.__sklearn_tags__().target_tags.multi_output
+        if len(names) > 1 and not takes_several:
+            raise ValueError(f"y should be a 1d array for {type(self).__name__}, but has the shape {outputs.shape}")
+        if outputs.shape[1:] == (1,) and not (takes_several and self._algorithm == "tree"):
+            message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        columns = outputs.reshape(len(outputs), -1).T
+        targets = [self._read_target(name, cells) for name, cells in zip(names, columns, strict=True)]
+        return Dataset(table, width, declared, targets, read_weights(sample_weight, len(outputs)))
+
+    def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
+        """Become fitted with a model, which was just grown from `data` or else was loaded."""
+        for name in [name for name in vars(self) if name.endswith("_") and name.startswith(("oob_", "feature_names"))]:
+            delattr(self, name)
+        self._model = model
+        self.n_features_in_ = model.n_features
+        self.n_outputs_ = len(model.outputs)
+        is_categorical = model.is_categorical
+        self.is_categorical_ = is_categorical if is_categorical.any() else None
+        if names := model.feature_names:
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return self
+
+    def _fitted_model(self) -> _native.Model:
+        if self._model is None:
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call `fit` first.")
+        return self._model
+
+    def _table(self, X: TableLike, check_input: bool = True) -> Table:
+        """`X` as the fitted model takes it. The engine matches its columns, and refuses infinities."""
+        wanted = getattr(self, "feature_names_in_", None)
+        if (wanted is None or not check_input) and is_ready(X, self.n_features_in_):
+            return X, None
+        table = read_table(X, wanted, self.is_categorical_)
+        if check_input and (wanted is None or table[1] is None):
+            # Columns go by position, so scikit-learn's warning of lost names and its count of columns apply.
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return table

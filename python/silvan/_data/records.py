@@ -1,0 +1,71 @@
+"""What crosses into the engine. `crates/silvan-py/src/data.rs` reads these records; their arrays are contiguous."""
+
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+TableLike: TypeAlias = Any
+"""An array, a list of rows, a SciPy sparse matrix, or a pandas, polars or Arrow table."""
+Unit: TypeAlias = Literal["number", "boolean", "time"]
+
+NO_LEVEL = 2**32 - 1
+
+
+class Numbers(NamedTuple):
+    """A column of floats, with NaN for a gap. Times are in seconds since 1970."""
+
+    values: Array
+    unit: Unit = "number"
+
+
+class Levels(NamedTuple):
+    """A column of indices into `levels`, with `NO_LEVEL` for a gap."""
+
+    codes: NDArray[np.uint32]
+    levels: list[str]
+
+
+Column: TypeAlias = Numbers | Levels
+
+
+class SparseRows(NamedTuple):
+    """A matrix in compressed sparse row form."""
+
+    starts: NDArray[np.uintp]
+    columns: NDArray[np.uint32]
+    values: Array
+    width: int
+
+
+Cells: TypeAlias = Array | SparseRows | list[Column]
+Table: TypeAlias = tuple[Cells, list[str] | None]
+"""The cells and the columns' names. It is a plain tuple because one is built for every prediction."""
+
+
+class Values(NamedTuple):
+    """A regression target."""
+
+    name: str
+    values: NDArray[np.float64]
+
+
+class Labels(NamedTuple):
+    """A classification target: indices into the sorted `classes`, which `labels` spell."""
+
+    name: str
+    codes: NDArray[np.uint32]
+    labels: list[str]
+    kind: str
+    classes: Array
+
+
+class Dataset(NamedTuple):
+    """All that a fit reads. `categorical` holds the positions of the columns that were declared as categories."""
+
+    table: Table
+    width: int
+    categorical: list[int]
+    targets: list[Any]
+    weights: NDArray[np.float64] | None

@@ -1,0 +1,89 @@
+"""Reads `y` and `sample_weight`."""
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
+
+from silvan._data.columns import find_gaps, number_objects
+from silvan._data.records import Array, Labels, Values
+
+_LABEL_KINDS = {"b": "boolean", "i": "integer", "u": "integer", "f": "real", **dict.fromkeys("OUTM", "text")}
+
+
+def read_outputs(y: Any) -> tuple[Array, list[str]]:
+    """The targets as an array of one or two dimensions, and a name for each."""
+    if y is None or issparse(y):
+        raise ValueError(f"y should be a 1d array, or a dense 2d array for several outputs, not {type(y).__name__}")
+    array = check_array(np.asarray(y), ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
+    if array.dtype.kind == "U" and isinstance(y, list | tuple) and (array == "nan").any():
+        # NumPy spells a gap among strings as a string.
+        array = np.asarray(y, dtype=object)
+    names = list(getattr(y, "column_names", getattr(y, "columns", [getattr(y, "name", None)])))
+    count = 1 if array.ndim == 1 else array.shape[1]
+    if len(names) != count or not all(isinstance(name, str) and name for name in names):
+        names = ["y"] if count == 1 else [f"y{output}" for output in range(count)]
+    return array, names
+
+
+def read_values(name: str, cells: Array) -> Values:
+    """One regression target."""
+    if cells.dtype == object:
+        cells = np.where(find_gaps(cells), np.nan, cells)
+    return Values(name, np.require(cells, np.float64, ["C", "A"]))
+
+
+def read_labels(name: str, cells: Array) -> Labels:
+    """One classification target. Only its distinct labels are sorted and checked."""
+    if cells.dtype == object:
+        distinct = _sorted_labels(np.fromiter(set(cells), object))
+        codes = number_objects(cells, distinct)
+        classes = np.array(distinct, dtype=object if isinstance(distinct[0], str) else None)
+    else:
+        classes = np.unique(cells)
+        codes = np.searchsorted(classes, cells).astype(np.uint32)
+    kind = _LABEL_KINDS.get(classes.dtype.kind)
+    if kind is None:
+        raise ValueError(f"Unknown label type: y holds {classes.dtype}; use strings, whole numbers or booleans")
+    if classes.dtype.kind in "fM" and not np.isfinite(classes).all():
+        raise ValueError("y contains NaN or infinity, but every row needs a label")
+    if 2 * len(classes) > len(cells) or (kind == "real" and (classes % 1).any()):
+        # It looks like a regression target, for which scikit-learn has an error and a warning.
+        check_classification_targets(classes[codes])
+    labels = classes.astype(str) if classes.dtype.kind == "M" else classes
+    return Labels(name, codes, [str(label) for label in labels.tolist()], kind, classes)
+
+
+def parse_labels(kind: str, labels: list[str]) -> Array:
+    """The classes that a model file spells."""
+    match kind:
+        case "integer":
+            whole = [int(Decimal(label)) for label in labels]
+            return np.array(whole, np.uint64 if whole[0] >= 0 and 2**63 <= whole[-1] < 2**64 else None)
+        case "real":
+            return np.array([float(label) for label in labels])
+        case "boolean":
+            return np.array([label.lower() == "true" for label in labels])
+    return np.array(labels, dtype=object)
+
+
+def read_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
+    """A weight for each row. The engine checks their number and their values."""
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.ndim > 1:
+        raise ValueError(f"sample_weight must have one dimension, but has the shape {weights.shape}")
+    return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements=["C", "A"])
+
+
+def _sorted_labels(distinct: Array) -> list[Any]:
+    if find_gaps(distinct).any():
+        raise ValueError("y contains NaN or None, but every row needs a label")
+    if len({isinstance(label, str) for label in distinct}) > 1:
+        raise ValueError("Unknown label type: y mixes strings with other values")
+    return sorted(distinct)

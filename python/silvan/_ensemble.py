@@ -1,0 +1,153 @@
+"""What ensembles share: their members, and for those that draw bags, warm starts and out-of-bag results."""
+
+import copy
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import MetaEstimatorMixin, is_classifier
+
+from silvan import _native
+from silvan._base import Estimator
+from silvan._data import Array, Dataset, TableLike
+from silvan._tree import SingleTree
+
+
+class Ensemble(MetaEstimatorMixin, Estimator):
+    """Many trees in one model. They become estimators of their own only when `estimators_` is read."""
+
+    estimator_: SingleTree
+    _members: list[Any] | None = None
+    # The members' models when they last agreed with this one's.
+    _member_models: list[Any] | None = None
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The fitted trees. Assigning to this list, or changing it, changes the ensemble."""
+        model = self._fitted_model()
+        if self._members is None:
+            models = model.members(self._n_jobs)
+            members = self._new_members(models)
+            self._member_models, self._members = models, members
+        return self._members
+
+    @estimators_.setter
+    def estimators_(self, members: list[Any]) -> None:
+        members = members if isinstance(members, list) else list(members)
+        self._join(members)
+        self._members = members
+
+    def __len__(self) -> int:
+        return int(self._fitted_model().parameters["n_estimators"])
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.estimators_)
+
+    def __bool__(self) -> bool:
+        # Without this, `if estimator:` would ask an unfitted ensemble for its length.
+        return True
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._model is not None:
+            self._fitted_model()
+        return {**super().__getstate__(), "_members": None, "_member_models": None}
+
+    def _new_tree(self) -> SingleTree:
+        """An unfitted tree with the parameters that the members have."""
+        raise NotImplementedError
+
+    def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
+        first = copy.copy(self.estimator_)._adopt(models[0])
+        members = [copy.copy(first) for _ in models]
+        for member, model in zip(members, models, strict=True):
+            member._model, member._is_member, member.random_state = model, True, model.seeds[0] % 2**32
+        return members
+
+    def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
+        self.estimator_, self._members, self._member_models = self._new_tree(), None, None
+        return super()._adopt(model, data)
+
+    def _fitted_model(self) -> _native.Model:
+        members = self._members
+        if members is not None and [getattr(member, "_model", None) for member in members] != self._member_models:
+            self._join(members)
+        return super()._fitted_model()
+
+    def _join(self, members: list[Any]) -> None:
+        if not all(isinstance(member, SingleTree) for member in members):
+            raise TypeError("estimators_ can only hold silvan's trees")
+        models = [member._fitted_model() for member in members]
+        self._model, self._member_models = super()._fitted_model().with_members(models, self._n_jobs), models
+
+
+class BaggedEnsemble(Ensemble):
+    """Trees that are grown independently of each other, and averaged."""
+
+    def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Grow the trees. With a bootstrap, a row's weight is its chance of being drawn; without one it multiplies."""
+        self._validate_params()
+        if self.oob_score and not self.bootstrap:
+            raise ValueError("oob_score needs bootstrap=True")
+        data = self._dataset(X, y, sample_weight, self._new_tree().categorical_features)
+        start = self._fitted_model() if self.warm_start and self._model is not None else None
+        if start is not None and len(self) == self.n_estimators:
+            warnings.warn("warm_start adds no trees, because n_estimators has not risen", stacklevel=2)
+        report = _progress_report(type(self).__name__) if self.verbose else None
+        model = self._grow(data, start, report)
+        out_of_bag = model.out_of_bag(data, self._n_jobs) if self.oob_score else None
+        self._adopt(model, data)
+        if out_of_bag is not None:
+            self._score_out_of_bag(*out_of_bag, data)
+        return self
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """For each tree, the training rows that it drew, each as often as it was drawn."""
+        return [rows.view(np.int32) for rows in self._fitted_model().samples()]
+
+    @property
+    def _n_jobs(self) -> int | None:  # type: ignore[override]
+        n_jobs: int | None = self.n_jobs
+        return n_jobs
+
+    def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
+        members = super()._new_members(models)
+        for member in filter(is_classifier, members):
+            # As in scikit-learn, these members predict positions in the ensemble's `classes_`.
+            member._set_classes([np.arange(count) for count in np.atleast_1d(self.n_classes_)])
+        return members
+
+    def _score_out_of_bag(self, predictions: Array, objection: str | None, data: Dataset) -> None:
+        attribute, truth, predicted = self._out_of_bag_answers(predictions, data)
+        setattr(self, self._OUT_OF_BAG_ATTRIBUTE, attribute)
+        was_left_out = ~np.isnan(predictions.reshape(len(truth), -1)[:, 0])
+        if objection is not None:
+            warnings.warn(f"oob_score_ is NaN: {objection}", stacklevel=3)
+            self.oob_score_ = np.nan
+            return
+        if not was_left_out.all():
+            count = np.count_nonzero(~was_left_out)
+            message = f"Some inputs do not have OOB scores: every tree drew {count} rows, which oob_score_ leaves out."
+            warnings.warn(message, stacklevel=3)
+        score = self.oob_score if callable(self.oob_score) else self._usual_score
+        outputs = 0 if self.n_outputs_ == 1 else slice(None)
+        self.oob_score_ = score(truth[was_left_out, outputs], predicted[was_left_out, outputs])
+
+
+def _progress_report(name: str) -> Callable[[int, int], None]:
+    """Prints a line to standard error for each tenth of the trees."""
+    shown = 0
+
+    def report(done: int, total: int) -> None:
+        nonlocal shown
+        if (tenths := 10 * done // max(total, 1)) > shown:
+            shown = tenths
+            print(f"[{name}] {done} of {total} trees", file=sys.stderr)
+
+    return report
