@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import validate_data
+from sklearn.utils._param_validation import Hidden, Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from silvan import _native
 from silvan._data import (
@@ -46,6 +46,11 @@ def constraints_like(original: Any) -> dict[str, list[Any]]:
     constraints = {**original._parameter_constraints, **_ADDED_CONSTRAINTS}
     if any(isinstance(constraint, StrOptions) for constraint in constraints.get("max_features", [])):
         constraints["max_features"] = [*constraints["max_features"], StrOptions({"log2+1", "third"})]
+    if "criterion" in constraints:
+        # scikit-learn also takes compiled criteria. It renames "friedman_mse" in its constructors, and silvan later.
+        names, *_ = constraints["criterion"]
+        old_names = [Hidden(StrOptions({"friedman_mse"}))] if "squared_error" in names.options else []
+        constraints["criterion"] = [names, *old_names]
     return constraints
 
 
@@ -115,6 +120,10 @@ class Estimator(BaseEstimator):
         self, data: Dataset, start: _native.Model | None = None, report: Callable[[int, int], None] | None = None
     ) -> _native.Model:
         settings = self._settings(data)
+        if settings.get("criterion") == "friedman_mse":
+            warnings.warn(
+                'criterion="friedman_mse" is deprecated; "squared_error" equals it', FutureWarning, stacklevel=3
+            )
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = check_random_state(self.random_state).randint(2**64, dtype=np.uint64)
         return _native.fit(self._algorithm, settings, data, start, self._n_jobs, report)
@@ -147,8 +156,8 @@ class Estimator(BaseEstimator):
 
     def _fitted_model(self) -> _native.Model:
         if self._model is None:
-            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call `fit` first.")
-        return self._model
+            check_is_fitted(self)
+        return self._model  # type: ignore[return-value]
 
     def _table(self, X: TableLike, check_input: bool = True) -> Table:
         """`X` as the fitted model takes it. The engine matches its columns, and refuses infinities."""

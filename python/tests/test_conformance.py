@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sklearn.ensemble
 import sklearn.tree
-from helpers import ESTIMATORS, forest
+from helpers import ESTIMATORS, forest, model_bytes
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -175,3 +175,11 @@ def test_no_parameter_is_ignored(change, classes):
     X, y = classes[0].round(1), classes[1] > 0
     usual = forest(max_depth=6).fit(X, y)
     assert (clone(usual).set_params(**change).fit(X, y).predict_proba(X) != usual.predict_proba(X)).any()
+
+
+def test_friedman_mse_is_an_old_name_of_squared_error(values):
+    old, new = (
+        silvan.RandomForestRegressor(3, criterion=name, random_state=0) for name in ("friedman_mse", "squared_error")
+    )
+    with pytest.warns(FutureWarning, match="friedman_mse"):
+        assert model_bytes(old.fit(*values)) == model_bytes(new.fit(*values))

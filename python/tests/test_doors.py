@@ -47,3 +47,12 @@ def test_a_bad_file_gets_the_usual_exception(classes, tmp_path):
     path.write_bytes(path.read_bytes()[:-1])
     with pytest.raises(ValueError, match="damaged"):
         silvan.load(path)
+
+
+def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
+    root = Path(__file__).parents[2]
+    example = (root / "docs/python.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
+    (tmp_path / "examples").symlink_to(root / "examples")
+    monkeypatch.chdir(tmp_path)
+    exec(example, names := {})
+    assert names["forest"].oob_score_ > 0.7

@@ -9,6 +9,9 @@ from narwhals.dependencies import get_pandas
 from silvan._data.columns import expand, floats, levels, read_column
 from silvan._data.records import Cells, Column, Numbers
 
+# Up to here, Python numbers the levels faster than a frame library starts a query.
+_FEW_ROWS = 100
+
 
 def read_pandas(frame: Any) -> Cells:
     """pandas is read directly, because its columns may hold any objects, and a block of numbers needs no copy."""
@@ -42,9 +45,9 @@ def _read_arrow_series(series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         text = series.cast(nw.String)
+        if len(text) <= _FEW_ROWS or text.null_count() == len(text):
+            return read_column(np.array(text.to_list(), object))
         distinct = text.drop_nulls().unique().to_list()
-        if not distinct:
-            return levels(np.full(len(text), -1), [])
         codes = text.replace_strict(distinct, list(range(len(distinct))), return_dtype=nw.Int32)
         return levels(codes.fill_null(-1).to_numpy(), distinct)
     if dtype == nw.Boolean:
