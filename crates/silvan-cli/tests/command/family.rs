@@ -44,6 +44,13 @@ fn the_learning_rate_multiplies_the_first_weight() {
 }
 
 #[test]
+fn id3_says_that_it_cannot_regress() {
+    let desk = Desk::new();
+    desk.write("line.csv", "x,y\n1,0.5\n2,1.5\n");
+    desk.fails("train line.csv --algorithm id3", 2, &["--base must be CART, since ID3 and C4.5 need"]);
+}
+
+#[test]
 fn options_of_another_member_are_refused() {
     let desk = Desk::new();
     desk.fails("train loans.csv --learning-rate 0.5", 2, &["--learning-rate applies to AdaBoost only"]);

@@ -99,7 +99,11 @@ fn criterion(settings: &Settings, data: &Dataset) -> Result<Criterion> {
         false => (Criterion::SquaredError, "is for classes, but the target holds values"),
     };
     let has_one_class_target = data.is_classification() && data.targets().len() == 1;
-    require(settings.base == Base::Cart || has_one_class_target, "base", "ID3 and C4.5 need one target of classes")?;
+    require(
+        settings.base == Base::Cart || has_one_class_target,
+        "base",
+        "must be CART, since ID3 and C4.5 need one target of classes",
+    )?;
     require(
         settings.pruning_confidence.is_none() || has_one_class_target,
         "pruning_confidence",
