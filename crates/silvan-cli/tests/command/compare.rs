@@ -49,6 +49,15 @@ fn folds_give_a_mean_and_a_spread() {
 }
 
 #[test]
+fn one_held_out_row_gives_no_r2() {
+    let desk = Desk::new();
+    desk.write("few.csv", "x,y\n1,0.5\n2,1.5\n3,2.5\n4,3.5\n");
+    for arguments in ["compare few.csv", "compare few.csv --folds 4", "curve few.csv"] {
+        desk.fails(arguments, 1, &["R² needs at least two held-out rows"]);
+    }
+}
+
+#[test]
 fn sizes_out_of_range_are_wrong_calls() {
     let desk = Desk::new();
     desk.write("few.csv", "x,y\n1,a\n2,a\n3,b\n4,b\n");

@@ -30,7 +30,7 @@ impl Settings {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn curve(&self, data: &Dataset, split: &HoldOut, run: Run) -> Result<Curve> {
-        let (train, test) = (data.select(&split.train)?, data.select(&split.test)?);
+        let (train, test) = split.divide(data)?;
         let model = self.fit(&train, run)?;
         // A selection keeps the numbering of the classes, so the targets need no aligning.
         let score = |rows: &Dataset, stage: &Predictions| headline(&rows.targets()[0].truth, rows, stage.of_output(0));

@@ -21,6 +21,13 @@ impl HoldOut {
         test.sort_unstable();
         Self { train, test }
     }
+
+    /// The training rows and the test rows, unless the latter can give no score.
+    pub(super) fn divide<'d>(&self, data: &'d Dataset) -> Result<(Dataset<'d>, Dataset<'d>)> {
+        let has_score = data.is_classification() || self.test.len() >= 2;
+        ensure_data!(has_score, "R² needs at least two held-out rows; hold out more, or use fewer folds");
+        Ok((data.select(&self.train)?, data.select(&self.test)?))
+    }
 }
 
 impl Dataset<'_> {

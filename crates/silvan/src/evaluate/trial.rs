@@ -39,7 +39,7 @@ impl Method {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn trial(&self, data: &Dataset, split: &HoldOut, run: Run) -> Result<Trial> {
-        let (train, test) = (data.select(&split.train)?, data.select(&split.test)?);
+        let (train, test) = split.divide(data)?;
         let start = Instant::now();
         Ok(match self {
             Self::Trees(settings) => {

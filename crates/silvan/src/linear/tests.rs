@@ -94,6 +94,9 @@ fn an_id_column_is_solved_without_a_dense_matrix() {
 fn unsuited_input_is_refused() {
     assert!(matches!(Baseline::Logistic.fit(&with_ids(4000, 4000), Run::new()), Err(Error::TooLarge { .. })));
     assert!(matches!(Baseline::Ridge.fit(&with_ids(4, 2), Run::new()), Err(Error::Data(_))));
+    let sparse = Table::from_sparse_rows(vec![0, 1], vec![0], vec![1.0], 1).unwrap();
+    let sparse = Dataset::new(sparse, Target::values(vec![1.0]).unwrap()).unwrap();
+    assert!(Baseline::Ridge.fit(&sparse, Run::new()).unwrap_err().to_string().contains("sparse"));
     let infinite = Dataset::new(table(&[f64::INFINITY], &[None]), Target::values(vec![1.0]).unwrap()).unwrap();
     assert!(matches!(Baseline::Ridge.fit(&infinite, Run::new()), Err(Error::Infinite { .. })));
 }
