@@ -15,6 +15,7 @@ use crate::report::summary;
 
 /// A drawing of more levels of splits is too large to take in.
 const USUAL_DRAWN_DEPTH: usize = 4;
+const NODES_IN_SUMMARY: usize = 50;
 
 #[derive(Args)]
 pub struct Show {
@@ -94,7 +95,7 @@ impl Show {
 fn write_overview(model: &Model, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}\n", summary::as_text(model))?;
     if model.trees().len() == 1 {
-        TreeView::new(model, 0).map_err(io::Error::other)?.cut_at(USUAL_DRAWN_DEPTH).write_text(out)?;
+        TreeView::new(model, 0).map_err(io::Error::other)?.cut_to_fit(NODES_IN_SUMMARY).write_text(out)?;
     } else {
         writeln!(out, "{}", summary::trees_as_text(model))?;
     }

@@ -23,6 +23,18 @@ fn a_summary_says_what_the_model_is() {
 }
 
 #[test]
+fn a_summary_stays_short_where_a_split_has_many_branches() {
+    let desk = Desk::new();
+    desk.write(
+        "ids.csv",
+        "id,y\n".to_owned() + &(0..300).map(|row| format!("k{row},{}\n", row % 2)).collect::<String>(),
+    );
+    desk.succeeds("train ids.csv --algorithm id3 -o ids.silvan");
+    let text = desk.succeeds("show ids.silvan").out;
+    assert!(text.lines().count() < 20 && text.contains("cut at depth 0 of 1"), "{text}");
+}
+
+#[test]
 fn features_drawn_once_for_a_tree_are_listed() {
     let desk = Desk::new();
     desk.succeeds("train loans.csv --trees 12 --feature-sampling tree --max-features 2 -o m.silvan");

@@ -34,6 +34,20 @@ impl<'m> TreeView<'m> {
         Self { depth: depth.into(), ..self }
     }
 
+    /// Cuts the tree at the greatest depth that leaves at most this many nodes, or else below the root.
+    #[must_use]
+    pub fn cut_to_fit(self, most_nodes: usize) -> Self {
+        let (mut level, mut nodes, mut depth) = (vec![0], 1, 0);
+        loop {
+            level = level.into_iter().flat_map(|node| self.tree.children(node)).collect();
+            nodes += level.len();
+            if level.is_empty() || nodes > most_nodes {
+                return self.cut_at(depth);
+            }
+            depth += 1;
+        }
+    }
+
     fn feature(&self, index: usize) -> &'m Feature {
         &self.model.schema().features()[index]
     }
