@@ -1,4 +1,4 @@
-//! Times one workload: `workload FILE TREES [SEED] [REPEATS] [THREADS]`.
+//! Times one workload: `workload FILE TREES [SEED] [REPEATS] [THREADS] [forest|extra-trees|tree|adaboost]`.
 //!
 //! The file holds four little-endian `u32` (training rows, test rows, features, classes or zero), and then the training
 //! features, training targets, test features and test targets as `f32`. It prints the best fit and predict times in
@@ -7,7 +7,7 @@
 use std::error::Error;
 use std::time::Instant;
 
-use silvan::{Dataset, Run, Settings, Table, Target};
+use silvan::{Algorithm, Dataset, Run, Settings, Table, Target};
 
 fn fastest<T>(repeats: usize, work: impl Fn() -> silvan::Result<T>) -> silvan::Result<(f64, T)> {
     let timed = || {
@@ -34,7 +34,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         Dataset::new(Table::from_rows(x, features)?, target?)
     };
 
-    let settings = Settings::default().trees(number(2, 100)?).seed(number(3, 0)? as u64);
+    let algorithm = match arguments.get(6).map(String::as_str) {
+        None | Some("forest") => Algorithm::Forest,
+        Some("extra-trees") => Algorithm::ExtraTrees,
+        Some("tree") => Algorithm::Tree,
+        Some("adaboost") => Algorithm::AdaBoost,
+        Some(other) => return Err(format!("`{other}` is no algorithm").into()),
+    };
+    let settings = Settings::new(algorithm).trees(number(2, 100)?).seed(number(3, 0)? as u64);
     let (repeats, run, test) = (number(4, 3)?, Run::new().threads(number(5, 0)?), dataset(test)?);
     let (fit, model) = fastest(repeats, || settings.fit(&dataset(training)?, run))?;
     let (predict, _) = fastest(repeats, || Ok(model.predict(test.table(), run)?.classes(0)))?;

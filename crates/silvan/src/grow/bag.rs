@@ -126,9 +126,28 @@ impl<'t> Bag<'t> {
 
     pub fn weight(&self, node: Range<usize>) -> f64 {
         match self.real_weights() {
-            Some(weights) => self.rows.ids()[node].iter().map(|&id| weights[id as usize]).sum(),
+            Some(weights) => {
+                // Four sums do not wait for each other, and their order is still fixed.
+                let ((groups, rest), weight) = (self.rows.ids()[node].as_chunks::<4>(), |id: i32| weights[id as usize]);
+                let sums = groups
+                    .iter()
+                    .fold([0.0; 4], |sums, ids| std::array::from_fn(|lane| sums[lane] + weight(ids[lane])));
+                sums.into_iter().chain(rest.iter().map(|&id| weight(id))).sum()
+            }
             None => self.rows.counts()[node].iter().sum::<i32>().into(),
         }
+    }
+
+    /// The rows of each class in a node that is still grouped by class.
+    #[inline(always)]
+    pub fn class_runs(&self, node: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let (labels, mut start) = (&self.rows.labels()[..node.end], node.start);
+        std::iter::from_fn(move || {
+            let class = *labels.get(start)?;
+            let run = start..start + labels[start..].partition_point(|&label| label == class);
+            start = run.end;
+            Some(run)
+        })
     }
 
     /// Spreads a regression node's labels over their whole range again. Returns the greatest; zero means no spread.

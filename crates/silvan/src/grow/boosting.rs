@@ -6,9 +6,9 @@ use super::grower::Grower;
 use super::training::Training;
 use super::weights::{Factors, Weighting};
 use crate::data::{Table, Truth};
-use crate::model::{Member, Model, Profile, Tree};
+use crate::model::{Member, Model, Profile, Tree, first_greatest};
 use crate::sample::{Bagging, mix};
-use crate::{Error, Loss, Result, Run, Settings};
+use crate::{Error, Loss, Result, Settings};
 
 /// `given` are the rows' own weights, and `with_classes` those times any class weights.
 pub(super) fn boost(
@@ -29,8 +29,13 @@ pub(super) fn boost(
         weights.iter_mut().for_each(|weight| *weight = (*weight / total).max(f64::EPSILON));
         let weighting = weighting(training, &weights, &class_factors);
         let tree = Arc::new(grower.grow(mix(settings.seed, round as u64), &weighting)?);
-        let alone = Model::new(profile.clone(), vec![tree.clone()], None);
-        let losses = losses(&alone, table, &training.truths[0], settings.loss, training.job.run())?;
+        let losses = match &training.truths[0] {
+            Truth::Classes(classes) => misses(&tree, &grower, classes, profile.width()),
+            Truth::Values(values) => {
+                let alone = Model::new(profile.clone(), vec![tree.clone()], None);
+                losses(alone.predict_aligned(table, training.job.run())?.values(), values, settings.loss)
+            }
+        };
         let error: f64 = losses.iter().zip(&weights).map(|(loss, weight)| loss * weight).sum();
         training.job.advance(1);
 
@@ -41,7 +46,10 @@ pub(super) fn boost(
             members.push((tree, Member { weight: weight.min(f64::from(f32::MAX)), error }));
             // Shrinking the rows that went well, instead of growing the others, cannot overflow.
             let shrunk = libm::exp(-weight);
-            let factor = |loss: f64| if loss == 0.0 { shrunk } else { libm::exp(weight * (loss - 1.0)) };
+            let factor = |loss: f64| match training.is_classification() {
+                true => shrunk.max(loss),
+                false => libm::exp(weight * (loss - 1.0)),
+            };
             weights
                 .iter_mut()
                 .zip(losses)
@@ -77,21 +85,26 @@ fn weighting(training: &Training, weights: &[f64], class_factors: &[f64]) -> Wei
     )
 }
 
-/// How wrong a tree is on each row, from 0 to 1.
-fn losses(tree: &Model, table: &Table, truth: &Truth, loss: Loss, run: Run) -> Result<Vec<f64>> {
-    let predictions = tree.predict_aligned(table, run)?;
-    let values = match truth {
-        Truth::Values(values) => values,
-        Truth::Classes(classes) => {
-            return Ok(predictions.classes(0).iter().zip(classes.iter()).map(|(a, b)| f64::from(a != b)).collect());
-        }
-    };
-    let distances = || predictions.values().iter().zip(values.iter()).map(|(a, b)| (a - b).abs());
+/// One for each row that the grower's last tree gets wrong. SAMME's trees hold every row, so none needs a walk.
+fn misses(tree: &Tree, grower: &Grower, classes: &[u32], width: usize) -> Vec<f64> {
+    let (mut misses, mut shares) = (vec![0.0; classes.len()], vec![0.0; width]);
+    for node in (0..tree.nodes()).filter(|&node| tree.children(node).is_empty()) {
+        shares.fill(0.0);
+        tree.leaves.answers.add(tree.leaves.answers.code(tree.leaf_index(node)), &mut shares);
+        let favourite = first_greatest(&shares) as u32;
+        grower.rows_in(node).iter().for_each(|&id| misses[id as usize] = f64::from(classes[id as usize] != favourite));
+    }
+    misses
+}
+
+/// How wrong each predicted value is, from 0 to 1.
+fn losses(predicted: &[f64], values: &[f64], loss: Loss) -> Vec<f64> {
+    let distances = || predicted.iter().zip(values).map(|(a, b)| (a - b).abs());
     let greatest = distances().fold(f64::MIN_POSITIVE, f64::max);
     let losses = distances().map(|distance| distance / greatest).map(|share| match loss {
         Loss::Linear => share,
         Loss::Square => share * share,
         Loss::Exponential => -libm::expm1(-share),
     });
-    Ok(losses.collect())
+    losses.collect()
 }

@@ -121,6 +121,13 @@ impl<'a> Answerer<'a> {
             let rows = self.draft.rows(node);
             if self.is_plain && grouped && labels[rows.start] == labels[rows.end - 1] {
                 shares.push(&[(labels[rows.start] as u32, 1.0)]);
+            } else if self.is_plain && grouped {
+                self.slots.clear();
+                self.slots
+                    .extend(self.bag.class_runs(rows).map(|run| (labels[run.start] as u32, self.bag.weight(run))));
+                let total: f64 = self.slots.iter().map(|class| class.1).sum();
+                self.slots.iter_mut().for_each(|class| class.1 /= total);
+                shares.push(&self.slots);
             } else {
                 self.tally(node);
                 shares.push(&self.slots);

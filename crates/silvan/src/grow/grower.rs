@@ -96,6 +96,11 @@ impl<'t> Grower<'t> {
         Ok(Tree { features: drawn, ..tree })
     }
 
+    /// The ids of the rows in a node of the last tree.
+    pub fn rows_in(&self, node: usize) -> &[i32] {
+        &self.bag.rows.ids()[self.draft.rows(node as u32)]
+    }
+
     #[simd]
     fn grow_depth_first<S: Simd>(&mut self, simd: S, root: Pending) {
         let (plan, mut pending) = (self.bag.training.plan, vec![root]);

@@ -5,7 +5,7 @@
 
 mod bag;
 mod boosting;
-mod candidates;
+
 mod draft;
 mod finish;
 mod gains;

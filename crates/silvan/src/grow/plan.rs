@@ -21,6 +21,8 @@ pub(super) struct Plan {
     pub balance_bags: bool,
     /// Whether an option is set that only the sweep serves.
     pub sweeps: bool,
+    /// Whether trees are too few to keep the threads busy, so that large nodes share out their features.
+    pub shares_nodes: bool,
     pub max_depth: usize,
     pub max_leaves: Option<usize>,
     pub min_split: usize,
@@ -63,6 +65,7 @@ impl Plan {
                 && (settings.base != Base::Cart || (settings.algorithm.grows_single_trees() && !settings.random_cuts)),
             balance_bags: settings.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
             sweeps: !is_tuned || data.targets().len() > 1 || settings.min_leaf_weight > 0.0 || !monotonic.is_empty(),
+            shares_nodes: (if is_boosted { 1 } else { settings.trees }) < rayon::current_num_threads(),
             // A tree of n leaves is less than n deep.
             max_depth: settings
                 .max_depth

@@ -24,7 +24,7 @@ impl Subsets {
         if !bag.training.is_classification() {
             return vec![None];
         }
-        let mut classes: Vec<_> = bag.rows.labels()[node].chunk_by(|a, b| a == b).map(|run| Some(run[0])).collect();
+        let mut classes: Vec<_> = bag.class_runs(node).map(|run| Some(bag.rows.labels()[run.start])).collect();
         classes.truncate(if classes.len() == 2 { 1 } else { classes.len() });
         classes
     }

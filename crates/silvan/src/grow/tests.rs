@@ -70,10 +70,18 @@ proptest! {
 }
 
 #[test]
+fn a_tree_whose_nodes_are_shared_among_threads_equals_one_that_is_not() {
+    let recipe = Recipe { rows: 30_000, classes: 0, weighted: false, gaps: true, levels: 0, distinct: 1000, seed: 1 };
+    let fit = |threads| Settings::new(Algorithm::Tree).max_depth(4).fit(&recipe.dataset(), Run::new().threads(threads));
+    assert_eq!(fit(1).unwrap(), fit(3).unwrap());
+}
+
+#[test]
 fn wide_sums_gain_what_the_sweep_gains() {
     for (classes, weighted) in [(0, false), (0, true), (3, true)] {
-        let recipe = Recipe { rows: 20_000, classes, weighted, gaps: true, levels: 4, distinct: 100_000, seed: 1 };
+        let recipe = Recipe { rows: 40_000, classes, weighted, gaps: true, levels: 4, distinct: 100_000, seed: 1 };
         assert_matches_sweep(&recipe, &exact(Algorithm::Tree).min_leaf(3));
+        assert_matches_sweep(&recipe, &exact(Algorithm::ExtraTrees));
     }
 }
 

@@ -116,10 +116,15 @@ fn score_packed<S: Simd>(
 ) -> S::f32s {
     // Words beyond the node are zero, so whole groups of four may be summed.
     let (cuts, len) = (load(simd, ranks, at), sums.len.min(SMALL).next_multiple_of(4));
-    let words = sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra;
+    let scores = score_words(simd, sums, channel, sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra);
+    if end == i32::MAX { scores } else { cuts.simd_lt(end).select(scores, S::f32s::splat(simd, BLOCKED)) }
+}
+
+/// Scores cuts from the packed sums to their left.
+#[inline(always)]
+pub(super) fn score_words<S: Simd>(simd: S, sums: &NodeSums, channel: i32, words: S::i32s) -> S::f32s {
     let (weight, sum) = (words & ((1 << PACKED_WEIGHT_BITS) - 1), words >> PACKED_WEIGHT_BITS);
     let mut gain = Gain::new(simd, sums.impurity, weight, sums.weight);
     gain.add_channel(sum, channel);
-    let scores = gain.finish(weight - sum, sums.weight - channel);
-    if end == i32::MAX { scores } else { cuts.simd_lt(end).select(scores, S::f32s::splat(simd, BLOCKED)) }
+    gain.finish(weight - sum, sums.weight - channel)
 }

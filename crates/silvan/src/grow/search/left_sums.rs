@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::Cut;
 use super::node_sums::{Form, NodeSums};
+use super::random::Offer;
 use crate::kernels::gain::{BLOCKED, Best, Gain};
 use crate::kernels::sums::{Interleaved, accumulate, count, sum_up_to, sums_by_lane};
 use crate::kernels::vector::{indices, lanes, load, splat, steps, store};
@@ -96,6 +97,32 @@ impl LeftSums {
             }
         }
         self.best(simd, sums, None, has_gaps.then(|| bin_count - 2))
+    }
+
+    /// The best score of the offers, and the index of the first that has it.
+    #[inline(always)]
+    pub(super) fn best_of_offers<S: Simd>(
+        &mut self,
+        simd: S,
+        sums: &NodeSums,
+        offers: &[Offer],
+        ranks: &[i32],
+        slot_len: usize,
+    ) -> (f32, i32) {
+        self.reshape::<S>(sums, offers.len());
+        for (plane, cells) in sums.planes.iter().zip(self.cells.chunks_exact_mut(self.stride)) {
+            store::<S>(splat(simd, 0), cells, self.stride - lanes::<S>());
+            for (cell, offer) in cells.iter_mut().zip(offers) {
+                let ranks = &ranks[offer.slot * slot_len + plane.rows.start..];
+                *cell = if sums.form == Form::Wide {
+                    let rows = ranks.iter().zip(&sums.wide[plane.values()]);
+                    plane.narrow(rows.map(|(&rank, value)| value & -i64::from(offer.goes_left(rank))).sum())
+                } else {
+                    offer.left_sum(simd, ranks, &sums.narrow[plane.start..], plane.rows.len())
+                };
+            }
+        }
+        self.scan(simd, sums, None)
     }
 
     /// `before_gaps` is the column that has every row but the gaps to its left, if there are gaps.

@@ -13,7 +13,7 @@ pub(super) use binned::Binned;
 pub(super) use lanes::{Lanes, SMALL};
 pub(super) use left_sums::LeftSums;
 pub(super) use node_sums::NodeSums;
-pub(super) use random::{RANDOM_MISSING, draw_cut};
+pub(super) use random::{DrawnCut, Offers};
 pub(super) use sweep::{Bounds, Sweep};
 
 use crate::kernels::gain::BLOCKED;

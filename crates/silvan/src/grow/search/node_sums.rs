@@ -22,6 +22,7 @@ const SUM_BITS: u32 = 30;
 /// The bits that hold the weight, where it shares a word with the one other sum.
 pub(super) const PACKED_WEIGHT_BITS: u32 = 7;
 /// Beyond this weight, or this many rows of real weight, a row would keep fewer than 16 bits of a narrow sum.
+/// Classes sum weights alone, and make do with 14.
 const NARROW_WEIGHT: i32 = 1 << 14;
 const NARROW_ROWS: usize = 1 << 13;
 
@@ -143,16 +144,17 @@ impl NodeSums {
     #[simd]
     fn make_planes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, low: i32, shift: u32) {
         let (len, counts, labels) = (self.len, &bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
-        let (stride, mut start) = (len + PADDING, 0);
-        while start < len {
-            let run = if self.classify { labels[start..len].partition_point(|&l| l == labels[start]) } else { len };
-            self.planes.push(Plane { rows: start..start + run, start, total: 0, shift: 0 });
-            start += run;
+        let (stride, plane) = (len + PADDING, |rows, start| Plane { rows, start, total: 0, shift: 0 });
+        if self.classify {
+            let runs = bag.class_runs(node.clone()).map(|run| run.start - node.start..run.end - node.start);
+            self.planes.extend(runs.map(|run| plane(run.clone(), run.start)));
+        } else {
+            self.planes.extend([plane(0..len, 0), plane(0..len, stride)]);
         }
-        self.planes.extend((!self.classify).then_some(Plane { rows: 0..len, start: stride, total: 0, shift: 0 }));
 
         let is_exact = bag.real_weights().is_none() && (self.classify || self.weight < NARROW_WEIGHT);
-        self.form = if is_exact || len <= NARROW_ROWS { Form::Narrow } else { Form::Wide };
+        self.form =
+            if is_exact || len <= NARROW_ROWS << (2 * usize::from(self.classify)) { Form::Narrow } else { Form::Wide };
         if is_exact {
             for at in steps::<S>(len) {
                 store::<S>(load(simd, counts, at), &mut self.narrow, at);
@@ -196,7 +198,11 @@ impl NodeSums {
         let full = (1u64 << if self.form == Form::Wide { 60 } else { SUM_BITS - 1 }) as f64;
         let total = bag.weight(node.clone());
         self.reals.clear();
-        self.reals.extend(node.map(|place| bag.weight_at(place) / total));
+        match bag.real_weights() {
+            Some(weights) => self.reals.extend(bag.rows.ids()[node].iter().map(|&id| weights[id as usize])),
+            None => self.reals.extend(bag.rows.counts()[node].iter().map(|&count| f64::from(count))),
+        }
+        self.reals.iter_mut().for_each(|weight| *weight /= total);
         self.wide.iter_mut().zip(&self.reals).for_each(|(weight, share)| *weight = ((share * full) as i64).max(1));
         if !self.classify {
             let mean: f64 = self.reals.iter().zip(labels).map(|(share, &label)| share * f64::from(label)).sum();

@@ -1,38 +1,145 @@
-//! The cut of extra trees: one threshold, drawn uniformly between the node's least and greatest value.
+//! The search of extra trees: each feature offers one cut, drawn uniformly between the node's least and greatest value.
 
 use fearless_simd::prelude::*;
 
-use crate::data::{Float, Floats, with_floats};
+use super::lanes::score_words;
+use super::node_sums::Form;
+use super::{Cut, LeftSums, NodeSums};
+use crate::data::{Float, with_floats};
+use crate::grow::bag::Bag;
 use crate::grow::threshold::partway;
-use crate::kernels::vector::{extent, greatest_up_to, load, splat, steps, store};
+use crate::kernels::gain::{BLOCKED, Best};
+use crate::kernels::sums::sum_up_to;
+use crate::kernels::vector::{extent, greatest_up_to, indices, load, splat, steps, within};
+use crate::sample::Random;
 
-/// The rank of a gap after [`draw_cut`].
-pub(crate) const RANDOM_MISSING: i32 = 2;
+/// Up to this many rows, looking up each one's value beats a binary search for the threshold.
+const FEW_ROWS: usize = 8;
 
-/// Returns the threshold this `fraction` of the way, unless the feature is constant. Each rank becomes 0 or 1 for its
-/// side of the threshold, so that any search can score the cut and place the gaps.
-#[inline(always)]
-pub(crate) fn draw_cut<S: Simd>(
-    simd: S,
-    ranks: &mut [i32],
-    len: usize,
-    (values, missing): (&Floats, i32),
-    fraction: f64,
-) -> Option<f64> {
-    let (low, high) = extent(simd, ranks, len);
-    if low == high {
-        return None;
+#[derive(Clone, Copy)]
+pub(crate) struct DrawnCut {
+    pub threshold: f64,
+    /// The ranks up to this one lie at or below the threshold.
+    rank: i32,
+    has_gaps: bool,
+}
+
+impl DrawnCut {
+    /// The rank of a gap after [`Self::keep_sides`].
+    pub const MISSING: i32 = 2;
+
+    /// `None` if the feature is constant. `key` is the node's.
+    #[inline(always)]
+    pub(in crate::grow) fn new<S: Simd>(
+        simd: S,
+        bag: &Bag,
+        feature: usize,
+        ranks: &[i32],
+        len: usize,
+        key: u64,
+    ) -> Option<Self> {
+        let widen = |(low, high): (i32, i32), &rank: &i32| (low.min(rank), high.max(rank));
+        let (low, high) =
+            if len <= FEW_ROWS { ranks[..len].iter().fold((i32::MAX, 0), widen) } else { extent(simd, ranks, len) };
+        if low == high {
+            return None;
+        }
+        let has_gaps = high == bag.missing(feature);
+        let top = if has_gaps { greatest_up_to(simd, ranks, ranks, len, high - 1) } else { high };
+        let fraction = Random::new(!key ^ (feature as u64) << 32).fraction();
+        with_floats!(bag.values(feature), values => {
+            let threshold = partway(values[low as usize].widen(), values[top as usize].widen(), fraction);
+            let rank = if len <= FEW_ROWS {
+                let if_below = |rank: i32| std::hint::select_unpredictable(values[rank as usize].widen() <= threshold, rank, low);
+                ranks[..len].iter().fold(low, |greatest, &rank| greatest.max(if_below(rank.min(top))))
+            } else {
+                low - 1 + values[low as usize..=top as usize].partition_point(|value| value.widen() <= threshold) as i32
+            };
+            Some(Self { threshold, rank, has_gaps })
+        })
     }
-    let top = if high == missing { greatest_up_to(simd, ranks, ranks, len, missing - 1) } else { high };
-    let (threshold, cut) = with_floats!(values, values => {
-        let values = &values[low as usize..=top as usize];
-        let threshold = partway(values[0].widen(), values[values.len() - 1].widen(), fraction);
-        (threshold, low - 1 + values.partition_point(|value| value.widen() <= threshold) as i32)
-    });
-    for at in steps::<S>(len) {
-        let vector = load(simd, ranks, at);
-        let sides = vector.simd_gt(cut).select(splat(simd, 1), splat(simd, 0));
-        store::<S>(vector.simd_eq(missing).select(splat(simd, RANDOM_MISSING), sides), ranks, at);
+
+    /// Replaces each rank by 0 or 1 for its side, so that the sweep tries this cut alone.
+    pub fn keep_sides(self, ranks: &mut [i32], missing: i32) {
+        ranks
+            .iter_mut()
+            .for_each(|rank| *rank = if *rank == missing { Self::MISSING } else { i32::from(*rank > self.rank) });
     }
-    Some(threshold)
+}
+
+/// A way to divide a node's rows by the ranks in one slot of a batch.
+#[derive(Clone, Copy)]
+pub(crate) struct Offer {
+    pub slot: usize,
+    pub threshold: f64,
+    pub(super) rank: i32,
+    /// The rank of gaps, if they go left.
+    pub(super) gaps: Option<i32>,
+}
+
+/// The cuts of a batch of features, which are scored together, one in each lane.
+#[derive(Default)]
+pub(crate) struct Offers {
+    offers: Vec<Offer>,
+    words: Vec<i32>,
+}
+
+impl Offers {
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.offers.clear();
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, slot: usize, cut: DrawnCut, missing: i32) {
+        let offer = Offer { slot, threshold: cut.threshold, rank: cut.rank, gaps: None };
+        self.offers.push(offer);
+        if cut.has_gaps {
+            self.offers.extend([Offer { rank: missing - 1, ..offer }, Offer { gaps: Some(missing), ..offer }]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn best<S: Simd>(
+        &mut self,
+        simd: S,
+        sums: &NodeSums,
+        table: &mut LeftSums,
+        ranks: &[i32],
+        slot_len: usize,
+    ) -> Option<(Cut, Offer)> {
+        let count = Some(self.offers.len()).filter(|&count| count > 0)?;
+        let (score, index) = if let Form::Packed { channel } = sums.form {
+            self.words.resize(self.words.len().max(count + 16), 0);
+            for (word, offer) in self.words.iter_mut().zip(&self.offers) {
+                *word = offer.left_sum(simd, &ranks[offer.slot * slot_len..], &sums.narrow, sums.len);
+            }
+            let mut best = Best::<S>::new(S::f32s::splat(simd, BLOCKED), splat(simd, 0));
+            for at in steps::<S>(count) {
+                let words = within(simd, at, count).select(load(simd, &self.words, at), splat(simd, 0));
+                best.offer(score_words(simd, sums, channel, words), indices(simd, at));
+            }
+            best.winner()
+        } else {
+            table.best_of_offers(simd, sums, &self.offers, ranks, slot_len)
+        };
+        let offer = self.offers[index as usize];
+        Some((Cut::new((score, offer.rank), offer.gaps.is_some()), offer))
+    }
+}
+
+impl Offer {
+    #[inline(always)]
+    pub(super) fn goes_left(&self, rank: i32) -> bool {
+        (rank <= self.rank) | (rank == self.gaps.unwrap_or(-1))
+    }
+
+    #[inline(always)]
+    pub(super) fn left_sum<S: Simd>(&self, simd: S, ranks: &[i32], values: &[i32], len: usize) -> i32 {
+        if len <= FEW_ROWS || self.gaps.is_some() {
+            ranks[..len].iter().zip(values).map(|(&rank, value)| value & -i32::from(self.goes_left(rank))).sum()
+        } else {
+            sum_up_to(simd, ranks, values, len, self.rank)
+        }
+    }
 }

@@ -1,0 +1,159 @@
+//! The tuned ways to choose a split, which gather the ranks of several features at once.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::{BATCH, BATCH_CELLS, Basis, CACHED_CELLS, Choice, Searches, Splitter};
+use crate::grow::bag::Bag;
+use crate::grow::search::{Binned, Cut, DrawnCut, Lanes, LeftSums, SMALL};
+use crate::kernels::vector::{PADDING, load, steps, store};
+
+impl Splitter<'_> {
+    /// Any feature that tells two rows apart is as good as another.
+    #[inline(always)]
+    pub(super) fn choose_for_pair<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
+        while self.features.draws.remaining() > 0 {
+            let feature = self.features.draws.draw();
+            bag.gather(feature, node.clone(), &mut self.ranks);
+            if self.ranks[0] != self.ranks[1] {
+                let cut = Cut { score: 0.0, rank: self.ranks[0].min(self.ranks[1]), gaps_left: false };
+                let drawn = if bag.training.plan.random_cuts {
+                    DrawnCut::new(simd, bag, feature, &self.ranks, 2, key)
+                } else {
+                    None
+                };
+                return Choice {
+                    cut,
+                    basis: drawn.map_or(Basis::Values, |drawn| Basis::Drawn(drawn.threshold)),
+                    ..Choice::of(feature, bag)
+                };
+            }
+        }
+        Choice::NONE
+    }
+
+    /// Gathers a whole batch first, because a vector load right after narrow stores stalls.
+    #[inline(always)]
+    pub(super) fn choose_in_lanes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
+        let (mut best, Searches { sums, table, .. }) = (Choice::NONE, &mut self.searches);
+        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, SMALL);
+            let (mut lanes, slots) = (Lanes::new(simd), self.trial.as_chunks_mut::<SMALL>().0);
+            for (slot, ranks) in slots[..count].iter_mut().enumerate() {
+                let feature = self.features.batch[slot % BATCH];
+                let varies = lanes.search(simd, sums, table, ranks, bag.missing(feature));
+                self.features.note(feature, &node, varies);
+            }
+            let (cut, slot) = lanes.winner();
+            if cut.score > best.cut.score {
+                best = Choice { cut, ..Choice::of(self.features.batch[slot], bag) };
+                self.ranks[..SMALL].copy_from_slice(&slots[slot]);
+            }
+        }
+        best
+    }
+
+    #[simd]
+    pub(super) fn choose_in_bins<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
+        let (mut best, Searches { sums, table, binned, .. }) = (Choice::NONE, &mut self.searches);
+        let (slots, slot_len) = batch_shape(bag, node.len());
+        while let Some(count) = self.features.next_batch(&node, slots, best.cut.varies()) {
+            if bag.training.job.check().is_err() {
+                return Choice::NONE;
+            }
+            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
+            let mut best_slot = None;
+            for slot in 0..count {
+                let (trial, ranks) = (Choice::of(self.features.batch[slot], bag), &self.trial[slot * slot_len..]);
+                let cut = binned.search(simd, sums, table, ranks, trial.missing, best.cut.score);
+                self.features.note(trial.feature, &node, cut.varies());
+                if cut.score > best.cut.score {
+                    (best, best_slot) = (Choice { cut, ..trial }, Some(slot));
+                }
+            }
+            if let Some(slot) = best_slot {
+                keep_ranks(simd, &mut self.ranks, &self.trial[slot * slot_len..], node.len());
+            }
+        }
+        best
+    }
+
+    /// Like [`Self::choose_in_bins`], with each feature of a batch on whichever thread is free.
+    #[inline(never)]
+    pub(super) fn choose_on_threads<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
+        let (mut best, sums) = (Choice::NONE, &self.searches.sums);
+        self.workers.resize_with(rayon::current_num_threads(), Mutex::default);
+        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+            let search = |&feature: &usize| {
+                let worker = &self.workers[rayon::current_thread_index().unwrap_or(0)];
+                let mut worker = worker.lock().unwrap_or_else(PoisonError::into_inner);
+                let (rows, trial) = (bag.training.order.len(), Choice::of(feature, bag));
+                let fresh =
+                    || (vec![0; rows + PADDING], Binned::new(bag.training.plan.max_bins, rows), LeftSums::default());
+                let (ranks, binned, table) = worker.get_or_insert_with(fresh);
+                bag.gather(feature, node.clone(), ranks);
+                Choice { cut: binned.search(simd, sums, table, ranks, trial.missing, best.cut.score), ..trial }
+            };
+            for trial in self.features.batch[..count].par_iter().with_max_len(1).map(search).collect::<Vec<_>>() {
+                self.features.note(trial.feature, &node, trial.cut.varies());
+                best = if trial.cut.score > best.cut.score { trial } else { best };
+            }
+            if bag.training.job.check().is_err() {
+                return Choice::NONE;
+            }
+        }
+        bag.gather(best.feature, node, &mut self.ranks);
+        best
+    }
+
+    #[simd]
+    pub(super) fn choose_at_random<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
+        let (mut best, Searches { sums, table, offers, .. }) = (Choice::NONE, &mut self.searches);
+        let (slots, slot_len) = batch_shape(bag, node.len());
+        while let Some(count) = self.features.next_batch(&node, slots, best.cut.varies()) {
+            if bag.training.job.check().is_err() {
+                return Choice::NONE;
+            }
+            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
+            offers.clear();
+            for slot in 0..count {
+                let feature = self.features.batch[slot % BATCH];
+                match DrawnCut::new(simd, bag, feature, &self.trial[slot * slot_len..], node.len(), key) {
+                    Some(drawn) => offers.add(slot, drawn, bag.missing(feature)),
+                    None => self.features.note(feature, &node, false),
+                }
+            }
+            if let Some((cut, offer)) = offers.best(simd, sums, table, &self.trial, slot_len)
+                && cut.score > best.cut.score
+            {
+                best = Choice {
+                    cut,
+                    basis: Basis::Drawn(offer.threshold),
+                    ..Choice::of(self.features.batch[offer.slot], bag)
+                };
+                keep_ranks(simd, &mut self.ranks, &self.trial[offer.slot * slot_len..], node.len());
+            }
+        }
+        best
+    }
+}
+
+/// The slots of a batch and their length: as many as the cache holds, or as reading by row rewards.
+#[inline(always)]
+fn batch_shape(bag: &Bag, len: usize) -> (usize, usize) {
+    // The odd cache line keeps the slots from competing for the same cache sets.
+    let slot_len = (len.next_multiple_of(16) + 16) | 16;
+    let room = if bag.training.table.reads_by_row(len) { BATCH_CELLS } else { CACHED_CELLS };
+    (if BATCH * slot_len <= room { BATCH } else { (room / slot_len).max(1) }, slot_len)
+}
+
+#[inline(always)]
+fn keep_ranks<S: Simd>(simd: S, kept: &mut [i32], ranks: &[i32], len: usize) {
+    for at in steps::<S>(len) {
+        store::<S>(load(simd, ranks, at), kept, at);
+    }
+}

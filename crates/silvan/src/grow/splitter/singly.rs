@@ -1,0 +1,124 @@
+//! The ways to choose a split that take one feature at a time: the sweep, subsets of levels, ID3 and C4.5.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::{BATCH, Basis, Choice, Searches, Splitter};
+use crate::grow::bag::Bag;
+use crate::grow::draft::UNBOUNDED;
+use crate::grow::information::{Information, most_informative};
+use crate::grow::search::{Cut, DrawnCut, Lanes, SMALL};
+use crate::grow::subsets::Subsets;
+use crate::kernels::vector::PADDING;
+
+impl Splitter<'_> {
+    #[simd]
+    pub(super) fn choose_one_by_one<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
+        let (plan, mut best) = (bag.training.plan, Choice::NONE);
+        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+            for slot in 0..count {
+                if bag.training.job.check().is_err() {
+                    return Choice::NONE;
+                }
+                let feature = self.features.batch[slot];
+                let mut trial = Choice::of(feature, bag);
+                if let Some(levels) = bag.training.levels(feature).filter(|_| plan.subsets) {
+                    self.subsets.codes.resize(bag.rows.len() + PADDING, 0);
+                    bag.gather(feature, node.clone(), &mut self.subsets.codes);
+                    (trial.missing, trial.basis) = (i32::MAX, Basis::Levels);
+                    for class in Subsets::targets(bag, node.clone()) {
+                        self.subsets.rank(bag, node.clone(), levels, class, &mut self.trial);
+                        self.compete(simd, bag, &node, trial, &mut best);
+                    }
+                    continue;
+                }
+                bag.gather(feature, node.clone(), &mut self.trial);
+                if plan.random_cuts {
+                    let Some(drawn) = DrawnCut::new(simd, bag, feature, &self.trial, node.len(), key) else {
+                        self.features.note(feature, &node, false);
+                        continue;
+                    };
+                    drawn.keep_sides(&mut self.trial[..node.len()], trial.missing);
+                    (trial.missing, trial.basis) = (DrawnCut::MISSING, Basis::Drawn(drawn.threshold));
+                }
+                self.compete(simd, bag, &node, trial, &mut best);
+            }
+        }
+        best
+    }
+
+    /// The choice of ID3 or C4.5.
+    #[simd]
+    pub fn choose_by_information<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &mut Bag,
+        node: Range<usize>,
+        key: u64,
+    ) -> Option<Choice> {
+        self.features.restart(key, bag.training.plan.tries);
+        self.prepare(simd, bag, node.clone()).then_some(())?;
+        let (mut candidates, mut any_varies) = (Vec::new(), false);
+        while let Some(count) = self.features.next_batch(&node, BATCH, any_varies) {
+            for slot in 0..count {
+                let (choice, information) = self.measure(simd, bag, &node, self.features.batch[slot]);
+                any_varies |= choice.cut.varies();
+                candidates.extend(information.map(|information| (choice, information)));
+            }
+        }
+        let best = most_informative(&candidates, bag.training.plan.base)?;
+        bag.gather(best.feature, node, &mut self.ranks);
+        Some(best)
+    }
+
+    /// Takes on a node without monotonic bounds, unless it is pure.
+    #[inline(always)]
+    pub fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>) -> bool {
+        self.searches.prepare(simd, bag, node, UNBOUNDED)
+    }
+
+    /// A feature's split into its levels, or at its best threshold, and what that tells, if it is allowed.
+    #[simd]
+    pub fn measure<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &Bag,
+        node: &Range<usize>,
+        feature: usize,
+    ) -> (Choice, Option<Information>) {
+        let mut choice = Choice::of(feature, bag);
+        bag.gather(feature, node.clone(), &mut self.trial);
+        if bag.training.levels(feature).is_some() {
+            let codes = &self.trial[..node.len()];
+            let cut = if codes.iter().any(|&code| code != codes[0]) { Cut::NONE } else { Cut::CONSTANT };
+            let information = self.contingency.measure(bag, node.clone(), choice.missing, |row| codes[row]);
+            return (Choice { cut, basis: Basis::Levels, ..choice }, information);
+        }
+        self.compete(simd, bag, node, choice, &mut choice);
+        let (ranks, boundary) = (&self.ranks, choice.boundary());
+        let side = |row: usize| i32::from(ranks[row] > boundary.cut && ranks[row] != boundary.also);
+        (choice, choice.cut.exists().then(|| self.contingency.measure(bag, node.clone(), 1, side)).flatten())
+    }
+
+    /// Searches the trial ranks, and keeps them if they beat the best.
+    #[inline(always)]
+    fn compete<S: Simd>(&mut self, simd: S, bag: &Bag, node: &Range<usize>, trial: Choice, best: &mut Choice) {
+        let Searches { sums, table, binned, sweep, sweeps, .. } = &mut self.searches;
+        let cut = if *sweeps {
+            sweep.search(bag, trial.feature, &self.trial, trial.missing, best.cut.score)
+        } else if node.len() <= SMALL {
+            let mut lanes = Lanes::new(simd);
+            lanes.search(simd, sums, table, &mut self.trial.as_chunks_mut().0[0], trial.missing);
+            lanes.winner().0
+        } else {
+            binned.search(simd, sums, table, &self.trial, trial.missing, best.cut.score)
+        };
+        self.features.note(trial.feature, node, cut.varies());
+        if cut.score > best.cut.score {
+            *best = Choice { cut, ..trial };
+            std::mem::swap(&mut self.ranks, &mut self.trial);
+        }
+    }
+}
