@@ -19,7 +19,7 @@ pub(crate) struct Layout {
     /// Whether every feature is coded as a float.
     pub(super) is_plain: bool,
     pub(super) has_levels: bool,
-    /// Whether every tree has a `walk`.
+    /// Whether every tree has a `walk`, and every value a key.
     pub(super) is_walkable: bool,
 }
 
@@ -28,8 +28,8 @@ pub(crate) struct Layout {
 pub(super) enum Coding {
     /// All thresholds are float32, so values can be rounded up to float32.
     Float,
-    /// A value counts as its place among these, all of the model's thresholds.
-    Places(Vec<f64>),
+    /// Float32 keys are pushed apart at each of these, the thresholds that are no float32.
+    Spread(Vec<f64>),
     /// Each tree turns codes into its own positions.
     Levels,
 }
@@ -42,7 +42,7 @@ pub(super) struct Served {
     tabulated: Vec<f64>,
 }
 
-/// The key of a place or a position, which leaves the lowest key to gaps.
+/// The key of a position, which leaves the lowest key to gaps.
 #[inline(always)]
 pub(super) fn ordinal_key(ordinal: u32) -> u32 {
     ordinal.saturating_add(1)
@@ -54,13 +54,21 @@ pub(super) fn value_key(value: impl Float) -> u32 {
 }
 
 impl Coding {
+    /// Whether the lowest number's key stays above that of a gap.
+    fn has_room(&self) -> bool {
+        !matches!(self, Self::Spread(fine) if fine.len() >= value_key(f32::NEG_INFINITY) as usize)
+    }
+
     /// The key of a threshold, or of a numeric feature's value.
     #[inline(always)]
     pub fn key(&self, value: impl Float) -> u32 {
         match self {
             Self::Float => value_key(value),
             _ if value.widen().is_nan() => Keys::GAP,
-            Self::Places(all) => ordinal_key(all.partition_point(|&threshold| threshold < value.widen()) as u32),
+            Self::Spread(fine) => {
+                let not_below = fine.len() - fine.partition_point(|&threshold| threshold < value.widen());
+                value_key(value).saturating_sub(not_below as u32)
+            }
             Self::Levels => ordinal_key(value.widen() as u32),
         }
     }
@@ -77,7 +85,7 @@ impl Layout {
         Self {
             is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
             has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
-            is_walkable: trees.iter().all(|tree| tree.walk.is_some()),
+            is_walkable: trees.iter().all(|tree| tree.walk.is_some()) && codings.iter().all(Coding::has_room),
             trees,
             codings,
         }
@@ -88,27 +96,16 @@ fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
     let features = profile.schema.features().iter();
     let mut codings: Vec<_> =
         features.map(|f| if f.levels().is_some() { Coding::Levels } else { Coding::Float }).collect();
-    let finer_than_float32 = trees.par_iter().flat_map_iter(|tree| {
+    let fine = trees.par_iter().flat_map_iter(|tree| {
         let splits = tree.splits.iter().filter(|split| f64::from(split.threshold as f32) != split.threshold);
-        splits.map(|split| split.feature())
+        splits.map(|split| (split.feature(), split.threshold))
     });
-    let fine: Vec<usize> = finer_than_float32.filter(|&feature| matches!(codings[feature], Coding::Float)).collect();
-    if fine.is_empty() {
-        return codings;
+    let mut fine: Vec<_> = fine.filter(|&(feature, _)| matches!(codings[feature], Coding::Float)).collect();
+    fine.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    fine.dedup();
+    for of_feature in fine.chunk_by(|a, b| a.0 == b.0) {
+        codings[of_feature[0].0] = Coding::Spread(of_feature.iter().map(|fine| fine.1).collect());
     }
-    fine.into_iter().for_each(|feature| codings[feature] = Coding::Places(Vec::new()));
-    for split in trees.iter().flat_map(|tree| &tree.splits) {
-        if let Coding::Places(thresholds) = &mut codings[split.feature()] {
-            thresholds.push(split.threshold);
-        }
-    }
-    codings.par_iter_mut().for_each(|coding| {
-        if let Coding::Places(thresholds) = coding {
-            thresholds.par_sort_unstable_by(f64::total_cmp);
-            thresholds.dedup();
-            thresholds.shrink_to_fit();
-        }
-    });
     codings
 }
 
