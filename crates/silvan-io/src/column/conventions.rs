@@ -34,9 +34,9 @@ impl Conventions {
     pub fn of_text<'a>(
         options: &ReadOptions,
         delimiter: Delimiter,
-        columns: impl Iterator<Item = impl Iterator<Item = &'a str>>,
+        columns: impl Iterator<Item = impl Iterator<Item = &'a str> + Clone> + Clone,
     ) -> Self {
-        let mut marks = columns.filter_map(proven_mark);
+        let mut marks = columns.clone().filter_map(proven_mark);
         let first = marks.next();
         let (mark_if_point, mark_if_comma) =
             match options.decimal.or(first.filter(|&first| marks.all(|mark| mark == first))) {
@@ -45,6 +45,7 @@ impl Conventions {
                     // Spreadsheets separate with commas where the decimal mark is a point, and else with semicolons.
                     Delimiter::Byte(b',') => (Some(Mark::Point), Some(Mark::Point)),
                     Delimiter::Byte(b';') => (None, None),
+                    _ if first.is_none() && columns.into_iter().any(hints_at_thousands_points) => (None, None),
                     _ => (Some(Mark::Point), None),
                 },
             };
@@ -73,6 +74,15 @@ impl Conventions {
     pub fn numeric_gaps(&self) -> &[f64] {
         &self.numeric_gaps
     }
+}
+
+/// Whether a column has cells like `1.500` and `750`. With a decimal point they would be `1.5`, or `750.000`.
+fn hints_at_thousands_points<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let has_numeral = |test: fn(&str, Numeral) -> bool| {
+        cells.clone().any(|cell| Numeral::parse(cell).is_some_and(|numeral| test(cell, numeral)))
+    };
+    has_numeral(|cell, numeral| cell.ends_with('0') && numeral.is_ambiguous())
+        && has_numeral(|cell, _| cell != "0" && !cell.contains('.'))
 }
 
 /// The decimal mark that a column of numbers shows. A stray cell or a row of totals does not spoil it.

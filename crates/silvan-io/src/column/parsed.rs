@@ -1,5 +1,6 @@
 //! Parses each distinct cell of a column as a number, a time or a boolean, all under one convention.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use silvan::{Column, Unit};
@@ -110,33 +111,31 @@ impl<'a> Cells<'a> {
             (0, 0) => None,
             (points, commas) => Some(if points >= commas { Mark::Point } else { Mark::Comma }),
         };
-        let mut ambiguous = each().filter(|(_, numeral)| numeral.is_ambiguous()).map(|(code, _)| code);
-        let unsettled = ambiguous.find(|&code| self.conventions.mark_for_ambiguous(self.spellings.get(code)).is_none());
         let settled = self.conventions.given_mark.or(proven);
-        let doubt = unsettled.filter(|_| settled.is_none()).map(|code| self.about(code, Problem::AmbiguousNumber));
         let mark = settled.unwrap_or(self.conventions.likely_mark());
+        let ambiguous =
+            || each().filter(|(_, numeral)| settled.is_none() && numeral.is_ambiguous()).map(|(code, _)| code);
+        let unsettled =
+            ambiguous().find(|&code| self.conventions.mark_for_ambiguous(self.spellings.get(code)).is_none());
+        let doubt = unsettled.map(|code| self.about(code, Problem::AmbiguousNumber));
+        let grouped = ambiguous().find(|&code| self.spellings.get(code).contains(',') == (mark == Mark::Point));
         let contrary = each().find(|(_, numeral)| numeral.value(mark).is_none()).map(|(code, _)| code);
         let doubt = doubt.or_else(|| self.mixed(contrary, "decimal mark"));
 
         // A column has one unit. A bare 5 is in dollars beside $7, but beside 7% it could be 5% or 500%.
-        let mut units: HashMap<&str, (usize, usize)> = HashMap::new();
-        each().for_each(|(code, numeral)| units.entry(numeral.unit()).or_insert((0, code)).0 += self.counts[code]);
-        let bare_rows = units.remove("").map_or(0, |(rows, _)| rows);
-        let commonest = units.into_values().max_by_key(|&(rows, code)| (rows, std::cmp::Reverse(code)));
-        let usual = commonest.and_then(|(rows, code)| Some((rows, code, numerals[code].as_ref()?)));
-        // Among bare numbers, one "5 million" is a stray cell.
-        let usual =
-            usual.filter(|(rows, _, numeral)| *rows >= bare_rows || !numeral.has_word_unit() && numeral.unit() != "%");
-        let unit = usual.map_or("", |(.., numeral)| numeral.unit());
+        let usual = self.usual_unit(&numerals);
+        let unit = usual.map_or("", |(_, numeral)| numeral.unit());
         let value = |numeral: &Numeral| {
             let value = [mark, Mark::Point, Mark::Comma].into_iter().find_map(|mark| numeral.value(mark));
             value.filter(|&value| numeral.unit() == unit || numeral.unit().is_empty() && (unit != "%" || value == 0.0))
         };
         let values = numerals.iter().map(|numeral| numeral.as_ref().and_then(value).unwrap_or(f64::NAN)).collect();
-        let remark = usual.filter(|(.., numeral)| numeral.has_word_unit()).map(|(_, code, _)| {
+        let remark = usual.filter(|(_, numeral)| numeral.has_word_unit()).map(|(code, _)| {
             self.about(code, |cell| format!("cells such as {} are read as numbers, without their unit", quoted(&cell)))
         });
-        Parsed { unit: Unit::Number, values, doubt, remark }
+        let on_grouping =
+            |cell: String| format!("{} is read with a thousands separator; --decimal overrides", quoted(&cell));
+        Parsed { unit: Unit::Number, values, doubt, remark: remark.or_else(|| Some(self.about(grouped?, on_grouping))) }
     }
 
     pub fn times(&self) -> Parsed {
@@ -171,6 +170,19 @@ impl<'a> Cells<'a> {
                 })
             }),
         }
+    }
+
+    /// The first cell with the column's unit, if it has one.
+    fn usual_unit<'n>(&self, numerals: &'n [Option<Numeral>]) -> Option<(usize, &'n Numeral)> {
+        let mut units = HashMap::new();
+        for (code, numeral) in numerals.iter().enumerate() {
+            let Some(numeral) = numeral else { continue };
+            units.entry(numeral.unit()).or_insert((0, code, numeral)).0 += self.counts[code];
+        }
+        let bare_rows = units.remove("").map_or(0, |(rows, ..)| rows);
+        let (rows, code, numeral) = units.into_values().max_by_key(|&(rows, code, _)| (rows, Reverse(code)))?;
+        // Among bare numbers, one "5 million" is a stray cell.
+        (rows >= bare_rows || !numeral.has_word_unit() && numeral.unit() != "%").then_some((code, numeral))
     }
 
     fn mixed(&self, contrary: Option<usize>, what: &'static str) -> Option<AtRow<Problem>> {

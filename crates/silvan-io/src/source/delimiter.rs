@@ -1,7 +1,7 @@
 //! Finds what separates the cells of a text, by trying each candidate on its first rows.
 
 use super::block::{Block, Row};
-use super::split::split;
+use super::split::{line_ends, split};
 use crate::error::{Fault, Problem};
 use crate::layout::usual_length;
 use crate::options::{Delimiter, ReadOptions};
@@ -15,6 +15,7 @@ const SPACES_HANDICAP: f64 = 0.25;
 /// The first row is likely a header, which has no decimal commas or dates with spaces to mislead.
 const FIRST_ROW_BONUS: f64 = 0.2;
 const ONE_COLUMN: Delimiter = Delimiter::Byte(b'\t');
+const LINES_TRIED: usize = 2000;
 const ROWS_TRIED: usize = 200;
 const CELLS_TRIED: usize = 50;
 
@@ -23,6 +24,10 @@ pub(super) fn detect(head: &str, options: &ReadOptions) -> Delimiter {
     if options.expected_features().iter().any(|feature| folded(&feature.name) == first_line) {
         return ONE_COLUMN;
     }
+    let filled_lines =
+        line_ends(head.as_bytes()).scan(0, |start, end| Some((end - std::mem::replace(start, end), end)));
+    let cut = filled_lines.filter(|&(length, _)| length > "\r\n".len()).nth(LINES_TRIED);
+    let head = &head[..cut.map_or(head.len(), |(_, end)| end)];
     let scored = CANDIDATES.into_iter().rev().filter_map(|delimiter| Some((delimiter, score(head, delimiter)?)));
     scored.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(ONE_COLUMN, |(delimiter, _)| delimiter)
 }

@@ -23,7 +23,7 @@ fn row_size() {
 
 #[test]
 fn unpacked_size_of_gzip() {
-    let megabyte = gzip(format!("{},0\n", " ".repeat(1021)).repeat(1024));
+    let megabyte = gzip(format!("{},0\n", "x".repeat(1021)).repeat(1024));
     let file = megabyte.repeat(2 + (FREELY_UNPACKED_BYTES >> 20) as usize);
     assert_mentions(&refusal(file), &["unpacks", "limit"]);
 }
