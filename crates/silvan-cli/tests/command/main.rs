@@ -7,6 +7,7 @@ mod failures;
 mod family;
 mod gains;
 mod generate;
+mod model_files;
 mod predict;
 mod show;
 mod support;
