@@ -146,8 +146,17 @@ impl NodeSums {
         let (len, counts, labels) = (self.len, &bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
         let (stride, plane) = (len + PADDING, |rows, start| Plane { rows, start, total: 0, shift: 0 });
         if self.classify {
-            let runs = bag.class_runs(node.clone()).map(|run| run.start - node.start..run.end - node.start);
-            self.planes.extend(runs.map(|run| plane(run.clone(), run.start)));
+            let mut start = 0;
+            for at in steps::<S>(len - 1) {
+                let changes = load(simd, labels, at).simd_ne(load(simd, labels, at + 1)) & within(simd, at, len - 1);
+                let mut ends = changes.to_bitmask();
+                while ends != 0 {
+                    let end = at + ends.trailing_zeros() as usize + 1;
+                    self.planes.push(plane(start..end, start));
+                    (start, ends) = (end, ends & (ends - 1));
+                }
+            }
+            self.planes.push(plane(start..len, start));
         } else {
             self.planes.extend([plane(0..len, 0), plane(0..len, stride)]);
         }
