@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::keys::INFINITY_KEY;
+use super::memory::{CACHE_LINE, prefetch};
 
 /// The key that sends a gap right. No key may be greater, so that no row ever moves on from a leaf.
 pub(crate) const HIGHEST_KEY: u32 = INFINITY_KEY + 1;
@@ -15,6 +16,9 @@ pub(crate) const BLOCK: usize = 256;
 pub(crate) const GROUP: usize = 8;
 /// The steps between looks at who has finished.
 const STEPS: usize = 6;
+/// About how many streamed cache lines take as long as one walk's misses, and the bytes that the caches can hold.
+const LINES_PER_WALK: usize = 8;
+const LARGEST_WARMED: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
 #[repr(align(8))]
@@ -99,6 +103,16 @@ impl WalkTree {
             nodes[place] = Node { threshold: step.threshold.min(INFINITY_KEY), link: step.first_child << bits | slot };
         }
         Some(Self { nodes, features })
+    }
+
+    /// Streams the tree and its table of answers into the cache, if this many rows would touch much of them anyway.
+    #[inline(always)]
+    pub fn warm(&self, answers: &[f64], rows: usize) {
+        let bytes = size_of_val(&self.nodes[..]) + size_of_val(answers);
+        if bytes <= LARGEST_WARMED.min(rows * LINES_PER_WALK * CACHE_LINE) {
+            prefetch(&self.nodes);
+            prefetch(answers);
+        }
     }
 
     /// Finds the answer of each of at most [`BLOCK`] rows, which are given by their indices into `keys`.

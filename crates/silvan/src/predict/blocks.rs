@@ -95,6 +95,7 @@ impl Task<'_> {
         for (index, (tree, served)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
             let Some(walk) = &served.walk else { continue };
+            walk.warm(served.table(tree), self.rows.len());
             let mut next = 0;
             while next < self.rows.len() {
                 let count = self.next_block(index, &mut next, &mut rows);
