@@ -1,26 +1,20 @@
 """Fast decision trees and random forests that replace scikit-learn's by a change of import."""
 
-from silvan._bagging import BaggingClassifier, BaggingRegressor
-from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
-from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
-from silvan._loading import load
+import importlib
+import typing
+
 from silvan._native import VERSION
-from silvan._textbook import C45Classifier, ID3Classifier
-from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __version__ = VERSION
-__all__ = [
-    "AdaBoostClassifier",
-    "AdaBoostRegressor",
-    "BaggingClassifier",
-    "BaggingRegressor",
-    "C45Classifier",
-    "DecisionTreeClassifier",
-    "DecisionTreeRegressor",
-    "ExtraTreesClassifier",
-    "ExtraTreesRegressor",
-    "ID3Classifier",
-    "RandomForestClassifier",
-    "RandomForestRegressor",
-    "load",
-]
+
+if typing.TYPE_CHECKING:
+    from silvan._api import *  # noqa: F403
+else:
+    # Importing scikit-learn takes a second, which the `silvan` command must not wait for.
+    def __getattr__(name: str) -> object:
+        if name.startswith("_") and name != "__all__":
+            raise AttributeError(f"module 'silvan' has no attribute {name!r}")
+        return getattr(importlib.import_module("silvan._api"), name)
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

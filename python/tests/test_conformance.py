@@ -90,10 +90,11 @@ def test_copies_predict_the_same(kind, loans, tmp_path):
 
 
 def test_a_search_over_a_calibrated_forest_takes_a_raw_table(loans):
-    pipeline = make_pipeline(CalibratedClassifierCV(forest(max_features=None), cv=2))
-    search = GridSearchCV(pipeline, {"calibratedclassifiercv__estimator__max_depth": [1, None]}, cv=3).fit(*loans)
+    pipeline = make_pipeline(CalibratedClassifierCV(forest(n_estimators=30, max_features=None), cv=2))
+    depths = {"calibratedclassifiercv__estimator__max_depth": [1, None]}
+    search = GridSearchCV(pipeline, depths, scoring="roc_auc", cv=3).fit(*loans)
     assert list(search.best_params_.values()) == [None]
-    assert search.best_score_ > 0.7
+    assert search.best_score_ > 0.8
 
 
 def test_features_can_be_selected_by_importance(values):
@@ -106,6 +107,12 @@ def test_both_methods_of_partial_dependence_agree(kind, values):
     fitted = kind(max_depth=4, random_state=0).fit(*values)
     quick, plain = (partial_dependence(fitted, values[0], [3], method=method).average for method in ("auto", "brute"))
     assert_allclose(quick, plain, rtol=0.05)
+
+
+def test_scikit_learns_ensembles_take_these_trees(classes):
+    for kind in (sklearn.ensemble.AdaBoostClassifier, sklearn.ensemble.BaggingClassifier):
+        fitted = kind(silvan.DecisionTreeClassifier(max_depth=4), n_estimators=5, random_state=0).fit(*classes)
+        assert fitted.score(*classes) > 0.75
 
 
 def test_a_subclass_may_add_parameters(classes):

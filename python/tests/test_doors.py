@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -31,6 +32,11 @@ def test_a_frame_and_its_csv_give_one_model(loans, tmp_path):
 def test_the_command_passes_on_its_exit_status():
     assert command("--version").stdout.split() == ["silvan", silvan.__version__]
     assert command("prune").returncode == 2
+
+
+def test_the_command_starts_without_scikit_learn():
+    program = "import sys, silvan.__main__; print('sklearn' in sys.modules, 'numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "False"]
 
 
 def test_a_loaded_model_has_the_parameters_that_it_remembers(classes, tmp_path):

@@ -104,6 +104,8 @@ def test_a_warm_start_equals_growing_all_trees_at_once(loans):
         warm.fit(X, y)
     with pytest.raises(ValueError, match="n_estimators must be at least"):
         warm.set_params(n_estimators=3).fit(X, y)
+    with pytest.raises(ValueError, match="different rows"):
+        warm.set_params(n_estimators=20).fit(X[1:], y[1:])
     with pytest.raises(ValueError, match="amount"):
         warm.set_params(n_estimators=20).fit(X.rename(columns={"amount": "sum"}), y)
     assert model_bytes(warm) == model_bytes(cold)

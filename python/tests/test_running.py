@@ -27,9 +27,10 @@ def test_the_thread_count_changes_no_bit(classes):
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
 def test_omp_num_threads_is_honoured():
     program = """if True:
-        import os, silvan
+        import os
+        from silvan import RandomForestClassifier
         before = len(os.listdir("/proc/self/task"))
-        silvan.RandomForestClassifier().fit([[0], [1]], [0, 1])
+        RandomForestClassifier().fit([[0], [1]], [0, 1])
         print(len(os.listdir("/proc/self/task")) - before)
     """
     assert (

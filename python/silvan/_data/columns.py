@@ -51,7 +51,7 @@ def expand(distinct: Column, codes: Array) -> Column:
     """The column that has `distinct`'s cell at each code, and a gap at -1."""
     if isinstance(distinct, Levels):
         return distinct._replace(codes=np.append(distinct.codes, np.uint32(NO_LEVEL))[codes])
-    return distinct._replace(values=np.append(distinct.values, np.nan)[codes])
+    return distinct._replace(values=np.append(distinct.values, np.float32(np.nan))[codes])
 
 
 def find_gaps(cells: Array) -> Array:

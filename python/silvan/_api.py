@@ -1,0 +1,24 @@
+"""The public names, which `silvan` imports at their first use."""
+
+from silvan._bagging import BaggingClassifier, BaggingRegressor
+from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
+from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from silvan._loading import load
+from silvan._textbook import C45Classifier, ID3Classifier
+from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+__all__ = [
+    "AdaBoostClassifier",
+    "AdaBoostRegressor",
+    "BaggingClassifier",
+    "BaggingRegressor",
+    "C45Classifier",
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "ID3Classifier",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+    "load",
+]
