@@ -180,9 +180,31 @@ impl Design {
             sums
         })
     }
+
+    /// For each of some rising slots, the weighted sums of its values times those of each earlier one.
+    pub fn products(&self, weights: &[f64], chosen: &[usize]) -> Vec<Vec<f64>> {
+        // A slot's place counts the chosen ones before it; the others share a spare place at the end.
+        let (spare, mut next) = (chosen.len(), 0..);
+        let columns = self.columns.iter().map(|(cells, slots)| {
+            let places = next.by_ref().take(*slots).map(|slot| chosen.binary_search(&slot).unwrap_or(spare));
+            (cells, places.collect::<Vec<_>>())
+        });
+        let columns: Vec<_> = columns.filter(|(_, places)| places.iter().any(|&place| place < spare)).collect();
+        let of_columns = columns.par_iter().enumerate().flat_map_iter(|(index, (cells, places))| {
+            let mut own = Vec::with_capacity(self.rows);
+            cells.zip(0, weights.iter(), |weight, slot, value| own.push((places[slot] * (spare + 1), weight * value)));
+            let mut sums = vec![0.0; (spare + 1) * (spare + 1)];
+            for (earlier, places) in &columns[..index] {
+                earlier.zip(0, own.iter(), |(start, factor), slot, value| sums[start + places[slot]] += factor * value);
+            }
+            let kept = places.iter().filter(move |&&place| place < spare);
+            kept.map(move |place| sums[place * (spare + 1)..][..*place].to_vec())
+        });
+        of_columns.collect()
+    }
 }
 
 #[inline(always)]
-fn add_scaled(sums: &mut [f64], terms: &[f64], factor: f64) {
+pub(super) fn add_scaled(sums: &mut [f64], terms: &[f64], factor: f64) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term * factor);
 }

@@ -3,6 +3,7 @@
 //! Each minimises half the squared norm of its coefficients plus the sum of the rows' losses, as scikit-learn's
 //! `LogisticRegression`, `LinearSVC` and `Ridge` do by default.
 
+mod basis;
 mod design;
 mod loss;
 mod solver;

@@ -7,6 +7,7 @@ use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 use rayon::prelude::*;
 
+use super::basis::Basis;
 use super::design::{Design, ROWS_PER_TASK};
 use super::loss::Loss;
 use crate::run::Job;
@@ -15,18 +16,17 @@ use crate::{Error, Result};
 /// The evaluations of the loss that progress is measured against, and the most steps of the solver.
 pub(super) const MOST_STEPS: usize = 2000;
 const REMEMBERED_STEPS: usize = 10;
-/// The norm of the gradient at which the model is solved. In the solver's units, its square is near the fall in the
+/// The norm of the gradient at which the model is solved. In the solver's basis, its square is near the fall in the
 /// mean loss that is still to be had.
-const TOLERANCE: f64 = 1e-5;
+const TOLERANCE: f64 = 3e-4;
 
-/// The mean penalised loss. The solver sees each coefficient in a unit that gives it a curvature near one, without
-/// which rare levels beside full columns take many times the steps.
+/// The mean penalised loss, at a place in the solver's basis.
 struct Objective<'a> {
     design: &'a Design,
     loss: Loss<'a>,
     weights: &'a [f64],
     margins: usize,
-    units: Vec<f64>,
+    basis: Basis,
     job: &'a Job,
     /// The solver asks for the cost and the gradient of one point several times.
     last: RefCell<Point>,
@@ -47,31 +47,24 @@ pub(super) fn solve(
     margins: usize,
     job: &Job,
 ) -> Result<(Vec<f64>, bool)> {
-    let total: f64 = weights.iter().sum();
-    let units = design.squares(weights).map(|squares| (total / (1.0 + loss.curvature() * squares)).sqrt());
-    let units: Vec<f64> = units.flat_map(|unit| std::iter::repeat_n(unit, margins)).collect();
-    let objective = Objective { design, loss, weights, margins, units, job, last: RefCell::default() };
+    let basis = Basis::new(design, weights, loss.curvature(), margins);
+    let objective = Objective { design, loss, weights, margins, basis, job, last: RefCell::default() };
     let outcome = minimise(&objective);
     job.check()?;
     let (place, is_solved) = outcome.map_err(|cause| Error::Data(format!("the linear solver failed: {cause}")))?;
-    Ok((objective.rescaled(&place), is_solved))
+    Ok((objective.basis.coefficients(&place), is_solved))
 }
 
 fn minimise(objective: &Objective) -> Result<(Vec<f64>, bool), argmin::core::Error> {
     let solver = LBFGS::new(MoreThuenteLineSearch::new(), REMEMBERED_STEPS).with_tolerance_grad(TOLERANCE)?;
-    let start = vec![0.0; objective.units.len()];
+    let start = vec![0.0; objective.basis.dimensions()];
     let executor = Executor::new(objective, solver).ctrlc(false);
     let mut state = executor.configure(|state| state.param(start).max_iters(MOST_STEPS as u64)).run()?.state;
     let is_solved = state.get_termination_reason() == Some(&TerminationReason::SolverConverged);
-    Ok((state.take_best_param().unwrap_or_else(|| vec![0.0; objective.units.len()]), is_solved))
+    Ok((state.take_best_param().unwrap_or_else(|| vec![0.0; objective.basis.dimensions()]), is_solved))
 }
 
 impl Objective<'_> {
-    /// Turns the solver's place into coefficients, and their gradient into the solver's.
-    fn rescaled(&self, numbers: &[f64]) -> Vec<f64> {
-        numbers.iter().zip(&self.units).map(|(number, unit)| number * unit).collect()
-    }
-
     fn at(&self, place: &[f64]) -> Result<Ref<'_, Point>> {
         self.job.check()?;
         if self.last.borrow().place != place {
@@ -82,7 +75,7 @@ impl Objective<'_> {
     }
 
     fn evaluate(&self, place: &[f64]) -> Point {
-        let coefficients = self.rescaled(place);
+        let coefficients = self.basis.coefficients(place);
         let mut slopes = self.design.margins(&coefficients, self.margins);
         let mut cost = differentiate_rows(self.loss, self.weights, &mut slopes, self.margins);
         let mut gradient = self.design.pool(&slopes, self.margins);
@@ -93,7 +86,7 @@ impl Objective<'_> {
         }
         let total: f64 = self.weights.iter().sum();
         gradient.iter_mut().for_each(|slope| *slope /= total);
-        Point { place: place.to_vec(), cost: cost / total, gradient: self.rescaled(&gradient) }
+        Point { place: place.to_vec(), cost: cost / total, gradient: self.basis.gradient(gradient) }
     }
 }
 

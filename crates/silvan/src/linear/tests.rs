@@ -1,5 +1,8 @@
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
 use super::Baseline;
-use crate::{Column, Dataset, Error, Run, Synthetic, Table, Target};
+use crate::{Column, Dataset, Error, Progress, Run, Synthetic, Table, Target};
 
 const SIZES: [f64; 8] = [1.0, 2.0, f64::NAN, 4.0, 5.0, 7.0, 8.0, 9.0];
 const KINDS: [Option<&str>; 8] = [Some("a"), Some("b"), Some("a"), None, Some("b"), Some("a"), Some("b"), Some("b")];
@@ -74,6 +77,28 @@ fn threads_change_no_bit() {
     let data = Synthetic::classification().rows(2500).features(4).classes(3).dataset().unwrap();
     let fit = |threads| Baseline::Logistic.fit(&data, Run::new().threads(threads)).unwrap().coefficients;
     assert_eq!(fit(1), fit(3));
+}
+
+#[test]
+fn related_columns_and_rare_levels_take_few_steps() {
+    let wave = |row: usize, pace: usize| (row * pace % 101) as f64;
+    let near_copy =
+        |pace| Column::numbers((0..2000).map(|row| wave(row, 7) + wave(row, pace) / 20.0).collect::<Vec<_>>());
+    let levels = |base: usize| {
+        Column::numbers((1..=2000usize).map(|row| f64::from(row.ilog(base))).collect::<Vec<_>>()).into_categorical()
+    };
+    let table = Table::from_columns(vec![near_copy(11), levels(2), near_copy(13), levels(4), near_copy(17)]).unwrap();
+    let labels = (0..2000).map(|row| i64::from(wave(row, 7) + wave(row, 11) + 2.0 * wave(row, 29) > 200.0));
+    let data = Dataset::new(table, Target::integers(labels).unwrap()).unwrap();
+    for baseline in [Baseline::Logistic, Baseline::LinearSvm] {
+        let steps = Cell::new(0);
+        let count = |progress: Progress| {
+            steps.set(progress.done);
+            ControlFlow::Continue(())
+        };
+        assert!(baseline.fit(&data, Run::new().observer(&count)).unwrap().is_solved());
+        assert!(steps.get() <= 20, "{baseline:?} took {} steps", steps.get());
+    }
 }
 
 fn with_ids(rows: usize, classes: i64) -> Dataset<'static> {
