@@ -70,6 +70,11 @@ enum VoteName {
 impl Learning {
     /// The engine's settings, checked as far as they can be before a table is read.
     pub fn settings(&self) -> Result<Settings> {
+        self.settings_with(self.trees)
+    }
+
+    /// The same, for a verb that reads `--trees` in its own way.
+    pub fn settings_with(&self, trees: Option<usize>) -> Result<Settings> {
         let criterion = self.criterion.map(|name| match name {
             CriterionName::Gini => Criterion::Gini,
             CriterionName::Entropy => Criterion::Entropy,
@@ -87,7 +92,7 @@ impl Learning {
         });
 
         let mut settings = self.family.settings()?;
-        settings = given(settings, self.trees, Settings::trees);
+        settings = given(settings, trees, Settings::trees);
         settings = given(settings, criterion, Settings::criterion);
         settings = given(settings, self.max_features, Settings::max_features);
         settings = given(settings, feature_sampling, Settings::feature_sampling);

@@ -13,7 +13,11 @@ use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, name_of};
 use crate::report::{counted, grid, target};
 
+/// Also for AdaBoost, so that the curves of all ensembles can be laid side by side.
+const USUAL_TREES: usize = 100;
+
 #[derive(Args)]
+#[command(mut_arg("trees", |trees| trees.help(format!("The most trees [default: {USUAL_TREES}]"))))]
 pub struct Curve {
     /// Where to save the plot, as .svg or .png
     #[arg(short, long, value_name = "FILE")]
@@ -30,12 +34,13 @@ pub struct Curve {
 
 impl Curve {
     pub fn run(&self, common: &Common) -> Result {
-        let (settings, algorithm) = (self.learning.settings()?, self.learning.family.algorithm);
+        let (algorithm, trees) = (self.learning.family.algorithm, self.learning.trees.unwrap_or(USUAL_TREES));
         if algorithm.single_tree().is_some() {
             let name = name_of(&algorithm);
             let problem = format!("a curve needs more than one tree; try --algorithm bagging --base {name}");
             return Err(Failure::WrongCall(problem));
         }
+        let settings = self.learning.settings_with(Some(trees))?;
         let plot = self.output.as_ref().map(|path| PlotFile::new(path, &self.data.path)).transpose()?;
         let examples = self.roles.read(&self.data)?;
         let (dataset, output) = (&examples.dataset, examples.dataset.targets()[0].output());
@@ -58,12 +63,7 @@ impl Curve {
                 "warnings": examples.notes,
             }));
         }
-        let verdict = match curve.enough_trees() {
-            Some(trees) => format!("More trees stop helping beyond {trees}."),
-            None => {
-                format!("After {}, the score has not been seen to level off.", counted(curve.held_out().len(), "tree"))
-            }
-        };
+        let verdict = verdict(&curve, trees);
         let saved = match &self.output {
             Some(path) => format!("Saved the plot to {}.", printable(&path.display().to_string())),
             None => "-o FILE.svg or -o FILE.png saves a plot.".into(),
@@ -90,6 +90,17 @@ impl PlotFile {
     fn fill(&self, curve: &silvan::Curve, file: &mut dyn Write) -> io::Result<()> {
         let picture = plot_curve(curve)?;
         if self.is_png { file.write_all(&picture.png()?) } else { file.write_all(picture.svg().as_bytes()) }
+    }
+}
+
+fn verdict(curve: &silvan::Curve, trees_asked_for: usize) -> String {
+    let grown = counted(curve.held_out().len(), "tree");
+    match curve.enough_trees() {
+        Some(trees) => format!("More trees stop helping beyond {trees}."),
+        None if curve.held_out().len() < trees_asked_for => {
+            format!("Boosting stopped after {grown}, as it does at one that is perfect or no better than a guess.")
+        }
+        None => format!("After {grown}, the score has not been seen to level off; --trees grows more."),
     }
 }
 

@@ -21,6 +21,14 @@ fn boosting_has_no_out_of_bag_line() {
 }
 
 #[test]
+fn boosting_runs_to_100_trees_or_says_why_not() {
+    let desk = Desk::new();
+    assert_eq!(desk.json("curve loans.csv --algorithm adaboost")["scores"].as_array().unwrap().len(), 100);
+    desk.write("easy.csv", "x,y\n".to_owned() + &"1,a\n2,b\n".repeat(20));
+    assert_mentions(&desk.succeeds("curve easy.csv --algorithm adaboost").out, &["Boosting stopped after 1 tree"]);
+}
+
+#[test]
 fn a_flat_curve_and_a_single_point_are_plotted() {
     let desk = Desk::new();
     desk.write("easy.csv", "x,y\n".to_owned() + &"1,a\n2,b\n".repeat(20));
