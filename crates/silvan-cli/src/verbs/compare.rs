@@ -36,7 +36,7 @@ struct Entry {
 
 impl Compare {
     pub fn run(&self, common: &Common) -> Result {
-        let settings = self.learning.settings()?;
+        let settings = self.learning.settings_with(self.trees_for(self.learning.family.algorithm))?;
         let examples = self.roles.read(&self.data)?;
         let (dataset, output) = (&examples.dataset, examples.dataset.targets()[0].output());
         let mut entries = self.entries(settings, dataset.is_classification());
@@ -76,15 +76,20 @@ impl Compare {
         console::print(&format!("{}\n{division}\n\n{table}", target::as_text(output)))
     }
 
+    /// `--trees` sizes every ensemble, even where `--algorithm` names a single tree.
+    fn trees_for(&self, name: AlgorithmName) -> Option<usize> {
+        self.learning.trees.filter(|_| name.single_tree().is_none())
+    }
+
     /// The learning options shape the algorithm that they name. The forest is always there.
     fn entries(&self, settings: Settings, has_classes: bool) -> Vec<Entry> {
-        let Learning { ref family, trees, seed, .. } = self.learning;
+        let Learning { ref family, seed, .. } = self.learning;
         let can_learn = |name| has_classes || !matches!(name, AlgorithmName::Id3 | AlgorithmName::C45);
         let is_wanted = |&name: &AlgorithmName| {
             name == family.algorithm || name == AlgorithmName::Forest || (self.all && can_learn(name))
         };
         let members = AlgorithmName::value_variants().iter().copied().filter(is_wanted).map(|name| {
-            let sized = given(name.defaults(), trees.filter(|_| name.single_tree().is_none()), Settings::trees);
+            let sized = given(name.defaults(), self.trees_for(name), Settings::trees);
             let settings = if name == family.algorithm { settings.clone() } else { given(sized, seed, Settings::seed) };
             (name_of(&name), Method::Trees(settings.into()))
         });

@@ -32,7 +32,8 @@ fn the_family_joins_whole_or_by_name() {
     let desk = Desk::new();
     let all = desk.json("compare loans.csv --all --trees 5");
     assert_eq!(names(&all), "forest extra-trees bagging adaboost cart id3 c45 logistic linear-svm");
-    let one = desk.json("compare loans.csv --algorithm c45");
+    let one = desk.json("compare loans.csv --algorithm c45 --trees 5");
+    assert_eq!(one["scores"]["forest"], all["scores"]["forest"]);
     assert_eq!(
         (names(&one).as_str(), &one["scores"]["c45"]),
         ("forest c45 logistic linear-svm", &all["scores"]["c45"])
