@@ -81,7 +81,13 @@ pub fn contain_panics(work: impl FnOnce() -> Result) -> Result {
     result.unwrap_or_else(|_| Err(Failure::Failed(format!("this is a bug in Silvan; please report it: {}", last()))))
 }
 
-/// An option has the name of the engine's setting, with hyphens.
+/// An option has the name of the engine's setting, with hyphens, unless other options make that setting too.
 fn option_for(setting: &str) -> String {
-    if setting == "class_weights" { "--balanced".into() } else { format!("--{}", setting.replace('_', "-")) }
+    match setting {
+        "class_weights" => "--balanced".into(),
+        "random_cuts" => "--algorithm extra-trees".into(),
+        "base" => "the kind of tree (--algorithm or --base)".into(),
+        "pruning_confidence" => "--prune or --pruning-confidence".into(),
+        _ => format!("--{}", setting.replace('_', "-")),
+    }
 }

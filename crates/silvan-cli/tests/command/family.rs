@@ -44,10 +44,12 @@ fn the_learning_rate_multiplies_the_first_weight() {
 }
 
 #[test]
-fn id3_says_that_it_cannot_regress() {
+fn options_for_classes_are_refused_for_numbers() {
     let desk = Desk::new();
     desk.write("line.csv", "x,y\n1,0.5\n2,1.5\n");
-    desk.fails("train line.csv --algorithm id3", 2, &["--base must be CART, since ID3 and C4.5 need"]);
+    desk.fails("train line.csv --algorithm id3", 2, &["--algorithm", "must be CART, since ID3 and C4.5 need"]);
+    desk.fails("train line.csv --prune", 2, &["--prune ", "needs one target of classes"]);
+    desk.fails("train line.csv --vote hard", 2, &["--vote needs a target of classes"]);
 }
 
 #[test]
@@ -55,5 +57,6 @@ fn options_of_another_member_are_refused() {
     let desk = Desk::new();
     desk.fails("train loans.csv --learning-rate 0.5", 2, &["--learning-rate applies to AdaBoost only"]);
     desk.fails("train loans.csv --algorithm id3 --base c45", 2, &["--base is for ensembles"]);
+    desk.fails("train loans.csv --algorithm extra-trees --base id3", 2, &["--algorithm extra-trees does not apply"]);
     desk.fails("train loans.csv --algorithm c45 --pruning-confidence 0.9", 2, &["--pruning-confidence must be"]);
 }

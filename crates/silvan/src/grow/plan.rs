@@ -4,7 +4,7 @@ use crate::data::{Dataset, Schema};
 use crate::error::ensure_data;
 use crate::settings::require;
 use crate::{
-    Algorithm, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Result, Settings,
+    Algorithm, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Result, Settings, Vote,
 };
 
 pub(super) struct Plan {
@@ -112,6 +112,7 @@ fn criterion(settings: &Settings, data: &Dataset) -> Result<Criterion> {
         "pruning_confidence",
         "needs one target of classes",
     )?;
+    require(settings.vote == Vote::Soft || data.is_classification(), "vote", "needs a target of classes")?;
     require(settings.loss == Loss::Linear || !data.is_classification(), "loss", "applies to regression only")?;
     let criterion = settings.criterion.unwrap_or(if settings.base == Base::Cart { usual } else { Criterion::Entropy });
     require(criterion.is_for_classes() == data.is_classification(), "criterion", problem)?;
