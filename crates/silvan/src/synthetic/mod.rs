@@ -150,7 +150,7 @@ impl Synthetic {
         let (count, needed) = (classes * each, dimensions_for(classes * each));
         if informative < needed {
             let problem = format!("must be at least {needed}, to give each of {count} clusters a corner");
-            return Err(Error::setting("informative", problem));
+            return Err(Error::setting(if self.features < needed { "features" } else { "informative" }, problem));
         }
         Ok(Some(Clusters { classes, count, separation }))
     }

@@ -57,6 +57,7 @@ fn defaults_make_room_and_contradictions_name_their_setting() {
         (classes().features(usize::MAX), "features"),
         (classes().informative(21), "informative"),
         (classes().informative(1).classes(3), "informative"),
+        (classes().features(1).classes(3), "features"),
         (classes().redundant(19), "redundant"),
         (classes().noise(f64::NAN), "noise"),
         (classes().classes(usize::MAX), "classes"),
