@@ -16,9 +16,6 @@ use crate::{Error, Result};
 /// The evaluations of the loss that progress is measured against, and the most steps of the solver.
 pub(super) const MOST_STEPS: usize = 2000;
 const REMEMBERED_STEPS: usize = 10;
-/// The norm of the gradient at which the model is solved. In the solver's basis, its square is near the fall in the
-/// mean loss that is still to be had.
-const TOLERANCE: f64 = 3e-4;
 
 /// The mean penalised loss, at a place in the solver's basis.
 struct Objective<'a> {
@@ -55,8 +52,15 @@ pub(super) fn solve(
     Ok((objective.basis.coefficients(&place), is_solved))
 }
 
+/// The norm of the gradient at which the model is solved. In the solver's basis, its square is near the fall in the
+/// mean loss that is still to be had. Small tables are cheap to solve finely, and there one row moves a score most.
+fn tolerance(rows: usize) -> f64 {
+    (1e-7 * rows as f64).clamp(1e-5, 3e-4)
+}
+
 fn minimise(objective: &Objective) -> Result<(Vec<f64>, bool), argmin::core::Error> {
-    let solver = LBFGS::new(MoreThuenteLineSearch::new(), REMEMBERED_STEPS).with_tolerance_grad(TOLERANCE)?;
+    let tolerance = tolerance(objective.weights.len());
+    let solver = LBFGS::new(MoreThuenteLineSearch::new(), REMEMBERED_STEPS).with_tolerance_grad(tolerance)?;
     let start = vec![0.0; objective.basis.dimensions()];
     let executor = Executor::new(objective, solver).ctrlc(false);
     let mut state = executor.configure(|state| state.param(start).max_iters(MOST_STEPS as u64)).run()?.state;

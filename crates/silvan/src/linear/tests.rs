@@ -97,7 +97,7 @@ fn related_columns_and_rare_levels_take_few_steps() {
             ControlFlow::Continue(())
         };
         assert!(baseline.fit(&data, Run::new().observer(&count)).unwrap().is_solved());
-        assert!(steps.get() <= 20, "{baseline:?} took {} steps", steps.get());
+        assert!(steps.get() <= 25, "{baseline:?} took {} steps", steps.get());
     }
 }
 
