@@ -27,6 +27,9 @@ fn draw(curve: &Curve, svg: &mut String) -> Result<(), DrawingAreaErrorKind<io::
     let margin = ((high - low) * 0.06).max(0.005);
     let (low, high, measure) = (low - margin, high + margin, if curve.is_accuracy() { "Accuracy" } else { "R²" });
 
+    // The legend keeps clear of the end of a curve that falls, as AdaBoost's may.
+    let ends_low = curve.held_out().last().is_some_and(|&score| score < (low + high) / 2.0);
+
     let page = SVGBackend::with_string(svg, SIZE).into_drawing_area();
     page.fill(&WHITE)?;
     let mut chart = ChartBuilder::on(&page)
@@ -61,7 +64,7 @@ fn draw(curve: &Curve, svg: &mut String) -> Result<(), DrawingAreaErrorKind<io::
     }
     chart
         .configure_series_labels()
-        .position(SeriesLabelPosition::LowerRight)
+        .position(if ends_low { SeriesLabelPosition::UpperRight } else { SeriesLabelPosition::LowerRight })
         .background_style(WHITE.mix(0.85))
         .label_font((FONT, 20))
         .margin(20)
