@@ -49,6 +49,8 @@ impl Curve {
         if let Some(plot) = &plot {
             plot.destination.write(|file| plot.fill(&curve, file))?;
         }
+        let notes = notes_on(&curve, trees);
+        console::notes(&notes);
 
         let (score_name, score_key) = target::score_names(output);
         if common.json {
@@ -60,10 +62,15 @@ impl Curve {
                 "scores": curve.held_out(),
                 "oob_scores": curve.out_of_bag(),
                 "enough_trees": curve.enough_trees(),
-                "warnings": examples.notes,
+                "warnings": ([examples.notes, notes].concat()),
             }));
         }
-        let verdict = verdict(&curve, trees);
+        let verdict = match curve.enough_trees() {
+            Some(trees) => format!("More trees stop helping beyond {trees}."),
+            None => {
+                format!("After {}, the score has not been seen to level off.", counted(curve.held_out().len(), "tree"))
+            }
+        };
         let saved = match &self.output {
             Some(path) => format!("Saved the plot to {}.", printable(&path.display().to_string())),
             None => "-o FILE.svg or -o FILE.png saves a plot.".into(),
@@ -93,15 +100,14 @@ impl PlotFile {
     }
 }
 
-fn verdict(curve: &silvan::Curve, trees_asked_for: usize) -> String {
-    let grown = counted(curve.held_out().len(), "tree");
-    match curve.enough_trees() {
-        Some(trees) => format!("More trees stop helping beyond {trees}."),
-        None if curve.held_out().len() < trees_asked_for => {
-            format!("Boosting stopped after {grown}, as it does at one that is perfect or no better than a guess.")
-        }
-        None => format!("After {grown}, the score has not been seen to level off; --trees grows more."),
-    }
+/// Why the curve lacks its out-of-bag line, or ends early.
+fn notes_on(curve: &silvan::Curve, trees_asked_for: usize) -> Vec<String> {
+    let no_out_of_bag = curve.why_no_out_of_bag().map(|why| format!("there is no out-of-bag score, because {why}"));
+    let stop = (curve.held_out().len() < trees_asked_for).then(|| {
+        let grown = counted(curve.held_out().len(), "tree");
+        format!("boosting stopped after {grown}, as it does when a tree is perfect or no better than a guess")
+    });
+    no_out_of_bag.into_iter().chain(stop).collect()
 }
 
 /// The scores of 1, 2, 5, 10, 20 trees and so on, and of all.

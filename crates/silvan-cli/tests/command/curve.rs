@@ -25,7 +25,19 @@ fn boosting_runs_to_100_trees_or_says_why_not() {
     let desk = Desk::new();
     assert_eq!(desk.json("curve loans.csv --algorithm adaboost")["scores"].as_array().unwrap().len(), 100);
     desk.write("easy.csv", "x,y\n".to_owned() + &"1,a\n2,b\n".repeat(20));
-    assert_mentions(&desk.succeeds("curve easy.csv --algorithm adaboost").out, &["Boosting stopped after 1 tree"]);
+    assert_mentions(
+        &desk.json("curve easy.csv --algorithm adaboost")["warnings"].to_string(),
+        &["boosting stopped after 1 tree"],
+    );
+}
+
+#[test]
+fn a_class_that_is_never_out_of_bag_is_named() {
+    let desk = Desk::new();
+    desk.write("rare.csv", "x,y\n3,rare\n".to_owned() + &"1,a\n2,b\n".repeat(20));
+    let curve = desk.json("curve rare.csv --balanced --trees 5");
+    assert_eq!(curve["oob_scores"], serde_json::json!([]));
+    assert_mentions(&curve["warnings"].to_string(), &["no out-of-bag score", "class `rare`"]);
 }
 
 #[test]

@@ -13,7 +13,8 @@ const WINDOW: usize = 10;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Curve {
     held_out: Vec<f64>,
-    out_of_bag: Vec<f64>,
+    /// Or the reason why there are none.
+    out_of_bag: Result<Vec<f64>, String>,
     is_accuracy: bool,
     test_rows: usize,
 }
@@ -36,11 +37,14 @@ impl Settings {
         let score = |rows: &Dataset, stage: &Predictions| headline(&rows.targets()[0].truth, rows, stage.of_output(0));
         let (mut held_out, mut out_of_bag) = (Vec::new(), Vec::new());
         model.stages(test.table(), run, |stage| held_out.push(score(&test, stage)))?;
-        match model.out_of_bag(&train, run).and_then(|whole| whole.check_coverage()) {
-            Ok(()) => model.out_of_bag_stages(&train, run, |stage| out_of_bag.push(score(&train, stage)))?,
-            Err(Error::NoOutOfBag(_)) => {}
+        let out_of_bag = match model.out_of_bag(&train, run).and_then(|whole| whole.check_coverage()) {
+            Ok(()) => {
+                model.out_of_bag_stages(&train, run, |stage| out_of_bag.push(score(&train, stage)))?;
+                Ok(out_of_bag)
+            }
+            Err(Error::NoOutOfBag(reason)) => Err(reason),
             Err(error) => return Err(error),
-        }
+        };
         Ok(Curve { held_out, out_of_bag, is_accuracy: data.is_classification(), test_rows: test.rows() })
     }
 }
@@ -54,7 +58,12 @@ impl Curve {
     /// The score on the training rows that the trees so far left out, or NaN while there are none. It is empty where
     /// the model has no out-of-bag score.
     pub fn out_of_bag(&self) -> &[f64] {
-        &self.out_of_bag
+        self.out_of_bag.as_deref().unwrap_or_default()
+    }
+
+    /// Why the model has no out-of-bag score, as a clause to follow "because".
+    pub fn why_no_out_of_bag(&self) -> Option<&str> {
+        self.out_of_bag.as_ref().err().map(String::as_str)
     }
 
     /// Whether the scores are accuracies, and not R².
@@ -82,7 +91,7 @@ mod tests {
 
     fn enough_trees(score: impl Fn(f64) -> f64) -> Option<usize> {
         let held_out = (1..=100).map(f64::from).map(score).collect();
-        Curve { held_out, out_of_bag: Vec::new(), is_accuracy: true, test_rows: 10_000 }.enough_trees()
+        Curve { held_out, out_of_bag: Ok(Vec::new()), is_accuracy: true, test_rows: 10_000 }.enough_trees()
     }
 
     #[test]
