@@ -38,10 +38,15 @@ pub struct Bar(ProgressBar);
 
 impl Bar {
     /// `steps` is what the engine counts, such as "trees".
-    pub fn new(steps: &'static str) -> Self {
+    pub fn new(steps: &str) -> Self {
         let style = ProgressStyle::with_template("{bar:40} {human_pos}/{human_len} {msg}, {eta} left");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self(ProgressBar::no_length().with_style(style).with_message(steps).with_finish(ProgressFinish::AndClear))
+        Self(
+            ProgressBar::no_length()
+                .with_style(style)
+                .with_message(steps.to_owned())
+                .with_finish(ProgressFinish::AndClear),
+        )
     }
 }
 

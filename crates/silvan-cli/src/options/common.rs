@@ -28,7 +28,7 @@ impl Common {
     }
 
     /// Calls the engine on the chosen threads, with a progress bar that counts `steps`.
-    pub fn watched<T>(&self, steps: &'static str, call: impl FnOnce(Run) -> T) -> T {
+    pub fn watched<T>(&self, steps: &str, call: impl FnOnce(Run) -> T) -> T {
         call(self.run().observer(&Bar::new(steps)))
     }
 

@@ -32,6 +32,9 @@ struct Entry {
     name: String,
     method: Method,
     trials: Vec<Trial>,
+    /// Whether only `--all` asks for it, so that the others go on if it cannot be fitted.
+    is_extra: bool,
+    refusal: Option<String>,
 }
 
 impl Compare {
@@ -55,8 +58,9 @@ impl Compare {
                 (TestSize::describe(&split), json!({ "train_rows": split.train.len(), "test_rows": split.test.len() }))
             }
         };
-        let unsolved: Vec<String> = entries.iter().filter_map(Entry::note_if_unsolved).collect();
-        console::notes(&unsolved);
+        let notes: Vec<String> = entries.iter().filter_map(Entry::note).collect();
+        console::notes(&notes);
+        entries.retain(|entry| entry.refusal.is_none());
 
         let (score_name, score_key) = target::score_names(output);
         if common.json {
@@ -68,7 +72,7 @@ impl Compare {
             if self.folds.is_some() {
                 result["fold_scores"] = each(|entry| entry.trials.iter().map(|trial| trial.score).collect());
             }
-            result["warnings"] = examples.notes.into_iter().chain(unsolved).collect();
+            result["warnings"] = examples.notes.into_iter().chain(notes).collect();
             return console::print_json(&result);
         }
         let heading = ["method", score_name, "seconds to fit"].map(String::from).to_vec();
@@ -85,30 +89,36 @@ impl Compare {
     fn entries(&self, settings: Settings, has_classes: bool) -> Vec<Entry> {
         let Learning { ref family, seed, .. } = self.learning;
         let can_learn = |name| has_classes || !matches!(name, AlgorithmName::Id3 | AlgorithmName::C45);
-        let is_wanted = |&name: &AlgorithmName| {
-            name == family.algorithm || name == AlgorithmName::Forest || (self.all && can_learn(name))
-        };
+        let is_extra = |name| name != family.algorithm && name != AlgorithmName::Forest;
+        let is_wanted = |&name: &AlgorithmName| !is_extra(name) || (self.all && can_learn(name));
         let members = AlgorithmName::value_variants().iter().copied().filter(is_wanted).map(|name| {
             let sized = given(name.defaults(), self.trees_for(name), Settings::trees);
             let settings = if name == family.algorithm { settings.clone() } else { given(sized, seed, Settings::seed) };
-            (name_of(&name), Method::Trees(settings.into()))
+            Entry { is_extra: is_extra(name), ..Entry::new(&name_of(&name), Method::Trees(settings.into())) }
         });
         let baselines = match has_classes {
             true => vec![("logistic", Baseline::Logistic), ("linear-svm", Baseline::LinearSvm)],
             false => vec![("ridge", Baseline::Ridge)],
         };
-        let baselines = baselines.into_iter().map(|(name, baseline)| (name.into(), Method::Linear(baseline)));
-        members.chain(baselines).map(|(name, method)| Entry { name, method, trials: Vec::new() }).collect()
+        members.chain(baselines.into_iter().map(|(name, kind)| Entry::new(name, Method::Linear(kind)))).collect()
     }
 }
 
 impl Entry {
+    fn new(name: &str, method: Method) -> Self {
+        Self { name: name.into(), method, trials: Vec::new(), is_extra: false, refusal: None }
+    }
+
     fn try_on(&mut self, dataset: &Dataset, split: &HoldOut, common: &Common) -> Result {
-        let trial = common.watched("steps", |run| self.method.trial(dataset, split, run));
-        self.trials.push(trial.map_err(|error| match error {
-            silvan::Error::TooLarge { .. } => Failure::Failed(format!("{error}; --ignore leaves columns out")),
-            other => other.into(),
-        })?);
+        match common.watched(&format!("steps at most for {}", self.name), |run| self.method.trial(dataset, split, run))
+        {
+            Ok(trial) => self.trials.push(trial),
+            Err(silvan::Error::Data(reason)) if self.is_extra => self.refusal = Some(reason),
+            Err(error @ silvan::Error::TooLarge { .. }) => {
+                return Err(Failure::Failed(format!("{error}; --ignore leaves columns out")));
+            }
+            Err(error) => return Err(error.into()),
+        }
         Ok(())
     }
 
@@ -124,7 +134,10 @@ impl Entry {
         self.mean(|trial| trial.fit_time.as_secs_f64())
     }
 
-    fn note_if_unsolved(&self) -> Option<String> {
+    fn note(&self) -> Option<String> {
+        if let Some(reason) = &self.refusal {
+            return Some(format!("{} is left out: {reason}", self.name));
+        }
         let is_solved = self.trials.iter().all(|trial| trial.is_solved);
         (!is_solved).then(|| format!("{} stopped short of its solution, so its score may be a little off", self.name))
     }

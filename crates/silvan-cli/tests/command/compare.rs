@@ -41,6 +41,16 @@ fn the_family_joins_whole_or_by_name() {
 }
 
 #[test]
+fn a_member_that_cannot_be_fitted_does_not_stop_the_rest() {
+    let desk = Desk::new();
+    desk.write("flat.csv", "x,y\n".to_owned() + &"1,a\n1,b\n".repeat(11));
+    let result = desk.json("compare flat.csv --all --trees 5");
+    assert_eq!(names(&result), "forest extra-trees bagging cart id3 c45 logistic linear-svm");
+    assert_mentions(&result["warnings"].to_string(), &["adaboost is left out"]);
+    desk.fails("compare flat.csv --algorithm adaboost", 1, &["no better than a guess"]);
+}
+
+#[test]
 fn folds_give_a_mean_and_a_spread() {
     let desk = Desk::new();
     let result = desk.json("compare loans.csv --folds 3 --trees 5");
