@@ -141,7 +141,8 @@ fn several_outputs_are_fitted_together() {
     let as_values = labels.map(|labels| Target::values(labels.map(|label| label as f64).to_vec()).unwrap());
     for targets in [labels.map(|labels| Target::integers(labels).unwrap()), as_values] {
         let data = Dataset::with_targets(column(&range(6)), targets.to_vec()).unwrap();
-        let scores = reloaded(&fit(&tree().vote(Vote::Hard), &data)).evaluate(&data, Run::new()).unwrap();
+        let vote = if data.is_classification() { Vote::Hard } else { Vote::Soft };
+        let scores = reloaded(&fit(&tree().vote(vote), &data)).evaluate(&data, Run::new()).unwrap();
         assert!(scores.iter().map(|evaluation| evaluation.score()).eq([1.0, 1.0]));
     }
 }
