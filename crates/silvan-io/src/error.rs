@@ -112,6 +112,10 @@ pub enum Problem {
     AmbiguousName { name: String, choices: String },
     #[error("lacks the model's column{} {names}; its columns are {choices}", plural(*.count))]
     MissingFeatures { count: usize, names: String, choices: String },
+    #[error(
+        "starts with {choices}, and not with the model's columns {names}; rename them, or give --no-header if that row is data"
+    )]
+    ForeignHeader { names: String, choices: String },
     #[error("has {found} column{} and the model has {expected} feature{}, with no names to match them by; give the features alone, in their order, or add a header", plural(*.found), plural(*.expected))]
     ColumnCount { found: usize, expected: usize },
     #[error("has no column {} with the right answers; name it with --target", quoted(.0))]

@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use silvan::{Column, Unit};
 
-use crate::collect::{Builder, Lines, RowTable};
+use crate::collect::{Amounts, Builder, Lines, RowTable};
 use crate::column::{self, Conventions, Reading, are_class_numbers};
 use crate::error::{Error, Place};
 use crate::layout::{Layout, Names};
@@ -159,15 +159,19 @@ impl TableFile {
         let mark = self.conventions.plain_mark();
         let numbers = self.sample(column).map(|cell| plain_number(cell, mark));
         let needs_spellings = match (reading, &self.body) {
-            (Reading::Inferred | Reading::Numeric(Unit::Number), _) => false,
+            (Reading::Inferred, _) => false,
             (Reading::Target, Body::Parquet(file)) => !file.holds_floats(column),
             (Reading::Target, Body::Rows(_)) => are_class_numbers(numbers.clone().flatten()),
-            _ => true,
+            _ => reading.unit() != Some(Unit::Number),
         };
-        if needs_spellings || numbers.clone().any(|number| number.is_none()) {
+        if needs_spellings {
             Builder::spellings()
-        } else {
+        } else if numbers.clone().all(|number| number.is_some()) {
             Builder::numbers(mark)
+        } else {
+            // A target's spellings may be its labels.
+            let amounts = Amounts::like(self.sample(column), &self.conventions);
+            amounts.filter(|_| !matches!(reading, Reading::Target)).map_or_else(Builder::spellings, Builder::Amounts)
         }
     }
 

@@ -38,7 +38,7 @@ mod source;
 pub mod value;
 
 pub use collect::Lines;
-pub use column::{Reading, Task};
+pub use column::{Reading, Task, Trained};
 pub use error::{Error, Place, Problem};
 pub use file::{Columns, TableFile};
 pub use options::{DateOrder, Delimiter, Mark, ReadOptions};

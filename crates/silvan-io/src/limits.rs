@@ -24,3 +24,18 @@ pub(crate) fn most_unpacked(packed: u64) -> u64 {
 pub(crate) fn check_unpacked(packed: u64, unpacked: u64) -> Result<(), Problem> {
     if unpacked > most_unpacked(packed) { Err(Problem::UnpacksTooLarge) } else { Ok(()) }
 }
+
+/// Refuses too many classes, unless a model has that many already.
+pub(crate) fn check_classes(classes: usize, rows: usize, known: usize) -> Result<(), Problem> {
+    /// Below this many rows, a table may well have a class for each.
+    const LEAST_ROWS_JUDGED: usize = 20;
+    if classes <= known {
+        Ok(())
+    } else if rows >= LEAST_ROWS_JUDGED && 10 * classes >= 9 * rows {
+        Err(Problem::NotClasses { classes, rows })
+    } else if classes > MAX_CLASSES {
+        Err(Problem::TooManyClasses(classes))
+    } else {
+        Ok(())
+    }
+}

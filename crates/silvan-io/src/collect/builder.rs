@@ -1,9 +1,9 @@
 //! One column while its cells arrive.
 
-use super::Spellings;
+use super::{Amounts, Spellings};
 use crate::error::Problem;
 use crate::options::Mark;
-use crate::value::{Numeral, is_gap, plain_number};
+use crate::value::{Numeral, is_gap, may_be_rounded, plain_number};
 
 #[derive(Debug)]
 pub(crate) enum Builder {
@@ -12,8 +12,9 @@ pub(crate) enum Builder {
         values: Vec<f64>,
         mark: Option<Mark>,
     },
+    Amounts(Amounts),
     Spellings(Spellings),
-    /// A cell was no plain number, and the earlier spellings are gone. The column must be read again.
+    /// A cell was no such number, and the earlier spellings are gone. The column must be read again.
     Abandoned,
 }
 
@@ -29,7 +30,7 @@ impl Builder {
     /// Makes room for more rows, so that a lack of memory is an error and not an abort.
     pub fn reserve(&mut self, rows: usize) -> Result<(), Problem> {
         match self {
-            Self::Numbers { values, .. } => values.try_reserve(rows)?,
+            Self::Numbers { values, .. } | Self::Amounts(Amounts { values, .. }) => values.try_reserve(rows)?,
             Self::Spellings(spellings) => spellings.codes.try_reserve(rows)?,
             Self::Abandoned => {}
         }
@@ -45,12 +46,17 @@ impl Builder {
             Self::Numbers { values, mark } => {
                 let mut is_plain = true;
                 values.extend(cells.map(|cell| {
-                    plain_number(cell, *mark).unwrap_or_else(|| {
+                    plain_number(cell, *mark).filter(|&value| !may_be_rounded(value, cell)).unwrap_or_else(|| {
                         is_plain = is_plain && is_gap(cell);
                         f64::NAN
                     })
                 }));
                 if !is_plain {
+                    *self = Self::Abandoned;
+                }
+            }
+            Self::Amounts(amounts) => {
+                if cells.try_for_each(|cell| amounts.push(cell)).is_none() {
                     *self = Self::Abandoned;
                 }
             }
@@ -84,7 +90,9 @@ impl Builder {
             if value.abs() > 0.0 { (sum + value * rows as f64, terms + rows) } else { (sum, terms) }
         };
         match self {
-            Self::Numbers { values, .. } => values.iter().map(|&value| (value, 1)).fold((0.0, 0), add),
+            Self::Numbers { values, .. } | Self::Amounts(Amounts { values, .. }) => {
+                values.iter().map(|&value| (value, 1)).fold((0.0, 0), add)
+            }
             Self::Spellings(spellings) => {
                 let cells = spellings.distinct().zip(spellings.counts());
                 cells.filter_map(|(cell, rows)| Some((Numeral::parse(cell)?.value(mark)?, rows))).fold((0.0, 0), add)

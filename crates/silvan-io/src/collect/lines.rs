@@ -32,6 +32,11 @@ impl Lines {
         Some(line + (row - first) as u64)
     }
 
+    /// The first line between two rows on which neither starts.
+    pub(crate) fn first_left_out(&self) -> Option<u64> {
+        Some(self.of(self.runs.get(1)?.0 - 1)? + 1)
+    }
+
     pub(crate) fn retain(&mut self, is_kept: &[bool]) {
         let all = std::mem::take(self);
         (0..all.rows).filter(|&row| is_kept[row]).filter_map(|row| all.of(row)).for_each(|line| self.push(line));

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Builder, Lines};
 use crate::column::Conventions;
 use crate::error::{Fault, Place, Problem};
-use crate::layout::{LastRow, Layout, judge_last_row};
+use crate::layout::{LastRow, Layout, judge_last_row, summary_length};
 use crate::source::{Block, Head, Row, RowSource};
 
 /// Few enough that a task parses neighbouring cells, which share cache lines, and enough to even out the work.
@@ -24,7 +24,7 @@ pub(crate) struct RowTable {
 #[derive(Default)]
 struct Pass {
     lines: Lines,
-    /// The last row, held back because it may be a row of totals.
+    /// The last rows, held back because they may be totals.
     last: Block,
     repeated_headers: Lines,
 }
@@ -50,24 +50,27 @@ impl RowTable {
             notes.push(place.at(Some(line)).note("repeats the header; such rows are left out"));
         }
         let last: Vec<Row> = last.rows().collect();
-        let &row = last.first().ok_or(Problem::NoRows)?;
+        let &first = last.first().ok_or(Problem::NoRows)?;
         self.respell(&mut columns, &lines, &[])?;
 
         let above: Vec<_> = columns.iter().map(|(position, builder)| (*position, builder)).collect();
-        let verdict = if lines.rows() > 0 { judge_last_row(row, &above, conventions) } else { LastRow::Sample };
-        let note = |text| place.at(Some(row.line)).note(text);
-        match verdict {
-            LastRow::Totals => notes.push(note("is a row of totals, and is left out")),
-            LastRow::Doubtful => {
-                notes.push(note("is named like a row of totals but holds no sum, so it is read as data"))
+        let judged = last.iter().filter(|_| lines.rows() > 0);
+        let verdicts: Vec<_> = judged.map(|&row| judge_last_row(row, &above, lines.rows(), conventions)).collect();
+        let note = |row: Row, text| place.at(Some(row.line)).note(text);
+        if verdicts.contains(&LastRow::Totals) {
+            let text = match last.len() {
+                1 => "is a row of totals, and is left out",
+                _ => "starts the rows of totals, which are left out",
+            };
+            notes.push(note(first, text));
+        } else {
+            if let Some(index) = verdicts.iter().position(|&verdict| verdict == LastRow::Doubtful) {
+                notes.push(note(last[index], "is named like a row of totals but holds no sum, so it is read as data"));
             }
-            LastRow::Sample => {}
-        }
-        if verdict != LastRow::Totals {
-            self.layout.check(row)?;
+            last.iter().try_for_each(|&row| self.layout.check(row))?;
             push_rows(&mut columns.iter_mut().collect::<Vec<_>>(), &last)?;
             self.respell(&mut columns, &lines, &last)?;
-            lines.push(row.line);
+            last.iter().for_each(|row| lines.push(row.line));
         }
         Ok((columns.into_iter().map(|(_, builder)| builder).collect(), lines))
     }
@@ -100,7 +103,7 @@ impl RowTable {
                     rows.push(row);
                 }
             }
-            pass.last = rows.pop().into_iter().collect();
+            pass.last = rows.split_off(rows.len() - summary_length(&rows)).into_iter().collect();
             for &row in &rows {
                 self.layout.check(row)?;
                 pass.lines.push(row.line);

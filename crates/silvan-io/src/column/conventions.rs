@@ -57,6 +57,15 @@ impl Conventions {
         self.mark_if_point
     }
 
+    /// The decimal mark to assume for both `1.234` and `1,234`.
+    pub fn assumed_mark(&self) -> Option<Mark> {
+        self.mark_if_comma
+    }
+
+    pub fn has_declared_gaps(&self) -> bool {
+        !self.missing.is_empty()
+    }
+
     pub fn likely_mark(&self) -> Mark {
         self.mark_if_point.unwrap_or(Mark::Point)
     }

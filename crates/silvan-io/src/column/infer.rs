@@ -1,12 +1,14 @@
 //! Decides whether a column holds numbers, times, booleans or text, and tells a stray cell from a level.
 
+use std::collections::HashSet;
+
 use silvan::{Column, Unit};
 
 use super::parsed::{Cells, Parsed, described};
 use super::{AtRow, MOST_NUMBERED_CLASSES, are_class_numbers};
 use crate::error::Problem;
 use crate::quote::quoted;
-use crate::value::is_code;
+use crate::value::{is_code, may_be_rounded};
 
 /// So few distinct words among many distinct numbers are placeholders, however many rows they fill.
 const MOST_PLACEHOLDERS: usize = 3;
@@ -23,6 +25,16 @@ pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<
     for parse in &parsers[..if is_target { 1 } else { parsers.len() }] {
         let parsed = parse(cells);
         let Some(first_stray) = cells.present().find(|&code| parsed.values[code].is_nan()) else {
+            if let Some(code) = merging_id(cells, &parsed) {
+                let remark = |cell: String| {
+                    format!(
+                        "{} is too long to tell from others as a number, so the column is read as categories",
+                        quoted(&cell)
+                    )
+                };
+                cells.remarks.push(cells.about(code, remark));
+                return Ok(None);
+            }
             let is_labels = is_target && parsed.doubt.is_none() && are_class_numbers(parsed.values.iter().copied());
             return if is_labels { Ok(None) } else { cells.accept(parsed).map(Some) };
         };
@@ -44,6 +56,14 @@ pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<
         }
     }
     Ok(None)
+}
+
+/// The first long whole number, if rounding would merge many. Times in nanoseconds merge rarely, and stay ordered.
+fn merging_id(cells: &Cells, parsed: &Parsed) -> Option<usize> {
+    let long = || cells.present().filter(|&code| may_be_rounded(parsed.values[code], cells.spellings.get(code)));
+    let (ids, floats) =
+        (long().count(), long().map(|code| parsed.values[code].to_bits()).collect::<HashSet<_>>().len());
+    long().next().filter(|_| 100 * (ids - floats) >= ids)
 }
 
 /// How a column divides into the cells that parse, and the words that do not.

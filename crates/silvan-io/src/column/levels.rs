@@ -10,7 +10,7 @@ use super::parsed::Cells;
 use crate::collect::Spellings;
 use crate::options::Mark;
 use crate::quote::quoted;
-use crate::value::{folded, is_gap, is_gap_among_words, normalized, plain_number, trimmed};
+use crate::value::{folded, is_code, is_gap, is_gap_among_words, normalized, plain_number, trimmed};
 
 const ANSWERS: [&str; 4] = ["true", "false", "yes", "no"];
 /// Free text is full of near repeats, so a column of more levels gets no remark on them.
@@ -28,7 +28,10 @@ pub(super) fn categorical(
     let style = if known.is_empty() {
         Style::of(cells.present().map(|code| cells.spellings.get(code)))
     } else {
-        Style { are_codes: false, ..Style::of(known.iter().map(String::as_str).filter(|level| !is_gap(level))) }
+        let is_padded = |level: &String| level.len() == known[0].len() && level.bytes().all(|b| b.is_ascii_digit());
+        let style = Style::of(known.iter().map(String::as_str).filter(|level| !is_gap(level)));
+        let are_padded = known.iter().any(|level| is_code(level)) && known.iter().all(is_padded);
+        Style { are_codes: false, are_padded, are_numbers: style.are_numbers || are_padded, ..style }
     };
     let mut levels = known.to_vec();
     let mut by_key: HashMap<Cow<str>, u32> =
@@ -41,7 +44,7 @@ pub(super) fn categorical(
             Some(&level) => level,
             None if style.is_gap(cell) => NO_LEVEL,
             None => {
-                levels.push(if style.are_answers || are_labels {
+                levels.push(if style.are_answers || style.are_padded || are_labels {
                     normalized(cell).into_owned()
                 } else {
                     key.to_string()
@@ -72,6 +75,8 @@ struct Style {
     are_answers: bool,
     /// `3` and `3.0` are then one level.
     are_numbers: bool,
+    /// `1067` is then `01067`, after a spreadsheet has taken it for a number.
+    are_padded: bool,
     /// `NA` is then Namibia or North America.
     are_codes: bool,
     are_capitals: bool,
@@ -91,6 +96,7 @@ impl Style {
         Self {
             are_answers,
             are_numbers: all(&|level| plain_number(level, Some(Mark::Point)).is_some()),
+            are_padded: false,
             are_codes: are_regions || 2 * letter_pairs > count,
             are_capitals: levels.clone().any(|level| level.bytes().any(|byte| byte.is_ascii_uppercase())),
         }
@@ -99,6 +105,8 @@ impl Style {
     /// What the spellings of one level have in common.
     fn key(self, cell: &str) -> Cow<'_, str> {
         let cell = trimmed(cell);
+        let padding = cell.as_bytes().windows(2).take_while(|pair| pair[0] == b'0' && pair[1].is_ascii_digit());
+        let cell = if self.are_padded { &cell[padding.count()..] } else { cell };
         match cell.split_once('.') {
             _ if self.are_answers => cell.to_lowercase().into(),
             Some((whole, zeros)) if self.are_numbers && !whole.is_empty() && zeros.bytes().all(|byte| byte == b'0') => {

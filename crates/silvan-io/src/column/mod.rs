@@ -4,13 +4,16 @@ mod conventions;
 mod infer;
 mod levels;
 mod parsed;
+mod trained;
 
 use silvan::{Column, Unit};
 
 pub(crate) use self::conventions::Conventions;
 use self::parsed::Cells;
-use crate::collect::Builder;
+pub use self::trained::Trained;
+use crate::collect::{Amounts, Builder};
 use crate::error::Problem;
+use crate::limits::{MAX_CLASSES, check_classes};
 use crate::options::Mark;
 use crate::value::plain_number;
 
@@ -21,6 +24,8 @@ pub enum Reading<'a> {
     Inferred,
     /// As numbers, booleans or times. Any other cell is an error.
     Numeric(Unit),
+    /// As a feature of a model, whose splits settle what the cells leave open.
+    Trained(Trained<'a>),
     /// As levels. Cells take the spelling of these known levels, which are never gaps.
     Categorical(&'a [String]),
     /// As levels too, but each keeps its first spelling: `1.0` does not become `1`.
@@ -29,6 +34,16 @@ pub enum Reading<'a> {
     Verbatim,
     /// As labels if it is text or a few whole numbers, and otherwise as numbers.
     Target,
+}
+
+impl Reading<'_> {
+    /// The unit that the cells must have, if they must be numeric.
+    pub(crate) fn unit(self) -> Option<Unit> {
+        match self {
+            Self::Numeric(unit) | Self::Trained(Trained { unit, .. }) => Some(unit),
+            _ => None,
+        }
+    }
 }
 
 /// What kind of answer a model gives.
@@ -42,6 +57,9 @@ pub enum Task {
 
 /// A target with at most this many distinct whole numbers is classified.
 pub(crate) const MOST_NUMBERED_CLASSES: usize = 20;
+
+/// A label may be spelled in a few ways, such as `1` and `1.0`.
+const SPELLINGS_PER_CLASS: usize = 4;
 
 /// A problem with a column, or a remark on it, and the row that shows it.
 pub(crate) struct AtRow<T> {
@@ -58,6 +76,11 @@ pub(crate) fn finish(
     let spellings = match builder {
         Builder::Spellings(spellings) => spellings,
         Builder::Abandoned => return Err(AtRow { row: None, what: Problem::Changed }),
+        Builder::Amounts(Amounts { mut values, grouped, .. }) => {
+            values.shrink_to_fit();
+            let remark = grouped.map(|(row, cell)| AtRow { row: Some(row), what: parsed::on_grouping(cell) });
+            return Ok((Column::numbers(values), remark.into_iter().collect()));
+        }
         Builder::Numbers { mut values, .. } => {
             let gaps = conventions.numeric_gaps();
             if !gaps.is_empty() {
@@ -73,6 +96,7 @@ pub(crate) fn finish(
     let known = match reading {
         Reading::Verbatim => return Ok((levels::verbatim(cells.spellings), Vec::new())),
         Reading::Numeric(unit) => return Ok((cells.require(unit)?, cells.remarks)),
+        Reading::Trained(feature) => return Ok((cells.require_as(feature)?, cells.remarks)),
         Reading::Categorical(known) | Reading::Labels(known) => known,
         Reading::Inferred | Reading::Target => match infer::infer(&mut cells, matches!(reading, Reading::Target))? {
             Some(column) => return Ok((column, cells.remarks)),
@@ -80,6 +104,11 @@ pub(crate) fn finish(
         },
     };
     let are_labels = matches!(reading, Reading::Labels(_) | Reading::Target);
+    // Making levels of millions of cells takes seconds, and joining spellings would not save them.
+    let spelled = cells.present().count();
+    if are_labels && spelled > SPELLINGS_PER_CLASS * MAX_CLASSES {
+        check_classes(spelled, cells.counts.iter().sum(), known.len()).map_err(|what| AtRow { row: None, what })?;
+    }
     if are_labels
         && known.iter().all(|label| plain_number(label, Some(Mark::Point)).is_some())
         && cells.are_ornate_numbers()

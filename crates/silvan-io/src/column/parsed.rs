@@ -5,12 +5,12 @@ use std::collections::HashMap;
 
 use silvan::{Column, Unit};
 
-use super::{AtRow, Conventions};
+use super::{AtRow, Conventions, Trained};
 use crate::collect::Spellings;
 use crate::error::Problem;
 use crate::options::{DateOrder, Mark};
 use crate::quote::quoted;
-use crate::value::{Moment, Numeral, boolean, is_code, is_gap, plain_number};
+use crate::value::{Moment, Numeral, boolean, is_code, is_gap, is_in_unit, plain_number};
 
 /// A column's spellings on their way to a meaning. A code is the number of a distinct cell.
 pub(super) struct Cells<'a> {
@@ -67,6 +67,36 @@ impl<'a> Cells<'a> {
         }
     }
 
+    /// The column as a model's feature.
+    pub fn require_as(&mut self, feature: Trained) -> Result<Column<'static>, AtRow<Problem>> {
+        let refusal = match self.require(feature.unit) {
+            Ok(column) => return Ok(column),
+            Err(refusal) => refusal,
+        };
+        if !feature.is_used() {
+            let what = "is not read, since the model makes no use of it".to_owned();
+            self.remarks.push(AtRow { row: None, what });
+            return Ok(Column::numbers(vec![f64::NAN; self.spellings.codes.len()]));
+        }
+        let Problem::AmbiguousNumber(cell) = &refusal.what else { return Err(refusal) };
+        let (plausible, numerals) = (feature.plausible(), self.parse_each(Numeral::parse));
+        let fitting = |mark| {
+            let ambiguous = numerals.iter().flatten().filter(|numeral| numeral.is_ambiguous());
+            ambiguous.filter_map(|numeral| numeral.value(mark)).filter(|value| plausible.contains(value)).count()
+        };
+        let (mark, name) = match (fitting(Mark::Point), fitting(Mark::Comma)) {
+            (1.., 0) => (Mark::Point, "point"),
+            (0, 1..) => (Mark::Comma, "comma"),
+            _ => return Err(refusal),
+        };
+        let what = format!(
+            "{} is read with a decimal {name}, which gives numbers like those of training; --decimal overrides",
+            quoted(cell)
+        );
+        self.remarks.push(AtRow { row: refusal.row, what });
+        self.accept(self.numbers_with(Some(mark)))
+    }
+
     pub fn accept(&mut self, parsed: Parsed) -> Result<Column<'static>, AtRow<Problem>> {
         let Parsed { unit, values, doubt, remark } = parsed;
         doubt.map_or(Ok(()), Err)?;
@@ -104,6 +134,10 @@ impl<'a> Cells<'a> {
     }
 
     pub fn numbers(&self) -> Parsed {
+        self.numbers_with(self.conventions.given_mark)
+    }
+
+    fn numbers_with(&self, given_mark: Option<Mark>) -> Parsed {
         let numerals = self.parse_each(Numeral::parse);
         let each = || numerals.iter().enumerate().filter_map(|(code, numeral)| Some((code, numeral.as_ref()?)));
         let proof_of = |mark| each().filter(|(_, numeral)| numeral.proven_mark() == Some(mark)).count();
@@ -111,30 +145,27 @@ impl<'a> Cells<'a> {
             (0, 0) => None,
             (points, commas) => Some(if points >= commas { Mark::Point } else { Mark::Comma }),
         };
-        let settled = self.conventions.given_mark.or(proven);
+        let settled = given_mark.or(proven);
         let mark = settled.unwrap_or(self.conventions.likely_mark());
         let ambiguous =
             || each().filter(|(_, numeral)| settled.is_none() && numeral.is_ambiguous()).map(|(code, _)| code);
         let unsettled =
             ambiguous().find(|&code| self.conventions.mark_for_ambiguous(self.spellings.get(code)).is_none());
         let doubt = unsettled.map(|code| self.about(code, Problem::AmbiguousNumber));
-        let grouped = ambiguous().find(|&code| self.spellings.get(code).contains(',') == (mark == Mark::Point));
+        let grouped = ambiguous().find(|&code| numerals[code].as_ref().is_some_and(|numeral| numeral.is_grouped(mark)));
         let contrary = each().find(|(_, numeral)| numeral.value(mark).is_none()).map(|(code, _)| code);
         let doubt = doubt.or_else(|| self.mixed(contrary, "decimal mark"));
 
-        // A column has one unit. A bare 5 is in dollars beside $7, but beside 7% it could be 5% or 500%.
         let usual = self.usual_unit(&numerals);
         let unit = usual.map_or("", |(_, numeral)| numeral.unit());
         let value = |numeral: &Numeral| {
             let value = [mark, Mark::Point, Mark::Comma].into_iter().find_map(|mark| numeral.value(mark));
-            value.filter(|&value| numeral.unit() == unit || numeral.unit().is_empty() && (unit != "%" || value == 0.0))
+            value.filter(|&value| is_in_unit(value, numeral.unit(), unit))
         };
         let values = numerals.iter().map(|numeral| numeral.as_ref().and_then(value).unwrap_or(f64::NAN)).collect();
         let remark = usual.filter(|(_, numeral)| numeral.has_word_unit()).map(|(code, _)| {
             self.about(code, |cell| format!("cells such as {} are read as numbers, without their unit", quoted(&cell)))
         });
-        let on_grouping =
-            |cell: String| format!("{} is read with a thousands separator; --decimal overrides", quoted(&cell));
         Parsed { unit: Unit::Number, values, doubt, remark: remark.or_else(|| Some(self.about(grouped?, on_grouping))) }
     }
 
@@ -176,7 +207,9 @@ impl<'a> Cells<'a> {
     fn usual_unit<'n>(&self, numerals: &'n [Option<Numeral>]) -> Option<(usize, &'n Numeral)> {
         let mut units = HashMap::new();
         for (code, numeral) in numerals.iter().enumerate() {
-            let Some(numeral) = numeral else { continue };
+            // A bare zero suits any unit.
+            let is_bare_zero = |numeral: &Numeral| numeral.unit().is_empty() && numeral.value(Mark::Point) == Some(0.0);
+            let Some(numeral) = numeral.as_ref().filter(|numeral| !is_bare_zero(numeral)) else { continue };
             units.entry(numeral.unit()).or_insert((0, code, numeral)).0 += self.counts[code];
         }
         let bare_rows = units.remove("").map_or(0, |(rows, ..)| rows);
@@ -192,6 +225,10 @@ impl<'a> Cells<'a> {
     fn parse_each<T>(&self, parse: impl Fn(&str) -> Option<T>) -> Vec<Option<T>> {
         self.spellings.distinct().zip(&self.counts).map(|(cell, &rows)| (rows > 0).then(|| parse(cell))?).collect()
     }
+}
+
+pub(super) fn on_grouping(cell: String) -> String {
+    format!("{} is read with a thousands separator; --decimal overrides", quoted(&cell))
 }
 
 pub(super) fn described(unit: Unit) -> &'static str {

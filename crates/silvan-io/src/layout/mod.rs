@@ -8,7 +8,7 @@ mod totals;
 use std::collections::HashMap;
 
 pub(crate) use self::names::{Names, position_of_name};
-pub(crate) use self::totals::{LastRow, judge_last_row};
+pub(crate) use self::totals::{LastRow, judge_last_row, summary_length};
 use crate::error::{Fault, Place, Problem};
 use crate::options::ReadOptions;
 use crate::source::{Head, Row};
@@ -71,8 +71,13 @@ impl Layout {
         if rows.is_empty() {
             return Err(Problem::NoRows.into());
         }
-        let shape = Shape::of(&rows, head.delimiter.is_none());
+        let mut shape = Shape::of(&rows, head.delimiter.is_none());
         let start = start::find(&rows, shape, head, options)?;
+        // Where a model needs more columns, separators at the end of each row stand before gaps.
+        let features = options.expected_features().len();
+        if start.header.is_none() && !shape.omits_empty_cells && features <= shape.usual_length {
+            shape.width = shape.width.max(features);
+        }
         if start.titles > 0 {
             notes
                 .push(place.at(Some(rows[start.titles].line)).note("the table starts here; what is above is left out"));

@@ -25,6 +25,10 @@ const LABELS: [&str; 18] = [
     "合計",
     "합계",
 ];
+/// Rows that stand beside a row of totals, or in its place.
+const MEANS: [&str; 3] = ["average", "avg", "mean"];
+const STATISTICS: [&str; 6] = ["median", "min", "minimum", "max", "maximum", "count"];
+const MOST_SUMMARY_ROWS: usize = 8;
 /// A labelled total may be a sum of values that were rounded for the file.
 const LABELLED_TOLERANCE: f64 = 1e-3;
 const BARE_TOLERANCE: f64 = 1e-9;
@@ -39,10 +43,27 @@ pub(crate) enum LastRow {
     Doubtful,
 }
 
-/// `columns` pairs each position in the row with all the cells above it.
-pub(crate) fn judge_last_row(row: Row, columns: &[(usize, &Builder)], conventions: &Conventions) -> LastRow {
-    let label = row.cells().enumerate().find(|(_, cell)| !cell.is_empty());
-    let label = label.filter(|(_, cell)| LABELS.contains(&folded(cell).trim_end_matches([':', ' '])));
+/// How many of the last rows could sum up the others: those that are labelled so, or else the very last.
+pub(crate) fn summary_length(rows: &[Row]) -> usize {
+    let is_labelled = |row: &&Row| [&LABELS[..], &MEANS, &STATISTICS].iter().any(|words| label(**row, words).is_some());
+    rows.iter().rev().take(MOST_SUMMARY_ROWS).take_while(is_labelled).count().max(1).min(rows.len())
+}
+
+/// The position and text of a row's first value, if that is one of some words, as in `Total:` or `Total (40)`.
+fn label<'a>(row: Row<'a>, words: &[&str]) -> Option<(usize, &'a str)> {
+    let first = row.cells().enumerate().find(|(_, cell)| !cell.is_empty());
+    first.filter(|(_, cell)| folded(cell).split([':', '(']).next().is_some_and(|word| words.contains(&word.trim_end())))
+}
+
+/// `columns` pairs each position in the row with all the cells above it, of which there are `rows`.
+pub(crate) fn judge_last_row(
+    row: Row,
+    columns: &[(usize, &Builder)],
+    rows: usize,
+    conventions: &Conventions,
+) -> LastRow {
+    let mean_label = label(row, &MEANS);
+    let label = label(row, &LABELS).or(mean_label);
     let above_label =
         label.and_then(|(at, _)| columns.iter().find(|(position, _)| *position == at)).map(|column| column.1);
     let label = label.filter(|(_, cell)| !above_label.is_some_and(|above| above.holds(cell)));
@@ -56,7 +77,10 @@ pub(crate) fn judge_last_row(row: Row, columns: &[(usize, &Builder)], convention
     };
     let has_blanks = columns.iter().any(|&(position, _)| row.cell(position).is_empty());
 
-    if label.is_some() {
+    if label.is_some() && mean_label.is_some() {
+        let mut means = numbers.map(|(mean, above)| adds_up(mean * rows as f64, above, LABELLED_TOLERANCE));
+        return if means.any(|terms| terms >= Some(LEAST_TERMS)) { LastRow::Totals } else { LastRow::Sample };
+    } else if label.is_some() {
         let heads_numbers = above_label.is_some_and(|above| above.sum(mark).1 > 0);
         let has_sum = numbers.any(|(total, above)| adds_up(total, above, LABELLED_TOLERANCE) > Some(1));
         return if has_sum || heads_numbers || has_blanks { LastRow::Totals } else { LastRow::Doubtful };

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use silvan::{Classes, Column, Dataset, Floats, Output, Schema, Table, Unit};
+use silvan::{Classes, Column, Dataset, Floats, Model, Table, Unit};
 
 use super::{Examples, Roles, target};
 use crate::column::{Reading, Task};
@@ -35,14 +35,14 @@ impl TableFile {
     /// does.
     pub fn read_for_scoring(
         &self,
-        schema: &Schema,
-        output: &Output,
+        model: &Model,
         target: Option<&str>,
         weight: Option<&str>,
     ) -> Result<Examples, Error> {
         let [target, weight] = [target, weight].map(|name| name.map(|name| self.find(name)).transpose());
         let (target, weight) = (target?, weight?);
-        let matched = self.match_model(schema, output, &target.into_iter().chain(weight).collect::<Vec<_>>())?;
+        let (schema, output) = (model.schema(), &model.outputs()[0]);
+        let matched = self.match_model(model, &target.into_iter().chain(weight).collect::<Vec<_>>())?;
         let column =
             target.or(matched.target).ok_or_else(|| self.place.error(Problem::NoTarget(output.name.clone())))?;
         let reading =

@@ -1,9 +1,9 @@
 //! Finds a model's features in a file: by name where both have names, and else by position.
 
-use silvan::{Feature, Kind, Output, Schema, Table};
+use silvan::{Classes, Feature, Kind, Model, Output, Table};
 
 use super::{Kept, Queries};
-use crate::column::Reading;
+use crate::column::{Reading, Trained};
 use crate::error::{Error, Problem};
 use crate::file::{Columns, TableFile};
 use crate::layout::position_of_name;
@@ -17,12 +17,17 @@ pub(super) struct Matched<'a> {
 
 impl TableFile {
     /// Reads a model's features, each as the kind that it had in training, and the columns to `keep` as they are.
-    pub fn read_for_prediction(&self, schema: &Schema, output: &Output, keep: &[String]) -> Result<Queries, Error> {
-        let keep = self.find_all(keep)?;
-        let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(schema, output, &keep)?;
+    pub fn read_for_prediction(&self, model: &Model, keep: &[String]) -> Result<Queries, Error> {
+        let (schema, keep) = (model.schema(), self.find_all(keep)?);
+        let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
         let Columns { mut columns, lines, mut notes } = self.read(&wanted)?;
         notes.extend(match_notes);
+        notes.extend(lines.first_left_out().map(|line| {
+            self.place
+                .at(Some(line))
+                .note("starts no row of data, so it gets no prediction; --keep ties each to its row")
+        }));
         let kept = keep.iter().zip(columns.split_off(schema.features().len()));
         let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
         let table = Table::from_columns(columns)
@@ -31,30 +36,34 @@ impl TableFile {
     }
 
     /// `others` are the columns that the user gave another role. They may be features as well.
-    pub(super) fn match_model<'a>(
-        &self,
-        schema: &'a Schema,
-        output: &Output,
-        others: &[usize],
-    ) -> Result<Matched<'a>, Error> {
+    pub(super) fn match_model<'a>(&self, model: &'a Model, others: &[usize]) -> Result<Matched<'a>, Error> {
+        let (schema, output) = (model.schema(), &model.outputs()[0]);
         let features = schema.features();
         let trained_at: Option<Vec<usize>> = features.iter().map(|feature| position_of_name(&feature.name)).collect();
         let mut notes = Vec::new();
         let found = if self.has_header() && schema.is_named() && trained_at.is_none() {
             self.match_names(features, output)
         } else {
-            if self.has_header() || trained_at.is_none() {
+            let is_like_training = !self.has_header() && trained_at.is_some();
+            let found = self.match_positions(features.len(), trained_at, output, others);
+            if !is_like_training {
                 let lacking = if self.has_header() { "the model has no column names" } else { "has no header" };
-                notes.push(self.place.note(format!("{lacking}, so columns are matched to features by position")));
+                let target = match found {
+                    Ok((_, Some(column))) => format!(", and column {} is taken for the target", column + 1),
+                    _ => String::new(),
+                };
+                notes.push(
+                    self.place.note(format!("{lacking}, so columns are matched to features by position{target}")),
+                );
             }
-            self.match_positions(features.len(), trained_at, output, others)
+            found
         };
         let (columns, target) = found.map_err(|problem| self.place.error(problem))?;
-        let reading = |feature: &'a Feature| match &feature.kind {
-            Kind::Numeric(unit) => Reading::Numeric(*unit),
+        let reading = |feature: usize| match &features[feature].kind {
+            &Kind::Numeric(unit) => Reading::Trained(Trained { model, feature, unit }),
             Kind::Categorical(levels) => Reading::Categorical(levels),
         };
-        Ok(Matched { features: columns.into_iter().zip(features.iter().map(reading)).collect(), target, notes })
+        Ok(Matched { features: columns.into_iter().zip((0..features.len()).map(reading)).collect(), target, notes })
     }
 
     fn match_names(&self, features: &[Feature], output: &Output) -> Result<(Vec<usize>, Option<usize>), Problem> {
@@ -74,7 +83,9 @@ impl TableFile {
                 None => missing.push(&feature.name),
             }
         }
-        if !missing.is_empty() {
+        if columns.is_empty() && self.names().len().checked_sub(features.len()).is_some_and(|extra| extra <= 1) {
+            return Err(Problem::ForeignHeader { names: quoted_list(missing), choices: quoted_list(self.names()) });
+        } else if !missing.is_empty() {
             let (count, names, choices) = (missing.len(), quoted_list(missing), quoted_list(self.names()));
             return Err(Problem::MissingFeatures { count, names, choices });
         }
@@ -94,8 +105,8 @@ impl TableFile {
         if found == expected {
             return Ok((columns, None));
         }
-        // A file like the one that the model was trained on has its columns where they were.
-        let target_at = position_of_name(&output.name);
+        // A file like the one that the model was trained on has its columns where they were, but may lack a last target.
+        let target_at = position_of_name(&output.name).filter(|&position| position != found);
         if let Some(positions) =
             trained_at.filter(|positions| positions.iter().chain(&target_at).max() == Some(&(found - 1)))
         {
@@ -104,7 +115,9 @@ impl TableFile {
         }
         columns.retain(|column| !others.contains(column));
         let is_target = |column| {
-            output.classes.as_ref().is_none_or(|classes| self.sample(column).any(|cell| classes.find(cell).is_some()))
+            let is_blank = !self.has_header() && self.sample(column).next().is_none();
+            let has_label = |classes: &Classes| self.sample(column).any(|cell| classes.find(cell).is_some());
+            is_blank || output.classes.as_ref().is_none_or(has_label)
         };
         match columns.split_last() {
             _ if columns.len() == expected => Ok((columns, None)),

@@ -3,12 +3,9 @@
 use silvan::{Column, Floats, LabelKind, NO_LEVEL, Target};
 
 use crate::error::Problem;
-use crate::limits::MAX_CLASSES;
+use crate::limits::check_classes;
 use crate::options::Mark;
 use crate::value::{boolean, is_gap, plain_number};
-
-/// Below this many rows, a table may well have a class for each.
-const LEAST_ROWS_JUDGED: usize = 20;
 
 /// Whether each row has a target. Among labels that are numbers or booleans, `-` and `none` are gaps too.
 pub(super) fn presence(column: &Column) -> Vec<bool> {
@@ -38,12 +35,7 @@ pub(super) fn build(column: Column<'static>, known_classes: usize) -> Result<Tar
                 }
                 *code = *class;
             }
-            if codes.len() >= LEAST_ROWS_JUDGED && 10 * labels.len() >= 9 * codes.len() && known_classes < labels.len()
-            {
-                return Err(Problem::NotClasses { classes: labels.len(), rows: codes.len() });
-            } else if labels.len() > MAX_CLASSES.max(known_classes) {
-                return Err(Problem::TooManyClasses(labels.len()));
-            }
+            check_classes(labels.len(), codes.len(), known_classes)?;
             Ok(Target::classes(&codes, &labels, kind_of(&labels))?)
         }
     }

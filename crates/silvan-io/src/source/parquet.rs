@@ -198,7 +198,8 @@ impl Sink<'_> {
     fn integer(&mut self, value: i128) -> Result<(), Problem> {
         match self.meaning {
             Meaning::Itself | Meaning::Unsigned | Meaning::Uuid | Meaning::Decimal { scale: 0 } => {
-                self.number(value as f64, value)
+                let is_exact = value.unsigned_abs() >> f64::MANTISSA_DIGITS == 0;
+                if is_exact { self.number(value as f64, value) } else { self.text(&value.to_string()) }
             }
             Meaning::Decimal { scale } => {
                 let digits = format!("{:0width$}", value.unsigned_abs(), width = scale + 1);

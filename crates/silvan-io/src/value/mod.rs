@@ -7,6 +7,7 @@ mod word;
 use silvan::Unit;
 
 pub use number::{Numeral, is_code, plain_number};
+pub(crate) use number::{amount, is_in_unit, may_be_rounded};
 pub use time::Moment;
 pub use word::{boolean, folded, is_gap, is_gap_among_words, normalized, trimmed};
 

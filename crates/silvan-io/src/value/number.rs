@@ -38,6 +38,27 @@ pub fn is_code(cell: &str) -> bool {
     matches!(cell.as_bytes(), [b'0', b'0'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit))
 }
 
+/// Whether a cell is a whole number that a float may not tell from its neighbours.
+#[inline]
+pub(crate) fn may_be_rounded(value: f64, cell: &str) -> bool {
+    value.abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64 && all_digits(cell.trim_start_matches(['-', '+']))
+}
+
+/// What [`Numeral`] gives for a cell of a column whose mark and unit are known. Codes and long ids are left out.
+#[inline]
+pub(crate) fn amount(cell: &str, mark: Mark, column_unit: &str) -> Option<f64> {
+    let text = with_ascii_symbols(cell);
+    let (sign, unit, digits) = split(&text)?;
+    let value = sign * magnitude(digits, mark, unit == "%")?;
+    (is_in_unit(value, unit, column_unit) && !is_code(cell) && !may_be_rounded(value, cell)).then_some(value)
+}
+
+/// A column has one unit. A bare 5 is in dollars beside $7, but beside 7% it could be 5% or 500%.
+#[inline]
+pub(crate) fn is_in_unit(value: f64, unit: &str, column_unit: &str) -> bool {
+    unit == column_unit || unit.is_empty() && (column_unit != "%" || value == 0.0)
+}
+
 #[inline]
 fn finite(text: &[u8]) -> Option<f64> {
     fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite())
@@ -62,13 +83,7 @@ impl Numeral {
     /// ```
     pub fn parse(cell: &str) -> Option<Self> {
         let cell = with_ascii_symbols(cell);
-        let (outer_sign, rest) = split_sign(&cell);
-        let (unit, rest) = split_unit(rest);
-        let (inner_sign, digits) = split_sign(rest);
-        if outer_sign.is_some() && inner_sign.is_some() || !digits.bytes().any(|byte| byte.is_ascii_digit()) {
-            return None;
-        }
-        let sign = outer_sign.or(inner_sign).unwrap_or(1.0);
+        let (sign, unit, digits) = split(&cell)?;
         let read = |mark| Some(sign * magnitude(digits, mark, unit == "%")?);
         let (by_point, by_comma) = (read(Mark::Point), read(Mark::Comma));
         by_point.or(by_comma).map(|_| Self { by_point, by_comma, unit: unit.into() })
@@ -94,6 +109,11 @@ impl Numeral {
     /// Whether the value depends on the decimal mark, as that of `1,234` does.
     pub fn is_ambiguous(&self) -> bool {
         self.proven_mark().is_none() && self.by_point != self.by_comma
+    }
+
+    /// Whether, under this decimal mark, the cell has a thousands separator that could be the decimal mark instead.
+    pub(crate) fn is_grouped(&self, mark: Mark) -> bool {
+        self.is_ambiguous() && self.value(mark).map(f64::abs) > self.value(mark.other()).map(f64::abs)
     }
 
     /// The percent sign, currency or unit, or else nothing.
@@ -122,6 +142,15 @@ fn with_ascii_symbols(cell: &str) -> Cow<'_, str> {
     cell.chars().map(ascii).collect()
 }
 
+/// A cell's sign, unit and digits.
+fn split(text: &str) -> Option<(f64, &str, &str)> {
+    let (outer_sign, rest) = split_sign(text);
+    let (unit, rest) = split_unit(rest);
+    let (inner_sign, digits) = split_sign(rest);
+    let is_number = (outer_sign.is_none() || inner_sign.is_none()) && digits.bytes().any(|byte| byte.is_ascii_digit());
+    is_number.then(|| (outer_sign.or(inner_sign).unwrap_or(1.0), unit, digits))
+}
+
 /// Takes off a sign in front, a minus behind, or an accountant's brackets.
 fn split_sign(text: &str) -> (Option<f64>, &str) {
     let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
@@ -136,7 +165,8 @@ fn split_unit(text: &str) -> (&str, &str) {
     let is_sign = |c: char| c == '%' || !c.is_ascii_alphanumeric() && CURRENCY_SIGNS.contains(c);
     let is_unit =
         |word: &str| word.len() <= LONGEST_UNIT && word.chars().all(|c| c.is_alphabetic() || "°/²³".contains(c));
-    let prefixed = || CURRENCY_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix));
+    let may_have_prefix = text.starts_with(|c: char| c.is_ascii_alphabetic());
+    let prefixed = || may_have_prefix.then(|| CURRENCY_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix)))?;
     if let Some(rest) = text.strip_prefix(is_sign).or_else(prefixed) {
         (text[..text.len() - rest.len()].trim(), rest.trim())
     } else if let Some(rest) = text.strip_suffix(is_sign) {
@@ -147,6 +177,9 @@ fn split_unit(text: &str) -> (&str, &str) {
 }
 
 fn magnitude(digits: &str, mark: Mark, is_percent: bool) -> Option<f64> {
+    if mark == Mark::Point && !is_percent && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        return finite(digits.as_bytes());
+    }
     let (decimal, other) = match mark {
         Mark::Point => ('.', ','),
         Mark::Comma => (',', '.'),

@@ -1,6 +1,6 @@
 //! Features, targets and weights, in training and against a model's schema.
 
-use silvan::{LabelKind, Schema, Table};
+use silvan::{LabelKind, Run, Settings, Table};
 use silvan_io::limits::MAX_CLASSES;
 use silvan_io::{Error, Examples, Queries, ReadOptions, Roles, Task};
 
@@ -24,9 +24,9 @@ fn target(name: &str) -> Roles {
 
 fn ask(training: &str, roles: &Roles, file: &str, keep: &[String]) -> Result<Queries, Error> {
     let dataset = train(training, roles).unwrap().dataset;
-    let schema = Schema::of(dataset.table());
-    let options = ReadOptions { expected: Some(schema.clone()), ..Default::default() };
-    open(file, &options)?.read_for_prediction(&schema, dataset.targets()[0].output(), keep)
+    let model = Settings::default().fit(&dataset, Run::new()).unwrap();
+    let options = ReadOptions { expected: Some(model.schema().clone()), ..Default::default() };
+    open(file, &options)?.read_for_prediction(&model, keep)
 }
 
 fn columns(table: &Table) -> String {
@@ -99,6 +99,7 @@ fn targets_that_teach_nothing_are_refused() {
     let names =
         |rows, each| (0..rows).fold("x,y\n".to_owned(), |file, row: usize| format!("{file}1,name{}\n", row / each));
     assert_mentions(&refusal(&names(100, 1), &roles), &["100 different values", "--target"]);
+    assert_mentions(&refusal(&names(5 * MAX_CLASSES, 1), &roles), &["50000 different values"]);
     assert_mentions(&refusal(&names(2 * MAX_CLASSES + 1, 2), &roles), &["classes", "limit"]);
 }
 
@@ -150,4 +151,52 @@ fn kept_columns_are_the_very_cells() {
     let queries = ask("x,y\n1,a\n2,b\n", &Roles::default(), file, &["ID,x".into()]).unwrap();
     let kept: Vec<_> = queries.kept.iter().map(|kept| [kept.name.as_str(), kept.cell(0), kept.cell(1)]).collect();
     assert_eq!(kept, [["id", "12345678901234567890", "007"], ["x", "1.50", "NA"]]);
+}
+
+#[track_caller]
+fn asked(training: &str, file: &str) -> (String, String) {
+    let queries = ask(training, &Roles::default(), file, &[]).unwrap();
+    (columns(&queries.table), queries.notes.concat())
+}
+
+#[test]
+fn a_column_that_the_model_does_not_use_may_hold_anything() {
+    let (cells, notes) = asked("x,remark,y\n1,,a\n2,,b\n", "x,remark\n1,call back\n");
+    assert_eq!(cells, "1 | _");
+    assert_mentions(&notes, &["\"remark\"", "no use"]);
+}
+
+#[test]
+fn the_size_of_the_training_values_settles_a_lone_separator() {
+    let (small, large) = ("x,k,y\n0.5,1,a\n2.5,1,b\n", "x,k,y\n900,1,a\n2500,1,b\n");
+    for file in ["x;k\n1.125;1\n", "x;k\n1,125;1\n"] {
+        assert_eq!([asked(small, file).0, asked(large, file).0], ["1.125 | 1", "1125 | 1"]);
+        assert_mentions(&asked(small, file).1, &["line 2", "--decimal"]);
+        let both = ask("x,k,y\n1,1,a\n2,1,b\n2000,1,a\n", &Roles::default(), file, &[]);
+        assert_mentions(&both.unwrap_err().to_string(), &["line 2", "--decimal"]);
+    }
+}
+
+#[test]
+fn codes_match_after_a_spreadsheet_has_dropped_their_zeros() {
+    let (cells, _) = asked("zip,k,y\n01067,1,a\n10115,1,b\n00000,1,b\n", "zip,k\n1067,1\n10115.0,1\n0,1\n,1\n099,1\n");
+    assert_eq!(cells, "'01067' '10115' '00000' _ '099' | 1 1 1 1 1");
+}
+
+#[test]
+fn a_file_without_a_header_may_end_in_gaps_or_lack_its_target() {
+    let training = "p,q,y\n1,2,a\n3,4,b\n";
+    assert_eq!(asked(training, "5,\n6,\n").0, "5 6 | _ _");
+    let (cells, notes) = asked(training, "5,6,?\n");
+    assert_eq!(cells, "5 | 6");
+    assert_mentions(&notes, &["column 3 is taken for the target"]);
+    let roles = Roles { ignore: vec!["1".into()], ..Roles::default() };
+    assert_eq!(columns(&ask("7,1,2,a\n8,3,4,b\n", &roles, "9,5,6\n", &[]).unwrap().table), "5 | 6");
+    let unseen = ask("p,q,y\nred,big,a\nblue,small,b\n", &Roles::default(), "green,tiny\nred,big\n", &[]);
+    assert_mentions(&unseen.unwrap_err().to_string(), &["\"green\"", "\"p\"", "--no-header"]);
+}
+
+#[test]
+fn an_empty_row_that_gets_no_prediction_is_noted() {
+    assert_mentions(&asked("x,y\n1,a\n2,b\n", "x\n1\n\"\"\n2\n").1, &["line 3", "no prediction"]);
 }

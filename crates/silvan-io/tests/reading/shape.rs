@@ -156,3 +156,12 @@ fn a_long_file_is_the_same_on_any_number_of_threads() {
         assert_mentions(&pool.install(|| refusal(format!("{file}1,2\n"))), &["line 180002"]);
     }
 }
+
+#[test]
+fn averages_beside_or_in_place_of_totals_are_no_samples() {
+    let body = "name,x\na,1\nb,2\nc,6\n";
+    for end in ["Total,9\nAverage,3\n", "Max,6\nSum,9\n", "Mean,3\n", "Total (3 rows),9\n"] {
+        assert_eq!(table(format!("{body}{end}")), table(body), "{end:?}");
+    }
+    assert_eq!(table(format!("{body}Max,6\nAverage,5\n")), "name: 'a' 'b' 'c' 'Max' 'Average' | x: 1 2 6 6 5");
+}

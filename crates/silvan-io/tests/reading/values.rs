@@ -2,7 +2,7 @@
 
 use silvan_io::{DateOrder, Mark, ReadOptions};
 
-use crate::support::{assert_mentions, notes, refusal, table, table_with};
+use crate::support::{assert_mentions, notes, read_all, refusal, shown, table, table_with};
 
 /// A tab-separated file with these cells in its column `v`.
 fn file(cells: &[&str]) -> String {
@@ -159,4 +159,33 @@ fn codes_with_leading_zeros_are_categories() {
 fn one_level_however_its_accents_and_spaces_are_stored() {
     assert_eq!(column(&["S\u{e3}o Paulo", "Sa\u{303}o\u{a0}Paulo\0"]), "'São Paulo' 'São Paulo'");
     assert_mentions(&notes(file(&["red", "Red."])), &["line 3", "\"red\"", "\"Red.\"", "different"]);
+}
+
+#[test]
+fn percentages_may_be_mostly_bare_zeros() {
+    let options = ReadOptions { missing: vec!["void".into()], ..Default::default() };
+    assert_eq!([column(&["0", "0", "5%"]), column_with(&["0", "0", "5%"], &options)], ["0 0 0.05"; 2]);
+}
+
+#[test]
+fn cells_far_below_the_first_still_decide_a_column_of_amounts() {
+    let read = |first: &str, last: &str| {
+        let text = format!("k,v\n{}key,\"{last}\"\n", format!("key,\"{first}\"\n").repeat(3000));
+        read_all(text, &ReadOptions::default())
+            .map(|(_, read)| (shown(&read.columns[1]).split(' ').next().unwrap().to_owned(), read.notes.len()))
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(read("$1,500", "$7"), Ok(("1500".into(), 1)));
+    assert_eq!(read("$1,500", "$7.25"), Ok(("1500".into(), 0)));
+    assert_eq!(read("$1,500", "$7,25"), Ok(("1.5".into(), 0)));
+    assert_mentions(&read("$1.5", "€2.5").unwrap_err(), &["line 3002", "€2.5"]);
+    assert_mentions(&read("1.5%", "2").unwrap_err(), &["line 3002"]);
+}
+
+#[test]
+fn whole_numbers_that_rounding_would_merge_are_categories() {
+    let ids = ["9007199254740992", "9007199254740993"];
+    assert_eq!(column(&ids), "'9007199254740992' '9007199254740993'");
+    assert_mentions(&notes(file(&ids)), &["line 2", "categories"]);
+    assert_eq!(column(&["1700000000000000000", "1800000000000000000"]), "1700000000000000000 1800000000000000000");
 }

@@ -1,0 +1,50 @@
+//! A column of numbers with a currency, a percent sign or thousands separators, parsed as its cells arrive.
+//!
+//! The first cells set the style. Whatever departs from it is left to the rules for a column of spellings.
+
+use crate::column::Conventions;
+use crate::options::Mark;
+use crate::value::{Numeral, amount, is_gap};
+
+#[derive(Debug)]
+pub(crate) struct Amounts {
+    pub values: Vec<f64>,
+    /// The first row and cell with a thousands separator that could also be a decimal mark, while nothing tells.
+    pub grouped: Option<(usize, String)>,
+    mark: Mark,
+    is_settled: bool,
+    unit: Box<str>,
+}
+
+impl Amounts {
+    /// An empty column in the style of these cells, if they have one.
+    pub fn like<'a>(sample: impl Iterator<Item = &'a str>, conventions: &Conventions) -> Option<Self> {
+        let numerals: Vec<Numeral> = sample.map(Numeral::parse).collect::<Option<_>>()?;
+        if conventions.has_declared_gaps() || numerals.iter().any(Numeral::has_word_unit) {
+            return None;
+        }
+        let unit = numerals.iter().map(Numeral::unit).find(|unit| !unit.is_empty()).unwrap_or_default().into();
+        let settled = conventions.given_mark.or_else(|| numerals.iter().find_map(Numeral::proven_mark));
+        let mark = settled.or(conventions.assumed_mark())?;
+        Some(Self { values: Vec::new(), grouped: None, mark, is_settled: settled.is_some(), unit })
+    }
+
+    /// Adds a cell, unless it is in another style.
+    #[inline]
+    pub fn push(&mut self, cell: &str) -> Option<()> {
+        let value = amount(cell, self.mark, &self.unit).or_else(|| is_gap(cell).then_some(f64::NAN))?;
+        if !self.is_settled && !value.is_nan() && cell.contains(['.', ',', '．', '，']) {
+            self.weigh(cell);
+        }
+        self.values.push(value);
+        Some(())
+    }
+
+    fn weigh(&mut self, cell: &str) {
+        if amount(cell, self.mark.other(), &self.unit).is_none() {
+            (self.is_settled, self.grouped) = (true, None);
+        } else if self.grouped.is_none() && Numeral::parse(cell).is_some_and(|numeral| numeral.is_grouped(self.mark)) {
+            self.grouped = Some((self.values.len(), cell.to_owned()));
+        }
+    }
+}
