@@ -1,8 +1,10 @@
 //! `silvan gains`: the table from which a tree's root can be chosen by hand.
 
+use std::collections::HashSet;
+
 use clap::Args;
 use serde_json::{Value, json};
-use silvan::{FeatureGain, Kind, Schema};
+use silvan::{Column, Dataset, FeatureGain, NO_LEVEL};
 use silvan_io::quoted;
 use silvan_report::spell_threshold;
 
@@ -33,20 +35,23 @@ impl Gains {
         if common.json {
             return console::print_json(&json!({
                 "target": output.name,
-                "rows": dataset.rows(),
+                "rows": counted_rows(dataset).count(),
                 "entropy": gains.entropy,
                 "gini": gains.gini,
                 "features": gains.features.iter().map(as_json).collect::<Value>(),
                 "warnings": examples.notes,
             }));
         }
-        let schema = Schema::of(dataset.table());
         let heading = ["feature", "gain", "gain ratio", "Gini index", "split"].map(String::from).to_vec();
-        let lines = gains.features.iter().zip(schema.features()).map(|(row, feature)| as_cells(row, &feature.kind));
+        let lines = gains
+            .features
+            .iter()
+            .enumerate()
+            .filter_map(|(index, row)| Some(as_cells(row, &dataset.table().column(index)?, dataset)));
         console::print(&format!(
             "{}\n{}: entropy {:.4} bits, Gini impurity {:.4}\n\n{}",
             target::as_text(output),
-            counted(dataset.rows(), "row"),
+            counted(counted_rows(dataset).count(), "row"),
             gains.entropy,
             gains.gini,
             grid([heading].into_iter().chain(lines))
@@ -54,12 +59,20 @@ impl Gains {
     }
 }
 
-fn as_cells(row: &FeatureGain, kind: &Kind) -> Vec<String> {
-    let split = match (kind, row.threshold) {
-        (Kind::Categorical(levels), _) => counted(levels.len(), "level"),
-        (Kind::Numeric(_), None) => "none".into(),
-        (Kind::Numeric(_), Some(f64::INFINITY)) => "missing or not".into(),
-        (Kind::Numeric(unit), Some(threshold)) => format!("≤ {}", spell_threshold(threshold, *unit)),
+/// Rows of weight zero are in no measure.
+fn counted_rows(dataset: &Dataset) -> impl Iterator<Item = usize> {
+    (0..dataset.rows()).filter(|&row| dataset.weights().is_none_or(|weights| weights[row] > 0.0))
+}
+
+fn as_cells(row: &FeatureGain, column: &Column, dataset: &Dataset) -> Vec<String> {
+    let split = match (column, row.threshold) {
+        (Column::Categorical { codes, .. }, _) => {
+            let levels = counted_rows(dataset).map(|row| codes[row]).filter(|&code| code != NO_LEVEL);
+            counted(levels.collect::<HashSet<_>>().len(), "level")
+        }
+        (Column::Numeric { .. }, None) => "none".into(),
+        (Column::Numeric { .. }, Some(f64::INFINITY)) => "missing or not".into(),
+        (Column::Numeric { unit, .. }, Some(threshold)) => format!("≤ {}", spell_threshold(threshold, *unit)),
     };
     let measures = [row.gain, row.gain_ratio, row.gini_index].map(|measure| format!("{measure:.4}"));
     [row.name.clone()].into_iter().chain(measures).chain([split]).collect()

@@ -21,3 +21,13 @@ fn a_regression_target_is_refused() {
     desk.write("play.csv", TABLE);
     desk.fails("gains play.csv --target wind", 1, &["\"wind\" holds numbers", "--task classify"]);
 }
+
+#[test]
+fn rows_of_weight_zero_change_nothing() {
+    let desk = Desk::new();
+    desk.write("play.csv", TABLE);
+    desk.write("more.csv", format!("{TABLE}snow,0.3,0,yes\n"));
+    let gains = |file| desk.succeeds(&format!("gains {file} --weight fixed")).out;
+    assert_eq!(gains("more.csv"), gains("play.csv"));
+    assert_eq!(desk.json("gains more.csv --weight fixed")["rows"], 4);
+}
