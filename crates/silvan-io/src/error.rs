@@ -120,6 +120,8 @@ pub enum Problem {
     ColumnCount { found: usize, expected: usize },
     #[error("has no column {} with the right answers; name it with --target", quoted(.0))]
     NoTarget(String),
+    #[error("the model has {expected} target{}, and --target names {found}", plural(*.expected))]
+    TargetCount { found: usize, expected: usize },
     #[error("has no column to learn from besides the target {}; check --delimiter and --ignore", quoted(.0))]
     NoFeatures(String),
     #[error("is named by both {0} and {1}; leave it out of one")]
@@ -173,6 +175,8 @@ pub enum Problem {
     OverwritesInput,
     #[error("cannot hold the output; give the name of a file")]
     OutputIsNoFile,
+    #[error("is named as a .{ending} file, but the output is {written}; end the name in {endings}")]
+    MisnamedOutput { ending: String, written: &'static str, endings: &'static str },
     #[error("cannot be written: {0}")]
     Unwritable(io::Error),
 }

@@ -42,6 +42,6 @@ pub use column::{Reading, Task, Trained};
 pub use error::{Error, Place, Problem};
 pub use file::{Columns, TableFile};
 pub use options::{DateOrder, Delimiter, Mark, ReadOptions};
-pub use output::{CsvWriter, Destination};
+pub use output::{CsvWriter, Destination, TableDestination};
 pub use quote::{abridged, printable, quoted, quoted_list};
 pub use roles::{Examples, Kept, Queries, Roles};

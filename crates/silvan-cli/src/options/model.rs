@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use silvan::{Model, Table};
-use silvan_io::{Examples, Queries, TableFile, quoted};
+use silvan_io::{Examples, Queries, quoted};
 
 use super::{Common, Data};
 use crate::console;
@@ -33,7 +33,7 @@ impl ModelFile {
 impl Data {
     /// Reads the rows to ask a model about, and prints the notes on them.
     pub fn queries(&self, model: &Model, keep: &[String]) -> Result<Queries> {
-        let mut queries = self.open_for(model)?.read_for_prediction(model, keep)?;
+        let mut queries = self.open(Some(model.schema()))?.read_for_prediction(model, keep)?;
         queries.notes.extend(unseen_levels(model, &queries.table)?);
         console::notes(&queries.notes);
         Ok(queries)
@@ -41,19 +41,10 @@ impl Data {
 
     /// Reads the rows to score a model on, and prints the notes on them.
     pub fn examples(&self, model: &Model, target: Option<&str>, weight: Option<&str>) -> Result<Examples> {
-        let mut examples = self.open_for(model)?.read_for_scoring(model, target, weight)?;
+        let mut examples = self.open(Some(model.schema()))?.read_for_scoring(model, target, weight)?;
         examples.notes.extend(unseen_levels(model, examples.dataset.table())?);
         console::notes(&examples.notes);
         Ok(examples)
-    }
-
-    fn open_for(&self, model: &Model) -> Result<TableFile> {
-        match model.outputs() {
-            [_] => self.open(Some(model.schema())),
-            several => {
-                Err(Failure::Failed(format!("the model has {} targets; use it from Python or Rust", several.len())))
-            }
-        }
     }
 }
 

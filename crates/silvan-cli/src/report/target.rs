@@ -1,6 +1,8 @@
 //! What a verb took to be the target, so that a wrong guess shows.
 
-use silvan::Output;
+use std::collections::HashSet;
+
+use silvan::{Model, Output};
 use silvan_io::{quoted, quoted_list};
 
 /// The target's name and its task, on one line.
@@ -9,6 +11,13 @@ pub fn as_text(output: &Output) -> String {
         Some(classes) => format!("target: {}, classified into {}", quoted(&output.name), quoted_list(classes.labels())),
         None => format!("target: {}, a number to regress", quoted(&output.name)),
     }
+}
+
+/// The names of a model's targets, or their numbers from 1 if names repeat.
+pub fn distinct_names(model: &Model) -> Vec<String> {
+    let names: Vec<String> = model.outputs().iter().map(|output| output.name.clone()).collect();
+    let are_distinct = names.iter().collect::<HashSet<_>>().len() == names.len();
+    if are_distinct { names } else { (1..=names.len()).map(|number| number.to_string()).collect() }
 }
 
 /// The name of the target's main score: in text, and as a JSON key.

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use silvan::Synthetic;
-use silvan_io::{CsvWriter, Destination, printable};
+use silvan_io::{CsvWriter, TableDestination, printable};
 
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -18,7 +18,7 @@ use crate::report::counted;
 pub struct Generate {
     /// Whether the target holds classes or numbers
     kind: Kind,
-    /// Where to write the CSV [default: standard output]
+    /// Where to write the table: .csv or .tsv, also with .gz [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The number of rows [default: 1000]
@@ -62,14 +62,15 @@ enum Kind {
 impl Generate {
     pub fn run(&self, common: &Common) -> Result {
         let (names, rows) = self.synthetic()?.stream()?;
-        let Some(path) = &self.output else {
+        let Some(path) = self.output.as_deref().filter(|&path| path != Path::new("-")) else {
             if common.json {
                 return Err(Failure::WrongCall("--json needs -o FILE, since the table is written as CSV".into()));
             }
-            return console::write(|out| self.write_csv(&names, rows, out));
+            return console::write(|out| self.write_csv(&names, rows, CsvWriter::new(out)));
         };
         let mut count = 0;
-        Destination::new(path, &[])?.write(|file| self.write_csv(&names, rows.inspect(|_| count += 1), file))?;
+        let (destination, rows) = (TableDestination::new(path, &[], false)?, rows.inspect(|_| count += 1));
+        destination.write(|file| self.write_csv(&names, rows, CsvWriter::delimited(file, destination.delimiter())))?;
 
         let (features, target) = names.split_at(names.len() - 1);
         if common.json {
@@ -104,8 +105,12 @@ impl Generate {
         }
     }
 
-    fn write_csv(&self, names: &[String], rows: impl Iterator<Item = Vec<f64>>, out: &mut dyn Write) -> io::Result<()> {
-        let mut csv = CsvWriter::new(out);
+    fn write_csv(
+        &self,
+        names: &[String],
+        rows: impl Iterator<Item = Vec<f64>>,
+        mut csv: CsvWriter<impl Write>,
+    ) -> io::Result<()> {
         names.iter().try_for_each(|name| csv.text(name))?;
         csv.end_row()?;
         for mut row in rows {

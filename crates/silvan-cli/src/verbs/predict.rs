@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::{Map, Value};
 use silvan::{Model, Predictions};
-use silvan_io::{CsvWriter, Destination, Kept, quoted};
+use silvan_io::{CsvWriter, Kept, TableDestination, quoted};
 
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{Common, Data, ModelFile};
+use crate::report::target;
 
 #[derive(Args)]
 pub struct Predict {
-    /// Where to write the predictions [default: standard output]
+    /// Where to write the predictions: .csv or .tsv, also with .gz [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Add each class's probability
@@ -43,7 +44,8 @@ enum Cell<'a> {
 impl Predict {
     pub fn run(&self, common: &Common) -> Result {
         let path = self.output.as_deref().filter(|&path| path != Path::new("-"));
-        let destination = path.map(|path| Destination::new(path, &[&self.model.path, &self.data.path])).transpose()?;
+        let inputs = [self.model.path.as_path(), &self.data.path];
+        let destination = path.map(|path| TableDestination::new(path, &inputs, common.json)).transpose()?;
         let model = self.model.load(common)?;
         if self.proba && model.classes().is_none() {
             return Err(Failure::WrongCall("--proba needs a model of classes, and this one predicts numbers".into()));
@@ -60,9 +62,12 @@ impl Predict {
         }
         let fields: Vec<Field> = queries.kept.iter().map(copied).chain(answers).collect();
         let is_terminal = destination.is_none() && io::stdout().is_terminal();
+        let delimiter = destination.as_ref().map_or(b',', TableDestination::delimiter);
         let fill = |out: &mut dyn Write| match common.json {
             true => write_json(out, &fields, predictions.rows()),
-            false => write_csv(CsvWriter::new(out).for_terminal(is_terminal), &fields, predictions.rows()),
+            false => {
+                write_csv(CsvWriter::delimited(out, delimiter).for_terminal(is_terminal), &fields, predictions.rows())
+            }
         };
         match destination {
             Some(destination) => Ok(destination.write(fill)?),
@@ -74,13 +79,19 @@ impl Predict {
         let slot = |name, slot: usize| {
             Field::new(name, move |row| Cell::Number(predictions.values()[row * predictions.width() + slot]))
         };
-        let Some(labels) = model.classes().map(|classes| classes.labels()) else {
-            return vec![slot("prediction".into(), 0)];
-        };
-        let classes = predictions.classes(0);
-        let mut fields = vec![Field::new("prediction".into(), move |row| Cell::Text(&labels[classes[row] as usize]))];
-        if self.proba {
-            fields.extend(labels.iter().enumerate().map(|(class, label)| slot(format!("probability_{label}"), class)));
+        let (mut fields, mut first_slot) = (Vec::new(), 0);
+        for (index, (output, name)) in model.outputs().iter().zip(target::distinct_names(model)).enumerate() {
+            let suffix = if model.outputs().len() == 1 { String::new() } else { format!("_{name}") };
+            let name = format!("prediction{suffix}");
+            if let Some(labels) = output.classes.as_ref().map(|classes| classes.labels()) {
+                let classes = predictions.classes(index);
+                fields.push(Field::new(name, move |row| Cell::Text(&labels[classes[row] as usize])));
+                let shown = labels.iter().zip(first_slot..).filter(|_| self.proba);
+                fields.extend(shown.map(|(label, class)| slot(format!("probability{suffix}_{label}"), class)));
+            } else {
+                fields.push(slot(name, first_slot));
+            }
+            first_slot += output.width();
         }
         fields
     }

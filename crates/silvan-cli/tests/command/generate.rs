@@ -30,3 +30,18 @@ fn contradictions_are_refused_and_write_nothing() {
     desk.fails("generate regression --classes 3 -o a.csv", 2, &["--classes is for classification"]);
     assert_eq!(desk.file_count(), files);
 }
+
+#[test]
+fn a_file_holds_what_its_name_says() {
+    let desk = Desk::new();
+    for name in ["a.csv", "a.TSV", "a.tsv.gz"] {
+        desk.succeeds(&format!("generate classification --rows 30 -o {name}"));
+    }
+    assert_eq!(desk.text("a.TSV"), desk.text("a.csv").replace(',', "\t"));
+    assert!(desk.read("a.tsv.gz").starts_with(b"\x1f\x8b"));
+    assert_eq!(desk.json("gains a.tsv.gz --delimiter tab"), desk.json("gains a.csv"));
+    for name in ["a.parquet", "a.xlsx", "a.csv.zip", "a.json.gz"] {
+        desk.fails(&format!("generate classification -o {name}"), 1, &[name, "the output is CSV"]);
+        assert!(!desk.path(name).exists());
+    }
+}

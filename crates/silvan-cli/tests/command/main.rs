@@ -9,6 +9,7 @@ mod gains;
 mod generate;
 mod model_files;
 mod predict;
+mod several_targets;
 mod show;
 mod support;
 mod train;

@@ -48,3 +48,14 @@ fn unseen_levels_are_counted() {
     assert_eq!(outcome.out.lines().count(), 4);
     assert_mentions(&outcome.err, &["\"colour\"", "unseen", "2 rows"]);
 }
+
+#[test]
+fn the_outputs_name_decides_its_format() {
+    let desk = desk_with_tree("x,y\n1,a\n2,b\n");
+    desk.succeeds("predict tree train.csv --keep x -o out.tsv");
+    assert_eq!(desk.text("out.tsv"), "x\tprediction\n1\ta\n2\tb\n");
+    desk.succeeds("predict tree train.csv --json -o out.json");
+    assert!(desk.text("out.json").starts_with('['));
+    desk.fails("predict tree train.csv -o out.parquet", 1, &[".parquet", "the output is CSV"]);
+    desk.fails("predict tree train.csv --json -o out.csv", 1, &["the output is JSON"]);
+}

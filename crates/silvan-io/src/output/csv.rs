@@ -27,7 +27,13 @@ pub struct CsvWriter<W: Write> {
 impl<W: Write> CsvWriter<W> {
     /// A buffered writer of comma-separated UTF-8.
     pub fn new(writer: W) -> Self {
-        Self { writer: csv::Writer::from_writer(writer), cell: String::new(), is_terminal: false }
+        Self::delimited(writer, b',')
+    }
+
+    /// The same with another delimiter.
+    pub fn delimited(writer: W, delimiter: u8) -> Self {
+        let writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(writer);
+        Self { writer, cell: String::new(), is_terminal: false }
     }
 
     /// Spells out control characters, if the rows go to a terminal.

@@ -14,7 +14,7 @@ use crate::quote::quoted;
 struct Plan<'a> {
     features: Vec<(usize, Reading<'a>)>,
     feature_names: Vec<String>,
-    target: (usize, Reading<'a>),
+    targets: Vec<(usize, Reading<'a>)>,
     weight: Option<usize>,
     notes: Vec<String>,
 }
@@ -23,7 +23,7 @@ impl TableFile {
     /// Reads a table to learn from. Each column's kind comes from its cells.
     pub fn read_for_training(&self, roles: &Roles) -> Result<Examples, Error> {
         let plan = self.plan_training(roles)?;
-        let target_place = self.place_of(plan.target.0);
+        let target_place = self.place_of(plan.targets[0].0);
         let examples = self.read_examples(plan)?;
         match examples.dataset.targets()[0].output().classes.as_ref().map(Classes::labels) {
             Some([only]) => Err(target_place.error(Problem::OneClass(only.clone()))),
@@ -31,27 +31,32 @@ impl TableFile {
         }
     }
 
-    /// Reads a table to score a model on. The model decides each column's kind, and names the target unless `target`
-    /// does.
+    /// Reads a table to score a model on. The model decides each column's kind, and names the targets unless `target`
+    /// does, with commas between several.
     pub fn read_for_scoring(
         &self,
         model: &Model,
         target: Option<&str>,
         weight: Option<&str>,
     ) -> Result<Examples, Error> {
-        let [target, weight] = [target, weight].map(|name| name.map(|name| self.find(name)).transpose());
-        let (target, weight) = (target?, weight?);
-        let (schema, output) = (model.schema(), &model.outputs()[0]);
-        let matched = self.match_model(model, &target.into_iter().chain(weight).collect::<Vec<_>>())?;
-        let column =
-            target.or(matched.target).ok_or_else(|| self.place.error(Problem::NoTarget(output.name.clone())))?;
-        let reading =
-            output.classes.as_ref().map_or(Reading::Numeric(Unit::Number), |classes| Reading::Labels(classes.labels()));
-        let feature_names = schema.features().iter().map(|feature| feature.name.clone()).collect();
+        let (schema, outputs) = (model.schema(), model.outputs());
+        let named = target.map(|names| self.find_all(&[names.to_owned()])).transpose()?;
+        let weight = weight.map(|name| self.find(name)).transpose()?;
+        let matched = self.match_model(model, &named.iter().flatten().copied().chain(weight).collect::<Vec<_>>())?;
+        if let Some(found) = named.as_ref().map(Vec::len).filter(|&found| found != outputs.len()) {
+            return Err(self.place.error(Problem::TargetCount { found, expected: outputs.len() }));
+        }
+        let columns = named.unwrap_or(matched.targets);
+        if let Some(lacking) = outputs.get(columns.len()) {
+            return Err(self.place.error(Problem::NoTarget(lacking.name.clone())));
+        }
+        let readings = outputs.iter().map(|output| {
+            output.classes.as_ref().map_or(Reading::Numeric(Unit::Number), |classes| Reading::Labels(classes.labels()))
+        });
         self.read_examples(Plan {
             features: matched.features,
-            feature_names,
-            target: (column, reading),
+            feature_names: schema.features().iter().map(|feature| feature.name.clone()).collect(),
+            targets: columns.into_iter().zip(readings).collect(),
             weight,
             notes: matched.notes,
         })
@@ -96,44 +101,47 @@ impl TableFile {
         Ok(Plan {
             features: free.iter().map(|&column| (column, declared(column).unwrap_or(Reading::Inferred))).collect(),
             feature_names: free.iter().map(|&column| self.names()[column].clone()).collect(),
-            target: (target, target_reading),
+            targets: vec![(target, target_reading)],
             weight,
             notes,
         })
     }
 
     fn read_examples(&self, plan: Plan) -> Result<Examples, Error> {
-        let Plan { features: mut wanted, feature_names, target, weight, notes: plan_notes } = plan;
-        let (width, target_place) = (wanted.len(), self.place_of(target.0));
-        wanted.push(target);
+        let Plan { features: mut wanted, feature_names, targets, weight, notes: plan_notes } = plan;
+        let (width, target_columns) = (wanted.len(), wanted.len()..wanted.len() + targets.len());
+        wanted.extend(&targets);
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         let Columns { mut columns, mut lines, mut notes } = self.read(&wanted)?;
         notes.extend(plan_notes);
 
-        let has_target = target::presence(&columns[width]);
-        let skipped = has_target.iter().filter(|&&has_target| !has_target).count();
-        if skipped == lines.rows() {
-            return Err(target_place.error(Problem::EmptyTarget));
-        }
-        if let Some(first) = has_target.iter().position(|&has_target| !has_target) {
-            let rows = if skipped == 1 { "1 row is".to_owned() } else { format!("{skipped} rows are") };
-            let name = quoted(&self.names()[target.0]);
+        let mut skipped = 0;
+        for (index, &(column, _)) in target_columns.zip(&targets) {
+            let has_target = target::presence(&columns[index]);
+            let Some(first) = has_target.iter().position(|&has_target| !has_target) else { continue };
+            let lacking = has_target.iter().filter(|&&has_target| !has_target).count();
+            if lacking == lines.rows() {
+                return Err(self.place_of(column).error(Problem::EmptyTarget));
+            }
+            let rows = if lacking == 1 { "1 row is".to_owned() } else { format!("{lacking} rows are") };
+            let name = quoted(&self.names()[column]);
             notes.push(
                 self.place.at(lines.of(first)).note(format!("has no {name}; {rows} skipped for lack of a target")),
             );
             columns.iter_mut().for_each(|column| retain(column, &has_target));
             lines.retain(&has_target);
+            skipped += lacking;
         }
 
-        let known_classes = if let Reading::Labels(known) = target.1 { known.len() } else { 0 };
         let mut rest = columns.split_off(width).into_iter();
-        let answers = rest
-            .next()
-            .ok_or(Problem::EmptyTarget)
-            .and_then(|column| target::build(column, known_classes))
-            .map_err(|problem| target_place.error(problem))?;
+        let answers = targets.iter().zip(&mut rest).map(|(&(column, reading), cells)| {
+            let known_classes = if let Reading::Labels(known) = reading { known.len() } else { 0 };
+            let answers = target::build(cells, known_classes).map_err(|problem| self.place_of(column).error(problem));
+            Ok(answers?.named(&self.names()[column]))
+        });
+        let answers = answers.collect::<Result<_, Error>>()?;
         let table = Table::from_columns(columns).and_then(|table| table.named(feature_names));
-        let dataset = table.and_then(|table| Dataset::new(table, answers.named(&self.names()[target.0])));
+        let dataset = table.and_then(|table| Dataset::with_targets(table, answers));
         let mut dataset = dataset.map_err(|error| self.place.error(error))?;
         if let (Some(column), Some(Column::Numeric { values: Floats::F64(weights), .. })) = (weight, rest.next()) {
             let place = self.place_of(column);

@@ -11,7 +11,8 @@ use crate::quote::quoted_list;
 
 pub(super) struct Matched<'a> {
     pub features: Vec<(usize, Reading<'a>)>,
-    pub target: Option<usize>,
+    /// The columns of the model's first targets, up to one that the file lacks.
+    pub targets: Vec<usize>,
     pub notes: Vec<String>,
 }
 
@@ -37,19 +38,22 @@ impl TableFile {
 
     /// `others` are the columns that the user gave another role. They may be features as well.
     pub(super) fn match_model<'a>(&self, model: &'a Model, others: &[usize]) -> Result<Matched<'a>, Error> {
-        let (schema, output) = (model.schema(), &model.outputs()[0]);
+        let (schema, outputs) = (model.schema(), model.outputs());
         let features = schema.features();
         let trained_at: Option<Vec<usize>> = features.iter().map(|feature| position_of_name(&feature.name)).collect();
         let mut notes = Vec::new();
         let found = if self.has_header() && schema.is_named() && trained_at.is_none() {
-            self.match_names(features, output)
+            self.match_names(features, outputs)
         } else {
             let is_like_training = !self.has_header() && trained_at.is_some();
-            let found = self.match_positions(features.len(), trained_at, output, others);
+            let found = self.match_positions(features.len(), trained_at, outputs, others);
             if !is_like_training {
                 let lacking = if self.has_header() { "the model has no column names" } else { "has no header" };
-                let target = match found {
-                    Ok((_, Some(column))) => format!(", and column {} is taken for the target", column + 1),
+                let target = match found.as_ref().map(|(_, targets)| &targets[..]) {
+                    Ok([column]) => format!(", and column {} is taken for the target", column + 1),
+                    Ok([first, .., last]) => {
+                        format!(", and columns {} to {} are taken for the targets", first + 1, last + 1)
+                    }
                     _ => String::new(),
                 };
                 notes.push(
@@ -58,15 +62,15 @@ impl TableFile {
             }
             found
         };
-        let (columns, target) = found.map_err(|problem| self.place.error(problem))?;
+        let (columns, targets) = found.map_err(|problem| self.place.error(problem))?;
         let reading = |feature: usize| match &features[feature].kind {
             &Kind::Numeric(unit) => Reading::Trained(Trained { model, feature, unit }),
             Kind::Categorical(levels) => Reading::Categorical(levels),
         };
-        Ok(Matched { features: columns.into_iter().zip((0..features.len()).map(reading)).collect(), target, notes })
+        Ok(Matched { features: columns.into_iter().zip((0..features.len()).map(reading)).collect(), targets, notes })
     }
 
-    fn match_names(&self, features: &[Feature], output: &Output) -> Result<(Vec<usize>, Option<usize>), Problem> {
+    fn match_names(&self, features: &[Feature], outputs: &[Output]) -> Result<(Vec<usize>, Vec<usize>), Problem> {
         let (mut columns, mut missing) = (Vec::new(), Vec::new());
         let mut is_taken = vec![false; self.names().len()];
         let found: Vec<_> =
@@ -83,46 +87,52 @@ impl TableFile {
                 None => missing.push(&feature.name),
             }
         }
-        if columns.is_empty() && self.names().len().checked_sub(features.len()).is_some_and(|extra| extra <= 1) {
+        if columns.is_empty()
+            && self.names().len().checked_sub(features.len()).is_some_and(|extra| extra <= outputs.len())
+        {
             return Err(Problem::ForeignHeader { names: quoted_list(missing), choices: quoted_list(self.names()) });
         } else if !missing.is_empty() {
             let (count, names, choices) = (missing.len(), quoted_list(missing), quoted_list(self.names()));
             return Err(Problem::MissingFeatures { count, names, choices });
         }
-        Ok((columns, self.names.lookup(&output.name).ok().flatten().filter(|&column| !is_taken[column])))
+        let mut take = |column: &usize| !std::mem::replace(&mut is_taken[*column], true);
+        let targets =
+            outputs.iter().map_while(|output| self.names.lookup(&output.name).ok().flatten().filter(&mut take));
+        Ok((columns, targets.collect()))
     }
 
     fn match_positions(
         &self,
         expected: usize,
         trained_at: Option<Vec<usize>>,
-        output: &Output,
+        outputs: &[Output],
         others: &[usize],
-    ) -> Result<(Vec<usize>, Option<usize>), Problem> {
+    ) -> Result<(Vec<usize>, Vec<usize>), Problem> {
         let mut columns: Vec<usize> =
             (0..self.names().len()).filter(|column| !self.names.row_labels.contains(column)).collect();
         let found = columns.len();
         if found == expected {
-            return Ok((columns, None));
+            return Ok((columns, Vec::new()));
         }
         // A file like the one that the model was trained on has its columns where they were, but may lack a last target.
-        let target_at = position_of_name(&output.name).filter(|&position| position != found);
+        let target_at = position_of_name(&outputs[0].name).filter(|&position| position != found);
         if let Some(positions) =
             trained_at.filter(|positions| positions.iter().chain(&target_at).max() == Some(&(found - 1)))
         {
-            let target = target_at.map(|position| columns[position]);
-            return Ok((positions.into_iter().map(|position| columns[position]).collect(), target));
+            let targets = target_at.iter().map(|&position| columns[position]).collect();
+            return Ok((positions.into_iter().map(|position| columns[position]).collect(), targets));
         }
         columns.retain(|column| !others.contains(column));
-        let is_target = |column| {
+        let is_target = |(&column, output): (&usize, &Output)| {
             let is_blank = !self.has_header() && self.sample(column).next().is_none();
             let has_label = |classes: &Classes| self.sample(column).any(|cell| classes.find(cell).is_some());
             is_blank || output.classes.as_ref().is_none_or(has_label)
         };
-        match columns.split_last() {
-            _ if columns.len() == expected => Ok((columns, None)),
-            Some((&last, features)) if features.len() == expected && is_target(last) => {
-                Ok((features.to_vec(), Some(last)))
+        match columns.split_at_checked(expected) {
+            Some((features, rest))
+                if rest.is_empty() || rest.len() == outputs.len() && rest.iter().zip(outputs).all(is_target) =>
+            {
+                Ok((features.to_vec(), rest.to_vec()))
             }
             _ => Err(Problem::ColumnCount { found, expected }),
         }
