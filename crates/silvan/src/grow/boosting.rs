@@ -42,7 +42,8 @@ pub(super) fn boost(
         // A guess errs this much; R2 treats values like two classes.
         let wrong_answers = if training.is_classification() { (profile.width() - 1) as f64 } else { 1.0 };
         let weight = settings.learning_rate * libm::log((1.0 - error) / error * wrong_answers);
-        if error > 0.0 && weight > 0.0 {
+        // A tree that only rounding puts ahead of a guess is none the better.
+        if error > 0.0 && weight > 1e-9 * settings.learning_rate {
             members.push((tree, Member { weight: weight.min(f64::from(f32::MAX)), error }));
             // Shrinking the rows that went well, instead of growing the others, cannot overflow.
             let shrunk = libm::exp(-weight);

@@ -99,3 +99,11 @@ fn each_stage_is_the_model_of_that_many_trees() {
         assert_eq!(last, out_of_bag_score(&model, &data));
     }
 }
+
+#[test]
+fn boosting_does_not_start_from_a_tree_that_only_rounding_favours() {
+    for copies in 1..12 {
+        let data = classes(column(&vec![1.0; 2 * copies]), &[0, 1].repeat(copies));
+        assert_refused(Settings::new(Algorithm::AdaBoost).fit(&data, Run::new()), "no better than a guess");
+    }
+}
