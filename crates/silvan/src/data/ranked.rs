@@ -78,6 +78,17 @@ impl RankedTable {
         }
     }
 
+    /// Lists the index within a node and the rank of each value that a sparse feature stores there, and returns the rank
+    /// of zero. It declines where gathering is cheaper.
+    #[inline(always)]
+    pub fn stored(&self, feature: usize, rows: &Rows, node: Range<usize>, out: &mut Vec<(usize, i32)>) -> Option<i32> {
+        let Ranks::Sparse(columns) = &self.ranks else { return None };
+        let column = Some(&columns[feature]).filter(|column| !column.is_searched(node.len()))?;
+        out.clear();
+        out.extend(column.within(rows, node));
+        Some(column.zero)
+    }
+
     /// Whether a node of this many rows gains from gathering all its features at once.
     #[inline(always)]
     pub fn reads_by_row(&self, len: usize) -> bool {
@@ -99,21 +110,29 @@ pub(crate) fn infinity_in(table: &Table, schema: &Schema, feature: usize) -> Err
 }
 
 impl SparseColumn {
+    /// Whether looking up each of so many rows beats a pass over the column.
+    #[inline(always)]
+    fn is_searched(&self, rows: usize) -> bool {
+        rows * 16 < self.entries.len()
+    }
+
+    #[inline(always)]
+    fn within(&self, rows: &Rows, node: Range<usize>) -> impl Iterator<Item = (usize, i32)> {
+        let indexed = self.entries.iter().map(move |&(row, rank)| (rows.place_of(row).wrapping_sub(node.start), rank));
+        indexed.filter(move |&(index, _)| index < node.end - node.start)
+    }
+
     #[inline(never)]
     fn gather(&self, rows: &Rows, node: Range<usize>, out: &mut [i32]) {
         let out = &mut out[..node.len()];
-        if node.len() * 16 < self.entries.len() {
+        if self.is_searched(node.len()) {
             for (out, row) in out.iter_mut().zip(&rows.ids()[node]) {
                 let found = self.entries.binary_search_by_key(row, |entry| entry.0);
                 *out = found.map_or(self.zero, |index| self.entries[index].1);
             }
         } else {
             out.fill(self.zero);
-            for &(row, rank) in &self.entries {
-                if let Some(out) = out.get_mut(rows.place_of(row).wrapping_sub(node.start)) {
-                    *out = rank;
-                }
-            }
+            self.within(rows, node).for_each(|(index, rank)| out[index] = rank);
         }
     }
 }

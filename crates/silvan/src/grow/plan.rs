@@ -7,6 +7,9 @@ use crate::{
     Algorithm, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Result, Settings, Vote,
 };
 
+/// With several targets, the tuned searches hold a number for each row and slot.
+const MOST_TUNED_SLOTS: usize = 60;
+
 pub(super) struct Plan {
     pub base: Base,
     pub criterion: Criterion,
@@ -53,7 +56,12 @@ impl Plan {
         let usual_depth = is_boosted.then_some(if data.is_classification() { 1 } else { 3 });
         let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
         let has_levels = schema.features().iter().any(|feature| feature.levels().is_some());
-        let is_tuned = matches!(criterion, Criterion::Gini | Criterion::Entropy | Criterion::SquaredError);
+        let slots: usize = data.targets().iter().map(|target| target.output().width()).sum();
+        let is_tuned = match criterion {
+            Criterion::Gini | Criterion::SquaredError => data.targets().len() == 1 || slots <= MOST_TUNED_SLOTS,
+            Criterion::Entropy => data.targets().len() == 1,
+            Criterion::AbsoluteError | Criterion::Poisson => false,
+        };
         Ok(Self {
             criterion,
             base: settings.base,
@@ -64,7 +72,7 @@ impl Plan {
             subsets: has_levels
                 && (settings.base != Base::Cart || (settings.algorithm.grows_single_trees() && !settings.random_cuts)),
             balance_bags: settings.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
-            sweeps: !is_tuned || data.targets().len() > 1 || settings.min_leaf_weight > 0.0 || !monotonic.is_empty(),
+            sweeps: !is_tuned || settings.min_leaf_weight > 0.0 || !monotonic.is_empty(),
             shares_nodes: (if is_boosted { 1 } else { settings.trees }) < rayon::current_num_threads(),
             // A tree of n leaves is less than n deep.
             max_depth: settings

@@ -36,11 +36,10 @@ fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (
     (cost(0..len), middle.map(|middle| cost(0..middle) + cost(middle..len)))
 }
 
-fn assert_matches_sweep(recipe: &Recipe, settings: &Settings) {
-    let data = recipe.dataset();
-    let (whole, plain) = root_costs(settings, &data, true, &Job::new(supported_levels()[0]));
+fn assert_matches_sweep(data: &Dataset, settings: &Settings) {
+    let (whole, plain) = root_costs(settings, data, true, &Job::new(supported_levels()[0]));
     for level in supported_levels() {
-        let (_, tuned) = root_costs(settings, &data, false, &Job::new(level));
+        let (_, tuned) = root_costs(settings, data, false, &Job::new(level));
         assert_eq!(tuned.is_some(), plain.is_some());
         let excess = tuned.unwrap_or(0.0) - plain.unwrap_or(0.0);
         assert!(excess.abs() <= 2e-5 * whole, "{tuned:?} is left of {whole}, but the sweep leaves {plain:?}");
@@ -65,7 +64,7 @@ proptest! {
         prop_assume!(recipe.rows >= 6 * min_leaf || (min_leaf == 1 && algorithm != Algorithm::Forest));
         let settings = exact(algorithm).min_leaf(min_leaf);
         let settings = if entropy && recipe.classes > 0 { settings.criterion(Criterion::Entropy) } else { settings };
-        assert_matches_sweep(&recipe, &settings);
+        assert_matches_sweep(&recipe.dataset(), &settings);
     }
 }
 
@@ -77,11 +76,21 @@ fn a_tree_whose_nodes_are_shared_among_threads_equals_one_that_is_not() {
 }
 
 #[test]
+fn several_outputs_gain_what_the_sweep_gains() {
+    for (rows, classes) in [(9, 0), (20, 3), (300, 0), (300, 2), (9000, 0), (9000, 3)] {
+        let recipe = Recipe { rows, classes, weighted: rows == 300, gaps: true, levels: 0, distinct: 90, seed: 1 };
+        let (first, second) = (recipe.dataset(), Recipe { seed: 2, ..recipe }.dataset());
+        let data = Dataset::with_targets(first.table().clone(), [first.targets(), second.targets()].concat()).unwrap();
+        assert_matches_sweep(&data, &exact(Algorithm::Tree).min_leaf(2));
+    }
+}
+
+#[test]
 fn wide_sums_gain_what_the_sweep_gains() {
     for (classes, weighted) in [(0, false), (0, true), (3, true)] {
         let recipe = Recipe { rows: 40_000, classes, weighted, gaps: true, levels: 4, distinct: 100_000, seed: 1 };
-        assert_matches_sweep(&recipe, &exact(Algorithm::Tree).min_leaf(3));
-        assert_matches_sweep(&recipe, &exact(Algorithm::ExtraTrees));
+        assert_matches_sweep(&recipe.dataset(), &exact(Algorithm::Tree).min_leaf(3));
+        assert_matches_sweep(&recipe.dataset(), &exact(Algorithm::ExtraTrees));
     }
 }
 

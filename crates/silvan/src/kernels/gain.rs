@@ -14,8 +14,9 @@ pub(crate) const BLOCKED: f32 = -1.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Impurity {
-    /// Gini impurity, or squared error.
-    Squares,
+    Gini,
+    /// Of one or more channels that are no partition of the weight.
+    Variance,
     Entropy,
 }
 
@@ -45,13 +46,16 @@ impl<S: Simd> Gain<S> {
     }
 
     /// The scores, which are the gains times a factor that is the same throughout a node. The arguments describe the
-    /// class that was not added as a channel; squares ignore them.
+    /// class that was not added as a channel; only entropy needs them.
     #[inline(always)]
     pub fn finish(self, left_sum: S::i32s, total: i32) -> S::f32s {
-        let terms = self.terms + self.term(left_sum, total, -self.differences);
+        let terms = match self.impurity {
+            Impurity::Variance => self.terms,
+            _ => self.terms + self.term(left_sum, total, -self.differences),
+        };
         let product = self.left * self.right;
         let scores = match self.impurity {
-            Impurity::Squares => terms / product,
+            Impurity::Gini | Impurity::Variance => terms / product,
             Impurity::Entropy => terms.simd_gt(0.0).select(terms, S::f32s::splat(terms.token(), 0.0)),
         };
         product.simd_gt(0.0).select(scores, S::f32s::splat(terms.token(), BLOCKED))
@@ -60,7 +64,7 @@ impl<S: Simd> Gain<S> {
     #[inline(always)]
     fn term(&self, left_sum: S::i32s, total: i32, difference: S::f32s) -> S::f32s {
         match self.impurity {
-            Impurity::Squares => difference * difference,
+            Impurity::Gini | Impurity::Variance => difference * difference,
             Impurity::Entropy => {
                 let ((left, right), excess) = (sides::<S>(left_sum, total), difference * (1.0 / total as f32));
                 left * ln_1p::<S>(excess / self.left) + right * ln_1p::<S>(-excess / self.right)
@@ -162,7 +166,7 @@ mod tests {
     fn plain_cost(impurity: Impurity, classes: [i32; 3], node_weight: f64) -> f64 {
         let weight = f64::from(classes.iter().sum::<i32>());
         let terms = classes.map(f64::from).into_iter().filter(|&class| class > 0.0).map(|class| match impurity {
-            Impurity::Squares => class * (weight - class) / weight * node_weight,
+            Impurity::Gini | Impurity::Variance => class * (weight - class) / weight * node_weight,
             Impurity::Entropy => class * libm::log(weight / class),
         });
         terms.sum()
@@ -171,8 +175,7 @@ mod tests {
     #[test]
     fn scores_equal_the_plain_gain_even_for_five_rows_among_millions() {
         let cases = [([1, 0, 2], [4, 3, 2]), ([40, 9, 0], [41, 30, 30]), ([70_000_000, 5, 1], [200_000_000, 5, 2])];
-        for (impurity, (left, totals)) in [Impurity::Squares, Impurity::Entropy].map(|i| cases.map(|c| (i, c))).concat()
-        {
+        for (impurity, (left, totals)) in [Impurity::Gini, Impurity::Entropy].map(|i| cases.map(|c| (i, c))).concat() {
             let cost = |classes| plain_cost(impurity, classes, totals.iter().sum::<i32>().into());
             let plain = cost(totals) - cost(left) - cost([0, 1, 2].map(|class| totals[class] - left[class]));
             for level in supported_levels() {

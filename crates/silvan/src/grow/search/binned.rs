@@ -47,7 +47,7 @@ impl Binned {
         }
         let (has_gaps, span) = (high == missing, (high - low) as usize + 1);
         let affordable = match self.max_bins {
-            Some(most) => len.next_power_of_two().max(FEWEST_BINS).min(most),
+            Some(most) => sums.node_len.next_power_of_two().max(FEWEST_BINS).min(most),
             None => CELLS_PER_SORTED_ROW * len / sums.planes.len(),
         };
         let has_bin_per_rank = span <= affordable;

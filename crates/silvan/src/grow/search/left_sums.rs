@@ -162,7 +162,7 @@ impl LeftSums {
             let mut scores = gain.finish(first, planes[0].total);
             if counts_rows {
                 let rows = self.left(simd, planes.len(), at);
-                let allowed = rows.simd_ge(sums.min_leaf) & rows.simd_le(sums.len as i32 - sums.min_leaf);
+                let allowed = rows.simd_ge(sums.min_leaf) & rows.simd_le(sums.node_len as i32 - sums.min_leaf);
                 scores = allowed.select(scores, blocked);
             }
             let cuts = match cuts {

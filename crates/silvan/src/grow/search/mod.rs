@@ -3,13 +3,16 @@
 //! Gaps have the highest rank. Every search tries them on the right, which includes alone, and then on the left.
 
 mod binned;
+mod condensed;
 mod lanes;
 mod left_sums;
 mod node_sums;
 mod random;
+mod rounding;
 mod sweep;
 
 pub(super) use binned::Binned;
+pub(super) use condensed::Condensed;
 pub(super) use lanes::{Lanes, SMALL};
 pub(super) use left_sums::LeftSums;
 pub(super) use node_sums::NodeSums;

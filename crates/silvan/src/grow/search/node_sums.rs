@@ -1,7 +1,8 @@
 //! Turns a node's weights and targets into integers, whose sums are exact in any order.
 //!
 //! The integers lie in *planes*, each of which a search sums to the left of every cut. For classes there is a plane
-//! for each class in the node, the heaviest first. For regression there are the weights and the weighted targets. If
+//! for each class in the node, the heaviest first. For regression there are the weights and the weighted
+//! targets; several outputs add a plane for each value or class. If
 //! leaves have a least size, a last plane counts the rows.
 
 use std::ops::Range;
@@ -18,7 +19,7 @@ use crate::kernels::sums::sum_up_to;
 use crate::kernels::vector::{PADDING, extent, load, splat, steps, store, within};
 
 /// Totals stay within this many bits, so that two may be added.
-const SUM_BITS: u32 = 30;
+pub(super) const SUM_BITS: u32 = 30;
 /// The bits that hold the weight, where it shares a word with the one other sum.
 pub(super) const PACKED_WEIGHT_BITS: u32 = 7;
 /// Beyond this weight, or this many rows of real weight, a row would keep fewer than 16 bits of a narrow sum.
@@ -63,29 +64,40 @@ impl Plane {
 
 pub(crate) struct NodeSums {
     pub(super) impurity: Impurity,
+    /// Whether the planes are the classes of one output.
     pub(super) classify: bool,
+    /// The planes of targets, otherwise.
+    pub(super) channels: usize,
     pub(super) min_leaf: i32,
+    /// The rows that are held, and those that they stand for, which differ once a node is condensed.
     pub(super) len: usize,
+    pub(super) node_len: usize,
     pub(super) weight: i32,
     pub(super) form: Form,
     pub(super) planes: Vec<Plane>,
     pub(super) narrow: Vec<i32>,
     pub(super) wide: Vec<i64>,
-    reals: Vec<f64>,
+    pub(super) reals: Vec<f64>,
 }
 
 impl NodeSums {
     pub(in crate::grow) fn new(training: &Training) -> Self {
-        let plan = training.plan;
+        let (plan, classify) = (training.plan, training.labels_are_classes());
         Self {
-            impurity: if plan.criterion == Criterion::Entropy { Impurity::Entropy } else { Impurity::Squares },
-            classify: training.is_classification(),
+            impurity: match plan.criterion {
+                _ if !classify => Impurity::Variance,
+                Criterion::Entropy => Impurity::Entropy,
+                _ => Impurity::Gini,
+            },
+            classify,
+            channels: if classify || plan.sweeps { 1 } else { training.profile.width() },
             min_leaf: plan.min_leaf.min(i32::MAX as usize) as i32,
             len: 0,
+            node_len: 0,
             weight: 0,
             form: Form::Narrow,
             planes: Vec::new(),
-            narrow: vec![0; 3 * (training.order.len() + PADDING)],
+            narrow: vec![0; SMALL + PADDING],
             wide: Vec::new(),
             reals: Vec::new(),
         }
@@ -99,7 +111,15 @@ impl NodeSums {
     #[inline(always)]
     pub(in crate::grow) fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>) -> bool {
         let (len, counts, labels) = (node.len(), &bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
-        (self.len, self.weight) = (len, sum_up_to(simd, counts, counts, len, i32::MAX));
+        (self.len, self.node_len, self.weight) = (len, len, sum_up_to(simd, counts, counts, len, i32::MAX));
+        if self.channels > 1 {
+            self.planes.clear();
+            let varies = bag.training.varies(&bag.rows.ids()[node.clone()]);
+            if varies {
+                self.make_planes(simd, bag, node, 0, 0);
+            }
+            return varies;
+        }
         let (mut low, mut high) = if self.classify { (labels[0], labels[len - 1]) } else { extent(simd, labels, len) };
         let fewest_bits = if self.weight < NARROW_WEIGHT { 17 } else { 28 };
         if !self.classify && (high - low) >> fewest_bits == 0 {
@@ -158,10 +178,15 @@ impl NodeSums {
             }
             self.planes.push(plane(start..len, start));
         } else {
-            self.planes.extend([plane(0..len, 0), plane(0..len, stride)]);
+            self.planes.extend((0..=self.channels).map(|index| plane(0..len, index * stride)));
+        }
+        let room = (self.channels + 2) * stride;
+        if self.narrow.len() < room {
+            self.narrow = vec![0; room];
         }
 
-        let is_exact = bag.real_weights().is_none() && (self.classify || self.weight < NARROW_WEIGHT);
+        let has_counts = bag.real_weights().is_none() && self.channels == 1;
+        let is_exact = has_counts && (self.classify || self.weight < NARROW_WEIGHT);
         self.form =
             if is_exact || len <= NARROW_ROWS << (2 * usize::from(self.classify)) { Form::Narrow } else { Form::Wide };
         if is_exact {
@@ -173,15 +198,16 @@ impl NodeSums {
                 store::<S>(weighted, &mut self.narrow, stride + at);
             }
         } else {
-            self.wide.resize(self.wide.len().max(3 * stride), 0);
-            match bag.real_weights() {
-                None if self.form == Form::Wide => self.widen_counts(&counts[..len], labels),
-                _ => self.round_reals(bag, node),
+            self.wide.resize(self.wide.len().max(room), 0);
+            if has_counts && self.form == Form::Wide {
+                self.widen_counts(&counts[..len], labels)
+            } else {
+                self.round_reals(bag, node)
             }
         }
         self.total_planes(simd);
         if self.min_leaf > 1 {
-            let ones = Plane { rows: 0..len, start: 2 * stride, total: len as i32, shift: 0 };
+            let ones = Plane { rows: 0..len, start: room - stride, total: len as i32, shift: 0 };
             if self.form == Form::Wide {
                 self.wide[ones.values()].fill(1)
             } else {
@@ -192,47 +218,11 @@ impl NodeSums {
     }
 
     #[inline(always)]
-    fn widen_counts(&mut self, counts: &[i32], labels: &[i32]) {
-        let rows = || counts.iter().zip(labels).map(|(&count, &label)| (i64::from(count), label));
-        let mean = (rows().map(|(count, label)| count * i64::from(label)).sum::<i64>() / i64::from(self.weight)) as i32;
-        let (weights, targets) = self.wide.split_at_mut(self.len + PADDING);
-        for ((weight, target), (count, label)) in weights.iter_mut().zip(targets).zip(rows()) {
-            (*weight, *target) = (count, count * i64::from(label - mean));
-        }
-    }
-
-    #[inline(always)]
-    fn round_reals(&mut self, bag: &Bag, node: Range<usize>) {
-        let (stride, labels) = (self.len + PADDING, &bag.rows.labels()[node.clone()]);
-        let full = (1u64 << if self.form == Form::Wide { 60 } else { SUM_BITS - 1 }) as f64;
-        let total = bag.weight(node.clone());
-        self.reals.clear();
-        match bag.real_weights() {
-            Some(weights) => self.reals.extend(bag.rows.ids()[node].iter().map(|&id| weights[id as usize])),
-            None => self.reals.extend(bag.rows.counts()[node].iter().map(|&count| f64::from(count))),
-        }
-        self.reals.iter_mut().for_each(|weight| *weight /= total);
-        self.wide.iter_mut().zip(&self.reals).for_each(|(weight, share)| *weight = ((share * full) as i64).max(1));
-        if !self.classify {
-            let mean: f64 = self.reals.iter().zip(labels).map(|(share, &label)| share * f64::from(label)).sum();
-            self.reals.iter_mut().zip(labels).for_each(|(share, &label)| *share *= f64::from(label) - mean);
-            let spread = self.reals.iter().map(|target| target.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
-            self.wide[stride..]
-                .iter_mut()
-                .zip(&self.reals)
-                .for_each(|(out, real)| *out = (real / spread * full) as i64);
-        }
-        if self.form == Form::Narrow {
-            self.narrow.iter_mut().zip(&self.wide[..2 * stride]).for_each(|(narrow, &wide)| *narrow = wide as i32);
-        }
-    }
-
-    #[inline(always)]
     fn total_planes<S: Simd>(&mut self, simd: S) {
         for plane in &mut self.planes {
             plane.total = if self.form == Form::Wide {
-                // Classes share one shift, since their sums add up to the weight.
-                let spread = if self.classify {
+                // Classes share one shift, since their sums add up to the weight, and so do channels, to stay comparable.
+                let spread = if self.classify || self.channels > 1 {
                     1 << 60
                 } else {
                     self.wide[plane.values()].iter().map(|v| v.abs()).sum::<i64>()

@@ -82,6 +82,33 @@ impl Splitter<'_> {
         best
     }
 
+    /// Like [`Self::choose_in_bins`], at a cost that grows with the stored values.
+    #[simd]
+    pub(super) fn choose_sparsely<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
+        let (mut best, Searches { sums, table, binned, condensed, .. }) = (Choice::NONE, &mut self.searches);
+        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+            if bag.training.job.check().is_err() {
+                return Choice::NONE;
+            }
+            for slot in 0..count {
+                let trial = Choice::of(self.features.batch[slot], bag);
+                let zero = bag.training.table.stored(trial.feature, &bag.rows, node.clone(), &mut condensed.stored);
+                let cut = if zero.is_some() && condensed.stored.is_empty() {
+                    Cut::CONSTANT
+                } else if let Some((sums, ranks)) = zero.and_then(|zero| condensed.condense(sums, zero)) {
+                    binned.search(simd, sums, table, ranks, trial.missing, best.cut.score)
+                } else {
+                    bag.gather(trial.feature, node.clone(), &mut self.trial);
+                    binned.search(simd, sums, table, &self.trial, trial.missing, best.cut.score)
+                };
+                self.features.note(trial.feature, &node, cut.varies());
+                best = if cut.score > best.cut.score { Choice { cut, ..trial } } else { best };
+            }
+        }
+        bag.gather(best.feature, node, &mut self.ranks);
+        best
+    }
+
     /// Like [`Self::choose_in_bins`], with each feature of a batch on whichever thread is free.
     #[inline(never)]
     pub(super) fn choose_on_threads<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {

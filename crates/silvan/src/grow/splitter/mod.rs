@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 
 use super::bag::Bag;
 use super::information::Contingency;
-use super::search::{Binned, Bounds, Cut, LeftSums, NodeSums, Offers, SMALL, Sweep};
+use super::search::{Binned, Bounds, Condensed, Cut, LeftSums, NodeSums, Offers, SMALL, Sweep};
 use super::subsets::Subsets;
 use super::training::Training;
 use crate::kernels::rows::Boundary;
@@ -80,6 +80,7 @@ struct Searches<'t> {
     table: LeftSums,
     binned: Binned,
     offers: Offers,
+    condensed: Condensed,
     sweep: Sweep<'t>,
     sweeps: bool,
 }
@@ -98,6 +99,7 @@ impl<'t> Splitter<'t> {
                 table: LeftSums::default(),
                 binned,
                 offers: Offers::default(),
+                condensed: Condensed::new(training),
                 sweep: Sweep::new(training),
                 sweeps: false,
             },
@@ -132,6 +134,8 @@ impl<'t> Splitter<'t> {
             self.choose_one_by_one(simd, bag, node, key)
         } else if plan.random_cuts {
             self.choose_at_random(simd, bag, node, key)
+        } else if bag.training.table.is_sparse() && node.len() > SMALL {
+            self.choose_sparsely(simd, bag, node)
         } else if plan.shares_nodes && node.len() > SMALL && node.len() * plan.tries >= SHARED_CELLS {
             self.choose_on_threads(simd, bag, node)
         } else if node.len() <= SMALL {
@@ -153,8 +157,8 @@ impl Searches<'_> {
         let planes = self.sums.plane_count();
         let is_too_large = planes > MOST_EXACT_PLANES || (planes > 3 && planes * node.len() > MOST_EXACT_CELLS);
         self.sweeps = plan.sweeps || (is_too_large && plan.max_bins.is_none() && !plan.random_cuts);
-        if plan.sweeps && plan.subsets {
-            // Subsets are ordered by label, and the sweep alone would let the labels grow coarse.
+        if plan.subsets && (plan.sweeps || bag.training.truths.len() > 1) {
+            // Subsets are ordered by label, and these searches would let the labels grow coarse.
             bag.renew_labels(node.clone());
         }
         !self.sweeps || self.sweep.prepare(bag, node, bounds)

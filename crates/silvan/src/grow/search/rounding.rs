@@ -1,0 +1,75 @@
+//! Fills a node's planes where its counts and labels do not fit 32-bit sums as they are.
+
+use std::ops::Range;
+
+use super::node_sums::{Form, NodeSums, SUM_BITS};
+use crate::data::Truth;
+use crate::grow::bag::Bag;
+use crate::kernels::vector::PADDING;
+
+impl NodeSums {
+    /// Counts, and centred labels times those, exactly.
+    #[inline(always)]
+    pub(super) fn widen_counts(&mut self, counts: &[i32], labels: &[i32]) {
+        let rows = || counts.iter().zip(labels).map(|(&count, &label)| (i64::from(count), label));
+        let mean = (rows().map(|(count, label)| count * i64::from(label)).sum::<i64>() / i64::from(self.weight)) as i32;
+        let (weights, targets) = self.wide.split_at_mut(self.len + PADDING);
+        for ((weight, target), (count, label)) in weights.iter_mut().zip(targets).zip(rows()) {
+            (*weight, *target) = (count, count * i64::from(label - mean));
+        }
+    }
+
+    /// Any weights, and centred targets times those, each scaled to fill the sums. No row's weight rounds to zero.
+    #[inline(always)]
+    pub(super) fn round_reals(&mut self, bag: &Bag, node: Range<usize>) {
+        let (len, stride, total) = (self.len, self.len + PADDING, bag.weight(node.clone()));
+        let full = (1u64 << if self.form == Form::Wide { 60 } else { SUM_BITS - 1 }) as f64;
+        self.reals.clear();
+        match bag.real_weights() {
+            Some(weights) => self.reals.extend(bag.rows.ids()[node.clone()].iter().map(|&id| weights[id as usize])),
+            None => self.reals.extend(bag.rows.counts()[node.clone()].iter().map(|&count| f64::from(count))),
+        }
+        if !self.classify {
+            self.append_targets(bag, node);
+        }
+        let (shares, targets) = self.reals.split_at_mut(len);
+        shares.iter_mut().for_each(|weight| *weight /= total);
+        self.wide.iter_mut().zip(&*shares).for_each(|(weight, share)| *weight = ((share * full) as i64).max(1));
+        let mut spread = f64::MIN_POSITIVE;
+        for targets in targets.chunks_exact_mut(len) {
+            let mean: f64 = targets.iter().zip(&*shares).map(|(target, share)| share * target).sum();
+            targets.iter_mut().zip(&*shares).for_each(|(target, share)| *target = share * (*target - mean));
+            spread += targets.iter().map(|target| target.abs()).sum::<f64>();
+        }
+        for (plane, targets) in self.wide[stride..].chunks_mut(stride).zip(targets.chunks_exact(len)) {
+            plane.iter_mut().zip(targets).for_each(|(out, target)| *out = (target / spread * full) as i64);
+        }
+        if self.form == Form::Narrow {
+            for (narrow, wide) in self.narrow.chunks_mut(stride).zip(self.wide.chunks(stride)).take(self.channels + 1) {
+                narrow.iter_mut().zip(&wide[..len]).for_each(|(narrow, &wide)| *narrow = wide as i32);
+            }
+        }
+    }
+
+    /// Gini impurity is the variance of the one-hot classes, so several outputs of either task are treated alike.
+    #[inline(always)]
+    fn append_targets(&mut self, bag: &Bag, node: Range<usize>) {
+        if self.channels == 1 {
+            return self.reals.extend(bag.rows.labels()[node].iter().map(|&label| f64::from(label)));
+        }
+        let ids = || bag.rows.ids()[node.clone()].iter().map(|&id| id as usize);
+        for (truth, output) in bag.training.truths.iter().zip(&bag.training.profile.outputs) {
+            match truth {
+                Truth::Values(values) => {
+                    let first = values[bag.rows.ids()[node.start] as usize];
+                    self.reals.extend(ids().map(|id| values[id] - first));
+                }
+                Truth::Classes(classes) => {
+                    for class in 0..output.width() as u32 {
+                        self.reals.extend(ids().map(|id| f64::from(classes[id] == class)));
+                    }
+                }
+            }
+        }
+    }
+}
