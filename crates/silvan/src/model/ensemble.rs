@@ -146,7 +146,8 @@ impl Model {
     /// The tree at an index.
     pub fn tree(&self, index: usize) -> Result<&Tree> {
         let count = self.trees.len();
-        let beyond = || Error::Incompatible(format!("there is no tree {index}; they go from 0 to {}", count - 1));
+        let beyond =
+            || Error::Incompatible(format!("there is no tree {index}; the model has {count}, numbered from 0"));
         self.trees.get(index).map(|tree| &**tree).ok_or_else(beyond)
     }
 

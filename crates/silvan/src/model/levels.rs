@@ -22,6 +22,18 @@ impl LevelOrder {
         Self::Shuffled { key, bits: (levels.max(1).ilog2() + 1).max(Self::FEWEST_BITS) }
     }
 
+    /// Replaces each code by what `map` makes of it and its position.
+    #[inline(always)]
+    pub fn map_positions(&self, codes: &mut [u32], map: impl Fn(u32, u32) -> u32) {
+        // A loop for each kind lets the compiler vectorise it.
+        match *self {
+            Self::Listed(_) => codes.iter_mut().for_each(|code| *code = map(*code, self.position(*code))),
+            Self::Shuffled { key, bits } => {
+                codes.iter_mut().for_each(|code| *code = map(*code, Self::Shuffled { key, bits }.position(*code)));
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn position(&self, code: u32) -> u32 {
         match *self {

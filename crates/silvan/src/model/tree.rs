@@ -179,6 +179,13 @@ impl Tree {
     #[inline]
     pub(crate) fn walk(&self, row: &[f64]) -> usize {
         let mut node = 0;
+        if self.orders.is_empty() && self.level_splits.is_empty() {
+            while let Some(split) = self.splits.get(self.links[node] as usize) {
+                let value = row[split.feature()];
+                node = split.first_child as usize
+                    + usize::from((value > split.threshold) | (value.is_nan() & !split.gaps_left()));
+            }
+        }
         while let Some(branching) = self.branching(node) {
             node = self.child(&branching, row[branching.feature]);
             if node == branching.node {

@@ -9,7 +9,7 @@ use super::collector::Collector;
 use super::layout::{Coding, ordinal_key, value_key};
 use super::{Task, is_skipped};
 use crate::Result;
-use crate::data::{Column, NO_LEVEL, Storage, with_floats};
+use crate::data::{Column, NO_LEVEL, Sparse, Storage, with_floats};
 use crate::kernels::walk::{BLOCK, GROUP, Keys, RowShape, WalkTree};
 use crate::model::Tree;
 
@@ -17,23 +17,43 @@ use crate::model::Tree;
 const SPARSE_FEATURES_PER_TREE: usize = 256;
 
 impl Task<'_> {
-    pub(super) fn suits_blocks(&self) -> bool {
-        let is_sparse = matches!(self.table.storage, Storage::Sparse(_));
-        let most_features = SPARSE_FEATURES_PER_TREE * self.model.trees.len().min(BLOCK);
-        self.model.layout.is_walkable && (!is_sparse || self.table.width() <= most_features)
-    }
-
     pub(super) fn walk_in_blocks(&self, has_gaps: bool, collector: &mut Collector) -> Result<()> {
-        let mut keys = Keys::new(RowShape::new(self.table.width(), has_gaps), self.rows.len());
-        dispatch!(self.job.level, simd => {
-            self.set_number_keys(simd, &mut keys);
-            if self.rows.len() < GROUP && self.skips.is_none() && !self.model.layout.has_levels {
-                self.walk_by_row(simd, &keys, collector);
+        let shape = RowShape::new(self.table.width(), has_gaps);
+        let most_features = SPARSE_FEATURES_PER_TREE * self.model.trees.len().min(BLOCK);
+        dispatch!(self.job.level, simd => match &self.table.storage {
+            Storage::Sparse(sparse) if self.table.width() > most_features => {
+                self.walk_sparse_rows(simd, sparse, Keys::new(shape, 1), collector)
+            }
+            _ => {
+                let mut keys = Keys::new(shape, self.rows.len());
+                self.set_number_keys(simd, &mut keys);
+                if self.rows.len() >= GROUP || self.model.layout.has_levels {
+                    return self.walk_by_tree(simd, &mut keys, collector);
+                }
+                (0..self.rows.len()).for_each(|row| self.walk_row(simd, &keys, row, row, collector));
                 Ok(())
-            } else {
-                self.walk_by_tree(simd, &mut keys, collector)
             }
         })
+    }
+
+    /// One row of keys serves all rows: each writes its values into it, and then zeros again.
+    #[simd]
+    fn walk_sparse_rows<S: Simd>(
+        &self,
+        simd: S,
+        sparse: &Sparse,
+        mut keys: Keys,
+        collector: &mut Collector,
+    ) -> Result<()> {
+        let codings = &self.model.layout.codings;
+        keys.set_row(0, codings.iter().map(|coding| coding.key(0.0)));
+        for (index, row) in self.rows.clone().enumerate() {
+            self.job.check()?;
+            sparse.row(row).for_each(|(column, value)| keys.set(0, column, codings[column].key(value)));
+            self.walk_row(simd, &keys, 0, index, collector);
+            sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
+        }
+        Ok(())
     }
 
     #[simd]
@@ -82,10 +102,14 @@ impl Task<'_> {
                 continue;
             };
             let codes = &codes[self.rows.clone()];
-            for &row in rows {
-                let (code, row) = (codes[row as usize], row as usize);
-                keys.set(row, feature, if code == NO_LEVEL { Keys::GAP } else { ordinal_key(order.position(code)) });
-            }
+            let mut block = [0; BLOCK];
+            let block = &mut block[..rows.len()];
+            block.iter_mut().zip(rows).for_each(|(code, &row)| *code = codes[row as usize]);
+            order.map_positions(
+                block,
+                |code, position| if code == NO_LEVEL { Keys::GAP } else { ordinal_key(position) },
+            );
+            keys.set_column(feature, rows, block);
         }
     }
 
@@ -125,16 +149,16 @@ impl Task<'_> {
         count
     }
 
-    /// Too few rows to fill a group walk several trees at once instead.
+    /// Walks several trees at once with one row of the task, whose keys lie at `key_row`.
     #[simd]
-    fn walk_by_row<S: Simd>(&self, _: S, keys: &Keys, collector: &mut Collector) {
+    fn walk_row<S: Simd>(&self, _: S, keys: &Keys, key_row: usize, row: usize, collector: &mut Collector) {
         for (group, served) in self.model.layout.trees.chunks(GROUP).enumerate() {
             let Some(first) = &served[0].walk else { continue };
             let walks = std::array::from_fn(|index| served.get(index).and_then(|s| s.walk.as_ref()).unwrap_or(first));
-            for row in 0..self.rows.len() as u32 {
-                let codes = WalkTree::walk_trees(walks, keys, row);
-                for (tree, &code) in (group * GROUP..).zip(&codes[..served.len()]) {
-                    collector.take(self.model, tree, &[row], &[code]);
+            let codes = WalkTree::walk_trees(walks, keys, key_row as u32);
+            for (tree, &code) in (group * GROUP..).zip(&codes[..served.len()]) {
+                if !self.skips(tree, self.rows.start + row) {
+                    collector.take(self.model, tree, &[row as u32], &[code]);
                 }
             }
         }

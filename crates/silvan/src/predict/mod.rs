@@ -122,9 +122,22 @@ impl Model {
 }
 
 impl Task<'_> {
+    fn is_sparse(&self) -> bool {
+        matches!(self.table.storage, Storage::Sparse(_))
+    }
+
+    #[inline(always)]
+    fn skips(&self, tree: usize, row: usize) -> bool {
+        self.skips.is_some_and(|skips| is_skipped(&skips[tree], row))
+    }
+
     fn walk(&self, collector: &mut Collector) -> Result<()> {
         let has_gaps = self.survey()?;
-        if self.suits_blocks() { self.walk_in_blocks(has_gaps, collector) } else { self.walk_plainly(collector) }
+        if self.model.layout.is_walkable {
+            self.walk_in_blocks(has_gaps, collector)
+        } else {
+            self.walk_plainly(collector)
+        }
     }
 
     /// Refuses infinities, and tells whether these rows have any gap.

@@ -1,7 +1,7 @@
 //! The plain walk: one row at a time, in float64. It takes any tree, and is what the block walk is tested against.
 
+use super::Task;
 use super::collector::Collector;
-use super::{Task, is_skipped};
 use crate::Result;
 use crate::data::{Column, NO_LEVEL, Storage, Table};
 
@@ -40,28 +40,38 @@ impl<'a> RowReader<'a> {
     }
 }
 
+/// The values that are read at a time. They stay in the cache while each tree in turn is walked by all their rows.
+const VALUES_PER_BLOCK: usize = 1 << 16;
+
 impl Task<'_> {
     pub(super) fn walk_plainly(&self, collector: &mut Collector) -> Result<()> {
-        let (model, mut reader) = (self.model, RowReader::new(self.table));
-        for (row, row_in_task) in self.rows.clone().zip(0..) {
-            self.job.check()?;
-            let cells = reader.read(row);
-            for (index, (tree, served)) in model.trees().zip(&model.layout.trees).enumerate() {
-                if self.skips.is_none_or(|skips| !is_skipped(&skips[index], row)) {
-                    let code = served.answers(tree).code(tree.answer_index(tree.walk(cells)));
-                    collector.take(model, index, &[row_in_task], &[code]);
-                }
-            }
-        }
-        Ok(())
+        self.for_each_end(|row, index, node| {
+            let (tree, served) = (&self.model.trees[index], &self.model.layout.trees[index]);
+            collector.take(self.model, index, &[row as u32], &[served.answers(tree).code(tree.answer_index(node))]);
+        })
     }
 
     pub(super) fn find_leaves(&self, nodes: &mut [u32]) -> Result<()> {
-        let mut reader = RowReader::new(self.table);
-        for (row, nodes) in self.rows.clone().zip(nodes.chunks_exact_mut(self.model.trees.len())) {
-            self.job.check()?;
-            let cells = reader.read(row);
-            nodes.iter_mut().zip(self.model.trees()).for_each(|(node, tree)| *node = tree.walk(cells) as u32);
+        self.for_each_end(|row, tree, node| nodes[row * self.model.trees.len() + tree] = node as u32)
+    }
+
+    /// Gives `take` the row within the task, the tree and the node where each walk ends, with a row's trees in order.
+    fn for_each_end(&self, mut take: impl FnMut(usize, usize, usize)) -> Result<()> {
+        let (width, mut reader, mut block) = (self.table.width(), RowReader::new(self.table), Vec::new());
+        let per_block = if self.is_sparse() { 1 } else { (VALUES_PER_BLOCK / width).max(1) };
+        for first in self.rows.clone().step_by(per_block) {
+            let cells = if per_block == 1 {
+                reader.read(first)
+            } else {
+                block.clear();
+                (first..self.rows.end.min(first + per_block)).for_each(|row| block.extend(reader.read(row)));
+                &block
+            };
+            for (index, tree) in self.model.trees().enumerate() {
+                self.job.check()?;
+                let rows = (first..).zip(cells.chunks_exact(width)).filter(|(row, _)| !self.skips(index, *row));
+                rows.for_each(|(row, cells)| take(row - self.rows.start, index, tree.walk(cells)));
+            }
         }
         Ok(())
     }

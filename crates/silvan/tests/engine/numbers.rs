@@ -159,13 +159,7 @@ fn every_layout_and_width_of_the_same_values_gives_one_model() {
     let narrow: Vec<f32> = uniform(3000, 0).into_iter().map(cell).collect();
     let wide: Vec<f64> = narrow.iter().map(|&value| value.into()).collect();
     let columns = (0..3).map(|first| Column::numbers(wide[first..].iter().step_by(3).copied().collect::<Vec<_>>()));
-    let stored: Vec<usize> = (0..3000).filter(|&at| narrow[at] != 0.0).collect();
-    let sparse = Table::from_sparse_rows(
-        (0..=1000).map(|row| stored.partition_point(|&at| at < 3 * row)).collect::<Vec<_>>(),
-        stored.iter().map(|at| (at % 3) as u32).collect::<Vec<_>>(),
-        stored.iter().map(|&at| narrow[at]).collect::<Vec<_>>(),
-        3,
-    );
+    let sparse = Ok(sparse(&wide, 3));
     let tables =
         [Table::from_rows(&narrow, 3), Table::from_rows(&wide, 3), Table::from_columns(columns.collect()), sparse];
     let datasets = tables.map(|table| values(table.unwrap(), &uniform(1000, 1)));
@@ -177,4 +171,38 @@ fn every_layout_and_width_of_the_same_values_gives_one_model() {
             );
         }
     }
+}
+
+#[test]
+fn a_very_sparse_table_gives_the_model_and_the_scores_of_its_dense_twin() {
+    let cell = |value: f64| {
+        if value < 0.98 {
+            0.0
+        } else if value < 0.981 {
+            f64::NAN
+        } else {
+            value - 0.99
+        }
+    };
+    let dense: Vec<f64> = uniform(400 * 1000, 0).into_iter().map(cell).collect();
+    let sums: Vec<f64> =
+        dense.chunks(1000).map(|row| row[..300].iter().filter(|value| value.is_finite()).sum()).collect();
+    let labels: Vec<i64> = sums.iter().map(|sum| i64::from(*sum > 0.0) + i64::from(*sum > 0.01)).collect();
+    let tables = [Table::from_rows(&dense, 1000).unwrap(), sparse(&dense, 1000)];
+    for datasets in [tables.clone().map(|table| values(table, &sums)), tables.map(|table| classes(table, &labels))] {
+        for settings in [Settings::default().trees(3), Settings::default().trees(3).min_leaf(3).max_bins(None)] {
+            let model = fit(&settings, &datasets[0]);
+            assert!(fit(&settings, &datasets[1]) == model);
+            assert_eq!(predict(&model, datasets[1].table()), predict(&model, datasets[0].table()));
+            assert_eq!(out_of_bag_score(&model, &datasets[1]), out_of_bag_score(&model, &datasets[0]));
+        }
+    }
+}
+
+fn sparse(dense: &[f64], width: usize) -> Table<'static> {
+    let stored: Vec<usize> = (0..dense.len()).filter(|&at| dense[at] != 0.0).collect();
+    let starts: Vec<usize> =
+        (0..=dense.len() / width).map(|row| stored.partition_point(|&at| at < width * row)).collect();
+    let columns: Vec<u32> = stored.iter().map(|at| (at % width) as u32).collect();
+    Table::from_sparse_rows(starts, columns, stored.iter().map(|&at| dense[at]).collect::<Vec<_>>(), width).unwrap()
 }
