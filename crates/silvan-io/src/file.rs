@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use silvan::{Column, Unit};
 
-use crate::collect::{Amounts, Builder, Lines, RowTable};
+use crate::collect::{Amounts, Builder, Lines, RowTable, Spellings};
 use crate::column::{self, Conventions, Reading, are_class_numbers};
 use crate::error::{Error, Place};
 use crate::layout::{Layout, Names};
@@ -48,25 +48,24 @@ impl TableFile {
         let source = Source::open(path, options).map_err(|fault| place.error(fault))?;
         place.counts_rows = !source.has_lines();
         let mut notes = Vec::new();
-        let mut conventions = Conventions::of_typed_file(options);
-        let (body, names) = match source {
+        let (body, names, conventions) = match source {
             Source::Parquet(file) => {
                 let names = Names::from_header(file.names(), true);
-                (Body::Parquet(file), names)
+                let texts = file.text_samples();
+                let conventions = Conventions::of_typed_file(options, texts.iter().map(Spellings::distinct));
+                (Body::Parquet(file), names, conventions)
             }
             Source::Rows(source, head) => {
                 notes.extend(head.note.as_ref().map(|note| place.note(note)));
                 let (layout, names) =
                     Layout::detect(&head, options, &place, &mut notes).map_err(|fault| place.error(fault))?;
                 let table = RowTable { source, head, layout };
-                if let Some(delimiter) = table.head.delimiter {
-                    conventions = Conventions::of_text(
-                        options,
-                        delimiter,
-                        (0..names.list.len()).map(|column| table.sample(column)),
-                    );
-                }
-                (Body::Rows(Box::new(table)), names)
+                let samples = (0..names.list.len()).map(|column| table.sample(column));
+                let conventions = match table.head.delimiter {
+                    Some(delimiter) => Conventions::of_text(options, delimiter, samples),
+                    None => Conventions::of_typed_file(options, samples),
+                };
+                (Body::Rows(Box::new(table)), names, conventions)
             }
         };
         if !names.repeated.is_empty() {

@@ -16,13 +16,26 @@ pub(crate) struct Conventions {
 }
 
 impl Conventions {
-    /// For a file that stores numbers as numbers, which are spelled with a point.
-    pub fn of_typed_file(options: &ReadOptions) -> Self {
+    /// For a file that stores numbers as numbers, which are spelled with a point, given the first cells of its columns.
+    ///
+    /// Only text can have a decimal comma or read `1.500`, and it puts `1.234` in doubt.
+    pub fn of_typed_file<'a>(
+        options: &ReadOptions,
+        mut columns: impl Iterator<Item = impl Iterator<Item = &'a str> + Clone>,
+    ) -> Self {
+        let is_in_doubt = columns.any(|cells| match proven_mark(cells.clone()) {
+            Some(mark) => mark == Mark::Comma,
+            None => hints_at_thousands_points(cells),
+        });
+        Self { mark_if_point: options.decimal.or((!is_in_doubt).then_some(Mark::Point)), ..Self::as_given(options) }
+    }
+
+    fn as_given(options: &ReadOptions) -> Self {
         let numeric_gaps =
             options.missing.iter().filter_map(|gap| plain_number(gap, Some(options.decimal.unwrap_or(Mark::Point))));
         Self {
             given_mark: options.decimal,
-            mark_if_point: options.decimal.or(Some(Mark::Point)),
+            mark_if_point: options.decimal,
             mark_if_comma: options.decimal,
             dates: options.dates,
             missing: options.missing.clone(),
@@ -49,7 +62,7 @@ impl Conventions {
                     _ => (Some(Mark::Point), None),
                 },
             };
-        Self { mark_if_point, mark_if_comma, ..Self::of_typed_file(options) }
+        Self { mark_if_point, mark_if_comma, ..Self::as_given(options) }
     }
 
     /// The decimal mark with which plain numbers can be parsed before their column is known.

@@ -13,8 +13,8 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::input::Input;
-use super::with_mark;
-use crate::collect::Builder;
+use super::{HEAD_ROWS, with_mark};
+use crate::collect::{Builder, Spellings};
 use crate::error::Problem;
 use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, check_unpacked};
 use crate::options::Mark;
@@ -76,12 +76,40 @@ impl ParquetFile {
             .is_some_and(|leaf| matches!(self.descriptor(leaf).physical_type(), Type::FLOAT | Type::DOUBLE))
     }
 
+    /// The first cells of each column of text. One that cannot be read is refused only if it is asked for.
+    pub fn text_samples(&self) -> Vec<Spellings> {
+        let holds_text = |leaf| self.descriptor(leaf).converted_type() == ConvertedType::UTF8;
+        let sample = |position| {
+            let mut builder = Builder::spellings();
+            self.fill_up_to(HEAD_ROWS, position, &mut builder, None).ok()?;
+            if let Builder::Spellings(spellings) = builder { Some(spellings) } else { None }
+        };
+        (0..self.leaves.len())
+            .filter(|&position| self.leaves[position].is_some_and(holds_text))
+            .filter_map(sample)
+            .collect()
+    }
+
     pub fn fill(&self, position: usize, builder: &mut Builder, mark: Option<Mark>) -> Result<(), Problem> {
+        self.fill_up_to(self.rows, position, builder, mark)
+    }
+
+    fn fill_up_to(
+        &self,
+        mut wanted: usize,
+        position: usize,
+        builder: &mut Builder,
+        mark: Option<Mark>,
+    ) -> Result<(), Problem> {
         let leaf = self.leaves[position].ok_or_else(|| Problem::UnsupportedColumn("lists or records".into()))?;
         let descriptor = self.descriptor(leaf);
         let meaning = Meaning::of(descriptor)?;
         for index in 0..self.reader.num_row_groups() {
-            let rows = self.reader.metadata().row_group(index).num_rows() as usize;
+            if wanted == 0 {
+                break;
+            }
+            let rows = wanted.min(self.reader.metadata().row_group(index).num_rows() as usize);
+            wanted -= rows;
             builder.reserve(rows)?;
             let mut sink = Sink { builder, rows, meaning, mark, is_optional: descriptor.max_def_level() > 0 };
             contained(|| {

@@ -6,7 +6,7 @@ use parquet::data_type::{BoolType, ByteArrayType, DataType, DoubleType, Int32Typ
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
-use silvan_io::{ReadOptions, Reading};
+use silvan_io::{Mark, ReadOptions, Reading};
 
 use crate::support::{assert_mentions, gzip, notes, open, read_all, refusal, shown, table, table_with};
 
@@ -151,4 +151,25 @@ fn a_changed_byte_in_parquet_gives_a_table_or_a_refusal() {
 #[test]
 fn other_formats_are_named() {
     assert_mentions(&refusal(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), &["xls", "xlsx"]);
+}
+
+#[test]
+fn text_in_a_typed_file_never_passes_thousands_for_decimals() {
+    let comma = ReadOptions { decimal: Some(Mark::Comma), ..Default::default() };
+    for (cells, expected) in [
+        ([["11.200", "15.700"], ["0,6", "5,9"]], "a: 11200 15700 | b: 0.6 5.9 | c: 1.25 2.5"),
+        ([["11.200", "750"], ["1", "2"]], "a: 11200 750 | b: 1 2 | c: 1.25 2.5"),
+    ] {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet().write_row(0, 0, ["a", "b", "c"]).unwrap();
+        sheet.write_column_matrix(1, 0, cells).unwrap().write_column(1, 2, [1.25, 2.5]).unwrap();
+        let columnar = parquet("required binary a (STRING); required binary b (STRING); required double c;", |group| {
+            cells.iter().for_each(|column| put::<ByteArrayType>(group, &column.map(Into::into), None));
+            put::<DoubleType>(group, &[1.25, 2.5], None);
+        });
+        for file in [workbook.save_to_buffer().unwrap(), columnar] {
+            assert_mentions(&refusal(&file), &["\"11.200\"", "--decimal"]);
+            assert_eq!(table_with(&file, &comma), expected);
+        }
+    }
 }
