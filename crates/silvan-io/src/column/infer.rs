@@ -12,11 +12,14 @@ use crate::value::{is_code, may_be_rounded};
 
 /// So few distinct words among many distinct numbers are placeholders, however many rows they fill.
 const MOST_PLACEHOLDERS: usize = 3;
+/// So is one more word for this many distinct numbers.
+const VALUES_PER_PLACEHOLDER: usize = 100;
 
 /// The numeric column that these cells are, or nothing if they are levels.
 pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<'static>>, AtRow<Problem>> {
     let spelled = || cells.present().map(|code| cells.spellings.get(code));
     if spelled().any(is_code) && !spelled().any(|cell| cell.contains(['.', ',', ':', '/'])) {
+        cells.remarks.extend(on_rare_code(cells));
         return Ok(None);
     }
     let parsers: [fn(&Cells) -> Parsed; 3] =
@@ -56,6 +59,14 @@ pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<
         }
     }
     Ok(None)
+}
+
+/// A remark where a few leading zeros make levels of many numbers, since they could be slips.
+fn on_rare_code(cells: &Cells) -> Option<AtRow<String>> {
+    let codes = || cells.present().filter(|&code| is_code(cells.spellings.get(code)));
+    let are_rare = cells.present().count() > MOST_NUMBERED_CLASSES * codes().count();
+    let remark = |cell: String| format!("{} has a leading zero, so the column is read as categories", quoted(&cell));
+    Some(cells.about(codes().next().filter(|_| are_rare)?, remark))
 }
 
 /// The first long whole number, if rounding would merge many. Times in nanoseconds merge rarely, and stay ordered.
@@ -98,7 +109,7 @@ impl Census {
     fn words_are_strays(&self) -> bool {
         let are_many = self.values > MOST_NUMBERED_CLASSES;
         let are_rare = self.value_rows >= if are_many || self.word_rows == 1 { 9 } else { 99 } * self.word_rows;
-        let are_placeholders = are_many && self.words <= MOST_PLACEHOLDERS;
+        let are_placeholders = are_many && self.words <= MOST_PLACEHOLDERS + self.values / VALUES_PER_PLACEHOLDER;
         let spoil_measurements =
             self.is_measured && self.value_rows > self.word_rows && (are_many || self.word_rows == 1);
         are_rare || are_placeholders || spoil_measurements

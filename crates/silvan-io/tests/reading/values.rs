@@ -189,3 +189,13 @@ fn whole_numbers_that_rounding_would_merge_are_categories() {
     assert_mentions(&notes(file(&ids)), &["line 2", "categories"]);
     assert_eq!(column(&["1700000000000000000", "1800000000000000000"]), "1700000000000000000 1800000000000000000");
 }
+
+#[test]
+fn many_numbers_never_become_levels_in_silence() {
+    let numbers: Vec<String> = (0..1000).map(|number| number.to_string()).collect();
+    let followed_by =
+        |cells: &[&str]| file(&numbers.iter().map(String::as_str).chain(cells.iter().copied()).collect::<Vec<_>>());
+    assert_mentions(&notes(followed_by(&["07"])), &["line 1002", "\"07\"", "categories"]);
+    let excuses = ["refused", "unknown", "absent", "later", "unsure"].repeat(100);
+    assert_mentions(&refusal(followed_by(&excuses)), &["line 1002", "\"refused\"", "--missing"]);
+}
