@@ -147,6 +147,10 @@ fn split(text: &str) -> Option<(f64, &str, &str)> {
     let (outer_sign, rest) = split_sign(text);
     let (unit, rest) = split_unit(rest);
     let (inner_sign, digits) = split_sign(rest);
+    // A spreadsheet's accounting format shows zero as `$ -` or `- €`.
+    if digits.is_empty() && text.matches('-').count() == 1 && !unit.is_empty() && CURRENCY_SIGNS.contains(unit) {
+        return Some((1.0, unit, "0"));
+    }
     let is_number = (outer_sign.is_none() || inner_sign.is_none()) && digits.bytes().any(|byte| byte.is_ascii_digit());
     is_number.then(|| (outer_sign.or(inner_sign).unwrap_or(1.0), unit, digits))
 }

@@ -115,10 +115,10 @@ fn written_date(text: &str) -> Option<Written> {
     };
     let separator = text[first.len()..].chars().next()?;
     match (abbreviated(first, &MONTHS), abbreviated(second, &MONTHS), third) {
-        (Some(month), None, Some(year)) => certain(year, month, number(second)?),
+        (Some(month), None, Some(year)) => certain(year, month, ordinal(second)?),
         (Some(month), None, None) if second.len() == 4 => certain(second, month, 1),
         (None, Some(month), Some(day)) if first.len() == 4 => certain(first, month, number(day)?),
-        (None, Some(month), Some(year)) => certain(year, month, number(first)?),
+        (None, Some(month), Some(year)) => certain(year, month, ordinal(first)?),
         (None, None, None) if first.len() == 4 && (separator == '年' || separator == '-' && second.len() == 2) => {
             certain(first, number(second)?, 1)
         }
@@ -142,6 +142,10 @@ fn written_date(text: &str) -> Option<Written> {
 fn abbreviated(word: &str, names: &[&str]) -> Option<i16> {
     let starts = |name: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     (word.len() >= 3).then(|| names.iter().position(starts)).flatten().map(|index| index as i16 + 1)
+}
+
+fn ordinal(day: &str) -> Option<i16> {
+    number(["st", "nd", "rd", "th"].iter().find_map(|ending| day.strip_suffix(ending)).unwrap_or(day))
 }
 
 fn number(digits: &str) -> Option<i16> {

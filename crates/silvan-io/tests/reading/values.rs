@@ -199,3 +199,14 @@ fn many_numbers_never_become_levels_in_silence() {
     let excuses = ["refused", "unknown", "absent", "later", "unsure"].repeat(100);
     assert_mentions(&refusal(followed_by(&excuses)), &["line 1002", "\"refused\"", "--missing"]);
 }
+
+#[test]
+fn the_dash_of_an_accounting_format_is_zero() {
+    assert_eq!(column(&[" $ -   ", "$ 5.00", "$-", "-"]), "0 5 0 _");
+    assert_eq!(column(&["5,50 €", "-   €"]), "5.5 0");
+}
+
+#[test]
+fn a_day_may_be_an_ordinal() {
+    assert_eq!(column(&["January 2nd, 1970", "3rd Jan 1970"]), "@86400 @172800");
+}
