@@ -14,6 +14,7 @@ use crate::value::{is_gap, is_gap_among_words, unit_of};
 
 const ROWS_TYPED: usize = 200;
 const COLUMNS_JUDGED: usize = 200;
+const LEAST_JOINED_ROWS: usize = 2;
 
 /// The first rows of a file, and what their columns mostly hold.
 pub(super) struct Judge<'a> {
@@ -63,9 +64,12 @@ impl<'a> Judge<'a> {
         if words > 0 {
             return (words >= values.len() || run_in_order(&values)).then_some(true);
         }
-        // Joined files repeat their header, which must not count as recurring.
-        let differs = |row: &Row| !row.cells().eq(self.rows[index].cells());
-        let body: Vec<Row> = self.rows[index + 1..].iter().copied().filter(differs).collect();
+        // Joined files repeat their header, which must not count as recurring. Unlike data, it has rows under each copy.
+        let is_copy = |row: &Row| row.cells().eq(self.rows[index].cells());
+        let are_joined =
+            self.rows[index + 1..].split(is_copy).rev().skip(1).all(|part| part.len() >= LEAST_JOINED_ROWS);
+        let body: Vec<Row> =
+            self.rows[index + 1..].iter().copied().filter(|row| !are_joined || !is_copy(row)).collect();
         if is_pandas_numbering(names, &body) {
             Some(true)
         } else if self.are_years_above_other_numbers(&values, &body) {

@@ -165,3 +165,10 @@ fn averages_beside_or_in_place_of_totals_are_no_samples() {
     }
     assert_eq!(table(format!("{body}Max,6\nAverage,5\n")), "name: 'a' 'b' 'c' 'Max' 'Average' | x: 1 2 6 6 5");
 }
+
+#[test]
+fn a_first_row_of_text_that_recurs_whole_is_data() {
+    assert_eq!(table("r,a\nr,a\nb,c\n"), "column 1: 'r' 'r' 'b' | column 2: 'a' 'a' 'c'");
+    assert_eq!(table("r,a\nb,c\nr,a\nb,c\n"), "column 1: 'r' 'b' 'r' 'b' | column 2: 'a' 'c' 'a' 'c'");
+    assert_eq!(table("p,q\nr,a\nb,c\np,q\nr,a\n"), "p: 'r' 'b' 'r' | q: 'a' 'c' 'a'");
+}
