@@ -17,12 +17,16 @@ pub(super) enum Format {
     Workbook,
 }
 
-const OTHER_FORMATS: [(&[u8], &str); 8] = [
+const OTHER_FORMATS: [(&[u8], &str); 12] = [
     (b"\xd0\xcf\x11\xe0", "an xls or password-protected workbook"),
     (b"\x28\xb5\x2f\xfd", "packed with zstd"),
     (b"\xfd7zXZ", "packed with xz"),
     (b"BZh91AY", "packed with bzip2"),
     (b"ARROW1\0", "an Arrow file"),
+    (b"{\"", "JSON"),
+    (b"[{", "JSON"),
+    (b"{\n", "JSON"),
+    (b"[\n", "JSON"),
     (b"%PDF-", "a PDF"),
     (b"SQLite f", "an SQLite database"),
     (b"\x89SILVAN\n", "a model"),

@@ -48,7 +48,7 @@ impl TextFile {
                 block.shift_lines(skipped_lines);
                 break (delimiter, block, done);
             }
-            stream.fill(PIECE_BYTES)?;
+            stream.fill(PIECE_BYTES).map_err(|fault| shifted(fault, done.lines))?;
         };
 
         let rows_per_byte = block.rows().count() as f64 / done.bytes.max(1) as f64;

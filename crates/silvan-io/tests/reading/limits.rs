@@ -19,6 +19,7 @@ fn cell_size() {
 #[test]
 fn row_size() {
     assert_mentions(&refusal("x".repeat(MAX_ROW_BYTES + 2)), &["line 1", "row", "limit"]);
+    assert_mentions(&refusal(format!("a,b\n{}", "x".repeat(MAX_ROW_BYTES + 2))), &["line 2", "row", "limit"]);
 }
 
 #[test]
