@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use silvan_io::value::{Numeral, plain_number};
 use silvan_io::{Mark, ReadOptions};
 
-use crate::support::{gzip, table_with};
+use crate::support::{gzip, read_all, shown, table_with};
 
 #[derive(Clone, Debug)]
 enum Value {
@@ -158,5 +158,21 @@ proptest! {
             prop_assert_eq!(plain_number(&text, Some(Mark::Point)), Some(value));
             prop_assert_eq!(Numeral::parse(&text.replace('.', ",")).and_then(|numeral| numeral.value(Mark::Comma)), Some(value));
         }
+    }
+
+    /// A declared gap keeps a column from being parsed as its cells arrive.
+    #[test]
+    fn amounts_are_the_same_by_either_route(
+        cells in prop::collection::vec(r"-?[0-9]{1,2}([.,][0-9]{3})?([.,]5)?|0|NA", 1..4),
+        units in prop::collection::vec(select(vec!["", "%", " €"]), 2),
+        delimiter in select(vec![',', ';', '\t']),
+    ) {
+        let row = |(index, cell): (usize, &String)| format!("key{delimiter}\"{cell}{}\"\n", units[index.min(1)]);
+        let file = format!("k{delimiter}v\n{}", cells.iter().enumerate().map(row).collect::<String>());
+        let read = |missing| {
+            let read = read_all(&file, &ReadOptions { missing, header: Some(true), ..Default::default() });
+            read.map(|(_, read)| (shown(&read.columns[1]), read.notes.len())).map_err(|error| error.problem.to_string())
+        };
+        prop_assert_eq!(read(Vec::new()), read(vec!["void".into()]));
     }
 }
