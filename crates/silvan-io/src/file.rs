@@ -159,6 +159,11 @@ impl TableFile {
         let numbers = self.sample(column).map(|cell| plain_number(cell, mark));
         let needs_spellings = match (reading, &self.body) {
             (Reading::Inferred, _) => false,
+            (Reading::Trained(_), _)
+                if self.conventions.is_point_a_guess && self.sample(column).any(|cell| cell.contains('.')) =>
+            {
+                true
+            }
             (Reading::Target, Body::Parquet(file)) => !file.holds_floats(column),
             (Reading::Target, Body::Rows(_)) => are_class_numbers(numbers.clone().flatten()),
             _ => reading.unit() != Some(Unit::Number),

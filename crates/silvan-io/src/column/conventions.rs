@@ -10,6 +10,8 @@ pub(crate) struct Conventions {
     mark_if_point: Option<Mark>,
     /// The decimal mark to assume for `1,234`.
     mark_if_comma: Option<Mark>,
+    /// Whether nothing in the file supports the point that is assumed for `1.234`.
+    pub is_point_a_guess: bool,
     pub dates: Option<DateOrder>,
     missing: Vec<String>,
     numeric_gaps: Vec<f64>,
@@ -37,6 +39,7 @@ impl Conventions {
             given_mark: options.decimal,
             mark_if_point: options.decimal,
             mark_if_comma: options.decimal,
+            is_point_a_guess: false,
             dates: options.dates,
             missing: options.missing.clone(),
             numeric_gaps: numeric_gaps.collect(),
@@ -62,7 +65,8 @@ impl Conventions {
                     _ => (Some(Mark::Point), None),
                 },
             };
-        Self { mark_if_point, mark_if_comma, ..Self::as_given(options) }
+        let is_point_a_guess = first.is_none() && mark_if_point.is_some() && mark_if_comma.is_none();
+        Self { mark_if_point, mark_if_comma, is_point_a_guess, ..Self::as_given(options) }
     }
 
     /// The decimal mark with which plain numbers can be parsed before their column is known.

@@ -69,32 +69,44 @@ impl<'a> Cells<'a> {
 
     /// The column as a model's feature.
     pub fn require_as(&mut self, feature: Trained) -> Result<Column<'static>, AtRow<Problem>> {
-        let refusal = match self.require(feature.unit) {
-            Ok(column) => return Ok(column),
-            Err(refusal) => refusal,
+        let required = self.require(feature.unit);
+        let is_open = match &required {
+            Ok(_) => self.conventions.is_point_a_guess && feature.unit == Unit::Number,
+            Err(_) if !feature.is_used() => {
+                let what = "is not read, since the model makes no use of it".to_owned();
+                self.remarks.push(AtRow { row: None, what });
+                return Ok(Column::numbers(vec![f64::NAN; self.spellings.codes.len()]));
+            }
+            Err(refusal) => matches!(refusal.what, Problem::AmbiguousNumber(_)),
         };
-        if !feature.is_used() {
-            let what = "is not read, since the model makes no use of it".to_owned();
-            self.remarks.push(AtRow { row: None, what });
-            return Ok(Column::numbers(vec![f64::NAN; self.spellings.codes.len()]));
-        }
-        let Problem::AmbiguousNumber(cell) = &refusal.what else { return Err(refusal) };
-        let (plausible, numerals) = (feature.plausible(), self.parse_each(Numeral::parse));
-        let fitting = |mark| {
-            let ambiguous = numerals.iter().flatten().filter(|numeral| numeral.is_ambiguous());
-            ambiguous.filter_map(|numeral| numeral.value(mark)).filter(|value| plausible.contains(value)).count()
+        let (code, mark, name) = match is_open.then(|| self.mark_like_training(feature)).flatten() {
+            Some((code, Mark::Point)) if required.is_err() => (code, Mark::Point, "point"),
+            Some((code, Mark::Comma)) => (code, Mark::Comma, "comma"),
+            _ => return required,
         };
-        let (mark, name) = match (fitting(Mark::Point), fitting(Mark::Comma)) {
-            (1.., 0) => (Mark::Point, "point"),
-            (0, 1..) => (Mark::Comma, "comma"),
-            _ => return Err(refusal),
-        };
-        let what = format!(
-            "{} is read with a decimal {name}, which gives numbers like those of training; --decimal overrides",
-            quoted(cell)
-        );
-        self.remarks.push(AtRow { row: refusal.row, what });
+        let reason = "which gives numbers like those of training; --decimal overrides";
+        self.remarks
+            .push(self.about(code, |cell| format!("{} is read with a decimal {name}, {reason}", quoted(&cell))));
         self.accept(self.numbers_with(Some(mark)))
+    }
+
+    /// The first ambiguous cell, and the only decimal mark that suits the feature, if no cell proves one.
+    fn mark_like_training(&self, feature: Trained) -> Option<(usize, Mark)> {
+        let numerals = self.parse_each(Numeral::parse);
+        if numerals.iter().flatten().any(|numeral| numeral.proven_mark().is_some()) {
+            return None;
+        }
+        let code = numerals.iter().position(|numeral| numeral.as_ref().is_some_and(Numeral::is_ambiguous))?;
+        let plausible = feature.plausible();
+        let suits = |mark| {
+            let ambiguous = numerals.iter().flatten().filter(|numeral| numeral.is_ambiguous());
+            ambiguous.filter_map(|numeral| numeral.value(mark)).any(|value| plausible.contains(&value))
+        };
+        match (suits(Mark::Point), suits(Mark::Comma)) {
+            (true, false) => Some((code, Mark::Point)),
+            (false, true) => Some((code, Mark::Comma)),
+            _ => None,
+        }
     }
 
     pub fn accept(&mut self, parsed: Parsed) -> Result<Column<'static>, AtRow<Problem>> {

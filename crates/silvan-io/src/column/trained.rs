@@ -32,7 +32,7 @@ impl Trained<'_> {
         (low / LEEWAY).min(low * LEEWAY)..=(high / LEEWAY).max(high * LEEWAY)
     }
 
-    /// This walks every tree, so it is only for columns that would otherwise be refused.
+    /// This walks every tree, so it is only for columns that are in doubt.
     fn branchings(&self) -> impl Iterator<Item = Branching<'_>> {
         let all = self.model.trees().flat_map(|tree| (0..tree.nodes()).filter_map(|node| tree.branching(node)));
         all.filter(|branching| branching.feature == self.feature)

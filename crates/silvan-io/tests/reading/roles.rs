@@ -178,6 +178,17 @@ fn the_size_of_the_training_values_settles_a_lone_separator() {
 }
 
 #[test]
+fn a_point_that_only_the_delimiter_suggests_yields_to_the_model() {
+    let file = "x\tk\n1.125\t1\n";
+    let (cells, notes) = asked("x,k,y\n900,1,a\n2500,1,b\n", file);
+    assert_eq!(cells, "1125 | 1");
+    assert_mentions(&notes, &["line 2", "--decimal"]);
+    for training in ["x,k,y\n0.5,1,a\n2.5,1,b\n", "x,k,y\n1,1,a\n2,1,b\n2000,1,a\n"] {
+        assert_eq!(asked(training, file), ("1.125 | 1".into(), String::new()));
+    }
+}
+
+#[test]
 fn codes_match_after_a_spreadsheet_has_dropped_their_zeros() {
     let (cells, _) = asked("zip,k,y\n01067,1,a\n10115,1,b\n00000,1,b\n", "zip,k\n1067,1\n10115.0,1\n0,1\n,1\n099,1\n");
     assert_eq!(cells, "'01067' '10115' '00000' _ '099' | 1 1 1 1 1");
