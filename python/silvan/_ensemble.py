@@ -97,7 +97,7 @@ class BaggedEnsemble(Ensemble):
         data = self._dataset(X, y, sample_weight, self._new_tree().categorical_features)
         start = self._fitted_model() if self.warm_start and self._model is not None else None
         if start is not None and len(self) == self.n_estimators:
-            warnings.warn("warm_start adds no trees, because n_estimators has not risen", stacklevel=2)
+            warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=2)
         report = _progress_report(type(self).__name__) if self.verbose else None
         model = self._grow(data, start, report)
         out_of_bag = model.out_of_bag(data, self._n_jobs) if self.oob_score else None

@@ -100,7 +100,7 @@ def test_a_warm_start_equals_growing_all_trees_at_once(loans):
     warm = forest(n_estimators=5, warm_start=True, oob_score=True).fit(X, y).set_params(n_estimators=12).fit(X, y)
     cold = forest(n_estimators=12, oob_score=True).fit(X, y)
     assert (model_bytes(warm), warm.oob_score_) == (model_bytes(cold), cold.oob_score_)
-    with pytest.warns(UserWarning, match="adds no trees"):
+    with pytest.warns(UserWarning, match="does not fit new trees"):
         warm.fit(X, y)
     with pytest.raises(ValueError, match="n_estimators must be at least"):
         warm.set_params(n_estimators=3).fit(X, y)

@@ -52,6 +52,15 @@ def test_a_forked_child_gets_the_parents_numbers(classes):
     assert child.exitcode == 0
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A process that a shell starts in the background ignores Ctrl-C."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_from_another_thread_stops_a_fit():
     # The timer can only fire during the fit if the GIL is released.
     X = np.random.default_rng(0).random((20_000, 20))
