@@ -48,6 +48,7 @@ pub use evaluate::{ClassScores, Confusion, Curve, Evaluation, HoldOut, Method, O
 pub use grow::{FeatureGain, Gains, gains};
 pub use inspect::{Paths, Preorder};
 pub use linear::{Baseline, LinearModel};
+pub use model::{Ballots, ForeignModel, ForeignTree};
 pub use model::{Branching, FORMAT_VERSION, LevelSplit, Member, Model, NodeStats, PruningStep, Rule, Tree};
 pub use predict::Predictions;
 pub use run::{Observer, Progress, Run};

@@ -5,6 +5,7 @@ mod bags;
 mod categories;
 mod family;
 mod files;
+mod merging;
 mod numbers;
 mod options;
 mod scores;

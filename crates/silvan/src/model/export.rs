@@ -1,0 +1,110 @@
+//! What a writer of another library's format needs to know of a model, beyond its trees' shapes.
+
+use std::borrow::Cow;
+
+use super::{Answers, Model, Tree};
+use crate::{Base, Feature, Result, Rule, Vote};
+
+/// Any large float64 table has a few close neighbours. About one split in 100,000 rows falls between them.
+const ROWS_PER_FINE_SPLIT: u64 = 10_000;
+
+/// What one tree gives to a model's vote, for each node that a row can end in.
+#[derive(Debug)]
+pub struct Ballots<'m> {
+    tree: &'m Tree,
+    answers: Cow<'m, Answers>,
+    width: usize,
+    has_inner_answers: bool,
+}
+
+impl Ballots<'_> {
+    /// Calls `take` with each place in a row of [`Predictions`](crate::Predictions) that a row ending in `node` adds
+    /// to, and with the amount. No row ends in a split, except in one by level of ID3 or C4.5.
+    pub fn for_each(&self, node: usize, mut take: impl FnMut(usize, f64)) {
+        let is_end = match self.tree.branching(node) {
+            Some(branching) => self.has_inner_answers && matches!(branching.rule, Rule::Levels(_)),
+            None => node < self.tree.nodes(),
+        };
+        if !is_end {
+            return;
+        }
+        let index = self.tree.answer_index(node);
+        match &*self.answers {
+            Answers::Classes(shares) => shares.for_each_share(shares.codes[index], take),
+            Answers::Values { values, .. } => values[index * self.width..][..self.width]
+                .iter()
+                .enumerate()
+                .for_each(|(slot, &value)| take(slot, value)),
+        }
+    }
+}
+
+impl Model {
+    /// The answers of a tree as they count in this model: in a hard vote, each gives all to one class.
+    pub fn ballots(&self, tree: usize) -> Result<Ballots<'_>> {
+        let tree = self.tree(tree)?;
+        let answers = match &tree.leaves.answers {
+            Answers::Classes(soft) if self.vote() == Vote::Hard || self.boosting().is_some() => {
+                Cow::Owned(Answers::Classes(soft.hardened(self.outputs())))
+            }
+            answers => Cow::Borrowed(answers),
+        };
+        Ok(Ballots { tree, answers, width: self.profile.width(), has_inner_answers: self.base() != Base::Cart })
+    }
+
+    /// The features that float32 is too coarse for, such as times in seconds or dates like 20240101: the trees part
+    /// values of theirs that lie within a few steps of float32, at least once for every 10,000 training rows.
+    /// Rounding such a column to float32 changes predictions.
+    pub fn features_finer_than_float32(&self) -> Vec<&Feature> {
+        let features = self.schema().features();
+        let (mut fine_splits, mut rows) = (vec![0u64; features.len()], 0);
+        for tree in self.trees() {
+            rows += tree.leaves.rows.iter().map(|&rows| u64::from(rows)).sum::<u64>();
+            let fine = tree.splits.iter().filter(|split| is_fine(split.threshold));
+            fine.for_each(|split| fine_splits[split.feature()] += 1);
+        }
+        let is_too_fine = |feature: &Feature, splits: u64| {
+            feature.levels().is_none() && splits > 0 && splits * ROWS_PER_FINE_SPLIT >= rows
+        };
+        features.iter().zip(fine_splits).filter(|&(f, splits)| is_too_fine(f, splits)).map(|pair| pair.0).collect()
+    }
+}
+
+/// A grown threshold is a float32 unless its neighbours are too close for that. An imported one lies where rounding
+/// changes from one float32 to the next.
+fn is_fine(threshold: f64) -> bool {
+    f64::from(threshold as f32) != threshold && threshold as f32 == threshold.next_up() as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Algorithm, Column, Dataset, Run, Settings, Table, Target, Vote};
+
+    #[test]
+    fn only_columns_that_rounding_spoils_are_finer_than_float32() {
+        for (start, step, is_fine) in
+            [(0.0, 0.1, false), (0.0, 1e-9, false), (1.7e9, 1.0, true), (20240101.0, 1.0, true)]
+        {
+            let values: Vec<f64> = (0..6).map(|row| start + step * f64::from(row)).collect();
+            let data =
+                Dataset::new(Table::from_rows(values, 1).unwrap(), Target::integers([0, 0, 0, 1, 1, 1]).unwrap());
+            let model = Settings::new(Algorithm::Tree).fit(&data.unwrap(), Run::new()).unwrap();
+            assert_eq!(model.features_finer_than_float32().len(), usize::from(is_fine), "{start} by {step}");
+        }
+    }
+
+    #[test]
+    fn a_hard_ballot_has_one_class_and_a_split_has_none() {
+        let table = Table::from_columns(vec![Column::numbers(vec![0.0, 0.0, 0.0, 0.0, 1.0])]).unwrap();
+        let data = Dataset::new(table, Target::integers([0, 1, 1, 1, 0]).unwrap()).unwrap();
+        let ballot = |vote, node| {
+            let model = Settings::default().trees(1).bootstrap(false).vote(vote).fit(&data, Run::new()).unwrap();
+            let mut ballot = Vec::new();
+            model.ballots(0).unwrap().for_each(node, |class, share| ballot.push((class, share)));
+            ballot
+        };
+        assert_eq!(ballot(Vote::Soft, 1), [(0, 0.25), (1, 0.75)]);
+        assert_eq!(ballot(Vote::Hard, 1), [(1, 1.0)]);
+        assert_eq!((ballot(Vote::Soft, 0), ballot(Vote::Soft, 3)), (vec![], vec![]));
+    }
+}
