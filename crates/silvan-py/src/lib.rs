@@ -2,12 +2,15 @@
 
 mod call;
 mod data;
+mod exchange;
 mod model;
 mod nodes;
 mod settings;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::exchange::{features_finer_than_float32, from_sklearn, merge, to_onnx};
     #[pymodule_export]
     use crate::model::{Model, fit, from_bytes, load};
     #[pymodule_export]

@@ -17,7 +17,7 @@ type Jobs = Option<isize>;
 
 #[pyclass(frozen, module = "silvan._native")]
 pub struct Model {
-    model: silvan::Model,
+    pub model: silvan::Model,
     preorder: OnceLock<Preorder>,
 }
 

@@ -1,10 +1,13 @@
 //! The verbs, one to a file.
 
 mod compare;
+mod completions;
 mod curve;
 mod evaluate;
+mod export;
 mod gains;
 mod generate;
+mod merge;
 mod predict;
 mod show;
 mod train;
@@ -32,6 +35,12 @@ pub enum Verb {
     Curve(curve::Curve),
     /// Make up a table with informative, redundant and noise features
     Generate(generate::Generate),
+    /// Join forests into one, in which each tree keeps its vote
+    Merge(merge::Merge),
+    /// Write a model as ONNX, for runtimes in other languages
+    Export(export::Export),
+    /// Print the script that completes verbs and options in a shell
+    Completions(completions::Completions),
 }
 
 impl Verb {
@@ -45,6 +54,9 @@ impl Verb {
             Self::Compare(verb) => verb.run(common),
             Self::Curve(verb) => verb.run(common),
             Self::Generate(verb) => verb.run(common),
+            Self::Merge(verb) => verb.run(common),
+            Self::Export(verb) => verb.run(common),
+            Self::Completions(verb) => verb.run(),
         }
     }
 }

@@ -1,12 +1,15 @@
 //! The command, run as its users run it. Each verb has a file.
 
 mod compare;
+mod completions;
 mod curve;
 mod evaluate;
+mod export;
 mod failures;
 mod family;
 mod gains;
 mod generate;
+mod merge;
 mod model_files;
 mod predict;
 mod several_targets;

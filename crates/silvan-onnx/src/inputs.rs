@@ -1,0 +1,136 @@
+//! The graph's inputs, and the matrix of numbers that the trees read.
+//!
+//! A numeric feature is one column of the matrix. A categorical one is a column of tags, which splits by level test
+//! for equality, and a column of positions for each tree that lines its levels up.
+
+use std::collections::{BTreeSet, HashMap};
+
+use silvan::{Feature, Model, Result, Rule};
+
+use crate::graph::{Graph, ML, STANDARD};
+use crate::proto::{AttributeProto, DataType, MOST_BYTES, TensorProto};
+use crate::{refusal, too_large};
+
+/// A tensor of strings has no missing value.
+const GAP: &str = "";
+/// Positions lie below twice the number of levels, and must be exact in float32.
+const MOST_LEVELS: usize = (1 << (f32::MANTISSA_DIGITS - 1)) - 1;
+
+fn is_numeric(model: &Model) -> bool {
+    model.schema().features().iter().all(|feature| feature.levels().is_none())
+}
+
+/// Adds the inputs, and returns their names.
+pub fn declare(model: &Model, graph: &mut Graph) -> Result<Vec<String>> {
+    let features = model.schema().features();
+    if is_numeric(model) {
+        return Ok(vec![graph.input("X", DataType::Float, features.len())]);
+    }
+    let declare = |feature @ Feature { name, .. }: &Feature| match feature.levels() {
+        None => Ok(graph.input(name, DataType::Float, 1)),
+        Some(levels) if levels.len() > MOST_LEVELS => {
+            Err(refusal(format!("column `{name}` has more than {MOST_LEVELS} levels")))
+        }
+        Some(levels) if levels.iter().any(|level| level == GAP) => {
+            Err(refusal(format!("column `{name}` has the empty string as a level, and in ONNX that stands for a gap")))
+        }
+        Some(_) => Ok(graph.input(name, DataType::String, 1)),
+    };
+    features.iter().map(declare).collect()
+}
+
+/// What the column of tags holds for a level's code, or for a gap.
+///
+/// Tags are not positive. onnxruntime folds tests of 1 to 64 into one where their branches look alike, and some of
+/// its versions overlook a leaf's class in that.
+pub fn tag(code: Option<u32>) -> f64 {
+    code.map_or(0.0, |code| -1.0 - f64::from(code))
+}
+
+pub struct Matrix {
+    /// The name of the float64 matrix in the graph.
+    pub name: String,
+    /// For each feature, its column of values or of tags.
+    columns: Vec<usize>,
+    /// The columns of positions, by feature and tree.
+    positions: HashMap<(usize, usize), usize>,
+}
+
+impl Matrix {
+    pub fn build(model: &Model, inputs: &[String], graph: &mut Graph) -> Result<Self> {
+        let features = model.schema().features();
+        let (mut columns, mut positions, mut parts) = (Vec::new(), HashMap::new(), Vec::new());
+        let floats = if is_numeric(model) {
+            columns.extend(0..features.len());
+            inputs[0].clone()
+        } else {
+            let orderers = ordering_trees(model)?;
+            for (index, (feature, input)) in features.iter().zip(inputs).enumerate() {
+                let column = columns.len() + positions.len();
+                columns.push(column);
+                positions.extend(orderers[index].iter().map(|&tree| (index, tree)).zip(column + 1..));
+                parts.push(match feature.levels() {
+                    Some(levels) => look_up(input, levels, level_table(model, index, &orderers[index])?, graph),
+                    None => input.clone(),
+                });
+            }
+            let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
+            graph.apply((STANDARD, "Concat"), &parts, vec![AttributeProto::int("axis", 1)])
+        };
+        // On float64, thresholds need no rounding, and runtimes add the trees up in float64 too.
+        let name =
+            graph.apply((STANDARD, "Cast"), &[&floats], vec![AttributeProto::int("to", DataType::Double as i64)]);
+        Ok(Self { name, columns, positions })
+    }
+
+    /// The column that a tree compares with its thresholds for a feature.
+    pub fn compared(&self, feature: usize, tree: usize) -> usize {
+        self.positions.get(&(feature, tree)).copied().unwrap_or(self.columns[feature])
+    }
+
+    /// The column of a categorical feature's tags.
+    pub fn tags(&self, feature: usize) -> usize {
+        self.columns[feature]
+    }
+}
+
+/// For each categorical feature, the trees that split it by threshold.
+fn ordering_trees(model: &Model) -> Result<Vec<BTreeSet<usize>>> {
+    let features = model.schema().features();
+    let mut trees = vec![BTreeSet::new(); features.len()];
+    for (index, tree) in model.trees().enumerate() {
+        for branching in (0..tree.nodes()).filter_map(|node| tree.branching(node)) {
+            if matches!(branching.rule, Rule::Threshold { .. }) && features[branching.feature].levels().is_some() {
+                trees[branching.feature].insert(index);
+            }
+        }
+    }
+    let cells =
+        features.iter().zip(&trees).map(|(feature, trees)| feature.levels().map_or(0, <[_]>::len) * trees.len());
+    if cells.sum::<usize>() > MOST_BYTES / size_of::<f32>() { Err(too_large()) } else { Ok(trees) }
+}
+
+/// A row for each level, for an unseen level and for a gap, with its tag and its position in each of `trees`.
+fn level_table(model: &Model, feature: usize, trees: &BTreeSet<usize>) -> Result<TensorProto> {
+    let levels = model.schema().features()[feature].levels().map_or(0, <[_]>::len);
+    let trees: Vec<_> = trees.iter().map(|&tree| model.tree(tree)).collect::<Result<_>>()?;
+    let mut table = TensorProto::shaped(DataType::Float, &[levels + 2, 1 + trees.len()]);
+    for code in (0..=levels as u32).map(Some).chain([None]) {
+        let positions = trees.iter().map(|tree| tree.position(feature, code.map_or(f64::NAN, f64::from)));
+        table.float_data.extend([tag(code)].into_iter().chain(positions).map(|cell| cell as f32));
+    }
+    Ok(table)
+}
+
+/// Adds the operators that turn a column of strings into their rows of `table`.
+fn look_up(input: &str, levels: &[String], table: TensorProto, graph: &mut Graph) -> String {
+    let unseen = levels.len() as i64;
+    let coding = vec![
+        AttributeProto::strings("keys_strings", levels.iter().cloned().chain([GAP.into()]).collect()),
+        AttributeProto::ints("values_int64s", (0..unseen).chain([unseen + 1]).collect()),
+        AttributeProto::int("default_int64", unseen),
+    ];
+    let (codes, table) = (graph.apply((ML, "LabelEncoder"), &[input], coding), graph.constant(table));
+    let rows = graph.apply((STANDARD, "Gather"), &[&table, &codes], Vec::new());
+    graph.apply((STANDARD, "Flatten"), &[&rows], Vec::new())
+}

@@ -1,0 +1,101 @@
+//! The graph's outputs: a label and probabilities, or values.
+
+use silvan::{Classes, LabelKind, Model, Result};
+
+use crate::graph::{Graph, STANDARD};
+use crate::proto::{AttributeProto, DataType, TensorProto};
+use crate::refusal;
+
+/// The share of the range of an output's values that rounding them to float32 may cost.
+const TOLERATED_ROUNDING: f64 = 1e-3;
+
+pub enum Outputs {
+    Classes { label: String, probabilities: String, labels: Box<TensorProto> },
+    Values(String),
+}
+
+impl Outputs {
+    pub fn declare(model: &Model, graph: &mut Graph) -> Result<Self> {
+        let (float, count) = (DataType::Float as i32, model.outputs().len());
+        let Some(classes) = model.classes() else {
+            check_values(model)?;
+            return Ok(Self::Values(graph.output("value", float, Some(count))));
+        };
+        if count > 1 {
+            return Err(refusal(format!("it predicts {count} labels for a row, and the graph has one")));
+        }
+        let labels = Box::new(labels(classes)?);
+        let label = graph.output("label", labels.data_type, None);
+        let probabilities = graph.output("probabilities", float, Some(classes.labels().len()));
+        Ok(Self::Classes { label, probabilities, labels })
+    }
+
+    /// The output that is the mean of the trees' answers.
+    pub fn means(&self) -> &str {
+        let (Self::Classes { probabilities: name, .. } | Self::Values(name)) = self;
+        name
+    }
+
+    /// Adds what follows from the means, and returns the outputs' names.
+    pub fn finish(self, graph: &mut Graph) -> Vec<String> {
+        match self {
+            Self::Values(value) => vec![value],
+            Self::Classes { label, probabilities, labels } => {
+                let by_row = vec![AttributeProto::int("axis", 1), AttributeProto::int("keepdims", 0)];
+                let (class, labels) =
+                    (graph.apply((STANDARD, "ArgMax"), &[&probabilities], by_row), graph.constant(*labels));
+                graph.apply_into(&label, (STANDARD, "Gather"), &[&labels, &class], Vec::new());
+                vec![label, probabilities]
+            }
+        }
+    }
+}
+
+fn labels(classes: &Classes) -> Result<TensorProto> {
+    let labels = classes.labels();
+    let shaped = |data_type| TensorProto::shaped(data_type, &[labels.len()]);
+    Ok(match classes.kind() {
+        LabelKind::Text => TensorProto { string_data: labels.to_vec(), ..shaped(DataType::String) },
+        LabelKind::Integer => TensorProto { int64_data: parsed(labels, integer)?, ..shaped(DataType::Int64) },
+        LabelKind::Real => {
+            TensorProto { double_data: parsed(labels, |label| label.parse().ok())?, ..shaped(DataType::Double) }
+        }
+        LabelKind::Boolean => {
+            let int32_data = labels.iter().map(|label| label.eq_ignore_ascii_case("true").into()).collect();
+            TensorProto { int32_data, ..shaped(DataType::Bool) }
+        }
+    })
+}
+
+fn parsed<T>(labels: &[String], parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
+    let parse = |label: &String| parse(label).ok_or_else(|| refusal(format!("the label {label} does not fit 64 bits")));
+    labels.iter().map(parse).collect()
+}
+
+/// A whole number may be spelled `3.0` or `1e3`.
+fn integer(label: &str) -> Option<i64> {
+    label.parse().ok().or_else(|| (label.parse::<f64>().ok()? as i128).try_into().ok())
+}
+
+/// The tree operator answers in float32, which some scales and offsets of a target do not survive.
+fn check_values(model: &Model) -> Result<()> {
+    let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); model.outputs().len()];
+    let mut roundings = vec![0.0f64; ranges.len()];
+    for (index, tree) in model.trees().enumerate() {
+        let ballots = model.ballots(index)?;
+        for node in 0..tree.nodes() {
+            ballots.for_each(node, |output, value| {
+                ranges[output] = (ranges[output].0.min(value), ranges[output].1.max(value));
+                roundings[output] = roundings[output].max((f64::from(value as f32) - value).abs());
+            });
+        }
+    }
+    for ((least, greatest), rounding) in ranges.into_iter().zip(roundings) {
+        let range = if least < greatest { greatest - least } else { greatest.abs() };
+        if rounding > range * TOLERATED_ROUNDING {
+            let values = format!("its values, from {least:e} to {greatest:e}");
+            return Err(refusal(format!("float32 cannot hold {values}; shift or scale the target")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Models on their way to and from other libraries, and into one another.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn};
+use pyo3::prelude::*;
+use silvan::{ForeignModel, ForeignTree, Schema};
+
+use crate::call::call;
+use crate::data::DatasetInput;
+use crate::model::Model;
+use crate::settings::{ALGORITHMS, CRITERIA, named};
+
+/// Joins forests.
+#[pyfunction]
+pub fn merge(py: Python, models: Vec<Bound<Model>>, n_jobs: Option<isize>) -> PyResult<Model> {
+    let models: Vec<_> = models.iter().map(|model| model.get().model.clone()).collect();
+    call(py, n_jobs, |run| silvan::Model::merge(&models, run)).map(Model::from)
+}
+
+/// The bytes of a model in ONNX, and the warnings about it.
+#[pyfunction]
+pub fn to_onnx(py: Python, model: &Model) -> PyResult<(Vec<u8>, Vec<String>)> {
+    call(py, None, |_| silvan_onnx::export(&model.model)).map(|onnx| (onnx.bytes, onnx.warnings))
+}
+
+/// The names of the features that float32 is too coarse for.
+#[pyfunction]
+pub fn features_finer_than_float32(model: &Model) -> Vec<String> {
+    model.model.features_finer_than_float32().into_iter().map(|feature| feature.name.clone()).collect()
+}
+
+/// Contiguous arrays, under the names that scikit-learn's `tree_` gives them.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct TreeInput<'py> {
+    seed: u64,
+    children_left: PyReadonlyArray1<'py, i64>,
+    children_right: PyReadonlyArray1<'py, i64>,
+    feature: PyReadonlyArray1<'py, i64>,
+    threshold: PyReadonlyArray1<'py, f64>,
+    missing_go_to_left: PyReadonlyArray1<'py, bool>,
+    n_node_samples: PyReadonlyArray1<'py, i64>,
+    weighted_n_node_samples: PyReadonlyArray1<'py, f64>,
+    impurity: PyReadonlyArray1<'py, f64>,
+    value: PyReadonlyArrayDyn<'py, f64>,
+}
+
+impl TreeInput<'_> {
+    fn tree(&self) -> PyResult<ForeignTree<'_>> {
+        Ok(ForeignTree {
+            seed: self.seed,
+            children: [self.children_left.as_slice()?, self.children_right.as_slice()?],
+            features: self.feature.as_slice()?,
+            thresholds: self.threshold.as_slice()?,
+            gaps_left: self.missing_go_to_left.as_slice()?,
+            rows: self.n_node_samples.as_slice()?,
+            weights: self.weighted_n_node_samples.as_slice()?,
+            impurities: self.impurity.as_slice()?,
+            values: self.value.as_slice()?,
+        })
+    }
+}
+
+/// A model of scikit-learn's trees, with the columns and outputs of `example`.
+#[pyfunction]
+pub fn from_sklearn(
+    py: Python,
+    algorithm: &str,
+    criterion: &str,
+    example: DatasetInput,
+    trees: Vec<TreeInput>,
+) -> PyResult<Model> {
+    let example = example.dataset()?;
+    let foreign = ForeignModel {
+        schema: Schema::of(example.table()),
+        outputs: example.targets().iter().map(|target| target.output().clone()).collect(),
+        algorithm: named(algorithm, &ALGORITHMS)?,
+        criterion: named(criterion, &CRITERIA)?,
+        rounds_to_float32: true,
+        trees: trees.iter().map(TreeInput::tree).collect::<PyResult<_>>()?,
+    };
+    call(py, None, |run| foreign.import(run)).map(Model::from)
+}
