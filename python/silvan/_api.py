@@ -3,7 +3,9 @@
 from silvan._bagging import BaggingClassifier, BaggingRegressor
 from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from silvan._importing import from_sklearn
 from silvan._loading import load
+from silvan._merging import merge
 from silvan._textbook import C45Classifier, ID3Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -20,5 +22,7 @@ __all__ = [
     "ID3Classifier",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "from_sklearn",
     "load",
+    "merge",
 ]

@@ -26,6 +26,7 @@ from silvan._data import (
     read_training_table,
     read_weights,
 )
+from silvan._exporting import Exportable
 
 Seed: TypeAlias = int | np.random.RandomState | None
 _Class = TypeVar("_Class", bound=type["Estimator"])
@@ -68,7 +69,7 @@ def replaces(original: Any) -> Callable[[_Class], _Class]:
     return decorate
 
 
-class Estimator(BaseEstimator):
+class Estimator(Exportable, BaseEstimator):
     """A scikit-learn estimator around one model of the engine.
 
     A concrete class joins a task (`Classifier`, `Regressor`) with a shape (`SingleTree`, `Ensemble`).

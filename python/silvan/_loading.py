@@ -30,7 +30,11 @@ def load(path: str | PathLike[str]) -> Any:
 
     A file holds the model and not the way to it, so parameters that only steer a fit have their defaults.
     """
-    model = _native.load(path)
+    return estimator_of(_native.load(path))
+
+
+def estimator_of(model: _native.Model) -> Any:
+    """A fitted estimator of the model's kind, with the parameters that the model remembers."""
     task = 0 if model.outputs[0] else 1
     tree = _described(_TREES[model.base][task], model)
     if model.algorithm == "tree":

@@ -14,26 +14,36 @@ if TYPE_CHECKING:
 _HAS_CATEGORIES = "split_kind" in NODE_DTYPE.names  # From scikit-learn 1.10 on.
 
 
+def tree_sizes(owner: "Estimator") -> tuple[Any, ...]:
+    """The arguments of scikit-learn's `Tree`."""
+    sizes = (owner.n_features_in_, np.full(owner.n_outputs_, getattr(owner, "n_classes_", 1)), owner.n_outputs_)
+    return (*sizes, np.full(owner.n_features_in_, -1)) if _HAS_CATEGORIES else sizes
+
+
+def tree_state(owner: "Estimator") -> dict[str, Any]:
+    """What such a `Tree` is filled with."""
+    model = owner._fitted_model()
+    arrays = model.nodes()
+    values = owner._padded(arrays.pop("value"))
+    records = np.zeros(len(values), NODE_DTYPE)
+    for name, array in arrays.items():
+        records[name] = array
+    if _HAS_CATEGORIES:
+        records["split_kind"] = np.minimum(records["left_child"], 0)
+    return {"max_depth": model.depths[0], "node_count": len(values), "nodes": records, "values": values}
+
+
 class Nodes(Tree):
     """A read-only copy of a tree, in preorder. The threshold of a split on a categorical feature is NaN."""
 
     def __new__(cls, owner: "Estimator") -> Self:
         """Lay out the compiled base class, which takes its sizes here."""
-        sizes = (owner.n_features_in_, np.full(owner.n_outputs_, getattr(owner, "n_classes_", 1)), owner.n_outputs_)
-        categories = (np.full(owner.n_features_in_, -1),) if _HAS_CATEGORIES else ()
-        nodes: Self = super().__new__(cls, *sizes, *categories)
+        nodes: Self = super().__new__(cls, *tree_sizes(owner))
         return nodes
 
     def __init__(self, owner: "Estimator") -> None:
-        self._owner, model = owner, owner._fitted_model()
-        arrays = model.nodes()
-        values = owner._padded(arrays.pop("value"))
-        records = np.zeros(len(values), NODE_DTYPE)
-        for name, array in arrays.items():
-            records[name] = array
-        if _HAS_CATEGORIES:
-            records["split_kind"] = np.minimum(records["left_child"], 0)
-        self.__setstate__({"max_depth": model.depths[0], "node_count": len(values), "nodes": records, "values": values})
+        self._owner = owner
+        self.__setstate__(tree_state(owner))
 
     def __getattribute__(self, name: str) -> Any:
         # A change to the copy would not reach the model, so it must fail instead.

@@ -62,3 +62,12 @@ def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(example, names := {})
     assert names["forest"].oob_score_ > 0.7
+
+
+def test_the_command_and_python_export_and_merge_alike(loans, tmp_path):
+    parts = [forest(random_state=seed).fit(*loans) for seed in (0, 1)]
+    for name, part in zip("ab", parts, strict=True):
+        part.save(tmp_path / name)
+    assert command("merge", tmp_path / "a", tmp_path / "b", "-o", tmp_path / "merged").returncode == 0
+    assert command("export", tmp_path / "merged", "-o", tmp_path / "merged.onnx").returncode == 0
+    assert (tmp_path / "merged.onnx").read_bytes() == silvan.merge(parts).to_onnx()

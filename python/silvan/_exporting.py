@@ -1,0 +1,111 @@
+"""The ways out of silvan that every estimator has: ONNX, and scikit-learn's own estimators."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import sklearn.ensemble
+import sklearn.tree
+from sklearn.base import is_classifier
+from sklearn.tree._tree import Tree
+
+from silvan import _native
+from silvan._nodes import tree_sizes, tree_state
+
+_ENSEMBLES = {"forest": "RandomForest", "bagging": "RandomForest", "extra-trees": "ExtraTrees", "adaboost": "AdaBoost"}
+_FITTED = ("classes_", "n_classes_", "n_features_in_", "n_outputs_", "feature_names_in_", "max_features_")
+_OF_BOOSTING = ("estimator_weights_", "estimator_errors_")
+_NO_CATEGORIES = dict.fromkeys(["is_categorical_", "_categorical_counts", "_categorical_encoder", "_preprocessor"])
+
+
+class Exportable:
+    """The methods of `Estimator` that give its model to other libraries."""
+
+    def to_onnx(self: Any) -> bytes:
+        """The contents of an ONNX file, whose outputs are `label` and `probabilities`, or `value`.
+
+        A numeric model takes one float32 matrix, `X`. Any other takes a column of the shape `(rows, 1)` for each
+        feature, under its name: float32, or strings with the empty one for a gap.
+        """
+        contents, cautions = _native.to_onnx(self._fitted_model())
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=2)
+        return contents
+
+    def to_sklearn(self: Any) -> Any:
+        """A fitted estimator of scikit-learn that predicts the same for every float32 input.
+
+        It is for tools that read scikit-learn's trees, such as shap and treelite. Bagging becomes a random forest.
+        Categories are refused, and so are columns that float32 is too coarse for.
+        """
+        model = self._fitted_model()
+        _check_expressible(self)
+        if model.algorithm == "tree":
+            return _tree(self, "DecisionTree")
+        tree_kind = "ExtraTree" if model.algorithm == "extra-trees" else "DecisionTree"
+        members = [_tree(member, tree_kind) for member in self.estimators_]
+        if model.parameters["vote"] == "hard" and model.algorithm != "adaboost":
+            for member in members:
+                _harden(member.tree_)
+        ensemble = _twin(self, sklearn.ensemble, _ENSEMBLES[model.algorithm], _ensemble_parameters(self, members))
+        ensemble.estimators_, ensemble.estimator_ = members, sklearn.clone(members[0])
+        if model.algorithm == "adaboost":
+            vars(ensemble).update({name: getattr(self, name) for name in _OF_BOOSTING})
+        return ensemble
+
+
+def _check_expressible(estimator: Any) -> None:
+    if estimator.is_categorical_ is not None:
+        names = getattr(estimator, "feature_names_in_", np.arange(estimator.n_features_in_))
+        raise ValueError(
+            f"to_sklearn needs a numeric model, but the columns {names[estimator.is_categorical_].tolist()} "
+            "hold categories; to_onnx takes them"
+        )
+    if names := _native.features_finer_than_float32(estimator._fitted_model()):
+        raise ValueError(
+            f"scikit-learn rounds to float32, which cannot separate the values that the model splits in the columns "
+            f"{names}; subtract an offset from them or round them to float32, and fit again"
+        )
+
+
+def _twin(estimator: Any, module: Any, stem: str, parameters: dict[str, Any]) -> Any:
+    """scikit-learn's estimator for the same task, with the parameters that it knows and the plain attributes."""
+    twin = getattr(module, stem + ("Classifier" if is_classifier(estimator) else "Regressor"))()
+    if parameters.get("max_features") in ("log2+1", "third"):
+        parameters["max_features"] = _native.count_features(parameters["max_features"], estimator.n_features_in_)
+    parameters["criterion"] = estimator._fitted_model().parameters["criterion"]
+    twin.set_params(**{name: parameters[name] for name in twin.get_params(deep=False) if name in parameters})
+    vars(twin).update(_NO_CATEGORIES, **{name: vars(estimator)[name] for name in _FITTED if name in vars(estimator)})
+    return twin
+
+
+def _tree(estimator: Any, stem: str) -> Any:
+    twin = _twin(estimator, sklearn.tree, stem, estimator.get_params())
+    if estimator._is_member:
+        # Their ensemble hands them arrays.
+        vars(twin).pop("feature_names_in_", None)
+    twin.tree_ = Tree(*tree_sizes(estimator))
+    twin.tree_.__setstate__(tree_state(estimator))
+    return twin
+
+
+def _ensemble_parameters(ensemble: Any, members: list[Any]) -> dict[str, Any]:
+    own = {**ensemble.get_params(deep=False), "n_estimators": len(members)}
+    if ensemble._algorithm == "adaboost":
+        return {**own, "estimator": sklearn.clone(members[0])}
+    if ensemble._algorithm == "bagging":
+        del own["max_features"]
+        return {**members[0].get_params(), **own}
+    return own
+
+
+def _harden(tree: Tree) -> None:
+    """Give each leaf to its favourite class, and each split the mean of its children, as a soft vote needs."""
+    values, weights = tree.value, tree.weighted_n_node_samples
+    values[:] = np.arange(values.shape[2]) == values.argmax(axis=2, keepdims=True)
+    depths = tree.compute_node_depths()
+    splits = np.flatnonzero(tree.children_left >= 0)
+    splits = splits[np.argsort(-depths[splits])]
+    for level in np.split(splits, np.flatnonzero(np.diff(depths[splits])) + 1):
+        children = tree.children_left[level], tree.children_right[level]
+        values[level] = sum(values[child] * (weights[child] / weights[level])[:, None, None] for child in children)
