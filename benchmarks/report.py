@@ -54,7 +54,9 @@ def sizes(results: Results) -> str:
     names, rows = ("silvan", *PEERS), []
     for workload, row in results.items():
         memory, size = ([(getattr(row[name], what) or 0) / 1e6 for name in names] for what in ("memory", "size"))
-        rows.append([workload, *(f"{mb:,.0f}" for mb in memory), *(f"{mb:,.2f}" for mb in size), f"{size[2] / size[0]:.0f}x"])
+        rows.append(
+            [workload, *(f"{mb:,.0f}" for mb in memory), *(f"{mb:,.2f}" for mb in size), f"{size[2] / size[0]:.0f}x"]
+        )
     header = [f"{what} MB: {name}" for what in ("memory", "model") for name in names]
     return table(["workload", *header, "smaller than scikit-learn's"], rows)
 
@@ -75,7 +77,9 @@ def chart(results: Results, path: Path) -> None:
     figure = Figure(figsize=(9, 1.2 + 0.42 * len(results)), layout="constrained")
     for axes, step in zip(figure.subplots(1, 2, sharey=True), ("fit", "predict"), strict=True):
         for offset, (peer, colour) in zip((-0.2, 0.2), PEERS.items(), strict=True):
-            bars = axes.barh(np.arange(len(results)) + offset, speedups(results, step, peer), 0.38, color=colour, label=peer)
+            bars = axes.barh(
+                np.arange(len(results)) + offset, speedups(results, step, peer), 0.38, color=colour, label=peer
+            )
             axes.bar_label(bars, fmt="%.1fx", padding=2, fontsize=8)
         axes.set_yticks(range(len(results)), list(results), parse_math=False)
         axes.set(title=f"{step}: times as fast as", ylim=(len(results) - 0.5, -0.5))

@@ -26,7 +26,14 @@ def arguments() -> argparse.Namespace:
     """Parse the command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", nargs=2, action="append", default=[], metavar=("CSV", "TARGET"), help="add a file")
-    parser.add_argument("--program", nargs=2, action="append", default=[], metavar=("NAME", "PATH"), help="also time a program like the crate's `workload` example")
+    parser.add_argument(
+        "--program",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "PATH"),
+        help="also time a program like the crate's `workload` example",
+    )
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="time these alone")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seeds", type=int, default=5, choices=range(2, 101), metavar="N")
@@ -50,8 +57,9 @@ def machine(options: argparse.Namespace) -> str:
     cpu = Path("/proc/cpuinfo").read_text()
     name, simd = re.findall(r"model name\s*: (.*)", cpu), "AVX-512" if "avx512_vbmi2" in cpu else "no AVX-512"
     return (
-        f"Measured on {options.threads} threads of one {name[0] if name else 'CPU'} ({simd}), over {options.seeds} seeds, "
-        f"with scikit-learn {version('scikit-learn')} and oneDAL {version('scikit-learn-intelex')}."
+        f"Measured on {options.threads} threads of one {name[0] if name else 'CPU'} ({simd}), "
+        f"over {options.seeds} seeds, with scikit-learn {version('scikit-learn')} "
+        f"and oneDAL {version('scikit-learn-intelex')}."
     )
 
 
@@ -75,10 +83,21 @@ def main() -> None:
             forests[name] |= {label: measure.of_program(Path(path), case) for label, path in options.program}
             for estimator, peer in FAMILY_PEERS.items() if name in files or name == "tutorial" else ():
                 other = replace(case, estimator=estimator)
-                family[f"{estimator} on {name}"] = {library: measure.of_library(library, other) for library in ("silvan", peer)}
+                family[f"{estimator} on {name}"] = {
+                    library: measure.of_library(library, other) for library in ("silvan", peer)
+                }
         rows, features = workload.table.shape
         task = str(workload.target.max() + 1) if workload.classify else "regression"
-        shapes.append([name, f"{rows - workload.test_rows:,}", f"{workload.test_rows:,}", f"{features:,}", task, str(workload.trees)])
+        shapes.append(
+            [
+                name,
+                f"{rows - workload.test_rows:,}",
+                f"{workload.test_rows:,}",
+                f"{features:,}",
+                task,
+                str(workload.trees),
+            ]
+        )
         if not workload.table.select_dtypes(exclude=["number", "bool"]).empty:
             texts.append([name, f"{fmean(forests[name]['scikit-learn'].scores):.4f}", *text_scores(workload, case)])
 
@@ -97,7 +116,9 @@ def main() -> None:
         report.chart(forests, DOCS / "performance.png")
         page = DOCS / "performance.md"
         section = re.compile(rf"<!-- ({'|'.join(sections)}) -->.*?<!-- end -->", re.DOTALL)
-        page.write_text(section.sub(lambda found: f"<!-- {found[1]} -->\n{sections[found[1]]}\n<!-- end -->", page.read_text()))
+        page.write_text(
+            section.sub(lambda found: f"<!-- {found[1]} -->\n{sections[found[1]]}\n<!-- end -->", page.read_text())
+        )
 
 
 if __name__ == "__main__":

@@ -28,7 +28,9 @@ class Workload:
     test_rows: int
 
     @classmethod
-    def of(cls, x: pd.DataFrame | np.ndarray, y: np.ndarray, *, classify: bool, trees: int = 100, test_rows: int = 0) -> "Workload":
+    def of(
+        cls, x: pd.DataFrame | np.ndarray, y: np.ndarray, *, classify: bool, trees: int = 100, test_rows: int = 0
+    ) -> "Workload":
         """Shuffle the rows, and hold out a quarter unless told otherwise."""
         order = np.random.default_rng(0).permutation(len(y))
         target = np.unique(y, return_inverse=True)[1] if classify else np.asarray(y, np.float32)
@@ -106,7 +108,9 @@ def friedman() -> Workload:
 
 def tall() -> Workload:
     """Half a million rows of distinct values."""
-    x, y = make_classification(600_000, 28, n_informative=14, n_redundant=6, n_clusters_per_class=8, flip_y=0.1, random_state=1)
+    x, y = make_classification(
+        600_000, 28, n_informative=14, n_redundant=6, n_clusters_per_class=8, flip_y=0.1, random_state=1
+    )
     return Workload.of(x, y, classify=True, trees=10, test_rows=100_000)
 
 
