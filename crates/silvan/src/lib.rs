@@ -44,15 +44,19 @@ pub use data::{
     UnseenLevels,
 };
 pub use error::{Error, Result};
-pub use evaluate::{ClassScores, Confusion, Curve, Evaluation, HoldOut, Method, OutOfBag, Trial, ValueScores};
+pub use evaluate::{
+    CalibrationBin, ClassScore, ClassScores, Confusion, Coverage, Curve, Diagnosis, Evaluation, Familiarity, HoldOut,
+    IntervalScores, Method, OutOfBag, Ranking, Suspicion, Trial, ValueScores,
+};
 pub use grow::{FeatureGain, Gains, gains};
-pub use inspect::{Paths, Preorder};
+pub use inspect::{Dependence, OutOfRange, Paths, PermutationImportance, Preorder};
 pub use linear::{Baseline, LinearModel};
 pub use model::{Ballots, ForeignModel, ForeignTree};
-pub use model::{Branching, FORMAT_VERSION, LevelSplit, Member, Model, NodeStats, PruningStep, Rule, Tree};
+pub use model::{Branching, Decision, FORMAT_VERSION, LevelSplit, Member, Model, NodeStats, PruningStep, Rule, Tree};
 pub use predict::Predictions;
 pub use run::{Observer, Progress, Run};
 pub use settings::{
-    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings, Vote,
+    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings,
+    Threshold, Vote,
 };
 pub use synthetic::Synthetic;

@@ -21,7 +21,7 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(50);
 pub struct Progress {
     /// The steps finished.
     pub done: usize,
-    /// The steps in all.
+    /// The steps in all, as far as they are known.
     pub total: usize,
 }
 
@@ -82,6 +82,7 @@ impl<'a> Run<'a> {
     /// Runs `work` in a thread pool, while this thread serves the observer.
     pub(crate) fn execute<T: Send>(self, total: usize, work: impl FnOnce(&Job) -> Result<T> + Send) -> Result<T> {
         let job = &Job::new(self.level);
+        job.expect(total);
         if self.is_nested {
             return work(job);
         }
@@ -90,7 +91,8 @@ impl<'a> Run<'a> {
             return pool.install(|| work(job));
         };
         let report = || {
-            if job.check().is_ok() && observer.observe(Progress { done: job.done.load(Relaxed), total }).is_break() {
+            let progress = Progress { done: job.done.load(Relaxed), total: job.total.load(Relaxed) };
+            if job.check().is_ok() && observer.observe(progress).is_break() {
                 job.cancelled.store(true, Relaxed);
             }
         };
@@ -114,17 +116,22 @@ impl<'a> Run<'a> {
 pub(crate) struct Job {
     pub level: Level,
     done: AtomicUsize,
+    total: AtomicUsize,
     cancelled: AtomicBool,
 }
 
 impl Job {
     pub fn new(level: Level) -> Self {
-        Self { level, done: AtomicUsize::new(0), cancelled: AtomicBool::new(false) }
+        Self { level, done: AtomicUsize::new(0), total: AtomicUsize::new(0), cancelled: AtomicBool::new(false) }
     }
 
     /// For a call within this one, which stays on its threads.
     pub fn run(&self) -> Run<'static> {
         Run { threads: 0, observer: None, level: self.level, is_nested: true }
+    }
+
+    pub fn expect(&self, steps: usize) {
+        self.total.store(steps, Relaxed);
     }
 
     pub fn advance(&self, steps: usize) {

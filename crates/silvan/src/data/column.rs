@@ -74,6 +74,16 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// A row's value, or the code of its level, with NaN for a gap.
+    #[inline(always)]
+    pub(crate) fn cell(&self, row: usize) -> f64 {
+        match self {
+            Self::Numeric { values, .. } => values.at(row),
+            Self::Categorical { codes, .. } if codes[row] == NO_LEVEL => f64::NAN,
+            Self::Categorical { codes, .. } => codes[row].into(),
+        }
+    }
+
     /// Turns numbers into levels, each named by its shortest spelling: `3`, not `3.0`.
     pub fn into_categorical(self) -> Self {
         let Self::Numeric { values, .. } = self else { return self };

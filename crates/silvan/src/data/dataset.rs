@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 
-use super::{Table, Target};
+use super::column::encode;
+use super::{Column, NO_LEVEL, Table, Target};
 use crate::error::ensure_data;
 use crate::{Error, Result};
 
-/// A table, one or more targets, and optionally a weight for each row.
+/// A table, one or more targets, and optionally a weight, a group and a time for each row.
 #[derive(Clone, Debug)]
 pub struct Dataset<'a> {
     table: Table<'a>,
     targets: Vec<Target<'a>>,
     weights: Option<Cow<'a, [f64]>>,
+    groups: Option<Cow<'a, [u32]>>,
+    times: Option<Vec<f64>>,
 }
 
 impl<'a> Dataset<'a> {
@@ -30,7 +33,7 @@ impl<'a> Dataset<'a> {
             let same_task = target.as_classes().is_some() == targets[0].as_classes().is_some();
             ensure_data!(same_task, "the targets must be all classes or all values");
         }
-        Ok(Self { table, targets, weights: None })
+        Ok(Self { table, targets, weights: None, groups: None, times: None })
     }
 
     /// Weighs the rows. With a bootstrap a weight is the row's chance of being drawn; without one it multiplies the
@@ -46,6 +49,34 @@ impl<'a> Dataset<'a> {
         }
         ensure_data!(weights.iter().any(|&weight| weight > 0.0), "every weight is zero");
         Ok(Self { weights: Some(weights), ..self })
+    }
+
+    /// Says which rows belong together, such as one customer's. Bags and hold-outs then take whole groups, so that their
+    /// scores hold for new groups, and weights multiply rows. All gaps are one group.
+    pub fn grouped(self, groups: &Column) -> Result<Self> {
+        ensure_data!(groups.len() == self.rows(), "there are {} group labels for {} rows", groups.len(), self.rows());
+        // Numbering by first appearance makes a model independent of the labels' type and spelling.
+        let (groups, labels) = match groups {
+            Column::Categorical { codes, levels } => {
+                encode(codes.iter().map(|&code| Some((code != NO_LEVEL).then(|| &levels[code as usize]))), |_| {
+                    String::new()
+                })
+            }
+            Column::Numeric { values, .. } => {
+                encode(values.iter().map(|value| Some((!value.is_nan()).then(|| (value + 0.0).to_bits()))), |_| {
+                    String::new()
+                })
+            }
+        };
+        ensure_data!(labels.len() > 1, "all rows are in one group, so none can be left out");
+        Ok(Self { groups: Some(groups.into()), ..self })
+    }
+
+    /// Says when each row was observed, so that [`Self::hold_out`] takes the latest.
+    pub fn timed(self, times: Vec<f64>) -> Result<Self> {
+        ensure_data!(times.len() == self.rows(), "there are {} times for {} rows", times.len(), self.rows());
+        ensure_data!(times.iter().all(|time| time.is_finite()), "every row needs a finite time");
+        Ok(Self { times: Some(times), ..self })
     }
 
     /// The number of rows.
@@ -68,6 +99,22 @@ impl<'a> Dataset<'a> {
         self.weights.as_deref()
     }
 
+    /// A number for each row's group, if the rows were grouped.
+    pub fn groups(&self) -> Option<&[u32]> {
+        self.groups.as_deref()
+    }
+
+    /// The rows' times, if they were given any.
+    pub fn times(&self) -> Option<&[f64]> {
+        self.times.as_deref()
+    }
+
+    /// The first target, the weights and the groups, beside other features of as many rows.
+    pub(crate) fn with_table<'t>(&'t self, table: Table<'t>) -> Dataset<'t> {
+        let (weights, groups) = (self.weights().map(Cow::Borrowed), self.groups().map(Cow::Borrowed));
+        Dataset { table, targets: self.targets[..1].to_vec(), weights, groups, times: None }
+    }
+
     /// Each row's weight as a share of the greatest, so that sums of them stay finite.
     pub(crate) fn relative_weights(&self) -> impl Iterator<Item = f64> {
         let greatest = self.weights().map_or(1.0, |weights| weights.iter().fold(0.0, |most, &weight| weight.max(most)));
@@ -83,6 +130,9 @@ impl<'a> Dataset<'a> {
     pub fn select(&self, rows: &[usize]) -> Result<Dataset<'_>> {
         let table = self.table.select(rows)?;
         let selected = Dataset::with_targets(table, self.targets.iter().map(|target| target.select(rows)).collect())?;
+        let groups = self.groups().map(|groups| rows.iter().map(|&row| groups[row]).collect());
+        let times = self.times().map(|times| rows.iter().map(|&row| times[row]).collect());
+        let selected = Dataset { groups, times, ..selected };
         match self.weights() {
             Some(weights) => selected.weighted(rows.iter().map(|&row| weights[row]).collect::<Vec<_>>()),
             None => Ok(selected),

@@ -61,6 +61,15 @@ impl RankedTable {
         }
     }
 
+    /// The least and the greatest value of each feature; they are infinite where it has no numbers.
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        let range = |values: &Floats| match values.len() {
+            0 => [f64::NEG_INFINITY, f64::INFINITY],
+            len => [values.at(0) + 0.0, values.at(len - 1) + 0.0],
+        };
+        self.values.iter().map(range).collect()
+    }
+
     fn collect<C>(ranked: Vec<Ranked<C>>, store: impl FnOnce(Vec<C>) -> Ranks) -> Self {
         let (values, missing, columns) = ranked.into_iter().map(|r| (r.values, r.missing, r.column)).collect();
         Self { values, missing, ranks: store(columns) }

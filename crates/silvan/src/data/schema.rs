@@ -114,7 +114,7 @@ impl Schema {
     }
 
     /// Where each feature lies in the table, or `None` where that is at its own index.
-    fn positions(&self, table: &Table) -> Result<Option<Vec<usize>>> {
+    pub(crate) fn positions(&self, table: &Table) -> Result<Option<Vec<usize>>> {
         let wanted = self.features.iter().map(|feature| &feature.name);
         match table.names().filter(|_| self.named) {
             None if table.width == self.features.len() => Ok(None),

@@ -43,6 +43,23 @@ impl Sparse<'_> {
         self.span(row).map(|index| (self.columns[index] as usize, self.values.at(index)))
     }
 
+    pub fn cell(&self, row: usize, column: usize) -> f64 {
+        let found = self.columns[self.span(row)].binary_search(&(column as u32));
+        found.map_or(0.0, |index| self.values.at(self.starts[row] + index))
+    }
+
+    pub fn with_constant(&self, column: usize, value: f64) -> Sparse<'static> {
+        let (mut starts, mut cells) = (vec![0], Vec::new());
+        for row in 0..self.starts.len() - 1 {
+            let (before, after) =
+                (self.row(row).filter(|cell| cell.0 < column), self.row(row).filter(|cell| cell.0 > column));
+            cells.extend(before.chain([(column, value)]).chain(after));
+            starts.push(cells.len());
+        }
+        let (columns, values): (Vec<u32>, Vec<f64>) = cells.into_iter().map(|cell| (cell.0 as u32, cell.1)).unzip();
+        Sparse { starts: starts.into(), columns: columns.into(), values: values.into() }
+    }
+
     pub fn borrowed(&self) -> Sparse<'_> {
         let (starts, columns) = (Cow::Borrowed(&*self.starts), Cow::Borrowed(&*self.columns));
         Sparse { starts, columns, values: self.values.borrowed() }

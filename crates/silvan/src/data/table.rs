@@ -133,10 +133,40 @@ impl<'a> Table<'a> {
             Storage::Columns(columns) => columns[position].borrowed(),
             Storage::Rows(values) => strided(values, position, self.width),
             Storage::Sparse(sparse) => {
-                let cell = |row| sparse.row(row).find(|&(column, _)| column == position).map_or(0.0, |cell| cell.1);
-                Column::numbers((0..self.rows).map(cell).collect::<Vec<_>>())
+                Column::numbers((0..self.rows).map(|row| sparse.cell(row, position)).collect::<Vec<_>>())
             }
         })
+    }
+
+    /// One value, or the code of a level, with NaN for a gap.
+    #[inline(always)]
+    pub(crate) fn cell(&self, row: usize, position: usize) -> f64 {
+        match &self.storage {
+            Storage::Rows(values) => values.at(row * self.width + position),
+            Storage::Columns(columns) => columns[position].cell(row),
+            Storage::Sparse(sparse) => sparse.cell(row, position),
+        }
+    }
+
+    /// This table with one value, or one level's code, throughout a column.
+    pub(crate) fn with_constant(&self, position: usize, value: f64) -> Table<'_> {
+        let storage = match &self.storage {
+            Storage::Rows(values) => {
+                let mut values: Vec<f64> = values.iter().collect();
+                values.chunks_exact_mut(self.width).for_each(|row| row[position] = value);
+                Storage::Rows(values.into())
+            }
+            Storage::Columns(columns) => {
+                let mut columns: Vec<Column> = columns.iter().map(Column::borrowed).collect();
+                match &mut columns[position] {
+                    Column::Numeric { values, .. } => *values = vec![value; self.rows].into(),
+                    Column::Categorical { codes, .. } => *codes = vec![value as u32; self.rows].into(),
+                }
+                Storage::Columns(columns)
+            }
+            Storage::Sparse(sparse) => Storage::Sparse(sparse.with_constant(position, value)),
+        };
+        Table { names: None, storage, ..*self }
     }
 
     /// A view of this table that copies no values.

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::Scored;
-use crate::model::first_greatest;
+use super::{Ranking, Scored};
+use crate::model::Decision;
 
 /// Log loss takes no probability as less than this, as scikit-learn does, so that one sure miss stays finite.
 const LEAST_PROBABILITY: f64 = f64::EPSILON;
+/// From this share of the rows on, a class dominates.
+const DOMINANT: f64 = 0.8;
 
 /// How well classes were predicted.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,10 +24,31 @@ pub struct ClassScores {
     pub auc: Option<f64>,
     /// The mean of the negated natural logarithm of the true class's probability.
     pub log_loss: f64,
+    /// The share of the Brier loss of guessing these rows' class shares that the model removes, like an R².
+    pub brier_skill: f64,
     /// The accuracy of always guessing these rows' most common class.
     pub majority_accuracy: f64,
+    /// The index of the positive class, for a model of two.
+    pub positive: Option<usize>,
+    /// Its share of the rows, which is the average precision of guessing.
+    pub positive_share: Option<f64>,
+    /// One for each of the confusion matrix's labels.
+    pub classes: Vec<ClassScore>,
     /// Which class was taken for which.
     pub confusion: Confusion,
+}
+
+/// How well one class was found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassScore {
+    /// The rows that have the class.
+    pub rows: usize,
+    /// The share that have it, of the rows that were predicted to; `None` if none was.
+    pub precision: Option<f64>,
+    /// The share of its rows that were predicted to have it; `None` if it has none.
+    pub recall: Option<f64>,
+    /// `None` unless there are rows of this class and of others.
+    pub ranking: Option<Ranking>,
 }
 
 /// The number of rows for each pair of true and predicted class, whatever their weights.
@@ -48,53 +71,65 @@ impl Confusion {
 }
 
 impl ClassScores {
-    pub(super) fn of(rows: &[Scored<u32>], labels: Vec<String>) -> Self {
-        let (mut totals, mut hits) = (vec![0.0; labels.len()], vec![0.0; labels.len()]);
-        let (mut counts, mut loss) = (BTreeMap::new(), 0.0);
+    pub(super) fn of(rows: &[Scored<u32>], labels: Vec<String>, decision: Option<Decision>) -> Self {
+        let [mut totals, mut hits, mut calls] = [(); 3].map(|()| vec![0.0; labels.len()]);
+        let (mut sizes, mut counts, mut log_loss, mut brier) = (vec![0; labels.len()], BTreeMap::new(), 0.0, 0.0);
         for row in rows {
-            let (truth, predicted) = (row.truth as usize, first_greatest(row.prediction));
+            let (truth, predicted) = (row.truth as usize, decision.unwrap_or_default().class_of(row.prediction));
             *counts.entry((truth, predicted)).or_default() += 1;
+            sizes[truth] += 1;
             totals[truth] += row.weight;
+            calls[predicted] += row.weight;
             hits[truth] += if predicted == truth { row.weight } else { 0.0 };
-            loss -= row.weight * libm::log(probability(row, truth).max(LEAST_PROBABILITY));
+            log_loss -= row.weight * libm::log(row.probability(truth).max(LEAST_PROBABILITY));
+            let squares: f64 = row.prediction.iter().map(|share| share * share).sum();
+            brier += row.weight * (squares - 2.0 * row.probability(truth) + 1.0);
         }
-        let present: Vec<usize> = (0..labels.len()).filter(|&class| totals[class] > 0.0).collect();
-        let (total, count) = (totals.iter().sum::<f64>(), present.len() as f64);
-        // Two classes mirror each other.
-        let ranked = if labels.len() == 2 { &present[..1.min(present.len())] } else { &present[..] };
-        let mean_auc = || ranked.iter().map(|&class| auc(rows, class)).sum::<f64>() / ranked.len() as f64;
+        let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
+        let of_class = |class: usize| ClassScore {
+            rows: sizes[class],
+            precision: ratio(hits[class], calls[class]),
+            recall: ratio(hits[class], totals[class]),
+            ranking: (sizes[class] > 0).then(|| Ranking::of(rows, class)).flatten(),
+        };
+        let (classes, total): (Vec<_>, f64) = ((0..labels.len()).map(of_class).collect(), totals.iter().sum());
+        let mean = |term: fn(&ClassScore) -> Option<f64>| {
+            ratio(classes.iter().filter_map(term).sum(), classes.iter().filter_map(term).count() as f64)
+        };
+        let guessing: f64 = totals.iter().map(|weight| weight * (1.0 - weight / total)).sum();
         Self {
             rows: rows.len(),
-            accuracy: accuracy(rows),
-            balanced_accuracy: present.iter().map(|&class| hits[class] / totals[class]).sum::<f64>() / count,
-            auc: (present.len() > 1).then(mean_auc),
-            log_loss: loss / total,
+            accuracy: accuracy(rows, decision.unwrap_or_default()),
+            balanced_accuracy: mean(|class| class.recall).unwrap_or(f64::NAN),
+            auc: mean(|class| Some(class.ranking.as_ref()?.auc)),
+            log_loss: log_loss / total,
+            brier_skill: ratio(guessing - brier, guessing).unwrap_or(0.0),
             majority_accuracy: totals.iter().fold(0.0, |most, &weight| weight.max(most)) / total,
+            positive: decision.map(|decision| decision.positive),
+            positive_share: decision.map(|decision| totals[decision.positive] / total),
+            classes,
             confusion: Confusion { labels, counts },
         }
     }
+
+    /// The positive class's average precision, for a model of two classes that both occur.
+    pub fn average_precision(&self) -> Option<f64> {
+        Some(self.classes[self.positive?].ranking.as_ref()?.average_precision)
+    }
+
+    /// Whether one class has so many of the rows that accuracy says little.
+    pub fn is_imbalanced(&self) -> bool {
+        self.majority_accuracy >= DOMINANT
+    }
 }
 
-pub(super) fn accuracy(rows: &[Scored<u32>]) -> f64 {
-    let hits = rows.iter().filter(|row| first_greatest(row.prediction) == row.truth as usize);
+pub(super) fn accuracy(rows: &[Scored<u32>], decision: Decision) -> f64 {
+    let hits = rows.iter().filter(|row| decision.class_of(row.prediction) == row.truth as usize);
     hits.fold(0.0, |sum, row| sum + row.weight) / rows.iter().map(|row| row.weight).sum::<f64>()
 }
 
-fn probability(row: &Scored<u32>, class: usize) -> f64 {
-    row.prediction.get(class).copied().unwrap_or(0.0)
-}
-
-/// The chance that a row of the class gets a higher probability for it than another row does; ties count half.
-fn auc(rows: &[Scored<u32>], class: usize) -> f64 {
-    let mut ranked: Vec<_> =
-        rows.iter().map(|row| (probability(row, class), row.truth as usize == class, row.weight)).collect();
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut area, mut positives, mut negatives) = (0.0, 0.0, 0.0);
-    for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
-        let weight = |is_positive: bool| tied.iter().filter(|row| row.1 == is_positive).map(|row| row.2).sum::<f64>();
-        area += weight(true) * (negatives + weight(false) / 2.0);
-        positives += weight(true);
-        negatives += weight(false);
+impl Scored<'_, u32> {
+    pub(super) fn probability(&self, class: usize) -> f64 {
+        self.prediction.get(class).copied().unwrap_or(0.0)
     }
-    area / positives / negatives
 }

@@ -2,7 +2,7 @@
 
 use super::{HoldOut, headline};
 use crate::data::Dataset;
-use crate::{Error, Predictions, Result, Run, Settings};
+use crate::{Error, Model, Predictions, Result, Run, Settings};
 
 /// A rise in accuracy or R² of at most this much is not worth more trees.
 const NEGLIGIBLE_RISE: f64 = 0.002;
@@ -33,19 +33,24 @@ impl Settings {
     pub fn curve(&self, data: &Dataset, split: &HoldOut, run: Run) -> Result<Curve> {
         let (train, test) = split.divide(data)?;
         let model = self.fit(&train, run)?;
-        // A selection keeps the numbering of the classes, so the targets need no aligning.
-        let score = |rows: &Dataset, stage: &Predictions| headline(&rows.targets()[0].truth, rows, stage.of_output(0));
-        let (mut held_out, mut out_of_bag) = (Vec::new(), Vec::new());
-        model.stages(test.table(), run, |stage| held_out.push(score(&test, stage)))?;
+        let held_out = model.scores_by_trees(&test, false, run)?;
         let out_of_bag = match model.out_of_bag(&train, run).and_then(|whole| whole.check_coverage()) {
-            Ok(()) => {
-                model.out_of_bag_stages(&train, run, |stage| out_of_bag.push(score(&train, stage)))?;
-                Ok(out_of_bag)
-            }
+            Ok(()) => Ok(model.scores_by_trees(&train, true, run)?),
             Err(Error::NoOutOfBag(reason)) => Err(reason),
             Err(error) => return Err(error),
         };
         Ok(Curve { held_out, out_of_bag, is_accuracy: data.is_classification(), test_rows: test.rows() })
+    }
+}
+
+impl Model {
+    /// Accuracy or R² of the first target after each tree: of all rows, or out of bag on the training rows. It is NaN
+    /// while no row is out of bag.
+    pub fn scores_by_trees(&self, data: &Dataset, out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
+        let ((truth, _), mut scores) = (data.targets()[0].align(&self.outputs()[0])?, Vec::new());
+        let visit = |stage: &Predictions| scores.push(headline(&truth, data, stage));
+        if out_of_bag { self.out_of_bag_stages(data, run, visit) } else { self.stages(data.table(), run, visit) }?;
+        Ok(scores)
     }
 }
 

@@ -1,10 +1,10 @@
-//! Divides rows into those to learn from and those to be scored on, with each class in its share on both sides.
+//! Divides rows into those to learn from and those to be scored on, with groups kept together.
 
 use crate::data::Dataset;
 use crate::error::ensure_data;
 use crate::sample::Random;
 use crate::settings::require;
-use crate::{Result, Target};
+use crate::{Error, Result, Target};
 
 /// A division of a dataset's rows, to be passed to [`Dataset::select`]. Rows of weight zero are on neither side.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,14 +16,8 @@ pub struct HoldOut {
 }
 
 impl HoldOut {
-    fn new(mut train: Vec<usize>, mut test: Vec<usize>) -> Self {
-        train.sort_unstable();
-        test.sort_unstable();
-        Self { train, test }
-    }
-
     /// The training rows and the test rows, unless the latter can give no score.
-    pub(super) fn divide<'d>(&self, data: &'d Dataset) -> Result<(Dataset<'d>, Dataset<'d>)> {
+    pub fn divide<'d>(&self, data: &'d Dataset) -> Result<(Dataset<'d>, Dataset<'d>)> {
         let has_score = data.is_classification() || self.test.len() >= 2;
         ensure_data!(has_score, "R² needs at least two held-out rows; hold out more, or use fewer folds");
         Ok((data.select(&self.train)?, data.select(&self.test)?))
@@ -32,7 +26,8 @@ impl HoldOut {
 
 impl Dataset<'_> {
     /// Holds out a random share of the rows, and as near that share of each class of the first target as can be.
-    /// Every class keeps a row to learn from.
+    /// Every class keeps a row to learn from. With groups, it holds out that share of the groups, each of which counts
+    /// as its first row. With times, it holds out the latest rows, or the groups that begin last.
     ///
     /// ```
     /// # use silvan::{Run, Settings, Synthetic};
@@ -47,40 +42,82 @@ impl Dataset<'_> {
         require(test_size > 0.0 && test_size < 1.0, "test_size", "must be above 0 and below 1")?;
         let (rows, target) = (self.shuffled_by_class(seed), &self.targets()[0]);
         let wanted = ((test_size * rows.len() as f64).round() as usize).max(1) as u128;
-        let (mut train, mut test) = (Vec::new(), Vec::new());
+        if let Some(times) = self.times() {
+            return Ok(self.with_whole_groups(&latest(rows, times, wanted as usize)?));
+        }
+        let (mut seen, mut test) = (0, Vec::new());
         for class in rows.chunk_by(|&a, &b| class_of(target, a) == class_of(target, b)) {
             // Rounding the running total, and not each class, keeps many small classes from all rounding down.
-            let (seen, all) = ((train.len() + test.len() + class.len()) as u128, rows.len() as u128);
+            seen += class.len() as u128;
+            let all = rows.len() as u128;
             let due = ((seen * wanted + all / 2) / all) as usize - test.len();
             let most = ((test_size * class.len() as f64).ceil() as usize).min(class.len() - 1);
-            let (held, kept) = class.split_at(due.min(most));
-            test.extend(held);
-            train.extend(kept);
+            test.extend(&class[..due.min(most)]);
         }
-        ensure_data!(!test.is_empty(), "there are too few rows to hold any out");
-        Ok(HoldOut::new(train, test))
+        ensure_data!(!test.is_empty(), "there are too few {} to hold any out", self.units());
+        Ok(self.with_whole_groups(&test))
     }
 
     /// The divisions of a cross-validation: each row is held out once, and each class is spread evenly over the folds.
-    pub fn folds(&self, folds: usize, seed: u64) -> Result<impl ExactSizeIterator<Item = HoldOut> + Clone + use<>> {
+    /// Groups stay together. Times are refused, since folds would learn from the future.
+    pub fn folds(&self, folds: usize, seed: u64) -> Result<impl ExactSizeIterator<Item = HoldOut> + Clone> {
         let rows = self.shuffled_by_class(seed);
+        require(self.times().is_none(), "folds", "would learn from the future; hold out the latest rows instead")?;
         require(folds >= 2, "folds", "must be at least 2")?;
-        require(folds <= rows.len(), "folds", &format!("must be at most the number of rows, {}", rows.len()))?;
-        Ok((0..folds).map(move |fold| {
-            let side = |is_held| rows.iter().enumerate().filter(move |(place, _)| (place % folds == fold) == is_held);
-            let [train, test] = [false, true].map(|is_held| side(is_held).map(|(_, &row)| row).collect());
-            HoldOut::new(train, test)
-        }))
+        require(
+            folds <= rows.len(),
+            "folds",
+            &format!("must be at most the number of {}, {}", self.units(), rows.len()),
+        )?;
+        Ok((0..folds)
+            .map(move |fold| self.with_whole_groups(&rows[fold..].iter().step_by(folds).copied().collect::<Vec<_>>())))
     }
 
-    /// The rows that have weight, class after class, in a random order within each.
+    fn units(&self) -> &'static str {
+        if self.groups().is_some() { "groups" } else { "rows" }
+    }
+
+    fn group_of(&self, row: usize) -> usize {
+        self.groups().map_or(row, |groups| groups[row] as usize)
+    }
+
+    /// A flag for each number that a group may have.
+    fn group_flags(&self) -> Vec<bool> {
+        vec![false; (0..self.rows()).map(|row| self.group_of(row) + 1).max().unwrap_or(0)]
+    }
+
+    fn rows_with_weight(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows()).filter(|&row| self.weights().is_none_or(|weights| weights[row] > 0.0))
+    }
+
+    /// Holds out these rows, and all others of their groups.
+    fn with_whole_groups(&self, held: &[usize]) -> HoldOut {
+        let mut is_held = self.group_flags();
+        held.iter().for_each(|&row| is_held[self.group_of(row)] = true);
+        let (test, train) = self.rows_with_weight().partition(|&row| is_held[self.group_of(row)]);
+        HoldOut { train, test }
+    }
+
+    /// The first or earliest row with weight of each group, class after class, in a random order within each.
     fn shuffled_by_class(&self, seed: u64) -> Vec<usize> {
-        let has_weight = |row: &usize| self.weights().is_none_or(|weights| weights[*row] > 0.0);
-        let (mut rows, mut random) = ((0..self.rows()).filter(has_weight).collect::<Vec<_>>(), Random::new(seed));
+        let (mut rows, mut is_seen) = (self.rows_with_weight().collect::<Vec<_>>(), self.group_flags());
+        if let Some(times) = self.times() {
+            rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+        }
+        rows.retain(|&row| !std::mem::replace(&mut is_seen[self.group_of(row)], true));
+        let mut random = Random::new(seed);
         (1..rows.len()).for_each(|last| rows.swap(last, random.below(last + 1)));
         rows.sort_by_key(|&row| class_of(&self.targets()[0], row));
         rows
     }
+}
+
+/// About `wanted` of the rows. Those of one time stay on one side.
+fn latest(mut rows: Vec<usize>, times: &[f64], wanted: usize) -> Result<Vec<usize>> {
+    rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+    let borders = (1..rows.len()).filter(|&place| times[rows[place - 1]] < times[rows[place]]);
+    let border = borders.min_by_key(|border| (rows.len() - border).abs_diff(wanted));
+    Ok(rows.split_off(border.ok_or_else(|| Error::Data("all rows begin at one time, so none are the latest".into()))?))
 }
 
 fn class_of(target: &Target, row: usize) -> Option<u32> {

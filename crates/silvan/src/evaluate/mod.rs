@@ -1,22 +1,34 @@
 //! Scores predictions against the truth, on new rows or out of bag.
 
 mod classes;
+mod coverage;
 mod curve;
+mod familiarity;
 mod hold_out;
+mod loss;
 mod out_of_bag;
+mod ranking;
+mod suspects;
 mod trial;
 mod values;
 
-pub use classes::{ClassScores, Confusion};
+pub use classes::{ClassScore, ClassScores, Confusion};
+pub use coverage::{Coverage, IntervalScores};
 pub use curve::Curve;
+pub use familiarity::Familiarity;
 pub use hold_out::HoldOut;
+pub(crate) use loss::SquaredLoss;
 pub use out_of_bag::OutOfBag;
+pub(crate) use out_of_bag::{count_voters, mark_bags};
+pub(crate) use ranking::best_threshold;
+pub use ranking::{CalibrationBin, Ranking};
+pub use suspects::{Diagnosis, Suspicion};
 pub use trial::{Method, Trial};
 pub use values::ValueScores;
 
-use crate::data::{Dataset, Truth};
+use crate::data::{Dataset, Output, Target, Truth};
 use crate::error::ensure_data;
-use crate::model::Model;
+use crate::model::{Decision, Model};
 use crate::{Predictions, Result, Run};
 
 /// The scores of one output. Rows count by their weights, if the data has any.
@@ -35,6 +47,11 @@ impl Evaluation {
             Self::Classes(scores) => scores.accuracy,
             Self::Values(scores) => scores.r2,
         }
+    }
+
+    /// The scores of a classifier.
+    pub fn as_classes(&self) -> Option<&ClassScores> {
+        if let Self::Classes(scores) = self { Some(scores) } else { None }
     }
 }
 
@@ -69,10 +86,12 @@ impl Model {
 }
 
 /// [`Evaluation::score`] alone, which needs no sorting and no probabilities. It is NaN where no row is scored.
-pub(crate) fn headline<'a>(truth: &Truth, data: &Dataset, predictions: impl Iterator<Item = &'a [f64]>) -> f64 {
+fn headline(truth: &Truth, data: &Dataset, predictions: &Predictions) -> f64 {
     match truth {
-        Truth::Classes(classes) => classes::accuracy(&scored(classes, data, predictions)),
-        Truth::Values(values) => match &scored(values, data, predictions)[..] {
+        Truth::Classes(classes) => {
+            classes::accuracy(&scored(classes, data, predictions.of_output(0)), predictions.decision())
+        }
+        Truth::Values(values) => match &scored(values, data, predictions.of_output(0))[..] {
             [] => f64::NAN,
             rows => ValueScores::of(rows).r2,
         },
@@ -91,16 +110,28 @@ fn scored<'a, T: Copy>(
 }
 
 fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec<Evaluation>> {
-    let outputs = model.profile.align_targets(data)?.into_iter().zip(model.outputs()).enumerate();
-    let evaluations = outputs.map(|(index, ((truth, unknown), output))| {
-        let rows = predictions.of_output(index);
-        match truth {
-            Truth::Values(values) => Evaluation::Values(ValueScores::of(&scored(&values, data, rows))),
-            Truth::Classes(classes) => {
-                let known = output.classes.iter().flat_map(|classes| classes.labels()).cloned();
-                Evaluation::Classes(ClassScores::of(&scored(&classes, data, rows), known.chain(unknown).collect()))
-            }
+    model.profile.check_outputs(data)?;
+    let outputs = data.targets().iter().zip(model.outputs()).enumerate();
+    outputs
+        .map(|(index, (target, output))| {
+            score_output(target, output, model.decision(), data, predictions.of_output(index))
+        })
+        .collect()
+}
+
+/// Scores the predictions of one of the data's targets.
+pub(crate) fn score_output<'a>(
+    target: &Target,
+    output: &Output,
+    decision: Option<Decision>,
+    data: &Dataset,
+    predictions: impl Iterator<Item = &'a [f64]>,
+) -> Result<Evaluation> {
+    Ok(match target.align(output)? {
+        (Truth::Values(values), _) => Evaluation::Values(ValueScores::of(&scored(&values, data, predictions))),
+        (Truth::Classes(classes), unknown) => {
+            let labels = output.classes.iter().flat_map(|classes| classes.labels()).cloned().chain(unknown);
+            Evaluation::Classes(ClassScores::of(&scored(&classes, data, predictions), labels.collect(), decision))
         }
-    });
-    Ok(evaluations.collect())
+    })
 }

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::{Evaluation, score};
-use crate::data::fingerprint::fingerprint;
+use super::{Evaluation, Familiarity, score};
 use crate::data::{Dataset, Table};
 use crate::model::Model;
 use crate::predict::is_skipped;
+use crate::run::Job;
 use crate::sample::Sampler;
 use crate::{Error, Predictions, Result, Run};
 
@@ -37,27 +37,28 @@ impl Model {
     }
 
     /// The aligned training table, and for each tree a bit for each row that it drew.
-    fn redraw_bags<'a>(&'a self, data: &'a Dataset, run: Run) -> Result<(Table<'a>, Vec<Vec<u64>>)> {
-        let (bagging, (table, truths)) = (self.bagging()?, self.profile.align(data)?);
-        let bags = run.execute(0, |job| {
-            let expected = self.origin.as_ref().map(|origin| (origin.rows, origin.fingerprint));
-            if expected != Some((data.rows(), fingerprint(&table, &truths))) {
-                return Err(Error::NoOutOfBag("these are not the rows that the model was fitted on".into()));
-            }
-            let sampler = Sampler::new(bagging);
-            let bags = self.trees.par_iter().map(|tree| {
-                let mut bag = vec![0u64; data.rows().div_ceil(64)];
-                sampler.draw(tree.seed(), |row| bag[row / 64] |= 1 << (row % 64));
-                job.check().map(|()| bag)
-            });
-            bags.collect()
-        })?;
-        Ok((table, bags))
+    pub(crate) fn redraw_bags<'a>(&'a self, data: &'a Dataset, run: Run) -> Result<(Table<'a>, Vec<Vec<u64>>)> {
+        let bagging = self.bagging()?;
+        if self.familiarity(data, run)? != Familiarity::Training {
+            return Err(Error::NoOutOfBag("these are not the rows that the model was fitted on".into()));
+        }
+        let bags = run.execute(0, |job| mark_bags(self, &Sampler::new(bagging), data.rows(), job))?;
+        Ok((self.schema().align(data.table())?, bags))
     }
 }
 
+/// For each tree, a bit for each row that is not out of its bag.
+pub(crate) fn mark_bags(model: &Model, sampler: &Sampler, rows: usize, job: &Job) -> Result<Vec<Vec<u64>>> {
+    let bags = model.trees.par_iter().map(|tree| {
+        let mut bag = vec![0u64; rows.div_ceil(64)];
+        sampler.touch(tree.seed(), |row| bag[row / 64] |= 1 << (row % 64));
+        job.check().map(|()| bag)
+    });
+    bags.collect()
+}
+
 /// For each row, the trees that did not draw it.
-fn count_voters(bags: &[Vec<u64>], rows: usize) -> Vec<u32> {
+pub(crate) fn count_voters(bags: &[Vec<u64>], rows: usize) -> Vec<u32> {
     let mut voters = vec![0; rows];
     voters.par_chunks_mut(64).enumerate().for_each(|(word, voters)| {
         for bag in bags {

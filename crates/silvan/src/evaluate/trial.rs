@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::HoldOut;
+use super::{Evaluation, HoldOut};
 use crate::data::Dataset;
-use crate::{Baseline, Result, Run, Settings};
+use crate::{Baseline, Model, Result, Run, Settings};
 
 /// Something that can be fitted and scored.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,10 +16,18 @@ pub enum Method {
 }
 
 /// How a method did on one division of the rows.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Trial {
     /// Accuracy or R² of the first target, on the held-out rows.
     pub score: f64,
+    /// For classes, the mean of their recalls.
+    pub balanced_accuracy: Option<f64>,
+    /// For two classes, the average precision of each.
+    pub average_precisions: Option<[f64; 2]>,
+    /// Whether one class has so many of the held-out rows that accuracy says little.
+    pub is_imbalanced: bool,
+    /// The fitted trees, unless the method is linear.
+    pub model: Option<Model>,
     /// The time that fitting took.
     pub fit_time: Duration,
     /// False where a linear model ran out of steps before it was solved.
@@ -44,12 +52,32 @@ impl Method {
         Ok(match self {
             Self::Trees(settings) => {
                 let (model, fit_time) = (settings.fit(&train, run)?, start.elapsed());
-                Trial { score: model.evaluate(&test, run)?[0].score(), fit_time, is_solved: true }
+                let trial = Trial::new(&model.evaluate(&test, run)?[0], fit_time);
+                Trial { model: Some(model), ..trial }
             }
             Self::Linear(baseline) => {
                 let (model, fit_time) = (baseline.fit(&train, run)?, start.elapsed());
-                Trial { score: model.score(&test, run)?, fit_time, is_solved: model.is_solved() }
+                Trial { is_solved: model.is_solved(), ..Trial::new(&model.evaluate(&test, run)?, fit_time) }
             }
         })
+    }
+}
+
+impl Trial {
+    fn new(evaluation: &Evaluation, fit_time: Duration) -> Self {
+        let scores = evaluation.as_classes();
+        let average_precisions = scores.and_then(|scores| match &scores.classes[..] {
+            [first, second] => Some([first.ranking.as_ref()?, second.ranking.as_ref()?].map(|r| r.average_precision)),
+            _ => None,
+        });
+        Self {
+            score: evaluation.score(),
+            balanced_accuracy: scores.map(|scores| scores.balanced_accuracy),
+            average_precisions,
+            is_imbalanced: scores.is_some_and(|scores| scores.is_imbalanced()),
+            model: None,
+            fit_time,
+            is_solved: true,
+        }
     }
 }

@@ -40,7 +40,10 @@ impl<'t> Bag<'t> {
         match &weighting.factors {
             Factors::Ones => {}
             Factors::Whole(factors) => self.draws.iter_mut().zip(factors).for_each(|(count, factor)| *count *= factor),
-            Factors::Real(weights) => self.real_weights.extend(weights),
+            Factors::Real(weights) => {
+                self.real_weights
+                    .extend(weights.iter().zip(&self.draws).map(|(weight, &count)| weight * f64::from(count)));
+            }
         }
         self.rows.fill(order.iter().zip(labels).map(|(&id, &label)| (id as u32, self.draws[id as usize], label)));
         if plan.balance_bags {
@@ -53,7 +56,9 @@ impl<'t> Bag<'t> {
     }
 
     fn balance(&mut self) {
-        self.real_weights.extend(self.draws.iter().map(|&count| f64::from(count)));
+        if self.real_weights.is_empty() {
+            self.real_weights.extend(self.draws.iter().map(|&count| f64::from(count)));
+        }
         for (truth, output) in self.training.truths.iter().zip(&self.training.profile.outputs) {
             let classes = truth.classes().unwrap_or_default();
             let drawn = classes.iter().zip(&self.draws).map(|(&class, &count)| (class, count.into()));

@@ -81,7 +81,7 @@ fn weighting(training: &Training, weights: &[f64], class_factors: &[f64]) -> Wei
     }
     let rows = weights.len();
     Weighting::new(
-        Some(&Bagging { rows, draws: rows, replace: true, weights: Some(weights.to_vec()), strata: None }),
+        Some(&Bagging { rows, draws: rows, replace: true, weights: Some(weights.to_vec()), ..Bagging::default() }),
         None,
     )
 }

@@ -6,7 +6,7 @@ use super::tally::Tallies;
 use super::threshold::midway;
 use crate::data::{Float, with_floats};
 use crate::limits::MAX_TARGET;
-use crate::model::{Answers, ClassShares, Leaves, LevelOrder, Recorded, Split, Tree};
+use crate::model::{Answers, ClassShares, LeafTargets, Leaves, LevelOrder, Recorded, Split, Tree};
 use crate::{Base, Criterion};
 
 /// `grouped` says that the rows of each leaf are still grouped by class, as they are unless a split was undone.
@@ -17,13 +17,15 @@ pub(super) fn finish(draft: &Draft, bag: &Bag, seed: u64, grouped: bool) -> Tree
     let (leaf_nodes, weights) =
         (&places[draft.splits.len()..], node_weights(draft, bag, &places[draft.splits.len()..]));
     let mut answerer = Answerer::new(draft, bag);
+    let answers = match bag.training.is_classification() {
+        true => answerer.classes(leaf_nodes, grouped),
+        false => answerer.values(leaf_nodes),
+    };
     let leaves = Leaves {
         weights: leaf_nodes.iter().map(|&node| weights[node as usize]).collect(),
         rows: leaf_nodes.iter().map(|&node| draft.rows(node).len() as u32).collect(),
-        answers: match bag.training.is_classification() {
-            true => answerer.classes(leaf_nodes, grouped),
-            false => answerer.values(leaf_nodes),
-        },
+        targets: bag.training.plan.keeps_targets.then(|| leaf_targets(draft, bag, leaf_nodes, &answers)),
+        answers,
     };
     Tree {
         seed,
@@ -54,6 +56,19 @@ fn node_weights(draft: &Draft, bag: &Bag, leaf_nodes: &[u32]) -> Vec<f64> {
         weights[split.node as usize] = draft.children(split).map(|child| weights[child as usize]).sum();
     }
     weights
+}
+
+fn leaf_targets(draft: &Draft, bag: &Bag, leaf_nodes: &[u32], answers: &Answers) -> LeafTargets {
+    let (values, ids) = (bag.training.truths[0].values().unwrap_or_default(), bag.rows.ids());
+    let (mut all, mut own) = (LeafTargets::default(), Vec::new());
+    for (leaf, &node) in (0..).zip(leaf_nodes) {
+        let mut answer = [0.0];
+        answers.add(leaf, &mut answer);
+        own.clear();
+        own.extend(draft.rows(node).map(|place| (values[ids[place] as usize] + 0.0, bag.weight_at(place))));
+        all.push(if own.iter().all(|target| target.0 == answer[0]) { &[] } else { &own });
+    }
+    all
 }
 
 fn splits(draft: &Draft, bag: &Bag, weights: &[f64]) -> Vec<Split> {

@@ -1,19 +1,22 @@
 //! Prepares the data of a fit, and grows the independent trees of forests, extra trees and bagging.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::boosting::boost;
 use super::grower::Grower;
 use super::plan::Plan;
+use super::settling::{ROUND, Settling};
 use super::training::Training;
 use super::weights::{Weighting, bagging, row_weights};
-use crate::data::fingerprint::fingerprint;
+use crate::data::fingerprint::Fingerprint;
 use crate::data::{Dataset, Schema};
 use crate::error::within_limit;
 use crate::limits::MAX_ROWS;
-use crate::model::{Model, Origin, Profile};
+use crate::model::{Decision, Model, Origin, Profile};
 use crate::run::{Job, share_out};
 use crate::sample::mix;
+use crate::settings::require;
 use crate::{Algorithm, Error, Result, Run, Settings};
 
 impl Settings {
@@ -30,7 +33,17 @@ impl Settings {
     /// ```
     pub fn fit(&self, data: &Dataset, run: Run) -> Result<Model> {
         self.check()?;
-        run.execute(self.trees, |job| self.grow(data, None, job))
+        run.execute(self.trees, |job| self.complete(self.grow(data, None, 0..self.trees, job)?, data, job.run()))
+    }
+
+    /// Grows only these of the trees, so that machines can share a fit. Joining the shares in order with
+    /// [`Model::with_members`], and then calling [`Settings::complete`], gives the model of [`Settings::fit`].
+    pub fn fit_share(&self, data: &Dataset, trees: Range<usize>, run: Run) -> Result<Model> {
+        self.check()?;
+        let are_independent = self.algorithm != Algorithm::AdaBoost && !self.settles;
+        require(are_independent, "trees", "can be shared out only if they are independent and their number is fixed")?;
+        require(!trees.is_empty() && trees.end <= self.trees, "trees", "must hold every tree of the share")?;
+        run.execute(trees.len(), |job| self.grow(data, None, trees, job))
     }
 
     /// Keeps the trees of `model`, and adds more until there are [`Settings::trees`]. With the same data and settings,
@@ -39,10 +52,11 @@ impl Settings {
         self.check()?;
         let too_few = || Error::setting("trees", format!("must be at least the model's {}", model.trees.len()));
         let more = self.trees.checked_sub(model.trees.len()).ok_or_else(too_few)?;
-        run.execute(more, |job| self.grow(data, Some(model), job))
+        let more = model.trees.len()..model.trees.len() + more;
+        run.execute(more.len(), |job| self.complete(self.grow(data, Some(model), more, job)?, data, job.run()))
     }
 
-    fn grow(&self, data: &Dataset, start: Option<&Model>, job: &Job) -> Result<Model> {
+    fn grow(&self, data: &Dataset, start: Option<&Model>, indices: Range<usize>, job: &Job) -> Result<Model> {
         within_limit(data.rows(), MAX_ROWS, "rows")?;
         let weights = row_weights(self, data)?;
         let selected = without_weightless_rows(data, weights.as_deref())?;
@@ -55,6 +69,7 @@ impl Settings {
 
         let fresh = self.profile(schema, data, &plan);
         let profile = start.map_or(Ok(fresh), |model| self.continued(model, &plan, kept))?;
+        let profile = Profile { decision: self.decision(data)?, ..profile };
 
         let (table, truths) = profile.align(kept)?;
         let mut trees = start.map_or(Vec::new(), |model| model.trees.clone());
@@ -68,13 +83,26 @@ impl Settings {
             let grow = |grower: &mut Grower, index: usize| {
                 grower.grow(mix(self.seed, index as u64), &weighting).map(Arc::new).inspect(|_| job.advance(1))
             };
-            trees.extend(share_out(trees.len()..self.trees, || Grower::new(&training), grow)?);
+            let grow = |indices| share_out(indices, || Grower::new(&training), grow);
+            if let Some(sampler) = weighting.sampler.as_ref().filter(|_| self.settles) {
+                let mut settling = Settling::new(&training, kept, &table);
+                for round in (0..self.trees).step_by(ROUND).map(|first| first..self.trees.min(first + ROUND)) {
+                    job.expect(round.end.saturating_sub(indices.start));
+                    trees.extend(grow(trees.len()..round.end)?);
+                    if settling.add(&trees[round.clone()], sampler)? && round.end == trees.len() {
+                        break;
+                    }
+                }
+            } else {
+                trees.extend(grow(indices)?);
+            }
         }
+        let ranges = training.table.ranges();
         drop(training);
 
         let (table, truths) = if selected.is_some() { profile.align(data)? } else { (table, truths) };
-        let (fingerprint, bagging) = (fingerprint(&table, &truths), bagging(self, data, weights.as_deref())?);
-        let origin = Some(Arc::new(Origin { rows: data.rows(), fingerprint, bagging }));
+        let (fingerprint, bagging) = (Fingerprint::of(&table, &truths), bagging(self, data, weights.as_deref())?);
+        let origin = Some(Arc::new(Origin { rows: data.rows(), fingerprint, ranges, bagging }));
         let is_shared = start.is_none_or(|model| model.origin == origin);
         Ok(Model::new(Arc::new(Profile { members, ..profile }), trees, origin.filter(|_| is_shared)))
     }
@@ -82,7 +110,8 @@ impl Settings {
     pub(super) fn profile(&self, schema: Schema, data: &Dataset, plan: &Plan) -> Profile {
         let outputs = data.targets().iter().map(|target| target.output().clone()).collect();
         let Self { algorithm, base, vote, .. } = *self;
-        Profile { schema, outputs, algorithm, base, criterion: plan.criterion, vote, members: Vec::new() }
+        let (criterion, decision) = (plan.criterion, Decision::default());
+        Profile { schema, outputs, algorithm, base, criterion, vote, decision, members: Vec::new() }
     }
 
     /// The profile of a model that gains trees from `data`.
@@ -99,6 +128,7 @@ impl Settings {
             () if [self.algorithm, model.algorithm()].contains(&Algorithm::AdaBoost) => {
                 refuse("boosting cannot resume")
             }
+            () if self.quantiles != model.has_quantiles() => refuse("only some trees would have quantiles"),
             () => Ok(Profile { vote: self.vote, ..Profile::clone(&model.profile) }),
         }
     }

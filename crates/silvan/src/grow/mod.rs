@@ -6,6 +6,7 @@
 mod bag;
 mod boosting;
 
+mod completion;
 mod draft;
 mod finish;
 mod gains;
@@ -17,6 +18,7 @@ mod orders;
 mod plan;
 mod pruning;
 mod search;
+mod settling;
 mod splitter;
 mod subsets;
 mod tally;

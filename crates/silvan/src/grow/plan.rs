@@ -12,6 +12,7 @@ const MOST_TUNED_SLOTS: usize = 60;
 
 pub(super) struct Plan {
     pub base: Base,
+    pub keeps_targets: bool,
     pub criterion: Criterion,
     /// The features that each tree draws, and whether with replacement, unless it has all.
     pub tree_features: Option<(usize, bool)>,
@@ -54,6 +55,8 @@ impl Plan {
         let is_boosted = settings.algorithm == Algorithm::AdaBoost;
         require(!is_boosted || data.targets().len() == 1, "algorithm", "AdaBoost takes one target only")?;
         let usual_depth = is_boosted.then_some(if data.is_classification() { 1 } else { 3 });
+        let has_one_value = data.targets().len() == 1 && !data.is_classification();
+        require(!settings.quantiles || has_one_value, "quantiles", "needs one target of numbers")?;
         let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
         let has_levels = schema.features().iter().any(|feature| feature.levels().is_some());
         let slots: usize = data.targets().iter().map(|target| target.output().width()).sum();
@@ -65,6 +68,7 @@ impl Plan {
         Ok(Self {
             criterion,
             base: settings.base,
+            keeps_targets: settings.quantiles,
             tree_features,
             tries,
             random_cuts: settings.random_cuts,

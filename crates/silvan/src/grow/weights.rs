@@ -1,5 +1,7 @@
 //! Combines the weights of rows and of classes, and decides how bags are drawn.
 
+use std::collections::HashSet;
+
 use crate::data::{Dataset, power_of_two_scale};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_ROWS;
@@ -73,18 +75,26 @@ pub(super) fn bagging(settings: &Settings, data: &Dataset, weights: Option<&[f64
     let eligible = || (0..data.rows()).filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0));
     let strata =
         data.targets()[0].as_classes().filter(|_| replace && settings.class_weights == ClassWeights::BalancedDraws);
-    let mut draws = settings.max_samples.map_or(eligible().count(), |amount| amount.of(eligible().count(), f64::floor));
+    require(
+        strata.is_none() || data.targets().len() == 1,
+        "class_weights",
+        "can balance the draws for one target only",
+    )?;
+    let (rows, groups) = (eligible().count(), data.groups());
+    let mut draws = settings.max_samples.map_or(rows, |amount| amount.of(rows, f64::floor));
     within_limit(draws, MAX_ROWS, "draws in a bag")?;
-    require(replace || draws <= eligible().count(), "max_samples", "must not exceed the rows without a bootstrap")?;
-    if let Some(classes) = strata {
-        require(data.targets().len() == 1, "class_weights", "can balance the draws for one target only")?;
+    require(replace || draws <= rows, "max_samples", "must not exceed the rows without a bootstrap")?;
+    if let Some(groups) = groups {
+        // The same share of the groups as of the rows.
+        draws = (draws * eligible().map(|row| groups[row]).collect::<HashSet<_>>().len() / rows).max(1);
+    } else if let Some(classes) = strata {
         let mut sizes = vec![0; data.targets()[0].output().width()];
         eligible().for_each(|row| sizes[classes[row] as usize] += 1);
         sizes.retain(|&size| size > 0);
         draws = sizes.iter().fold(draws / sizes.len(), |least, &size| least.min(size)).max(1);
     }
     let (weights, strata) = (weights.map(<[f64]>::to_vec), strata.map(<[u32]>::to_vec));
-    Ok(Some(Bagging { rows: data.rows(), draws, replace, weights, strata }))
+    Ok(Some(Bagging { rows: data.rows(), draws, replace, weights, strata, groups: groups.map(<[u32]>::to_vec) }))
 }
 
 /// Which rows a tree takes, and how much each counts.
@@ -103,11 +113,13 @@ pub(super) enum Factors {
 }
 
 impl Weighting {
-    /// With a bootstrap, the weights are already in the bagging, as chances.
+    /// With a bootstrap of single rows, the weights are already in the bagging, as chances.
     pub fn new(bagging: Option<&Bagging>, weights: Option<&[f64]>) -> Self {
-        let are_counts =
-            |all: &[f64]| all.iter().all(|w| w.fract() == 0.0) && all.iter().sum::<f64>() <= MAX_ROWS as f64;
-        let factors = match weights.filter(|_| bagging.is_none_or(|bagging| !bagging.replace)) {
+        let are_counts = |all: &[f64]| {
+            let repeats_rows = bagging.is_some_and(|bagging| bagging.replace);
+            !repeats_rows && all.iter().all(|w| w.fract() == 0.0) && all.iter().sum::<f64>() <= MAX_ROWS as f64
+        };
+        let factors = match weights.filter(|_| !bagging.is_some_and(Bagging::draws_by_weight)) {
             None => Factors::Ones,
             Some(weights) if are_counts(weights) => {
                 Factors::Whole(weights.iter().map(|&weight| weight as i32).collect())

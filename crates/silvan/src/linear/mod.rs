@@ -12,7 +12,7 @@ use self::design::{Design, Encoding, Scaling};
 use self::loss::Loss;
 use crate::data::{Dataset, Output, Schema, Table, Truth};
 use crate::error::{ensure_data, within_limit};
-use crate::evaluate::headline;
+use crate::evaluate::{Evaluation, score_output};
 use crate::limits::MAX_COEFFICIENTS;
 use crate::{Result, Run};
 
@@ -93,8 +93,13 @@ impl LinearModel {
 
     /// Accuracy or R² on the first target of `data`.
     pub fn score(&self, data: &Dataset, run: Run) -> Result<f64> {
-        let (truth, _) = data.targets()[0].align(&self.output)?;
-        Ok(headline(&truth, data, self.predict(data.table(), run)?.chunks_exact(self.output.width())))
+        Ok(self.evaluate(data, run)?.score())
+    }
+
+    /// Margins are no probabilities, so only the scores that rank or count rows mean anything.
+    pub(crate) fn evaluate(&self, data: &Dataset, run: Run) -> Result<Evaluation> {
+        let margins = self.predict(data.table(), run)?;
+        score_output(&data.targets()[0], &self.output, None, data, margins.chunks_exact(self.output.width()))
     }
 
     /// Whether the solver reached the minimum before it ran out of steps.

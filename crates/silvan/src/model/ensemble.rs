@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Tree;
+use super::{Answers, Decision, Tree};
+use crate::data::fingerprint::Fingerprint;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
 use crate::error::ensure_data;
 use crate::predict::Layout;
@@ -20,7 +21,17 @@ pub struct Model {
     pub(crate) trees: Vec<Arc<Tree>>,
     /// `None` where the trees come from different rows.
     pub(crate) origin: Option<Arc<Origin>>,
+    /// It holds for these very trees, so a model of other trees starts without one.
+    pub(crate) calibration: Option<Arc<Calibration>>,
     pub(crate) layout: Arc<Layout>,
+}
+
+/// How deep the out-of-bag targets lay in their rows' distributions, which sets the width of intervals.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Calibration {
+    /// Evenly spaced quantiles of the depths.
+    pub depths: Vec<f64>,
+    pub least_tail: f64,
 }
 
 /// What all trees of a model have in common.
@@ -32,6 +43,8 @@ pub(crate) struct Profile {
     pub base: Base,
     pub criterion: Criterion,
     pub vote: Vote,
+    /// The default, unless there is one output of two classes.
+    pub decision: Decision,
     /// One for each tree of AdaBoost, and empty otherwise.
     pub members: Vec<Member>,
 }
@@ -58,15 +71,26 @@ impl Profile {
 
     /// A dataset's table and targets, in this profile's numbering.
     pub fn align<'d>(&'d self, data: &'d Dataset) -> Result<(Table<'d>, Vec<Truth<'d>>)> {
-        let truths = self.align_targets(data)?.into_iter().map(|(truth, _)| truth).collect();
+        self.check_outputs(data)?;
+        let truths = data.targets().iter().zip(&self.outputs).map(|(target, output)| Ok(target.align(output)?.0));
+        let truths = truths.collect::<Result<_>>()?;
         Ok((self.schema.align(data.table())?, truths))
     }
 
-    /// Each target in this profile's numbering, beside the labels that it has and the profile lacks.
-    pub fn align_targets<'d>(&self, data: &'d Dataset) -> Result<Vec<(Truth<'d>, Vec<String>)>> {
+    pub fn check_outputs(&self, data: &Dataset) -> Result<()> {
         let (found, expected) = (data.targets().len(), self.outputs.len());
         ensure_data!(found == expected, "there are {found} targets, but the model has {expected} outputs");
-        data.targets().iter().zip(&self.outputs).map(|(target, output)| target.align(output)).collect()
+        Ok(())
+    }
+
+    pub fn has_two_classes(&self) -> bool {
+        matches!(&self.outputs[..], [output] if output.width() == 2)
+    }
+
+    /// For one of the trees, which answers with its leaves' own values.
+    pub fn of_member(&self) -> Self {
+        let decision = Decision { threshold: None, ..self.decision };
+        Self { algorithm: Algorithm::Tree, vote: Vote::Soft, decision, members: Vec::new(), ..self.clone() }
     }
 }
 
@@ -74,14 +98,17 @@ impl Profile {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Origin {
     pub rows: usize,
-    pub fingerprint: u64,
+    pub fingerprint: Fingerprint,
+    /// The least and the greatest value of each feature.
+    pub ranges: Vec<[f64; 2]>,
     /// `None` without a bootstrap.
     pub bagging: Option<Bagging>,
 }
 
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
-        self.profile == other.profile && self.origin == other.origin && self.trees == other.trees
+        (&self.profile, &self.origin, &self.calibration) == (&other.profile, &other.origin, &other.calibration)
+            && self.trees == other.trees
     }
 }
 
@@ -95,7 +122,7 @@ impl std::fmt::Debug for Model {
 impl Model {
     /// Builds the inference layout, on the current thread pool.
     pub(crate) fn new(profile: Arc<Profile>, trees: Vec<Arc<Tree>>, origin: Option<Arc<Origin>>) -> Self {
-        Self { layout: Arc::new(Layout::new(&profile, &trees)), profile, trees, origin }
+        Self { layout: Arc::new(Layout::new(&profile, &trees)), profile, trees, origin, calibration: None }
     }
 
     /// The features.
@@ -136,6 +163,16 @@ impl Model {
     /// How a classifier's trees combine.
     pub fn vote(&self) -> Vote {
         self.profile.vote
+    }
+
+    /// How probabilities become a class, for a model of one output with two classes.
+    pub fn decision(&self) -> Option<Decision> {
+        self.profile.has_two_classes().then_some(self.profile.decision)
+    }
+
+    /// The answers with which a tree takes part in the vote.
+    pub(crate) fn voting_answers(&self, tree: usize) -> &Answers {
+        self.layout.answers(tree, &self.trees[tree])
     }
 
     /// The trees, in order; there is at least one.
@@ -187,9 +224,7 @@ impl Model {
         }
         let profile = match self.boosting() {
             None => self.profile.clone(),
-            Some(_) if trees.len() == 1 => {
-                Arc::new(Profile { algorithm: Algorithm::Tree, members: Vec::new(), ..Profile::clone(&self.profile) })
-            }
+            Some(_) if trees.len() == 1 => Arc::new(self.profile.of_member()),
             Some(members) => {
                 let members = indices.iter().map(|&index| members[index]).collect();
                 Arc::new(Profile { members, ..Profile::clone(&self.profile) })

@@ -1,9 +1,7 @@
 //! What a writer of another library's format needs to know of a model, beyond its trees' shapes.
 
-use std::borrow::Cow;
-
 use super::{Answers, Model, Tree};
-use crate::{Base, Feature, Result, Rule, Vote};
+use crate::{Base, Feature, Result, Rule};
 
 /// Any large float64 table has a few close neighbours. About one split in 100,000 rows falls between them.
 const ROWS_PER_FINE_SPLIT: u64 = 10_000;
@@ -12,7 +10,7 @@ const ROWS_PER_FINE_SPLIT: u64 = 10_000;
 #[derive(Debug)]
 pub struct Ballots<'m> {
     tree: &'m Tree,
-    answers: Cow<'m, Answers>,
+    answers: &'m Answers,
     width: usize,
     has_inner_answers: bool,
 }
@@ -29,7 +27,7 @@ impl Ballots<'_> {
             return;
         }
         let index = self.tree.answer_index(node);
-        match &*self.answers {
+        match self.answers {
             Answers::Classes(shares) => shares.for_each_share(shares.codes[index], take),
             Answers::Values { values, .. } => values[index * self.width..][..self.width]
                 .iter()
@@ -42,13 +40,7 @@ impl Ballots<'_> {
 impl Model {
     /// The answers of a tree as they count in this model: in a hard vote, each gives all to one class.
     pub fn ballots(&self, tree: usize) -> Result<Ballots<'_>> {
-        let tree = self.tree(tree)?;
-        let answers = match &tree.leaves.answers {
-            Answers::Classes(soft) if self.vote() == Vote::Hard || self.boosting().is_some() => {
-                Cow::Owned(Answers::Classes(soft.hardened(self.outputs())))
-            }
-            answers => Cow::Borrowed(answers),
-        };
+        let (tree, answers) = (self.tree(tree)?, self.voting_answers(tree));
         Ok(Ballots { tree, answers, width: self.profile.width(), has_inner_answers: self.base() != Base::Cart })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Answers, ClassShares, Leaves, Model, Profile, Recorded, Split, Tree};
+use super::{Answers, ClassShares, Decision, Leaves, Model, Profile, Recorded, Split, Tree};
 use crate::data::{Output, Schema};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::{MAX_ROWS, MAX_TARGET, MAX_TREES};
@@ -62,8 +62,16 @@ impl ForeignModel<'_> {
         ensure_data!(schema.features().iter().all(|f| f.levels().is_none()), "categories cannot be imported");
         let suits = |output: &Output| output.classes.is_some() == criterion.is_for_classes();
         ensure_data!(outputs.iter().all(suits), "the criterion does not suit the outputs");
-        let profile =
-            Profile { schema, outputs, algorithm, base: Base::Cart, criterion, vote: Vote::Soft, members: Vec::new() };
+        let profile = Profile {
+            schema,
+            outputs,
+            algorithm,
+            base: Base::Cart,
+            criterion,
+            vote: Vote::Soft,
+            decision: Decision::default(),
+            members: Vec::new(),
+        };
         run.execute(0, |_| {
             let trees = self.trees.par_iter().map(|tree| tree.import(&profile, self.rounds_to_float32).map(Arc::new));
             let trees = trees.collect::<Result<_>>()?;
@@ -141,7 +149,7 @@ impl ForeignTree<'_> {
             impurities.truncate(impurities.iter().rposition(|&impurity| impurity > 0.0).map_or(0, |last| last + 1));
             Answers::Values { values, impurities }
         };
-        Ok(Leaves { weights, rows, answers })
+        Ok(Leaves { weights, rows, answers, targets: None })
     }
 }
 

@@ -10,6 +10,42 @@ pub(crate) struct Leaves {
     /// The distinct training rows in each.
     pub rows: Vec<u32>,
     pub answers: Answers,
+    /// Kept for quantiles.
+    pub targets: Option<LeafTargets>,
+}
+
+/// The training targets in each leaf, and their weights. A leaf whose targets all equal its answer lists none.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct LeafTargets {
+    ends: Vec<u32>,
+    targets: Vec<(f64, f64)>,
+}
+
+impl LeafTargets {
+    pub fn push(&mut self, targets: &[(f64, f64)]) {
+        self.targets.extend(targets);
+        self.ends.push(self.targets.len() as u32);
+    }
+
+    #[inline]
+    pub fn of(&self, leaf: usize) -> &[(f64, f64)] {
+        if self.targets.is_empty() {
+            return &[];
+        }
+        &self.targets[leaf.checked_sub(1).map_or(0, |before| self.ends[before]) as usize..self.ends[leaf] as usize]
+    }
+
+    /// Appends a leaf's targets, with weights that add up to one.
+    #[inline]
+    pub fn add_shares(&self, leaf: usize, answer: f64, shares: &mut Vec<(f64, f64)>) {
+        match self.of(leaf) {
+            [] => shares.push((answer, 1.0)),
+            targets => {
+                let total: f64 = targets.iter().map(|target| target.1).sum();
+                shares.extend(targets.iter().map(|&(value, weight)| (value, weight / total)));
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Model, Profile, Tree};
+use super::{Model, Tree};
 use crate::error::within_limit;
 use crate::limits::MAX_TREES;
-use crate::{Algorithm, Error, Result, Run, Vote};
+use crate::{Error, Result, Run};
 
 impl Model {
     /// Each tree as a model of its own, which shares it with this one and answers with its leaves' own values.
     pub fn members(&self, run: Run) -> Result<Vec<Self>> {
-        let (algorithm, vote, members) = (Algorithm::Tree, Vote::Soft, Vec::new());
-        let alone = Arc::new(Profile { algorithm, vote, members, ..Profile::clone(&self.profile) });
+        let alone = Arc::new(self.profile.of_member());
         let member = |tree: &Arc<Tree>| Self::new(alone.clone(), vec![tree.clone()], self.origin.clone());
         run.execute(0, |_| Ok(self.trees.par_iter().map(member).collect()))
     }

@@ -14,7 +14,7 @@ use crate::{Algorithm, Error, Result, Run};
 impl Model {
     /// One forest of the trees of all `models`, in order. Each tree keeps its answers, and has one vote.
     ///
-    /// Columns are matched by name, and their levels are united. Models of other columns, targets, classes, votes or
+    /// Columns are matched by name, and their levels are united. Models of other columns, targets, classes, votes, thresholds or
     /// kinds of tree are refused, and so are boosted ones, and a tree that two of them have. The result has no
     /// out-of-bag results.
     ///
@@ -60,6 +60,7 @@ type Objection<T = ()> = std::result::Result<T, String>;
 
 fn check_kinship(first: &Model, model: &Model) -> Objection {
     let task = |model: &Model| if model.classes().is_some() { "classes" } else { "values" };
+    let threshold = |model: &Model| model.decision().filter(|decision| decision.threshold.is_some());
     let (found, expected) = (model.outputs(), first.outputs());
     let objection = match () {
         () if model.boosting().is_some() => "is boosted, so its trees do not have one vote each".into(),
@@ -67,6 +68,7 @@ fn check_kinship(first: &Model, model: &Model) -> Objection {
         () if found.len() != expected.len() => format!("has {} targets, and the first {}", found.len(), expected.len()),
         () if model.base() != first.base() => "has another kind of tree than the first".into(),
         () if model.vote() != first.vote() => "votes in another way than the first".into(),
+        () if threshold(model) != threshold(first) => "decides at another threshold than the first".into(),
         () => return expected.iter().zip(found).try_for_each(|(expected, found)| check_output(expected, found)),
     };
     Err(objection)

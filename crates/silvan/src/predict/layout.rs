@@ -90,6 +90,10 @@ impl Layout {
             codings,
         }
     }
+
+    pub fn answers<'a>(&'a self, index: usize, tree: &'a Tree) -> &'a Answers {
+        self.trees[index].answers(tree)
+    }
 }
 
 fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {

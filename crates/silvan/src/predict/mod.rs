@@ -3,6 +3,7 @@
 mod blocks;
 mod collector;
 mod combine;
+mod distribution;
 mod layout;
 mod plain;
 mod predictions;
@@ -13,6 +14,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use collector::Collector;
+pub(crate) use distribution::Distribution;
 pub(crate) use layout::Layout;
 pub use predictions::Predictions;
 
@@ -27,6 +29,9 @@ use crate::{Result, Run};
 const FEW_WALKS: usize = 2048;
 /// The values in one task's rows. Each task reads every tree once, so large trees want many rows.
 const VALUES_PER_TASK: usize = 1 << 18;
+
+/// The codes of answers that one thread holds at a time.
+const CODES_PER_PASS: usize = 1 << 21;
 
 /// For each tree, a bit for each row that it is to skip.
 pub(crate) type Skips = [Vec<u64>];
@@ -64,18 +69,39 @@ impl Model {
     pub(crate) fn predict_aligned(&self, table: &Table, run: Run) -> Result<Predictions> {
         let trees = self.trees.len();
         let total = (0..trees).map(|tree| self.profile.weight(tree)).sum();
-        let values = self.for_each_task(table, None, self.profile.width(), run, |task, values| {
-            if !self.takes_medians() {
-                task.walk(&mut Collector::sums(self, values))?;
-                self.conclude(values, total);
-                return Ok(());
-            }
-            let mut codes = vec![0; values.len() * trees];
-            task.walk(&mut Collector::Codes(&mut codes))?;
-            self.take_medians(&codes, trees, values);
-            Ok(())
-        })?;
+        let values = if self.takes_medians() {
+            self.map_codes(table, None, 1, run, |_, codes, medians| self.take_medians(codes, trees, medians))?
+        } else {
+            self.for_each_task(table, None, self.profile.width(), run, |task, values| {
+                task.walk(&mut Collector::sums(self, values)).map(|()| self.conclude(values, total))
+            })?
+        };
         Ok(Predictions::new(self.profile.clone(), values))
+    }
+
+    /// Has `map` turn the codes of every tree's answers, for the rows from a first one on, into `width` numbers each.
+    fn map_codes(
+        &self,
+        table: &Table,
+        skips: Option<&Skips>,
+        width: usize,
+        run: Run,
+        map: impl Fn(usize, &[u32], &mut [f64]) + Sync,
+    ) -> Result<Vec<f64>> {
+        let per_pass = (CODES_PER_PASS / self.trees.len()).max(1);
+        self.for_each_task(table, skips, width, run, |task, results| {
+            for (first, results) in task.rows.clone().step_by(per_pass).zip(results.chunks_mut(per_pass * width)) {
+                let rows = first..first + results.len() / width;
+                let mut codes = vec![0; rows.len() * self.trees.len()];
+                Task { rows, ..*task }.walk(&mut Collector::Codes(&mut codes))?;
+                map(first, &codes, results);
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn refuse_infinities(&self, table: &Table, job: &Job) -> Result<()> {
+        Task { model: self, table, rows: 0..table.rows(), skips: None, job }.survey().map(drop)
     }
 
     /// The node that each row ends in, for each tree: a row of node numbers for each row of the table.

@@ -3,7 +3,7 @@
 use super::Task;
 use super::collector::Collector;
 use crate::Result;
-use crate::data::{Column, NO_LEVEL, Storage, Table};
+use crate::data::{Storage, Table};
 
 /// Reads rows of an aligned table as float64, with codes for levels.
 pub(super) struct RowReader<'a> {
@@ -27,13 +27,7 @@ impl<'a> RowReader<'a> {
                 sparse.row(row).for_each(|(column, value)| cells[column] = value);
             }
             Storage::Columns(columns) => {
-                for (cell, column) in cells.iter_mut().zip(columns) {
-                    *cell = match column {
-                        Column::Numeric { values, .. } => values.at(row),
-                        Column::Categorical { codes, .. } if codes[row] == NO_LEVEL => f64::NAN,
-                        Column::Categorical { codes, .. } => codes[row].into(),
-                    };
-                }
+                cells.iter_mut().zip(columns).for_each(|(cell, column)| *cell = column.cell(row))
             }
         }
         cells

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::model::{Profile, first_greatest};
+use crate::model::{Decision, Profile};
 
 /// A row of numbers for each input row: the probability of each class in sorted order, or the predicted value. With
 /// several outputs, theirs stand side by side.
@@ -45,9 +45,14 @@ impl Predictions {
         values.chunks_exact(self.width()).map(move |row| &row[slots.clone()])
     }
 
-    /// Each row's most probable class for one output; a tie goes to the first in sorted order.
+    /// Each row's class for one output: by the model's threshold if it has one, or else the most probable, where a tie goes
+    /// to the first in sorted order.
     pub fn classes(&self, output: usize) -> Vec<u32> {
-        self.of_output(output).map(|probabilities| first_greatest(probabilities) as u32).collect()
+        self.of_output(output).map(|probabilities| self.decision().class_of(probabilities) as u32).collect()
+    }
+
+    pub(crate) fn decision(&self) -> Decision {
+        self.profile.decision
     }
 
     /// For AdaBoost's classes, scikit-learn's decision function of each, laid out like [`Self::values`]: the weighted

@@ -1,24 +1,39 @@
 //! Draws each tree's rows, with or without replacement.
 
+use super::groups::GroupSampler;
 use super::{Purpose, Random};
 
 /// All that is needed, besides a tree's seed, to draw its bag again.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Bagging {
     pub rows: usize,
-    /// The draws from each stratum.
+    /// The draws from each stratum, or the draws of groups.
     pub draws: usize,
     pub replace: bool,
-    /// Each row's chance of being drawn, up to a factor. Without replacement it only matters if it is zero.
+    /// Each row's chance of being drawn, up to a factor. Without replacement, or with groups, it only matters if it is zero.
     pub weights: Option<Vec<f64>>,
     /// Each row's stratum, where classes are drawn from separately.
     pub strata: Option<Vec<u32>>,
+    /// Each row's group, where whole groups are drawn.
+    pub groups: Option<Vec<u32>>,
+}
+
+impl Bagging {
+    pub fn has_weight(&self, row: u32) -> bool {
+        self.weights.as_ref().is_none_or(|weights| weights[row as usize] > 0.0)
+    }
+
+    /// Whether the weights act as chances of being drawn, so that they must not also multiply the rows.
+    pub fn draws_by_weight(&self) -> bool {
+        self.replace && self.groups.is_none()
+    }
 }
 
 pub(crate) struct Sampler {
     draws: usize,
     replace: bool,
     strata: Vec<Stratum>,
+    groups: Option<GroupSampler>,
 }
 
 struct Stratum {
@@ -31,13 +46,11 @@ struct Stratum {
 
 impl Sampler {
     pub fn new(bagging: &Bagging) -> Self {
-        let Bagging { rows, draws, replace, weights, strata } = bagging;
-        if weights.is_none() && strata.is_none() {
-            return Self {
-                draws: *draws,
-                replace: *replace,
-                strata: vec![Stratum { size: *rows, rows: Vec::new(), aliases: Vec::new() }],
-            };
+        let Bagging { rows, draws, replace, weights, strata, groups } = bagging;
+        let groups = groups.as_ref().map(|groups| GroupSampler::new(bagging, groups));
+        if groups.is_some() || (weights.is_none() && strata.is_none()) {
+            let strata = vec![Stratum { size: *rows, rows: Vec::new(), aliases: Vec::new() }];
+            return Self { draws: *draws, replace: *replace, strata, groups };
         }
         let weight = |row: u32| weights.as_ref().map_or(1.0, |weights| weights[row as usize]);
         let stratum = |row: u32| strata.as_ref().map_or(0, |strata| strata[row as usize]);
@@ -48,23 +61,28 @@ impl Sampler {
             rows: rows.to_vec(),
             aliases: alias_table(rows.iter().map(|&row| weight(row)).collect()),
         });
-        Self { draws: *draws, replace: *replace, strata: strata.collect() }
+        Self { draws: *draws, replace: *replace, strata: strata.collect(), groups }
+    }
+
+    /// Calls `take` with each row that is not out of bag: those drawn, and all others of their groups.
+    pub fn touch(&self, seed: u64, mut take: impl FnMut(usize)) {
+        match &self.groups {
+            Some(groups) => groups.members(seed).into_iter().for_each(|row| take(row as usize)),
+            None => self.draw(seed, take),
+        }
     }
 
     /// Calls `take` with each row that the tree of this seed draws, as often as it is drawn.
     #[inline]
     pub fn draw(&self, seed: u64, mut take: impl FnMut(usize)) {
+        if let Some(groups) = &self.groups {
+            return groups.draw(seed).into_iter().for_each(|row| take(row as usize));
+        }
         let mut random = Random::new(Purpose::Bag.key(seed));
         for stratum in &self.strata {
             let row = |index: usize| stratum.rows.get(index).map_or(index, |&row| row as usize);
             if !self.replace {
-                let mut due = self.draws;
-                for index in 0..stratum.size {
-                    if random.below(stratum.size - index) < due {
-                        take(row(index));
-                        due -= 1;
-                    }
-                }
+                random.choose(self.draws, stratum.size, |index| take(row(index)));
                 continue;
             }
             for _ in 0..self.draws {
@@ -110,7 +128,7 @@ mod tests {
     fn rows_are_drawn_in_proportion_to_their_weights() {
         let weights = vec![1.0, 0.0, 6.0, 3.0];
         let counts = counts(
-            &Bagging { rows: 4, draws: 100_000, replace: true, weights: Some(weights.clone()), strata: None },
+            &Bagging { rows: 4, draws: 100_000, replace: true, weights: Some(weights.clone()), ..Bagging::default() },
             1,
         );
         assert_eq!(counts[1], 0);
@@ -121,8 +139,10 @@ mod tests {
 
     #[test]
     fn every_stratum_gives_the_same_number_of_draws() {
-        let counts =
-            counts(&Bagging { rows: 5, draws: 40, replace: true, weights: None, strata: Some(vec![0, 0, 7, 0, 0]) }, 1);
+        let counts = counts(
+            &Bagging { rows: 5, draws: 40, replace: true, strata: Some(vec![0, 0, 7, 0, 0]), ..Bagging::default() },
+            1,
+        );
         assert_eq!((counts[2], counts.iter().sum()), (40, 80));
     }
 }

@@ -2,6 +2,7 @@
 
 mod bag;
 mod features;
+mod groups;
 mod random;
 
 pub(crate) use bag::{Bagging, Sampler};

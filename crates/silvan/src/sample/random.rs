@@ -16,6 +16,8 @@ pub(crate) enum Purpose {
     Features,
     Levels,
     Root,
+    Balance,
+    Shuffle,
 }
 
 impl Purpose {
@@ -41,6 +43,24 @@ impl Random {
     #[inline(always)]
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.bits()) * bound as u128) >> 64) as usize
+    }
+
+    /// Calls `take` with `count` distinct numbers below `bound`, rising.
+    #[inline]
+    pub fn choose(&mut self, mut count: usize, bound: usize, mut take: impl FnMut(usize)) {
+        for index in 0..bound {
+            if self.below(bound - index) < count {
+                take(index);
+                count -= 1;
+            }
+        }
+    }
+
+    /// Keeps at most `count` of the items, in a random order.
+    pub fn sample<T>(&mut self, items: &mut Vec<T>, count: usize) {
+        let len = items.len();
+        (0..count.min(len)).for_each(|place| items.swap(place, place + self.below(len - place)));
+        items.truncate(count);
     }
 
     /// Uniform in `[0, 1)`.

@@ -208,3 +208,12 @@ pub enum Monotonic {
     /// It never rises as the feature rises.
     Decreasing,
 }
+
+/// The probability from which the positive one of two classes is predicted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Threshold {
+    /// This one, from 0 to 1.
+    At(f64),
+    /// The one with the best balanced accuracy on the out-of-bag rows.
+    Auto,
+}

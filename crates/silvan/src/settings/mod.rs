@@ -3,7 +3,7 @@
 mod choices;
 
 pub use choices::{
-    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Vote,
+    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Threshold, Vote,
 };
 
 use crate::{Error, Result};
@@ -44,6 +44,10 @@ pub struct Settings {
     pub(crate) monotonic: Vec<Monotonic>,
     pub(crate) learning_rate: f64,
     pub(crate) loss: Loss,
+    pub(crate) settles: bool,
+    pub(crate) quantiles: bool,
+    pub(crate) positive: Option<String>,
+    pub(crate) threshold: Option<Threshold>,
 }
 
 impl Default for Settings {
@@ -97,6 +101,10 @@ impl Settings {
             monotonic: Vec::new(),
             learning_rate: 1.0,
             loss: Loss::Linear,
+            settles: false,
+            quantiles: false,
+            positive: None,
+            threshold: None,
         }
     }
 
@@ -149,6 +157,20 @@ impl Settings {
         learning_rate: f64;
         /// How AdaBoost counts the errors of a regression; linearly by default.
         loss: Loss;
+        /// Whether the trees of a regression keep their leaves' targets, for quantiles and intervals.
+        quantiles: bool;
+        /// The label of the one of two classes that is looked for. By default it is the greater number, `true`, or the
+        /// rarer text.
+        positive: String;
+        /// The probability from which the positive class is predicted. By default the more probable class is.
+        threshold: Threshold;
+    }
+
+    /// Adds trees, 50 at a time, until endlessly many would lower the out-of-bag Brier loss or squared error by less
+    /// than 2%. It stops at 2,000, or at a number that [`Self::trees`] sets after this call.
+    #[must_use]
+    pub fn auto_trees(self) -> Self {
+        Self { settles: true, trees: 2000, ..self }
     }
 
     /// The most splits between the root and a leaf; unlimited by default, except in AdaBoost.
@@ -159,6 +181,14 @@ impl Settings {
 
     /// Checks all that can be checked without the data.
     pub fn check(&self) -> Result<()> {
+        require(self.bootstrap || !self.settles, "trees", "can be chosen automatically only with a bootstrap")?;
+        match self.threshold {
+            Some(Threshold::At(share)) => require((0.0..=1.0).contains(&share), "threshold", "must be from 0 to 1")?,
+            Some(Threshold::Auto) => {
+                require(self.bootstrap, "threshold", "can be chosen automatically only with a bootstrap")?
+            }
+            None => {}
+        }
         let most_trees = crate::limits::MAX_TREES;
         require((1..=most_trees).contains(&self.trees), "trees", &format!("must be from 1 to {most_trees}"))?;
         require(self.algorithm != Algorithm::Tree || self.trees == 1, "trees", "must be 1 for a single tree")?;
@@ -210,6 +240,7 @@ impl Settings {
             ("bootstrap", self.bootstrap),
             ("max_samples", self.max_samples.is_some()),
             ("vote", self.vote != Vote::Soft),
+            ("quantiles", self.quantiles),
         ];
         refuse(self.algorithm == Algorithm::AdaBoost, "does not apply to AdaBoost", &for_others)
     }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod bags;
 mod categories;
+mod explaining;
 mod family;
 mod files;
 mod merging;
@@ -10,3 +11,5 @@ mod numbers;
 mod options;
 mod scores;
 mod support;
+mod trust;
+mod uncertainty;

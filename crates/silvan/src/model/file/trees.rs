@@ -11,7 +11,9 @@ use super::check;
 use super::packed::{Integers, Packed, Reals};
 use crate::data::Feature;
 use crate::limits::{MAX_ROWS, MAX_TARGET, MAX_TREES};
-use crate::model::{Answers, ClassShares, Leaves, LevelOrder, LevelSplit, Model, Profile, Recorded, Split, Tree};
+use crate::model::{
+    Answers, ClassShares, LeafTargets, Leaves, LevelOrder, LevelSplit, Model, Profile, Recorded, Split, Tree,
+};
 use crate::{Base, Error, Result};
 
 const LEAF: u32 = 0;
@@ -30,14 +32,17 @@ const SIZES: usize = 2;
 const CLASS_COUNTS: usize = 3;
 const SLOTS: usize = 4;
 const LARGE_ROWS: usize = 5;
-const INTEGER_ARRAYS: usize = 6;
+const TARGET_COUNTS: usize = 6;
+const INTEGER_ARRAYS: usize = 7;
 
 /// The arrays of reals, by index.
 const OTHER_WEIGHTS: usize = 0;
 const VALUES: usize = 1;
 const IMPURITIES: usize = 2;
 const RECORDED: usize = 3;
-const THRESHOLDS: usize = 4;
+const TARGETS: usize = 4;
+const TARGET_WEIGHTS: usize = 5;
+const THRESHOLDS: usize = 6;
 
 const SMALL_ROWS: u32 = 16;
 
@@ -56,6 +61,7 @@ struct Header {
     features: Option<Vec<u32>>,
     impurities: usize,
     recorded: bool,
+    has_targets: bool,
 }
 
 struct Arrays<I, R> {
@@ -133,6 +139,11 @@ impl Writer {
         };
         self.reals[IMPURITIES].extend(impurities);
         self.reals[RECORDED].extend(tree.recorded.iter().flat_map(|all| all.impurities.iter().chain(&all.values)));
+        for targets in tree.leaves.targets.iter().flat_map(|all| (0..tree.leaves()).map(|leaf| all.of(leaf))) {
+            self.integers[TARGET_COUNTS].push(targets.len() as u32);
+            self.reals[TARGETS].extend(targets.iter().map(|target| target.0));
+            self.reals[TARGET_WEIGHTS].extend(targets.iter().map(|target| target.1));
+        }
         Header {
             seed: tree.seed,
             level_splits: tree.level_splits.clone(),
@@ -140,6 +151,7 @@ impl Writer {
             features: tree.features.clone(),
             impurities: impurities.len(),
             recorded: tree.recorded.is_some(),
+            has_targets: tree.leaves.targets.is_some(),
         }
     }
 
@@ -250,7 +262,25 @@ impl Reader {
             check(values.iter().all(|value| value.abs() <= MAX_TARGET), "a leaf is malformed")?;
             Answers::Values { values, impurities: self.take(IMPURITIES, header.impurities)? }
         };
-        Ok(Leaves { weights, rows, answers })
+        let has_one_value = !profile.criterion.is_for_classes() && profile.width() == 1 && profile.members.is_empty();
+        check(has_one_value || !header.has_targets, "a leaf is malformed")?;
+        let targets = header.has_targets.then(|| self.read_targets(&rows)).transpose()?;
+        Ok(Leaves { weights, rows, answers, targets })
+    }
+
+    fn read_targets(&mut self, rows: &[u32]) -> Result<LeafTargets> {
+        let (mut all, mut own) = (LeafTargets::default(), Vec::new());
+        for &rows in rows {
+            own.clear();
+            for _ in 0..next(&mut self.integers[TARGET_COUNTS])? {
+                own.push((next(&mut self.reals[TARGETS])?, next(&mut self.reals[TARGET_WEIGHTS])?));
+            }
+            let each_fits =
+                own.iter().all(|&(value, weight)| value.abs() <= MAX_TARGET && weight > 0.0 && weight < 1e100);
+            check(each_fits && own.len() <= rows as usize, "a leaf is malformed")?;
+            all.push(&own);
+        }
+        Ok(all)
     }
 
     fn read_shares(&mut self, count: usize, width: usize) -> Result<ClassShares> {

@@ -1,0 +1,78 @@
+//! Squared error, which for classes is the Brier loss, at a scale where no square overflows.
+
+use crate::data::{Dataset, Truth, power_of_two_scale};
+use crate::model::{Answers, Profile};
+
+/// The loss of predictions of some rows, summed over the outputs.
+pub(crate) struct SquaredLoss<'a> {
+    profile: &'a Profile,
+    truths: &'a [Truth<'a>],
+    /// Multiplies differences before they are squared.
+    pub scale: f64,
+}
+
+impl<'a> SquaredLoss<'a> {
+    /// `truths` are aligned to `profile`, and hold none but its classes.
+    pub fn new(profile: &'a Profile, truths: &'a [Truth<'a>]) -> Self {
+        let magnitudes = truths.iter().filter_map(Truth::values).flatten().map(|value| value.abs());
+        Self { profile, truths, scale: magnitudes.reduce(f64::max).map_or(1.0, power_of_two_scale) }
+    }
+
+    /// Calls `take` with each slot of a row's right answer that may not be zero, and its value.
+    #[inline]
+    fn for_each_truth(&self, row: usize, mut take: impl FnMut(usize, f64)) {
+        let mut start = 0;
+        for (truth, output) in self.truths.iter().zip(&self.profile.outputs) {
+            match truth {
+                Truth::Classes(classes) => take(start + classes[row] as usize, 1.0),
+                Truth::Values(values) => take(start, values[row]),
+            }
+            start += output.width();
+        }
+    }
+
+    #[inline]
+    pub fn square(&self, difference: f64) -> f64 {
+        (difference * self.scale) * (difference * self.scale)
+    }
+
+    /// The loss of a row of slots, which it spoils.
+    pub fn of_slots(&self, row: usize, slots: &mut [f64]) -> f64 {
+        self.for_each_truth(row, |slot, truth| slots[slot] -= truth);
+        slots.iter().map(|&difference| self.square(difference)).sum()
+    }
+
+    /// The loss of a leaf's answer. It pays only for the classes that the leaf holds.
+    #[inline]
+    pub fn of_answer(&self, row: usize, answers: &Answers, code: u32) -> f64 {
+        let mut loss = 0.0;
+        match answers {
+            Answers::Values { values, .. } => self.for_each_truth(row, |slot, truth| {
+                loss += self.square(values[code as usize * self.truths.len() + slot] - truth);
+            }),
+            Answers::Classes(shares) => {
+                loss += self.truths.len() as f64;
+                shares.for_each_share(code, |slot, share| {
+                    loss += share * share;
+                    self.for_each_truth(row, |right, _| loss -= 2.0 * share * f64::from(right == slot));
+                });
+            }
+        }
+        loss
+    }
+
+    /// The mean loss of always answering with the mean of these rows.
+    pub fn of_guessing(&self, data: &Dataset) -> f64 {
+        let (total, mut mean) = (data.relative_weights().sum::<f64>(), vec![0.0; self.profile.width()]);
+        let shares = || data.relative_weights().map(|weight| weight / total).enumerate();
+        shares().for_each(|(row, share)| self.for_each_truth(row, |slot, truth| mean[slot] += share * truth));
+        if data.is_classification() {
+            return mean.iter().map(|share| share * (1.0 - share)).sum();
+        }
+        let mut loss = 0.0;
+        for (row, share) in shares() {
+            self.for_each_truth(row, |slot, truth| loss += share * self.square(truth - mean[slot]));
+        }
+        loss
+    }
+}

@@ -1,0 +1,109 @@
+//! How well one class's probability ranks its rows above the others, and how far it can be taken at its word.
+
+use super::{Scored, scored};
+use crate::{Dataset, Predictions};
+
+/// Points of a ROC curve lie at least this far apart, in both rates together.
+const ROC_STEP: f64 = 0.01;
+const CALIBRATION_BINS: usize = 10;
+
+/// The quality of one class's probabilities, at every threshold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ranking {
+    /// The chance that a row of the class gets a higher probability than another row does; ties count half.
+    pub auc: f64,
+    /// The mean precision at the probabilities of the class's rows.
+    pub average_precision: f64,
+    /// The rates of false and of true positives as the threshold falls, thinned to about 200 points.
+    pub roc: Vec<[f64; 2]>,
+    /// The tenths of the probability that hold any rows.
+    pub calibration: Vec<CalibrationBin>,
+}
+
+/// Rows of a like probability.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CalibrationBin {
+    /// The number of rows.
+    pub rows: usize,
+    /// Their mean probability of the class.
+    pub predicted: f64,
+    /// The share of them that have it.
+    pub observed: f64,
+}
+
+/// The rows that share a probability.
+#[derive(Clone, Copy)]
+struct Tier {
+    probability: f64,
+    rows: usize,
+    positives: f64,
+    negatives: f64,
+}
+
+/// By falling probability, with the total weight of the positive rows and of the others.
+fn tiers(rows: &[Scored<u32>], class: usize) -> (Vec<Tier>, f64, f64) {
+    let tier = |row: &Scored<u32>| {
+        let positives = if row.truth as usize == class { row.weight } else { 0.0 };
+        Tier { probability: row.probability(class), rows: 1, positives, negatives: row.weight - positives }
+    };
+    let mut tiers: Vec<Tier> = rows.iter().map(tier).collect();
+    tiers.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    tiers.dedup_by(|next, tier| {
+        let is_tied = next.probability == tier.probability;
+        if is_tied {
+            tier.rows += next.rows;
+            tier.positives += next.positives;
+            tier.negatives += next.negatives;
+        }
+        is_tied
+    });
+    let (positives, negatives) =
+        tiers.iter().fold((0.0, 0.0), |sum, tier| (sum.0 + tier.positives, sum.1 + tier.negatives));
+    (tiers, positives, negatives)
+}
+
+impl Ranking {
+    /// `None` unless there are rows of the class and others.
+    pub(super) fn of(rows: &[Scored<u32>], class: usize) -> Option<Self> {
+        let (tiers, positives, negatives) = Some(tiers(rows, class)).filter(|all| all.1 > 0.0 && all.2 > 0.0)?;
+        let (mut hits, mut alarms, mut area, mut precision, mut roc) = (0.0, 0.0, 0.0, 0.0, vec![[0.0; 2]]);
+        for tier in &tiers {
+            area += tier.negatives * (hits + tier.positives / 2.0);
+            (hits, alarms) = (hits + tier.positives, alarms + tier.negatives);
+            precision += tier.positives * hits / (hits + alarms);
+            let (point, last) = ([alarms / negatives, hits / positives], roc[roc.len() - 1]);
+            if point[0] + point[1] - last[0] - last[1] >= ROC_STEP || point == [1.0; 2] {
+                roc.push(point);
+            }
+        }
+        let bin_of = |tier: &Tier| ((tier.probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
+        let calibration = tiers.chunk_by(|a, b| bin_of(a) == bin_of(b)).rev().map(CalibrationBin::of).collect();
+        Some(Self { auc: area / positives / negatives, average_precision: precision / positives, roc, calibration })
+    }
+}
+
+impl CalibrationBin {
+    fn of(tiers: &[Tier]) -> Self {
+        let sum = |term: fn(&Tier) -> f64| tiers.iter().map(term).sum::<f64>();
+        let weight = sum(|tier| tier.positives + tier.negatives);
+        Self {
+            rows: tiers.iter().map(|tier| tier.rows).sum(),
+            predicted: sum(|tier| tier.probability * (tier.positives + tier.negatives)) / weight,
+            observed: sum(|tier| tier.positives) / weight,
+        }
+    }
+}
+
+/// The threshold, midway between two of the probabilities, that gives two classes the best balanced accuracy.
+pub(crate) fn best_threshold(data: &Dataset, predictions: &Predictions, positive: usize) -> f64 {
+    let rows = scored(data.targets()[0].as_classes().unwrap_or_default(), data, predictions.of_output(0));
+    let (tiers, positives, negatives) = tiers(&rows, positive);
+    let (mut lead, mut best) = (0.0, (0.0, 0.5));
+    for pair in tiers.windows(2) {
+        lead += pair[0].positives / positives - pair[0].negatives / negatives;
+        if lead > best.0 {
+            best = (lead, pair[0].probability.midpoint(pair[1].probability));
+        }
+    }
+    best.1
+}
