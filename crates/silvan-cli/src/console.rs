@@ -27,6 +27,10 @@ pub fn notes(notes: &[String]) {
     notes.iter().for_each(|note| say("note", note));
 }
 
+pub fn warnings(warnings: &[String]) {
+    warnings.iter().for_each(|warning| say("warning", warning));
+}
+
 /// One line on standard error, whatever the message holds.
 pub fn say(kind: &str, message: &str) {
     // A failure to report has nowhere to be reported.
@@ -47,6 +51,11 @@ impl Bar {
                 .with_message(steps.to_owned())
                 .with_finish(ProgressFinish::AndClear),
         )
+    }
+
+    /// Watches a call that does some of the steps.
+    pub fn for_part(&self, before: usize, total: usize) -> impl Observer {
+        move |progress: Progress| self.observe(Progress { done: before + progress.done, total })
     }
 }
 

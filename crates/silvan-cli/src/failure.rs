@@ -85,6 +85,7 @@ pub fn contain_panics(work: impl FnOnce() -> Result) -> Result {
 fn option_for(setting: &str) -> String {
     match setting {
         "class_weights" => "--balanced".into(),
+        "coverage" => "--interval".into(),
         "random_cuts" => "--algorithm extra-trees".into(),
         "base" => "the kind of tree (--algorithm or --base)".into(),
         "pruning_confidence" => "--prune or --pruning-confidence".into(),

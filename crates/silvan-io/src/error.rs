@@ -132,6 +132,8 @@ pub enum Problem {
     OneClass(String),
     #[error("a weight must be a number that is not negative; mend the cell, or choose another --weight")]
     BadWeight,
+    #[error("every row needs a date or a number here; mend the cell, or choose another --time")]
+    BadTime,
     #[error("{0}")]
     Engine(#[from] silvan::Error),
     #[error("holds {0}, which cannot be a feature; leave it out with --ignore")]

@@ -7,20 +7,33 @@ use super::Learning;
 use crate::failure::Result;
 use crate::report::counted;
 
+const USUAL_SHARE: f64 = 0.25;
+
 #[derive(Args)]
 pub struct TestSize {
-    /// The share of rows to hold out, taken from each class alike
-    #[arg(long, value_name = "SHARE", default_value_t = 0.25, allow_negative_numbers = true)]
-    test_size: f64,
+    /// The share of rows to hold out, taken from each class alike [default: 0.25]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    test_size: Option<f64>,
 }
 
 impl TestSize {
-    /// The same seed holds out the same rows in every verb.
-    pub fn split(&self, dataset: &Dataset, learning: &Learning) -> Result<HoldOut> {
-        Ok(dataset.hold_out(self.test_size, learning.seed.unwrap_or_default())?)
+    pub fn is_given(&self) -> bool {
+        self.test_size.is_some()
     }
 
-    pub fn describe(split: &HoldOut) -> String {
-        format!("{} to learn from, {} held out", counted(split.train.len(), "row"), counted(split.test.len(), "row"))
+    /// The same seed holds out the same rows in every verb.
+    pub fn split(&self, dataset: &Dataset, learning: &Learning) -> Result<HoldOut> {
+        Ok(dataset.hold_out(self.test_size.unwrap_or(USUAL_SHARE), learning.seed.unwrap_or_default())?)
+    }
+
+    pub fn describe(dataset: &Dataset, split: &HoldOut) -> String {
+        let which = match (dataset.groups(), dataset.times()) {
+            (None, None) => "",
+            (None, Some(_)) => " (the latest)",
+            (Some(_), None) => " (whole groups)",
+            (Some(_), Some(_)) => " (the groups that begin last)",
+        };
+        let [train, test] = [&split.train, &split.test].map(|rows| counted(rows.len(), "row"));
+        format!("{train} to learn from, {test} held out{which}")
     }
 }

@@ -1,7 +1,7 @@
 //! The options that decide a model. Their defaults and checks are the engine's.
 
 use clap::{Args, ValueEnum};
-use silvan::{Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Vote};
+use silvan::{Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Threshold, Vote};
 
 use super::family::Family;
 use crate::failure::Result;
@@ -11,9 +11,9 @@ use crate::failure::Result;
 pub struct Learning {
     #[command(flatten)]
     pub family: Family,
-    /// The number of trees [default: 100; 50 for adaboost]
-    #[arg(long, value_name = "N")]
-    pub trees: Option<usize>,
+    /// The number of trees, or auto to add them until the out-of-bag loss settles [default: 100; 50 for adaboost]
+    #[arg(long, value_name = "N", value_parser = trees)]
+    pub trees: Option<Trees>,
     /// What splits reduce [default: gini or squared-error]
     #[arg(long, value_name = "NAME")]
     criterion: Option<CriterionName>,
@@ -41,9 +41,21 @@ pub struct Learning {
     /// Draw as many rows from every class as the smallest class has
     #[arg(long)]
     balanced: bool,
+    /// The one of two classes that is looked for [default: the greater number, true, or the rarer text]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    positive: Option<String>,
+    /// The probability from which the positive class is predicted, or auto for the best balanced accuracy out of bag
+    #[arg(long, value_name = "P", value_parser = threshold)]
+    threshold: Option<Threshold>,
     /// Decides every random draw [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trees {
+    Count(usize),
+    Auto,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -74,7 +86,7 @@ impl Learning {
     }
 
     /// The same, for a verb that reads `--trees` in its own way.
-    pub fn settings_with(&self, trees: Option<usize>) -> Result<Settings> {
+    pub fn settings_with(&self, trees: Option<Trees>) -> Result<Settings> {
         let criterion = self.criterion.map(|name| match name {
             CriterionName::Gini => Criterion::Gini,
             CriterionName::Entropy => Criterion::Entropy,
@@ -92,7 +104,13 @@ impl Learning {
         });
 
         let mut settings = self.family.settings()?;
-        settings = given(settings, trees, Settings::trees);
+        settings = match trees {
+            Some(Trees::Auto) => settings.auto_trees(),
+            Some(Trees::Count(count)) => settings.trees(count),
+            None => settings,
+        };
+        settings = given(settings, self.positive.clone(), Settings::positive);
+        settings = given(settings, self.threshold, Settings::threshold);
         settings = given(settings, criterion, Settings::criterion);
         settings = given(settings, self.max_features, Settings::max_features);
         settings = given(settings, feature_sampling, Settings::feature_sampling);
@@ -111,6 +129,28 @@ impl Learning {
 /// Applies an option if it was given, and otherwise leaves the engine's default.
 pub fn given<S, T>(settings: S, option: Option<T>, set: fn(S, T) -> S) -> S {
     option.into_iter().fold(settings, set)
+}
+
+impl Trees {
+    pub fn count(self) -> Option<usize> {
+        if let Self::Count(count) = self { Some(count) } else { None }
+    }
+}
+
+fn trees(text: &str) -> std::result::Result<Trees, &'static str> {
+    if text == "auto" {
+        Ok(Trees::Auto)
+    } else {
+        text.parse().map(Trees::Count).map_err(|_| "give a whole number, or auto")
+    }
+}
+
+fn threshold(text: &str) -> std::result::Result<Threshold, &'static str> {
+    if text == "auto" {
+        Ok(Threshold::Auto)
+    } else {
+        text.parse().map(Threshold::At).map_err(|_| "give a probability, or auto")
+    }
 }
 
 fn max_features(text: &str) -> std::result::Result<MaxFeatures, &'static str> {

@@ -3,15 +3,19 @@
 mod common;
 mod family;
 mod hold_out;
+mod interval;
 mod learning;
 mod model;
+mod output;
 mod roles;
 mod table;
 
 pub use common::Common;
 pub use family::{AlgorithmName, name_of};
 pub use hold_out::TestSize;
-pub use learning::{Learning, given};
+pub use interval::Interval;
+pub use learning::{Learning, Trees, given};
 pub use model::ModelFile;
+pub use output::{Field, RowOutput};
 pub use roles::ColumnRoles;
 pub use table::Data;

@@ -25,6 +25,12 @@ pub struct ColumnRoles {
     /// A column that weighs the rows
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
+    /// A column whose rows belong together, such as a customer's; bags and hold-outs keep them so, and it is no feature
+    #[arg(long, value_name = "COLUMN")]
+    pub group: Option<String>,
+    /// A column of dates or numbers, by which the latest rows are held out; it stays a feature unless it is ignored
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,6 +51,8 @@ impl ColumnRoles {
                 TaskName::Regress => Task::Regress,
             }),
             weight: self.weight.clone(),
+            group: self.group.clone(),
+            time: self.time.clone(),
             ignore: self.ignore.clone(),
             categorical: self.categorical.clone(),
         };

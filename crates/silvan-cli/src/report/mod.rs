@@ -1,8 +1,11 @@
 //! Results as text for people and as JSON for programs.
 
+pub mod intervals;
 pub mod scores;
 pub mod summary;
 pub mod target;
+pub mod understood;
+pub mod warnings;
 
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::HumanCount;

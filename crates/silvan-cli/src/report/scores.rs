@@ -1,9 +1,11 @@
 //! A model's scores, beside those of guessing.
 
 use serde_json::{Value, json};
-use silvan::{Confusion, Evaluation};
+use silvan::{ClassScore, ClassScores, Confusion, Dataset, Evaluation, Model};
 
 use super::{grid, measure};
+use crate::failure::Result;
+use crate::options::Common;
 
 /// A larger confusion matrix would not fit a terminal.
 const MOST_CLASSES_SHOWN: usize = 20;
@@ -23,29 +25,73 @@ pub fn rows(evaluation: &Evaluation) -> usize {
     }
 }
 
+/// The out-of-bag scores of each output, or the reason why there are none.
+pub fn out_of_bag(
+    model: &Model,
+    data: &Dataset,
+    common: &Common,
+) -> Result<std::result::Result<Vec<Evaluation>, String>> {
+    match common.watched("rows", |run| model.out_of_bag(data, run)?.evaluate()) {
+        Err(silvan::Error::NoOutOfBag(reason)) => {
+            Ok(Err(format!("There is no out-of-bag score, because {reason}; `silvan evaluate` scores new rows.")))
+        }
+        other => Ok(Ok(other?)),
+    }
+}
+
 /// A line for each score, under a heading that says which rows they are from.
 pub fn as_text(evaluation: &Evaluation, heading: &str) -> String {
-    let share = |value: f64| format!("{value:.4}");
-    let lines = match evaluation {
-        Evaluation::Classes(scores) => vec![
-            vec![heading.into(), "model".into(), "always the majority".into()],
-            vec!["accuracy".into(), share(scores.accuracy), share(scores.majority_accuracy)],
-            vec!["balanced accuracy".into(), share(scores.balanced_accuracy)],
-            vec!["AUC".into(), scores.auc.map_or("none".into(), share)],
-            vec!["log loss".into(), share(scores.log_loss + 0.0)],
-        ],
-        Evaluation::Values(scores) => vec![
-            vec![heading.into(), "model".into(), "always the mean".into()],
-            vec!["R²".into(), share(scores.r2), share(0.0)],
-            vec!["RMSE".into(), measure(scores.rmse), measure(scores.mean_rmse)],
-            vec!["MAE".into(), measure(scores.mae)],
-        ],
+    let scores = match evaluation {
+        Evaluation::Classes(scores) => return of_classes(scores, heading),
+        Evaluation::Values(scores) => scores,
     };
-    grid(lines)
+    grid([
+        vec![heading.into(), "model".into(), "always the mean".into()],
+        vec!["R²".into(), share(scores.r2), share(0.0)],
+        vec!["RMSE".into(), measure(scores.rmse), measure(scores.mean_rmse)],
+        vec!["MAE".into(), measure(scores.mae)],
+    ])
+}
+
+fn share(value: impl Into<Option<f64>>) -> String {
+    value.into().map_or("none".into(), |value| format!("{value:.4}"))
+}
+
+/// Where one class dominates, what tells of the others comes first.
+fn of_classes(scores: &ClassScores, heading: &str) -> String {
+    let mut lines = vec![
+        vec!["accuracy".into(), share(scores.accuracy), share(scores.majority_accuracy)],
+        vec!["balanced accuracy".into(), share(scores.balanced_accuracy)],
+        vec!["AUC".into(), share(scores.auc)],
+        vec!["log loss".into(), share(scores.log_loss + 0.0)],
+    ];
+    if let Some(precision) = scores.average_precision() {
+        lines.insert(1, vec!["average precision".into(), share(precision), share(scores.positive_share)]);
+    }
+    lines.rotate_left(scores.is_imbalanced().into());
+    lines.insert(0, vec![heading.into(), "model".into(), "always the majority".into()]);
+
+    let mut classes: Vec<_> = scores.confusion.labels().iter().zip(&scores.classes).collect();
+    let mut title = format!("{heading} by class");
+    if classes.len() > MOST_CLASSES_SHOWN {
+        classes.sort_by(|a, b| a.1.recall.unwrap_or(1.0).total_cmp(&b.1.recall.unwrap_or(1.0)));
+        classes.truncate(MOST_CLASSES_SHOWN);
+        title = format!("the {MOST_CLASSES_SHOWN} least found classes");
+    }
+    let by_class = classes
+        .into_iter()
+        .map(|(label, of)| vec![label.clone(), of.rows.to_string(), share(of.precision), share(of.recall)]);
+    let by_class = [vec![title, "rows".into(), "precision".into(), "recall".into()]].into_iter().chain(by_class);
+    let mut tables = [grid(lines), grid(by_class)];
+    tables.rotate_left(scores.is_imbalanced().into());
+    tables.join("\n\n")
 }
 
 /// An object with a key for each score.
 pub fn as_json(evaluation: &Evaluation) -> Value {
+    let of_class = |(label, of): (&String, &ClassScore)| {
+        (label.clone(), json!({ "rows": of.rows, "precision": of.precision, "recall": of.recall }))
+    };
     match evaluation {
         Evaluation::Classes(scores) => json!({
             "rows": scores.rows,
@@ -53,7 +99,9 @@ pub fn as_json(evaluation: &Evaluation) -> Value {
             "majority_accuracy": scores.majority_accuracy,
             "balanced_accuracy": scores.balanced_accuracy,
             "auc": scores.auc,
+            "average_precision": scores.average_precision(),
             "log_loss": scores.log_loss,
+            "by_class": scores.confusion.labels().iter().zip(&scores.classes).map(of_class).collect::<Value>(),
         }),
         Evaluation::Values(scores) => json!({
             "rows": scores.rows,

@@ -20,6 +20,13 @@ pub fn distinct_names(model: &Model) -> Vec<String> {
     if are_distinct { names } else { (1..=names.len()).map(|number| number.to_string()).collect() }
 }
 
+/// Which of two classes is the positive one, and when it is predicted.
+pub fn decision(model: &Model) -> Option<String> {
+    let (decision, classes) = (model.decision()?, model.classes()?);
+    let rule = decision.threshold.map(|share| format!(", predicted from a probability of {}", super::measure(share)));
+    Some(format!("positive class: {}{}", quoted(&classes.labels()[decision.positive]), rule.unwrap_or_default()))
+}
+
 /// The name of the target's main score: in text, and as a JSON key.
 pub fn score_names(output: &Output) -> (&'static str, &'static str) {
     if output.classes.is_some() { ("accuracy", "accuracy") } else { ("R²", "r2") }

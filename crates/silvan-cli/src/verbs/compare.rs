@@ -2,12 +2,12 @@
 
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
-use silvan::{Baseline, Dataset, HoldOut, Method, Settings, Trial};
+use silvan::{Baseline, Dataset, Decision, HoldOut, Method, Model, Output, Settings, Trial};
 
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::options::{AlgorithmName, ColumnRoles, Common, Data, Learning, TestSize, given, name_of};
-use crate::report::{counted, grid, target};
+use crate::options::{AlgorithmName, ColumnRoles, Common, Data, Learning, TestSize, Trees, given, name_of};
+use crate::report::{counted, grid, target, warnings};
 
 #[derive(Args)]
 pub struct Compare {
@@ -37,15 +37,26 @@ struct Entry {
     refusal: Option<String>,
 }
 
+/// A score's name in text and in JSON, and its value in a trial.
+type Metric = (&'static str, &'static str, Box<dyn Fn(&Trial) -> Option<f64>>);
+
 impl Compare {
     pub fn run(&self, common: &Common) -> Result {
         let settings = self.learning.settings_with(self.trees_for(self.learning.family.algorithm))?;
         let examples = self.roles.read(&self.data)?;
         let (dataset, output) = (&examples.dataset, examples.dataset.targets()[0].output());
         let mut entries = self.entries(settings, dataset.is_classification());
+        let (chosen, mut checked) = (name_of(&self.learning.family.algorithm), None);
         let mut try_all = |split: &HoldOut| {
             // The baselines go first, since only they may refuse a table as too large.
-            entries.iter_mut().rev().try_for_each(|entry| entry.try_on(dataset, split, common))
+            for entry in entries.iter_mut().rev() {
+                let model = entry.try_on(dataset, split, common)?;
+                if let Some(model) = model.filter(|_| entry.name == chosen && checked.is_none()) {
+                    let diagnosis = model.diagnose(&dataset.select(&split.train)?, common.run())?;
+                    checked = Some((warnings::suspects(&model, &diagnosis), model.decision()));
+                }
+            }
+            Result::Ok(())
         };
         let (division, mut result) = match self.folds {
             Some(folds) => {
@@ -55,33 +66,46 @@ impl Compare {
             None => {
                 let split = self.test_size.split(dataset, &self.learning)?;
                 try_all(&split)?;
-                (TestSize::describe(&split), json!({ "train_rows": split.train.len(), "test_rows": split.test.len() }))
+                (
+                    TestSize::describe(dataset, &split),
+                    json!({ "train_rows": split.train.len(), "test_rows": split.test.len() }),
+                )
             }
         };
         let notes: Vec<String> = entries.iter().filter_map(Entry::note).collect();
         console::notes(&notes);
         entries.retain(|entry| entry.refusal.is_none());
+        let (suspects, decision) = checked.unwrap_or_default();
+        console::warnings(&suspects);
 
-        let (score_name, score_key) = target::score_names(output);
+        let mut metrics = metrics(output, decision);
         if common.json {
-            let each = |value: fn(&Entry) -> Value| entries.iter().map(|entry| (&entry.name, value(entry))).collect();
+            let each =
+                |value: &dyn Fn(&Entry) -> Value| entries.iter().map(|entry| (&entry.name, value(entry))).collect();
             result["target"] = json!(output.name);
-            result["metric"] = json!(score_key);
-            result["scores"] = each(|entry| entry.score().into());
-            result["seconds"] = each(|entry| entry.seconds().into());
+            result["metric"] = json!(target::score_names(output).1);
+            metrics.iter().for_each(|(_, key, of)| result[key] = each(&|entry| entry.mean(of).into()));
+            result["seconds"] = each(&|entry| entry.seconds().into());
             if self.folds.is_some() {
-                result["fold_scores"] = each(|entry| entry.trials.iter().map(|trial| trial.score).collect());
+                result["fold_scores"] = each(&|entry| entry.trials.iter().map(|trial| trial.score).collect());
             }
-            result["warnings"] = examples.notes.into_iter().chain(notes).collect();
+            result["warnings"] = examples.notes.into_iter().chain(notes).chain(suspects).collect();
             return console::print_json(&result);
         }
-        let heading = ["method", score_name, "seconds to fit"].map(String::from).to_vec();
-        let table = grid([heading].into_iter().chain(entries.iter().map(Entry::as_cells)));
+        // Accuracy is enough, unless one class dominates. Then it comes last.
+        if entries[0].trials[0].is_imbalanced {
+            metrics.reverse()
+        } else {
+            metrics.truncate(1)
+        }
+        let heading = ["method"].into_iter().chain(metrics.iter().map(|metric| metric.0)).chain(["seconds to fit"]);
+        let lines = entries.iter().map(|entry| entry.as_cells(&metrics));
+        let table = grid([heading.map(String::from).collect()].into_iter().chain(lines));
         console::print(&format!("{}\n{division}\n\n{table}", target::as_text(output)))
     }
 
     /// `--trees` sizes every ensemble, even where `--algorithm` names a single tree.
-    fn trees_for(&self, name: AlgorithmName) -> Option<usize> {
+    fn trees_for(&self, name: AlgorithmName) -> Option<Trees> {
         self.learning.trees.filter(|_| name.single_tree().is_none())
     }
 
@@ -92,7 +116,7 @@ impl Compare {
         let is_extra = |name| name != family.algorithm && name != AlgorithmName::Forest;
         let is_wanted = |&name: &AlgorithmName| !is_extra(name) || (self.all && can_learn(name));
         let members = AlgorithmName::value_variants().iter().copied().filter(is_wanted).map(|name| {
-            let sized = given(name.defaults(), self.trees_for(name), Settings::trees);
+            let sized = given(name.defaults(), self.trees_for(name).and_then(Trees::count), Settings::trees);
             let settings = if name == family.algorithm { settings.clone() } else { given(sized, seed, Settings::seed) };
             Entry { is_extra: is_extra(name), ..Entry::new(&name_of(&name), Method::Trees(settings.into())) }
         });
@@ -104,34 +128,46 @@ impl Compare {
     }
 }
 
+fn metrics(output: &Output, decision: Option<Decision>) -> Vec<Metric> {
+    let mut metrics: Vec<Metric> = vec![(target::score_names(output).0, "scores", Box::new(|trial| Some(trial.score)))];
+    if output.classes.is_some() {
+        metrics.push(("balanced accuracy", "balanced_accuracy", Box::new(|trial| trial.balanced_accuracy)));
+    }
+    if let Some(Decision { positive, .. }) = decision {
+        let precision = move |trial: &Trial| Some(trial.average_precisions?[positive]);
+        metrics.push(("average precision", "average_precision", Box::new(precision)));
+    }
+    metrics
+}
+
 impl Entry {
     fn new(name: &str, method: Method) -> Self {
         Self { name: name.into(), method, trials: Vec::new(), is_extra: false, refusal: None }
     }
 
-    fn try_on(&mut self, dataset: &Dataset, split: &HoldOut, common: &Common) -> Result {
+    fn try_on(&mut self, dataset: &Dataset, split: &HoldOut, common: &Common) -> Result<Option<Model>> {
         match common.watched(&format!("steps at most for {}", self.name), |run| self.method.trial(dataset, split, run))
         {
-            Ok(trial) => self.trials.push(trial),
+            Ok(trial) => {
+                self.trials.push(Trial { model: None, ..trial });
+                return Ok(trial.model);
+            }
             Err(silvan::Error::Data(reason)) if self.is_extra => self.refusal = Some(reason),
             Err(error @ silvan::Error::TooLarge { .. }) => {
                 return Err(Failure::Failed(format!("{error}; --ignore leaves columns out")));
             }
             Err(error) => return Err(error.into()),
         }
-        Ok(())
+        Ok(None)
     }
 
-    fn mean(&self, of: impl Fn(&Trial) -> f64) -> f64 {
-        self.trials.iter().map(of).sum::<f64>() / self.trials.len() as f64
-    }
-
-    fn score(&self) -> f64 {
-        self.mean(|trial| trial.score)
+    /// Over the trials that have such a value.
+    fn mean(&self, of: impl Fn(&Trial) -> Option<f64>) -> f64 {
+        self.trials.iter().filter_map(&of).sum::<f64>() / self.trials.iter().filter_map(&of).count() as f64
     }
 
     fn seconds(&self) -> f64 {
-        self.mean(|trial| trial.fit_time.as_secs_f64())
+        self.mean(|trial| Some(trial.fit_time.as_secs_f64()))
     }
 
     fn note(&self) -> Option<String> {
@@ -142,12 +178,12 @@ impl Entry {
         (!is_solved).then(|| format!("{} stopped short of its solution, so its score may be a little off", self.name))
     }
 
-    fn as_cells(&self) -> Vec<String> {
-        let score = self.score();
-        let spread = match self.trials.len() {
-            1 => String::new(),
-            _ => format!(" ± {:.4}", self.mean(|trial| (trial.score - score).powi(2)).sqrt()),
-        };
-        vec![self.name.clone(), format!("{score:.4}{spread}"), format!("{:.3}", self.seconds())]
+    fn as_cells(&self, metrics: &[Metric]) -> Vec<String> {
+        let cells = metrics.iter().map(|(_, _, of)| match (self.mean(of), self.trials.len()) {
+            (score, _) if score.is_nan() => "none".into(),
+            (score, 1) => format!("{score:.4}"),
+            (score, _) => format!("{score:.4} ± {:.4}", self.mean(|trial| Some((of(trial)? - score).powi(2))).sqrt()),
+        });
+        [self.name.clone()].into_iter().chain(cells).chain([format!("{:.3}", self.seconds())]).collect()
     }
 }

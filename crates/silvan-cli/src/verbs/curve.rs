@@ -10,7 +10,7 @@ use silvan_report::plot_curve;
 
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, name_of};
+use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, Trees, name_of};
 use crate::report::{counted, grid, target};
 
 /// Also for AdaBoost, so that the curves of all ensembles can be laid side by side.
@@ -34,7 +34,8 @@ pub struct Curve {
 
 impl Curve {
     pub fn run(&self, common: &Common) -> Result {
-        let (algorithm, trees) = (self.learning.family.algorithm, self.learning.trees.unwrap_or(USUAL_TREES));
+        let (algorithm, trees) =
+            (self.learning.family.algorithm, self.learning.trees.unwrap_or(Trees::Count(USUAL_TREES)));
         if algorithm.single_tree().is_some() {
             let name = name_of(&algorithm);
             let problem = format!("a curve needs more than one tree; try --algorithm bagging --base {name}");
@@ -49,7 +50,7 @@ impl Curve {
         if let Some(plot) = &plot {
             plot.destination.write(|file| plot.fill(&curve, file))?;
         }
-        let notes = notes_on(&curve, trees);
+        let notes = notes_on(&curve, trees.count().unwrap_or(0));
         console::notes(&notes);
 
         let (score_name, score_key) = target::score_names(output);
@@ -75,7 +76,7 @@ impl Curve {
             Some(path) => format!("Saved the plot to {}.", printable(&path.display().to_string())),
             None => "-o FILE.svg or -o FILE.png saves a plot.".into(),
         };
-        let (target, rows) = (target::as_text(output), TestSize::describe(&split));
+        let (target, rows) = (target::as_text(output), TestSize::describe(dataset, &split));
         console::print(&format!("{target}\n{rows}\n\n{}\n\n{verdict}\n{saved}", milestones(&curve, score_name)))
     }
 }

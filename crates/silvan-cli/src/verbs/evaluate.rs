@@ -2,13 +2,13 @@
 
 use clap::Args;
 use serde_json::{Value, json};
-use silvan::{Confusion, Evaluation, Output};
-use silvan_io::{quoted, quoted_list};
+use silvan::{Confusion, Evaluation, Familiarity, Model, Output};
+use silvan_io::{printable, quoted, quoted_list};
 
 use crate::console;
 use crate::failure::Result;
-use crate::options::{Common, Data, ModelFile};
-use crate::report::{counted, scores, target};
+use crate::options::{Common, Data, Interval, ModelFile};
+use crate::report::{counted, intervals, scores, target, warnings};
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -19,6 +19,8 @@ pub struct Evaluate {
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
     #[command(flatten)]
+    interval: Interval,
+    #[command(flatten)]
     model: ModelFile,
     #[command(flatten)]
     data: Data,
@@ -27,41 +29,73 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(&self, common: &Common) -> Result {
         let model = self.model.load(common)?;
+        let coverage = self.interval.coverage(&model)?;
         let examples = self.data.examples(&model, self.target.as_deref(), self.weight.as_deref())?;
         let evaluations = common.watched("rows", |run| model.evaluate(&examples.dataset, run))?;
-        let new_labels: Vec<String> = model.outputs().iter().zip(&evaluations).filter_map(note_on_new_labels).collect();
-        console::notes(&new_labels);
+        let dataset = &examples.dataset;
+        let familiarity = model.familiarity(dataset, common.run())?;
+        let out_of_bag = (familiarity == Familiarity::Training).then(|| scores::out_of_bag(&model, dataset, common));
+        let out_of_bag = out_of_bag.transpose()?;
+        let intervals =
+            coverage.map(|coverage| model.evaluate_intervals(dataset, coverage, common.run())).transpose()?;
+        let mut doubts: Vec<String> = model.outputs().iter().zip(&evaluations).filter_map(note_on_new_labels).collect();
+        doubts.extend(warnings::overlap(familiarity));
+        doubts.extend(warnings::suspects(&model, &model.diagnose(dataset, common.run())?));
+        console::warnings(&doubts);
 
-        let named = target::distinct_names(&model).into_iter().zip(&evaluations);
         if common.json {
-            let mut result = match &evaluations[..] {
-                [only] => as_json(only),
-                _ => json!({ "targets": named.map(|(name, scores)| (name, as_json(scores))).collect::<Value>() }),
-            };
-            if let Some(targets) = result.get("targets").and_then(Value::as_object) {
-                let key = target::score_names(&model.outputs()[0]).1;
-                let sum: f64 = targets.values().filter_map(|scores| scores[key].as_f64()).sum();
-                result[key] = json!(sum / evaluations.len() as f64);
+            let mut result = all_as_json(&model, &evaluations);
+            if let Some(out_of_bag) = &out_of_bag {
+                result["training"] = result.clone();
+                result["oob"] = out_of_bag.as_ref().map_or(Value::Null, |all| all_as_json(&model, all));
             }
+            result["is_training_table"] = out_of_bag.is_some().into();
+            result["interval"] = intervals.as_ref().map(intervals::as_json).into();
             result["task"] = json!(scores::task_name(model.classes().is_some()));
-            result["warnings"] = examples.notes.into_iter().chain(new_labels).collect();
+            result["warnings"] = examples.notes.into_iter().chain(doubts).collect();
             return console::print_json(&result);
         }
-        let mut parts = Vec::new();
-        for (name, evaluation) in named {
-            parts.extend((evaluations.len() > 1).then(|| format!("target: {}", quoted(&name))));
-            parts.push(scores::as_text(evaluation, &counted(scores::rows(evaluation), "row")));
-            parts.extend(confusion(evaluation).map(scores::confusion_as_text));
+        let mut parts = Vec::from_iter(target::decision(&model));
+        match &out_of_bag {
+            None => parts.push(as_text(&model, &evaluations, None)),
+            Some(out_of_bag) => {
+                parts.push("This is the training table, so its training score says little about new rows.".into());
+                parts.push(
+                    out_of_bag
+                        .as_ref()
+                        .map_or_else(|reason| printable(reason), |all| as_text(&model, all, Some("out-of-bag score"))),
+                );
+                parts.push(as_text(&model, &evaluations, Some("training score")));
+            }
         }
+        parts.extend(intervals.zip(coverage).map(|(scores, coverage)| intervals::as_text(&scores, coverage)));
         console::print(&parts.join("\n\n"))
     }
 }
 
-fn confusion(evaluation: &Evaluation) -> Option<&Confusion> {
-    match evaluation {
-        Evaluation::Classes(scores) => Some(&scores.confusion),
-        Evaluation::Values(_) => None,
+/// Without a heading, the number of rows heads the scores.
+fn as_text(model: &Model, evaluations: &[Evaluation], heading: Option<&str>) -> String {
+    let mut parts = Vec::new();
+    for (name, evaluation) in target::distinct_names(model).into_iter().zip(evaluations) {
+        parts.extend((evaluations.len() > 1).then(|| format!("target: {}", quoted(&name))));
+        parts.push(scores::as_text(evaluation, heading.unwrap_or(&counted(scores::rows(evaluation), "row"))));
+        parts.extend(confusion(evaluation).map(scores::confusion_as_text));
     }
+    parts.join("\n\n")
+}
+
+/// Several targets have their scores under their names, beside the mean of their main ones.
+fn all_as_json(model: &Model, evaluations: &[Evaluation]) -> Value {
+    if let [only] = evaluations {
+        return as_json(only);
+    }
+    let targets: Value = target::distinct_names(model).into_iter().zip(evaluations.iter().map(as_json)).collect();
+    let mean = evaluations.iter().map(Evaluation::score).sum::<f64>() / evaluations.len() as f64;
+    json!({ "targets": targets, target::score_names(&model.outputs()[0]).1: mean })
+}
+
+fn confusion(evaluation: &Evaluation) -> Option<&Confusion> {
+    evaluation.as_classes().map(|scores| &scores.confusion)
 }
 
 fn as_json(evaluation: &Evaluation) -> Value {

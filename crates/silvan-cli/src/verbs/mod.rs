@@ -4,6 +4,7 @@ mod compare;
 mod completions;
 mod curve;
 mod evaluate;
+mod explain;
 mod export;
 mod gains;
 mod generate;
@@ -25,6 +26,8 @@ pub enum Verb {
     Predict(predict::Predict),
     /// Score a model on a table that has the right answers
     Evaluate(evaluate::Evaluate),
+    /// Write how much each feature moved each row's prediction, as SHAP values in CSV
+    Explain(explain::Explain),
     /// Describe a model, or write one of its trees as rules or as a drawing
     Show(show::Show),
     /// List each feature's information gain, gain ratio, Gini index and best threshold
@@ -49,6 +52,7 @@ impl Verb {
             Self::Train(verb) => verb.run(common),
             Self::Predict(verb) => verb.run(common),
             Self::Evaluate(verb) => verb.run(common),
+            Self::Explain(verb) => verb.run(common),
             Self::Show(verb) => verb.run(common),
             Self::Gains(verb) => verb.run(common),
             Self::Compare(verb) => verb.run(common),

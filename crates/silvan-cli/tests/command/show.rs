@@ -69,7 +69,7 @@ fn drawings_are_cut_at_depth_four_unless_told_otherwise() {
 #[test]
 fn wrong_calls_are_refused() {
     let desk = Desk::with_model();
-    desk.fails("show loans.silvan --tree 20", 2, &["no tree 20", "0 to 19"]);
+    desk.fails("show loans.silvan --tree 20", 2, &["no tree 20", "has 20, numbered from 0"]);
     desk.fails("show loans.silvan --format svg --json", 2, &["--json"]);
     desk.fails("show loans.silvan -o tree.png", 2, &[".svg"]);
     desk.fails("show loans.silvan --format svg -o loans.silvan", 1, &["input"]);

@@ -16,6 +16,8 @@ struct Plan<'a> {
     feature_names: Vec<String>,
     targets: Vec<(usize, Reading<'a>)>,
     weight: Option<usize>,
+    group: Option<usize>,
+    time: Option<usize>,
     notes: Vec<String>,
 }
 
@@ -58,6 +60,8 @@ impl TableFile {
             feature_names: schema.features().iter().map(|feature| feature.name.clone()).collect(),
             targets: columns.into_iter().zip(readings).collect(),
             weight,
+            group: None,
+            time: None,
             notes: matched.notes,
         })
     }
@@ -65,11 +69,19 @@ impl TableFile {
     fn plan_training(&self, roles: &Roles) -> Result<Plan<'static>, Error> {
         let find = |name: &Option<String>| name.as_deref().map(|name| self.find(name)).transpose();
         let (target, weight) = (find(&roles.target)?, find(&roles.weight)?);
-        let (ignored, categorical) = (self.find_all(&roles.ignore)?, self.find_all(&roles.categorical)?);
+        let (group, time) = (find(&roles.group)?, find(&roles.time)?);
+        let (mut ignored, categorical) = (self.find_all(&roles.ignore)?, self.find_all(&roles.categorical)?);
+        ignored.retain(|&column| Some(column) != group);
+        if let Some(column) = time.filter(|_| time == target) {
+            return Err(self.place_of(column).error(Problem::TwoRoles("--target", "--time")));
+        }
         let mut taken = HashMap::new();
-        for (option, columns) in
-            [("--target", target.as_slice()), ("--weight", weight.as_slice()), ("--ignore", &ignored)]
-        {
+        for (option, columns) in [
+            ("--target", target.as_slice()),
+            ("--weight", weight.as_slice()),
+            ("--group", group.as_slice()),
+            ("--ignore", &ignored),
+        ] {
             for &column in columns {
                 if let Some(other) = taken.insert(column, option) {
                     return Err(self.place_of(column).error(Problem::TwoRoles(other, option)));
@@ -86,7 +98,8 @@ impl TableFile {
         }
 
         let mut free: Vec<usize> = (0..self.names().len()).filter(|column| !taken.contains_key(column)).collect();
-        let target = target.or_else(|| free.pop()).unwrap_or(self.names().len().saturating_sub(1));
+        let last = free.iter().rposition(|&column| Some(column) != time);
+        let target = target.or_else(|| Some(free.remove(last?))).unwrap_or(self.names().len().saturating_sub(1));
         if free.is_empty() {
             return Err(self.place.error(Problem::NoFeatures(self.names().get(target).cloned().unwrap_or_default())));
         }
@@ -103,15 +116,19 @@ impl TableFile {
             feature_names: free.iter().map(|&column| self.names()[column].clone()).collect(),
             targets: vec![(target, target_reading)],
             weight,
+            group,
+            time,
             notes,
         })
     }
 
     fn read_examples(&self, plan: Plan) -> Result<Examples, Error> {
-        let Plan { features: mut wanted, feature_names, targets, weight, notes: plan_notes } = plan;
+        let Plan { features: mut wanted, feature_names, targets, weight, group, time, notes: plan_notes } = plan;
         let (width, target_columns) = (wanted.len(), wanted.len()..wanted.len() + targets.len());
         wanted.extend(&targets);
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
+        wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));
+        wanted.extend(time.map(|column| (column, Reading::Inferred)));
         let Columns { mut columns, mut lines, mut notes } = self.read(&wanted)?;
         notes.extend(plan_notes);
 
@@ -143,12 +160,22 @@ impl TableFile {
         let table = Table::from_columns(columns).and_then(|table| table.named(feature_names));
         let dataset = table.and_then(|table| Dataset::with_targets(table, answers));
         let mut dataset = dataset.map_err(|error| self.place.error(error))?;
-        if let (Some(column), Some(Column::Numeric { values: Floats::F64(weights), .. })) = (weight, rest.next()) {
-            let place = self.place_of(column);
+        let [weight, group, time] = [weight, group, time].map(|column| Some((self.place_of(column?), rest.next()?)));
+        if let Some((place, Column::Numeric { values: Floats::F64(weights), .. })) = weight {
             if let Some(row) = weights.iter().position(|&weight| weight.is_nan() || weight < 0.0) {
                 return Err(place.at(lines.of(row)).error(Problem::BadWeight));
             }
             dataset = dataset.weighted(weights).map_err(|error| place.error(error))?;
+        }
+        if let Some((place, groups)) = group {
+            dataset = dataset.grouped(&groups).map_err(|error| place.error(error))?;
+        }
+        if let Some((place, times)) = time {
+            let Column::Numeric { values, .. } = times else { return Err(place.error(Problem::BadTime)) };
+            if let Some(row) = values.iter().position(f64::is_nan) {
+                return Err(place.at(lines.of(row)).error(Problem::BadTime));
+            }
+            dataset = dataset.timed(values.iter().collect()).map_err(|error| place.error(error))?;
         }
         Ok(Examples { dataset, lines, skipped, notes })
     }

@@ -18,6 +18,10 @@ pub struct Roles {
     pub task: Option<Task>,
     /// The column of weights.
     pub weight: Option<String>,
+    /// The column that says which rows belong together. It is no feature.
+    pub group: Option<String>,
+    /// The column of dates or numbers that says which rows are the latest. It stays a feature.
+    pub time: Option<String>,
     /// Columns that are no features.
     pub ignore: Vec<String>,
     /// Features that are categories, whatever their cells look like.

@@ -1,0 +1,24 @@
+//! The option that asks for prediction intervals.
+
+use clap::Args;
+use silvan::Model;
+
+use crate::failure::{Failure, Result};
+
+#[derive(Args)]
+pub struct Interval {
+    /// Add intervals that hold this share of new rows' targets, or 0.9; the model needs `train --quantiles`
+    #[arg(long, value_name = "SHARE", num_args = 0..=1, default_missing_value = "0.9")]
+    interval: Option<f64>,
+}
+
+impl Interval {
+    pub fn coverage(&self, model: &Model) -> Result<Option<f64>> {
+        self.interval.map(|coverage| Self::require_quantiles(model, "--interval").map(|()| coverage)).transpose()
+    }
+
+    pub fn require_quantiles(model: &Model, option: &str) -> Result {
+        let problem = || Failure::Failed(format!("{option} needs a regression that was trained with --quantiles"));
+        if model.has_quantiles() { Ok(()) } else { Err(problem()) }
+    }
+}

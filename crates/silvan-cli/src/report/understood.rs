@@ -1,0 +1,45 @@
+//! What was made of a training table, so that a wrong guess shows.
+
+use silvan::{Dataset, Kind, Schema, Unit};
+use silvan_io::{quoted, quoted_list};
+
+use super::counted;
+use crate::options::ColumnRoles;
+
+/// The rows, the features by kind, and the target and task with the options that override a guess.
+pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
+    let schema = Schema::of(dataset.table());
+    let (features, output) = (schema.features(), dataset.targets()[0].output());
+    let mut lines = vec![format!("{}, {}", counted(dataset.rows(), "row"), counted(features.len(), "feature"))];
+    for kind in ["numbers", "booleans", "dates", "categories"] {
+        let mut names =
+            features.iter().filter(|feature| kind_name(&feature.kind) == kind).map(|feature| &feature.name).peekable();
+        if names.peek().is_some() {
+            lines.push(format!("  {kind:<12}{}", quoted_list(names)));
+        }
+    }
+    let gaps: usize =
+        (0..features.len()).filter_map(|position| dataset.table().column(position)).map(|column| column.gaps()).sum();
+    if gaps > 0 {
+        lines.push(format!("  {:<12}{}", "gaps", counted(gaps, "cell")));
+    }
+    let hint = if roles.target.is_none() { " (the last column; --target names another)" } else { "" };
+    lines.push(format!("target: {}{hint}", quoted(&output.name)));
+    let task = match &output.classes {
+        Some(classes) => format!("classify into {}", quoted_list(classes.labels())),
+        None => "regress".into(),
+    };
+    let hint = if roles.task.is_none() { " (guessed; --task overrides)" } else { "" };
+    lines.push(format!("task: {task}{hint}"));
+    lines.extend(roles.group.iter().map(|name| format!("groups: by {}, each kept whole", quoted(name))));
+    lines.join("\n")
+}
+
+pub fn kind_name(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Numeric(Unit::Number) => "numbers",
+        Kind::Numeric(Unit::Boolean) => "booleans",
+        Kind::Numeric(Unit::Time) => "dates",
+        Kind::Categorical(_) => "categories",
+    }
+}

@@ -1,0 +1,46 @@
+//! The reasons to doubt a score or a prediction, in words.
+
+use silvan::{Diagnosis, Familiarity, Kind, Model, Suspicion, Table};
+use silvan_io::quoted;
+use silvan_report::spell_threshold;
+
+use super::counted;
+use crate::failure::Result;
+use crate::options::Common;
+
+/// A line for each suspect column, with the option that leaves it out.
+pub fn suspects(model: &Model, diagnosis: &Diagnosis) -> Vec<String> {
+    let line = |&(feature, suspicion): &(usize, Suspicion)| {
+        let name = &model.schema().features()[feature].name;
+        let (column, ignore) = (quoted(name), format!("--ignore {}", shlex::try_quote(name).unwrap_or(name.into())));
+        let advice = format!("if it is not known before the target is, train with {ignore}");
+        match suspicion {
+            Suspicion::Id => {
+                format!("column {column} looks like a row number or id, yet drives the model; train with {ignore}")
+            }
+            Suspicion::Values => format!("column {column} alone nearly fixes the target; {advice}"),
+            Suspicion::Gaps => format!("the gaps in column {column} alone nearly fix the target; {advice}"),
+        }
+    };
+    diagnosis.suspects.iter().map(line).collect()
+}
+
+/// Why a score on these rows is no score on new ones, unless they are new or are the training table.
+pub fn overlap(familiarity: Familiarity) -> Option<String> {
+    let Familiarity::Overlapping(share) = familiarity else { return None };
+    let share = share * 100.0;
+    Some(format!("about {share:.0}% of these rows equal a training row, so the scores may be higher than on new rows"))
+}
+
+pub fn out_of_range(model: &Model, table: &Table, common: &Common) -> Result<Vec<String>> {
+    let lines = model.out_of_range(table, common.run())?.into_iter().filter_map(|found| {
+        let feature = &model.schema().features()[found.feature];
+        let Kind::Numeric(unit) = feature.kind else { return None };
+        let ([low, high], rows) = (found.range.map(|end| spell_threshold(end, unit)), counted(found.rows, "row"));
+        let column = quoted(&feature.name);
+        Some(format!(
+            "column {column} is outside its training range, {low} to {high}, in {rows}; trees do not extrapolate"
+        ))
+    });
+    Ok(lines.collect())
+}
