@@ -11,7 +11,8 @@ from silvan import _native
 from silvan._base import Seed, replaces
 from silvan._data import Array, Dataset
 from silvan._ensemble import BaggedEnsemble
-from silvan._tasks import Classifier, Regressor
+from silvan._explaining import QuantileRegressor
+from silvan._tasks import Classifier
 from silvan._template import TemplateEnsemble
 from silvan._tree import SingleTree
 
@@ -46,14 +47,14 @@ class Bagging(TemplateEnsemble, BaggedEnsemble):
 class BaggingClassifier(Bagging, Classifier):
     """Bagged trees for classes, with the parameters and attributes of `sklearn.ensemble.BaggingClassifier`.
 
-    `estimator` is any of silvan's trees for classes, or one of scikit-learn's. `max_bins` and `vote` are as in
+    `estimator` is any of silvan's trees for classes, or one of scikit-learn's. The added parameters are as in
     `RandomForestClassifier`, and `n_jobs=None` uses every core.
     """
 
     def __init__(
         self,
         estimator: BaseEstimator | None = None,
-        n_estimators: int = 10,
+        n_estimators: int | Literal["auto"] = 10,
         *,
         max_samples: float | None = None,
         max_features: float = 1.0,
@@ -66,22 +67,24 @@ class BaggingClassifier(Bagging, Classifier):
         verbose: int = 0,
         max_bins: int | None = 256,
         vote: Literal["soft", "hard"] = "soft",
+        threshold: float | Literal["auto"] | None = None,
+        pos_label: float | str | None = None,
     ) -> None:
         self._keep_parameters(locals())
 
 
 @replaces(sklearn.ensemble.BaggingRegressor)
-class BaggingRegressor(MultiOutputMixin, Bagging, Regressor):
+class BaggingRegressor(MultiOutputMixin, Bagging, QuantileRegressor):
     """Bagged trees for values, with the parameters and attributes of `sklearn.ensemble.BaggingRegressor`.
 
-    `estimator` is silvan's `DecisionTreeRegressor`, or one of scikit-learn's trees. `max_bins` is as in
+    `estimator` is silvan's `DecisionTreeRegressor`, or one of scikit-learn's trees. The added parameters are as in
     `RandomForestRegressor`, and `n_jobs=None` uses every core.
     """
 
     def __init__(
         self,
         estimator: BaseEstimator | None = None,
-        n_estimators: int = 10,
+        n_estimators: int | Literal["auto"] = 10,
         *,
         max_samples: float | None = None,
         max_features: float = 1.0,
@@ -93,5 +96,6 @@ class BaggingRegressor(MultiOutputMixin, Bagging, Regressor):
         random_state: Seed = None,
         verbose: int = 0,
         max_bins: int | None = 256,
+        quantiles: bool = False,
     ) -> None:
         self._keep_parameters(locals())

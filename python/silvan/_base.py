@@ -36,8 +36,11 @@ _ADDED_CONSTRAINTS = {
     "feature_sampling": [StrOptions({"node", "tree"})],
     "max_bins": [Interval(Integral, 2, None, closed="left"), None],
     "min_gain": [Real],
+    "pos_label": [Real, str, "boolean", None],
     "pruning_confidence": [Real, None],
+    "quantiles": ["boolean"],
     "random_state": [Interval(Integral, 0, 2**64 - 1, closed="both"), np.random.RandomState, None],
+    "threshold": [Real, StrOptions({"auto"}), None],
     "vote": [StrOptions({"soft", "hard"})],
 }
 
@@ -47,6 +50,8 @@ def constraints_like(original: Any) -> dict[str, list[Any]]:
     constraints = {**original._parameter_constraints, **_ADDED_CONSTRAINTS}
     if any(isinstance(constraint, StrOptions) for constraint in constraints.get("max_features", [])):
         constraints["max_features"] = [*constraints["max_features"], StrOptions({"log2+1", "third"})]
+    if "bootstrap" in constraints:
+        constraints["n_estimators"] = [*constraints["n_estimators"], StrOptions({"auto"})]
     if "criterion" in constraints:
         # scikit-learn also takes compiled criteria. It renames "friedman_mse" in its constructors, and silvan later.
         names, *_ = constraints["criterion"]

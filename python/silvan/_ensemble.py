@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import MetaEstimatorMixin, is_classifier
 
 from silvan import _native
-from silvan._base import Estimator
-from silvan._data import Array, Dataset, TableLike
+from silvan._data import Array, Dataset, TableLike, read_groups
+from silvan._explaining import Averaging, Explainable
 from silvan._tree import SingleTree
 
 
-class Ensemble(MetaEstimatorMixin, Estimator):
+class Ensemble(MetaEstimatorMixin, Explainable):
     """Many trees in one model. They become estimators of their own only when `estimators_` is read."""
 
     estimator_: SingleTree
@@ -86,15 +86,25 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         self._model, self._member_models = super()._fitted_model().with_members(models, self._n_jobs), models
 
 
-class BaggedEnsemble(Ensemble):
+class BaggedEnsemble(Ensemble, Averaging):
     """Trees that are grown independently of each other, and averaged."""
 
-    def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Grow the trees. With a bootstrap, a row's weight is its chance of being drawn; without one it multiplies."""
+    def fit(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Grow the trees. With a bootstrap, a row's weight is its chance of being drawn; without one it multiplies.
+
+        With `groups`, a label for each row, bags draw whole groups and weights multiply. Out-of-bag scores,
+        importances and intervals then hold for new groups.
+        """
         self._validate_params()
         if self.oob_score and not self.bootstrap:
             raise ValueError("oob_score needs bootstrap=True")
         data = self._dataset(X, y, sample_weight, self._new_tree().categorical_features)
+        if groups is not None:
+            if not self.bootstrap and self.max_samples is None:
+                raise ValueError("groups needs bootstrap=True")
+            data = data._replace(groups=read_groups(groups))
         start = self._fitted_model() if self.warm_start and self._model is not None else None
         if start is not None and len(self) == self.n_estimators:
             warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=2)
@@ -105,6 +115,17 @@ class BaggedEnsemble(Ensemble):
         if out_of_bag is not None:
             self._score_out_of_bag(*out_of_bag, data)
         return self
+
+    def oob_importance(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, return_se: bool = False
+    ) -> Array | tuple[Array, Array]:
+        """For each feature, how much the trees' out-of-bag Brier loss or squared error rises when it is shuffled.
+
+        `X` and `y` must be the training rows. With `return_se`, the standard errors over the trees follow.
+        """
+        model, data = self._fitted_model(), self._dataset(X, y, sample_weight, None)
+        means, errors = _native.oob_importance(model, data, self._n_jobs)
+        return (means, errors) if return_se else means
 
     @property
     def estimators_samples_(self) -> list[Array]:
@@ -123,8 +144,8 @@ class BaggedEnsemble(Ensemble):
             member._set_classes([np.arange(count) for count in np.atleast_1d(self.n_classes_)])
         return members
 
-    def _score_out_of_bag(self, predictions: Array, objection: str | None, data: Dataset) -> None:
-        attribute, truth, predicted = self._out_of_bag_answers(predictions, data)
+    def _score_out_of_bag(self, predictions: Array, classes: list[Array], objection: str | None, data: Dataset) -> None:
+        attribute, truth, predicted = self._out_of_bag_answers(predictions, classes, data)
         setattr(self, self._OUT_OF_BAG_ATTRIBUTE, attribute)
         was_left_out = ~np.isnan(predictions.reshape(len(truth), -1)[:, 0])
         if objection is not None:

@@ -7,6 +7,7 @@ import numpy as np
 import sklearn.ensemble
 import sklearn.tree
 from sklearn.base import is_classifier
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree._tree import Tree
 
 from silvan import _native
@@ -36,10 +37,14 @@ class Exportable:
         """A fitted estimator of scikit-learn that predicts the same for every float32 input.
 
         It is for tools that read scikit-learn's trees, such as shap and treelite. Bagging becomes a random forest.
-        Categories are refused, and so are columns that float32 is too coarse for.
+        Categories are refused, and so are columns that float32 is too coarse for. A model with a `threshold_` comes
+        inside a `FixedThresholdClassifier`, as its `estimator_`.
         """
-        model = self._fitted_model()
         _check_expressible(self)
+        return _with_threshold(self._sklearn_twin(), self._fitted_model().threshold)
+
+    def _sklearn_twin(self: Any) -> Any:
+        model = self._fitted_model()
         if model.algorithm == "tree":
             return _tree(self, "DecisionTree")
         tree_kind = "ExtraTree" if model.algorithm == "extra-trees" else "DecisionTree"
@@ -52,6 +57,18 @@ class Exportable:
         if model.algorithm == "adaboost":
             vars(ensemble).update({name: getattr(self, name) for name in _OF_BOOSTING})
         return ensemble
+
+
+def _with_threshold(twin: Any, decision: tuple[int, float] | None) -> Any:
+    if decision is None:
+        return twin
+    positive, threshold = twin.classes_[decision[0]], decision[1]
+    wrapper = FixedThresholdClassifier(twin, threshold=threshold, pos_label=positive, response_method="predict_proba")
+    vars(wrapper).update(
+        {name: vars(twin)[name] for name in ("n_features_in_", "feature_names_in_") if name in vars(twin)}
+    )
+    wrapper.estimator_ = twin
+    return wrapper
 
 
 def _check_expressible(estimator: Any) -> None:

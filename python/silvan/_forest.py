@@ -11,8 +11,9 @@ from sklearn.base import MultiOutputMixin, is_classifier
 from silvan._base import Seed, replaces
 from silvan._data import Array, Dataset, TableLike
 from silvan._ensemble import BaggedEnsemble
+from silvan._explaining import QuantileRegressor
 from silvan._nodes import find_leaves, find_paths, partial_dependence
-from silvan._tasks import Classifier, Regressor
+from silvan._tasks import Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor, SingleTree
 
 Metric: TypeAlias = Callable[[Array, Array], float]
@@ -56,7 +57,7 @@ class RandomForestClassifier(Forest, Classifier):
     """A random forest for classes, which takes gaps, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.RandomForestClassifier`, and those below.
-    `n_jobs=None` uses every core.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
 
     Parameters
     ----------
@@ -66,13 +67,18 @@ class RandomForestClassifier(Forest, Classifier):
         Whether probabilities are the mean of the leaves' shares, or the share of trees that favour each class.
     feature_sampling : {"node", "tree"}, default="node"
         Whether `max_features` are drawn at each node, or once for each tree.
+    threshold : float, "auto" or None, default=None
+        For two classes, the probability from which `pos_label` is predicted. "auto" takes the one with the best
+        balanced accuracy out of bag. `threshold_` holds the result.
+    pos_label : label or None, default=None
+        The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
     """
 
     _algorithm = "forest"
 
     def __init__(
         self,
-        n_estimators: int = 100,
+        n_estimators: int | Literal["auto"] = 100,
         *,
         criterion: Literal["gini", "entropy", "log_loss"] = "gini",
         max_depth: int | None = None,
@@ -96,16 +102,18 @@ class RandomForestClassifier(Forest, Classifier):
         max_bins: int | None = 256,
         vote: Literal["soft", "hard"] = "soft",
         feature_sampling: Literal["node", "tree"] = "node",
+        threshold: float | Literal["auto"] | None = None,
+        pos_label: float | str | None = None,
     ) -> None:
         self._keep_parameters(locals())
 
 
 @replaces(sklearn.ensemble.RandomForestRegressor)
-class RandomForestRegressor(Forest, Regressor):
+class RandomForestRegressor(Forest, QuantileRegressor):
     """A random forest for values, which takes gaps, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.RandomForestRegressor`, and those below.
-    `n_jobs=None` uses every core.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
 
     Parameters
     ----------
@@ -113,13 +121,15 @@ class RandomForestRegressor(Forest, Regressor):
         The most bins that a large node divides a feature into. `None` tries every threshold.
     feature_sampling : {"node", "tree"}, default="node"
         Whether `max_features` are drawn at each node, or once for each tree.
+    quantiles : bool, default=False
+        Whether to keep what `predict_quantiles` and `predict_interval` need.
     """
 
     _algorithm = "forest"
 
     def __init__(
         self,
-        n_estimators: int = 100,
+        n_estimators: int | Literal["auto"] = 100,
         *,
         criterion: Literal["squared_error", "absolute_error", "poisson"] = "squared_error",
         max_depth: int | None = None,
@@ -141,6 +151,7 @@ class RandomForestRegressor(Forest, Regressor):
         categorical_features: ArrayLike | None = None,
         max_bins: int | None = 256,
         feature_sampling: Literal["node", "tree"] = "node",
+        quantiles: bool = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -153,7 +164,7 @@ class ExtraTreesClassifier(Forest, Classifier):
     """Trees of random cuts for classes, which takes gaps, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.ExtraTreesClassifier`, and those below.
-    `n_jobs=None` uses every core.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
 
     Parameters
     ----------
@@ -161,13 +172,18 @@ class ExtraTreesClassifier(Forest, Classifier):
         Whether probabilities are the mean of the leaves' shares, or the share of trees that favour each class.
     feature_sampling : {"node", "tree"}, default="node"
         Whether `max_features` are drawn at each node, or once for each tree.
+    threshold : float, "auto" or None, default=None
+        For two classes, the probability from which `pos_label` is predicted. "auto" takes the one with the best
+        balanced accuracy out of bag. `threshold_` holds the result.
+    pos_label : label or None, default=None
+        The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
     """
 
     _algorithm = "extra-trees"
 
     def __init__(
         self,
-        n_estimators: int = 100,
+        n_estimators: int | Literal["auto"] = 100,
         *,
         criterion: Literal["gini", "entropy", "log_loss"] = "gini",
         max_depth: int | None = None,
@@ -190,28 +206,32 @@ class ExtraTreesClassifier(Forest, Classifier):
         categorical_features: ArrayLike | None = None,
         vote: Literal["soft", "hard"] = "soft",
         feature_sampling: Literal["node", "tree"] = "node",
+        threshold: float | Literal["auto"] | None = None,
+        pos_label: float | str | None = None,
     ) -> None:
         self._keep_parameters(locals())
 
 
 @replaces(sklearn.ensemble.ExtraTreesRegressor)
-class ExtraTreesRegressor(Forest, Regressor):
+class ExtraTreesRegressor(Forest, QuantileRegressor):
     """Trees of random cuts for values, which takes gaps, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.ExtraTreesRegressor`, and those below.
-    `n_jobs=None` uses every core.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
 
     Parameters
     ----------
     feature_sampling : {"node", "tree"}, default="node"
         Whether `max_features` are drawn at each node, or once for each tree.
+    quantiles : bool, default=False
+        Whether to keep what `predict_quantiles` and `predict_interval` need.
     """
 
     _algorithm = "extra-trees"
 
     def __init__(
         self,
-        n_estimators: int = 100,
+        n_estimators: int | Literal["auto"] = 100,
         *,
         criterion: Literal["squared_error", "absolute_error", "poisson"] = "squared_error",
         max_depth: int | None = None,
@@ -232,5 +252,6 @@ class ExtraTreesRegressor(Forest, Regressor):
         monotonic_cst: ArrayLike | None = None,
         categorical_features: ArrayLike | None = None,
         feature_sampling: Literal["node", "tree"] = "node",
+        quantiles: bool = False,
     ) -> None:
         self._keep_parameters(locals())

@@ -23,7 +23,7 @@ class Classifier(ClassifierMixin, Estimator):
     n_classes_: Any
 
     def predict(self, X: TableLike) -> Array:
-        """The most probable class of each row. A tie goes to the first in `classes_`."""
+        """The class of each row: by `threshold_` if there is one, or else the most probable, and in a tie the first."""
         return self._predict(X)
 
     def predict_proba(self, X: TableLike) -> Any:
@@ -35,6 +35,12 @@ class Classifier(ClassifierMixin, Estimator):
         shares = self.predict_proba(X)
         with np.errstate(divide="ignore"):
             return np.log(shares) if self.n_outputs_ == 1 else [np.log(output) for output in shares]
+
+    @property
+    def threshold_(self) -> float | None:
+        """The probability from which the positive one of two classes is predicted, if the model has one."""
+        decision = self._fitted_model().threshold
+        return decision[1] if decision else None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -75,6 +81,8 @@ class Classifier(ClassifierMixin, Estimator):
     def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
         if data is None:
             self._set_classes([parse_labels(*output) for output in model.outputs if output])
+            if model.threshold and hasattr(self, "threshold"):
+                self.pos_label, self.threshold = self.classes_.tolist()[model.threshold[0]], model.threshold[1]
         else:
             self._set_classes([target.classes for target in data.targets])
         return super()._adopt(model, data)
@@ -83,11 +91,11 @@ class Classifier(ClassifierMixin, Estimator):
         counts = [len(output) for output in classes]
         self.classes_, self.n_classes_ = (classes[0], counts[0]) if len(classes) == 1 else (classes, counts)
 
-    def _out_of_bag_answers(self, shares: Array, data: Dataset) -> tuple[Array, Array, Array]:
+    def _out_of_bag_answers(self, shares: Array, classes: list[Array], data: Dataset) -> tuple[Array, Array, Array]:
         """The attribute's value, and by row and output the true and the predicted class."""
         padded, truth = self._padded(shares), np.column_stack([target.codes for target in data.targets])
         attribute = padded[:, 0] if self.n_outputs_ == 1 else padded.transpose(0, 2, 1)
-        return attribute, truth.astype(np.intp), padded.argmax(axis=2)
+        return attribute, truth.astype(np.intp), np.column_stack(classes).astype(np.intp)
 
     @staticmethod
     def _usual_score(truth: Array, predicted: Array) -> float:
@@ -117,7 +125,7 @@ class Regressor(RegressorMixin, Estimator):
         """The engine's rows in the shape that a classifier's have."""
         return values.reshape(-1, self.n_outputs_, 1)
 
-    def _out_of_bag_answers(self, values: Array, data: Dataset) -> tuple[Array, Array, Array]:
+    def _out_of_bag_answers(self, values: Array, _: list[Array], data: Dataset) -> tuple[Array, Array, Array]:
         """The attribute's value, and by row and output the true and the predicted value."""
         truth = np.column_stack([target.values for target in data.targets])
         return self._shaped(values), truth, values.reshape(truth.shape)

@@ -12,13 +12,14 @@ from sklearn.utils import Bunch
 from sklearn.utils.metadata_routing import UNUSED
 
 from silvan import _native
-from silvan._base import Estimator, Seed, replaces
+from silvan._base import Seed, replaces
 from silvan._data import Array, Dataset, Table, TableLike
+from silvan._explaining import Averaging
 from silvan._nodes import Nodes, find_leaves, find_paths, partial_dependence
 from silvan._tasks import Classifier, Regressor
 
 
-class SingleTree(Estimator):
+class SingleTree(Averaging):
     """One tree, which tries every threshold.
 
     `check_input=False` skips scikit-learn's checks of parameters and of column names. The engine's own always run.

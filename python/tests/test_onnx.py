@@ -138,3 +138,14 @@ def test_the_example_in_the_manual_runs():
     page = (Path(__file__).parents[2] / "docs/export.md").read_text(encoding="utf-8")
     exec(page.split("```python")[1].split("```")[0], names := {})
     assert_array_equal(names["label"], names["y"])
+
+
+@pytest.mark.parametrize("pos_label", [False, True])
+def test_exports_keep_the_threshold(classes, pos_label):
+    X, y = classes[0], classes[1] == 0
+    model = forest(threshold=0.3, pos_label=pos_label).fit(X[:150], y[:150])
+    assert (model.predict(X) != forest().fit(X[:150], y[:150]).predict(X)).any()
+    assert_same_answers(model, X)
+    assert_array_equal(model.to_sklearn().predict(X), model.predict(X))
+    with pytest.raises(ValueError, match="another threshold"):
+        silvan.merge([model, forest(random_state=1).fit(X, y)])

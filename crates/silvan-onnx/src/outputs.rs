@@ -1,6 +1,6 @@
 //! The graph's outputs: a label and probabilities, or values.
 
-use silvan::{Classes, LabelKind, Model, Result};
+use silvan::{Classes, Decision, LabelKind, Model, Result};
 
 use crate::graph::{Graph, STANDARD};
 use crate::proto::{AttributeProto, DataType, TensorProto};
@@ -10,7 +10,7 @@ use crate::refusal;
 const TOLERATED_ROUNDING: f64 = 1e-3;
 
 pub enum Outputs {
-    Classes { label: String, probabilities: String, labels: Box<TensorProto> },
+    Classes { label: String, probabilities: String, labels: Box<TensorProto>, decision: Decision },
     Values(String),
 }
 
@@ -27,7 +27,7 @@ impl Outputs {
         let labels = Box::new(labels(classes)?);
         let label = graph.output("label", labels.data_type, None);
         let probabilities = graph.output("probabilities", float, Some(classes.labels().len()));
-        Ok(Self::Classes { label, probabilities, labels })
+        Ok(Self::Classes { label, probabilities, labels, decision: model.decision().unwrap_or_default() })
     }
 
     /// The output that is the mean of the trees' answers.
@@ -40,15 +40,35 @@ impl Outputs {
     pub fn finish(self, graph: &mut Graph) -> Vec<String> {
         match self {
             Self::Values(value) => vec![value],
-            Self::Classes { label, probabilities, labels } => {
-                let by_row = vec![AttributeProto::int("axis", 1), AttributeProto::int("keepdims", 0)];
-                let (class, labels) =
-                    (graph.apply((STANDARD, "ArgMax"), &[&probabilities], by_row), graph.constant(*labels));
+            Self::Classes { label, probabilities, labels, decision } => {
+                let (class, labels) = (decide(graph, &probabilities, decision), graph.constant(*labels));
                 graph.apply_into(&label, (STANDARD, "Gather"), &[&labels, &class], Vec::new());
                 vec![label, probabilities]
             }
         }
     }
+}
+
+/// Adds the index of each row's class.
+fn decide(graph: &mut Graph, probabilities: &str, Decision { positive, threshold }: Decision) -> String {
+    let by_row = AttributeProto::int("axis", 1);
+    let Some(threshold) = threshold else {
+        return graph.apply((STANDARD, "ArgMax"), &[probabilities], vec![by_row, AttributeProto::int("keepdims", 0)]);
+    };
+    let cast = |graph: &mut Graph, value: &str, to: DataType| {
+        graph.apply((STANDARD, "Cast"), &[value], vec![AttributeProto::int("to", to as i64)])
+    };
+    let column =
+        graph.constant(TensorProto { int64_data: vec![positive as i64], ..TensorProto::shaped(DataType::Int64, &[]) });
+    let threshold =
+        graph.constant(TensorProto { double_data: vec![threshold], ..TensorProto::shaped(DataType::Double, &[]) });
+    let (probability, threshold) = (
+        graph.apply((STANDARD, "Gather"), &[probabilities, &column], vec![by_row]),
+        cast(graph, &threshold, DataType::Float),
+    );
+    let test = if positive == 1 { "GreaterOrEqual" } else { "Less" };
+    let is_second = graph.apply((STANDARD, test), &[&probability, &threshold], Vec::new());
+    cast(graph, &is_second, DataType::Int64)
 }
 
 fn labels(classes: &Classes) -> Result<TensorProto> {

@@ -135,13 +135,17 @@ pub struct DatasetInput<'py> {
     categorical: Vec<usize>,
     targets: Vec<TargetInput<'py>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
+    groups: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 impl DatasetInput<'_> {
     pub fn dataset(&self) -> PyResult<Dataset<'_>> {
         let table = self.table.table()?.with_categories(&self.categorical).map_err(exception)?;
         let targets = self.targets.iter().map(TargetInput::target).collect::<PyResult<_>>()?;
-        let data = Dataset::with_targets(table, targets).map_err(exception)?;
+        let mut data = Dataset::with_targets(table, targets).map_err(exception)?;
+        if let Some(groups) = &self.groups {
+            data = data.grouped(&Column::numbers(groups.as_slice()?)).map_err(exception)?;
+        }
         match &self.weights {
             Some(weights) => data.weighted(weights.as_slice()?).map_err(exception),
             None => Ok(data),

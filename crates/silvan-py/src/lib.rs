@@ -3,6 +3,7 @@
 mod call;
 mod data;
 mod exchange;
+mod explain;
 mod model;
 mod nodes;
 mod settings;
@@ -11,6 +12,10 @@ mod settings;
 mod _native {
     #[pymodule_export]
     use crate::exchange::{features_finer_than_float32, from_sklearn, merge, to_onnx};
+    #[pymodule_export]
+    use crate::explain::{
+        expected_value, oob_importance, partial_dependence, predict_interval, predict_quantiles, shap_values,
+    };
     #[pymodule_export]
     use crate::model::{Model, fit, from_bytes, load};
     #[pymodule_export]

@@ -12,8 +12,9 @@ use crate::call::{call, call_reporting, exception};
 use crate::data::{DatasetInput, LABEL_KINDS, TableInput};
 use crate::settings::{ALGORITHMS, BASES, CRITERIA, VOTES, name_of, settings};
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
-type Jobs = Option<isize>;
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+type Classes<'py> = Vec<Array<'py, u32>>;
+pub type Jobs = Option<isize>;
 
 #[pyclass(frozen, module = "silvan._native")]
 pub struct Model {
@@ -68,6 +69,10 @@ impl Model {
     fn preorder(&self) -> &Preorder {
         self.preorder.get_or_init(|| Preorder::of(&self.model))
     }
+
+    fn classes<'py>(&self, py: Python<'py>, predictions: &Predictions) -> Classes<'py> {
+        (0..self.model.outputs().len()).map(|output| predictions.classes(output).into_pyarray(py)).collect()
+    }
 }
 
 #[pymethods]
@@ -89,10 +94,17 @@ impl Model {
         parameters.set_item("n_estimators", self.model.trees().len())?;
         parameters.set_item("criterion", name_of(&self.model.criterion(), &CRITERIA))?;
         parameters.set_item("vote", name_of(&self.model.vote(), &VOTES))?;
+        parameters.set_item("quantiles", self.model.has_quantiles())?;
         if self.model.training_rows().is_some() {
             parameters.set_item("bootstrap", self.model.has_bags())?;
         }
         Ok(parameters)
+    }
+
+    /// The index of the positive class and its threshold, if the model has one.
+    #[getter]
+    fn threshold(&self) -> Option<(usize, f64)> {
+        self.model.decision().and_then(|decision| Some((decision.positive, decision.threshold?)))
     }
 
     #[getter]
@@ -150,11 +162,11 @@ impl Model {
         Ok(call(py, n_jobs, |run| self.model.predict(&table, run))?.into_values().into_pyarray(py))
     }
 
-    /// For each output, each row's most probable class.
+    /// For each output, each row's class.
     fn classify<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Vec<Array<'py, u32>>> {
         let table = table.table()?;
         let predictions = call(py, n_jobs, |run| self.model.predict(&table, run))?;
-        Ok((0..self.model.outputs().len()).map(|output| predictions.classes(output).into_pyarray(py)).collect())
+        Ok(self.classes(py, &predictions))
     }
 
     fn margins<'py>(&self, py: Python<'py>, table: TableInput) -> PyResult<Array<'py, f64>> {
@@ -182,17 +194,17 @@ impl Model {
         Ok([nodes, starts, self.preorder().tree_starts().to_vec()].map(|numbers| numbers.into_pyarray(py)))
     }
 
-    /// The out-of-bag predictions, and the reason why they must not be scored, if there is one.
+    /// The out-of-bag predictions, their classes, and the reason why they must not be scored, if there is one.
     fn out_of_bag<'py>(
         &self,
         py: Python<'py>,
         data: DatasetInput,
         n_jobs: Jobs,
-    ) -> PyResult<(Array<'py, f64>, Option<String>)> {
+    ) -> PyResult<(Array<'py, f64>, Classes<'py>, Option<String>)> {
         let data = data.dataset()?;
         let result = call(py, n_jobs, |run| self.model.out_of_bag(&data, run))?;
         let objection = result.check_coverage().err().map(|error| error.to_string());
-        Ok((PyArray1::from_slice(py, result.predictions().values()), objection))
+        Ok((PyArray1::from_slice(py, result.predictions().values()), self.classes(py, result.predictions()), objection))
     }
 
     /// The training rows of each tree.

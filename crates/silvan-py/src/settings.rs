@@ -4,7 +4,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use silvan::{
-    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings, Vote,
+    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings,
+    Threshold, Vote,
 };
 
 pub const ALGORITHMS: [(&str, Algorithm); 5] = [
@@ -52,6 +53,7 @@ pub fn parameter_name(setting: &str) -> &str {
     match setting {
         "trees" => "n_estimators",
         "class_weights" => "class_weight",
+        "positive" => "pos_label",
         "monotonic" => "monotonic_cst",
         "max_leaves" => "max_leaf_nodes",
         "min_split" => "min_samples_split",
@@ -65,7 +67,7 @@ pub fn parameter_name(setting: &str) -> &str {
 pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Settings> {
     parameters.iter().try_fold(Settings::new(named(algorithm, &ALGORITHMS)?), |settings, (name, value)| {
         Ok(match name.extract()? {
-            "class_weight" | "max_samples" | "monotonic_cst" if value.is_none() => settings,
+            "class_weight" | "max_samples" | "monotonic_cst" | "pos_label" | "threshold" if value.is_none() => settings,
             "base" => settings.base(named(value.extract()?, &BASES)?),
             "bootstrap" => settings.bootstrap(value.extract()?),
             "ccp_alpha" => settings.ccp_alpha(value.extract()?),
@@ -85,10 +87,15 @@ pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Setting
             "min_samples_split" => settings.min_split(amount(&value)?),
             "min_weight_fraction_leaf" => settings.min_leaf_weight(value.extract()?),
             "monotonic_cst" => settings.monotonic(constraints(&value)?),
+            "n_estimators" if value.eq("auto")? => settings.auto_trees(),
             "n_estimators" => settings.trees(value.extract()?),
+            "pos_label" => settings.positive(value.str()?.to_string()),
             "pruning_confidence" => settings.pruning_confidence(value.extract::<Option<f64>>()?),
+            "quantiles" => settings.quantiles(value.extract()?),
             "random_state" => settings.seed(value.extract()?),
             "splitter" => settings.random_cuts(named(value.extract()?, &SPLITTERS)?),
+            "threshold" if value.eq("auto")? => settings.threshold(Threshold::Auto),
+            "threshold" => settings.threshold(Threshold::At(value.extract()?)),
             "vote" => settings.vote(named(value.extract()?, &VOTES)?),
             name => return Err(PyValueError::new_err(format!("silvan's trees have no parameter `{name}`"))),
         })

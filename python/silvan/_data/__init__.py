@@ -2,7 +2,7 @@
 
 from silvan._data.records import Array, Dataset, Labels, Table, TableLike, Values
 from silvan._data.tables import is_ready, read_table, read_training_table
-from silvan._data.targets import parse_labels, read_labels, read_outputs, read_values, read_weights
+from silvan._data.targets import parse_labels, read_groups, read_labels, read_outputs, read_values, read_weights
 
 __all__ = [
     "Array",
@@ -13,6 +13,7 @@ __all__ = [
     "Values",
     "is_ready",
     "parse_labels",
+    "read_groups",
     "read_labels",
     "read_outputs",
     "read_table",

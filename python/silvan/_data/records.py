@@ -69,3 +69,4 @@ class Dataset(NamedTuple):
     categorical: list[int]
     targets: list[Any]
     weights: NDArray[np.float64] | None
+    groups: NDArray[np.float64] | None = None

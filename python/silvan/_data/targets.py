@@ -1,4 +1,4 @@
-"""Reads `y` and `sample_weight`."""
+"""Reads `y`, `sample_weight` and `groups`."""
 
 from decimal import Decimal
 from typing import Any
@@ -79,6 +79,17 @@ def read_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
     if weights.ndim > 1:
         raise ValueError(f"sample_weight must have one dimension, but has the shape {weights.shape}")
     return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements=["C", "A"])
+
+
+def read_groups(groups: ArrayLike) -> Array:
+    """A number for each row's group, or NaN where it has none."""
+    labels = np.asarray(groups)
+    if labels.ndim != 1:
+        raise ValueError(f"groups must have one dimension, but has the shape {labels.shape}")
+    if labels.dtype != object:
+        return np.unique(labels, return_inverse=True)[1].astype(np.float64)
+    numbers: dict[Any, int] = {}
+    return np.where(find_gaps(labels), np.nan, [numbers.setdefault(label, len(numbers)) for label in labels])
 
 
 def _sorted_labels(distinct: Array) -> list[Any]:

@@ -1,0 +1,74 @@
+//! What a model relies on, and how sure it is. Matrices leave flat, row after row.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use crate::call::call;
+use crate::data::{DatasetInput, TableInput};
+use crate::model::{Array, Jobs, Model};
+
+type Reals<'py> = Array<'py, f64>;
+
+#[pyfunction]
+pub fn shap_values<'py>(py: Python<'py>, model: &Model, table: TableInput, n_jobs: Jobs) -> PyResult<Reals<'py>> {
+    let table = table.table()?;
+    Ok(call(py, n_jobs, |run| model.model.shap_values(&table, run))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn expected_value<'py>(py: Python<'py>, model: &Model, n_jobs: Jobs) -> PyResult<Reals<'py>> {
+    Ok(call(py, n_jobs, |run| model.model.expected_value(run))?.into_pyarray(py))
+}
+
+/// The means, and their standard errors.
+#[pyfunction]
+pub fn oob_importance<'py>(
+    py: Python<'py>,
+    model: &Model,
+    data: DatasetInput,
+    n_jobs: Jobs,
+) -> PyResult<[Reals<'py>; 2]> {
+    let data = data.dataset()?;
+    let found = call(py, n_jobs, |run| model.model.oob_importance(&data, run))?;
+    Ok([found.means, found.standard_errors].map(|values| values.into_pyarray(py)))
+}
+
+/// The grid, the feature's levels if it has any, and the mean predictions.
+#[pyfunction]
+pub fn partial_dependence<'py>(
+    py: Python<'py>,
+    model: &Model,
+    table: TableInput,
+    feature: usize,
+    points: usize,
+    n_jobs: Jobs,
+) -> PyResult<(Reals<'py>, Option<Vec<String>>, Reals<'py>)> {
+    let table = table.table()?;
+    let found = call(py, n_jobs, |run| model.model.partial_dependence(&table, feature, points, run))?;
+    let levels = model.model.schema().features()[feature].levels().map(<[String]>::to_vec);
+    Ok((found.grid.into_pyarray(py), levels, found.means.into_pyarray(py)))
+}
+
+#[pyfunction]
+pub fn predict_quantiles<'py>(
+    py: Python<'py>,
+    model: &Model,
+    table: TableInput,
+    quantiles: Vec<f64>,
+    n_jobs: Jobs,
+) -> PyResult<Reals<'py>> {
+    let table = table.table()?;
+    Ok(call(py, n_jobs, |run| model.model.predict_quantiles(&table, &quantiles, run))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn predict_interval<'py>(
+    py: Python<'py>,
+    model: &Model,
+    table: TableInput,
+    coverage: f64,
+    n_jobs: Jobs,
+) -> PyResult<Reals<'py>> {
+    let table = table.table()?;
+    Ok(call(py, n_jobs, |run| model.model.predict_interval(&table, coverage, run))?.into_flattened().into_pyarray(py))
+}
