@@ -125,14 +125,17 @@ class Estimator(Exportable, BaseEstimator):
     def _grow(
         self, data: Dataset, start: _native.Model | None = None, report: Callable[[int, int], None] | None = None
     ) -> _native.Model:
+        return _native.fit(self._algorithm, self._seeded_settings(data), data, start, self._n_jobs, report)
+
+    def _seeded_settings(self, data: Dataset) -> dict[str, Any]:
         settings = self._settings(data)
         if settings.get("criterion") == "friedman_mse":
             warnings.warn(
-                'criterion="friedman_mse" is deprecated; "squared_error" equals it', FutureWarning, stacklevel=3
+                'criterion="friedman_mse" is deprecated; "squared_error" equals it', FutureWarning, stacklevel=4
             )
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = check_random_state(self.random_state).randint(2**64, dtype=np.uint64)
-        return _native.fit(self._algorithm, settings, data, start, self._n_jobs, report)
+        return settings
 
     def _dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:
         table, width, declared = read_training_table(X, categorical)

@@ -97,24 +97,13 @@ class BaggedEnsemble(Ensemble, Averaging):
         With `groups`, a label for each row, bags draw whole groups and weights multiply. Out-of-bag scores,
         importances and intervals then hold for new groups.
         """
-        self._validate_params()
-        if self.oob_score and not self.bootstrap:
-            raise ValueError("oob_score needs bootstrap=True")
-        data = self._dataset(X, y, sample_weight, self._new_tree().categorical_features)
-        if groups is not None:
-            if not self.bootstrap and self.max_samples is None:
-                raise ValueError("groups needs bootstrap=True")
-            data = data._replace(groups=read_groups(groups))
+        self._check_parameters()
+        data = self._training_data(X, y, sample_weight, groups)
         start = self._fitted_model() if self.warm_start and self._model is not None else None
         if start is not None and len(self) == self.n_estimators:
             warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=2)
-        report = _progress_report(type(self).__name__) if self.verbose else None
-        model = self._grow(data, start, report)
-        out_of_bag = model.out_of_bag(data, self._n_jobs) if self.oob_score else None
-        self._adopt(model, data)
-        if out_of_bag is not None:
-            self._score_out_of_bag(*out_of_bag, data)
-        return self
+        report = progress_report(type(self).__name__) if self.verbose else None
+        return self._conclude(self._grow(data, start, report), data)
 
     def oob_importance(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, return_se: bool = False
@@ -137,6 +126,28 @@ class BaggedEnsemble(Ensemble, Averaging):
         n_jobs: int | None = self.n_jobs
         return n_jobs
 
+    def _check_parameters(self) -> None:
+        self._validate_params()
+        if self.oob_score and not self.bootstrap:
+            raise ValueError("oob_score needs bootstrap=True")
+
+    def _training_data(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None = None
+    ) -> Dataset:
+        data = self._dataset(X, y, sample_weight, self._new_tree().categorical_features)
+        if groups is None:
+            return data
+        if not self.bootstrap and self.max_samples is None:
+            raise ValueError("groups needs bootstrap=True")
+        return data._replace(groups=read_groups(groups))
+
+    def _conclude(self, model: _native.Model, data: Dataset) -> Self:
+        out_of_bag = model.out_of_bag(data, self._n_jobs) if self.oob_score else None
+        self._adopt(model, data)
+        if out_of_bag is not None:
+            self._score_out_of_bag(*out_of_bag, data)
+        return self
+
     def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
         members = super()._new_members(models)
         for member in filter(is_classifier, members):
@@ -149,19 +160,19 @@ class BaggedEnsemble(Ensemble, Averaging):
         setattr(self, self._OUT_OF_BAG_ATTRIBUTE, attribute)
         was_left_out = ~np.isnan(predictions.reshape(len(truth), -1)[:, 0])
         if objection is not None:
-            warnings.warn(f"oob_score_ is NaN: {objection}", stacklevel=3)
+            warnings.warn(f"oob_score_ is NaN: {objection}", stacklevel=4)
             self.oob_score_ = np.nan
             return
         if not was_left_out.all():
             count = np.count_nonzero(~was_left_out)
             message = f"Some inputs do not have OOB scores: every tree drew {count} rows, which oob_score_ leaves out."
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
         score = self.oob_score if callable(self.oob_score) else self._usual_score
         outputs = 0 if self.n_outputs_ == 1 else slice(None)
         self.oob_score_ = score(truth[was_left_out, outputs], predicted[was_left_out, outputs])
 
 
-def _progress_report(name: str) -> Callable[[int, int], None]:
+def progress_report(name: str) -> Callable[[int, int], None]:
     """Prints a line to standard error for each tenth of the trees."""
     shown = 0
 

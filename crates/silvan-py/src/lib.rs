@@ -7,6 +7,7 @@ mod explain;
 mod model;
 mod nodes;
 mod settings;
+mod shares;
 
 #[pyo3::pymodule]
 mod _native {
@@ -20,6 +21,8 @@ mod _native {
     use crate::model::{Model, fit, from_bytes, load};
     #[pymodule_export]
     use crate::settings::count_features;
+    #[pymodule_export]
+    use crate::shares::{complete, fit_share};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

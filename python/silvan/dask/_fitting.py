@@ -1,0 +1,73 @@
+"""The entry to a fit on a cluster, and its checks."""
+
+from numbers import Integral
+from typing import Any, TypeVar
+
+from dask.base import is_dask_collection
+from distributed import Client, get_client
+
+from silvan._ensemble import BaggedEnsemble
+from silvan.dask._in_memory import fit_in_memory
+from silvan.dask._partitioned import fit_partitioned
+
+_Forest = TypeVar("_Forest", bound=BaggedEnsemble)
+
+
+def fit(
+    estimator: _Forest,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    *,
+    sample_rows: int | None = None,
+    client: Client | None = None,
+) -> _Forest:
+    """Fit a forest, extra trees or bagging on the workers of a cluster, and return that estimator.
+
+    Data in memory goes to each worker once, and the result is that of `estimator.fit`, bit for bit. A Dask array or
+    data frame stays on the cluster, where each group of trees grows on a random sample from all partitions.
+
+    Parameters
+    ----------
+    sample_rows : int or None, default=None
+        The rows in each sample of a Dask collection. `None` is all rows, or as many as the smallest worker can hold.
+    client : distributed.Client or None, default=None
+        `None` is the current client.
+    """
+    _check_estimator(estimator)
+    if sample_rows is not None and (not isinstance(sample_rows, Integral) or sample_rows < 1):
+        raise ValueError(f"sample_rows must be a whole number above zero, not {sample_rows!r}")
+    is_partitioned = is_dask_collection(X)
+    if not is_partitioned and (sample_rows is not None or any(map(is_dask_collection, [y, sample_weight, groups]))):
+        raise ValueError("sample_rows, or a Dask collection for another argument, needs one for X too")
+    if is_partitioned and groups is not None:
+        raise ValueError("groups needs data in memory, because samples of a Dask collection take single rows")
+    client = client or _current_client()
+    if not client.nthreads():
+        raise RuntimeError("the cluster has no workers; client.wait_for_workers() waits for them")
+    if is_partitioned:
+        fit_partitioned(client, estimator, X, y, sample_weight, sample_rows)
+    else:
+        fit_in_memory(client, estimator, estimator._training_data(X, y, sample_weight, groups))
+    return estimator
+
+
+def _check_estimator(estimator: Any) -> None:
+    if not isinstance(estimator, BaggedEnsemble):
+        raise TypeError(
+            "silvan.dask.fit shares out the trees of silvan's random forests, extra trees and bagging, "
+            f"and cannot fit {type(estimator).__module__.partition('.')[0]}'s {type(estimator).__name__}"
+        )
+    if estimator.n_estimators == "auto":
+        raise ValueError('silvan.dask.fit needs a number of trees to share out, not n_estimators="auto"')
+    if estimator.warm_start and estimator.__sklearn_is_fitted__():
+        raise ValueError("silvan.dask.fit has no warm start; fit a forest with another seed, and use silvan.merge")
+    estimator._check_parameters()
+
+
+def _current_client() -> Client:
+    try:
+        return get_client()
+    except ValueError:
+        raise RuntimeError("silvan.dask.fit needs a cluster; start a distributed.Client first") from None

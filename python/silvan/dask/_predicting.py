@@ -1,0 +1,75 @@
+"""Lazy predictions for Dask's collections, partition by partition."""
+
+import copy
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.delayed import delayed
+from narwhals.dependencies import get_pandas
+from sklearn.base import is_classifier
+
+from silvan._base import Estimator
+from silvan._data import Array
+from silvan.dask._partitions import whole_rows
+
+
+def predict(estimator: Estimator, X: Any) -> Any:
+    """`estimator.predict` of each partition: a Dask array for an array, and a series with its index for a frame.
+
+    With several outputs, a frame gives a frame.
+    """
+    _check_fitted(estimator)
+    outputs = estimator.n_outputs_
+    dtype = (
+        np.hstack([estimator.classes_] if outputs == 1 else estimator.classes_).dtype
+        if is_classifier(estimator)
+        else float
+    )
+    return _map(estimator, "predict", X, np.empty((0,) if outputs == 1 else (0, outputs), dtype), None)
+
+
+def predict_proba(estimator: Estimator, X: Any) -> Any:
+    """`estimator.predict_proba` of each partition. A frame gives a frame with a column for each class."""
+    _check_fitted(estimator)
+    if not is_classifier(estimator) or estimator.n_outputs_ > 1:
+        raise TypeError("silvan.dask.predict_proba needs a classifier of one output")
+    return _map(estimator, "predict_proba", X, np.empty((0, estimator.n_classes_)), estimator.classes_)
+
+
+def _check_fitted(estimator: Any) -> None:
+    if not isinstance(estimator, Estimator):
+        raise TypeError(f"the estimator must be one of silvan's, not {type(estimator).__name__}")
+    estimator._fitted_model()
+
+
+def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array | None) -> Any:
+    X = whole_rows(X)
+    # One node of the graph holds the model, so that it reaches each worker once. The copy outlasts a later fit.
+    model = delayed(copy.copy(estimator), pure=False, traverse=False)
+    if isinstance(X, da.Array):
+        widths = {"k": empty.shape[1]} if empty.ndim == 2 else {}
+        arguments = (X, "ij", model, None, method, None, empty, None)
+        return da.blockwise(_answer_block, "i" + "".join(widths), *arguments, new_axes=widths, meta=empty)
+    meta = _framed(empty, X._meta.index, columns)
+    return X.map_partitions(_answer_frame, model, method, empty, columns, meta=meta)
+
+
+def _answer(X: Any, estimator: Estimator, method: str, empty: Array) -> Array:
+    return getattr(estimator, method)(X) if X.shape[0] else empty
+
+
+def _answer_block(blocks: list[Any], estimator: Estimator, method: str, empty: Array) -> Array:
+    return _answer(blocks[0], estimator, method, empty)
+
+
+def _answer_frame(X: Any, estimator: Estimator, method: str, empty: Array, columns: Array | None) -> Any:
+    return _framed(_answer(X, estimator, method, empty), X.index, columns)
+
+
+def _framed(answers: Array, index: Any, columns: Array | None) -> Any:
+    # pandas would infer a type from strings, and another from none.
+    dtype = object if answers.dtype.kind in "OUT" else None
+    if answers.ndim == 1:
+        return get_pandas().Series(answers, index, dtype, name="prediction")
+    return get_pandas().DataFrame(answers, index, columns, dtype)

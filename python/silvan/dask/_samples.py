@@ -1,0 +1,82 @@
+"""Random samples of a partitioned table: their size, their rows, and putting them together."""
+
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from narwhals.dependencies import get_pandas
+
+from silvan._data import Array, Dataset
+from silvan._ensemble import BaggedEnsemble
+from silvan.dask._partitions import Rows
+from silvan.dask._shares import Worker
+from silvan.dask._survey import Schema, Survey
+
+TREES_PER_THREAD = 4
+"""How many trees a worker holds before it compresses them."""
+
+# Dask pauses a worker at this share of its limit, and ends it at 95%.
+_USABLE_SHARE = 0.8
+# Python with the libraries loaded. It is no measurement, because the same call must give the same samples.
+_RESERVED_BYTES = 250e6
+# For each cell: its rank by column and by row, and the distinct value.
+_RANKED_BYTES = 16
+# For each row: a thread's buffers, and a fully grown tree with its compressed copy in the making.
+_THREAD_BYTES, _TREE_BYTES = 100, 100
+_MOST_ROWS = 500_000_000
+
+
+def fitting_rows(survey: Survey, workers: list[Worker]) -> int:
+    """The most rows that every worker can grow trees on."""
+    cells = min(len(survey.schema.kinds), survey.held_bytes)
+    # Its own pieces, those that it holds for others, and the sample that they are copied into.
+    assembling = 3 * survey.held_bytes + survey.copied_bytes
+    ranked = survey.held_bytes + survey.copied_bytes + cells * _RANKED_BYTES
+
+    def capacity(threads: int, memory: int) -> int:
+        growing = ranked + threads * (_THREAD_BYTES + TREES_PER_THREAD * _TREE_BYTES)
+        return int(max(memory * _USABLE_SHARE - _RESERVED_BYTES, memory / 10) / max(assembling, growing))
+
+    return max(1, min([_MOST_ROWS, *(capacity(worker.threads, worker.memory) for worker in workers if worker.memory)]))
+
+
+class Sampling:
+    """Samples of exactly `size` rows, to which each partition gives its share.
+
+    Each partition is shuffled, and row `i` of them all lies at `i * size` on a circle whose length is the number of
+    rows. A sample is an arc of length `size`, so no row is taken twice before all were taken once.
+    """
+
+    def __init__(self, lengths: list[int], size: int, seed: int) -> None:
+        *self._starts, self._total = accumulate(lengths, initial=0)
+        self._size, self._seed = size, seed
+
+    def cut(self, samples: range, rows: Rows, partition: int) -> list[Rows]:
+        """On a worker: a partition's piece of each of these samples."""
+        size, total = self._size, self._total
+        # NumPy promises that the streams of this older generator will never change.
+        random = np.random.RandomState([self._seed % 2**32, self._seed >> 32, partition])
+        places = self._starts[partition] * size % total + random.permutation(rows.X.shape[0]).astype(np.int64) * size
+        chosen = (np.flatnonzero((places - sample * size % total) % total < size) for sample in samples)
+        return [Rows(*(_take(part, positions) for part in rows)) for positions in chosen]
+
+
+def assemble(estimator: BaggedEnsemble, schema: Schema, *pieces: Rows) -> Dataset:
+    """On a worker: a sample as the engine takes it."""
+    filled = [piece for piece in pieces if piece.X.shape[0]]
+    return schema.read(estimator, Rows(*map(_concatenate, zip(*filled, strict=True))))
+
+
+def _take(part: Any, positions: Array) -> Any:
+    if part is None:
+        return None
+    return part.tocsr()[positions] if scipy.sparse.issparse(part) else part.take(positions, axis=0)
+
+
+def _concatenate(parts: tuple[Any, ...]) -> Any:
+    if parts[0] is None:
+        return None
+    if scipy.sparse.issparse(parts[0]):
+        return scipy.sparse.vstack(parts, "csr")
+    return get_pandas().concat(parts, ignore_index=True) if hasattr(parts[0], "iloc") else np.concatenate(parts)

@@ -1,0 +1,244 @@
+"""Fits on a cluster of real worker processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import tracemalloc
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from distributed import Client, LocalCluster, WorkerPlugin
+from helpers import forest, model_bytes
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+
+import silvan
+from silvan.dask._partitions import Rows
+from silvan.dask._samples import Sampling
+
+
+def start_cluster(workers):
+    loopback = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    return LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit="1GB", dashboard_address=None, **loopback)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with start_cluster(2) as cluster, Client(cluster) as client:
+        yield client
+
+
+class DieOnce(WorkerPlugin):
+    """Kills the first worker that starts a task of this name."""
+
+    def __init__(self, task, marker):
+        self.task, self.marker = task, marker
+
+    def transition(self, key, start, finish, **_):
+        if finish == "executing" and str(key).startswith(self.task):
+            try:
+                self.marker.touch(exist_ok=False)
+            except FileExistsError:
+                return
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+def partitioned(X, y, rows=50):
+    return da.from_array(X, (rows, 2)), da.from_array(y, rows + 7)
+
+
+@pytest.mark.parametrize(
+    "kind", [silvan.RandomForestClassifier, silvan.ExtraTreesClassifier, silvan.BaggingClassifier], ids=repr
+)
+def test_data_in_memory_gives_the_single_machine_forest(client, kind, loans):
+    weights = np.arange(200) % 4
+    parameters = {"n_estimators": 41, "bootstrap": True, "oob_score": True, "random_state": 3}
+    alone, shared = kind(**parameters).fit(*loans, weights), silvan.dask.fit(kind(**parameters), *loans, weights)
+    assert type(shared) is kind
+    assert (model_bytes(shared), shared.oob_score_) == (model_bytes(alone), alone.oob_score_)
+    assert_array_equal(shared.oob_decision_function_, alone.oob_decision_function_)
+
+
+def test_groups_thresholds_and_calibrated_intervals_are_those_of_a_single_machine(client, values):
+    X, y = values
+    groups = np.arange(len(y)) // 5
+    for model, target in [(forest(threshold="auto"), y > 18), (silvan.RandomForestRegressor(quantiles=True), y)]:
+        model.set_params(n_estimators=30, random_state=0)
+        grouped = silvan.dask.fit(clone(model), X, target, groups=groups)
+        assert model_bytes(grouped) == model_bytes(clone(model).fit(X, target, groups=groups))
+        assert model_bytes(silvan.dask.fit(clone(model), *partitioned(X, target))) == model_bytes(model.fit(X, target))
+
+
+def test_a_random_state_object_gives_all_workers_one_seed(client, values):
+    def regressor():
+        return silvan.RandomForestRegressor(7, random_state=np.random.RandomState(0))
+
+    X, y = scipy.sparse.csr_array(values[0]), values[1]
+    assert model_bytes(silvan.dask.fit(regressor(), X, y)) == model_bytes(regressor().fit(X, y))
+
+
+def test_each_worker_gets_the_data_once_and_a_share_of_the_trees(client, capsys):
+    def received(dask_worker):
+        return [entry["total"] for entry in dask_worker.transfer_incoming_log if entry["total"] > 1e6]
+
+    X = np.random.default_rng(0).random((20_000, 10))
+    silvan.dask.fit(forest(max_depth=2, verbose=1), X, X[:, 0] > 0.5)
+    assert sorted(map(len, client.run(received).values())) == [0, 1]
+    assert [line.split("] ")[1] for line in capsys.readouterr().err.splitlines()] == ["5 of 10 trees", "10 of 10 trees"]
+
+
+def test_a_collection_that_fits_gives_the_single_machine_forest(client, classes, loans):
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame = dd.from_pandas(loans[0].join(loans[1]), npartitions=7)
+    sparse = da.from_array(classes[0], (40, -1)).map_blocks(scipy.sparse.csr_matrix)
+    cases = [
+        (classes, partitioned(*classes)),
+        (classes, (sparse, classes[1])),
+        (loans, (frame.drop(columns="repaid"), frame.repaid)),
+    ]
+    for whole, parts in cases:
+        weights = np.arange(len(whole[1])) % 3 + 1.0
+        alone = forest(n_estimators=40, oob_score=True).fit(*whole, weights)
+        shared = silvan.dask.fit(forest(n_estimators=40, oob_score=True), *parts, weights)
+        assert (model_bytes(shared), shared.oob_score_) == (model_bytes(alone), alone.oob_score_)
+
+
+def test_sorted_partitions_with_their_own_classes_and_levels_do_no_harm(client):
+    random, y = np.random.default_rng(0), np.repeat(["a", "b", "c", "d", "rare"], [500, 500, 500, 499, 1])
+    X = pd.DataFrame({"town": [f"{label}{random.integers(3)}" for label in y], "noise": random.random(2000)})
+    X["note"] = pd.Series(["only once"] + [None] * 1999, dtype=object)
+    X["seen"] = pd.Series([True] + [None] * 1999, dtype=object)
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame = dd.from_pandas(X.assign(y=y), npartitions=10)
+    frame = frame.map_partitions(lambda rows: rows[rows.index // 200 != 1])
+    frame["town"] = frame.town.astype("category")
+    fitted = silvan.dask.fit(forest(n_estimators=23), frame.drop(columns="y"), frame.y, sample_rows=300)
+    assert (len(fitted), list(fitted.classes_)) == (23, ["a", "b", "c", "d", "rare"])
+    assert {member.tree_.weighted_n_node_samples[0] for member in fitted} == {300}
+    assert fitted.score(X, y) > 0.99
+
+
+def test_targets_are_divided_like_the_columns_that_were_read_from_files(client, loans, tmp_path):
+    X, y = loans
+    dd.from_pandas(X.join(y), npartitions=8).to_parquet(tmp_path)
+    frame, expected = dd.read_parquet(tmp_path), model_bytes(forest().fit(X[["amount", "town"]], y.to_numpy()))
+    for target in (y.to_numpy(), frame.repaid.rename("y").repartition(npartitions=3)):
+        assert model_bytes(silvan.dask.fit(forest(), frame[["amount", "town"]], target)) == expected
+
+
+def test_rows_stay_with_their_targets_through_a_shuffle(client):
+    frame = dd.from_pandas(pd.DataFrame({"x": np.random.default_rng(0).random(3000)}), npartitions=6)
+    frame = frame.assign(y=frame.x > 0.5, key=(frame.x * 1000).astype(int) % 7).shuffle("key")
+    fitted = silvan.dask.fit(forest(max_bins=None), frame[["x"]], frame.y, sample_rows=600)
+    assert {member.get_n_leaves() for member in fitted} == {2}
+
+
+@pytest.mark.parametrize("size", [1, 30, 37, 100])
+def test_samples_have_their_size_and_take_every_row_before_any_twice(size):
+    lengths = [3, 0, 57, 40]
+    sampling, samples = Sampling(lengths, size, seed=2**63), range(-(-100 // size))
+    partitions = np.split(np.arange(100), np.cumsum(lengths)[:-1])
+    pieces = [sampling.cut(samples, Rows(ids, ids), number) for number, ids in enumerate(partitions)]
+    taken = [np.concatenate([piece.X for piece in sample]) for sample in zip(*pieces, strict=True)]
+    assert {len(set(rows)) for rows in taken} == {size}
+    assert len(set(np.concatenate(taken))) == 100
+    assert all(abs(len(piece.X) - 0.57 * size) < 2 for piece in pieces[2])
+
+
+def test_a_table_that_no_worker_can_hold_is_sampled_and_stays_off_the_client(client):
+    X = da.random.default_rng(0).random((40_000, 1000), chunks=(2000, -1))
+    fit, stumps = silvan.dask.fit, forest(n_estimators=2, max_depth=1, max_features=None)
+    tracemalloc.start()
+    try:
+        fitted = fit(stumps, X, X[:, 7] > 0.5)
+        assert tracemalloc.get_traced_memory()[1] < X.nbytes / 20
+    finally:
+        tracemalloc.stop()
+    assert 10_000 < fitted[0].tree_.weighted_n_node_samples[0] < 40_000
+    assert fitted.feature_importances_[7] == 1
+
+
+def test_predictions_are_lazy_and_by_partition(client, classes, loans):
+    fitted, X = forest().fit(*classes), partitioned(*classes)[0]
+    labels, shares = silvan.dask.predict(fitted, X), silvan.dask.predict_proba(fitted, X)
+    expected = fitted.predict(classes[0]), fitted.predict_proba(classes[0])
+    fitted.fit(classes[0], classes[1] + 1)
+    assert (labels.chunks, shares.shape) == (X.chunks[:1], (300, 3))
+    assert_array_equal(labels.compute(), expected[0])
+    assert_array_equal(shares.compute(), expected[1])
+
+    fitted, frame = forest().fit(*loans), dd.from_pandas(loans[0], npartitions=4)
+    frame, late = frame.map_partitions(lambda rows: rows[rows.index >= 120]), loans[0][120:]
+    assert silvan.dask.predict(fitted, frame).compute().to_dict() == dict(enumerate(fitted.predict(late), 120))
+    assert_array_equal(silvan.dask.predict_proba(fitted, frame)["yes"].compute(), fitted.predict_proba(late)[:, 1])
+
+    several = silvan.RandomForestRegressor(3).fit(classes[0], classes[0][:, :2])
+    assert_array_equal(silvan.dask.predict(several, X).compute(), several.predict(classes[0]))
+    failing = silvan.dask.predict(several, X * np.inf)
+    with pytest.raises(ValueError, match="infinity"):
+        failing.compute()
+
+
+def test_bad_calls_are_refused_and_leave_the_estimator_unfitted(client, classes):
+    X, y = partitioned(*classes)
+    calls = [
+        (TypeError, "AdaBoostClassifier", silvan.AdaBoostClassifier(), (X, y), {}),
+        (ValueError, "auto", forest(n_estimators="auto"), (X, y), {}),
+        (ValueError, "max_depth", forest(max_depth=-1), (X, y), {}),
+        (ValueError, "sample_rows", forest(), (X, y), {"sample_rows": 0.5}),
+        (ValueError, "needs one for X", forest(), (classes[0], y), {}),
+        (ValueError, "oob_score", forest(oob_score=True), (X, y), {"sample_rows": 100}),
+        (ValueError, "pos_label", forest(threshold=0.3), (X, np.where(classes[1], "a", "b")), {"sample_rows": 100}),
+        (ValueError, "groups", forest(), (X, y), {"groups": y}),
+        (ValueError, "300 rows, but y has 299", forest(), (X, y[1:]), {}),
+        (ValueError, "partitioned alike", forest(), (X[X[:, 0] > 0], y.rechunk(50)), {}),
+        (ValueError, "no rows", forest(), (X[:0], y[:0]), {}),
+        (TypeError, "two dimensions", forest(), (y, y), {}),
+        (ValueError, "infinity", forest(), (X * np.inf, y), {}),
+        (ValueError, "infinity", forest(), (classes[0] * np.inf, classes[1]), {}),
+    ]
+    for exception, words, estimator, data, options in calls:
+        with pytest.raises(exception, match=words):
+            silvan.dask.fit(estimator, *data, **options)
+        assert not hasattr(estimator, "classes_")
+    with pytest.raises(ValueError, match="warm start"):
+        silvan.dask.fit(forest(warm_start=True).fit(*classes), X, y)
+
+
+@pytest.mark.parametrize(("task", "sample_rows"), [("grow_share", None), ("assemble", 70), ("grow_share", 70)])
+def test_a_killed_worker_changes_nothing(client, task, sample_rows, classes, tmp_path):
+    def fit():
+        data = classes if sample_rows is None else partitioned(*classes)
+        return model_bytes(silvan.dask.fit(forest(), *data, sample_rows=sample_rows))
+
+    expected = fit()
+    client.register_plugin(DieOnce(task, tmp_path / "died"), name="die-once")
+    assert fit() == expected
+    assert (tmp_path / "died").exists()
+    client.wait_for_workers(2)
+    client.unregister_worker_plugin("die-once")
+
+
+def test_neither_the_number_of_workers_nor_losing_the_only_one_changes_the_forest(client, classes, tmp_path):
+    expected = silvan.dask.fit(forest(), *partitioned(*classes), sample_rows=70)
+    with start_cluster(1) as cluster, Client(cluster, set_as_default=False) as lone:
+        lone.register_plugin(DieOnce("grow_share", tmp_path / "died"))
+        assert model_bytes(silvan.dask.fit(forest(), *classes, client=lone)) == model_bytes(forest().fit(*classes))
+        assert (tmp_path / "died").exists()
+        sampled = silvan.dask.fit(forest(), *partitioned(*classes), sample_rows=70, client=lone)
+    assert model_bytes(sampled) == model_bytes(expected)
+
+
+def test_dask_is_optional_and_a_fit_needs_a_client():
+    def last_error(program):
+        return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr.splitlines()[-1]
+
+    without_dask = "import sys; sys.modules.update(dask=None, distributed=None); from silvan import *; import silvan"
+    assert "silvan[dask]" in last_error(f"{without_dask}; silvan.dask")
+    assert "distributed.Client" in last_error("import silvan; silvan.dask.fit(silvan.BaggingRegressor(), [[0]], [0])")
