@@ -19,7 +19,7 @@ TREES_PER_THREAD = 4
 # Dask pauses a worker at this share of its limit, and ends it at 95%.
 _USABLE_SHARE = 0.8
 # Python with the libraries loaded. It is no measurement, because the same call must give the same samples.
-_RESERVED_BYTES = 250e6
+_RESERVED_BYTES = 300e6
 # For each cell: its rank by column and by row, and the distinct value.
 _RANKED_BYTES = 16
 # For each row: a thread's buffers, and a fully grown tree with its compressed copy in the making.
