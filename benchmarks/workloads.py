@@ -63,9 +63,9 @@ def from_file(path: Path, target: str) -> Workload:
     return Workload.of(table, y.to_numpy(), classify=not pd.api.types.is_numeric_dtype(y))
 
 
-def tutorial() -> Workload:
-    """The size of a first exercise."""
-    return Workload.of(*make_classification(10_000, 20, n_informative=2, n_redundant=2, random_state=0), classify=True)
+def tutorial(rows: int = 10_000) -> Workload:
+    """By default, the size of a first exercise."""
+    return Workload.of(*make_classification(rows, 20, n_informative=2, n_redundant=2, random_state=0), classify=True)
 
 
 def letter() -> Workload:
@@ -106,10 +106,10 @@ def friedman() -> Workload:
     return Workload.of(x, y, classify=False, trees=20, test_rows=25_000)
 
 
-def tall() -> Workload:
-    """Half a million rows of distinct values."""
+def tall(rows: int = 600_000) -> Workload:
+    """Distinct values: half a million rows to train on, by default."""
     x, y = make_classification(
-        600_000, 28, n_informative=14, n_redundant=6, n_clusters_per_class=8, flip_y=0.1, random_state=1
+        rows, 28, n_informative=14, n_redundant=6, n_clusters_per_class=8, flip_y=0.1, random_state=1
     )
     return Workload.of(x, y, classify=True, trees=10, test_rows=100_000)
 
