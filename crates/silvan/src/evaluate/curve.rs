@@ -2,6 +2,7 @@
 
 use super::{HoldOut, headline};
 use crate::data::Dataset;
+use crate::predict::is_skipped;
 use crate::{Error, Model, Predictions, Result, Run, Settings};
 
 /// A rise in accuracy or R² of at most this much is not worth more trees.
@@ -52,6 +53,23 @@ impl Model {
         if out_of_bag { self.out_of_bag_stages(data, run, visit) } else { self.stages(data.table(), run, visit) }?;
         Ok(scores)
     }
+
+    /// Like [`Self::scores_by_trees`], but of the given rows of `data` alone, which bounds the time and memory.
+    pub fn scores_by_trees_of(&self, data: &Dataset, rows: &[usize], out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
+        let sample = data.select(rows)?;
+        let bags = out_of_bag.then(|| self.redraw_bags(data, run)).transpose()?;
+        let bags: Option<Vec<_>> = bags.map(|(_, bags)| bags.iter().map(|bag| bits_of(bag, rows)).collect());
+        let ((truth, _), mut scores) = (sample.targets()[0].align(&self.outputs()[0])?, Vec::new());
+        let visit = |stage: &Predictions| scores.push(headline(&truth, &sample, stage));
+        self.aligned_stages(&self.schema().align(sample.table())?, bags.as_deref(), run, visit)?;
+        Ok(scores)
+    }
+}
+
+/// A bag's bits for some of the rows, in their order.
+fn bits_of(bag: &[u64], rows: &[usize]) -> Vec<u64> {
+    let word = |rows: &[usize]| rows.iter().rev().fold(0, |word, &row| word << 1 | u64::from(is_skipped(bag, row)));
+    rows.chunks(u64::BITS as usize).map(word).collect()
 }
 
 impl Curve {
@@ -112,6 +130,19 @@ mod tests {
                 let out_of_bag = model.out_of_bag(&train, run).unwrap().evaluate().unwrap();
                 assert_eq!(curve.out_of_bag()[trees - 1], out_of_bag[0].score());
             }
+        }
+    }
+
+    #[test]
+    fn the_curve_of_some_rows_is_that_of_a_table_in_which_only_they_have_weight() {
+        let (data, run) = (Synthetic::regression().rows(300).dataset().unwrap(), Run::new());
+        let (model, rows) = (Settings::default().trees(8).fit(&data, run).unwrap(), data.sample_rows(100, 0));
+        let weights: Vec<f64> = (0..300).map(|row| rows.contains(&row).into()).collect();
+        let weighted = data.clone().weighted(weights).unwrap();
+        assert_eq!((rows.len(), weighted.sample_rows(200, 1)), (100, rows.clone()));
+        for out_of_bag in [false, true] {
+            let expected = model.scores_by_trees(&weighted, out_of_bag, run).unwrap();
+            assert_eq!(model.scores_by_trees_of(&data, &rows, out_of_bag, run).unwrap(), expected);
         }
     }
 

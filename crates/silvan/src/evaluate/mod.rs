@@ -8,6 +8,7 @@ mod hold_out;
 mod loss;
 mod out_of_bag;
 mod ranking;
+mod sampling;
 mod suspects;
 mod trial;
 mod values;
