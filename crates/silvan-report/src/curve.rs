@@ -72,7 +72,8 @@ fn draw(curve: &Curve, svg: &mut String) -> Result<(), DrawingAreaErrorKind<io::
     page.present()
 }
 
-fn points(scores: &[f64]) -> Vec<(usize, f64)> {
+/// Each count of trees that has a score, with that score.
+pub(crate) fn points(scores: &[f64]) -> Vec<(usize, f64)> {
     let known = (1..).zip(scores).filter(|(_, score)| !score.is_nan());
     known.map(|(trees, score)| (trees, score.max(LOWEST_SCORE))).collect()
 }

@@ -1,4 +1,5 @@
-//! Pictures and readable forms of Silvan's models: a tree as rules, JSON, DOT or SVG, and plots as SVG or PNG.
+//! Pictures and readable forms of Silvan's models: a tree as rules, JSON, DOT or SVG, plots as SVG or PNG, and a
+//! report as one HTML [`Page`].
 //!
 //! ```
 //! use silvan::{Algorithm, Dataset, Run, Settings, Table, Target};
@@ -15,11 +16,13 @@
 //! ```
 
 mod curve;
+mod page;
 mod picture;
 mod spelling;
 mod tree;
 
 pub use curve::plot_curve;
+pub use page::{Basis, Findings, Page, Rows, Wording};
 pub use picture::Picture;
-pub use spelling::spell_threshold;
+pub use spelling::{counted, kind_name, measure, spell_threshold};
 pub use tree::{MAX_DRAWN_NODES, TreeView};

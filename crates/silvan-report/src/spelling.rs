@@ -1,7 +1,8 @@
 //! Numbers and users' text, as a reader should see them.
 
+use indicatif::HumanCount;
 use jiff::Timestamp;
-use silvan::Unit;
+use silvan::{Kind, Unit};
 use silvan_io::abridged;
 
 /// From here on, the shortest spelling of a float32 drops whole units.
@@ -60,4 +61,33 @@ pub(crate) fn name(text: &str) -> String {
 pub(crate) fn list(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
     let rest = items.len().checked_sub(most).filter(|&rest| rest > 0).map(|rest| format!("and {rest} more"));
     items.take(most).chain(rest).collect::<Vec<_>>().join(", ")
+}
+
+/// A count and its noun, such as "1 row" or "32,561 rows".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", HumanCount(count as u64))
+}
+
+/// A measure in the target's own unit, to four or more significant digits.
+pub fn measure(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size @ 1e-4..1e12 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        _ => format!("{value:.3e}"),
+    }
+}
+
+/// What a column of this kind holds, in the plural.
+pub fn kind_name(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Numeric(Unit::Number) => "numbers",
+        Kind::Numeric(Unit::Boolean) => "booleans",
+        Kind::Numeric(Unit::Time) => "dates",
+        Kind::Categorical(_) => "categories",
+    }
 }

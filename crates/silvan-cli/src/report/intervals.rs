@@ -2,10 +2,15 @@
 
 use serde_json::{Value, json};
 use silvan::{Coverage, IntervalScores};
+use silvan_report::Rows;
 
 use super::{grid, measure};
 
 pub fn as_text(scores: &IntervalScores, coverage: f64) -> String {
+    grid(as_rows(scores, coverage))
+}
+
+pub fn as_rows(scores: &IntervalScores, coverage: f64) -> Rows {
     let line =
         |name: String, of: &Coverage| vec![name, of.rows.to_string(), format!("{:.4}", of.coverage), measure(of.width)];
     let kind = if scores.is_out_of_bag { "out-of-bag intervals" } else { "intervals" };
@@ -14,7 +19,7 @@ pub fn as_text(scores: &IntervalScores, coverage: f64) -> String {
         let [low, high] = band.predictions.map(measure);
         line(format!("predicted {low} to {high}"), band)
     });
-    grid([heading, line("all".into(), &scores.overall)].into_iter().chain(bands))
+    [heading, line("all".into(), &scores.overall)].into_iter().chain(bands).collect()
 }
 
 pub fn as_json(scores: &IntervalScores) -> Value {

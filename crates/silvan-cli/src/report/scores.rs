@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use silvan::{ClassScore, ClassScores, Confusion, Dataset, Evaluation, Model};
+use silvan_report::Rows;
 
 use super::{grid, measure};
 use crate::failure::Result;
@@ -41,24 +42,33 @@ pub fn out_of_bag(
 
 /// A line for each score, under a heading that says which rows they are from.
 pub fn as_text(evaluation: &Evaluation, heading: &str) -> String {
+    let mut tables = vec![grid(overall(evaluation, heading))];
+    if let Some(scores) = evaluation.as_classes() {
+        // Where one class dominates, what tells of the others comes first.
+        tables.insert((!scores.is_imbalanced()).into(), grid(by_class(scores, heading)));
+    }
+    tables.join("\n\n")
+}
+
+/// A heading row, and then each score's name, its value, and that of guessing if there is one.
+pub fn overall(evaluation: &Evaluation, heading: &str) -> Rows {
     let scores = match evaluation {
         Evaluation::Classes(scores) => return of_classes(scores, heading),
         Evaluation::Values(scores) => scores,
     };
-    grid([
+    vec![
         vec![heading.into(), "model".into(), "always the mean".into()],
         vec!["R²".into(), share(scores.r2), share(0.0)],
         vec!["RMSE".into(), measure(scores.rmse), measure(scores.mean_rmse)],
         vec!["MAE".into(), measure(scores.mae)],
-    ])
+    ]
 }
 
 fn share(value: impl Into<Option<f64>>) -> String {
     value.into().map_or("none".into(), |value| format!("{value:.4}"))
 }
 
-/// Where one class dominates, what tells of the others comes first.
-fn of_classes(scores: &ClassScores, heading: &str) -> String {
+fn of_classes(scores: &ClassScores, heading: &str) -> Rows {
     let mut lines = vec![
         vec!["accuracy".into(), share(scores.accuracy), share(scores.majority_accuracy)],
         vec!["balanced accuracy".into(), share(scores.balanced_accuracy)],
@@ -70,7 +80,11 @@ fn of_classes(scores: &ClassScores, heading: &str) -> String {
     }
     lines.rotate_left(scores.is_imbalanced().into());
     lines.insert(0, vec![heading.into(), "model".into(), "always the majority".into()]);
+    lines
+}
 
+/// A heading row, and then each class's rows, precision and recall.
+pub fn by_class(scores: &ClassScores, heading: &str) -> Rows {
     let mut classes: Vec<_> = scores.confusion.labels().iter().zip(&scores.classes).collect();
     let mut title = format!("{heading} by class");
     if classes.len() > MOST_CLASSES_SHOWN {
@@ -81,10 +95,7 @@ fn of_classes(scores: &ClassScores, heading: &str) -> String {
     let by_class = classes
         .into_iter()
         .map(|(label, of)| vec![label.clone(), of.rows.to_string(), share(of.precision), share(of.recall)]);
-    let by_class = [vec![title, "rows".into(), "precision".into(), "recall".into()]].into_iter().chain(by_class);
-    let mut tables = [grid(lines), grid(by_class)];
-    tables.rotate_left(scores.is_imbalanced().into());
-    tables.join("\n\n")
+    [vec![title, "rows".into(), "precision".into(), "recall".into()]].into_iter().chain(by_class).collect()
 }
 
 /// An object with a key for each score.

@@ -10,9 +10,9 @@ use crate::options::{AlgorithmName, name_of};
 /// Of trees that differ only in size, the first few tell enough.
 const PLAIN_TREES_LISTED: usize = 10;
 
-pub fn as_text(model: &Model) -> String {
-    let (count, features) = (model.trees().len(), model.schema().features());
-    let (algorithm, base) = names(model);
+/// The algorithm, its trees, and how they split and vote.
+pub fn method(model: &Model) -> String {
+    let (count, (algorithm, base)) = (model.trees().len(), names(model));
     let mut method = match model.algorithm() {
         Algorithm::Tree => format!("one {base} tree"),
         _ => format!("{algorithm} of {}", counted(count, &format!("{base} tree"))),
@@ -24,6 +24,11 @@ pub fn as_text(model: &Model) -> String {
         Base::C45 => "gain ratio",
     };
     method.extend(vote_name(model).map(|vote| format!(", with a {vote} vote")));
+    method
+}
+
+pub fn as_text(model: &Model) -> String {
+    let features = model.schema().features();
     let rows = model.training_rows().map_or("rows of several tables".into(), |rows| counted(rows, "row"));
     let names = quoted_list(features.iter().map(|feature| &feature.name));
     let leaves: usize = model.trees().map(Tree::leaves).sum();
@@ -31,7 +36,7 @@ pub fn as_text(model: &Model) -> String {
     let size = format!("leaves: {}; greatest depth: {depth}", indicatif::HumanCount(leaves as u64));
     let targets = model.outputs().iter().map(target::as_text);
     let data = format!("{rows}, {}: {names}", counted(features.len(), "feature"));
-    [method].into_iter().chain(targets).chain([data, size]).collect::<Vec<_>>().join("\n")
+    [method(model)].into_iter().chain(targets).chain([data, size]).collect::<Vec<_>>().join("\n")
 }
 
 /// Each tree's size, with its weight and error if it was boosted, and its features if it drew them once.

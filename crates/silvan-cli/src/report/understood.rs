@@ -1,7 +1,8 @@
 //! What was made of a training table, so that a wrong guess shows.
 
-use silvan::{Dataset, Kind, Schema, Unit};
+use silvan::{Dataset, Schema};
 use silvan_io::{quoted, quoted_list};
+pub use silvan_report::kind_name;
 
 use super::counted;
 use crate::options::ColumnRoles;
@@ -33,13 +34,4 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
     lines.push(format!("task: {task}{hint}"));
     lines.extend(roles.group.iter().map(|name| format!("groups: by {}, each kept whole", quoted(name))));
     lines.join("\n")
-}
-
-pub fn kind_name(kind: &Kind) -> &'static str {
-    match kind {
-        Kind::Numeric(Unit::Number) => "numbers",
-        Kind::Numeric(Unit::Boolean) => "booleans",
-        Kind::Numeric(Unit::Time) => "dates",
-        Kind::Categorical(_) => "categories",
-    }
 }

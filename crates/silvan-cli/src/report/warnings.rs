@@ -1,7 +1,7 @@
 //! The reasons to doubt a score or a prediction, in words.
 
-use silvan::{Diagnosis, Familiarity, Kind, Model, Suspicion, Table};
-use silvan_io::quoted;
+use silvan::{Diagnosis, Evaluation, Familiarity, Kind, Model, Output, Suspicion, Table};
+use silvan_io::{quoted, quoted_list};
 use silvan_report::spell_threshold;
 
 use super::counted;
@@ -43,4 +43,15 @@ pub fn out_of_range(model: &Model, table: &Table, common: &Common) -> Result<Vec
         ))
     });
     Ok(lines.collect())
+}
+
+/// A confusion matrix has the model's labels, followed by those that only the table has.
+pub fn new_labels((output, evaluation): (&Output, &Evaluation)) -> Option<String> {
+    let known = output.classes.as_ref()?.labels().len();
+    let new = evaluation.as_classes()?.confusion.labels().get(known..).filter(|new| !new.is_empty())?;
+    Some(format!(
+        "the model has no class {} of {}, so those rows count as errors",
+        quoted_list(new),
+        quoted(&output.name)
+    ))
 }

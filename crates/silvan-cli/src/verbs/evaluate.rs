@@ -2,8 +2,8 @@
 
 use clap::Args;
 use serde_json::{Value, json};
-use silvan::{Confusion, Evaluation, Familiarity, Model, Output};
-use silvan_io::{printable, quoted, quoted_list};
+use silvan::{Confusion, Evaluation, Familiarity, Model};
+use silvan_io::{printable, quoted};
 
 use crate::console;
 use crate::failure::Result;
@@ -38,7 +38,8 @@ impl Evaluate {
         let out_of_bag = out_of_bag.transpose()?;
         let intervals =
             coverage.map(|coverage| model.evaluate_intervals(dataset, coverage, common.run())).transpose()?;
-        let mut doubts: Vec<String> = model.outputs().iter().zip(&evaluations).filter_map(note_on_new_labels).collect();
+        let mut doubts: Vec<String> =
+            model.outputs().iter().zip(&evaluations).filter_map(warnings::new_labels).collect();
         doubts.extend(warnings::overlap(familiarity));
         doubts.extend(warnings::suspects(&model, &model.diagnose(dataset, common.run())?));
         console::warnings(&doubts);
@@ -105,15 +106,4 @@ fn as_json(evaluation: &Evaluation) -> Value {
         result["confusion"] = scores::confusion_as_json(confusion);
     }
     result
-}
-
-/// A confusion matrix has the model's labels, followed by those that only the table has.
-fn note_on_new_labels((output, evaluation): (&Output, &Evaluation)) -> Option<String> {
-    let known = output.classes.as_ref()?.labels().len();
-    let new = confusion(evaluation)?.labels().get(known..).filter(|new| !new.is_empty())?;
-    Some(format!(
-        "the model has no class {} of {}, so those rows count as errors",
-        quoted_list(new),
-        quoted(&output.name)
-    ))
 }

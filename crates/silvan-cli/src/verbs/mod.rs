@@ -10,6 +10,7 @@ mod gains;
 mod generate;
 mod merge;
 mod predict;
+mod report;
 mod show;
 mod train;
 
@@ -28,6 +29,8 @@ pub enum Verb {
     Evaluate(evaluate::Evaluate),
     /// Write how much each feature moved each row's prediction, as SHAP values in CSV
     Explain(explain::Explain),
+    /// Write one HTML page of a model's scores on a table, and of what drives it
+    Report(report::Report),
     /// Describe a model, or write one of its trees as rules or as a drawing
     Show(show::Show),
     /// List each feature's information gain, gain ratio, Gini index and best threshold
@@ -53,6 +56,7 @@ impl Verb {
             Self::Predict(verb) => verb.run(common),
             Self::Evaluate(verb) => verb.run(common),
             Self::Explain(verb) => verb.run(common),
+            Self::Report(verb) => verb.run(common),
             Self::Show(verb) => verb.run(common),
             Self::Gains(verb) => verb.run(common),
             Self::Compare(verb) => verb.run(common),

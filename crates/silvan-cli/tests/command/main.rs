@@ -13,6 +13,7 @@ mod generate;
 mod merge;
 mod model_files;
 mod predict;
+mod report;
 mod several_targets;
 mod show;
 mod support;

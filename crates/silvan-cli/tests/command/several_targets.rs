@@ -26,6 +26,7 @@ fn each_target_of_classes_has_its_columns_and_scores() {
     assert_eq!(accuracies, [1.0, 0.5, 0.75]);
     assert_mentions(&desk.succeeds("evaluate tree new.csv").out, &["target: \"p\"", "target: \"q\""]);
     desk.fails("evaluate tree new.csv --target p", 1, &["2 targets", "--target names 1"]);
+    desk.fails("report tree new.csv -o page.html", 1, &["several targets"]);
 }
 
 #[test]

@@ -1,0 +1,84 @@
+//! `silvan report`: one HTML page on a model and a table, to be sent on.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use silvan_io::{Destination, printable};
+use silvan_report::{Basis, Findings, Page};
+
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::options::{Common, Data, ModelFile};
+use crate::report::{intervals, page, scores, warnings};
+
+#[derive(Args)]
+pub struct Report {
+    /// Where to write the page: .html
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The column with the right answers [default: the model's target]
+    #[arg(long, value_name = "COLUMN")]
+    target: Option<String>,
+    /// A column that weighs the rows
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+    #[command(flatten)]
+    model: ModelFile,
+    #[command(flatten)]
+    data: Data,
+}
+
+impl Report {
+    pub fn run(&self, common: &Common) -> Result {
+        let destination = self.destination()?;
+        let model = self.model.load(common)?;
+        Findings::check(&model)?;
+        let examples = self.data.examples(&model, self.target.as_deref(), self.weight.as_deref())?;
+        let findings = common.watched("steps", |run| Findings::of(&model, &examples, run))?;
+
+        let mut doubts = warnings::suspects(&model, &findings.diagnosis);
+        doubts.extend(warnings::overlap(findings.familiarity));
+        doubts.extend(warnings::new_labels((&model.outputs()[0], &findings.evaluation)));
+        doubts.extend(warnings::out_of_range(&model, examples.dataset.table(), common)?);
+        console::warnings(&doubts);
+
+        let wording = page::wording(&model, &findings, [&self.model.path, &self.data.path], &examples.notes, &doubts);
+        let page = common.watched("steps", |run| Page::new(&findings, wording, run))?;
+        destination.write(|file| page.write(file))?;
+
+        let path = self.output.display().to_string();
+        if !common.json {
+            let scores = scores::as_text(&findings.evaluation, findings.basis.score_name());
+            let statement = printable(&findings.basis.statement());
+            return console::print(&format!("{statement}\n\n{scores}\n\nSaved the report to {}.", printable(&path)));
+        }
+        console::print_json(&json!({
+            "file": path,
+            "task": scores::task_name(model.classes().is_some()),
+            "basis": basis_key(&findings.basis),
+            "scores": scores::as_json(&findings.evaluation),
+            "training": findings.training.as_ref().map(scores::as_json),
+            "interval": findings.intervals.as_ref().map(intervals::as_json),
+            "warnings": examples.notes.iter().chain(&doubts).collect::<Vec<_>>(),
+        }))
+    }
+
+    fn destination(&self) -> Result<Destination> {
+        let is_html = |ending: &std::ffi::OsStr| ["html", "htm"].iter().any(|own| ending.eq_ignore_ascii_case(own));
+        if !self.output.extension().is_none_or(is_html) {
+            return Err(Failure::WrongCall(format!("{}: the page's name must end in .html", self.output.display())));
+        }
+        Ok(Destination::new(&self.output, &[&self.model.path, &self.data.path])?)
+    }
+}
+
+fn basis_key(basis: &Basis) -> &'static str {
+    match basis {
+        Basis::OutOfBag => "oob",
+        Basis::Training(_) => "training",
+        Basis::New => "new",
+        Basis::Overlapping => "overlapping",
+        Basis::Unknown => "unknown",
+    }
+}

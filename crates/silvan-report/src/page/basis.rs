@@ -1,0 +1,78 @@
+//! Which kind of rows a page's scores come from.
+
+use silvan_io::printable;
+
+/// What the scores are worth as a forecast for new rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The training table, each row of which is predicted by the trees that did not draw it.
+    OutOfBag,
+    /// The training table, predicted by all trees. It holds the reason, as a clause to follow "because".
+    Training(String),
+    /// Rows that the model did not learn from.
+    New,
+    /// Rows of which many equal a training row.
+    Overlapping,
+    /// Rows that may or may not be training rows.
+    Unknown,
+}
+
+impl Basis {
+    /// The name under which a score stands.
+    pub fn score_name(&self) -> &'static str {
+        match self {
+            Self::OutOfBag => "out-of-bag score",
+            Self::Training(_) => "training score",
+            Self::New => "score on new rows",
+            Self::Overlapping => "score on overlapping rows",
+            Self::Unknown => "score on unverified rows",
+        }
+    }
+
+    /// One sentence that says where the scores come from.
+    pub fn statement(&self) -> String {
+        let source = match self {
+            Self::OutOfBag => "out-of-bag scores",
+            Self::Training(_) => "training scores, which say little about new rows",
+            Self::New => "scores on new rows",
+            Self::Overlapping => "scores on rows that overlap the training table",
+            Self::Unknown => "scores on rows whose relation to the training table is unknown",
+        };
+        format!("These are {source}.")
+    }
+
+    pub(super) fn explanation(&self) -> String {
+        match self {
+            Self::OutOfBag => {
+                "This is the training table, so each row is judged only by the trees that never drew it. \
+                That estimates how the model does on new rows like these."
+                    .into()
+            }
+            Self::Training(reason) => format!(
+                "The model learnt from these very rows, and there is no out-of-bag score, because {}. \
+                To judge the model, make a report on rows that it has not seen.",
+                printable(reason)
+            ),
+            Self::New => "Hardly any of these rows, or none, equal a row that the model learnt from.".into(),
+            Self::Overlapping => "The model has seen some of the answers, so expect less on new rows.".into(),
+            Self::Unknown => "The model's trees come from different tables, or the rows are too few to tell. \
+                If it learnt from these rows, expect less on new ones."
+                .into(),
+        }
+    }
+
+    /// The mark that each section bears, so that an excerpt still tells its source.
+    pub(super) fn tag(&self) -> &'static str {
+        match self {
+            Self::OutOfBag => "out of bag",
+            Self::Training(_) => "training rows",
+            Self::New => "new rows",
+            Self::Overlapping => "overlapping rows",
+            Self::Unknown => "unverified rows",
+        }
+    }
+
+    pub(super) fn holds_for_new_rows(&self) -> bool {
+        matches!(self, Self::OutOfBag | Self::New)
+    }
+}

@@ -1,0 +1,29 @@
+//! A column's values, as the plots need them and as a reader should see them.
+
+use silvan::{Column, NO_LEVEL, Unit};
+
+use crate::spelling::{rounded, spell_threshold};
+
+/// Each row's value or the code of its level, with NaN for a gap.
+pub fn values(column: &Column) -> Vec<f64> {
+    match column {
+        Column::Numeric { values, .. } => values.iter().collect(),
+        Column::Categorical { codes, .. } => {
+            codes.iter().map(|&code| if code == NO_LEVEL { f64::NAN } else { code.into() }).collect()
+        }
+    }
+}
+
+/// The least and the greatest of the finite values.
+pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    finite.map(|value| [value; 2]).reduce(|[low, high], [value, _]| [low.min(value), high.max(value)])
+}
+
+pub fn spell(value: f64, unit: Unit) -> String {
+    match unit {
+        Unit::Number => rounded(value, 6),
+        Unit::Boolean => (value != 0.0).to_string(),
+        Unit::Time => spell_threshold(value, unit).trim_end_matches(" 00:00:00").into(),
+    }
+}

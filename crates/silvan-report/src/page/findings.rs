@@ -1,0 +1,127 @@
+//! Scores a model on a table, out of bag wherever that is the honest way.
+
+use silvan::{Dataset, Diagnosis, Error, Evaluation, Familiarity, IntervalScores, Model, Predictions, Result, Run};
+use silvan_io::Examples;
+
+use super::Basis;
+use crate::spelling::{counted, name};
+
+const SAMPLE_SEED: u64 = 0;
+
+/// How a model does on a table.
+#[derive(Debug)]
+pub struct Findings<'a> {
+    pub(super) model: &'a Model,
+    pub(super) examples: &'a Examples,
+    /// Those that `evaluation` scores.
+    pub(super) predictions: Predictions,
+    /// How the table relates to the training table.
+    pub familiarity: Familiarity,
+    /// What kind of scores `evaluation` and `intervals` hold.
+    pub basis: Basis,
+    /// The scores.
+    pub evaluation: Evaluation,
+    /// The training scores, where `evaluation` is out of bag.
+    pub training: Option<Evaluation>,
+    /// The scores of prediction intervals, for a model that can give them.
+    pub intervals: Option<IntervalScores>,
+    /// The features that matter, and those that should not.
+    pub diagnosis: Diagnosis,
+}
+
+impl<'a> Findings<'a> {
+    /// The share of targets that the scored intervals are meant to hold.
+    pub const COVERAGE: f64 = 0.9;
+
+    /// Refuses a model that no page can show, before a table is read for it.
+    pub fn check(model: &Model) -> Result<()> {
+        match model.outputs() {
+            [_] => Ok(()),
+            _ => Err(Error::Incompatible("the model has several targets, and a report shows only one".into())),
+        }
+    }
+
+    /// Scores the `examples`, which [`silvan_io::TableFile::read_for_scoring`] read for this model.
+    pub fn of(model: &'a Model, examples: &'a Examples, run: Run) -> Result<Self> {
+        Self::check(model)?;
+        let data = &examples.dataset;
+        let (familiarity, mut predictions) = (model.familiarity(data, run)?, model.predict(data.table(), run)?);
+        let (mut evaluation, mut training) = (model.score(data, &predictions)?.swap_remove(0), None);
+        let basis = match familiarity {
+            Familiarity::Training => match model.out_of_bag(data, run).and_then(|all| Ok((all.evaluate()?, all))) {
+                Ok((mut scores, out_of_bag)) => {
+                    training = Some(std::mem::replace(&mut evaluation, scores.swap_remove(0)));
+                    predictions = out_of_bag.predictions().clone();
+                    Basis::OutOfBag
+                }
+                Err(Error::NoOutOfBag(reason)) => Basis::Training(reason),
+                Err(error) => return Err(error),
+            },
+            Familiarity::New => Basis::New,
+            Familiarity::Overlapping(_) => Basis::Overlapping,
+            Familiarity::Unknown => Basis::Unknown,
+        };
+        let intervals = match model.has_quantiles().then(|| model.evaluate_intervals(data, Self::COVERAGE, run)) {
+            // The model had no out-of-bag rows to calibrate intervals on, or too few.
+            Some(Err(Error::Incompatible(_) | Error::Setting { .. })) => None,
+            other => other.transpose()?,
+        };
+        let diagnosis = model.diagnose(data, run)?;
+        Ok(Self { model, examples, predictions, familiarity, basis, evaluation, training, intervals, diagnosis })
+    }
+
+    pub(super) fn data(&self) -> &Dataset<'static> {
+        &self.examples.dataset
+    }
+
+    /// A row's prediction, unless the row has no weight or was never out of bag.
+    pub(super) fn prediction(&self, row: usize) -> Option<&[f64]> {
+        let width = self.predictions.width();
+        let has_weight = self.data().weights().is_none_or(|weights| weights[row] > 0.0);
+        Some(&self.predictions.values()[row * width..][..width]).filter(|values| has_weight && !values[0].is_nan())
+    }
+
+    /// Each row that counts in the scores, with its prediction.
+    pub(super) fn scored_rows(&self) -> impl Iterator<Item = (usize, &[f64])> {
+        (0..self.data().rows()).filter_map(|row| Some((row, self.prediction(row)?)))
+    }
+
+    /// At most so many rows, and a phrase that says which they are.
+    pub(super) fn sample(&self, most: usize) -> (Vec<usize>, String) {
+        let rows = self.data().sample_rows(most, SAMPLE_SEED);
+        let count = counted(rows.len(), "row");
+        let phrase = match rows.len() {
+            drawn if drawn == self.data().rows() => format!("all {count}"),
+            drawn if drawn < most => format!("the {count} with any weight"),
+            _ => format!("a random sample of {count} (seed {SAMPLE_SEED})"),
+        };
+        (rows, phrase)
+    }
+
+    /// Each row's true label, and its index among the model's classes if it is one. A regression has none.
+    pub(super) fn truths(&self) -> Vec<(&str, Option<usize>)> {
+        let target = &self.data().targets()[0];
+        let (Some(own), Some(known)) = (&target.output().classes, self.model.classes()) else { return Vec::new() };
+        let labels: Vec<_> = own.labels().iter().map(|label| (label.as_str(), known.find(label))).collect();
+        target.as_classes().unwrap_or_default().iter().map(|&code| labels[code as usize]).collect()
+    }
+
+    /// One of the model's classes, as it is shown.
+    pub(super) fn label(&self, class: usize) -> String {
+        self.model.classes().map_or(String::new(), |classes| name(&classes.labels()[class]))
+    }
+
+    pub(super) fn feature_name(&self, feature: usize) -> String {
+        name(&self.model.schema().features()[feature].name)
+    }
+
+    /// The classes that get a line in a plot: the positive one of two, or else the commonest.
+    pub(super) fn plotted_classes(&self) -> Vec<usize> {
+        let Some(scores) = self.evaluation.as_classes() else { return Vec::new() };
+        let mut classes: Vec<usize> = (0..self.predictions.width()).collect();
+        classes.sort_by_key(|&class| std::cmp::Reverse(scores.classes[class].rows));
+        classes.truncate(super::plot::COLOURS);
+        classes.sort_unstable();
+        scores.positive.map_or(classes, |positive| vec![positive])
+    }
+}

@@ -1,0 +1,59 @@
+//! The table as it was read, so that a wrong guess shows.
+
+use std::cmp::Reverse;
+
+use indicatif::HumanCount;
+use silvan::{Column, NO_LEVEL};
+use silvan_io::printable;
+
+use crate::page::blocks::{Block, Drawing, Figure, Section};
+use crate::page::{Findings, cells};
+use crate::spelling::{counted, kind_name, list, name, percent};
+
+const MOST_COLUMNS: usize = 60;
+const MOST_LEVELS: usize = 3;
+
+pub fn section(findings: &Findings, notes: &[String]) -> Section {
+    let (table, features) = (findings.data().table(), findings.model.schema().features());
+    let target = name(&findings.data().targets()[0].output().name);
+    let (rows, width) = (counted(table.rows(), "row"), counted(features.len(), "feature"));
+    let mut blocks = vec![Block::Text(format!("{rows} and {width}, with the true answers in column “{target}”."))];
+    let notes: Vec<_> = notes.iter().map(|note| printable(note)).collect();
+    blocks.extend((!notes.is_empty()).then_some(Block::List(notes)));
+
+    let mut shown: Vec<usize> = findings.diagnosis.ranking.iter().copied().take(MOST_COLUMNS).collect();
+    shown.sort_unstable();
+    let lines = shown.iter().filter_map(|&index| {
+        let (feature, column) = (&features[index], table.column(index)?);
+        Some(vec![feature.name.clone(), kind_name(&feature.kind).into(), gaps(&column), contents(&column)])
+    });
+    let rows = [["column", "kind", "gaps", "values"].map(String::from).into()].into_iter().chain(lines).collect();
+    let caption = (shown.len() < features.len()).then(|| format!("The {MOST_COLUMNS} most important features."));
+    blocks.push(Block::Figures(vec![Figure::new("", Drawing::grid("columns", rows), caption.unwrap_or_default())]));
+    Section { id: "data", title: "The data as it was read", is_scored: false, blocks }
+}
+
+fn gaps(column: &Column) -> String {
+    match column.gaps() {
+        0 => "0".into(),
+        gaps => format!("{} ({})", HumanCount(gaps as u64), percent(gaps as f64 / column.len() as f64)),
+    }
+}
+
+/// The range of numbers, or the commonest levels.
+fn contents(column: &Column) -> String {
+    match column {
+        Column::Numeric { values, unit } => match cells::extent(values.iter()) {
+            Some([low, high]) if low == high => format!("always {}", cells::spell(low, *unit)),
+            Some([low, high]) => format!("{} to {}", cells::spell(low, *unit), cells::spell(high, *unit)),
+            None => String::new(),
+        },
+        Column::Categorical { codes, levels } => {
+            let mut counts: Vec<(usize, &String)> = levels.iter().map(|level| (0, level)).collect();
+            codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| counts[code as usize].0 += 1);
+            counts.retain(|&(rows, _)| rows > 0);
+            counts.sort_by_key(|&(rows, _)| Reverse(rows));
+            list(counts.into_iter().map(|(_, level)| name(level)), MOST_LEVELS)
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The sections of the page, one to a file.
+
+mod columns;
+mod confusion;
+mod dependence;
+mod headline;
+mod importances;
+mod probabilities;
+mod residuals;
+mod scores;
+mod shap;
+mod trees;
+mod worst;
+
+pub use headline::headline;
+use silvan::{Result, Run};
+
+use super::blocks::Section;
+use super::{Findings, Wording};
+
+/// In the order of a reader's questions: how good, why, where it fails, and from what data.
+pub fn all(findings: &Findings, wording: Wording, run: Run) -> Result<Vec<Section>> {
+    let columns = columns::section(findings, &wording.notes);
+    let sections = [
+        Some(scores::section(findings, wording)),
+        trees::section(findings, run)?,
+        Some(importances::section(findings)),
+        dependence::section(findings, run)?,
+        Some(shap::section(findings, run)?),
+        Some(worst::section(findings)),
+        Some(columns),
+    ];
+    Ok(sections.into_iter().flatten().collect())
+}

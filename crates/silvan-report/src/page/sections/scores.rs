@@ -1,0 +1,58 @@
+//! The tables of scores, and the plots of what lies behind them.
+
+use silvan::Evaluation;
+
+use super::{confusion, probabilities, residuals};
+use crate::page::blocks::{Block, Drawing, Figure, Section};
+use crate::page::{Findings, Wording};
+use crate::spelling::{counted, percent};
+
+/// With fewer rows, an accuracy is uncertain by about a tenth.
+const FEW_ROWS: usize = 100;
+
+pub fn section(findings: &Findings, wording: Wording) -> Section {
+    let table = |title: &str, rows, caption: &str| Figure::new(title, Drawing::grid("numbers", rows), caption);
+    let caption = "The training score is of rows that the trees have seen, so it says little about new rows.";
+    let caption = if findings.training.is_some() { caption } else { "" };
+    let overall = (!wording.scores.is_empty()).then(|| table("Overall, beside guessing", wording.scores, caption));
+    let mut blocks = vec![Block::Text(rows_scored(findings))];
+    let figures = match &findings.evaluation {
+        Evaluation::Values(_) => {
+            let caption = "Coverage is the share of rows whose true value lies within their interval.";
+            let intervals = wording.intervals.map(|rows| table("Prediction intervals", rows, caption));
+            [overall].into_iter().chain(residuals::figures(findings).map(Some)).chain([intervals]).collect()
+        }
+        Evaluation::Classes(scores) => {
+            let caption = "Precision is the share of a class's predictions that are right. \
+                Recall is the share of its rows that are found.";
+            let by_class = wording.class_scores.map(|rows| table("Precision and recall", rows, caption));
+            let (calibration, roc) =
+                (probabilities::calibration(findings, scores), probabilities::roc(findings, scores));
+            let confusion = Some(confusion::figure(findings, scores));
+            if scores.is_imbalanced() {
+                let share = percent(scores.majority_accuracy);
+                blocks.push(Block::Text(format!("One class has {share} of the rows, so accuracy says little here.")));
+                vec![by_class, calibration.map(Figure::tall), confusion, overall, roc]
+            } else if scores.positive.is_some() {
+                vec![overall.map(Figure::tall), by_class, confusion, roc, calibration]
+            } else {
+                vec![overall, by_class, confusion, roc]
+            }
+        }
+    };
+    blocks.push(Block::Figures(figures.into_iter().flatten().collect()));
+    Section { id: "scores", title: "Scores", is_scored: true, blocks }
+}
+
+fn rows_scored(findings: &Findings) -> String {
+    let (scored, data) = (findings.scored_rows().count(), findings.data());
+    let weightless = data.weights().map_or(0, |weights| weights.iter().filter(|&&weight| weight == 0.0).count());
+    let mut text = format!("The scores are from {}.", counted(scored, "row"));
+    text.extend((scored < FEW_ROWS).then_some(" With so few, every score and plot owes much to chance."));
+    for (rows, reason) in [(weightless, "without weight"), (data.rows() - weightless - scored, "that every tree drew")]
+    {
+        text.extend((rows > 0).then(|| format!(" They leave out {} {reason}.", counted(rows, "row"))));
+    }
+    text.extend(data.weights().map(|_| " Rows count by their weights in scores, and once each in counts and samples."));
+    text
+}

@@ -1,0 +1,119 @@
+//! A beeswarm of SHAP values: how far each feature moved each of some rows.
+
+use std::collections::BTreeMap;
+
+use silvan::{Column, Result, Run};
+
+use crate::page::blocks::{Block, Drawing, Figure, Section};
+use crate::page::plot::{Axis, Dot, Strip, Strips};
+use crate::page::{Findings, cells};
+use crate::spelling::{measure, name};
+
+const MOST_ROWS: usize = 256;
+/// The values of all features and classes are held at once.
+const MOST_VALUES: usize = 1 << 24;
+const MOST_FEATURES: usize = 10;
+/// The style sheet's colours from a low value to a high one: `v0`, `v1` and so on.
+const SHADES: usize = 5;
+/// Dots within this many percent of the axis pile up.
+const PILE_WIDTH: f64 = 1.0;
+/// In percent of a strip's height.
+const PILE_HEIGHT: f64 = 72.0;
+const WIDEST_SPACING: f64 = 7.0;
+/// A level with a smaller share of the rows is not named, since its effect may be chance.
+const COMMON_SHARE: f64 = 0.03;
+
+pub fn section(findings: &Findings, run: Run) -> Result<Section> {
+    let blocks = match findings.model.boosting() {
+        Some(_) => vec![Block::Text("AdaBoost has no SHAP values, since it does not average its trees.".into())],
+        None => summary(findings, run)?,
+    };
+    Ok(Section { id: "shap", title: "SHAP summary", is_scored: false, blocks })
+}
+
+fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
+    let (model, width) = (findings.model, findings.predictions.width());
+    let features = model.schema().features().len();
+    let (rows, sample) = findings.sample((MOST_VALUES / features / width).clamp(1, MOST_ROWS));
+    let (table, positive) = (findings.data().table().select(&rows)?, model.decision().map(|rule| rule.positive));
+    let (values, predicted) = (model.shap_values(&table, run)?, model.predict(&table, run)?.classes(0));
+    let effects_of = |feature: usize| {
+        let slots = predicted.iter().map(|&class| positive.unwrap_or(class as usize)).enumerate();
+        (feature, slots.map(|(row, slot)| values[(row * features + feature) * width + slot]).collect())
+    };
+    let mut effects: Vec<(usize, Vec<f64>)> = (0..features).map(effects_of).collect();
+    let size = |effects: &[f64]| effects.iter().map(|effect| effect.abs()).sum::<f64>();
+    effects.sort_by(|a, b| size(&b.1).total_cmp(&size(&a.1)));
+    effects.truncate(MOST_FEATURES);
+
+    let axis = Axis::over("SHAP value", effects.iter().flat_map(|(_, effects)| effects).copied().chain([0.0]));
+    let strips = effects.iter().filter_map(|(feature, effects)| {
+        let column = table.column(*feature)?;
+        let (name, remark) = (findings.feature_name(*feature), extreme_levels(&column, effects).unwrap_or_default());
+        Some(Strip { name, remark, dots: swarm(effects, shades(&column), &axis), ..Strip::default() })
+    });
+    let strips: Vec<Strip> = strips.collect();
+    let legend = [("v0", "low value"), ("v2", "middle"), ("v4", "high value"), ("plain", "category or gap")];
+    let names_levels = strips.iter().any(|strip| !strip.remark.is_empty());
+    let caption = if names_levels { "The arrows name the common levels that lower and raise it the most." } else { "" };
+    let mut figure = Figure::new("", Drawing::Strips(Strips { strips, axis, height: 48 }), caption);
+    figure.legend = legend.map(|(class, text)| (class.into(), text.into())).into();
+
+    let expected = measure(model.expected_value(run)?[positive.unwrap_or(0)]);
+    let subject = match (positive, model.classes()) {
+        (Some(class), _) => format!("probability of “{}” from its mean of {expected}", findings.label(class)),
+        (None, Some(_)) => "probability of the class that it predicts for a row".into(),
+        (None, None) => format!("prediction from its mean of {expected}"),
+    };
+    let text = format!(
+        "How far each feature moves the whole model's {subject}, with a dot for each of {sample}. \
+        Dots to the right raise it, and dots to the left lower it. The features that move it most come first."
+    );
+    Ok(vec![Block::Text(text), Block::Figures(vec![figure])])
+}
+
+/// Each row's colour, by the rank of its value among the distinct ones, so that outliers and zeros take no scale over.
+fn shades(column: &Column) -> Vec<String> {
+    let values = cells::values(column);
+    let mut distinct: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let shade = |value: f64| match distinct.len() {
+        _ if value.is_nan() || matches!(column, Column::Categorical { .. }) => "plain".into(),
+        1 => format!("v{}", SHADES / 2),
+        count => {
+            format!("v{}", (distinct.partition_point(|&less| less < value) * SHADES / (count - 1)).min(SHADES - 1))
+        }
+    };
+    values.into_iter().map(shade).collect()
+}
+
+/// Piles dots of a like effect above and below the middle by turns.
+fn swarm(effects: &[f64], shades: Vec<String>, axis: &Axis) -> Vec<Dot> {
+    let mut piles = vec![0u32; (100.0 / PILE_WIDTH) as usize + 1];
+    let place = |&effect: &f64| {
+        let x = axis.place(effect);
+        let pile = &mut piles[(x / PILE_WIDTH) as usize];
+        *pile += 1;
+        (x, f64::from(*pile / 2) * if pile.is_multiple_of(2) { 1.0 } else { -1.0 })
+    };
+    let places: Vec<_> = effects.iter().map(place).collect();
+    let spacing = (PILE_HEIGHT / f64::from(piles.into_iter().fold(1, u32::max))).min(WIDEST_SPACING);
+    let dot = |((x, step), class): ((f64, f64), String)| Dot { x, y: 50.0 + step * spacing, radius: 2.5, class };
+    places.into_iter().zip(shades).map(dot).collect()
+}
+
+/// Categories have no order to colour by, so this names the levels at both ends.
+fn extreme_levels(column: &Column, effects: &[f64]) -> Option<String> {
+    let Column::Categorical { codes, levels } = column else { return None };
+    let mut totals = BTreeMap::new();
+    for (level, effect) in codes.iter().zip(effects).filter_map(|(&code, of)| Some((levels.get(code as usize)?, of))) {
+        let (sum, rows) = totals.entry(level).or_insert((0.0, 0.0));
+        (*sum, *rows) = (*sum + effect, *rows + 1.0);
+    }
+    totals.retain(|_, &mut (_, rows)| rows >= COMMON_SHARE * effects.len() as f64);
+    let mut means: Vec<_> = totals.into_iter().map(|(level, (sum, rows))| (level, sum / rows)).collect();
+    means.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let [(down, least), .., (up, most)] = means[..] else { return None };
+    (least < most).then(|| format!("← {} · {} →", name(down), name(up)))
+}
