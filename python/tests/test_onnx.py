@@ -101,8 +101,8 @@ def test_neighbouring_float32_values_keep_their_leaves():
 def test_a_deep_chain_and_a_split_of_many_levels_are_exported():
     X = np.arange(5000.0)[:, None]
     assert_same_answers(silvan.DecisionTreeClassifier().fit(X, np.arange(5000) % 2), X)
-    ids = pd.DataFrame({"id": [f"id {row}" for row in range(5000)]})
-    assert_same_answers(silvan.DecisionTreeClassifier().fit(ids, np.arange(5000) % 2), ids)
+    ids = pd.DataFrame({"id": [f"id {row}" for row in range(60_000)]})
+    assert_same_answers(silvan.DecisionTreeClassifier().fit(ids, np.arange(60_000) % 2), ids)
 
 
 def test_several_values_stand_side_by_side(values):
@@ -122,6 +122,7 @@ def test_a_column_that_float32_is_too_coarse_for_is_named():
         (silvan.AdaBoostClassifier(), column([0, 1]), [0, 1], "AdaBoost"),
         (forest(), column([0, 1]), [[0, 1], [1, 0]], "2 labels"),
         (forest(), column([0, 1]), np.array([0, 2**63], np.uint64), "64 bits"),
+        (silvan.DecisionTreeClassifier(), column(range(10_002)), np.arange(10_002) % 2, "tests deep"),
         (forest(), column(["", "a"]), [0, 1], "empty string"),
         *[(silvan.DecisionTreeRegressor(), column([0, 1]), [a, b], "cannot hold") for a, b in [(0, 1e200), (0, 1e-60)]],
         (silvan.DecisionTreeRegressor(), column([0, 1]), [1e12, 1e12 + 1], "cannot hold"),

@@ -1,7 +1,7 @@
 //! The graph's inputs, and the matrix of numbers that the trees read.
 //!
-//! A numeric feature is one column of the matrix. A categorical one is a column of tags, which splits by level test
-//! for equality, and a column of positions for each tree that lines its levels up.
+//! A numeric feature is one column of the matrix. A categorical one is a column of codes, which splits by level
+//! search, and a column of positions for each tree that lines its levels up.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,6 +15,8 @@ use crate::{refusal, too_large};
 const GAP: &str = "";
 /// Positions lie below twice the number of levels, and must be exact in float32.
 const MOST_LEVELS: usize = (1 << (f32::MANTISSA_DIGITS - 1)) - 1;
+/// What the column of codes holds for a gap. It lies above every level's code.
+pub const GAP_CODE: u32 = MOST_LEVELS as u32 + 1;
 
 fn is_numeric(model: &Model) -> bool {
     model.schema().features().iter().all(|feature| feature.levels().is_none())
@@ -39,18 +41,10 @@ pub fn declare(model: &Model, graph: &mut Graph) -> Result<Vec<String>> {
     features.iter().map(declare).collect()
 }
 
-/// What the column of tags holds for a level's code, or for a gap.
-///
-/// Tags are not positive. onnxruntime folds tests of 1 to 64 into one where their branches look alike, and some of
-/// its versions overlook a leaf's class in that.
-pub fn tag(code: Option<u32>) -> f64 {
-    code.map_or(0.0, |code| -1.0 - f64::from(code))
-}
-
 pub struct Matrix {
     /// The name of the float64 matrix in the graph.
     pub name: String,
-    /// For each feature, its column of values or of tags.
+    /// For each feature, its column of values or of codes.
     columns: Vec<usize>,
     /// The columns of positions, by feature and tree.
     positions: HashMap<(usize, usize), usize>,
@@ -88,8 +82,8 @@ impl Matrix {
         self.positions.get(&(feature, tree)).copied().unwrap_or(self.columns[feature])
     }
 
-    /// The column of a categorical feature's tags.
-    pub fn tags(&self, feature: usize) -> usize {
+    /// The column of a categorical feature's codes.
+    pub fn codes(&self, feature: usize) -> usize {
         self.columns[feature]
     }
 }
@@ -110,14 +104,14 @@ fn ordering_trees(model: &Model) -> Result<Vec<BTreeSet<usize>>> {
     if cells.sum::<usize>() > MOST_BYTES / size_of::<f32>() { Err(too_large()) } else { Ok(trees) }
 }
 
-/// A row for each level, for an unseen level and for a gap, with its tag and its position in each of `trees`.
+/// A row for each level, for an unseen level and for a gap, with its code and its position in each of `trees`.
 fn level_table(model: &Model, feature: usize, trees: &BTreeSet<usize>) -> Result<TensorProto> {
     let levels = model.schema().features()[feature].levels().map_or(0, <[_]>::len);
     let trees: Vec<_> = trees.iter().map(|&tree| model.tree(tree)).collect::<Result<_>>()?;
     let mut table = TensorProto::shaped(DataType::Float, &[levels + 2, 1 + trees.len()]);
     for code in (0..=levels as u32).map(Some).chain([None]) {
         let positions = trees.iter().map(|tree| tree.position(feature, code.map_or(f64::NAN, f64::from)));
-        table.float_data.extend([tag(code)].into_iter().chain(positions).map(|cell| cell as f32));
+        table.float_data.extend([code.unwrap_or(GAP_CODE).into()].into_iter().chain(positions).map(|cell| cell as f32));
     }
     Ok(table)
 }

@@ -16,6 +16,7 @@
 
 mod graph;
 mod inputs;
+mod nodes;
 mod outputs;
 mod proto;
 mod trees;

@@ -1,9 +1,10 @@
 //! The trees, as the attributes of one `TreeEnsembleRegressor`.
 
-use silvan::{Ballots, Branching, LevelSplit, Model, Output, Result, Rule, Tree};
+use silvan::{Ballots, Model, Output, Result, Tree};
 
 use crate::graph::{Graph, ML};
-use crate::inputs::{Matrix, tag};
+use crate::inputs::Matrix;
+use crate::nodes::{Node, Test, nodes};
 use crate::proto::{AttributeProto, MOST_BYTES};
 use crate::too_large;
 
@@ -18,73 +19,13 @@ pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) 
     let mut arrays = Arrays::default();
     for (index, tree) in model.trees().enumerate() {
         let ballots = model.ballots(index)?;
-        for (id, node) in nodes(tree, index, matrix).into_iter().enumerate() {
+        for (id, node) in nodes(tree, index, matrix)?.into_iter().enumerate() {
             arrays.push(index, id, node, &ballots);
         }
     }
     let width = model.outputs().iter().map(Output::width).sum();
     graph.apply_into(result, (ML, "TreeEnsembleRegressor"), &[&matrix.name], arrays.into_attributes(width));
     Ok(())
-}
-
-#[derive(Clone, Copy)]
-enum Node {
-    /// Gives the answer of this node of the model's tree.
-    Leaf(usize),
-    Test(Test),
-}
-
-#[derive(Clone, Copy, Default)]
-struct Test {
-    mode: &'static str,
-    column: usize,
-    value: f64,
-    is_true_for_gaps: bool,
-    if_true: usize,
-    if_false: usize,
-}
-
-/// A tree's nodes under their own numbers, and then those that its splits by level add.
-fn nodes(tree: &Tree, index: usize, matrix: &Matrix) -> Vec<Node> {
-    let mut nodes: Vec<Node> = (0..tree.nodes()).map(Node::Leaf).collect();
-    for branching in (0..tree.nodes()).filter_map(|node| tree.branching(node)) {
-        nodes[branching.node] = Node::Test(match branching.rule {
-            Rule::Levels(levels) => chain(&branching, levels, matrix.tags(branching.feature), &mut nodes),
-            Rule::Threshold { threshold, gaps_left } => Test {
-                mode: "BRANCH_LEQ",
-                column: matrix.compared(branching.feature, index),
-                value: threshold,
-                is_true_for_gaps: gaps_left,
-                if_true: branching.children.start,
-                if_false: branching.children.start + 1,
-            },
-        });
-    }
-    nodes
-}
-
-/// Spells out a split by level as one test after another, adds all but the first to `nodes`, and returns that.
-///
-/// Tests may share their true branch, but onnxruntime needs a false branch to be a node's own.
-fn chain(branching: &Branching, levels: &LevelSplit, column: usize, nodes: &mut Vec<Node>) -> Test {
-    let mut add = |node| {
-        nodes.push(node);
-        nodes.len() - 1
-    };
-    let child = |code| levels.branch(code).map(|branch| branching.children.start + branch);
-    let (unseen, routed) = (Some(u32::MAX), levels.routes().iter().map(|route| Some(route.0)));
-    let rest = child(unseen).unwrap_or_else(|| add(Node::Leaf(branching.node)));
-    let mut exits = routed.chain([None]).filter_map(|code| Some((code, child(code)?))).filter(|exit| exit.1 != rest);
-    let test = |(code, if_true), if_false| Test {
-        mode: "BRANCH_EQ",
-        column,
-        value: tag(code),
-        is_true_for_gaps: false,
-        if_true,
-        if_false,
-    };
-    let last = test(exits.next().unwrap_or((None, rest)), rest);
-    exits.fold(last, |next, exit| test(exit, add(Node::Test(next))))
 }
 
 #[derive(Default)]
@@ -105,8 +46,9 @@ struct Arrays {
 
 impl Arrays {
     fn push(&mut self, tree: usize, id: usize, node: Node, ballots: &Ballots) {
-        let test = match node {
-            Node::Test(test) => test,
+        let (mode, test) = match node {
+            Node::Test(test) => ("BRANCH_LEQ", test),
+            Node::Unreached => ("LEAF", Test::default()),
             Node::Leaf(own) => {
                 ballots.for_each(own, |slot, answer| {
                     self.answer_trees.push(tree as i64);
@@ -114,14 +56,14 @@ impl Arrays {
                     self.answer_slots.push(slot as i64);
                     self.answers.push(answer);
                 });
-                Test { mode: "LEAF", ..Test::default() }
+                ("LEAF", Test::default())
             }
         };
         self.trees.push(tree as i64);
         self.ids.push(id as i64);
-        self.modes.push(test.mode.into());
+        self.modes.push(mode.into());
         self.columns.push(test.column as i64);
-        self.values.push(test.value);
+        self.values.push(test.bound);
         self.true_for_gaps.push(test.is_true_for_gaps.into());
         self.if_true.push(test.if_true as i64);
         self.if_false.push(test.if_false as i64);
