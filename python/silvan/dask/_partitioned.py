@@ -1,5 +1,7 @@
 """A fit on a Dask array or data frame, which never comes to the client."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 

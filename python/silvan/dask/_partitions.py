@@ -1,5 +1,7 @@
 """Dask collections as rows of matching partitions of `X`, `y` and the weights."""
 
+from __future__ import annotations
+
 import uuid
 from collections.abc import Callable, Sequence
 from operator import getitem
@@ -31,7 +33,7 @@ class Partitions:
         self._keys = list(zip(*map(_keys, collections), strict=True))
 
     @classmethod
-    def of(cls, client: Client, X: Any, y: Any, sample_weight: Any) -> "Partitions":
+    def of(cls, client: Client, X: Any, y: Any, sample_weight: Any) -> Partitions:
         """`y` and the weights are divided like `X`, wherever they come from."""
         if y is None:
             raise ValueError("y should be a 1d array, or a dense 2d array for several outputs, not None")

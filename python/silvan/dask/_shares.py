@@ -1,5 +1,7 @@
 """Shares of a forest's trees: dealt to workers, grown there, and collected."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -61,7 +63,7 @@ class Recipe(NamedTuple):
     n_jobs: int | None
 
     @classmethod
-    def of(cls, estimator: BaggedEnsemble, data: Dataset) -> "Recipe":
+    def of(cls, estimator: BaggedEnsemble, data: Dataset) -> Recipe:
         """Only the columns and classes of `data` are read."""
         return cls(estimator._algorithm, estimator._seeded_settings(data), estimator.n_jobs)
 
