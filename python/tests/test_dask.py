@@ -19,8 +19,10 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
 import silvan
-from silvan.dask._partitions import Rows
-from silvan.dask._samples import Sampling
+from silvan.dask._partitions import Partitions, Rows
+from silvan.dask._samples import Sampling, fitting_rows
+from silvan.dask._shares import Worker
+from silvan.dask._survey import survey
 
 
 def start_cluster(workers):
@@ -162,6 +164,15 @@ def test_a_table_that_no_worker_can_hold_is_sampled_and_stays_off_the_client(cli
         tracemalloc.stop()
     assert 10_000 < fitted[0].tree_.weighted_n_node_samples[0] < 40_000
     assert fitted.feature_importances_[7] == 1
+
+
+def test_the_default_size_of_a_sample_is_the_same_in_every_call(client):
+    words = np.array(["x" * length for length in range(300)], object)
+    X = pd.DataFrame({f"c{n}": words if n % 2 else np.arange(300) for n in range(30)})
+    with dask.config.set({"dataframe.convert-string": False}):
+        partitions = Partitions.of(client, dd.from_pandas(X, npartitions=2), np.arange(300) % 2, None)
+    small, large = Worker("small", 1, 10**9), Worker("large", 1, 10**10)
+    assert len({fitting_rows(survey(forest(), partitions), workers) for workers in ([small], [large, small]) * 2}) == 1
 
 
 def test_predictions_are_lazy_and_by_partition(client, classes, loans):

@@ -31,8 +31,8 @@ def fitting_rows(survey: Survey, workers: list[Worker]) -> int:
     """The most rows that every worker can grow trees on."""
     cells = min(len(survey.schema.kinds), survey.held_bytes)
     # Its own pieces, those that it holds for others, and the sample that they are copied into.
-    assembling = 3 * survey.held_bytes + survey.copied_bytes
-    ranked = survey.held_bytes + survey.copied_bytes + cells * _RANKED_BYTES
+    assembling = 3 * survey.held_bytes + survey.read_bytes
+    ranked = survey.read_bytes + cells * _RANKED_BYTES
 
     def capacity(threads: int, memory: int) -> int:
         growing = ranked + threads * (_THREAD_BYTES + TREES_PER_THREAD * _TREE_BYTES)

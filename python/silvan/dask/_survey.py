@@ -1,10 +1,11 @@
 """One pass over a partitioned table, which finds what all its samples must have in common."""
 
+import sys
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.sizeof import sizeof
+from scipy.sparse import issparse
 
 from silvan._data import Array, Dataset, Labels, read_labels
 from silvan._data.records import Levels, Numbers
@@ -36,19 +37,19 @@ class Schema(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """The rows of each partition, and the bytes of a row as the user holds it and in the copies that reading makes."""
+    """The rows of each partition, and the bytes of a row as Dask holds it and as it is read for the engine."""
 
     lengths: list[int]
     schema: Schema
     held_bytes: float
-    copied_bytes: float
+    read_bytes: float
 
 
 class _Findings(NamedTuple):
     rows: int
     schema: Schema
     held_bytes: int
-    copied_bytes: int
+    read_bytes: int
 
 
 def survey(estimator: BaggedEnsemble, partitions: Partitions) -> Survey:
@@ -60,8 +61,8 @@ def survey(estimator: BaggedEnsemble, partitions: Partitions) -> Survey:
     outputs = zip(*(findings.schema.targets for findings in found), strict=True)
     schema = Schema(np.max([findings.schema.kinds for findings in found], axis=0), list(map(_united, outputs)))
     lengths = [0 if findings is None else findings.rows for findings in each]
-    held, copied = sum(f.held_bytes for f in found), sum(f.copied_bytes for f in found)
-    return Survey(lengths, schema, held / sum(lengths), copied / sum(lengths))
+    held, read = sum(f.held_bytes for f in found), sum(f.read_bytes for f in found)
+    return Survey(lengths, schema, held / sum(lengths), read / sum(lengths))
 
 
 def _examine(estimator: BaggedEnsemble, rows: Rows, number: int) -> _Findings | None:
@@ -75,8 +76,21 @@ def _examine(estimator: BaggedEnsemble, rows: Rows, number: int) -> _Findings | 
     if isinstance(cells, list):
         kinds[:] = [_KINDS.index("levels" if isinstance(column, Levels) else column.unit) for column in cells]
     kinds[data.categorical] = _KINDS.index("levels")
-    copied = sizeof(data.targets) + (0 if cells is rows.X else sizeof(cells))
-    return _Findings(lengths[0], Schema(kinds, list(map(_emptied, data.targets))), sum(map(sizeof, rows)), copied)
+    return _Findings(
+        lengths[0], Schema(kinds, list(map(_emptied, data.targets))), _count_bytes(rows), _count_bytes(data)
+    )
+
+
+def _count_bytes(held: Any) -> int:
+    """Dask's own estimate looks at random elements, and would give one call different samples on two days."""
+    if isinstance(held, tuple | list):
+        return sum(map(_count_bytes, held))
+    if isinstance(held, np.ndarray):
+        return held.nbytes + (sum(map(sys.getsizeof, held.flat)) if held.dtype == object else 0)
+    if issparse(held):
+        rows = held.tocsr()
+        return _count_bytes([rows.data, rows.indices, rows.indptr])
+    return int(np.sum(held.memory_usage(deep=True))) if hasattr(held, "memory_usage") else sys.getsizeof(held)
 
 
 def _emptied(target: Any) -> Any:
