@@ -1,5 +1,7 @@
 """Turns measurements into Markdown tables and a chart."""
 
+import argparse
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean, geometric_mean, variance
@@ -11,7 +13,35 @@ from measure import Measurement
 Results = dict[str, dict[str, Measurement]]
 """By workload, and then by library."""
 
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 PEERS = {"oneDAL": "#1f6f8b", "scikit-learn": "#e09f3e"}
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """The options that every benchmark has."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="time these workloads or sections alone")
+    parser.add_argument("--write", action="store_true", help="rewrite the figures in docs/")
+    return parser
+
+
+def publish(sections: dict[str, str], write: bool) -> None:
+    """Print the sections, and perhaps put each between its marks in docs/performance.md."""
+    print("\n\n".join(f"{name}\n\n{text}" for name, text in sections.items()))
+    if write:
+        page, section = (
+            DOCS / "performance.md",
+            re.compile(rf"<!-- ({'|'.join(sections)}) -->.*?<!-- end -->", re.DOTALL),
+        )
+        page.write_text(
+            section.sub(lambda found: f"<!-- {found[1]} -->\n{sections[found[1]]}\n<!-- end -->", page.read_text())
+        )
+
+
+def milliseconds(seconds: float) -> str:
+    """A time in milliseconds, to three digits or more."""
+    return f"{1000 * seconds:,.0f}" if seconds >= 0.1 else f"{1000 * seconds:.3g}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -29,11 +59,31 @@ def times(results: Results, step: str) -> str:
     """Milliseconds, each beside its speed relative to oneDAL."""
     ratios = {name: speedups(results, step, "oneDAL", name) for name in next(iter(results.values()))}
     rows = [
-        [workload, *(f"{1000 * getattr(row[name], step):,.1f} ({ratios[name][index]:.2f}x)" for name in ratios)]
+        [workload, *(f"{milliseconds(getattr(row[name], step))} ({ratios[name][index]:.2f}x)" for name in ratios)]
         for index, (workload, row) in enumerate(results.items())
     ]
     means = [f"**{geometric_mean(ratio):.2f}x**" for ratio in ratios.values()]
     return table(["workload", *ratios], [*rows, ["**geometric mean**", *means]])
+
+
+def with_onnxruntime(results: Results) -> Results:
+    """The results, with silvan's forests in onnxruntime as one more entrant."""
+    return {name: {**row, "onnxruntime": Measurement(predict=row["silvan"].exported)} for name, row in results.items()}
+
+
+def headline(results: Results) -> str:
+    """The geometric means and the worst cases."""
+    peers = [min(row["oneDAL"].predict, row["silvan"].exported) / row["silvan"].predict for row in results.values()]
+    ratios = {
+        "fit, against oneDAL": speedups(results, "fit", "oneDAL"),
+        "fit, against scikit-learn": speedups(results, "fit", "scikit-learn"),
+        "predict, against the faster of oneDAL and onnxruntime": peers,
+        "predict, against scikit-learn": speedups(results, "predict", "scikit-learn"),
+    }
+    rows = (
+        [name, *(f"{summary(each):.1f}x" for summary in (geometric_mean, min, max))] for name, each in ratios.items()
+    )
+    return table([f"speed on {len(results)} workloads", "geometric mean", "least", "most"], rows)
 
 
 def scores(results: Results) -> str:
@@ -53,7 +103,7 @@ def sizes(results: Results) -> str:
     """Peak memory added by a fit, and the size of the pickled model."""
     names, rows = ("silvan", *PEERS), []
     for workload, row in results.items():
-        memory, size = ([(getattr(row[name], what) or 0) / 1e6 for name in names] for what in ("memory", "size"))
+        memory, size = ([getattr(row[name], what) / 1e6 for name in names] for what in ("memory", "size"))
         rows.append(
             [workload, *(f"{mb:,.0f}" for mb in memory), *(f"{mb:,.2f}" for mb in size), f"{size[2] / size[0]:.0f}x"]
         )

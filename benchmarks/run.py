@@ -18,13 +18,12 @@ import measure
 import report
 from workloads import BUILT_IN, Workload, from_file
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
 FAMILY_PEERS = {"DecisionTree": "scikit-learn", "AdaBoost": "scikit-learn", "ExtraTrees": "oneDAL"}
 
 
 def arguments() -> argparse.Namespace:
     """Parse the command line."""
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = report.parser(__doc__)
     parser.add_argument("--table", nargs=2, action="append", default=[], metavar=("CSV", "TARGET"), help="add a file")
     parser.add_argument(
         "--program",
@@ -34,10 +33,7 @@ def arguments() -> argparse.Namespace:
         metavar=("NAME", "PATH"),
         help="also time a program like the crate's `workload` example",
     )
-    parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="time these alone")
-    parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seeds", type=int, default=5, choices=range(2, 101), metavar="N")
-    parser.add_argument("--write", action="store_true", help="rewrite the figures in docs/")
     return parser.parse_args()
 
 
@@ -59,7 +55,7 @@ def machine(options: argparse.Namespace) -> str:
     return (
         f"Measured on {options.threads} threads of one {name[0] if name else 'CPU'} ({simd}), "
         f"over {options.seeds} seeds, with scikit-learn {version('scikit-learn')} "
-        f"and oneDAL {version('scikit-learn-intelex')}."
+        f"and oneDAL {version('scikit-learn-intelex')}, and onnxruntime {version('onnxruntime')}."
     )
 
 
@@ -77,12 +73,22 @@ def main() -> None:
         print(name, file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
             workload, stem = build(), Path(folder, "workload")
-            workload.save(stem)
-            case = measure.Case(stem, "RandomForest", workload.classify, workload.trees, options.threads, options.seeds)
+            workload.save_arrays(stem)
+            workload.save_binary(stem)
+            case = measure.Case(
+                stem,
+                "RandomForest",
+                workload.classify,
+                workload.trees,
+                options.threads,
+                options.seeds,
+                workload.all_features,
+                exports=True,
+            )
             forests[name] = {library: measure.of_library(library, case) for library in measure.MODULES}
             forests[name] |= {label: measure.of_program(Path(path), case) for label, path in options.program}
             for estimator, peer in FAMILY_PEERS.items() if name in files or name == "tutorial" else ():
-                other = replace(case, estimator=estimator)
+                other = replace(case, estimator=estimator, exports=False)
                 family[f"{estimator} on {name}"] = {
                     library: measure.of_library(library, other) for library in ("silvan", peer)
                 }
@@ -103,22 +109,18 @@ def main() -> None:
 
     sections = {
         "machine": machine(options),
+        "headline": report.headline(forests),
         "workloads": report.table(["workload", "training rows", "test rows", "features", "classes", "trees"], shapes),
         "fit": report.times(forests, "fit"),
-        "predict": report.times(forests, "predict"),
+        "predict": report.times(report.with_onnxruntime(forests), "predict"),
         "scores": report.scores(forests),
         "sizes": report.sizes(forests),
         "text": report.table(["workload", "scikit-learn on codes", "silvan on text", "with an id column"], texts),
         "family": report.family(family),
     }
-    print("\n\n".join(f"{name}\n\n{text}" for name, text in sections.items()))
+    report.publish(sections, options.write)
     if options.write:
-        report.chart(forests, DOCS / "performance.png")
-        page = DOCS / "performance.md"
-        section = re.compile(rf"<!-- ({'|'.join(sections)}) -->.*?<!-- end -->", re.DOTALL)
-        page.write_text(
-            section.sub(lambda found: f"<!-- {found[1]} -->\n{sections[found[1]]}\n<!-- end -->", page.read_text())
-        )
+        report.chart(forests, report.DOCS / "performance.png")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import gzip
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,7 @@ class Workload:
     classify: bool
     trees: int
     test_rows: int
+    all_features: bool = False
 
     @classmethod
     def of(
@@ -45,10 +46,14 @@ class Workload:
             table = table.fillna(table.median())
         return np.ascontiguousarray(table.to_numpy(np.float32))
 
-    def save(self, stem: Path) -> None:
-        """Write `.npz` for Python, and `.bin` for programs such as the crate's `workload` example."""
+    def save_arrays(self, stem: Path) -> None:
+        """Write `.npz`, for Python."""
         x, y, cut = self.coded(), self.target, self.test_rows
         np.savez(stem.with_suffix(".npz"), x=x[cut:], y=y[cut:], test_x=x[:cut], test_y=y[:cut])
+
+    def save_binary(self, stem: Path) -> None:
+        """Write `.bin`, for programs such as the crate's `workload` example."""
+        x, y, cut = self.coded(), self.target, self.test_rows
         header = np.array([len(y) - cut, cut, x.shape[1], y.max() + 1 if self.classify else 0], "<u4")
         arrays = [part.astype("<f4", copy=False) for part in (x[cut:], y[cut:], x[:cut], y[:cut])]
         with stem.with_suffix(".bin").open("wb") as file:
@@ -114,6 +119,35 @@ def tall(rows: int = 600_000) -> Workload:
     return Workload.of(x, y, classify=True, trees=10, test_rows=100_000)
 
 
+def crowd() -> Workload:
+    """Fifty classes."""
+    x, y = make_classification(
+        40_000, 24, n_informative=12, n_classes=50, n_clusters_per_class=1, class_sep=2, random_state=4
+    )
+    return Workload.of(x, y, classify=True, trees=40)
+
+
+def flags() -> Workload:
+    """Columns of zeros and ones, of every frequency."""
+    random = np.random.default_rng(5)
+    x = (random.random((60_000, 200)) < random.uniform(0.02, 0.5, 200)).astype(np.uint8)
+    signal = x[:, :30] @ random.normal(size=30) + 2 * x[:, 30] * x[:, 31] + random.normal(size=len(x))
+    return Workload.of(x, signal > np.median(signal), classify=True, trees=40)
+
+
+def survey() -> Workload:
+    """Answers on a scale of five, which tie heavily."""
+    x, y = make_classification(100_000, 40, n_informative=12, n_classes=3, random_state=6)
+    return Workload.of(np.round(x / x.std(axis=0)).clip(-2, 2), y, classify=True, trees=40)
+
+
+def skewed() -> Workload:
+    """A log-normal regression that tries every feature at every node, as scikit-learn does by default."""
+    x, y = make_friedman1(40_000, 15, noise=1, random_state=7)
+    return replace(Workload.of(x, np.exp(y / 8), classify=False, trees=20), all_features=True)
+
+
 BUILT_IN: dict[str, Callable[[], Workload]] = {
-    build.__name__: build for build in (tutorial, letter, wide, flights, fashion, friedman, tall)
+    build.__name__: build
+    for build in (tutorial, letter, wide, flights, fashion, friedman, tall, crowd, flags, survey, skewed)
 }
