@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import cache
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar
@@ -106,6 +107,13 @@ class Estimator(Exportable, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        # Inspecting the signature at every call would be a third of a small fit.
+        names: list[str] = super()._get_param_names()
+        return names
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store the `locals()` of a constructor."""

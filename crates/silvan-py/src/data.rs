@@ -1,6 +1,6 @@
 //! Borrows the arrays in the records of `python/silvan/_data.py` as the engine's tables and datasets.
 
-use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use silvan::{Column, Dataset, Floats, LabelKind, Table, Target, Unit};
@@ -16,10 +16,22 @@ pub const LABEL_KINDS: [(&str, LabelKind); 4] = [
 ];
 const UNITS: [(&str, Unit); 3] = [("number", Unit::Number), ("boolean", Unit::Boolean), ("time", Unit::Time)];
 
-#[derive(FromPyObject)]
 pub enum FloatArray<'py> {
     F64(PyReadonlyArrayDyn<'py, f64>),
     F32(PyReadonlyArrayDyn<'py, f32>),
+}
+
+// A derived extraction would build an exception for each variant that it tries, which takes longer than one prediction.
+impl<'a, 'py> FromPyObject<'a, 'py> for FloatArray<'py> {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        Ok(if array.is_instance_of::<PyArrayDyn<f32>>() {
+            Self::F32(array.extract()?)
+        } else {
+            Self::F64(array.extract()?)
+        })
+    }
 }
 
 impl FloatArray<'_> {

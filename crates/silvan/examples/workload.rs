@@ -1,4 +1,4 @@
-//! Times one workload: `workload FILE TREES [SEED] [REPEATS] [THREADS] [forest|extra-trees|tree|adaboost]`.
+//! Times one workload: `workload FILE TREES [SEED] [REPEATS] [THREADS] [forest|extra-trees|bagging|tree|adaboost]`.
 //!
 //! The file holds four little-endian `u32` (training rows, test rows, features, classes or zero), and then the training
 //! features, training targets, test features and test targets as `f32`. It prints the best fit and predict times in
@@ -37,6 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let algorithm = match arguments.get(6).map(String::as_str) {
         None | Some("forest") => Algorithm::Forest,
         Some("extra-trees") => Algorithm::ExtraTrees,
+        Some("bagging") => Algorithm::Bagging,
         Some("tree") => Algorithm::Tree,
         Some("adaboost") => Algorithm::AdaBoost,
         Some(other) => return Err(format!("`{other}` is no algorithm").into()),

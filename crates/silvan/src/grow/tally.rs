@@ -46,7 +46,10 @@ impl<'t> Tallies<'t> {
                 }
                 Criterion::SquaredError => Box::new(MeanTally { targets, scale, ..Default::default() }),
                 Criterion::AbsoluteError => Box::new(MedianTally { targets, scale, ..Default::default() }),
-                Criterion::Poisson => Box::new(PoissonTally { targets, scale, ..Default::default() }),
+                Criterion::Poisson => {
+                    let logs = targets.iter().map(|target| x_log2_x(target * scale)).collect();
+                    Box::new(PoissonTally { targets, scale, logs, ..Default::default() })
+                }
             }
         });
         Self { training, criterion, outputs: outputs.collect(), weight_scale: 1.0, total: 0.0 }
@@ -196,6 +199,8 @@ impl Tally for MeanTally<'_> {
 struct PoissonTally<'t> {
     targets: &'t [f64],
     scale: f64,
+    /// `x·log2(x)` of each scaled target.
+    logs: Vec<f64>,
     sum: f64,
     sum_of_logs: f64,
 }
@@ -208,7 +213,7 @@ impl Tally for PoissonTally<'_> {
     fn add(&mut self, id: usize, weight: f64, _: f64) {
         let value = self.targets[id] * self.scale;
         self.sum += weight * value;
-        self.sum_of_logs += weight * x_log2_x(value);
+        self.sum_of_logs += weight * self.logs[id];
     }
 
     fn cost(&self, total: f64) -> f64 {

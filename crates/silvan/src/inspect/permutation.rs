@@ -3,7 +3,9 @@
 //! The out-of-bag rows are shuffled once, and each takes its neighbour's value. A row then needs a second walk only for
 //! the features whose borrowed value leaves its path, and only from that node on.
 
-use crate::data::{Dataset, Table};
+use std::hint::select_unpredictable;
+
+use crate::data::{Dataset, RowReader, Table};
 use crate::evaluate::SquaredLoss;
 use crate::model::{Answers, Model, Tree};
 use crate::predict::is_skipped;
@@ -48,11 +50,15 @@ impl Model {
                 (SquaredLoss::new(&self.profile, &truths), data.relative_weights().collect::<Vec<_>>());
             let most_rows = (MOST_WALKS / self.trees.len()).max(FEWEST_SAMPLED_ROWS);
             let of_tree = |_: &mut (), index: usize| {
-                let mut rows: Vec<usize> = (0..data.rows()).collect();
-                rows.retain(|&row| !is_skipped(&bags[index], row) & (weights[row] > 0.0));
+                let (mut rows, mut count) = (vec![0; data.rows()], 0);
+                for (row, &weight) in weights.iter().enumerate() {
+                    rows[count] = row;
+                    count += usize::from(!is_skipped(&bags[index], row) & (weight > 0.0));
+                }
+                rows.truncate(count);
                 Random::new(Purpose::Shuffle.key(self.trees[index].seed)).sample(&mut rows, most_rows);
                 let (tree, answers) = (&*self.trees[index], self.voting_answers(index));
-                let rises = Shuffled { tree, answers, table: &table, loss: &loss, weights: &weights }.rises(&rows);
+                let rises = Shuffled { tree, answers, loss: &loss, weights: &weights }.rises(&table, &rows);
                 job.advance(1);
                 job.check().map(|()| rises)
             };
@@ -84,66 +90,100 @@ impl Model {
 struct Shuffled<'a> {
     tree: &'a Tree,
     answers: &'a Answers,
-    table: &'a Table<'a>,
     loss: &'a SquaredLoss<'a>,
     weights: &'a [f64],
 }
 
 /// A row, by its place among those abreast, on its way down with a feature from its neighbour.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Detour {
-    place: usize,
-    feature: usize,
-    node: usize,
+    place: u32,
+    feature: u32,
+    node: u32,
 }
 
 impl Shuffled<'_> {
     /// For each feature, the rise in the mean loss of these rows. There is none with fewer than two.
-    fn rises(&self, rows: &[usize]) -> Option<Vec<f64>> {
-        let neighbours: Vec<usize> =
-            rows.get(1..).filter(|rest| !rest.is_empty())?.iter().chain(&rows[..1]).copied().collect();
-        let (mut rises, mut strayed) = (vec![0.0; self.table.width()], vec![0; self.table.width()]);
-        for (rows, neighbours) in rows.chunks(ABREAST).zip(neighbours.chunks(ABREAST)) {
-            let (ends, mut detours) = self.walk(rows, neighbours, &mut strayed);
-            let losses: Vec<f64> = rows.iter().zip(ends).map(|(&row, node)| self.loss_at(row, node)).collect();
-            detours.iter().for_each(|detour| strayed[detour.feature] = 0);
-            while !detours.is_empty() {
-                detours.retain_mut(|Detour { place, feature, node }| {
-                    let source = |read| if read == *feature { neighbours[*place] } else { rows[*place] };
-                    let next = self.tree.branching(*node).map_or(*node, |branching| {
-                        self.tree.child(&branching, self.table.cell(source(branching.feature), branching.feature))
-                    });
-                    if next == *node {
-                        let row = rows[*place];
-                        rises[*feature] += self.weights[row] * (self.loss_at(row, next) - losses[*place]);
-                    }
-                    std::mem::replace(node, next) != next
-                });
+    fn rises(&self, table: &Table, rows: &[usize]) -> Option<Vec<f64>> {
+        let (mut rises, mut strayed) = (vec![0.0; table.width()], vec![0; table.width()]);
+        let (mut readers, mut detours): (Vec<_>, _) =
+            ((0..=ABREAST).map(|_| RowReader::new(table)).collect(), Vec::new());
+        for (first, abreast) in (0..).step_by(ABREAST).zip(rows.chunks(ABREAST)) {
+            let places = readers.iter_mut().zip(first..=first + abreast.len());
+            let cells: Vec<_> =
+                places.map(|(reader, at)| self.positioned(reader.read(rows[at % rows.len()]))).collect();
+            let ends = self.walk(&cells, &mut strayed, &mut detours);
+            let losses: Vec<f64> = abreast.iter().zip(ends).map(|(&row, node)| self.loss_at(row, node)).collect();
+            self.finish(&cells, &mut detours);
+            for Detour { place, feature, node } in detours.drain(..) {
+                let (row, before) = (abreast[place as usize], losses[place as usize]);
+                rises[feature as usize] += self.weights[row] * (self.loss_at(row, node as usize) - before);
+                strayed[feature as usize] = 0;
             }
         }
         let total: f64 = rows.iter().map(|&row| self.weights[row]).sum();
-        Some(rises.into_iter().map(|rise| rise / total).collect())
+        (rows.len() >= 2).then(|| rises.into_iter().map(|rise| rise / total).collect())
     }
 
-    /// Where the rows end, and where each feature first leads each astray. `strayed` has a bit per feature and row.
-    fn walk(&self, rows: &[usize], neighbours: &[usize], strayed: &mut [u64]) -> (Vec<usize>, Vec<Detour>) {
-        let (mut nodes, mut detours) = (vec![0; rows.len()], Vec::with_capacity(8 * ABREAST));
-        let mut walking: Vec<usize> = (0..rows.len()).collect();
-        while !walking.is_empty() {
-            walking.retain(|&place| {
-                let Some(branching) = self.tree.branching(nodes[place]) else { return false };
-                let feature = branching.feature;
-                let child = |row: usize| self.tree.child(&branching, self.table.cell(row, feature));
-                let (own, node) = (child(rows[place]), child(neighbours[place]));
-                let strays = (own != node) & (strayed[feature] >> place & 1 == 0);
-                strayed[feature] |= u64::from(strays) << place;
-                // Pushing and then taking back has no branch to mispredict.
-                detours.push(Detour { place, feature, node });
-                detours.truncate(detours.len() - usize::from(!strays));
-                std::mem::replace(&mut nodes[place], own) != own
-            });
+    /// Replaces the codes of levels by the tree's positions for them.
+    fn positioned<'c>(&self, cells: &'c mut [f64]) -> &'c [f64] {
+        for (feature, order) in &self.tree.orders {
+            let cell = &mut cells[*feature as usize];
+            *cell = if cell.is_nan() { *cell } else { order.position(*cell as u32).into() };
         }
-        (nodes, detours)
+        cells
+    }
+
+    /// The feature that a node reads, and what takes a value to its next node. A leaf leads to itself, with no branch.
+    #[inline(always)]
+    fn step(&self, node: usize) -> (usize, impl Fn(f64) -> usize) {
+        let (splits, link) = (&self.tree.splits, self.tree.links[node] as usize);
+        let split = splits[link.min(splits.len() - 1)];
+        let next = move |value| match self.tree.level_splits.is_empty() {
+            true => select_unpredictable(link < splits.len(), split.child(value), node),
+            false => self.tree.branching(node).map_or(node, |branching| self.tree.child(&branching, value)),
+        };
+        (split.feature(), next)
+    }
+
+    /// Where all rows but the last end, and where each feature first leads each astray, with the value of the next row.
+    /// `strayed` has a bit for each feature and row.
+    fn walk(&self, cells: &[&[f64]], strayed: &mut [u64], detours: &mut Vec<Detour>) -> [usize; ABREAST] {
+        let (mut nodes, mut walking): (_, [usize; ABREAST]) = ([0; ABREAST], std::array::from_fn(|place| place));
+        let (mut active, mut count) = (if self.tree.splits.is_empty() { 0 } else { cells.len() - 1 }, 0);
+        while active > 0 {
+            detours.resize(count + active, Detour::default());
+            for index in 0..std::mem::take(&mut active) {
+                let place = walking[index] % ABREAST;
+                let (feature, next) = self.step(nodes[place]);
+                let (own, borrowed) = (next(cells[place][feature]), next(cells[place + 1][feature]));
+                let strays = u64::from(own != borrowed) & !(strayed[feature] >> place);
+                strayed[feature] |= strays << place;
+                // Writing first and counting afterwards has no branch to mispredict.
+                detours[count] = Detour { place: place as u32, feature: feature as u32, node: borrowed as u32 };
+                count += strays as usize;
+                walking[active % ABREAST] = place;
+                active += usize::from(std::mem::replace(&mut nodes[place], own) != own);
+            }
+        }
+        detours.truncate(count);
+        nodes
+    }
+
+    /// Walks each detour to its end.
+    fn finish(&self, cells: &[&[f64]], detours: &mut [Detour]) {
+        let mut walking: Vec<u32> = (0..detours.len() as u32).collect();
+        while !walking.is_empty() {
+            let mut active = 0;
+            for index in 0..walking.len() {
+                let Detour { place, feature, node } = &mut detours[walking[index] as usize];
+                let (read, next) = self.step(*node as usize);
+                let next = next(cells[*place as usize + usize::from(read == *feature as usize)][read]) as u32;
+                walking[active] = walking[index];
+                active += usize::from(std::mem::replace(node, next) != next);
+            }
+            walking.truncate(active);
+        }
     }
 
     #[inline]
@@ -171,7 +211,7 @@ mod tests {
             let ((table, truths), rows) = (model.profile.align(&data).unwrap(), (0..data.rows()).collect::<Vec<_>>());
             let (loss, weights) = (SquaredLoss::new(&model.profile, &truths), data.relative_weights().collect::<Vec<_>>());
             let (tree, answers) = (model.tree(0).unwrap(), model.voting_answers(0));
-            let rises = Shuffled { tree, answers, table: &table, loss: &loss, weights: &weights }.rises(&rows).unwrap();
+            let rises = Shuffled { tree, answers, loss: &loss, weights: &weights }.rises(&table, &rows).unwrap();
 
             let mean_loss = |shuffled: usize| {
                 let of_row = |&row: &usize| {

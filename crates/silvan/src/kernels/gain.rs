@@ -111,6 +111,19 @@ impl<S: Simd> Best<S> {
         (self.scores, self.cuts) = (better.select(scores, self.scores), better.select(cuts, self.cuts));
     }
 
+    /// Like [`Self::offer`], for cuts that are higher than all before.
+    #[inline(always)]
+    pub fn offer_later(&mut self, scores: S::f32s, cuts: S::i32s) {
+        let better = scores.simd_gt(self.scores);
+        (self.scores, self.cuts) = (better.select(scores, self.scores), better.select(cuts, self.cuts));
+    }
+
+    /// Spares the reductions where no cut would win.
+    #[inline(always)]
+    pub fn winner_above(self, to_beat: f32) -> (f32, i32) {
+        if self.scores.simd_gt(to_beat).any_true() { self.winner() } else { (BLOCKED, 0) }
+    }
+
     #[inline(always)]
     pub fn winner(self) -> (f32, i32) {
         let score = self.scores.reduce_max();

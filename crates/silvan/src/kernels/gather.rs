@@ -19,6 +19,9 @@ const REUSE: usize = 2;
 const SHORT_COLUMN: usize = 4096;
 /// Ranks are read in groups, so that the loop's length varies less between nodes.
 const GROUP: usize = 4;
+/// A node whose rows take more than this is not in the near caches, so they are fetched some groups ahead.
+const CACHED_BYTES: usize = 256 << 10;
+const GROUPS_AHEAD: usize = 8;
 
 pub(crate) struct PackedColumn {
     /// `width` bytes per row.
@@ -134,7 +137,11 @@ impl DenseRanks {
         assert!(rows.id_bound() <= self.rows && len <= slot_len && features.len() * slot_len <= out.len());
         let groups = rows.ids()[node.start..node.start + len].as_chunks::<GROUP>().0;
         if self.reads_by_row(node.len()) {
+            let is_cold = node.len() * self.stride > CACHED_BYTES;
             for (group, ids) in groups.iter().enumerate() {
+                for &id in groups.get(group + GROUPS_AHEAD).filter(|_| is_cold).into_iter().flatten() {
+                    prefetch(&self.by_row[id as usize * self.stride..][..self.stride]);
+                }
                 for (slot, &feature) in features.iter().enumerate() {
                     let (field, at) = (self.fields[feature], slot * slot_len + group * GROUP);
                     // SAFETY: every id in `Rows`, padding included, is below its bound, and so names a row, within

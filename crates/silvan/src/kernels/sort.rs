@@ -11,19 +11,19 @@ pub(crate) fn sort_by_high_half(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits
     let passes = bits.max(1).div_ceil(if words.len() < 4096 { 8 } else { 11 });
     let digit_bits = bits.div_ceil(passes);
     spare.resize(words.len(), 0);
-    let mut starts = [0u32; 1 << 11];
-    let starts = &mut starts[..1 << digit_bits];
-    let mask = starts.len() - 1;
-    for pass in 0..passes {
-        let digit = |word: u64| (word >> (32 + pass * digit_bits)) as usize & mask;
-        starts.fill(0);
-        words.iter().for_each(|&word| starts[digit(word)] += 1);
-        if starts[digit(words[0])] as usize == words.len() {
+    let (mask, mut counts) = ((1 << digit_bits) - 1, [0u32; 3 << 11]);
+    let digit = |word: u64, pass: u32| (word >> 32 >> (pass * digit_bits)) as usize & mask;
+    // Counting all passes at once hides the waits on the few digits that the highest bits have.
+    for &word in words.iter() {
+        (0..passes).for_each(|pass| counts[(pass << digit_bits) as usize + digit(word, pass)] += 1);
+    }
+    for (pass, starts) in (0..passes).zip(counts.chunks_exact_mut(mask + 1)) {
+        if starts[digit(words[0], pass)] as usize == words.len() {
             continue;
         }
         starts.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
         for &word in words.iter() {
-            let start = &mut starts[digit(word)];
+            let start = &mut starts[digit(word, pass)];
             spare[*start as usize] = word;
             *start += 1;
         }

@@ -232,9 +232,9 @@ impl Keys {
 
     /// Sets one feature's keys in these rows.
     #[inline(always)]
-    pub fn set_column(&mut self, feature: usize, rows: &[u32], keys: &[u32]) {
+    pub fn set_column(&mut self, feature: usize, rows: &[u32], keys: impl Iterator<Item = u32> + Clone) {
         let (stride, all) = (self.shape.stride(), &mut self.keys[feature..]);
-        let cells = || rows.iter().zip(keys).map(|(&row, &key)| (row as usize * stride, key.min(INFINITY_KEY)));
+        let cells = || rows.iter().zip(keys.clone()).map(|(&row, key)| (row as usize * stride, key.min(INFINITY_KEY)));
         cells().for_each(|(at, key)| all[at] = key);
         if let Some(offset) = self.shape.second_keys() {
             cells().for_each(|(at, key)| all[at + offset] = Self::second(key));

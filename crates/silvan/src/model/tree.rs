@@ -59,6 +59,12 @@ impl Split {
         self.flagged_feature & Self::GAPS_LEFT != 0
     }
 
+    /// For a split by threshold, the child of a value or of a level's position.
+    #[inline]
+    pub fn child(self, position: f64) -> usize {
+        self.first_child as usize + usize::from((position > self.threshold) | (position.is_nan() & !self.gaps_left()))
+    }
+
     #[inline]
     pub fn level_split(self) -> Option<usize> {
         (self.flagged_feature & Self::BY_LEVEL != 0).then_some(self.threshold as usize)
@@ -181,9 +187,7 @@ impl Tree {
         let mut node = 0;
         if self.orders.is_empty() && self.level_splits.is_empty() {
             while let Some(split) = self.splits.get(self.links[node] as usize) {
-                let value = row[split.feature()];
-                node = split.first_child as usize
-                    + usize::from((value > split.threshold) | (value.is_nan() & !split.gaps_left()));
+                node = split.child(row[split.feature()]);
             }
         }
         while let Some(branching) = self.branching(node) {

@@ -6,7 +6,7 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::collector::Collector;
-use super::layout::{Coding, ordinal_key, value_key};
+use super::layout::{ordinal_key, value_key};
 use super::{Task, is_skipped};
 use crate::Result;
 use crate::data::{Column, NO_LEVEL, Sparse, Storage, with_floats};
@@ -95,21 +95,26 @@ impl Task<'_> {
     #[inline(always)]
     fn set_level_keys(&self, tree: &Tree, rows: &[u32], keys: &mut Keys) {
         let Storage::Columns(columns) = &self.table.storage else { return };
+        let mut block = [0; BLOCK];
         for (feature, order) in &tree.orders {
-            let (feature, layout) = (*feature as usize, &self.model.layout);
-            let (Column::Categorical { codes, .. }, Coding::Levels) = (&columns[feature], &layout.codings[feature])
-            else {
-                continue;
-            };
-            let codes = &codes[self.rows.clone()];
-            let mut block = [0; BLOCK];
-            let block = &mut block[..rows.len()];
-            block.iter_mut().zip(rows).for_each(|(code, &row)| *code = codes[row as usize]);
-            order.map_positions(
-                block,
-                |code, position| if code == NO_LEVEL { Keys::GAP } else { ordinal_key(position) },
-            );
-            keys.set_column(feature, rows, block);
+            let Column::Categorical { codes, levels } = &columns[*feature as usize] else { continue };
+            let (codes, unseen) = (&codes[self.rows.clone()], levels.len());
+            let codes = rows.iter().map(|&row| codes[row as usize]);
+            let key = |code, position| if code == NO_LEVEL { Keys::GAP } else { ordinal_key(position) };
+            // Where levels are fewer than rows, each level's key is worked out once.
+            if unseen + 2 <= rows.len() {
+                block.iter_mut().zip((0..=unseen as u32).chain([NO_LEVEL])).for_each(|(out, code)| *out = code);
+                order.map_positions(&mut block[..unseen + 2], key);
+                keys.set_column(
+                    *feature as usize,
+                    rows,
+                    codes.map(|code| block[(code as usize).min(unseen + 1) % BLOCK]),
+                );
+            } else {
+                block.iter_mut().zip(codes).for_each(|(out, code)| *out = code);
+                order.map_positions(&mut block[..rows.len()], key);
+                keys.set_column(*feature as usize, rows, block.iter().copied());
+            }
         }
     }
 

@@ -19,7 +19,7 @@ pub(crate) use layout::Layout;
 pub use predictions::Predictions;
 
 use crate::data::ranked::infinity_in;
-use crate::data::{Column, Float, Storage, Table, with_floats};
+use crate::data::{Column, Float, RowReader, Storage, Table, with_floats};
 use crate::kernels::walk::BLOCK;
 use crate::model::Model;
 use crate::run::Job;
@@ -196,7 +196,7 @@ impl Task<'_> {
     }
 
     fn first_infinity(&self) -> crate::Error {
-        let mut cells = plain::RowReader::new(self.table);
+        let mut cells = RowReader::new(self.table);
         let feature = self.rows.clone().find_map(|row| cells.read(row).iter().position(|value| value.is_infinite()));
         infinity_in(self.table, self.model.schema(), feature.unwrap_or_default())
     }

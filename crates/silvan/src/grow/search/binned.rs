@@ -48,7 +48,7 @@ impl Binned {
         let (has_gaps, span) = (high == missing, (high - low) as usize + 1);
         let affordable = match self.max_bins {
             Some(most) => sums.node_len.next_power_of_two().max(FEWEST_BINS).min(most),
-            None => CELLS_PER_SORTED_ROW * len / sums.planes.len(),
+            None => CELLS_PER_SORTED_ROW * len / sums.planes.len().max(2),
         };
         let has_bin_per_rank = span <= affordable;
         let (bins, range) = if has_bin_per_rank {
@@ -61,7 +61,7 @@ impl Binned {
             let count = self.bin_exactly(simd, ranks, len, low, high);
             (&self.bins[..], (0, count))
         };
-        let cut = table.best_of_bins(simd, sums, bins, range, has_gaps);
+        let cut = table.best_of_bins(simd, sums, bins, range, has_gaps, to_beat as f32);
         if cut.score <= to_beat {
             return Cut::NONE;
         }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::node_sums::{Form, NodeSums, PACKED_WEIGHT_BITS};
+use super::node_sums::{Form, NodeSums, Packing};
 use super::{Cut, LeftSums};
 use crate::kernels::gain::{BLOCKED, Best, Gain, Overall};
 use crate::kernels::sums::sums_by_lane;
@@ -46,10 +46,10 @@ impl<S: Simd> Lanes<S> {
         }
         // Each feature has two attempts: with its gaps right, and left.
         let attempt = 2 * self.searched;
-        if let Form::Packed { channel } = sums.form {
-            self.overall.offer(search_packed(simd, sums, channel, ranks, 0, i32::MAX), attempt);
+        if let Form::Packed(packing) = sums.form {
+            self.overall.offer(search_packed(simd, sums, packing, ranks, 0, i32::MAX), attempt);
             if has_gaps {
-                self.overall.offer(search_packed_gaps(simd, sums, channel, ranks, missing), attempt + 1);
+                self.overall.offer(search_packed_gaps(simd, sums, packing, ranks, missing), attempt + 1);
             }
         } else if varies {
             let cut = search_planes(simd, sums, table, ranks, has_gaps.then_some(missing));
@@ -80,10 +80,16 @@ fn search_planes<S: Simd>(
 }
 
 #[simd]
-fn search_packed_gaps<S: Simd>(simd: S, sums: &NodeSums, channel: i32, ranks: &[i32; SMALL], missing: i32) -> Best<S> {
+fn search_packed_gaps<S: Simd>(
+    simd: S,
+    sums: &NodeSums,
+    packing: Packing,
+    ranks: &[i32; SMALL],
+    missing: i32,
+) -> Best<S> {
     let rows = ranks.iter().zip(&sums.narrow).take(sums.len);
     let gaps = rows.map(|(&rank, &word)| if rank == missing { word } else { 0 }).sum();
-    search_packed(simd, sums, channel, ranks, gaps, missing)
+    search_packed(simd, sums, packing, ranks, gaps, missing)
 }
 
 /// Tries the cuts below `end`, with the word `extra` added to the left of each.
@@ -91,15 +97,15 @@ fn search_packed_gaps<S: Simd>(simd: S, sums: &NodeSums, channel: i32, ranks: &[
 fn search_packed<S: Simd>(
     simd: S,
     sums: &NodeSums,
-    channel: i32,
+    packing: Packing,
     ranks: &[i32; SMALL],
     extra: i32,
     end: i32,
 ) -> Best<S> {
-    let mut best = Best::<S>::new(score_packed(simd, sums, channel, ranks, 0, extra, end), load(simd, ranks, 0));
+    let mut best = Best::<S>::new(score_packed(simd, sums, packing, ranks, 0, extra, end), load(simd, ranks, 0));
     for step in 1..sums.len.min(SMALL).div_ceil(lanes::<S>()) {
         let at = step * lanes::<S>();
-        best.offer(score_packed(simd, sums, channel, ranks, at, extra, end), load(simd, ranks, at));
+        best.offer(score_packed(simd, sums, packing, ranks, at, extra, end), load(simd, ranks, at));
     }
     best
 }
@@ -108,7 +114,7 @@ fn search_packed<S: Simd>(
 fn score_packed<S: Simd>(
     simd: S,
     sums: &NodeSums,
-    channel: i32,
+    packing: Packing,
     ranks: &[i32; SMALL],
     at: usize,
     extra: i32,
@@ -116,14 +122,15 @@ fn score_packed<S: Simd>(
 ) -> S::f32s {
     // Words beyond the node are zero, so whole groups of four may be summed.
     let (cuts, len) = (load(simd, ranks, at), sums.len.min(SMALL).next_multiple_of(4));
-    let scores = score_words(simd, sums, channel, sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra);
+    let scores = score_words(simd, sums, packing, sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra);
     if end == i32::MAX { scores } else { cuts.simd_lt(end).select(scores, S::f32s::splat(simd, BLOCKED)) }
 }
 
 /// Scores cuts from the packed sums to their left.
 #[inline(always)]
-pub(super) fn score_words<S: Simd>(simd: S, sums: &NodeSums, channel: i32, words: S::i32s) -> S::f32s {
-    let (weight, sum) = (words & ((1 << PACKED_WEIGHT_BITS) - 1), words >> PACKED_WEIGHT_BITS);
+pub(super) fn score_words<S: Simd>(simd: S, sums: &NodeSums, packing: Packing, words: S::i32s) -> S::f32s {
+    let (weight, sum) = (words & ((1 << packing.bits) - 1), words >> packing.bits);
+    let channel = packing.total >> packing.bits;
     let mut gain = Gain::new(simd, sums.impurity, weight, sums.weight);
     gain.add_channel(sum, channel);
     gain.finish(weight - sum, sums.weight - channel)

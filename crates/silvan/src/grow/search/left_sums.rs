@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::Cut;
+use super::lanes::score_words;
 use super::node_sums::{Form, NodeSums};
 use super::random::Offer;
 use crate::kernels::gain::{BLOCKED, Best, Gain};
@@ -52,7 +53,7 @@ impl LeftSums {
         }
         let highest_present =
             |missing| (0..sums.len).max_by_key(|&row| if cuts[row] == missing { -1 } else { cuts[row] });
-        self.best(simd, sums, Some(cuts), missing.and_then(highest_present))
+        self.best(simd, sums, Some(cuts), missing.and_then(highest_present), BLOCKED)
     }
 
     /// The best cut after one of `bin_count` bins, counted from `first_bin`. Gaps, if any, are alone in the last bin.
@@ -64,6 +65,7 @@ impl LeftSums {
         bins: &[i32],
         (first_bin, bin_count): (i32, usize),
         has_gaps: bool,
+        to_beat: f32,
     ) -> Cut {
         self.reshape::<S>(sums, bin_count);
         for (plane, cells) in sums.planes.iter().zip(self.cells.chunks_exact_mut(self.stride)) {
@@ -96,7 +98,7 @@ impl LeftSums {
                 accumulate(simd, cells);
             }
         }
-        self.best(simd, sums, None, has_gaps.then(|| bin_count - 2))
+        self.best(simd, sums, None, has_gaps.then(|| bin_count - 2), to_beat)
     }
 
     /// The best score of the offers, and the index of the first that has it.
@@ -122,18 +124,25 @@ impl LeftSums {
                 };
             }
         }
-        self.scan(simd, sums, None)
+        self.scan(simd, sums, None).winner()
     }
 
     /// `before_gaps` is the column that has every row but the gaps to its left, if there are gaps.
     #[inline(always)]
-    fn best<S: Simd>(&mut self, simd: S, sums: &NodeSums, cuts: Option<&[i32]>, before_gaps: Option<usize>) -> Cut {
-        let best = Cut::new(self.scan(simd, sums, cuts), false);
+    fn best<S: Simd>(
+        &mut self,
+        simd: S,
+        sums: &NodeSums,
+        cuts: Option<&[i32]>,
+        before_gaps: Option<usize>,
+        to_beat: f32,
+    ) -> Cut {
+        let best = Cut::new(self.scan(simd, sums, cuts).winner_above(to_beat), false);
         let Some(column) = before_gaps else { return best };
         for (index, (plane, gaps)) in sums.planes.iter().zip(&mut self.gaps).enumerate() {
             *gaps = plane.total - self.cells[index * self.stride + column];
         }
-        let with_gaps_left = Cut::new(self.scan(simd, sums, cuts), true);
+        let with_gaps_left = Cut::new(self.scan(simd, sums, cuts).winner_above(to_beat), true);
         self.gaps[..sums.planes.len()].fill(0);
         best.or_if_better(with_gaps_left)
     }
@@ -144,11 +153,17 @@ impl LeftSums {
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&self, simd: S, sums: &NodeSums, cuts: Option<&[i32]>) -> (f32, i32) {
+    fn scan<S: Simd>(&self, simd: S, sums: &NodeSums, cuts: Option<&[i32]>) -> Best<S> {
         let counts_rows = sums.min_leaf > 1;
         let (planes, blocked) =
             (&sums.planes[..sums.planes.len() - usize::from(counts_rows)], S::f32s::splat(simd, BLOCKED));
         let mut best = Best::<S>::new(blocked, splat(simd, 0));
+        if let Form::Packed(packing) = sums.form {
+            for at in steps::<S>(self.stride) {
+                best.offer_later(score_words(simd, sums, packing, self.left(simd, 0, at)), indices(simd, at));
+            }
+            return best;
+        }
         for at in steps::<S>(self.stride) {
             let first = self.left(simd, 0, at);
             let mut weight = first;
@@ -165,12 +180,11 @@ impl LeftSums {
                 let allowed = rows.simd_ge(sums.min_leaf) & rows.simd_le(sums.node_len as i32 - sums.min_leaf);
                 scores = allowed.select(scores, blocked);
             }
-            let cuts = match cuts {
-                Some(cuts) => load(simd, cuts, at),
-                None => indices(simd, at),
-            };
-            best.offer(scores, cuts);
+            match cuts {
+                Some(cuts) => best.offer(scores, load(simd, cuts, at)),
+                None => best.offer_later(scores, indices(simd, at)),
+            }
         }
-        best.winner()
+        best
     }
 }

@@ -20,8 +20,10 @@ use crate::kernels::vector::{PADDING, extent, load, splat, steps, store, within}
 
 /// Totals stay within this many bits, so that two may be added.
 pub(super) const SUM_BITS: u32 = 30;
-/// The bits that hold the weight, where it shares a word with the one other sum.
-pub(super) const PACKED_WEIGHT_BITS: u32 = 7;
+/// The bits that hold the weight, where it shares a word with the sum of values, or of one class.
+const PACKED_WEIGHT_BITS: [u32; 2] = [7, 15];
+/// Below this weight, float32 holds the products of sums exactly, so either of two classes gives the same scores.
+const EXACT_WEIGHT: i32 = 1 << 12;
 /// Beyond this weight, or this many rows of real weight, a row would keep fewer than 16 bits of a narrow sum.
 /// Classes sum weights alone, and make do with 14.
 const NARROW_WEIGHT: i32 = 1 << 14;
@@ -29,13 +31,19 @@ const NARROW_ROWS: usize = 1 << 13;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Form {
-    /// A small node of values or of two classes: one word per row holds both sums, and there are no planes.
-    Packed {
-        channel: i32,
-    },
+    /// A light node of values or of two classes: one word per row holds both sums, in the only plane.
+    Packed(Packing),
     Narrow,
     /// Rows are summed in 64 bits, and only the sums are narrowed.
     Wide,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Packing {
+    /// The low bits, which hold the weight.
+    pub bits: u32,
+    /// The sum of all words.
+    pub total: i32,
 }
 
 #[derive(Clone)]
@@ -97,7 +105,7 @@ impl NodeSums {
             weight: 0,
             form: Form::Narrow,
             planes: Vec::new(),
-            narrow: vec![0; SMALL + PADDING],
+            narrow: vec![0; training.order.len().min(1 << PACKED_WEIGHT_BITS[1]) + 2 * PADDING],
             wide: Vec::new(),
             reals: Vec::new(),
         }
@@ -130,35 +138,48 @@ impl NodeSums {
         }
         self.planes.clear();
         let (counts, labels) = (&bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
-        let is_light = self.weight >> PACKED_WEIGHT_BITS == 0;
-        let sum_bits = if is_light { 31 - PACKED_WEIGHT_BITS } else { SUM_BITS };
+        let weight_bits = PACKED_WEIGHT_BITS[usize::from(self.classify)];
+        let is_light = self.weight >> weight_bits == 0;
+        let sum_bits = if is_light { 31 - weight_bits } else { SUM_BITS };
         let shift = (bits(high - low) + bits(self.weight)).saturating_sub(sum_bits);
-        let may_pack = len <= SMALL && is_light && self.min_leaf == 1 && bag.real_weights().is_none();
-        if !(may_pack && self.pack(simd, counts, labels, [low, high], shift)) {
+        let may_pack = is_light && self.min_leaf == 1 && bag.real_weights().is_none();
+        if !(may_pack
+            && (len <= SMALL || !bag.training.table.is_sparse())
+            && self.pack(simd, counts, labels, [low, high], shift))
+        {
             self.make_planes(simd, bag, node, low, shift);
         }
         true
     }
 
-    /// Fails if the node holds more than two classes.
+    /// Sums the second class, or the values. Fails if the node holds more than two classes.
     #[inline(always)]
     fn pack<S: Simd>(&mut self, simd: S, counts: &[i32], labels: &[i32], [low, high]: [i32; 2], shift: u32) -> bool {
-        let (zero, one) = (splat(simd, 0), splat(simd, 1));
-        let (mut total, mut has_more_classes) = (zero, false);
+        let (zero, bits) = (splat(simd, 0), PACKED_WEIGHT_BITS[usize::from(self.classify)]);
+        let mut total = zero;
         for at in steps::<S>(self.len) {
-            let (labels, within) = (load(simd, labels, at), within(simd, at, self.len));
-            let targets = if self.classify {
-                has_more_classes |= (labels.simd_gt(low) & labels.simd_lt(high) & within).any_true();
-                labels.simd_eq(high).select(one, zero)
+            let (labels, counts, within) = (load(simd, labels, at), load(simd, counts, at), within(simd, at, self.len));
+            let targets = if !self.classify {
+                ((labels - low) >> shift) * counts
+            } else if (labels.simd_gt(low) & labels.simd_lt(high) & within).any_true() {
+                return false;
             } else {
-                (labels - low) >> shift
+                labels.simd_eq(high).select(counts, zero)
             };
-            let words = within.select(((targets << PACKED_WEIGHT_BITS) + 1) * load(simd, counts, at), zero);
+            let words = within.select((targets << bits) + counts, zero);
             store::<S>(words, &mut self.narrow, at);
             total += words;
         }
-        self.form = Form::Packed { channel: total.reduce_sum() >> PACKED_WEIGHT_BITS };
-        !has_more_classes
+        let mut total = total.reduce_sum();
+        if self.weight >= EXACT_WEIGHT && 2 * (total >> bits) >= self.weight {
+            // As with planes, the lighter class is the one that is summed.
+            let flip = |word: i32| (word & ((1 << bits) - 1)) * ((1 << bits) + 2) - word;
+            self.narrow[..self.len].iter_mut().for_each(|word| *word = flip(*word));
+            total = flip(total);
+        }
+        self.form = Form::Packed(Packing { bits, total });
+        self.planes.push(Plane { rows: 0..self.len, start: 0, total, shift: 0 });
+        true
     }
 
     #[simd]

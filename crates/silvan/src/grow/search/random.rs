@@ -13,8 +13,10 @@ use crate::kernels::sums::sum_up_to;
 use crate::kernels::vector::{extent, greatest_up_to, indices, load, splat, steps, within};
 use crate::sample::Random;
 
+/// Up to this many rows, plain loops beat vectors.
+const FEW_ROWS: usize = 4;
 /// Up to this many rows, looking up each one's value beats a binary search for the threshold.
-const FEW_ROWS: usize = 8;
+const MOST_LOOKED_UP: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct DrawnCut {
@@ -38,9 +40,12 @@ impl DrawnCut {
         len: usize,
         key: u64,
     ) -> Option<Self> {
-        let widen = |(low, high): (i32, i32), &rank: &i32| (low.min(rank), high.max(rank));
-        let (low, high) =
-            if len <= FEW_ROWS { ranks[..len].iter().fold((i32::MAX, 0), widen) } else { extent(simd, ranks, len) };
+        let (low, high) = if len <= FEW_ROWS {
+            let [a, b, c, d] = std::array::from_fn(|row| ranks[row.min(len - 1)]);
+            (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)))
+        } else {
+            extent(simd, ranks, len)
+        };
         if low == high {
             return None;
         }
@@ -49,9 +54,11 @@ impl DrawnCut {
         let fraction = Random::new(!key ^ (feature as u64) << 32).fraction();
         with_floats!(bag.values(feature), values => {
             let threshold = partway(values[low as usize].widen(), values[top as usize].widen(), fraction);
-            let rank = if len <= FEW_ROWS {
+            let rank = if len <= MOST_LOOKED_UP {
                 let if_below = |rank: i32| std::hint::select_unpredictable(values[rank as usize].widen() <= threshold, rank, low);
-                ranks[..len].iter().fold(low, |greatest, &rank| greatest.max(if_below(rank.min(top))))
+                // Whole groups of four vary the loop's length less. A rank from beyond the node does no harm.
+                let groups = ranks[..len.next_multiple_of(4)].as_chunks::<4>().0.iter();
+                groups.map(|group| group.map(|rank| if_below(rank.max(low).min(top)))).fold(low, |all, [a, b, c, d]| all.max(a.max(b).max(c.max(d))))
             } else {
                 low - 1 + values[low as usize..=top as usize].partition_point(|value| value.widen() <= threshold) as i32
             };
@@ -109,7 +116,7 @@ impl Offers {
         slot_len: usize,
     ) -> Option<(Cut, Offer)> {
         let count = Some(self.offers.len()).filter(|&count| count > 0)?;
-        let (score, index) = if let Form::Packed { channel } = sums.form {
+        let (score, index) = if let Form::Packed(packing) = sums.form {
             self.words.resize(self.words.len().max(count + 16), 0);
             for (word, offer) in self.words.iter_mut().zip(&self.offers) {
                 *word = offer.left_sum(simd, &ranks[offer.slot * slot_len..], &sums.narrow, sums.len);
@@ -117,7 +124,7 @@ impl Offers {
             let mut best = Best::<S>::new(S::f32s::splat(simd, BLOCKED), splat(simd, 0));
             for at in steps::<S>(count) {
                 let words = within(simd, at, count).select(load(simd, &self.words, at), splat(simd, 0));
-                best.offer(score_words(simd, sums, channel, words), indices(simd, at));
+                best.offer(score_words(simd, sums, packing, words), indices(simd, at));
             }
             best.winner()
         } else {
@@ -136,7 +143,7 @@ impl Offer {
 
     #[inline(always)]
     pub(super) fn left_sum<S: Simd>(&self, simd: S, ranks: &[i32], values: &[i32], len: usize) -> i32 {
-        if len <= FEW_ROWS || self.gaps.is_some() {
+        if self.gaps.is_some() {
             ranks[..len].iter().zip(values).map(|(&rank, value)| value & -i32::from(self.goes_left(rank))).sum()
         } else {
             sum_up_to(simd, ranks, values, len, self.rank)
