@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
+
 use super::ranking::Ranker;
 use super::{Column, Float, Floats, Schema, Sparse, Storage, Table, with_floats};
+use crate::kernels::carried::CarriedRanks;
 use crate::kernels::gather::{DenseRanks, PackedColumn};
 use crate::kernels::memory::{prefetch, zeros};
 use crate::kernels::rows::Rows;
@@ -25,6 +28,7 @@ pub(crate) struct RankedTable {
 }
 
 enum Ranks {
+    Carried(CarriedRanks),
     Dense(DenseRanks),
     Sparse(Vec<SparseColumn>),
 }
@@ -44,7 +48,10 @@ struct Ranked<C> {
 impl RankedTable {
     /// `table` is aligned to `schema`, and a node reads about `tries` features.
     pub fn new(table: &Table, schema: &Schema, tries: usize, job: &Job) -> Result<Self> {
-        let dense = |columns| Ranks::Dense(DenseRanks::new(columns, table.rows(), tries));
+        let dense = |columns: Vec<_>| match CarriedRanks::new(&columns, table.rows(), tries) {
+            Some(carried) => Ranks::Carried(carried),
+            None => Ranks::Dense(DenseRanks::new(columns, table.rows(), tries)),
+        };
         let ranked = match &table.storage {
             Storage::Rows(values) => {
                 Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), job))?, dense)
@@ -77,8 +84,17 @@ impl RankedTable {
 
     /// Writes the ranks of a node's rows, and perhaps a few more, to a slot of `out` for each feature.
     #[inline(always)]
-    pub fn gather(&self, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
+    pub fn gather<S: Simd>(
+        &self,
+        simd: S,
+        features: &[usize],
+        rows: &Rows,
+        node: Range<usize>,
+        out: &mut [i32],
+        slot_len: usize,
+    ) {
         match &self.ranks {
+            Ranks::Carried(ranks) => ranks.unpack(simd, features, rows, node, out, slot_len),
             Ranks::Dense(ranks) => ranks.gather(features, rows, node, out, slot_len),
             Ranks::Sparse(columns) => {
                 let slots = features.iter().zip(out.chunks_mut(slot_len));
@@ -96,6 +112,11 @@ impl RankedTable {
         out.clear();
         out.extend(column.within(rows, node));
         Some(column.zero)
+    }
+
+    /// The words of ranks that each row is to carry, if any.
+    pub fn carried(&self) -> &[Vec<i32>] {
+        if let Ranks::Carried(ranks) = &self.ranks { &ranks.words } else { &[] }
     }
 
     /// Whether a node of this many rows gains from gathering all its features at once.

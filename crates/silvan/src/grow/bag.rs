@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch};
+
 use super::labels::quantize;
 use super::orders::{LevelSums, TreeOrder};
 use super::training::Training;
@@ -24,7 +26,7 @@ pub(super) struct Bag<'t> {
 
 impl<'t> Bag<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
-        let rows = Rows::new(training.order.len(), training.table.is_sparse());
+        let rows = Rows::new(training.order.len(), training.table.carried().len(), training.table.is_sparse());
         Self { training, rows, total_weight: 0.0, orders: Vec::new(), draws: Vec::new(), real_weights: Vec::new() }
     }
 
@@ -45,7 +47,10 @@ impl<'t> Bag<'t> {
                     .extend(weights.iter().zip(&self.draws).map(|(weight, &count)| weight * f64::from(count)));
             }
         }
-        self.rows.fill(order.iter().zip(labels).map(|(&id, &label)| (id as u32, self.draws[id as usize], label)));
+        self.rows.fill(
+            order.iter().zip(labels).map(|(&id, &label)| (id as u32, self.draws[id as usize], label)),
+            self.training.table.carried(),
+        );
         if plan.balance_bags {
             self.balance();
         }
@@ -74,7 +79,7 @@ impl<'t> Bag<'t> {
         for feature in features.iter().map(|&feature| feature as usize) {
             let Some(levels) = training.levels(feature) else { continue };
             codes.resize(len + PADDING, 0);
-            training.table.gather(&[feature], &self.rows, 0..len, &mut codes, len + PADDING);
+            dispatch!(training.job.level, simd => training.table.gather(simd, &[feature], &self.rows, 0..len, &mut codes, len + PADDING));
             let (labels, key) = (&self.rows.labels()[..len], mix(key, feature as u64));
             let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
             self.orders.resize_with(training.table.missing.len(), || None);
@@ -84,15 +89,22 @@ impl<'t> Bag<'t> {
 
     /// Writes the ranks of a node's rows to the start of `out`, which has padding.
     #[inline(always)]
-    pub fn gather(&self, feature: usize, node: Range<usize>, out: &mut [i32]) {
+    pub fn gather<S: Simd>(&self, simd: S, feature: usize, node: Range<usize>, out: &mut [i32]) {
         let slot_len = out.len();
-        self.gather_batch(&[feature], node, out, slot_len);
+        self.gather_batch(simd, &[feature], node, out, slot_len);
     }
 
     /// The same for several features, each into a slot of `out`.
     #[inline(always)]
-    pub fn gather_batch(&self, features: &[usize], node: Range<usize>, out: &mut [i32], slot_len: usize) {
-        self.training.table.gather(features, &self.rows, node.clone(), out, slot_len);
+    pub fn gather_batch<S: Simd>(
+        &self,
+        simd: S,
+        features: &[usize],
+        node: Range<usize>,
+        out: &mut [i32],
+        slot_len: usize,
+    ) {
+        self.training.table.gather(simd, features, &self.rows, node.clone(), out, slot_len);
         for (slot, &feature) in features.iter().enumerate().filter(|_| !self.orders.is_empty()) {
             if let Some(order) = &self.orders[feature] {
                 order.rank_codes(&mut out[slot * slot_len..], node.len());

@@ -51,7 +51,7 @@ pub(super) fn level_split(bag: &Bag, feature: usize, borders: &[usize]) -> Level
     let (mut routes, mut codes, mut heaviest) = (Vec::new(), Vec::new(), (0, 0.0));
     for (branch, rows) in (0..).zip(borders.windows(2).map(|part| part[0]..part[1])) {
         codes.resize(rows.len() + PADDING, 0);
-        bag.gather(feature, rows.clone(), &mut codes);
+        fearless_simd::dispatch!(bag.training.job.level, simd => bag.gather(simd, feature, rows.clone(), &mut codes));
         routes.extend(codes[..rows.len()].iter().map(|&code| (code as u32, branch)));
         let weight = bag.weight(rows);
         heaviest = if weight >= heaviest.1 { (branch, weight) } else { heaviest };

@@ -27,6 +27,8 @@ pub(crate) struct PackedColumn {
     /// `width` bytes per row.
     bytes: Vec<u8>,
     width: usize,
+    /// The bits of the greatest rank, and at least one.
+    pub bits: u32,
 }
 
 /// Calls `$function::<WIDTH>` for a width that is known only at run time.
@@ -48,10 +50,21 @@ impl PackedColumn {
                 out.copy_from_slice(&rank.to_le_bytes()[..WIDTH]);
             }
         }
-        let width = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() as usize / 8 + 1;
+        let bits = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() + 1;
+        let width = bits.div_ceil(8) as usize;
         let mut bytes = vec![0; ranks.len() * width];
         for_width!(width, pack(ranks, &mut bytes));
-        Self { bytes, width }
+        Self { bytes, width, bits }
+    }
+
+    /// Sets the bits of each word from `shift` on to the rank of a row, from `first_row` on.
+    pub fn merge_into(&self, words: &mut [i32], first_row: usize, shift: u32) {
+        fn merge<const WIDTH: usize>(bytes: &[u8], words: &mut [i32], shift: u32) {
+            for (word, rank) in words.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
+                *word |= rank.iter().rev().fold(0, |rank, &byte| rank << 8 | i32::from(byte)) << shift;
+            }
+        }
+        for_width!(self.width, merge(&self.bytes[first_row * self.width..], words, shift));
     }
 }
 
@@ -191,8 +204,8 @@ mod tests {
         let mut column = |bits: u32| (0..len).map(|_| random.below(1 << bits) as u32).collect::<Vec<_>>();
         let columns = [30, 1, 17, 8, 9].map(&mut column);
         let ranks = DenseRanks::new(columns.iter().map(|ranks| PackedColumn::new(ranks)).collect(), len, 2);
-        let mut rows = Rows::new(len, false);
-        rows.fill((0..len).rev().map(|id| (id as u32, 1, 0)));
+        let mut rows = Rows::new(len, 0, false);
+        rows.fill((0..len).rev().map(|id| (id as u32, 1, 0)), &[]);
         assert!(ranks.reads_by_row(7) && !ranks.reads_by_row(301));
         for node in [0..len, 0..3, 993..len, 100..401] {
             let mut out = vec![0; 5 * len];

@@ -4,6 +4,7 @@
 //! same bits. This is the only module that may use `unsafe`.
 
 pub(crate) mod bins;
+pub(crate) mod carried;
 pub(crate) mod gain;
 pub(crate) mod gather;
 pub(crate) mod keys;

@@ -9,11 +9,12 @@ use super::vector::{PADDING, indices, lanes, load, splat, steps, store, within};
 const IDS: usize = 0;
 const COUNTS: usize = 1;
 const LABELS: usize = 2;
+const CARRIED: usize = 3;
 
 pub(crate) struct Rows {
-    /// Ids, counts and labels, each with padding. Every id is below `id_bound`, which `gather` relies on.
-    arrays: [Vec<i32>; 3],
-    spare: [Vec<i32>; 3],
+    /// Ids, counts, labels and any carried words, each with padding. Every id is below `id_bound`, which `gather` relies on.
+    arrays: Vec<Vec<i32>>,
+    spare: Vec<Vec<i32>>,
     len: usize,
     id_bound: usize,
     /// Where each id lies, if that is tracked.
@@ -38,21 +39,24 @@ pub(crate) struct Parted {
 }
 
 impl Rows {
-    pub fn new(id_bound: usize, track_places: bool) -> Self {
+    pub fn new(id_bound: usize, carried: usize, track_places: bool) -> Self {
         assert!(id_bound > 0);
-        let array = |_| vec![0; id_bound + PADDING];
+        let arrays = || (0..CARRIED + carried).map(|_| vec![0; id_bound + PADDING]).collect();
         let places = vec![u32::MAX; if track_places { id_bound } else { 0 }];
-        Self { arrays: std::array::from_fn(array), spare: std::array::from_fn(array), len: 0, id_bound, places }
+        Self { arrays: arrays(), spare: arrays(), len: 0, id_bound, places }
     }
 
-    /// Takes each row's id, count and label, and keeps the rows whose count is positive.
+    /// Takes each row's id, count and label, and keeps the rows whose count is positive, with their `words`.
     #[inline]
-    pub fn fill(&mut self, rows: impl Iterator<Item = (u32, i32, i32)>) {
-        let ([ids, counts, labels], mut len) = (&mut self.arrays, 0);
+    pub fn fill(&mut self, rows: impl Iterator<Item = (u32, i32, i32)>, words: &[Vec<i32>]) {
+        let ([ids, counts, labels, carried @ ..], mut len) = (&mut self.arrays[..], 0) else { return };
         for (id, count, label) in rows {
             assert!((id as usize) < self.id_bound);
             (ids[len], counts[len], labels[len]) = (id as i32, count, label);
             len += usize::from(count > 0);
+        }
+        for (carried, words) in carried.iter_mut().zip(words) {
+            carried.iter_mut().zip(&ids[..len]).for_each(|(word, &id)| *word = words[id as usize]);
         }
         self.len = len;
         self.places.fill(u32::MAX);
@@ -87,8 +91,14 @@ impl Rows {
     }
 
     pub fn ids_and_labels_mut(&mut self, node: Range<usize>) -> (&[i32], &mut [i32]) {
-        let [ids, _, labels] = &mut self.arrays;
-        (&ids[node.clone()], &mut labels[node])
+        let (before, after) = self.arrays.split_at_mut(LABELS);
+        (&before[IDS][node.clone()], &mut after[0][node])
+    }
+
+    /// One of the words of ranks that each row carries.
+    #[inline(always)]
+    pub fn carried(&self, word: usize) -> &[i32] {
+        &self.arrays[CARRIED + word]
     }
 
     /// Where a row lies, which is beyond every node if it was not drawn. Places must be tracked.
@@ -144,30 +154,29 @@ impl Rows {
         ranks: &[i32],
         neighbours: &mut Neighbours<S>,
     ) -> usize {
-        let [ids, counts, labels] = &mut self.arrays;
-        let following = [load(simd, ids, node.end), load(simd, counts, node.end), load(simd, labels, node.end)];
-        let mut arrays = [&mut ids[node.start..], &mut counts[node.start..], &mut labels[node.start..]];
-        let [spare_ids, spare_counts, spare_labels] = &mut self.spare;
-        let mut spares = [&mut spare_ids[..], &mut spare_counts[..], &mut spare_labels[..]];
         let mut left_rows = 0;
-        for at in steps::<S>(node.len()) {
-            let left = neighbours.goes_left(load(simd, ranks, at), within(simd, at, node.len()));
-            for (array, spare) in arrays.iter_mut().zip(&mut spares) {
-                let vector = load(simd, array, at);
-                store::<S>(vector.compress(left), array, left_rows);
+        let whole = node.len() / lanes::<S>() * lanes::<S>();
+        for at in steps::<S>(whole) {
+            let left = neighbours.goes_left(load(simd, ranks, at), within(simd, 0, lanes::<S>()));
+            for (array, spare) in self.arrays.iter_mut().zip(&mut self.spare) {
+                let vector = load(simd, array, node.start + at);
+                store::<S>(vector.compress(left), array, node.start + left_rows);
                 store::<S>(vector.compress(!left), spare, at - left_rows);
             }
             left_rows += left.to_bitmask().count_ones() as usize;
         }
-        for at in steps::<S>(node.len() - left_rows) {
-            for (array, spare) in arrays.iter_mut().zip(&spares) {
-                store::<S>(load(simd, spare, at), array, left_rows + at);
+        let left = neighbours.goes_left(load(simd, ranks, whole), within(simd, whole, node.len()));
+        let all_left = left_rows + left.to_bitmask().count_ones() as usize;
+        for (array, spare) in self.arrays.iter_mut().zip(&mut self.spare) {
+            let (vector, following) = (load(simd, array, node.start + whole), load(simd, array, node.end));
+            store::<S>(vector.compress(left), array, node.start + left_rows);
+            store::<S>(vector.compress(!left), spare, whole - left_rows);
+            for at in steps::<S>(node.len() - all_left) {
+                store::<S>(load(simd, spare, at), array, node.start + all_left + at);
             }
+            store::<S>(following, array, node.end);
         }
-        for (array, following) in arrays.into_iter().zip(following) {
-            store::<S>(following, array, node.len());
-        }
-        left_rows
+        all_left
     }
 }
 
@@ -206,8 +215,8 @@ mod tests {
     fn partition_equals_a_stable_sort_by_side() {
         let (random, boundary) = (&mut Random::new(0), Boundary { cut: 4, also: 9 });
         for (level, len) in supported_levels().into_iter().flat_map(|level| (2..70).map(move |len| (level, len))) {
-            let mut rows = Rows::new(100, true);
-            rows.fill((0..100).map(|id| (id, id as i32 + 1, -(id as i32))));
+            let mut rows = Rows::new(100, 0, true);
+            rows.fill((0..100).map(|id| (id, id as i32 + 1, -(id as i32))), &[]);
             let ranks = random_padded(random, len, 10);
             let parted = dispatch!(level, simd => rows.partition(simd, 7..7 + len, &ranks, boundary));
 

@@ -18,7 +18,7 @@ impl Splitter<'_> {
     pub(super) fn choose_for_pair<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
         while self.features.draws.remaining() > 0 {
             let feature = self.features.draws.draw();
-            bag.gather(feature, node.clone(), &mut self.ranks);
+            bag.gather(simd, feature, node.clone(), &mut self.ranks);
             if self.ranks[0] != self.ranks[1] {
                 let cut = Cut { score: 0.0, rank: self.ranks[0].min(self.ranks[1]), gaps_left: false };
                 let drawn = if bag.training.plan.random_cuts {
@@ -41,7 +41,7 @@ impl Splitter<'_> {
     pub(super) fn choose_in_lanes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
         let (mut best, Searches { sums, table, .. }) = (Choice::NONE, &mut self.searches);
         while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
-            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, SMALL);
+            bag.gather_batch(simd, &self.features.batch[..count], node.clone(), &mut self.trial, SMALL);
             let (mut lanes, slots) = (Lanes::new(simd), self.trial.as_chunks_mut::<SMALL>().0);
             for (slot, ranks) in slots[..count].iter_mut().enumerate() {
                 let feature = self.features.batch[slot % BATCH];
@@ -65,7 +65,7 @@ impl Splitter<'_> {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }
-            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
+            bag.gather_batch(simd, &self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
             let mut best_slot = None;
             for slot in 0..count {
                 let (trial, ranks) = (Choice::of(self.features.batch[slot], bag), &self.trial[slot * slot_len..]);
@@ -98,14 +98,14 @@ impl Splitter<'_> {
                 } else if let Some((sums, ranks)) = zero.and_then(|zero| condensed.condense(sums, zero)) {
                     binned.search(simd, sums, table, ranks, trial.missing, best.cut.score)
                 } else {
-                    bag.gather(trial.feature, node.clone(), &mut self.trial);
+                    bag.gather(simd, trial.feature, node.clone(), &mut self.trial);
                     binned.search(simd, sums, table, &self.trial, trial.missing, best.cut.score)
                 };
                 self.features.note(trial.feature, &node, cut.varies());
                 best = if cut.score > best.cut.score { Choice { cut, ..trial } } else { best };
             }
         }
-        bag.gather(best.feature, node, &mut self.ranks);
+        bag.gather(simd, best.feature, node, &mut self.ranks);
         best
     }
 
@@ -122,7 +122,10 @@ impl Splitter<'_> {
                 let fresh =
                     || (vec![0; rows + PADDING], Binned::new(bag.training.plan.max_bins, rows), LeftSums::default());
                 let (ranks, binned, table) = worker.get_or_insert_with(fresh);
-                bag.gather(feature, node.clone(), ranks);
+                simd.vectorize(
+                    #[inline(always)]
+                    || bag.gather(simd, feature, node.clone(), ranks),
+                );
                 Choice { cut: binned.search(simd, sums, table, ranks, trial.missing, best.cut.score), ..trial }
             };
             for trial in self.features.batch[..count].par_iter().with_max_len(1).map(search).collect::<Vec<_>>() {
@@ -133,7 +136,7 @@ impl Splitter<'_> {
                 return Choice::NONE;
             }
         }
-        bag.gather(best.feature, node, &mut self.ranks);
+        bag.gather(simd, best.feature, node, &mut self.ranks);
         best
     }
 
@@ -145,7 +148,7 @@ impl Splitter<'_> {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }
-            bag.gather_batch(&self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
+            bag.gather_batch(simd, &self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
             offers.clear();
             for slot in 0..count {
                 let feature = self.features.batch[slot % BATCH];

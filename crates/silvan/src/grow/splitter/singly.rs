@@ -26,7 +26,7 @@ impl Splitter<'_> {
                 let mut trial = Choice::of(feature, bag);
                 if let Some(levels) = bag.training.levels(feature).filter(|_| plan.subsets) {
                     self.subsets.codes.resize(bag.rows.len() + PADDING, 0);
-                    bag.gather(feature, node.clone(), &mut self.subsets.codes);
+                    bag.gather(simd, feature, node.clone(), &mut self.subsets.codes);
                     (trial.missing, trial.basis) = (i32::MAX, Basis::Levels);
                     for class in Subsets::targets(bag, node.clone()) {
                         self.subsets.rank(bag, node.clone(), levels, class, &mut self.trial);
@@ -34,7 +34,7 @@ impl Splitter<'_> {
                     }
                     continue;
                 }
-                bag.gather(feature, node.clone(), &mut self.trial);
+                bag.gather(simd, feature, node.clone(), &mut self.trial);
                 if plan.random_cuts {
                     let Some(drawn) = DrawnCut::new(simd, bag, feature, &self.trial, node.len(), key) else {
                         self.features.note(feature, &node, false);
@@ -69,7 +69,7 @@ impl Splitter<'_> {
             }
         }
         let best = most_informative(&candidates, bag.training.plan.base)?;
-        bag.gather(best.feature, node, &mut self.ranks);
+        bag.gather(simd, best.feature, node, &mut self.ranks);
         Some(best)
     }
 
@@ -89,7 +89,7 @@ impl Splitter<'_> {
         feature: usize,
     ) -> (Choice, Option<Information>) {
         let mut choice = Choice::of(feature, bag);
-        bag.gather(feature, node.clone(), &mut self.trial);
+        bag.gather(simd, feature, node.clone(), &mut self.trial);
         if bag.training.levels(feature).is_some() {
             let codes = &self.trial[..node.len()];
             let cut = if codes.iter().any(|&code| code != codes[0]) { Cut::NONE } else { Cut::CONSTANT };
