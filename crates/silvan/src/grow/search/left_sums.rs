@@ -160,7 +160,10 @@ impl LeftSums {
         let mut best = Best::<S>::new(blocked, splat(simd, 0));
         if let Form::Packed(packing) = sums.form {
             for at in steps::<S>(self.stride) {
-                best.offer_later(score_words(simd, sums, packing, self.left(simd, 0, at)), indices(simd, at));
+                // Past the last present row, gaps on the left would count twice and overflow their bits.
+                let is_cut = load(simd, &self.cells, at).simd_ne(packing.total);
+                let scores = score_words(simd, sums, packing, self.left(simd, 0, at));
+                best.offer_later(is_cut.select(scores, blocked), indices(simd, at));
             }
             return best;
         }
