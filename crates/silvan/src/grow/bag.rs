@@ -9,6 +9,7 @@ use super::orders::{LevelSums, TreeOrder};
 use super::training::Training;
 use super::weights::{Factors, Weighting, balancing_factors};
 use crate::data::Floats;
+use crate::kernels::memory::zeros;
 use crate::kernels::rows::Rows;
 use crate::kernels::vector::PADDING;
 use crate::sample::{Purpose, mix};
@@ -27,14 +28,20 @@ pub(super) struct Bag<'t> {
 impl<'t> Bag<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
         let rows = Rows::new(training.order.len(), training.table.carried().len(), training.table.is_sparse());
-        Self { training, rows, total_weight: 0.0, orders: Vec::new(), draws: Vec::new(), real_weights: Vec::new() }
+        Self {
+            training,
+            rows,
+            total_weight: 0.0,
+            orders: Vec::new(),
+            draws: zeros(training.order.len()),
+            real_weights: Vec::new(),
+        }
     }
 
     /// Becomes the bag of the tree with this seed and these features.
     pub fn load(&mut self, seed: u64, weighting: &Weighting, features: &[u32]) {
         let Training { order, labels, plan, .. } = self.training;
-        self.draws.clear();
-        self.draws.resize(order.len(), weighting.sampler.is_none().into());
+        self.draws.fill(weighting.sampler.is_none().into());
         if let Some(sampler) = &weighting.sampler {
             sampler.draw(seed, |row| self.draws[row] += 1);
         }
@@ -58,6 +65,12 @@ impl<'t> Bag<'t> {
         if !plan.subsets {
             self.order_levels(Purpose::Levels.key(seed), features);
         }
+    }
+
+    /// Takes on all of another bag but its rows.
+    pub fn imitate(&mut self, other: &Self) {
+        (self.total_weight, self.orders) = (other.total_weight, other.orders.clone());
+        self.real_weights.clone_from(&other.real_weights);
     }
 
     fn balance(&mut self) {

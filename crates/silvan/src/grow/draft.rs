@@ -36,12 +36,12 @@ pub(super) enum DraftRule {
 }
 
 impl Draft {
-    pub fn restart(&mut self, rows: usize) {
+    pub fn restart(&mut self, rows: Range<usize>) {
         self.rows.clear();
         self.splits.clear();
         self.level_splits.clear();
         self.bounds.clear();
-        self.add_node(0..rows);
+        self.add_node(rows);
     }
 
     #[inline(always)]
@@ -74,6 +74,23 @@ impl Draft {
         let branches =
             if let DraftRule::Levels(index) = split.rule { self.level_splits[index as usize].branches } else { 2 };
         split.first_child..split.first_child + branches
+    }
+
+    /// Puts a draft without bounds in the place of a leaf. The numbers are then out of order.
+    pub fn graft(&mut self, leaf: u32, subtree: Self) {
+        let (offset, level_offset) = (self.nodes() as u32 - 1, self.level_splits.len() as u32);
+        self.splits.extend(subtree.splits.into_iter().map(|split| DraftSplit {
+            node: if split.node == 0 { leaf } else { split.node + offset },
+            first_child: split.first_child + offset,
+            rule: if let DraftRule::Levels(index) = split.rule {
+                DraftRule::Levels(index + level_offset)
+            } else {
+                split.rule
+            },
+            ..split
+        }));
+        self.rows.extend(&subtree.rows[1..]);
+        self.level_splits.extend(subtree.level_splits);
     }
 
     /// The same tree, numbered as depth-first growth would number it, with the `collapsed` nodes turned into leaves.

@@ -10,6 +10,7 @@ use crate::sample::Random;
 /// The rows' worth of prior that each level's mean is blended with.
 const SMOOTHING: f64 = 10.0;
 
+#[derive(Clone)]
 pub(super) struct TreeOrder {
     pub order: LevelOrder,
     /// The positions of the drawn levels, by rank.

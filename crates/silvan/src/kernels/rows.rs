@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::memory::zeros;
 use super::vector::{PADDING, indices, lanes, load, splat, steps, store, within};
 
 const IDS: usize = 0;
@@ -19,6 +20,12 @@ pub(crate) struct Rows {
     id_bound: usize,
     /// Where each id lies, if that is tracked.
     places: Vec<u32>,
+}
+
+/// A copy of a node's rows.
+pub(crate) struct Excerpt {
+    arrays: Vec<Vec<i32>>,
+    id_bound: usize,
 }
 
 /// Which rows go left: those whose rank is at most `cut`, or equal to `also`.
@@ -41,7 +48,7 @@ pub(crate) struct Parted {
 impl Rows {
     pub fn new(id_bound: usize, carried: usize, track_places: bool) -> Self {
         assert!(id_bound > 0);
-        let arrays = || (0..CARRIED + carried).map(|_| vec![0; id_bound + PADDING]).collect();
+        let arrays = || (0..CARRIED + carried).map(|_| zeros(id_bound + PADDING)).collect();
         let places = vec![u32::MAX; if track_places { id_bound } else { 0 }];
         Self { arrays: arrays(), spare: arrays(), len: 0, id_bound, places }
     }
@@ -112,6 +119,21 @@ impl Rows {
         if !self.places.is_empty() {
             node.for_each(|place| self.places[self.arrays[IDS][place] as usize] = place as u32);
         }
+    }
+
+    pub fn copy(&self, node: Range<usize>) -> Excerpt {
+        Excerpt {
+            arrays: self.arrays.iter().map(|array| array[node.clone()].to_vec()).collect(),
+            id_bound: self.id_bound,
+        }
+    }
+
+    /// Overwrites the rows from `start` on.
+    pub fn replace(&mut self, start: usize, excerpt: &Excerpt) {
+        assert!(excerpt.id_bound <= self.id_bound);
+        let node = start..start + excerpt.arrays[IDS].len();
+        self.arrays.iter_mut().zip(&excerpt.arrays).for_each(|(array, part)| array[node.clone()].copy_from_slice(part));
+        self.note_places(node);
     }
 
     /// Puts a node's rows in this order, which gives their present indices within the node.

@@ -1,7 +1,8 @@
 //! Each setting does what it says.
 
 use silvan::{
-    Algorithm, Criterion, Dataset, FeatureSampling, MaxFeatures, Monotonic, Rule, Run, Settings, Table, Target, Vote,
+    Algorithm, Column, Criterion, Dataset, FeatureSampling, MaxFeatures, Monotonic, Rule, Run, Settings, Table, Target,
+    Vote,
 };
 
 use crate::support::*;
@@ -152,4 +153,18 @@ fn importances_follow_the_signal() {
     let shares = fit(&Settings::default(), &noisy_values(1000, 0)).importances(Run::new()).unwrap();
     assert!(shares[0] > 2.0 * shares[1] && shares[1] > 3.0 * shares[2].max(shares[3]), "{shares:?}");
     assert_close(&[shares.iter().sum()], &[1.0], 1e-12);
+}
+
+#[test]
+fn a_large_tree_is_the_same_when_threads_share_its_subtrees() {
+    let (table, targets) = noisy(6000, 0);
+    let levels = Column::numbers(targets.iter().map(|target| (target * 37.0 % 9.0).floor()).collect::<Vec<_>>());
+    let columns = (0..4).map(|position| table.column(position).unwrap()).chain([levels.into_categorical()]);
+    let data = values(Table::from_columns(columns.collect()).unwrap(), &targets);
+    for data in [data.clone(), data.weighted(uniform(6000, 1)).unwrap(), noisy_classes(6000, 0)] {
+        for settings in [tree(), tree().min_gain(1e-3), Settings::new(Algorithm::ExtraTrees).trees(2)] {
+            let [alone, shared] = [1, 3].map(|threads| settings.fit(&data, Run::new().threads(threads)).unwrap());
+            assert!(alone == shared && leaves(&alone) > 100);
+        }
+    }
 }

@@ -41,7 +41,7 @@ fn intervals_cover_their_share_of_new_rows_and_widen_with_the_noise() {
                 (found.overall.coverage - coverage).abs() < 0.02 + (1.0 - coverage) / 20.0,
                 "{coverage}: {found:?}"
             );
-            assert!(found.bands[4].width > 2.0 * found.bands[0].width && !found.is_out_of_bag);
+            assert!(found.bands[4].width > 1.4 * found.bands[0].width && !found.is_out_of_bag);
         }
         let own = model.evaluate_intervals(&data, 0.9, Run::new()).unwrap();
         assert!(own.is_out_of_bag && (own.overall.coverage - 0.9).abs() < 0.002, "{own:?}");

@@ -64,6 +64,8 @@ impl Choice {
 pub(super) struct Splitter<'t> {
     /// The node's ranks that the last choice cuts.
     pub ranks: Vec<i32>,
+    /// Whether large nodes share their features among the threads.
+    pub shares_nodes: bool,
     trial: Vec<i32>,
     features: Candidates,
     searches: Searches<'t>,
@@ -92,6 +94,7 @@ impl<'t> Splitter<'t> {
         let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins, rows));
         Self {
             ranks: buffer(),
+            shares_nodes: training.plan.shares_nodes,
             trial: buffer(),
             features: Candidates::new(training.table.missing.len()),
             searches: Searches {
@@ -136,7 +139,7 @@ impl<'t> Splitter<'t> {
             self.choose_at_random(simd, bag, node, key)
         } else if bag.training.table.is_sparse() && node.len() > SMALL {
             self.choose_sparsely(simd, bag, node)
-        } else if plan.shares_nodes && node.len() > SMALL && node.len() * plan.tries >= SHARED_CELLS {
+        } else if self.shares_nodes && node.len() > SMALL && node.len() * plan.tries >= SHARED_CELLS {
             self.choose_on_threads(simd, bag, node)
         } else if node.len() <= SMALL {
             self.choose_in_lanes(simd, bag, node)

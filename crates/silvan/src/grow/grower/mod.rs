@@ -1,5 +1,7 @@
 //! Grows one tree after another, depth first or best first. Nothing recurses.
 
+mod subtrees;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -70,14 +72,20 @@ impl<'t> Grower<'t> {
             .map(|(count, replace)| FeatureDraws::new(all()).sorted(count, replace, Purpose::Features.key(seed)));
         let features = drawn.clone().unwrap_or_else(all);
         self.bag.load(seed, weighting, &features);
-        self.splitter.start_tree(features);
-        self.draft.restart(self.bag.rows.len());
+        self.splitter.start_tree(features.clone());
+        self.draft.restart(0..self.bag.rows.len());
 
         let root = Pending { node: 0, depth: 0, key: Purpose::Root.key(seed) };
         if self.may_split(root) {
             match plan.max_leaves {
                 _ if plan.base != Base::Cart => dispatch!(job.level, simd => self.grow_multiway(simd, root)),
-                None => dispatch!(job.level, simd => self.grow_depth_first(simd, root)),
+                None => {
+                    let spared = self.subtree_rows();
+                    let roots = dispatch!(job.level, simd => self.grow_depth_first(simd, root, spared));
+                    if !roots.is_empty() {
+                        self.grow_subtrees(roots, &features)?;
+                    }
+                }
                 Some(leaves) => dispatch!(job.level, simd => self.grow_best_first(simd, root, leaves)),
             }
         }
@@ -101,10 +109,15 @@ impl<'t> Grower<'t> {
         &self.bag.rows.ids()[self.draft.rows(node as u32)]
     }
 
+    /// Returns the nodes of at most `spared` rows, which it leaves unsplit.
     #[simd]
-    fn grow_depth_first<S: Simd>(&mut self, simd: S, root: Pending) {
-        let (plan, mut pending) = (self.bag.training.plan, vec![root]);
+    fn grow_depth_first<S: Simd>(&mut self, simd: S, root: Pending, spared: usize) -> Vec<Pending> {
+        let (plan, mut pending, mut left) = (self.bag.training.plan, vec![root], Vec::new());
         while let Some(parent) = pending.pop() {
+            if self.draft.rows(parent.node).len() <= spared {
+                left.push(parent);
+                continue;
+            }
             let Some(proposal) = self.propose(simd, parent) else { continue };
             if plan.weighs_gains() && self.worth(&proposal).is_none() {
                 continue;
@@ -116,6 +129,7 @@ impl<'t> Grower<'t> {
                 pending.truncate(pending.len() - usize::from(!self.may_split(child)));
             }
         }
+        left
     }
 
     #[simd]

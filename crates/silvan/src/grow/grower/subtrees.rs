@@ -1,0 +1,50 @@
+//! Keeps every thread busy on one tree: below its top, whole subtrees grow side by side.
+
+use std::cmp::Reverse;
+
+use fearless_simd::dispatch;
+
+use super::{Grower, Pending};
+use crate::Result;
+use crate::run::share_out;
+
+/// So many subtrees for each thread even out their sizes.
+const SUBTREES_PER_THREAD: usize = 4;
+/// Smaller or shallower trees have too little work below their top to pay for copying the rows.
+const FEWEST_ROWS: usize = 4096;
+const LEAST_DEPTH: usize = 8;
+
+impl Grower<'_> {
+    /// The most rows of a node whose subtree is left to another thread; zero if none is.
+    pub(super) fn subtree_rows(&self) -> usize {
+        let (plan, rows, threads) = (self.bag.training.plan, self.bag.rows.len(), rayon::current_num_threads());
+        let pays =
+            plan.shares_nodes && rows >= FEWEST_ROWS && plan.max_depth >= LEAST_DEPTH && plan.monotonic.is_empty();
+        if pays { rows / (SUBTREES_PER_THREAD * threads) } else { 0 }
+    }
+
+    /// Grows the subtrees of these nodes, and leaves the draft as growing them in turn would have.
+    pub(super) fn grow_subtrees(&mut self, mut roots: Vec<Pending>, features: &[u32]) -> Result<()> {
+        roots.sort_by_key(|root| Reverse(self.draft.rows(root.node).len()));
+        let assistant = || {
+            let mut assistant = Grower::new(self.bag.training);
+            assistant.bag.imitate(&self.bag);
+            assistant.splitter.shares_nodes = false;
+            assistant.splitter.start_tree(features.to_vec());
+            assistant
+        };
+        let grown = share_out(0..roots.len(), assistant, |assistant, index| {
+            let (rows, job) = (self.draft.rows(roots[index].node), self.bag.training.job);
+            assistant.bag.rows.replace(rows.start, &self.bag.rows.copy(rows.clone()));
+            assistant.draft.restart(rows.clone());
+            dispatch!(job.level, simd => assistant.grow_depth_first(simd, Pending { node: 0, ..roots[index] }, 0));
+            job.check().map(|()| (std::mem::take(&mut assistant.draft), assistant.bag.rows.copy(rows)))
+        })?;
+        for (root, (subtree, rows)) in roots.into_iter().zip(grown) {
+            self.bag.rows.replace(subtree.rows(0).start, &rows);
+            self.draft.graft(root.node, subtree);
+        }
+        self.draft = self.draft.renumbered([]);
+        Ok(())
+    }
+}
