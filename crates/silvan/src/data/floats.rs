@@ -22,7 +22,7 @@ macro_rules! with_floats {
 }
 pub(crate) use with_floats;
 
-pub(crate) trait Float: Copy + Default + PartialOrd + Send + Sync + 'static {
+pub(crate) trait Float: Copy + Default + From<f32> + PartialOrd + Send + Sync + 'static {
     fn widen(self) -> f64;
     fn is_finite(self) -> bool;
     fn nearest_f32(self) -> f32;

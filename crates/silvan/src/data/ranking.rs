@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Float, Floats};
-use crate::kernels::keys::float_key;
+use crate::kernels::keys::{float_key, key_float};
 use crate::kernels::memory::zeros;
 use crate::kernels::sort::sort_by_high_half;
 
@@ -70,14 +70,16 @@ impl Ranker {
         self.pairs.clear();
         self.pairs.extend(values.iter().zip(0..).map(|(&value, row): (_, u64)| key(value) << 32 | row));
         sort_by_high_half(&mut self.pairs, &mut self.spare, 32);
-        if size_of::<T>() > size_of::<f32>() {
+        let is_wide = size_of::<T>() > size_of::<f32>();
+        if is_wide {
             for tied in self.pairs.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|tied| tied.len() > 1) {
                 tied.sort_unstable_by(|&a, &b| canonical(value_of(a)).total_cmp(&canonical(value_of(b))));
             }
         }
-        let (mut distinct, mut count, mut last) = (vec![T::default(); values.len()], 0, EMPTY);
+        let (mut distinct, mut count, mut last) = (zeros::<T>(values.len()), 0, EMPTY);
         for &pair in &self.pairs {
-            let value = value_of(pair);
+            // A float32 follows from its key, which spares a read at random.
+            let value = if is_wide { value_of(pair) } else { key_float((pair >> 32) as u32).into() };
             let bits = canonical(value).to_bits();
             count += usize::from(bits != last);
             (distinct[count - 1], last) = (value, bits);

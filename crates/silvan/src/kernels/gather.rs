@@ -52,7 +52,7 @@ impl PackedColumn {
         }
         let bits = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() + 1;
         let width = bits.div_ceil(8) as usize;
-        let mut bytes = vec![0; ranks.len() * width];
+        let mut bytes = zeros(ranks.len() * width);
         for_width!(width, pack(ranks, &mut bytes));
         Self { bytes, width, bits }
     }
