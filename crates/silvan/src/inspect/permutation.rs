@@ -20,6 +20,8 @@ const FEWEST_SAMPLED_ROWS: usize = 2000;
 const TREES_PER_ROUND: usize = 128;
 /// The rows that walk side by side, so that no step waits for the one before.
 const ABREAST: usize = u64::BITS as usize;
+/// The steps between looks at which detours have ended.
+const STEPS: usize = 3;
 
 /// What shuffling each feature costs, in Brier loss or squared error.
 #[derive(Clone, Debug, PartialEq)]
@@ -141,9 +143,14 @@ impl Shuffled<'_> {
         let split = splits[link.min(splits.len() - 1)];
         let next = move |value| match self.tree.level_splits.is_empty() {
             true => select_unpredictable(link < splits.len(), split.child(value), node),
-            false => self.tree.branching(node).map_or(node, |branching| self.tree.child(&branching, value)),
+            false => self.step_by_level(node, value),
         };
         (split.feature(), next)
+    }
+
+    #[inline(never)]
+    fn step_by_level(&self, node: usize, value: f64) -> usize {
+        self.tree.branching(node).map_or(node, |branching| self.tree.child(&branching, value))
     }
 
     /// Where all rows but the last end, and where each feature first leads each astray, with the value of the next row.
@@ -151,12 +158,15 @@ impl Shuffled<'_> {
     fn walk(&self, cells: &[&[f64]], strayed: &mut [u64], detours: &mut Vec<Detour>) -> [usize; ABREAST] {
         let (mut nodes, mut walking): (_, [usize; ABREAST]) = ([0; ABREAST], std::array::from_fn(|place| place));
         let (mut active, mut count) = (if self.tree.splits.is_empty() { 0 } else { cells.len() - 1 }, 0);
+        let mut steps = [(0, 0, 0, 0); ABREAST];
         while active > 0 {
             detours.resize(count + active, Detour::default());
-            for index in 0..std::mem::take(&mut active) {
-                let place = walking[index] % ABREAST;
-                let (feature, next) = self.step(nodes[place]);
-                let (own, borrowed) = (next(cells[place][feature]), next(cells[place + 1][feature]));
+            // Stepping apart from the bookkeeping keeps each step from waiting for the one before.
+            for (step, &place) in steps.iter_mut().zip(&walking[..active]) {
+                let (feature, next) = self.step(nodes[place % ABREAST]);
+                *step = (place % ABREAST, feature, next(cells[place][feature]), next(cells[place + 1][feature]));
+            }
+            for &(place, feature, own, borrowed) in &steps[..std::mem::take(&mut active)] {
                 let strays = u64::from(own != borrowed) & !(strayed[feature] >> place);
                 strayed[feature] |= strays << place;
                 // Writing first and counting afterwards has no branch to mispredict.
@@ -170,19 +180,30 @@ impl Shuffled<'_> {
         nodes
     }
 
-    /// Walks each detour to its end.
-    fn finish(&self, cells: &[&[f64]], detours: &mut [Detour]) {
-        let mut walking: Vec<u32> = (0..detours.len() as u32).collect();
-        while !walking.is_empty() {
-            let mut active = 0;
-            for index in 0..walking.len() {
-                let Detour { place, feature, node } = &mut detours[walking[index] as usize];
-                let (read, next) = self.step(*node as usize);
-                let next = next(cells[*place as usize + usize::from(read == *feature as usize)][read]) as u32;
-                walking[active] = walking[index];
-                active += usize::from(std::mem::replace(node, next) != next);
+    #[inline(always)]
+    fn advance(&self, cells: &[&[f64]], Detour { place, feature, node }: Detour) -> u32 {
+        let (read, next) = self.step(node as usize);
+        next(cells[place as usize + usize::from(read == feature as usize)][read]) as u32
+    }
+
+    /// Walks each detour to its end, which reorders them.
+    fn finish(&self, cells: &[&[f64]], mut detours: &mut [Detour]) {
+        while !detours.is_empty() {
+            for _ in 0..STEPS {
+                for detour in detours.iter_mut() {
+                    detour.node = self.advance(cells, *detour);
+                }
             }
-            walking.truncate(active);
+            let mut active = 0;
+            for index in 0..detours.len() {
+                let Detour { node, .. } = detours[index];
+                let is_split = (self.tree.links[node as usize] as usize) < self.tree.splits.len();
+                let goes_on =
+                    is_split & (self.tree.level_splits.is_empty() || self.advance(cells, detours[index]) != node);
+                detours.swap(active, index);
+                active += usize::from(goes_on);
+            }
+            detours = &mut detours[..active];
         }
     }
 
