@@ -137,7 +137,9 @@ def scaling(threads: int) -> str:
 
 def main() -> None:
     """Run the benchmark."""
-    options = report.parser(__doc__).parse_args()
+    parser = report.parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=["forms", "calls", "scaling"], help="time these alone")
+    options = parser.parse_args()
     parts = (small_calls, loading, other_options)
     sections = {
         "forms": lambda: forms(options.threads),

@@ -1,12 +1,8 @@
 """Times Silvan's CSV reader beside polars, and measures how its time and memory grow with the rows.
 
-    python benchmarks/reading.py [--threads 2] [--workload tall.npz]
-
-Needs NumPy, polars and Linux. Without a workload, the table is random and has the shape of `tall`. The files take
-1.7 GB in the temporary folder.
+It needs Linux. The table is the workload `tall`, and the files take 1.7 GB in the temporary folder.
 """
 
-import argparse
 import json
 import os
 import shutil
@@ -16,11 +12,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
+import report
+import workloads
 
 ROOT = Path(__file__).resolve().parent.parent
-TALL_SHAPE = (500_000, 28)
 GROWTH = 10
 POLARS_READER = """
 import sys, time, polars
@@ -44,6 +40,7 @@ class Reading:
     features: int
     seconds: float
     peak_bytes: int
+    file_bytes: int
 
     @property
     def table_bytes(self) -> int:
@@ -58,15 +55,10 @@ def build_reader() -> str:
     return str(next(filter(None, (json.loads(line).get("executable") for line in output.splitlines()))))
 
 
-def write_table(workload: Path | None, path: Path) -> None:
-    """Writes the workload's features and target as CSV."""
-    if workload:
-        arrays = np.load(workload)
-        x, y = arrays["x"], arrays["y"]
-    else:
-        x = 3 * np.random.default_rng(0).standard_normal(TALL_SHAPE, dtype=np.float32)
-        y = x[:, 0] > 0
-    pl.from_numpy(x).with_columns(y=y.astype(np.int64)).write_csv(path)
+def write_table(path: Path) -> None:
+    """Writes the training rows of `tall` as CSV."""
+    tall = workloads.tall()
+    pl.from_numpy(tall.coded()).with_columns(y=tall.target)[tall.test_rows :].write_csv(path)
 
 
 def repeat_rows(source: Path, path: Path) -> None:
@@ -84,44 +76,50 @@ def read(command: list[str], path: Path, threads: int) -> Reading:
     environment = {**os.environ, "RAYON_NUM_THREADS": str(threads), "POLARS_MAX_THREADS": str(threads)}
     probed = [sys.executable, "-S", "-c", MEMORY_PROBE, *command, str(path)]
     rows, features, seconds, peak = subprocess.check_output(probed, env=environment, text=True).split()
-    return Reading(int(rows), int(features), float(seconds), int(peak))
+    return Reading(int(rows), int(features), float(seconds), int(peak), path.stat().st_size)
 
 
 def compare(readers: dict[str, list[str]], path: Path, threads: int, repeats: int) -> dict[str, Reading]:
-    """Runs the readers in turns, prints each one's fastest read, and returns those."""
+    """Runs the readers in turns, and returns each one's fastest read."""
     rounds = [{name: read(command, path, threads) for name, command in readers.items()} for _ in range(repeats)]
-    best = {name: min((turn[name] for turn in rounds), key=lambda reading: reading.seconds) for name in readers}
-    for name, reading in best.items():
-        print(
-            f"| {name} | {reading.rows:,} | {path.stat().st_size / 1e6:.0f} | {reading.seconds:.2f} "
-            f"| {reading.peak_bytes / 1e6:.0f} | {reading.peak_bytes / reading.table_bytes:.2f} |"
-        )
-    return best
+    return {name: min((turn[name] for turn in rounds), key=lambda reading: reading.seconds) for name in readers}
+
+
+def cells(name: str, reading: Reading) -> list[str]:
+    """One row of the table."""
+    sizes = [f"{size / 1e6:,.0f}" for size in (reading.file_bytes, reading.peak_bytes)]
+    return [
+        name,
+        f"{reading.rows:,}",
+        f"{reading.seconds:.2f}",
+        *sizes,
+        f"{reading.peak_bytes / reading.table_bytes:.2f}",
+    ]
 
 
 def main() -> None:
-    """Prints a Markdown table of the reads, and the ratios between them."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--workload", type=Path, help="an .npz file with the arrays x and y")
-    parser.add_argument("--threads", type=int, default=2)
+    """Prints a table of the reads, and the ratios between them."""
+    parser = report.parser(__doc__)
+    parser.add_argument("--reader", help="the built example `read` of silvan-io; by default it is built first")
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
-    readers = {"silvan": [build_reader()], "polars": [sys.executable, "-c", POLARS_READER]}
+    readers = {"silvan": [arguments.reader or build_reader()], "polars": [sys.executable, "-c", POLARS_READER]}
 
     with tempfile.TemporaryDirectory() as folder:
         table, longer = Path(folder, "table.csv"), Path(folder, "longer.csv")
-        write_table(arguments.workload, table)
+        write_table(table)
         repeat_rows(table, longer)
-        print("| reader | rows | file, MB | seconds | peak, MB | peak / float64 size |\n|---|--:|--:|--:|--:|--:|")
         short, long = (compare(readers, path, arguments.threads, arguments.repeats) for path in (table, longer))
 
-    print(
-        f"\nSilvan takes {short['silvan'].seconds / short['polars'].seconds:.2f}x the time of polars {pl.__version__}."
+    header = ["reader", "rows", "seconds", "file MB", "peak MB", "peak / float64 size"]
+    rows = [cells(*entry) for readings in (short, long) for entry in readings.items()]
+    ours, grown = short["silvan"], long["silvan"]
+    summary = (
+        f"Silvan takes {ours.seconds / short['polars'].seconds:.2f}x the time of polars {pl.__version__}. "
+        f"At {GROWTH}x the rows it takes {grown.seconds / ours.seconds:.1f}x the time "
+        f"and {grown.peak_bytes / ours.peak_bytes:.1f}x the memory."
     )
-    print(
-        f"At {GROWTH}x the rows it takes {long['silvan'].seconds / short['silvan'].seconds:.1f}x the time "
-        f"and {long['silvan'].peak_bytes / short['silvan'].peak_bytes:.1f}x the memory."
-    )
+    report.publish({"reading": f"{report.table(header, rows)}\n\n{summary}"}, arguments.write)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,6 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     """The options that every benchmark has."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="time these workloads or sections alone")
     parser.add_argument("--write", action="store_true", help="rewrite the figures in docs/")
     return parser
 

@@ -33,6 +33,7 @@ def arguments() -> argparse.Namespace:
         metavar=("NAME", "PATH"),
         help="also time a program like the crate's `workload` example",
     )
+    parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="time these alone")
     parser.add_argument("--seeds", type=int, default=5, choices=range(2, 101), metavar="N")
     return parser.parse_args()
 
