@@ -53,6 +53,7 @@ def constraints_like(original: Any) -> dict[str, list[Any]]:
         constraints["max_features"] = [*constraints["max_features"], StrOptions({"log2+1", "third"})]
     if "bootstrap" in constraints:
         constraints["n_estimators"] = [*constraints["n_estimators"], StrOptions({"auto"})]
+        constraints["class_weight"] = [*constraints.get("class_weight", []), StrOptions({"balanced_draws"})]
     if "criterion" in constraints:
         # scikit-learn also takes compiled criteria. It renames "friedman_mse" in its constructors, and silvan later.
         names, *_ = constraints["criterion"]

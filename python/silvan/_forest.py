@@ -17,7 +17,9 @@ from silvan._tasks import Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor, SingleTree
 
 Metric: TypeAlias = Callable[[Array, Array], float]
-ClassWeight: TypeAlias = dict[Any, float] | list[dict[Any, float]] | Literal["balanced", "balanced_subsample"] | None
+ClassWeight: TypeAlias = (
+    dict[Any, float] | list[dict[Any, float]] | Literal["balanced", "balanced_subsample", "balanced_draws"] | None
+)
 
 
 class Forest(MultiOutputMixin, BaggedEnsemble):

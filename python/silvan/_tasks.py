@@ -69,6 +69,10 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _settings(self, data: Dataset) -> dict[str, Any]:
         settings = super()._settings(data)
+        if (positive := settings.get("pos_label")) is not None:
+            # A label is matched by its value, as 1 equals True.
+            spellings = dict(zip(data.targets[0].classes.tolist(), data.targets[0].labels, strict=True))
+            settings["pos_label"] = spellings.get(positive, positive)
         given = settings.get("class_weight")
         if isinstance(given, dict | list):
             each = [given] if isinstance(given, dict) else given

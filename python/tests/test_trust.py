@@ -40,3 +40,15 @@ def test_a_threshold_decides_predictions_and_the_out_of_bag_score(tmp_path):
     assert_array_equal(loaded.predict(X), loaded.predict_proba(X)[:, 0] < 0.99)
     with pytest.raises(ValueError, match="pos_label"):
         forest(threshold=0.5, pos_label=7).fit(X, y)
+
+
+def test_balanced_bags_survive_loading_and_a_label_is_matched_by_value(classes, tmp_path):
+    X, y = classes[0], classes[1] == 0
+    forest(class_weight="balanced_draws").fit(X, y).save(tmp_path / "m")
+    loaded = silvan.load(tmp_path / "m").set_params(warm_start=True, n_estimators=15, random_state=0)
+    assert model_bytes(loaded.fit(X, y)) == model_bytes(
+        forest(n_estimators=15, class_weight="balanced_draws").fit(X, y)
+    )
+    with pytest.raises(ValueError, match="balanced bags"):
+        loaded.set_params(class_weight=None, n_estimators=20).fit(X, y)
+    assert forest(threshold=0.0, pos_label=1).fit(X, y).predict(X).all()

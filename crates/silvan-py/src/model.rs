@@ -95,6 +95,9 @@ impl Model {
         parameters.set_item("criterion", name_of(&self.model.criterion(), &CRITERIA))?;
         parameters.set_item("vote", name_of(&self.model.vote(), &VOTES))?;
         parameters.set_item("quantiles", self.model.has_quantiles())?;
+        if self.model.has_balanced_bags() {
+            parameters.set_item("class_weight", "balanced_draws")?;
+        }
         if self.model.training_rows().is_some() {
             parameters.set_item("bootstrap", self.model.has_bags())?;
         }

@@ -134,7 +134,11 @@ fn feature_sampling(value: &Bound<PyAny>) -> PyResult<FeatureSampling> {
 }
 
 fn class_weights(value: &Bound<PyAny>) -> PyResult<ClassWeights> {
-    let presets = [("balanced", ClassWeights::Balanced), ("balanced_subsample", ClassWeights::BalancedPerBag)];
+    let presets = [
+        ("balanced", ClassWeights::Balanced),
+        ("balanced_subsample", ClassWeights::BalancedPerBag),
+        ("balanced_draws", ClassWeights::BalancedDraws),
+    ];
     match value.extract() {
         Ok(preset) => named(preset, &presets),
         Err(_) => value.extract().map(ClassWeights::Given),

@@ -25,7 +25,8 @@ fn draw(curve: &Curve, svg: &mut String) -> Result<(), DrawingAreaErrorKind<io::
     let scores = lines.iter().flat_map(|(_, points)| points).map(|point| point.1);
     let (low, high) = scores.fold((1.0, LOWEST_SCORE), |(low, high), score| (score.min(low), score.max(high)));
     let margin = ((high - low) * 0.06).max(0.005);
-    let (low, high, measure) = (low - margin, high + margin, if curve.is_accuracy() { "Accuracy" } else { "R²" });
+    let (low, high, measure) = (low - margin, high + margin, curve.measure().name());
+    let measure = measure[..1].to_uppercase() + &measure[1..];
 
     // The legend keeps clear of the end of a curve that falls, as AdaBoost's may.
     let ends_low = curve.held_out().last().is_some_and(|&score| score < (low + high) / 2.0);

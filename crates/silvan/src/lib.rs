@@ -46,7 +46,7 @@ pub use data::{
 pub use error::{Error, Result};
 pub use evaluate::{
     CalibrationBin, ClassScore, ClassScores, Confusion, Coverage, Curve, Diagnosis, Evaluation, Familiarity, HoldOut,
-    IntervalScores, Method, OutOfBag, Ranking, Suspicion, Trial, ValueScores,
+    IntervalScores, Measure, Method, OutOfBag, Ranking, Suspicion, Trial, ValueScores,
 };
 pub use grow::{FeatureGain, Gains, gains};
 pub use inspect::{Dependence, OutOfRange, Paths, PermutationImportance, Preorder};

@@ -85,7 +85,12 @@ impl Learning {
         self.settings_with(self.trees)
     }
 
-    /// The same, for a verb that reads `--trees` in its own way.
+    /// Whether an option trades accuracy for finding a rare class.
+    pub fn shifts_decisions(&self) -> bool {
+        self.balanced || self.threshold.is_some()
+    }
+
+    /// Like [`Self::settings`], for a verb that reads `--trees` in its own way.
     pub fn settings_with(&self, trees: Option<Trees>) -> Result<Settings> {
         let criterion = self.criterion.map(|name| match name {
             CriterionName::Gini => Criterion::Gini,

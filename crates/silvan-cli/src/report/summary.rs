@@ -34,9 +34,17 @@ pub fn as_text(model: &Model) -> String {
     let leaves: usize = model.trees().map(Tree::leaves).sum();
     let depth = model.trees().map(Tree::depth).max().unwrap_or(0);
     let size = format!("leaves: {}; greatest depth: {depth}", indicatif::HumanCount(leaves as u64));
-    let targets = model.outputs().iter().map(target::as_text);
+    let targets = model
+        .outputs()
+        .iter()
+        .map(target::as_text)
+        .chain(target::decision(model).filter(|_| threshold(model).is_some()));
     let data = format!("{rows}, {}: {names}", counted(features.len(), "feature"));
     [method(model)].into_iter().chain(targets).chain([data, size]).collect::<Vec<_>>().join("\n")
+}
+
+fn threshold(model: &Model) -> Option<f64> {
+    model.decision()?.threshold
 }
 
 /// Each tree's size, with its weight and error if it was boosted, and its features if it drew them once.
@@ -83,6 +91,7 @@ pub fn as_json(model: &Model) -> Value {
         "task": scores::task_name(model.classes().is_some()),
         "target": model.outputs()[0].name,
         "classes": model.classes().map(|classes| classes.labels()),
+        "threshold": threshold(model),
         "rows": model.training_rows(),
         "features": model.schema().features().iter().map(|feature| feature.name.as_str()).collect::<Value>(),
         "trees": model.trees().len(),

@@ -72,7 +72,10 @@ impl Compare {
                 )
             }
         };
-        let notes: Vec<String> = entries.iter().filter_map(Entry::note).collect();
+        let mut notes: Vec<String> = entries.iter().filter_map(Entry::note).collect();
+        notes.extend(self.learning.shifts_decisions().then(|| {
+            format!("--threshold and --balanced apply to {chosen} alone; average precision compares the methods fairly")
+        }));
         console::notes(&notes);
         entries.retain(|entry| entry.refusal.is_none());
         let (suspects, decision) = checked.unwrap_or_default();

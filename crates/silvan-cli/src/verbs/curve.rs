@@ -53,11 +53,11 @@ impl Curve {
         let notes = notes_on(&curve, trees.count().unwrap_or(0));
         console::notes(&notes);
 
-        let (score_name, score_key) = target::score_names(output);
+        let score_name = curve.measure().name();
         if common.json {
             return console::print_json(&json!({
                 "target": output.name,
-                "metric": score_key,
+                "metric": score_name.replace("R²", "r2").replace(' ', "_"),
                 "train_rows": split.train.len(),
                 "test_rows": split.test.len(),
                 "scores": curve.held_out(),

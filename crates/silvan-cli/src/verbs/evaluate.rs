@@ -41,6 +41,10 @@ impl Evaluate {
         let mut doubts: Vec<String> =
             model.outputs().iter().zip(&evaluations).filter_map(warnings::new_labels).collect();
         doubts.extend(warnings::overlap(familiarity));
+        let is_merged = model.training_rows().is_none();
+        doubts.extend(is_merged.then(|| {
+            "the model does not know its training rows; if these are among them, expect less on new rows".into()
+        }));
         doubts.extend(warnings::suspects(&model, &model.diagnose(dataset, common.run())?));
         console::warnings(&doubts);
 

@@ -55,7 +55,7 @@ impl Basis {
             ),
             Self::New => "Hardly any of these rows, or none, equal a row that the model learnt from.".into(),
             Self::Overlapping => "The model has seen some of the answers, so expect less on new rows.".into(),
-            Self::Unknown => "The model's trees come from different tables, or the rows are too few to tell. \
+            Self::Unknown => "The model's trees come from different tables, or the rows are too few or alike to tell. \
                 If it learnt from these rows, expect less on new ones."
                 .into(),
         }

@@ -109,10 +109,10 @@ impl<'a> Dataset<'a> {
         self.times.as_deref()
     }
 
-    /// The first target, the weights and the groups, beside other features of as many rows.
-    pub(crate) fn with_table<'t>(&'t self, table: Table<'t>) -> Dataset<'t> {
+    /// The weights and the groups, beside other features and another target of as many rows.
+    pub(crate) fn with_columns<'t>(&'t self, table: Table<'t>, target: Target<'t>) -> Dataset<'t> {
         let (weights, groups) = (self.weights().map(Cow::Borrowed), self.groups().map(Cow::Borrowed));
-        Dataset { table, targets: self.targets[..1].to_vec(), weights, groups, times: None }
+        Dataset { table, targets: vec![target], weights, groups, times: None }
     }
 
     /// Each row's weight as a share of the greatest, so that sums of them stay finite.

@@ -33,6 +33,12 @@ impl Fingerprint {
         Self { whole, least }
     }
 
+    /// The share of the rows that have a twin, which is also the chance that a new row equals one of them.
+    pub fn repeated_share(&self) -> f64 {
+        let twins = self.least.chunk_by(|a, b| a == b).map(<[u64]>::len).filter(|&count| count > 1);
+        twins.sum::<usize>() as f64 / self.least.len().max(1) as f64
+    }
+
     /// Of the rows with these hashes that the sample covers, the share that it holds, or `None` if it covers none.
     pub fn share_of(&self, hashes: &[u64]) -> Option<f64> {
         let limit = self.least.get(SAMPLED_ROWS - 1).copied().unwrap_or(u64::MAX);

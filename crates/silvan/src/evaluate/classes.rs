@@ -128,6 +128,13 @@ pub(super) fn accuracy(rows: &[Scored<u32>], decision: Decision) -> f64 {
     hits.fold(0.0, |sum, row| sum + row.weight) / rows.iter().map(|row| row.weight).sum::<f64>()
 }
 
+/// Gives every class the same weight.
+pub(super) fn balance(rows: &mut [Scored<u32>]) {
+    let mut totals = vec![0.0; rows.iter().map(|row| row.truth as usize + 1).max().unwrap_or(0)];
+    rows.iter().for_each(|row| totals[row.truth as usize] += row.weight);
+    rows.iter_mut().for_each(|row| row.weight /= totals[row.truth as usize]);
+}
+
 impl Scored<'_, u32> {
     pub(super) fn probability(&self, class: usize) -> f64 {
         self.prediction.get(class).copied().unwrap_or(0.0)

@@ -10,13 +10,35 @@ const NEGLIGIBLE_RISE: f64 = 0.002;
 /// Scores are averaged over this many counts in a row, so that one lucky count decides nothing.
 const WINDOW: usize = 10;
 
-/// Accuracy or R² of the first target, for a model's first tree, its first two, and so on.
+/// What a curve scores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// For classes.
+    Accuracy,
+    /// For classes with a threshold, which trades accuracy away for it.
+    BalancedAccuracy,
+    /// For values.
+    R2,
+}
+
+impl Measure {
+    /// Its name within a sentence.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Accuracy => "accuracy",
+            Self::BalancedAccuracy => "balanced accuracy",
+            Self::R2 => "R²",
+        }
+    }
+}
+
+/// The score of the first target, for a model's first tree, its first two, and so on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Curve {
     held_out: Vec<f64>,
     /// Or the reason why there are none.
     out_of_bag: Result<Vec<f64>, String>,
-    is_accuracy: bool,
+    measure: Measure,
     test_rows: usize,
 }
 
@@ -40,18 +62,24 @@ impl Settings {
             Err(Error::NoOutOfBag(reason)) => Err(reason),
             Err(error) => return Err(error),
         };
-        Ok(Curve { held_out, out_of_bag, is_accuracy: data.is_classification(), test_rows: test.rows() })
+        Ok(Curve { held_out, out_of_bag, measure: model.measure(), test_rows: test.rows() })
     }
 }
 
 impl Model {
-    /// Accuracy or R² of the first target after each tree: of all rows, or out of bag on the training rows. It is NaN
+    /// What [`Self::scores_by_trees`] scores.
+    pub fn measure(&self) -> Measure {
+        match self.classes() {
+            None => Measure::R2,
+            Some(_) if self.profile.decision.threshold.is_some() => Measure::BalancedAccuracy,
+            Some(_) => Measure::Accuracy,
+        }
+    }
+
+    /// The score of the first target after each tree: of all rows, or out of bag on the training rows. It is NaN
     /// while no row is out of bag.
     pub fn scores_by_trees(&self, data: &Dataset, out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
-        let ((truth, _), mut scores) = (data.targets()[0].align(&self.outputs()[0])?, Vec::new());
-        let visit = |stage: &Predictions| scores.push(headline(&truth, data, stage));
-        if out_of_bag { self.out_of_bag_stages(data, run, visit) } else { self.stages(data.table(), run, visit) }?;
-        Ok(scores)
+        self.scores_by_trees_of(data, &(0..data.rows()).collect::<Vec<_>>(), out_of_bag, run)
     }
 
     /// Like [`Self::scores_by_trees`], but of the given rows of `data` alone, which bounds the time and memory.
@@ -60,7 +88,7 @@ impl Model {
         let bags = out_of_bag.then(|| self.redraw_bags(data, run)).transpose()?;
         let bags: Option<Vec<_>> = bags.map(|(_, bags)| bags.iter().map(|bag| bits_of(bag, rows)).collect());
         let ((truth, _), mut scores) = (sample.targets()[0].align(&self.outputs()[0])?, Vec::new());
-        let visit = |stage: &Predictions| scores.push(headline(&truth, &sample, stage));
+        let visit = |stage: &Predictions| scores.push(headline(self.measure(), &truth, &sample, stage));
         self.aligned_stages(&self.schema().align(sample.table())?, bags.as_deref(), run, visit)?;
         Ok(scores)
     }
@@ -89,9 +117,9 @@ impl Curve {
         self.out_of_bag.as_ref().err().map(String::as_str)
     }
 
-    /// Whether the scores are accuracies, and not R².
-    pub fn is_accuracy(&self) -> bool {
-        self.is_accuracy
+    /// What the scores are.
+    pub fn measure(&self) -> Measure {
+        self.measure
     }
 
     /// The fewest trees whose held-out score, and its mean over ten counts from there, come within 0.002 of the best
@@ -100,7 +128,8 @@ impl Curve {
     pub fn enough_trees(&self) -> Option<usize> {
         let means: Vec<f64> =
             self.held_out.windows(WINDOW).map(|run| run.iter().sum::<f64>() / WINDOW as f64).collect();
-        let tolerance = NEGLIGIBLE_RISE.max(if self.is_accuracy { 1.0 / self.test_rows as f64 } else { 0.0 });
+        let tolerance =
+            NEGLIGIBLE_RISE.max(if self.measure == Measure::R2 { 0.0 } else { 1.0 / self.test_rows as f64 });
         let enough = means.iter().copied().reduce(f64::max)? - tolerance;
         let first = means.iter().zip(&self.held_out).position(|(mean, score)| mean.min(*score) >= enough)?;
         (first + WINDOW < means.len()).then_some(first + 1)
@@ -114,7 +143,8 @@ mod tests {
 
     fn enough_trees(score: impl Fn(f64) -> f64) -> Option<usize> {
         let held_out = (1..=100).map(f64::from).map(score).collect();
-        Curve { held_out, out_of_bag: Ok(Vec::new()), is_accuracy: true, test_rows: 10_000 }.enough_trees()
+        Curve { held_out, out_of_bag: Ok(Vec::new()), measure: super::Measure::Accuracy, test_rows: 10_000 }
+            .enough_trees()
     }
 
     #[test]

@@ -5,7 +5,7 @@ use crate::data::fingerprint::{hash_in_order, row_hashes};
 use crate::model::Model;
 use crate::{Result, Run};
 
-/// New rows repeat a few training rows by chance, which does a score no harm.
+/// New rows may repeat this many more training rows than chance explains.
 const HARMLESS_SHARE: f64 = 0.05;
 
 /// How some rows relate to those that a model was fitted on.
@@ -15,9 +15,9 @@ pub enum Familiarity {
     Training,
     /// About this share of them equal a training row, target included.
     Overlapping(f64),
-    /// Hardly any of them equal a training row.
+    /// They equal training rows no more often than those equal each other.
     New,
-    /// The model's trees come from different tables, or the rows are too few to tell.
+    /// The model's trees come from different tables, or the rows are too few or too alike to tell.
     Unknown,
 }
 
@@ -41,10 +41,11 @@ impl Model {
             if hashes.len() == origin.rows && hash_in_order(&hashes) == origin.fingerprint.whole {
                 return Ok(Familiarity::Training);
             }
+            let chance = origin.fingerprint.repeated_share();
             Ok(match origin.fingerprint.share_of(&hashes) {
-                Some(share @ HARMLESS_SHARE..) => Familiarity::Overlapping(share),
-                Some(_) => Familiarity::New,
-                None => Familiarity::Unknown,
+                Some(share) if share >= (1.25 * chance + HARMLESS_SHARE) => Familiarity::Overlapping(share),
+                Some(..0.5) => Familiarity::New,
+                _ => Familiarity::Unknown,
             })
         })
     }

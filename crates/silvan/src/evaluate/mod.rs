@@ -15,7 +15,7 @@ mod values;
 
 pub use classes::{ClassScore, ClassScores, Confusion};
 pub use coverage::{Coverage, IntervalScores};
-pub use curve::Curve;
+pub use curve::{Curve, Measure};
 pub use familiarity::Familiarity;
 pub use hold_out::HoldOut;
 pub(crate) use loss::SquaredLoss;
@@ -86,11 +86,15 @@ impl Model {
     }
 }
 
-/// [`Evaluation::score`] alone, which needs no sorting and no probabilities. It is NaN where no row is scored.
-fn headline(truth: &Truth, data: &Dataset, predictions: &Predictions) -> f64 {
+/// One score alone, which needs no sorting and no probabilities. It is NaN where no row is scored.
+fn headline(measure: Measure, truth: &Truth, data: &Dataset, predictions: &Predictions) -> f64 {
     match truth {
         Truth::Classes(classes) => {
-            classes::accuracy(&scored(classes, data, predictions.of_output(0)), predictions.decision())
+            let mut rows = scored(classes, data, predictions.of_output(0));
+            if measure == Measure::BalancedAccuracy {
+                classes::balance(&mut rows);
+            }
+            classes::accuracy(&rows, predictions.decision())
         }
         Truth::Values(values) => match &scored(values, data, predictions.of_output(0))[..] {
             [] => f64::NAN,

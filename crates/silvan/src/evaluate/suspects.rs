@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::Evaluation;
-use crate::data::{Column, Dataset, NO_LEVEL, Table, Unit};
+use crate::data::ranking::Ranker;
+use crate::data::{Column, Dataset, NO_LEVEL, Table, Target, Unit};
 use crate::model::Model;
 use crate::sample::Random;
 use crate::{Algorithm, Error, PermutationImportance, Result, Run, Settings};
@@ -15,6 +16,7 @@ const SAMPLED_ROWS: usize = 4000;
 const FEWEST_ROWS: usize = 30;
 /// The share of guessing's loss that a column must remove alone. Iris's petal width, an honest feature, removes 0.9.
 const NEARLY_ALL: f64 = 0.93;
+const NEARLY_ALL_RANKS: f64 = 0.98;
 /// An id has at least this share of distinct values.
 const NEARLY_UNIQUE: f64 = 0.95;
 const ID_WORDS: [&str; 12] = ["id", "idx", "index", "key", "no", "nr", "number", "row", "uid", "uuid", "编号", "序号"];
@@ -75,7 +77,9 @@ impl Model {
             let found = ranking.par_iter().enumerate().filter(is_tried).map(|(_, &feature)| {
                 let position = positions.as_ref().map_or(feature, |positions| positions[feature]);
                 let Some(column) = data.table().column(position) else { return Ok(None) };
-                if drives(feature) && is_id(&column, &self.schema().features()[feature].name) {
+                let is_time =
+                    data.times().is_some_and(|times| times.iter().enumerate().all(|(row, &at)| column.cell(row) == at));
+                if drives(feature) && !is_time && is_id(&column, &self.schema().features()[feature].name) {
                     return Ok(Some((feature, Suspicion::Id)));
                 }
                 Ok(leak(data, column, &sample, job.run())?.map(|suspicion| (feature, suspicion)))
@@ -87,7 +91,7 @@ impl Model {
     }
 }
 
-/// Text that is nearly all distinct, or distinct whole numbers that are in order, nearly consecutive or named as ids.
+/// Text that is nearly all distinct, or distinct whole numbers that are nearly consecutive, evenly spaced or named as ids.
 fn is_id(column: &Column, name: &str) -> bool {
     let least = NEARLY_UNIQUE * column.len() as f64;
     match column {
@@ -98,7 +102,8 @@ fn is_id(column: &Column, name: &str) -> bool {
         }
         Column::Numeric { values, unit: Unit::Number } if values.iter().all(|value| value.fract() == 0.0) => {
             let mut values: Vec<f64> = values.iter().collect();
-            let is_in_order = values.is_sorted() || values.iter().rev().is_sorted();
+            let steps = || values.windows(2).map(|pair| pair[1] - pair[0]);
+            let is_even = steps().all(|step| step == values[1] - values[0]);
             values.sort_unstable_by(f64::total_cmp);
             values.dedup();
             let is_dense = values[values.len() - 1] - values[0] < 1.5 * values.len() as f64;
@@ -106,7 +111,7 @@ fn is_id(column: &Column, name: &str) -> bool {
             let is_named = last_word.is_some_and(|word| {
                 word.ends_with("Id") || word.ends_with("ID") || ID_WORDS.contains(&word.to_lowercase().as_str())
             });
-            values.len() as f64 >= least && (is_in_order || is_dense || is_named)
+            values.len() as f64 >= least && (is_even || is_dense || is_named)
         }
         Column::Numeric { .. } => false,
     }
@@ -126,8 +131,18 @@ fn balanced_sample(data: &Dataset) -> Vec<usize> {
 
 fn leak(data: &Dataset, column: Column, sample: &[usize], run: Run) -> Result<Option<Suspicion>> {
     let fixes_target = |column: Column| {
-        let alone = data.with_table(Table::from_columns(vec![column])?);
-        explained_share(&alone.select(sample)?, run).map(|share| share >= NEARLY_ALL)
+        let alone = data.with_columns(Table::from_columns(vec![column])?, data.targets()[0].clone());
+        let sampled = alone.select(sample)?;
+        if explained_share(&sampled, run)? >= NEARLY_ALL {
+            return Ok(true);
+        }
+        // One extreme value that is held out ruins the R² of even an exact copy, but not that of its ranks.
+        let Some(values) = sampled.targets()[0].as_values() else { return Ok(false) };
+        let mut ranker = Ranker::default();
+        ranker.rank(values);
+        let ranks = Target::values(ranker.ranks.into_iter().map(f64::from).collect::<Vec<_>>())?;
+        explained_share(&sampled.with_columns(sampled.table().borrowed(), ranks), run)
+            .map(|share| share >= NEARLY_ALL_RANKS)
     };
     if sample.len() < FEWEST_ROWS || !fixes_target(column.borrowed())? {
         return Ok(None);

@@ -17,7 +17,7 @@ use crate::model::{Decision, Model, Origin, Profile};
 use crate::run::{Job, share_out};
 use crate::sample::mix;
 use crate::settings::require;
-use crate::{Algorithm, Error, Result, Run, Settings};
+use crate::{Algorithm, ClassWeights, Error, Result, Run, Settings};
 
 impl Settings {
     /// Grows a model. One seed and the same values give the same model, whatever `run` says.
@@ -127,6 +127,9 @@ impl Settings {
             () if (plan.criterion, self.base) != (model.criterion(), model.base()) => refuse("the criterion differs"),
             () if [self.algorithm, model.algorithm()].contains(&Algorithm::AdaBoost) => {
                 refuse("boosting cannot resume")
+            }
+            () if model.has_balanced_bags() && self.class_weights != ClassWeights::BalancedDraws => {
+                refuse("only some trees would have balanced bags")
             }
             () if self.quantiles != model.has_quantiles() => refuse("only some trees would have quantiles"),
             () => Ok(Profile { vote: self.vote, ..Profile::clone(&model.profile) }),

@@ -15,6 +15,8 @@ const MOST_DEPTHS: usize = 1999;
 const TAIL: f64 = 0.5;
 /// The same share of all targets' deviation is added, so that a row on which all trees agree has tails too.
 const LEAST_TAIL: f64 = 0.01;
+/// A row calibrates only if it has this share of the mean number of out-of-bag trees.
+const FEWEST_OF_USUAL_TREES: f64 = 0.5;
 const MEDIAN_DEPTH: f64 = -std::f64::consts::LN_2;
 
 impl Model {
@@ -70,8 +72,13 @@ impl Model {
         let mean: f64 = shares().map(|(value, share)| value * share).sum();
         let deviation: f64 = shares().map(|(value, share)| (value - mean).abs() * share).sum();
         let least_tail = (LEAST_TAIL * deviation).max(f64::MIN_POSITIVE);
+        // A row that few trees left out, as a heavy one is, has far thinner tails than a new row will get.
+        let drawn: u64 = bags.iter().flatten().map(|word| u64::from(word.count_ones())).sum();
+        let fewest_trees = FEWEST_OF_USUAL_TREES * (bags.len() as f64 - drawn as f64 / data.rows() as f64);
         let found = self.describe_distributions(&table, Some(&bags), 1, run, |row, found, depth| {
-            let sides = Side::both(found, least_tail).map(|sides| sides.map(|side| side.depth_of(values[row])));
+            let sides = Side::both(found, least_tail)
+                .filter(|_| found.trees >= fewest_trees)
+                .map(|sides| sides.map(|side| side.depth_of(values[row])));
             depth[0] = sides.map_or(f64::NAN, |[low, high]| low.min(high).max(f64::MIN));
         })?;
 

@@ -198,6 +198,11 @@ impl Model {
         self.bagging().is_ok()
     }
 
+    /// Whether its bags drew equally many rows from every class.
+    pub fn has_balanced_bags(&self) -> bool {
+        self.bagging().is_ok_and(|bagging| bagging.strata.is_some())
+    }
+
     /// The training rows that each tree drew, each as often as it was drawn.
     pub fn bags(&self) -> Result<impl Iterator<Item = Vec<u32>>> {
         let sampler = Sampler::new(self.bagging()?);

@@ -68,7 +68,9 @@ fn check_kinship(first: &Model, model: &Model) -> Objection {
         () if found.len() != expected.len() => format!("has {} targets, and the first {}", found.len(), expected.len()),
         () if model.base() != first.base() => "has another kind of tree than the first".into(),
         () if model.vote() != first.vote() => "votes in another way than the first".into(),
-        () if threshold(model) != threshold(first) => "decides at another threshold than the first".into(),
+        () if threshold(model) != threshold(first) => {
+            "decides at another threshold than the first; fit all with one number".into()
+        }
         () => return expected.iter().zip(found).try_for_each(|(expected, found)| check_output(expected, found)),
     };
     Err(objection)

@@ -83,6 +83,8 @@ fn a_threshold_or_balanced_draws_find_a_rare_class() {
     assert!(usual.is_imbalanced() && usual.positive == Some(0) && usual.balanced_accuracy < 0.56);
     assert!(scores(forest.clone().threshold(Threshold::Auto)).balanced_accuracy > 0.8);
     assert!(scores(forest.clone().class_weights(ClassWeights::BalancedDraws)).balanced_accuracy > 0.8);
+    let curve = forest.clone().threshold(Threshold::Auto).curve(&data, &data.hold_out(0.25, 0).unwrap(), Run::new());
+    assert!(curve.is_ok_and(|curve| curve.held_out()[0] < 0.7 && curve.held_out()[49] > 0.8));
     let always = scores(forest.clone().positive("ok".into()).threshold(Threshold::At(0.0)));
     assert_eq!((always.classes[1].recall, always.classes[0].precision), (Some(1.0), None));
     assert_refused(forest.clone().positive("spam".into()).fit(&data, Run::new()), "`fraud` or `ok`");
@@ -119,7 +121,7 @@ fn leaks_are_named_and_honest_columns_are_not() {
         assert_eq!(suspects(settings, &data, if_fraud), [(4, Suspicion::Gaps)]);
         assert_eq!(suspects(settings, &data, derived(|class, luck| class + 3.0 * luck)), []);
     }
-    let data = noisy_values(500, 0);
+    let data = values(noisy(500, 0).0, &uniform(500, 1).iter().map(|luck| luck.powi(-2)).collect::<Vec<_>>());
     let in_cents: Vec<f64> = data.targets()[0].as_values().unwrap().iter().map(|value| 100.0 * value).collect();
     assert_eq!(suspects(&forest, &data, Column::numbers(in_cents)), [(4, Suspicion::Values)]);
 }
@@ -131,6 +133,8 @@ fn a_row_number_is_named_only_where_it_drives_the_model() {
     let mut rows: Vec<usize> = (0..600).collect();
     rows.sort_by_key(|&row| shuffled.targets()[0].as_classes().unwrap()[row]);
     assert_eq!(suspects(&forest, &shuffled.select(&rows).unwrap(), Column::numbers(range(600))), [(4, Suspicion::Id)]);
+    let incomes: Vec<f64> = range(600).iter().map(|place| 20_000.0 + place * place).collect();
+    assert_eq!(suspects(&forest, &shuffled.select(&rows).unwrap(), Column::numbers(incomes)), [(4, Suspicion::Values)]);
 }
 
 #[test]
@@ -143,6 +147,12 @@ fn training_rows_are_recognised_in_any_order_and_in_part() {
     assert_eq!(of(&part((0..4000).rev().collect())), Familiarity::Overlapping(1.0));
     assert!(matches!(of(&all), Familiarity::Overlapping(0.45..0.55)));
     assert_eq!(of(&part((4000..8000).collect())), Familiarity::New);
+
+    let coarse = |seed| {
+        let cells: Vec<f64> = uniform(300, seed).iter().map(|value| (value * 9.0).floor()).collect();
+        values(column(&cells), &cells)
+    };
+    assert_eq!(fit(&tree(), &coarse(0)).familiarity(&coarse(1), Run::new()).unwrap(), Familiarity::Unknown);
 }
 
 #[test]

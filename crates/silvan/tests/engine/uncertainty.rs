@@ -52,6 +52,14 @@ fn intervals_cover_their_share_of_new_rows_and_widen_with_the_noise() {
 }
 
 #[test]
+fn heavy_rows_do_not_widen_the_intervals() {
+    let weights: Vec<f64> = (0..3000).map(|row| if row % 10 == 0 { 10.0 } else { 1.0 }).collect();
+    let model = fit(&forest(), &fanning(3000, 0).weighted(weights).unwrap());
+    let found = model.evaluate_intervals(&fanning(4000, 1), 0.9, Run::new()).unwrap().overall.coverage;
+    assert!((0.875..0.925).contains(&found), "{found}");
+}
+
+#[test]
 fn few_trees_err_on_the_wide_side() {
     let model = fit(&forest().trees(20), &fanning(2000, 0));
     assert!(

@@ -27,7 +27,7 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
     let thinned = scores.iter().rev().step_by(trees.div_ceil(MOST_POINTS));
     let points: Vec<_> = thinned.map(|&(trees, score)| [trees as f64, score]).collect();
 
-    let name = if model.classes().is_some() { "accuracy" } else { "R²" };
+    let name = model.measure().name();
     let x = Axis::over("trees", [0.0, trees as f64]).whole();
     let mut chart = Chart::new(x, Axis::over(name, points.iter().map(|point| point[1])));
     chart.line(0, points.iter().copied());
