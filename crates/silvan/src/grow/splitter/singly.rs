@@ -25,7 +25,7 @@ impl Splitter<'_> {
                 let feature = self.features.batch[slot];
                 let mut trial = Choice::of(feature, bag);
                 if let Some(levels) = bag.training.levels(feature).filter(|_| plan.subsets) {
-                    self.subsets.codes.resize(bag.rows.len() + PADDING, 0);
+                    self.subsets.codes.resize(bag.training.order.len() + PADDING, 0);
                     bag.gather(simd, feature, node.clone(), &mut self.subsets.codes);
                     (trial.missing, trial.basis) = (i32::MAX, Basis::Levels);
                     for class in Subsets::targets(bag, node.clone()) {
