@@ -24,7 +24,7 @@ const CACHED_BYTES: usize = 256 << 10;
 const GROUPS_AHEAD: usize = 8;
 
 pub(crate) struct PackedColumn {
-    /// `width` bytes per row.
+    /// `width` bytes per row, and a word to spare.
     bytes: Vec<u8>,
     width: usize,
     /// The bits of the greatest rank, and at least one.
@@ -52,7 +52,7 @@ impl PackedColumn {
         }
         let bits = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() + 1;
         let width = bits.div_ceil(8) as usize;
-        let mut bytes = zeros(ranks.len() * width);
+        let mut bytes = zeros(ranks.len() * width + WORD);
         for_width!(width, pack(ranks, &mut bytes));
         Self { bytes, width, bits }
     }
@@ -68,18 +68,11 @@ impl PackedColumn {
     }
 }
 
-/// Where a feature's ranks lie. Its column starts at `offset` times the number of rows.
+/// Where a feature's rank lies within a row.
 #[derive(Clone, Copy)]
 struct Field {
     offset: u32,
     mask: u32,
-}
-
-impl Field {
-    #[inline(always)]
-    fn width(self) -> usize {
-        self.mask.count_ones() as usize / 8
-    }
 }
 
 pub(crate) struct DenseRanks {
@@ -87,8 +80,8 @@ pub(crate) struct DenseRanks {
     /// The bytes of all fields of one row.
     stride: usize,
     fields: Vec<Field>,
-    /// Both hold `stride` bytes for each row, and a word to spare, unless no node reads by row.
-    by_column: Vec<u8>,
+    by_column: Vec<PackedColumn>,
+    /// `stride` bytes for each row, and a word to spare, unless no node reads by row.
     by_row: Vec<u8>,
     most_read_by_row: usize,
 }
@@ -101,15 +94,12 @@ impl DenseRanks {
             fields.push(Field { offset: stride as u32, mask: u32::MAX >> (32 - 8 * column.width) });
             stride += column.width;
         }
-        let mut by_column = zeros(rows * stride + WORD);
-        let mut rest = &mut by_column[..];
-        let parts: Vec<_> = columns.iter().filter_map(|column| rest.split_off_mut(..rows * column.width)).collect();
-        parts.into_par_iter().zip(columns).for_each(|(part, column)| part.copy_from_slice(&column.bytes));
+        assert!(columns.iter().all(|column| column.bytes.len() == rows * column.width + WORD));
 
         let (row_lines, column_lines) = (stride / CACHE_LINE + 1, rows * stride / fields.len() / CACHE_LINE + 1);
         let most_read_by_row =
             if row_lines > REUSE * tries { 0 } else { REUSE * tries * column_lines / row_lines.min(tries) };
-        let mut ranks = Self { rows, stride, fields, by_column, by_row: Vec::new(), most_read_by_row };
+        let mut ranks = Self { rows, stride, fields, by_column: columns, by_row: Vec::new(), most_read_by_row };
         if most_read_by_row > 0 {
             ranks.by_row = ranks.transposed();
         }
@@ -124,17 +114,12 @@ impl DenseRanks {
         }
         let (stride, mut by_row) = (self.stride, zeros(self.rows * self.stride + WORD));
         by_row[..self.rows * stride].par_chunks_mut(ROWS_PER_BLOCK * stride).enumerate().for_each(|(index, block)| {
-            for &field in &self.fields {
-                let ranks = &self.column(field)[index * ROWS_PER_BLOCK * field.width()..];
-                for_width!(field.width(), spread(ranks, block, field.offset as usize, stride));
+            for (field, column) in self.fields.iter().zip(&self.by_column) {
+                let ranks = &column.bytes[index * ROWS_PER_BLOCK * column.width..];
+                for_width!(column.width, spread(ranks, block, field.offset as usize, stride));
             }
         });
         by_row
-    }
-
-    #[inline(always)]
-    fn column(&self, field: Field) -> &[u8] {
-        &self.by_column[field.offset as usize * self.rows..][..self.rows * field.width() + WORD]
     }
 
     /// Whether a node of this many rows reads by row, and so gains from reading many features at once.
@@ -169,13 +154,13 @@ impl DenseRanks {
         }
         for (slot, &feature) in features.iter().enumerate() {
             if let Some(&next) = features.get(slot + 1).filter(|_| self.rows <= SHORT_COLUMN) {
-                prefetch(self.column(self.fields[next]));
+                prefetch(&self.by_column[next].bytes);
             }
-            let (field, out) = (self.fields[feature], &mut out[slot * slot_len..][..len]);
-            let first = self.column(field).as_ptr();
+            let (column, out) = (&self.by_column[feature], &mut out[slot * slot_len..][..len]);
+            let (first, mask) = (column.bytes.as_ptr(), u32::MAX >> (u32::BITS - column.bits));
             for (out, ids) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
                 // SAFETY: as above, every id names a row of the column.
-                unsafe { read_group(first, field.width(), field.mask, ids, out) };
+                unsafe { read_group(first, column.width, mask, ids, out) };
             }
         }
     }

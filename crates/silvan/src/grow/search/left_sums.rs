@@ -12,6 +12,8 @@ use crate::kernels::vector::{indices, lanes, load, splat, steps, store};
 
 /// Up to this many bins, a pass over the rows for each cut beats a histogram.
 const FEW_BINS: usize = 4;
+/// It does for a few more bins, where a plane has this many rows for each.
+const ROWS_PER_PASS: usize = 24;
 
 #[derive(Default)]
 pub(crate) struct LeftSums {
@@ -79,7 +81,9 @@ impl LeftSums {
                     sum += part;
                     *cell = plane.narrow(sum);
                 }
-            } else if bin_count <= FEW_BINS {
+            } else if bin_count <= FEW_BINS
+                || (bin_count <= lanes::<S>() * 5 / 8 && bins.len() >= ROWS_PER_PASS * bin_count)
+            {
                 let (values, mut left) = (&sums.narrow[plane.start..], splat(simd, plane.total));
                 for bin in 0..bin_count as i32 - 1 {
                     let sum = sum_up_to(simd, padded_bins, values, bins.len(), first_bin + bin);
