@@ -19,6 +19,10 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         assert_eq!(model.predict(&table, run).unwrap().classes(0).len(), rows);
         model.leaves(&table, run).unwrap();
     }
+    // These refuse some models, but must not panic.
+    let table = table_for(&model, 3);
+    drop((model.shap_values(&table, run), model.out_of_range(&table, run)));
+    drop((model.predict_quantiles(&table, &[0.0, 0.5, 1.0], run), model.predict_interval(&table, 0.5, run)));
     model.importances(run).unwrap();
     model.to_bytes(run).unwrap();
 });
