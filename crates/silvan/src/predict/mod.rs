@@ -11,6 +11,7 @@ mod stages;
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use collector::Collector;
@@ -168,10 +169,9 @@ impl Task<'_> {
 
     /// Refuses infinities, and tells whether these rows have any gap.
     fn survey(&self) -> Result<bool> {
-        #[inline(always)]
-        fn survey<T: Float>(values: &[T]) -> (bool, bool) {
+        fn survey<T: Float>(level: Level, values: &[T]) -> (bool, bool) {
             // Most tables are finite throughout, and this first pass is vectorised.
-            if values.iter().fold(true, |all, value| all & value.is_finite()) {
+            if dispatch!(level, _ => values.iter().fold(true, |all, value| all & value.is_finite())) {
                 return (false, false);
             }
             (true, values.iter().any(|value| value.widen().is_infinite()))
@@ -179,14 +179,16 @@ impl Task<'_> {
         let (rows, width) = (self.rows.clone(), self.table.width());
         let (has_gaps, has_infinity) = match &self.table.storage {
             Storage::Rows(values) => {
-                with_floats!(values, values => survey(&values[rows.start * width..rows.end * width]))
+                with_floats!(values, values => survey(self.job.level, &values[rows.start * width..rows.end * width]))
             }
             Storage::Sparse(sparse) => {
-                with_floats!(&sparse.values, values => survey(&values[sparse.starts[rows.start]..sparse.starts[rows.end]]))
+                with_floats!(&sparse.values, values => survey(self.job.level, &values[sparse.starts[rows.start]..sparse.starts[rows.end]]))
             }
             Storage::Columns(columns) => {
                 let each = columns.iter().map(|column| match column {
-                    Column::Numeric { values, .. } => with_floats!(values, values => survey(&values[rows.clone()])),
+                    Column::Numeric { values, .. } => {
+                        with_floats!(values, values => survey(self.job.level, &values[rows.clone()]))
+                    }
                     Column::Categorical { codes, .. } => (codes[rows.clone()].contains(&crate::NO_LEVEL), false),
                 });
                 each.fold((false, false), |all, one| (all.0 | one.0, all.1 | one.1))
