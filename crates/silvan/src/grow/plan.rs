@@ -62,8 +62,8 @@ impl Plan {
         let slots: usize = data.targets().iter().map(|target| target.output().width()).sum();
         let is_tuned = match criterion {
             Criterion::Gini | Criterion::SquaredError => data.targets().len() == 1 || slots <= MOST_TUNED_SLOTS,
-            Criterion::Entropy => data.targets().len() == 1,
-            Criterion::AbsoluteError | Criterion::Poisson => false,
+            Criterion::Entropy | Criterion::Poisson => data.targets().len() == 1,
+            Criterion::AbsoluteError => false,
         };
         Ok(Self {
             criterion,

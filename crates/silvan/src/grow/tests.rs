@@ -13,7 +13,7 @@ use crate::data::Schema;
 use crate::kernels::supported_levels;
 use crate::run::Job;
 use crate::testing::{Recipe, on_level, recipes, seeded};
-use crate::{Algorithm, Base, Criterion, Dataset, MaxFeatures, Run, Settings};
+use crate::{Algorithm, Base, Criterion, Dataset, MaxFeatures, Run, Settings, Target};
 
 /// The cost of the root, and what is left of it after the chosen split.
 fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (f64, Option<f64>) {
@@ -65,6 +65,15 @@ proptest! {
         let settings = exact(algorithm).min_leaf(min_leaf);
         let settings = if entropy && recipe.classes > 0 { settings.criterion(Criterion::Entropy) } else { settings };
         assert_matches_sweep(&recipe.dataset(), &settings);
+    }
+
+    #[test]
+    fn the_tuned_poisson_search_gains_what_the_sweep_gains(recipe in recipes(700), algorithm in algorithms(), shape in 0..3) {
+        let data = Recipe { classes: 0, rows: recipe.rows + 10, ..recipe }.dataset();
+        let values = data.targets()[0].as_values().unwrap();
+        let reshape = |value: &f64| [(value / values[0]).floor(), (value * 6.0).exp(), value + 1e3][shape as usize];
+        let target = Target::values(values.iter().map(reshape).collect::<Vec<_>>()).unwrap();
+        assert_matches_sweep(&data.with_columns(data.table().borrowed(), target), &exact(algorithm).criterion(Criterion::Poisson));
     }
 }
 

@@ -18,6 +18,8 @@ pub(crate) enum Impurity {
     /// Of one or more channels that are no partition of the weight.
     Variance,
     Entropy,
+    /// Of one channel that is not centred. Its gain is that of a single class by entropy.
+    Poisson,
 }
 
 /// Collects the channels of one vector of cuts.
@@ -50,13 +52,15 @@ impl<S: Simd> Gain<S> {
     #[inline(always)]
     pub fn finish(self, left_sum: S::i32s, total: i32) -> S::f32s {
         let terms = match self.impurity {
-            Impurity::Variance => self.terms,
+            Impurity::Variance | Impurity::Poisson => self.terms,
             _ => self.terms + self.term(left_sum, total, -self.differences),
         };
         let product = self.left * self.right;
         let scores = match self.impurity {
             Impurity::Gini | Impurity::Variance => terms / product,
-            Impurity::Entropy => terms.simd_gt(0.0).select(terms, S::f32s::splat(terms.token(), 0.0)),
+            Impurity::Entropy | Impurity::Poisson => {
+                terms.simd_gt(0.0).select(terms, S::f32s::splat(terms.token(), 0.0))
+            }
         };
         product.simd_gt(0.0).select(scores, S::f32s::splat(terms.token(), BLOCKED))
     }
@@ -65,7 +69,7 @@ impl<S: Simd> Gain<S> {
     fn term(&self, left_sum: S::i32s, total: i32, difference: S::f32s) -> S::f32s {
         match self.impurity {
             Impurity::Gini | Impurity::Variance => difference * difference,
-            Impurity::Entropy => {
+            Impurity::Entropy | Impurity::Poisson => {
                 let ((left, right), excess) = (sides::<S>(left_sum, total), difference * (1.0 / total as f32));
                 left * ln_1p::<S>(excess / self.left) + right * ln_1p::<S>(-excess / self.right)
             }
@@ -180,7 +184,7 @@ mod tests {
         let weight = f64::from(classes.iter().sum::<i32>());
         let terms = classes.map(f64::from).into_iter().filter(|&class| class > 0.0).map(|class| match impurity {
             Impurity::Gini | Impurity::Variance => class * (weight - class) / weight * node_weight,
-            Impurity::Entropy => class * libm::log(weight / class),
+            Impurity::Entropy | Impurity::Poisson => class * libm::log(weight / class),
         });
         terms.sum()
     }

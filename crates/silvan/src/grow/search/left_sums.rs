@@ -6,7 +6,7 @@ use super::Cut;
 use super::lanes::score_words;
 use super::node_sums::{Form, NodeSums};
 use super::random::Offer;
-use crate::kernels::gain::{BLOCKED, Best, Gain};
+use crate::kernels::gain::{BLOCKED, Best, Gain, Impurity};
 use crate::kernels::sums::{Interleaved, accumulate, count, sum_up_to, sums_by_lane};
 use crate::kernels::vector::{indices, lanes, load, splat, steps, store};
 
@@ -182,6 +182,11 @@ impl LeftSums {
                 gain.add_channel(self.left(simd, index, at), plane.total);
             }
             let mut scores = gain.finish(first, planes[0].total);
+            if sums.impurity == Impurity::Poisson {
+                // A leaf must predict more than zero.
+                let left = self.left(simd, 1, at);
+                scores = (left.simd_gt(0) & left.simd_lt(planes[1].total)).select(scores, blocked);
+            }
             if counts_rows {
                 let rows = self.left(simd, planes.len(), at);
                 let allowed = rows.simd_ge(sums.min_leaf) & rows.simd_le(sums.node_len as i32 - sums.min_leaf);

@@ -93,6 +93,7 @@ impl NodeSums {
         let (plan, classify) = (training.plan, training.labels_are_classes());
         Self {
             impurity: match plan.criterion {
+                Criterion::Poisson => Impurity::Poisson,
                 _ if !classify => Impurity::Variance,
                 Criterion::Entropy => Impurity::Entropy,
                 _ => Impurity::Gini,
@@ -142,7 +143,7 @@ impl NodeSums {
         let is_light = self.weight >> weight_bits == 0;
         let sum_bits = if is_light { 31 - weight_bits } else { SUM_BITS };
         let shift = (bits(high - low) + bits(self.weight)).saturating_sub(sum_bits);
-        let may_pack = is_light && self.min_leaf == 1 && bag.real_weights().is_none();
+        let may_pack = is_light && self.min_leaf == 1 && self.has_counts(bag);
         if !(may_pack
             && (len <= SMALL || !bag.training.table.is_sparse())
             && self.pack(simd, counts, labels, [low, high], shift))
@@ -150,6 +151,12 @@ impl NodeSums {
             self.make_planes(simd, bag, node, low, shift);
         }
         true
+    }
+
+    /// Whether the rows' counts and labels are all that the sums need.
+    #[inline(always)]
+    fn has_counts(&self, bag: &Bag) -> bool {
+        bag.real_weights().is_none() && self.channels == 1 && self.impurity != Impurity::Poisson
     }
 
     /// Sums the second class, or the values. Fails if the node holds more than two classes.
@@ -206,7 +213,7 @@ impl NodeSums {
             self.narrow = vec![0; room];
         }
 
-        let has_counts = bag.real_weights().is_none() && self.channels == 1;
+        let has_counts = self.has_counts(bag);
         let is_exact = has_counts && (self.classify || self.weight < NARROW_WEIGHT);
         self.form =
             if is_exact || len <= NARROW_ROWS << (2 * usize::from(self.classify)) { Form::Narrow } else { Form::Wide };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::node_sums::{Form, NodeSums, SUM_BITS};
 use crate::data::Truth;
 use crate::grow::bag::Bag;
+use crate::kernels::gain::Impurity;
 use crate::kernels::vector::PADDING;
 
 impl NodeSums {
@@ -20,6 +21,7 @@ impl NodeSums {
     }
 
     /// Any weights, and centred targets times those, each scaled to fill the sums. No row's weight rounds to zero.
+    /// Poisson's targets are not centred, and none that is positive rounds to zero either.
     #[inline(always)]
     pub(super) fn round_reals(&mut self, bag: &Bag, node: Range<usize>) {
         let (len, stride, total) = (self.len, self.len + PADDING, bag.weight(node.clone()));
@@ -35,14 +37,18 @@ impl NodeSums {
         let (shares, targets) = self.reals.split_at_mut(len);
         shares.iter_mut().for_each(|weight| *weight /= total);
         self.wide.iter_mut().zip(&*shares).for_each(|(weight, share)| *weight = ((share * full) as i64).max(1));
-        let mut spread = f64::MIN_POSITIVE;
+        let (mut spread, is_poisson) = (f64::MIN_POSITIVE, self.impurity == Impurity::Poisson);
         for targets in targets.chunks_exact_mut(len) {
-            let mean: f64 = targets.iter().zip(&*shares).map(|(target, share)| share * target).sum();
+            let terms = targets.iter().zip(&*shares).map(|(target, share)| share * target);
+            let mean: f64 = if is_poisson { 0.0 } else { terms.sum() };
             targets.iter_mut().zip(&*shares).for_each(|(target, share)| *target = share * (*target - mean));
             spread += targets.iter().map(|target| target.abs()).sum::<f64>();
         }
         for (plane, targets) in self.wide[stride..].chunks_mut(stride).zip(targets.chunks_exact(len)) {
-            plane.iter_mut().zip(targets).for_each(|(out, target)| *out = (target / spread * full) as i64);
+            for (out, &target) in plane.iter_mut().zip(targets) {
+                let rounded = (target / spread * full) as i64;
+                *out = rounded + i64::from(is_poisson & (rounded == 0) & (target > 0.0));
+            }
         }
         if self.form == Form::Narrow {
             for (narrow, wide) in self.narrow.chunks_mut(stride).zip(self.wide.chunks(stride)).take(self.channels + 1) {
@@ -54,14 +60,18 @@ impl NodeSums {
     /// Gini impurity is the variance of the one-hot classes, so several outputs of either task are treated alike.
     #[inline(always)]
     fn append_targets(&mut self, bag: &Bag, node: Range<usize>) {
-        if self.channels == 1 {
+        if self.channels == 1 && self.impurity != Impurity::Poisson {
             return self.reals.extend(bag.rows.labels()[node].iter().map(|&label| f64::from(label)));
         }
         let ids = || bag.rows.ids()[node.clone()].iter().map(|&id| id as usize);
         for (truth, output) in bag.training.truths.iter().zip(&bag.training.profile.outputs) {
             match truth {
                 Truth::Values(values) => {
-                    let first = values[bag.rows.ids()[node.start] as usize];
+                    let first = if self.impurity == Impurity::Poisson {
+                        0.0
+                    } else {
+                        values[bag.rows.ids()[node.start] as usize]
+                    };
                     self.reals.extend(ids().map(|id| values[id] - first));
                 }
                 Truth::Classes(classes) => {

@@ -14,6 +14,7 @@ use super::information::Contingency;
 use super::search::{Binned, Bounds, Condensed, Cut, LeftSums, NodeSums, Offers, SMALL, Sweep};
 use super::subsets::Subsets;
 use super::training::Training;
+use crate::Criterion;
 use crate::kernels::rows::Boundary;
 use crate::kernels::vector::PADDING;
 use candidates::{BATCH, Candidates};
@@ -129,7 +130,8 @@ impl<'t> Splitter<'t> {
         let (plan, labels) = (bag.training.plan, bag.rows.labels());
         self.features.restart(key, plan.tries);
         let is_plain = !(plan.sweeps | plan.subsets);
-        let best = if is_plain && node.len() == 2 && labels[node.start] != labels[node.start + 1] {
+        let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson;
+        let best = if is_plain && is_pair && labels[node.start] != labels[node.start + 1] {
             self.choose_for_pair(simd, bag, node, key)
         } else if !self.searches.prepare(simd, bag, node.clone(), bounds) {
             return None;
@@ -160,10 +162,19 @@ impl Searches<'_> {
         let planes = self.sums.plane_count();
         let is_too_large = planes > MOST_EXACT_PLANES || (planes > 3 && planes * node.len() > MOST_EXACT_CELLS);
         self.sweeps = plan.sweeps || (is_too_large && plan.max_bins.is_none() && !plan.random_cuts);
+        self.sweeps |= plan.criterion == Criterion::Poisson && is_nearly_level(bag, node.clone());
         if plan.subsets && (plan.sweeps || bag.training.truths.len() > 1) {
             // Subsets are ordered by label, and these searches would let the labels grow coarse.
             bag.renew_labels(node.clone());
         }
         !self.sweeps || self.sweep.prepare(bag, node, bounds)
     }
+}
+
+/// Whether targets differ by so little of their size that sums which are not centred would lose the differences.
+#[inline(never)]
+fn is_nearly_level(bag: &Bag, node: Range<usize>) -> bool {
+    let (values, ids) = (bag.training.truths[0].values().unwrap_or_default(), &bag.rows.ids()[node]);
+    let first = values[ids[0] as usize];
+    ids.iter().all(|&id| (values[id as usize] - first).abs() <= first / 64.0)
 }
