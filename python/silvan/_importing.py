@@ -66,7 +66,9 @@ def _example(model: Any) -> Dataset:
 
 def _arrays(estimator: Any) -> dict[str, Any]:
     tree, seed = estimator.tree_, estimator.random_state
-    arrays: dict[str, Any] = {name: np.ascontiguousarray(getattr(tree, name), dtype) for name, dtype in _NODE_ARRAYS.items()}
+    arrays: dict[str, Any] = {
+        name: np.ascontiguousarray(getattr(tree, name), dtype) for name, dtype in _NODE_ARRAYS.items()
+    }
     # scikit-learn pads every output to the most classes.
     values = np.hstack([tree.value[:, output, :classes] for output, classes in enumerate(tree.n_classes)])
     return {**arrays, "value": values.ravel(), "seed": seed if isinstance(seed, int) else 0}
