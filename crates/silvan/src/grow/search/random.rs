@@ -8,9 +8,9 @@ use super::{Cut, LeftSums, NodeSums};
 use crate::data::{Float, with_floats};
 use crate::grow::bag::Bag;
 use crate::grow::threshold::partway;
-use crate::kernels::gain::{BLOCKED, Best};
+use crate::kernels::gain::BLOCKED;
 use crate::kernels::sums::sum_up_to;
-use crate::kernels::vector::{extent, greatest_up_to, indices, load, splat, steps, within};
+use crate::kernels::vector::{extent, greatest_up_to, indices, lanes, splat, steps};
 use crate::sample::Random;
 
 /// Up to this many rows, plain loops beat vectors.
@@ -88,7 +88,6 @@ pub(crate) struct Offer {
 #[derive(Default)]
 pub(crate) struct Offers {
     offers: Vec<Offer>,
-    words: Vec<i32>,
 }
 
 impl Offers {
@@ -117,16 +116,20 @@ impl Offers {
     ) -> Option<(Cut, Offer)> {
         let count = Some(self.offers.len()).filter(|&count| count > 0)?;
         let (score, index) = if let Form::Packed(packing) = sums.form {
-            self.words.resize(self.words.len().max(count + 16), 0);
-            for (word, offer) in self.words.iter_mut().zip(&self.offers) {
-                *word = offer.left_sum(simd, &ranks[offer.slot * slot_len..], &sums.narrow, sums.len);
+            let mut best = (BLOCKED, 0);
+            for (offers, first) in self.offers.chunks(lanes::<S>()).zip(steps::<S>(count)) {
+                // Blending each sum in spares the stall of a vector load after narrow stores.
+                let mut words = splat(simd, 0);
+                for (offer, lane) in offers.iter().zip(0..) {
+                    let sum = offer.left_sum(simd, &ranks[offer.slot * slot_len..], &sums.narrow, sums.len);
+                    words = indices(simd, 0).simd_eq(lane).select(splat(simd, sum), words);
+                }
+                let scores = score_words(simd, sums, packing, words);
+                let score = scores.reduce_max();
+                let index = first as i32 + scores.simd_eq(score).to_bitmask().trailing_zeros() as i32;
+                best = std::hint::select_unpredictable(score > best.0, (score, index), best);
             }
-            let mut best = Best::<S>::new(S::f32s::splat(simd, BLOCKED), splat(simd, 0));
-            for at in steps::<S>(count) {
-                let words = within(simd, at, count).select(load(simd, &self.words, at), splat(simd, 0));
-                best.offer(score_words(simd, sums, packing, words), indices(simd, at));
-            }
-            best.winner()
+            best
         } else {
             table.best_of_offers(simd, sums, &self.offers, ranks, slot_len)
         };
