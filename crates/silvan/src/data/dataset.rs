@@ -99,6 +99,11 @@ impl<'a> Dataset<'a> {
         self.weights.as_deref()
     }
 
+    /// The rows whose weight is not zero, rising.
+    pub(crate) fn rows_with_weight(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.rows()).filter(|&row| self.weights().is_none_or(|weights| weights[row] > 0.0))
+    }
+
     /// A number for each row's group, if the rows were grouped.
     pub fn groups(&self) -> Option<&[u32]> {
         self.groups.as_deref()

@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::column::encode;
+use super::power_of_two_scale;
 use crate::error::ensure_data;
 use crate::limits::MAX_TARGET;
 use crate::{Error, Result};
@@ -217,6 +218,12 @@ impl<'a> Target<'a> {
 }
 
 impl Truth<'_> {
+    /// What regression targets are multiplied by before they are squared, so that the squares stay finite.
+    pub fn scale_of(truths: &[Self]) -> f64 {
+        let magnitudes = truths.iter().filter_map(Self::values).flatten().map(|value| value.abs());
+        magnitudes.reduce(f64::max).map_or(1.0, power_of_two_scale)
+    }
+
     #[inline]
     pub fn classes(&self) -> Option<&[u32]> {
         match self {

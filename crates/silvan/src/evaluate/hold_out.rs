@@ -86,10 +86,6 @@ impl Dataset<'_> {
         vec![false; (0..self.rows()).map(|row| self.group_of(row) + 1).max().unwrap_or(0)]
     }
 
-    fn rows_with_weight(&self) -> impl Iterator<Item = usize> {
-        (0..self.rows()).filter(|&row| self.weights().is_none_or(|weights| weights[row] > 0.0))
-    }
-
     /// Holds out these rows, and all others of their groups.
     fn with_whole_groups(&self, held: &[usize]) -> HoldOut {
         let mut is_held = self.group_flags();

@@ -1,6 +1,6 @@
 //! Squared error, which for classes is the Brier loss, at a scale where no square overflows.
 
-use crate::data::{Dataset, Truth, power_of_two_scale};
+use crate::data::{Dataset, Truth};
 use crate::model::{Answers, Profile};
 
 /// The loss of predictions of some rows, summed over the outputs.
@@ -14,8 +14,7 @@ pub(crate) struct SquaredLoss<'a> {
 impl<'a> SquaredLoss<'a> {
     /// `truths` are aligned to `profile`, and hold none but its classes.
     pub fn new(profile: &'a Profile, truths: &'a [Truth<'a>]) -> Self {
-        let magnitudes = truths.iter().filter_map(Truth::values).flatten().map(|value| value.abs());
-        Self { profile, truths, scale: magnitudes.reduce(f64::max).map_or(1.0, power_of_two_scale) }
+        Self { profile, truths, scale: Truth::scale_of(truths) }
     }
 
     /// Calls `take` with each slot of a row's right answer that may not be zero, and its value.

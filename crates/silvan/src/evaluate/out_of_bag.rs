@@ -84,8 +84,7 @@ impl OutOfBag<'_> {
 
     /// The refusals of [`Self::evaluate`], for callers that score the predictions themselves.
     pub fn check_coverage(&self) -> Result<()> {
-        let has_weight = |row: &usize| self.data.weights().is_none_or(|weights| weights[*row] > 0.0);
-        let (rows, width) = ((0..self.data.rows()).filter(has_weight), self.predictions.width());
+        let (rows, width) = (self.data.rows_with_weight(), self.predictions.width());
         let was_left_out = |row: usize| !self.predictions.values()[row * width].is_nan();
         if !rows.clone().any(was_left_out) {
             return Err(Error::NoOutOfBag("every tree drew every row".into()));

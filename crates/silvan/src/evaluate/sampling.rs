@@ -6,8 +6,7 @@ use crate::sample::Random;
 impl Dataset<'_> {
     /// At most `count` distinct rows, rising. Every row that has any weight is equally likely.
     pub fn sample_rows(&self, count: usize, seed: u64) -> Vec<usize> {
-        let mut rows: Vec<usize> = (0..self.rows()).collect();
-        rows.retain(|&row| self.weights().is_none_or(|weights| weights[row] > 0.0));
+        let mut rows: Vec<usize> = self.rows_with_weight().collect();
         Random::new(seed).sample(&mut rows, count);
         rows.sort_unstable();
         rows

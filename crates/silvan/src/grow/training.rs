@@ -4,7 +4,7 @@ use super::labels::quantize;
 use super::plan::Plan;
 use crate::Result;
 use crate::data::ranked::RankedTable;
-use crate::data::{Table, Truth, power_of_two_scale};
+use crate::data::{Table, Truth};
 
 use crate::model::Profile;
 use crate::run::Job;
@@ -38,8 +38,7 @@ impl<'a> Training<'a> {
             || RankedTable::new(table, &profile.schema, plan.tries, job),
             || line_up(&truths[0], table.rows()),
         );
-        let magnitudes = truths.iter().filter_map(Truth::values).flatten().map(|value| value.abs());
-        let target_scale = magnitudes.reduce(f64::max).map_or(1.0, power_of_two_scale);
+        let target_scale = Truth::scale_of(truths);
         Ok(Self { plan, profile, job, table: ranked?, truths, target_scale, order, labels })
     }
 
