@@ -7,9 +7,10 @@ use fearless_simd::Simd;
 use super::ranking::Ranker;
 use super::{Column, Float, Floats, Schema, Sparse, Storage, Table, with_floats};
 use crate::kernels::carried::CarriedRanks;
+use crate::kernels::cohort::{Across, Cohort};
 use crate::kernels::gather::{DenseRanks, PackedColumn};
 use crate::kernels::memory::{prefetch, zeros};
-use crate::kernels::rows::Rows;
+use crate::kernels::rows::{Ids, Rows};
 use crate::run::{Job, share_out};
 use crate::{Error, Result};
 
@@ -24,6 +25,7 @@ pub(crate) struct RankedTable {
     pub values: Vec<Floats<'static>>,
     /// The rank of a gap in each feature, which is above all others.
     pub missing: Vec<i32>,
+    pub has_gaps: bool,
     ranks: Ranks,
 }
 
@@ -42,6 +44,7 @@ struct SparseColumn {
 struct Ranked<C> {
     values: Floats<'static>,
     missing: i32,
+    has_gaps: bool,
     column: C,
 }
 
@@ -78,8 +81,9 @@ impl RankedTable {
     }
 
     fn collect<C>(ranked: Vec<Ranked<C>>, store: impl FnOnce(Vec<C>) -> Ranks) -> Self {
+        let has_gaps = ranked.iter().any(|ranked| ranked.has_gaps);
         let (values, missing, columns) = ranked.into_iter().map(|r| (r.values, r.missing, r.column)).collect();
-        Self { values, missing, ranks: store(columns) }
+        Self { values, missing, has_gaps, ranks: store(columns) }
     }
 
     /// Writes the ranks of a node's rows, and perhaps a few more, to a slot of `out` for each feature.
@@ -100,6 +104,31 @@ impl RankedTable {
                 let slots = features.iter().zip(out.chunks_mut(slot_len));
                 slots.for_each(|(&feature, slot)| columns[feature].gather(rows, node.clone(), slot));
             }
+        }
+    }
+
+    /// Does what the gathers of one cohort share.
+    #[inline(always)]
+    pub fn prepare_across<S: Simd>(&self, rows: &Rows, cohort: &Cohort<S>, ids: &mut Ids<S>) {
+        if let Ranks::Dense(_) = self.ranks {
+            ids.read(rows, cohort);
+        }
+    }
+
+    /// Reads one feature for each node of a cohort, unless the table is sparse.
+    #[inline(always)]
+    pub fn gather_across<S: Simd>(
+        &self,
+        features: S::i32s,
+        rows: &Rows,
+        ids: &Ids<S>,
+        cohort: &Cohort<S>,
+        out: &mut Across<S>,
+    ) {
+        match &self.ranks {
+            Ranks::Carried(ranks) => ranks.unpack_across(features, rows, cohort, out),
+            Ranks::Dense(ranks) => ranks.gather_across(features, ids, cohort, out),
+            Ranks::Sparse(_) => unreachable!("the nodes of a sparse table are searched alone"),
         }
     }
 
@@ -169,7 +198,7 @@ impl SparseColumn {
 
 fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker) -> Ranked<PackedColumn> {
     let values = ranker.rank(values);
-    Ranked { missing: values.len() as i32, column: PackedColumn::new(&ranker.ranks), values }
+    Ranked { missing: values.len() as i32, has_gaps: ranker.has_gaps, column: PackedColumn::new(&ranker.ranks), values }
 }
 
 fn rank_columns(columns: &[Column], job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
@@ -180,7 +209,12 @@ fn rank_columns(columns: &[Column], job: &Job) -> Result<Vec<Ranked<PackedColumn
             Column::Categorical { codes, levels } => {
                 let missing = levels.len() as u32;
                 let ranks: Vec<u32> = codes.iter().map(|&code| code.min(missing)).collect();
-                Ranked { values: Vec::<f32>::new().into(), missing: missing as i32, column: PackedColumn::new(&ranks) }
+                Ranked {
+                    values: Vec::<f32>::new().into(),
+                    missing: missing as i32,
+                    has_gaps: ranks.contains(&missing),
+                    column: PackedColumn::new(&ranks),
+                }
             }
         })
     };
@@ -219,7 +253,7 @@ fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<Ranked<Sp
         let values = ranker.rank(&cells);
         let entries = rows.iter().zip(&ranker.ranks).map(|(&row, &rank)| (row as i32, rank as i32)).collect();
         let column = SparseColumn { zero: ranker.ranks[cells.len() - 1] as i32, entries };
-        Ok(Ranked { missing: values.len() as i32, values, column })
+        Ok(Ranked { missing: values.len() as i32, has_gaps: ranker.has_gaps, values, column })
     };
     share_out(0..width, Ranker::default, rank)
 }

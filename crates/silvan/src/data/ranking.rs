@@ -16,6 +16,7 @@ const EMPTY: u64 = u64::MAX;
 pub(crate) struct Ranker {
     /// The last column's ranks. A gap ranks just above the greatest value.
     pub ranks: Vec<u32>,
+    pub has_gaps: bool,
     slots: Vec<u64>,
     slot_ranks: Vec<u32>,
     pairs: Vec<u64>,
@@ -30,7 +31,7 @@ impl Ranker {
         }
         self.ranks.resize(values.len(), 0);
         let mut distinct = self.by_hashing(values).unwrap_or_else(|| self.by_sorting(values));
-        distinct.pop_if(|last| last.widen().is_nan());
+        self.has_gaps = distinct.pop_if(|last| last.widen().is_nan()).is_some();
         distinct.shrink_to_fit();
         T::wrap(Cow::Owned(distinct))
     }

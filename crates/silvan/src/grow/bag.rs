@@ -9,9 +9,10 @@ use super::orders::{LevelSums, TreeOrder};
 use super::training::Training;
 use super::weights::{Factors, Weighting, balancing_factors};
 use crate::data::Floats;
+use crate::kernels::cohort::{Across, Cohort};
 use crate::kernels::memory::zeros;
-use crate::kernels::rows::Rows;
-use crate::kernels::vector::PADDING;
+use crate::kernels::rows::{Ids, Rows};
+use crate::kernels::vector::{PADDING, lanes};
 use crate::sample::{Purpose, mix};
 
 pub(super) struct Bag<'t> {
@@ -121,6 +122,17 @@ impl<'t> Bag<'t> {
         for (slot, &feature) in features.iter().enumerate().filter(|_| !self.orders.is_empty()) {
             if let Some(order) = &self.orders[feature] {
                 order.rank_codes(&mut out[slot * slot_len..], node.len());
+            }
+        }
+    }
+
+    /// Reads one feature for each node of a cohort.
+    #[inline(always)]
+    pub fn gather_across<S: Simd>(&self, features: S::i32s, cohort: &Cohort<S>, ids: &Ids<S>, out: &mut Across<S>) {
+        self.training.table.gather_across(features, &self.rows, ids, cohort, out);
+        for lane in (0..lanes::<S>()).filter(|_| !self.orders.is_empty()) {
+            if let Some(order) = &self.orders[features[lane] as usize] {
+                out[..cohort.longest()].iter_mut().for_each(|codes| codes[lane] = order.rank(codes[lane]));
             }
         }
     }

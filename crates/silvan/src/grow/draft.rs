@@ -14,6 +14,7 @@ pub(super) struct Draft {
     pub level_splits: Vec<LevelSplit>,
     /// By node; empty until a monotonic constraint sets some.
     bounds: Vec<Bounds>,
+    spare: Spare,
 }
 
 #[derive(Clone, Copy)]
@@ -93,27 +94,88 @@ impl Draft {
         self.level_splits.extend(subtree.level_splits);
     }
 
-    /// The same tree, numbered as depth-first growth would number it, with the `collapsed` nodes turned into leaves.
-    pub fn renumbered(&self, collapsed: impl IntoIterator<Item = usize>) -> Self {
-        let mut split_of = vec![None; self.nodes()];
-        self.splits.iter().for_each(|split| split_of[split.node as usize] = Some(split));
-        collapsed.into_iter().for_each(|node| split_of[node] = None);
-        let (mut draft, mut pending) = (Self::default(), vec![(0, 0)]);
-        draft.add_node(self.rows(0));
-        while let Some((old, node)) = pending.pop() {
-            if !self.bounds.is_empty() {
-                draft.set_bounds(node, self.bounds(old));
+    /// Turns these nodes into leaves.
+    pub fn collapse(&mut self, nodes: impl IntoIterator<Item = usize>) {
+        let mut is_gone = vec![false; self.nodes()];
+        nodes.into_iter().for_each(|node| is_gone[node] = true);
+        for split in self.splits.iter() {
+            if is_gone[split.node as usize] {
+                self.children(split).for_each(|child| is_gone[child as usize] = true);
             }
-            let Some(split) = split_of[old as usize] else { continue };
-            let (children, first_child, mut rule) = (self.children(split), draft.nodes() as u32, split.rule);
-            if let DraftRule::Levels(index) = &mut rule {
-                draft.level_splits.push(self.level_splits[*index as usize].clone());
-                *index = draft.level_splits.len() as u32 - 1;
-            }
-            children.clone().for_each(|child| draft.add_node(self.rows(child)));
-            pending.extend(children.zip(first_child..draft.nodes() as u32).rev());
-            draft.splits.push(DraftSplit { node, first_child, rule, ..*split });
         }
-        draft
+        self.splits.retain(|split| !is_gone[split.node as usize]);
+        self.renumber();
+    }
+
+    /// Numbers the nodes and orders the splits as plain depth-first growth would. Each split must follow its parent's.
+    pub fn renumber(&mut self) {
+        let Spare { mut places, mut rows, mut splits } = std::mem::take(&mut self.spare);
+        places.clear();
+        places.resize(self.nodes(), Place::default());
+        for split in self.splits.iter().rev() {
+            let mut below = Place { node: 0, split: 1, first_child: 0 };
+            self.children(split).for_each(|child| below = below.after(places[child as usize], 1));
+            places[split.node as usize] = below;
+        }
+        rows.resize(places[0].first_child as usize + 1, [0; 2]);
+        splits.clone_from(&self.splits);
+        (rows[0], places[0]) = (self.rows[0], Place { node: 0, split: 0, first_child: 1 });
+        for split in &self.splits {
+            let (Place { node, split: index, first_child }, children) =
+                (places[split.node as usize], self.children(split));
+            splits[index as usize] = DraftSplit { node, first_child, ..*split };
+            let mut next =
+                Place { node: first_child, split: index + 1, first_child: first_child + children.len() as u32 };
+            for child in children.map(|child| child as usize) {
+                rows[next.node as usize] = self.rows[child];
+                next = next.after(std::mem::replace(&mut places[child], next), 0);
+            }
+        }
+        if !self.bounds.is_empty() {
+            let mut bounds = vec![UNBOUNDED; rows.len()];
+            let nodes = self.splits.iter().flat_map(|split| self.children(split));
+            nodes.for_each(|node| bounds[places[node as usize].node as usize] = self.bounds(node));
+            self.bounds = bounds;
+        }
+        let level_splits = std::mem::take(&mut self.level_splits);
+        for split in splits.iter_mut().take_while(|_| !level_splits.is_empty()) {
+            if let DraftRule::Levels(index) = &mut split.rule {
+                self.level_splits.push(level_splits[*index as usize].clone());
+                *index = self.level_splits.len() as u32 - 1;
+            }
+        }
+        self.spare = Spare {
+            places,
+            rows: std::mem::replace(&mut self.rows, rows),
+            splits: std::mem::replace(&mut self.splits, splits),
+        };
+    }
+}
+
+/// What renumbering keeps from one tree to the next.
+#[derive(Default)]
+struct Spare {
+    places: Vec<Place>,
+    rows: Vec<[u32; 2]>,
+    splits: Vec<DraftSplit>,
+}
+
+/// The numbers of a node, its split and its first child. Until those are known, the splits and nodes below it.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    node: u32,
+    split: u32,
+    first_child: u32,
+}
+
+impl Place {
+    /// The place that follows a subtree of this `size`, and `extra` nodes.
+    #[inline(always)]
+    fn after(self, size: Self, extra: u32) -> Self {
+        Self {
+            node: self.node + 1,
+            split: self.split + size.split,
+            first_child: self.first_child + size.first_child + extra,
+        }
     }
 }

@@ -24,8 +24,13 @@ impl TreeOrder {
     #[inline(always)]
     pub fn rank_codes(&self, codes: &mut [i32], len: usize) {
         for group in codes[..len.next_multiple_of(4)].as_chunks_mut::<4>().0 {
-            group.iter_mut().for_each(|code| *code = self.ranks.get(*code as usize).copied().unwrap_or(0));
+            group.iter_mut().for_each(|code| *code = self.rank(*code));
         }
+    }
+
+    #[inline(always)]
+    pub fn rank(&self, code: i32) -> i32 {
+        self.ranks.get(code as usize).copied().unwrap_or(0)
     }
 }
 

@@ -8,9 +8,10 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
+use super::cohort::{Across, Cohort};
 use super::gather::PackedColumn;
 use super::rows::Rows;
-use super::vector::lanes;
+use super::vector::{MOST_LANES, lanes};
 
 /// Each thread holds two copies of the words.
 const MOST_WORDS: usize = 16;
@@ -74,6 +75,22 @@ impl CarriedRanks {
                 ((S::i32s::from_slice(simd, words) >> shift) & mask).store_slice(out);
             }
         }
+    }
+
+    /// Reads one feature for each node of a cohort.
+    #[inline(always)]
+    pub fn unpack_across<S: Simd>(&self, features: S::i32s, rows: &Rows, cohort: &Cohort<S>, out: &mut Across<S>) {
+        let (mut words, mut shifts, mut masks) = ([0; MOST_LANES], features, features);
+        for lane in 0..lanes::<S>() {
+            let Field { word, shift, mask } = self.fields[features[lane] as usize];
+            (words[lane], shifts[lane], masks[lane]) = (word, shift as i32, mask);
+        }
+        rows.read_carried_across(cohort, words, out);
+        cohort.tidy(
+            out,
+            #[inline(always)]
+            |words| (words >> shifts) & masks,
+        );
     }
 }
 

@@ -33,14 +33,14 @@ pub(crate) struct Gain<S: Simd> {
 
 impl<S: Simd> Gain<S> {
     #[inline(always)]
-    pub fn new(simd: S, impurity: Impurity, left_weight: S::i32s, weight: i32) -> Self {
+    pub fn new(simd: S, impurity: Impurity, left_weight: S::i32s, weight: S::i32s) -> Self {
         let (left, right) = sides::<S>(left_weight, weight);
         let zero = S::f32s::splat(simd, 0.0);
         Self { impurity, left, right, terms: zero, differences: zero }
     }
 
     #[inline(always)]
-    pub fn add_channel(&mut self, left_sum: S::i32s, total: i32) {
+    pub fn add_channel(&mut self, left_sum: S::i32s, total: S::i32s) {
         let (left, right) = sides::<S>(left_sum, total);
         let difference = left * self.right - right * self.left;
         self.differences += difference;
@@ -50,7 +50,7 @@ impl<S: Simd> Gain<S> {
     /// The scores, which are the gains times a factor that is the same throughout a node. The arguments describe the
     /// class that was not added as a channel; only entropy needs them.
     #[inline(always)]
-    pub fn finish(self, left_sum: S::i32s, total: i32) -> S::f32s {
+    pub fn finish(self, left_sum: S::i32s, total: S::i32s) -> S::f32s {
         let terms = match self.impurity {
             Impurity::Variance | Impurity::Poisson => self.terms,
             _ => self.terms + self.term(left_sum, total, -self.differences),
@@ -66,11 +66,12 @@ impl<S: Simd> Gain<S> {
     }
 
     #[inline(always)]
-    fn term(&self, left_sum: S::i32s, total: i32, difference: S::f32s) -> S::f32s {
+    fn term(&self, left_sum: S::i32s, total: S::i32s, difference: S::f32s) -> S::f32s {
         match self.impurity {
             Impurity::Gini | Impurity::Variance => difference * difference,
             Impurity::Entropy | Impurity::Poisson => {
-                let ((left, right), excess) = (sides::<S>(left_sum, total), difference * (1.0 / total as f32));
+                let ((left, right), excess) =
+                    (sides::<S>(left_sum, total), difference * total.to_float::<S::f32s>().recip());
                 left * ln_1p::<S>(excess / self.left) + right * ln_1p::<S>(-excess / self.right)
             }
         }
@@ -78,8 +79,31 @@ impl<S: Simd> Gain<S> {
 }
 
 #[inline(always)]
-fn sides<S: Simd>(left: S::i32s, total: i32) -> (S::f32s, S::f32s) {
-    (left.to_float(), (-left + total).to_float())
+fn sides<S: Simd>(left: S::i32s, total: S::i32s) -> (S::f32s, S::f32s) {
+    (left.to_float(), (total - left).to_float())
+}
+
+/// Scores cuts from words that hold a weight in their low `bits`, and one channel above it.
+#[inline(always)]
+pub(crate) fn score_words<S: Simd>(simd: S, impurity: Impurity, left: S::i32s, total: S::i32s, bits: u32) -> S::f32s {
+    let [(left_weight, left_sum), (weight, sum)] =
+        [(left & ((1 << bits) - 1), left >> bits), (total & ((1 << bits) - 1), total >> bits)];
+    let mut gain = Gain::new(simd, impurity, left_weight, weight);
+    gain.add_channel(left_sum, sum);
+    gain.finish(left_weight - left_sum, weight - sum)
+}
+
+/// Gini scores at a cost that does not grow with the classes. From its low end, a word holds the weight in `bits`,
+/// and in twice as many each `Σ L·(L + R)` and `Σ L²` over the classes. Up to 6 bits, every step is exact.
+#[inline(always)]
+pub(crate) fn gini_of_moments<S: Simd>(left: S::i32s, total: S::i32s, bits: u32) -> S::f32s {
+    let (weight, whole): (S::f32s, S::f32s) =
+        ((total & ((1 << bits) - 1)).to_float(), (total >> (3 * bits)).to_float());
+    let (own, squares): (S::f32s, S::f32s) = ((left & ((1 << bits) - 1)).to_float(), (left >> (3 * bits)).to_float());
+    let products: S::f32s = (left >> bits & ((1 << (2 * bits)) - 1)).to_float();
+    let terms = weight * (weight * squares - own * products) - own * (weight * products - own * whole);
+    let product = own * (weight - own);
+    product.simd_gt(0.0).select(terms / product, S::f32s::splat(terms.token(), BLOCKED))
 }
 
 /// `ln(1 + x)`, accurate for small `x` and finite at −1.
@@ -99,8 +123,8 @@ fn ln_1p<S: Simd>(x: S::f32s) -> S::f32s {
 
 /// The best score so far in each lane, and the lowest cut that gave it.
 pub(crate) struct Best<S: Simd> {
-    scores: S::f32s,
-    cuts: S::i32s,
+    pub scores: S::f32s,
+    pub cuts: S::i32s,
 }
 
 impl<S: Simd> Best<S> {
@@ -173,10 +197,10 @@ mod tests {
     use crate::kernels::supported_levels;
 
     fn score<S: Simd>(simd: S, impurity: Impurity, left: [i32; 3], totals: [i32; 3]) -> f32 {
-        let mut gain = Gain::new(simd, impurity, splat(simd, left.iter().sum()), totals.iter().sum());
-        gain.add_channel(splat(simd, left[1]), totals[1]);
-        gain.add_channel(splat(simd, left[2]), totals[2]);
-        gain.finish(splat(simd, left[0]), totals[0])[0]
+        let mut gain = Gain::new(simd, impurity, splat(simd, left.iter().sum()), splat(simd, totals.iter().sum()));
+        gain.add_channel(splat(simd, left[1]), splat(simd, totals[1]));
+        gain.add_channel(splat(simd, left[2]), splat(simd, totals[2]));
+        gain.finish(splat(simd, left[0]), splat(simd, totals[0]))[0]
     }
 
     /// Weight times impurity, in the unit of the scores.

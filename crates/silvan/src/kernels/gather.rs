@@ -6,10 +6,13 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
+use super::cohort::{Across, Cohort, SMALL};
 use super::memory::{CACHE_LINE, prefetch, zeros};
-use super::rows::Rows;
+use super::rows::{Ids, Rows};
+use super::vector::{MOST_LANES, lanes};
 
 const WORD: usize = size_of::<u32>();
 const ROWS_PER_BLOCK: usize = 64;
@@ -164,6 +167,31 @@ impl DenseRanks {
             }
         }
     }
+
+    /// Reads one feature for each node of a cohort.
+    #[inline(always)]
+    pub fn gather_across<S: Simd>(&self, features: S::i32s, ids: &Ids<S>, cohort: &Cohort<S>, out: &mut Across<S>) {
+        assert!(ids.bound() <= self.rows);
+        let (mut places, mut masks) = ([(std::ptr::null(), 0); MOST_LANES], features);
+        for (lane, place) in places[..lanes::<S>()].iter_mut().enumerate() {
+            let field = self.fields[features[lane] as usize];
+            masks[lane] = field.mask as i32;
+            *place = if self.reads_by_row(SMALL) {
+                (self.by_row.as_ptr().wrapping_add(field.offset as usize), self.stride)
+            } else {
+                let column = &self.by_column[features[lane] as usize];
+                (column.bytes.as_ptr(), column.width)
+            };
+        }
+        for (out, ids) in out[..cohort.longest()].iter_mut().zip(ids.rows()) {
+            // SAFETY: every id is below its bound, and so names a row, of the table or of the column.
+            *out = S::i32s::from_fn(
+                features.token(),
+                #[inline(always)]
+                |lane| unsafe { read(places[lane].0, places[lane].1, ids[lane]) } as i32,
+            ) & masks;
+        }
+    }
 }
 
 /// # Safety
@@ -173,9 +201,17 @@ impl DenseRanks {
 unsafe fn read_group(first: *const u8, stride: usize, mask: u32, ids: &[i32; GROUP], out: &mut [i32]) {
     for (out, &id) in out.iter_mut().zip(ids) {
         // SAFETY: the caller's promise.
-        let word = unsafe { first.add(id as u32 as usize * stride).cast::<u32>().read_unaligned() };
-        *out = (u32::from_le(word) & mask) as i32;
+        *out = (unsafe { read(first, stride, id) } & mask) as i32;
     }
+}
+
+/// # Safety
+///
+/// As for [`read_group`].
+#[inline(always)]
+unsafe fn read(first: *const u8, stride: usize, id: i32) -> u32 {
+    // SAFETY: the caller's promise.
+    u32::from_le(unsafe { first.add(id as u32 as usize * stride).cast::<u32>().read_unaligned() })
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@
 
 pub(crate) mod bins;
 pub(crate) mod carried;
+pub(crate) mod cohort;
 pub(crate) mod gain;
 pub(crate) mod gather;
 pub(crate) mod keys;

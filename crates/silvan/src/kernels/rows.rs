@@ -1,11 +1,14 @@
 //! The rows of the tree being grown. Each node owns a range of them, which a stable partition divides.
 
+#![allow(unsafe_code)]
+
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::cohort::{Across, Cohort};
 use super::memory::zeros;
-use super::vector::{PADDING, indices, lanes, load, splat, steps, store, within};
+use super::vector::{MOST_LANES, PADDING, indices, lanes, load, splat, steps, within};
 
 const IDS: usize = 0;
 const COUNTS: usize = 1;
@@ -13,9 +16,12 @@ const LABELS: usize = 2;
 const CARRIED: usize = 3;
 
 pub(crate) struct Rows {
-    /// Ids, counts, labels and any carried words, each with padding. Every id is below `id_bound`, which `gather` relies on.
-    arrays: Vec<Vec<i32>>,
-    spare: Vec<Vec<i32>>,
+    /// Ids, counts, labels and any carried words, each `stride` long with its padding. Every id is below `id_bound`,
+    /// which `gather` relies on.
+    cells: Vec<i32>,
+    spare: Vec<i32>,
+    arrays: usize,
+    stride: usize,
     len: usize,
     id_bound: usize,
     /// Where each id lies, if that is tracked.
@@ -26,6 +32,36 @@ pub(crate) struct Rows {
 pub(crate) struct Excerpt {
     arrays: Vec<Vec<i32>>,
     id_bound: usize,
+}
+
+/// The ids of a cohort's rows, all below a bound.
+pub(crate) struct Ids<S: Simd> {
+    rows: Across<S>,
+    bound: usize,
+}
+
+impl<S: Simd> Ids<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { rows: [splat(simd, 0); _], bound: 1 }
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, rows: &Rows, cohort: &Cohort<S>) {
+        cohort.read(rows.ids(), |_| 0, &mut self.rows);
+        cohort.tidy(&mut self.rows, |ids| ids);
+        self.bound = self.bound.max(rows.id_bound);
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> &Across<S> {
+        &self.rows
+    }
+
+    #[inline(always)]
+    pub fn bound(&self) -> usize {
+        self.bound
+    }
 }
 
 /// Which rows go left: those whose rank is at most `cut`, or equal to `also`.
@@ -48,21 +84,23 @@ pub(crate) struct Parted {
 impl Rows {
     pub fn new(id_bound: usize, carried: usize, track_places: bool) -> Self {
         assert!(id_bound > 0);
-        let arrays = || (0..CARRIED + carried).map(|_| zeros(id_bound + PADDING)).collect();
+        // The odd cache line keeps the arrays from competing for the same cache sets.
+        let (arrays, stride) = (CARRIED + carried, (id_bound + PADDING).next_multiple_of(32) + 16);
         let places = vec![u32::MAX; if track_places { id_bound } else { 0 }];
-        Self { arrays: arrays(), spare: arrays(), len: 0, id_bound, places }
+        Self { cells: zeros(arrays * stride), spare: zeros(arrays * stride), arrays, stride, len: 0, id_bound, places }
     }
 
     /// Takes each row's id, count and label, and keeps the rows whose count is positive, with their `words`.
     #[inline]
     pub fn fill(&mut self, rows: impl Iterator<Item = (u32, i32, i32)>, words: &[Vec<i32>]) {
-        let ([ids, counts, labels, carried @ ..], mut len) = (&mut self.arrays[..], 0) else { return };
+        let (mut arrays, mut len) = (self.cells.chunks_exact_mut(self.stride), 0);
+        let [Some(ids), Some(counts), Some(labels)] = [(); CARRIED].map(|()| arrays.next()) else { return };
         for (id, count, label) in rows {
             assert!((id as usize) < self.id_bound);
             (ids[len], counts[len], labels[len]) = (id as i32, count, label);
             len += usize::from(count > 0);
         }
-        for (carried, words) in carried.iter_mut().zip(words) {
+        for (carried, words) in arrays.zip(words) {
             carried.iter_mut().zip(&ids[..len]).for_each(|(word, &id)| *word = words[id as usize]);
         }
         self.len = len;
@@ -79,33 +117,55 @@ impl Rows {
         self.id_bound
     }
 
+    #[inline(always)]
+    fn array(&self, index: usize) -> &[i32] {
+        &self.cells[index * self.stride..][..self.stride]
+    }
+
     /// Each row's index in the training table.
     #[inline(always)]
     pub fn ids(&self) -> &[i32] {
-        &self.arrays[IDS]
+        self.array(IDS)
     }
 
     /// How often each row was drawn.
     #[inline(always)]
     pub fn counts(&self) -> &[i32] {
-        &self.arrays[COUNTS]
+        self.array(COUNTS)
     }
 
     /// Each row's class, or its target in fixed point.
     #[inline(always)]
     pub fn labels(&self) -> &[i32] {
-        &self.arrays[LABELS]
+        self.array(LABELS)
     }
 
     pub fn ids_and_labels_mut(&mut self, node: Range<usize>) -> (&[i32], &mut [i32]) {
-        let (before, after) = self.arrays.split_at_mut(LABELS);
-        (&before[IDS][node.clone()], &mut after[0][node])
+        let (before, after) = self.cells.split_at_mut(LABELS * self.stride);
+        (&before[..self.stride][node.clone()], &mut after[node])
     }
 
     /// One of the words of ranks that each row carries.
     #[inline(always)]
     pub fn carried(&self, word: usize) -> &[i32] {
-        &self.arrays[CARRIED + word]
+        self.array(CARRIED + word)
+    }
+
+    /// The counts of a cohort's rows, which are zero beyond each node, and their labels.
+    #[inline(always)]
+    pub fn read_across<S: Simd>(&self, cohort: &Cohort<S>, counts: &mut Across<S>, labels: &mut Across<S>) {
+        cohort.read(self.counts(), |_| 0, counts);
+        for (row, counts) in counts[..cohort.longest()].iter_mut().enumerate() {
+            *counts = cohort.has(row).select(*counts, splat(counts.token(), 0));
+        }
+        cohort.read(self.labels(), |_| 0, labels);
+        cohort.tidy(labels, |labels| labels);
+    }
+
+    /// One of the carried words for each node of a cohort.
+    #[inline(always)]
+    pub fn read_carried_across<S: Simd>(&self, cohort: &Cohort<S>, words: [usize; MOST_LANES], out: &mut Across<S>) {
+        cohort.read(&self.cells, |lane| (CARRIED + words[lane]) * self.stride, out);
     }
 
     /// Where a row lies, which is beyond every node if it was not drawn. Places must be tracked.
@@ -117,13 +177,13 @@ impl Rows {
     #[inline(always)]
     fn note_places(&mut self, node: Range<usize>) {
         if !self.places.is_empty() {
-            node.for_each(|place| self.places[self.arrays[IDS][place] as usize] = place as u32);
+            node.for_each(|place| self.places[self.cells[place] as usize] = place as u32);
         }
     }
 
     pub fn copy(&self, node: Range<usize>) -> Excerpt {
         Excerpt {
-            arrays: self.arrays.iter().map(|array| array[node.clone()].to_vec()).collect(),
+            arrays: (0..self.arrays).map(|index| self.array(index)[node.clone()].to_vec()).collect(),
             id_bound: self.id_bound,
         }
     }
@@ -132,14 +192,17 @@ impl Rows {
     pub fn replace(&mut self, start: usize, excerpt: &Excerpt) {
         assert!(excerpt.id_bound <= self.id_bound);
         let node = start..start + excerpt.arrays[IDS].len();
-        self.arrays.iter_mut().zip(&excerpt.arrays).for_each(|(array, part)| array[node.clone()].copy_from_slice(part));
+        self.cells
+            .chunks_exact_mut(self.stride)
+            .zip(&excerpt.arrays)
+            .for_each(|(array, part)| array[node.clone()].copy_from_slice(part));
         self.note_places(node);
     }
 
     /// Puts a node's rows in this order, which gives their present indices within the node.
     pub fn reorder(&mut self, node: Range<usize>, order: &[usize]) {
-        for (array, spare) in self.arrays.iter_mut().zip(&mut self.spare) {
-            let (array, spare) = (&mut array[node.clone()], &mut spare[..node.len()]);
+        for array in self.cells.chunks_exact_mut(self.stride) {
+            let (array, spare) = (&mut array[node.clone()], &mut self.spare[..node.len()]);
             spare.copy_from_slice(array);
             array.iter_mut().zip(order).for_each(|(out, &index)| *out = spare[index]);
         }
@@ -149,79 +212,127 @@ impl Rows {
     /// Moves a node's left rows before its right ones, keeping the order on both sides.
     #[inline(always)]
     pub fn partition<S: Simd>(&mut self, simd: S, node: Range<usize>, ranks: &[i32], boundary: Boundary) -> Parted {
-        let mut neighbours = Neighbours::new(simd, boundary);
-        let left_rows = if node.len() <= lanes::<S>() {
-            let left = neighbours.goes_left(load(simd, ranks, 0), within(simd, 0, node.len()));
-            let left_rows = left.to_bitmask().count_ones() as i32;
-            // Lanes beyond the node count as right, which leaves them where they are.
-            let after_left = indices(simd, 0).simd_ge(left_rows);
-            for array in &mut self.arrays {
-                let vector = load(simd, array, node.start);
-                store::<S>(vector.compress(!left).expand_merge(after_left, vector.compress(left)), array, node.start);
-            }
-            left_rows as usize
-        } else {
-            self.partition_vectors(simd, node.clone(), ranks, &mut neighbours)
-        };
-        self.note_places(node);
+        let mut neighbours = Neighbours::new(simd, splat(simd, boundary.cut), splat(simd, boundary.also));
+        let left_rows = self.divide(
+            simd,
+            node,
+            #[inline(always)]
+            |at, within| neighbours.goes_left(load(simd, ranks, at), within),
+        );
         let Neighbours { below, above, highest, .. } = neighbours;
         Parted { left_rows, below: below.reduce_max(), above: above.reduce_min(), highest: highest.reduce_max() }
     }
 
+    /// The same for a small node, given a bit for each row that goes left.
     #[inline(always)]
-    fn partition_vectors<S: Simd>(
+    pub fn arrange<S: Simd>(&mut self, simd: S, node: Range<usize>, sides: u32) {
+        self.divide(
+            simd,
+            node,
+            #[inline(always)]
+            |at, _| S::mask32s::from_bitmask(simd, u64::from(sides) >> at),
+        );
+    }
+
+    /// `goes_left` takes the start of a vector and its lanes within the node, and picks from those.
+    #[inline(always)]
+    fn divide<S: Simd>(
         &mut self,
         simd: S,
         node: Range<usize>,
-        ranks: &[i32],
-        neighbours: &mut Neighbours<S>,
+        mut goes_left: impl FnMut(usize, S::mask32s) -> S::mask32s,
     ) -> usize {
-        let mut left_rows = 0;
-        let whole = node.len() / lanes::<S>() * lanes::<S>();
-        for at in steps::<S>(whole) {
-            let left = neighbours.goes_left(load(simd, ranks, at), within(simd, 0, lanes::<S>()));
-            for (array, spare) in self.arrays.iter_mut().zip(&mut self.spare) {
-                let vector = load(simd, array, node.start + at);
-                store::<S>(vector.compress(left), array, node.start + left_rows);
-                store::<S>(vector.compress(!left), spare, at - left_rows);
+        assert!(node.start <= node.end && node.end <= self.id_bound);
+        let (len, mut left_rows, stride) = (node.len(), 0, self.stride);
+        let (cells, spare) = (self.cells[node.start..].as_mut_ptr(), self.spare.as_mut_ptr());
+        let (arrays, count) = ((0..self.arrays).map(move |array| array * stride), |mask: S::mask32s| {
+            mask.to_bitmask().count_ones() as usize
+        });
+        // SAFETY: in every array, and in its spare, each vector begins at most one vector past the node's length,
+        // and so ends within the padding.
+        unsafe {
+            if len <= lanes::<S>() {
+                let left = goes_left(0, within(simd, 0, len));
+                left_rows = count(left);
+                // Lanes beyond the node count as right, which leaves them where they are.
+                let after_left = indices(simd, 0).simd_ge(left_rows as i32);
+                for array in arrays {
+                    let vector = read(simd, cells.add(array));
+                    write::<S>(
+                        vector.compress(!left).expand_merge(after_left, vector.compress(left)),
+                        cells.add(array),
+                    );
+                }
+            } else {
+                let whole = len / lanes::<S>() * lanes::<S>();
+                for at in steps::<S>(whole) {
+                    let left = goes_left(at, within(simd, 0, lanes::<S>()));
+                    for array in arrays.clone() {
+                        let vector = read(simd, cells.add(array + at));
+                        write::<S>(vector.compress(left), cells.add(array + left_rows));
+                        write::<S>(vector.compress(!left), spare.add(array + at - left_rows));
+                    }
+                    left_rows += count(left);
+                }
+                let (left, before) = (goes_left(whole, within(simd, whole, len)), left_rows);
+                left_rows += count(left);
+                for array in arrays {
+                    let (vector, following) =
+                        (read(simd, cells.add(array + whole)), read(simd, cells.add(array + len)));
+                    write::<S>(vector.compress(left), cells.add(array + before));
+                    write::<S>(vector.compress(!left), spare.add(array + whole - before));
+                    for at in steps::<S>(len - left_rows) {
+                        write::<S>(read(simd, spare.add(array + at)), cells.add(array + left_rows + at));
+                    }
+                    write::<S>(following, cells.add(array + len));
+                }
             }
-            left_rows += left.to_bitmask().count_ones() as usize;
         }
-        let left = neighbours.goes_left(load(simd, ranks, whole), within(simd, whole, node.len()));
-        let all_left = left_rows + left.to_bitmask().count_ones() as usize;
-        for (array, spare) in self.arrays.iter_mut().zip(&mut self.spare) {
-            let (vector, following) = (load(simd, array, node.start + whole), load(simd, array, node.end));
-            store::<S>(vector.compress(left), array, node.start + left_rows);
-            store::<S>(vector.compress(!left), spare, whole - left_rows);
-            for at in steps::<S>(node.len() - all_left) {
-                store::<S>(load(simd, spare, at), array, node.start + all_left + at);
-            }
-            store::<S>(following, array, node.end);
-        }
-        all_left
+        self.note_places(node);
+        left_rows
     }
 }
 
-struct Neighbours<S: Simd> {
-    boundary: Boundary,
-    below: S::i32s,
-    above: S::i32s,
-    highest: S::i32s,
+/// # Safety
+///
+/// A vector lies at `from`.
+#[inline(always)]
+unsafe fn read<S: Simd>(simd: S, from: *const i32) -> S::i32s {
+    // SAFETY: the caller's promise.
+    S::i32s::from_slice(simd, unsafe { std::slice::from_raw_parts(from, lanes::<S>()) })
+}
+
+/// # Safety
+///
+/// A vector lies at `to`, and nothing else refers to it.
+#[inline(always)]
+unsafe fn write<S: Simd>(vector: S::i32s, to: *mut i32) {
+    // SAFETY: the caller's promise.
+    vector.store_slice(unsafe { std::slice::from_raw_parts_mut(to, lanes::<S>()) });
+}
+
+/// Tells the sides of ranks by a [`Boundary`] in each lane, and notes what a [`Parted`] reports.
+pub(crate) struct Neighbours<S: Simd> {
+    pub cut: S::i32s,
+    pub also: S::i32s,
+    pub below: S::i32s,
+    pub above: S::i32s,
+    pub highest: S::i32s,
 }
 
 impl<S: Simd> Neighbours<S> {
     #[inline(always)]
-    fn new(simd: S, boundary: Boundary) -> Self {
-        Self { boundary, below: splat(simd, -1), above: splat(simd, i32::MAX), highest: splat(simd, -1) }
+    pub fn new(simd: S, cut: S::i32s, also: S::i32s) -> Self {
+        Self { cut, also, below: splat(simd, -1), above: splat(simd, i32::MAX), highest: splat(simd, -1) }
     }
 
     #[inline(always)]
-    fn goes_left(&mut self, ranks: S::i32s, within: S::mask32s) -> S::mask32s {
-        let low = ranks.simd_le(self.boundary.cut);
+    pub fn goes_left(&mut self, ranks: S::i32s, within: S::mask32s) -> S::mask32s {
+        let low = ranks.simd_le(self.cut);
         self.below = (low & within).select(self.below.max(ranks), self.below);
         self.above = (!low & within).select(self.above.min(ranks), self.above);
         self.highest = within.select(self.highest.max(ranks), self.highest);
-        (low | ranks.simd_eq(self.boundary.also)) & within
+        (low | ranks.simd_eq(self.also)) & within
     }
 }
 

@@ -8,7 +8,9 @@ use fearless_simd::prelude::*;
 /// The elements that must follow the true length: two of the widest vectors.
 pub(crate) const PADDING: usize = 32;
 
-const INDICES: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+pub(crate) const MOST_LANES: usize = 16;
+
+const INDICES: [i32; MOST_LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 #[inline(always)]
 pub(crate) fn lanes<S: Simd>() -> usize {
@@ -48,6 +50,23 @@ pub(crate) fn within<S: Simd>(simd: S, at: usize, len: usize) -> S::mask32s {
     indices(simd, 0).simd_lt(len as i32 - at as i32)
 }
 
+/// The places of a mask's set bits, rising.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(place)
+    })
+}
+
+/// The number of bits in each positive value.
+#[inline(always)]
+pub(crate) fn bit_lengths<S: Simd>(values: S::i32s) -> S::i32s {
+    // With the second bit cleared, the conversion cannot round up to the next power of two.
+    ((values & !(values >> 1)).to_float::<S::f32s>().bitcast::<S::i32s>() >> 23) - 126
+}
+
 /// The least and the greatest of `len` values, of which there is at least one.
 #[inline(always)]
 pub(crate) fn extent<S: Simd>(simd: S, values: &[i32], len: usize) -> (i32, i32) {
@@ -79,6 +98,19 @@ mod tests {
     use super::*;
     use crate::kernels::{random_padded, supported_levels};
     use crate::sample::Random;
+
+    #[test]
+    fn bit_lengths_equal_their_plain_twin() {
+        for value in (0..31).flat_map(|bits| [1 << bits, i32::MAX >> bits]) {
+            for level in supported_levels() {
+                let length = dispatch!(level, simd => length_of(simd, value));
+                assert_eq!(length, value.ilog2() as i32 + 1);
+            }
+        }
+        fn length_of<S: Simd>(simd: S, value: i32) -> i32 {
+            bit_lengths::<S>(splat(simd, value))[0]
+        }
+    }
 
     #[test]
     fn reductions_equal_their_plain_twins() {

@@ -1,6 +1,9 @@
 //! Draws features without replacement, at a cost that grows with the draws and not with the features.
 
+use fearless_simd::prelude::*;
+
 use super::Random;
+use crate::kernels::vector::{MOST_LANES, splat};
 
 pub(crate) struct FeatureDraws {
     features: Vec<u32>,
@@ -27,6 +30,11 @@ impl FeatureDraws {
     }
 
     #[inline(always)]
+    pub fn all(&self) -> &[u32] {
+        &self.features
+    }
+
+    #[inline(always)]
     pub fn remaining(&self) -> usize {
         self.features.len() - self.drawn
     }
@@ -50,5 +58,69 @@ impl FeatureDraws {
         self.disturbed[self.drawn] = place as u32;
         self.drawn += 1;
         feature as usize
+    }
+}
+
+/// The same draws for several keys at once, one in each lane. It keeps no pool, and retraces the swaps instead.
+pub(crate) struct DrawsAcross<S: Simd> {
+    randoms: [Random; MOST_LANES],
+    places: Vec<S::i32s>,
+}
+
+impl<S: Simd> Default for DrawsAcross<S> {
+    fn default() -> Self {
+        Self { randoms: [0; MOST_LANES].map(Random::new), places: Vec::new() }
+    }
+}
+
+impl<S: Simd> DrawsAcross<S> {
+    #[inline(always)]
+    pub fn restart(&mut self, keys: [u64; MOST_LANES]) {
+        self.randoms.iter_mut().zip(keys).for_each(|(random, key)| *random = Random::new(key));
+        self.places.clear();
+    }
+
+    #[inline(always)]
+    pub fn drawn(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Some feature must remain.
+    #[inline(always)]
+    pub fn draw(&mut self, simd: S, features: &[u32]) -> S::i32s {
+        let (remaining, mut place) = ((features.len() - self.drawn()) as u32, splat(simd, 0));
+        for (place, random) in place.as_mut_slice().iter_mut().zip(&mut self.randoms) {
+            *place = random.below_u32(remaining) as i32;
+        }
+        place += self.drawn() as i32;
+        let mut origin = place;
+        for (earlier, &disturbed) in self.places.iter().enumerate().rev() {
+            origin = origin.simd_eq(disturbed).select(splat(simd, earlier as i32), origin);
+        }
+        self.places.push(place);
+        S::i32s::from_fn(simd, |lane| features[origin[lane] as usize] as i32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::supported_levels;
+
+    fn lane_three<S: Simd>(simd: S, features: &[u32], key: u64) -> Vec<usize> {
+        let mut draws = DrawsAcross::default();
+        draws.restart(std::array::from_fn(|lane| key + lane as u64 - 3));
+        features.iter().map(|_| draws.draw(simd, features)[3] as usize).collect()
+    }
+
+    #[test]
+    fn a_lane_draws_what_its_key_draws_alone() {
+        for (level, len) in supported_levels().into_iter().cycle().zip(1..60) {
+            let (features, key) = ((0..len).map(|index| 3 * index).collect::<Vec<u32>>(), 9 * u64::from(len));
+            let mut alone = FeatureDraws::new(features.clone());
+            alone.restart(key);
+            let plain: Vec<usize> = features.iter().map(|_| alone.draw()).collect();
+            assert_eq!(fearless_simd::dispatch!(level, simd => lane_three(simd, &features, key)), plain);
+        }
     }
 }

@@ -45,6 +45,13 @@ impl Random {
         ((u128::from(self.bits()) * bound as u128) >> 64) as usize
     }
 
+    /// The same as [`Self::below`], from products that vectors can form.
+    #[inline(always)]
+    pub fn below_u32(&mut self, bound: u32) -> u32 {
+        let (bits, bound) = (self.bits(), u64::from(bound));
+        (((bits >> 32) * bound + ((u64::from(bits as u32) * bound) >> 32)) >> 32) as u32
+    }
+
     /// Calls `take` with `count` distinct numbers below `bound`, rising.
     #[inline]
     pub fn choose(&mut self, mut count: usize, bound: usize, mut take: impl FnMut(usize)) {

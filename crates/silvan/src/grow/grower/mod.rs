@@ -1,5 +1,6 @@
 //! Grows one tree after another, depth first or best first. Nothing recurses.
 
+mod agenda;
 mod subtrees;
 
 use std::cmp::Reverse;
@@ -14,15 +15,19 @@ use super::bag::Bag;
 use super::draft::{Draft, DraftRule, DraftSplit};
 use super::finish::finish;
 use super::pruning::{too_costly, too_unsure};
-use super::splitter::{Basis, Choice, Splitter};
+use super::splitter::{Basis, Choice, CohortSplitter, Splitter};
 use super::subsets::level_split;
 use super::tally::Tallies;
 use super::training::Training;
 use super::weights::Weighting;
 
+use crate::kernels::cohort::Cohort;
+use crate::kernels::rows::Parted;
+use crate::kernels::vector::{MOST_LANES, lanes, set_bits};
 use crate::model::Tree;
 use crate::sample::{FeatureDraws, Purpose, mix};
 use crate::{Base, Monotonic, Result};
+use agenda::{Agenda, Next};
 
 /// A gain this close to a limit, relative to it, counts as reaching it.
 const ROUNDING: f64 = 1e-12;
@@ -56,12 +61,19 @@ pub(super) struct Grower<'t> {
     splitter: Splitter<'t>,
     tallies: Tallies<'t>,
     draft: Draft,
+    agenda: Agenda,
 }
 
 impl<'t> Grower<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
         let tallies = Tallies::new(training, training.plan.criterion);
-        Self { bag: Bag::new(training), splitter: Splitter::new(training), tallies, draft: Draft::default() }
+        Self {
+            bag: Bag::new(training),
+            splitter: Splitter::new(training),
+            tallies,
+            draft: Draft::default(),
+            agenda: Agenda::default(),
+        }
     }
 
     pub fn grow(&mut self, seed: u64, weighting: &Weighting) -> Result<Tree> {
@@ -90,14 +102,12 @@ impl<'t> Grower<'t> {
             }
         }
         job.check()?;
-        if plan.weighs_gains() {
-            self.draft = self.draft.renumbered([]);
-        }
+        self.draft.renumber();
         let mut tree = finish(&self.draft, &self.bag, seed, !plan.weighs_gains());
         for pruning in [too_unsure, too_costly] {
             let collapsed = pruning(&tree, self.bag.training);
             if !collapsed.is_empty() {
-                self.draft = self.draft.renumbered(collapsed);
+                self.draft.collapse(collapsed);
                 tree = finish(&self.draft, &self.bag, seed, false);
             }
         }
@@ -109,27 +119,60 @@ impl<'t> Grower<'t> {
         &self.bag.rows.ids()[self.draft.rows(node as u32)]
     }
 
-    /// Returns the nodes of at most `spared` rows, which it leaves unsplit.
+    /// Returns the nodes of at most `spared` rows, which it leaves unsplit. The draft's numbers end up out of order.
     #[simd]
     fn grow_depth_first<S: Simd>(&mut self, simd: S, root: Pending, spared: usize) -> Vec<Pending> {
-        let (plan, mut pending, mut left) = (self.bag.training.plan, vec![root], Vec::new());
-        while let Some(parent) = pending.pop() {
-            if self.draft.rows(parent.node).len() <= spared {
-                left.push(parent);
-                continue;
-            }
-            let Some(proposal) = self.propose(simd, parent) else { continue };
-            if plan.weighs_gains() && self.worth(&proposal).is_none() {
-                continue;
-            }
-            let first_child = self.accept(&proposal);
-            for child in [1, 0].map(|side| parent.child(first_child, side)) {
-                // Pushing and then taking back has no branch to mispredict.
-                pending.push(child);
-                pending.truncate(pending.len() - usize::from(!self.may_split(child)));
+        let has_cohorts = self.bag.training.suits_cohorts() && self.bag.real_weights().is_none() && spared == 0;
+        let (mut cohorts, mut left) = (None, Vec::new());
+        self.agenda.restart(root, if has_cohorts { lanes::<S>() } else { 0 });
+        while let Some(next) = self.agenda.next() {
+            match next {
+                Next::Alone(parent) if self.draft.rows(parent.node).len() <= spared => left.push(parent),
+                Next::Alone(parent) => {
+                    let Some(proposal) = self.propose(simd, parent) else { continue };
+                    self.settle(&proposal);
+                }
+                Next::Cohort(parents, count) => {
+                    let splitter = cohorts.get_or_insert_with(|| CohortSplitter::new(simd, &self.splitter));
+                    self.split_cohort(simd, splitter, &parents, count);
+                }
             }
         }
         left
+    }
+
+    #[simd]
+    fn split_cohort<S: Simd>(
+        &mut self,
+        simd: S,
+        splitter: &mut CohortSplitter<S>,
+        parents: &[Pending; MOST_LANES],
+        count: usize,
+    ) {
+        let cohort = Cohort::new(simd, |lane| self.draft.rows(parents[lane].node));
+        let divisions =
+            splitter.choose(simd, &self.splitter, &self.bag, &cohort, std::array::from_fn(|lane| parents[lane].key));
+        let real = |lanes: u64| set_bits(lanes & ((1 << count) - 1));
+        real(divisions.alone).for_each(|lane| self.agenda.add_alone(parents[lane]));
+        for lane in real(divisions.split) {
+            let (parent, (choice, sides, parted)) = (parents[lane], divisions.of(lane, &self.bag));
+            self.bag.rows.arrange(simd, self.draft.rows(parent.node), sides);
+            let proposal = self.proposal(parent, choice, parted);
+            self.settle(&proposal);
+        }
+    }
+
+    /// Accepts a split if it is worth it, and puts its children on the agenda.
+    #[inline(always)]
+    fn settle(&mut self, proposal: &Proposal) {
+        if self.bag.training.plan.weighs_gains() && self.worth(proposal).is_none() {
+            return;
+        }
+        let first_child = self.accept(proposal);
+        for side in [1, 0] {
+            let child = proposal.parent.child(first_child, side);
+            self.agenda.add_if(self.may_split(child), child, self.draft.rows(child.node).len());
+        }
     }
 
     #[simd]
@@ -187,8 +230,14 @@ impl<'t> Grower<'t> {
 
     #[inline(always)]
     fn divide<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
+        let parted =
+            self.bag.rows.partition(simd, self.draft.rows(parent.node), &self.splitter.ranks, choice.boundary());
+        self.proposal(parent, choice, parted)
+    }
+
+    #[inline(always)]
+    fn proposal(&mut self, parent: Pending, choice: Choice, parted: Parted) -> Proposal {
         let (rows, Choice { feature, cut, missing, basis }) = (self.draft.rows(parent.node), choice);
-        let parted = self.bag.rows.partition(simd, rows.clone(), &self.splitter.ranks, choice.boundary());
         let borders = [rows.start, rows.start + parted.left_rows, rows.end];
         let rule = match basis {
             Basis::Levels => self.route_levels(feature, &borders),

@@ -23,7 +23,7 @@ impl Grower<'_> {
         if pays { rows / (SUBTREES_PER_THREAD * threads) } else { 0 }
     }
 
-    /// Grows the subtrees of these nodes, and leaves the draft as growing them in turn would have.
+    /// Grows the subtrees of these nodes, and grafts them onto the draft.
     pub(super) fn grow_subtrees(&mut self, mut roots: Vec<Pending>, features: &[u32]) -> Result<()> {
         roots.sort_by_key(|root| Reverse(self.draft.rows(root.node).len()));
         let assistant = || {
@@ -44,7 +44,6 @@ impl Grower<'_> {
             self.bag.rows.replace(subtree.rows(0).start, &rows);
             self.draft.graft(root.node, subtree);
         }
-        self.draft = self.draft.renumbered([]);
         Ok(())
     }
 }

@@ -5,12 +5,10 @@ use fearless_simd_macros::simd;
 
 use super::node_sums::{Form, NodeSums, Packing};
 use super::{Cut, LeftSums};
-use crate::kernels::gain::{BLOCKED, Best, Gain, Overall};
+use crate::kernels::cohort::SMALL;
+use crate::kernels::gain::{BLOCKED, Best, Overall};
 use crate::kernels::sums::sums_by_lane;
 use crate::kernels::vector::{lanes, load, splat, steps, store, within};
-
-/// The most rows in a small node.
-pub(crate) const SMALL: usize = 32;
 
 /// Searches one feature after another, and leaves the lanes unreduced until the end.
 pub(crate) struct Lanes<S: Simd> {
@@ -122,16 +120,7 @@ fn score_packed<S: Simd>(
 ) -> S::f32s {
     // Words beyond the node are zero, so whole groups of four may be summed.
     let (cuts, len) = (load(simd, ranks, at), sums.len.min(SMALL).next_multiple_of(4));
-    let scores = score_words(simd, sums, packing, sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra);
+    let scores =
+        packing.score(simd, sums.impurity, sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra);
     if end == i32::MAX { scores } else { cuts.simd_lt(end).select(scores, S::f32s::splat(simd, BLOCKED)) }
-}
-
-/// Scores cuts from the packed sums to their left.
-#[inline(always)]
-pub(super) fn score_words<S: Simd>(simd: S, sums: &NodeSums, packing: Packing, words: S::i32s) -> S::f32s {
-    let (weight, sum) = (words & ((1 << packing.bits) - 1), words >> packing.bits);
-    let channel = packing.total >> packing.bits;
-    let mut gain = Gain::new(simd, sums.impurity, weight, sums.weight);
-    gain.add_channel(sum, channel);
-    gain.finish(weight - sum, sums.weight - channel)
 }

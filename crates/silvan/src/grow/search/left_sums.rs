@@ -3,7 +3,6 @@
 use fearless_simd::prelude::*;
 
 use super::Cut;
-use super::lanes::score_words;
 use super::node_sums::{Form, NodeSums};
 use super::random::Offer;
 use crate::kernels::gain::{BLOCKED, Best, Gain, Impurity};
@@ -166,7 +165,7 @@ impl LeftSums {
             for at in steps::<S>(self.stride) {
                 // Past the last present row, gaps on the left would count twice and overflow their bits.
                 let is_cut = load(simd, &self.cells, at).simd_ne(packing.total);
-                let scores = score_words(simd, sums, packing, self.left(simd, 0, at));
+                let scores = packing.score(simd, sums.impurity, self.left(simd, 0, at));
                 best.offer_later(is_cut.select(scores, blocked), indices(simd, at));
             }
             return best;
@@ -177,11 +176,11 @@ impl LeftSums {
             for plane in 1..if sums.classify { planes.len() } else { 1 } {
                 weight += self.left(simd, plane, at);
             }
-            let mut gain = Gain::new(simd, sums.impurity, weight, sums.weight);
+            let mut gain = Gain::new(simd, sums.impurity, weight, splat(simd, sums.weight));
             for (index, plane) in planes.iter().enumerate().skip(1) {
-                gain.add_channel(self.left(simd, index, at), plane.total);
+                gain.add_channel(self.left(simd, index, at), splat(simd, plane.total));
             }
-            let mut scores = gain.finish(first, planes[0].total);
+            let mut scores = gain.finish(first, splat(simd, planes[0].total));
             if sums.impurity == Impurity::Poisson {
                 // A leaf must predict more than zero.
                 let left = self.left(simd, 1, at);

@@ -2,6 +2,7 @@
 //!
 //! Gaps have the highest rank. Every search tries them on the right, which includes alone, and then on the left.
 
+mod across;
 mod binned;
 mod condensed;
 mod lanes;
@@ -11,14 +12,16 @@ mod random;
 mod rounding;
 mod sweep;
 
+pub(super) use across::CohortSums;
 pub(super) use binned::Binned;
 pub(super) use condensed::Condensed;
-pub(super) use lanes::{Lanes, SMALL};
+pub(super) use lanes::Lanes;
 pub(super) use left_sums::LeftSums;
 pub(super) use node_sums::NodeSums;
 pub(super) use random::{DrawnCut, Offers};
 pub(super) use sweep::{Bounds, Sweep};
 
+pub(super) use crate::kernels::cohort::SMALL;
 use crate::kernels::gain::BLOCKED;
 
 /// The outcome of a search. Scores are comparable within a node; of equal ones, the lowest cut is given.

@@ -14,16 +14,18 @@ use super::SMALL;
 use crate::Criterion;
 use crate::grow::bag::Bag;
 use crate::grow::training::Training;
-use crate::kernels::gain::Impurity;
+use crate::kernels::gain::{Impurity, score_words};
 use crate::kernels::sums::sum_up_to;
-use crate::kernels::vector::{PADDING, extent, load, splat, steps, store, within};
+use crate::kernels::vector::{PADDING, extent, load, set_bits, splat, steps, store, within};
 
 /// Totals stay within this many bits, so that two may be added.
 pub(super) const SUM_BITS: u32 = 30;
 /// The bits that hold the weight, where it shares a word with the sum of values, or of one class.
-const PACKED_WEIGHT_BITS: [u32; 2] = [7, 15];
+pub(super) const PACKED_WEIGHT_BITS: [u32; 2] = [7, 15];
 /// Below this weight, float32 holds the products of sums exactly, so either of two classes gives the same scores.
-const EXACT_WEIGHT: i32 = 1 << 12;
+pub(super) const EXACT_WEIGHT: i32 = 1 << 12;
+/// A node renews its labels once their range has fewer bits.
+pub(super) const FEWEST_LABEL_BITS: i32 = 17;
 /// Beyond this weight, or this many rows of real weight, a row would keep fewer than 16 bits of a narrow sum.
 /// Classes sum weights alone, and make do with 14.
 const NARROW_WEIGHT: i32 = 1 << 14;
@@ -44,6 +46,14 @@ pub(super) struct Packing {
     pub bits: u32,
     /// The sum of all words.
     pub total: i32,
+}
+
+impl Packing {
+    /// Scores cuts from the sums of the words to their left.
+    #[inline(always)]
+    pub fn score<S: Simd>(self, simd: S, impurity: Impurity, left: S::i32s) -> S::f32s {
+        score_words(simd, impurity, left, splat(simd, self.total), self.bits)
+    }
 }
 
 #[derive(Clone)]
@@ -71,7 +81,7 @@ impl Plane {
 }
 
 pub(crate) struct NodeSums {
-    pub(super) impurity: Impurity,
+    pub(in crate::grow) impurity: Impurity,
     /// Whether the planes are the classes of one output.
     pub(super) classify: bool,
     /// The planes of targets, otherwise.
@@ -130,7 +140,7 @@ impl NodeSums {
             return varies;
         }
         let (mut low, mut high) = if self.classify { (labels[0], labels[len - 1]) } else { extent(simd, labels, len) };
-        let fewest_bits = if self.weight < NARROW_WEIGHT { 17 } else { 28 };
+        let fewest_bits = if self.weight < NARROW_WEIGHT { FEWEST_LABEL_BITS } else { 28 };
         if !self.classify && (high - low) >> fewest_bits == 0 {
             (low, high) = (0, bag.renew_labels(node.clone()));
         }
@@ -197,11 +207,9 @@ impl NodeSums {
             let mut start = 0;
             for at in steps::<S>(len - 1) {
                 let changes = load(simd, labels, at).simd_ne(load(simd, labels, at + 1)) & within(simd, at, len - 1);
-                let mut ends = changes.to_bitmask();
-                while ends != 0 {
-                    let end = at + ends.trailing_zeros() as usize + 1;
-                    self.planes.push(plane(start..end, start));
-                    (start, ends) = (end, ends & (ends - 1));
+                for last in set_bits(changes.to_bitmask()) {
+                    self.planes.push(plane(start..at + last + 1, start));
+                    start = at + last + 1;
                 }
             }
             self.planes.push(plane(start..len, start));

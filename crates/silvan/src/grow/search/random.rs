@@ -2,7 +2,6 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::score_words;
 use super::node_sums::Form;
 use super::{Cut, LeftSums, NodeSums};
 use crate::data::{Float, with_floats};
@@ -124,7 +123,7 @@ impl Offers {
                     let sum = offer.left_sum(simd, &ranks[offer.slot * slot_len..], &sums.narrow, sums.len);
                     words = indices(simd, 0).simd_eq(lane).select(splat(simd, sum), words);
                 }
-                let scores = score_words(simd, sums, packing, words);
+                let scores = packing.score(simd, sums.impurity, words);
                 let score = scores.reduce_max();
                 let index = first as i32 + scores.simd_eq(score).to_bitmask().trailing_zeros() as i32;
                 best = std::hint::select_unpredictable(score > best.0, (score, index), best);

@@ -2,6 +2,7 @@
 
 mod batched;
 mod candidates;
+mod cohort;
 mod singly;
 
 use std::ops::Range;
@@ -18,6 +19,7 @@ use crate::Criterion;
 use crate::kernels::rows::Boundary;
 use crate::kernels::vector::PADDING;
 use candidates::{BATCH, Candidates};
+pub(super) use cohort::CohortSplitter;
 
 /// The most ranks in a batch: of one that is read by row, and of one that is to stay in the first cache.
 const BATCH_CELLS: usize = 1 << 18;

@@ -1,0 +1,130 @@
+//! The search of a cohort: every row's rank is tried as a cut, in all nodes at once.
+//!
+//! Its scores are, bit for bit, those that each node gets alone, so it does not matter which nodes meet in a cohort.
+
+use fearless_simd::prelude::*;
+
+use super::node_sums::{EXACT_WEIGHT, FEWEST_LABEL_BITS, PACKED_WEIGHT_BITS};
+use crate::grow::bag::Bag;
+use crate::kernels::cohort::{Across, Cohort, SMALL, kin_before, sums_above};
+use crate::kernels::gain::{BLOCKED, Best, Impurity, gini_of_moments, score_words};
+use crate::kernels::vector::{bit_lengths, splat};
+
+/// The bits of a node's weight where it has more than two classes. Two sums of squared weights share its word.
+const MIXED_WEIGHT_BITS: u32 = 6;
+
+pub(crate) struct CohortSums<S: Simd> {
+    impurity: Impurity,
+    len: usize,
+    /// Whether some node has more than two classes. Words then hold the moments of [`gini_of_moments`].
+    is_mixed: bool,
+    /// Zero beyond each node, as are the words.
+    counts: Across<S>,
+    labels: Across<S>,
+    /// What each row adds to the left of a cut, and all of them together.
+    words: Across<S>,
+    total: S::i32s,
+    ranked_words: Across<S>,
+    right: Across<S>,
+}
+
+impl<S: Simd> CohortSums<S> {
+    #[inline(always)]
+    pub fn new(simd: S, impurity: Impurity) -> Self {
+        let (total, [counts, labels, words, ranked_words, right]) = (splat(simd, 0), [[splat(simd, 0); SMALL]; 5]);
+        Self { impurity, len: 0, is_mixed: false, counts, labels, words, total, ranked_words, right }
+    }
+
+    /// Takes on a cohort, and returns the nodes whose sums fit a word. The others are to be searched alone.
+    #[inline(always)]
+    pub(in crate::grow) fn prepare(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>) -> S::mask32s {
+        let (len, zero) = (cohort.longest(), splat(simd, 0));
+        bag.rows.read_across(cohort, &mut self.counts, &mut self.labels);
+        let (mut weight, mut low, mut high) = (zero, self.labels[0], self.labels[0]);
+        for row in 0..len {
+            (weight, low, high) = (weight + self.counts[row], low.min(self.labels[row]), high.max(self.labels[row]));
+        }
+        (self.len, self.is_mixed) = (len, false);
+        let (bits, counts, labels, words) = (self.weight_bits(), &self.counts, &self.labels, &mut self.words);
+        let fits = if self.impurity == Impurity::Variance {
+            let shift = (bit_lengths::<S>(high - low) + bit_lengths::<S>(weight) - (31 - bits as i32)).max(0);
+            for row in 0..len {
+                words[row] = ((((labels[row] - low) >> shift) << bits) + 1) * counts[row];
+            }
+            let least_range = cohort.has(2).select(splat(simd, 1 << FEWEST_LABEL_BITS), splat(simd, 1));
+            weight.simd_lt(1 << bits) & (high - low).simd_ge(least_range)
+        } else {
+            let mut mixed = S::mask32s::splat(simd, false);
+            for row in 0..len {
+                words[row] = labels[row].simd_eq(high).select(counts[row] << bits, zero) + counts[row];
+                mixed |= labels[row].simd_gt(low) & labels[row].simd_lt(high);
+            }
+            self.is_mixed = self.impurity == Impurity::Gini && mixed.any_true();
+            if self.is_mixed {
+                self.weigh_classes(zero);
+                weight.simd_lt(1 << MIXED_WEIGHT_BITS)
+            } else {
+                weight.simd_lt(EXACT_WEIGHT) & !mixed
+            }
+        };
+        self.total = zero;
+        for row in 0..len {
+            self.total += self.words[row];
+        }
+        fits
+    }
+
+    #[inline(always)]
+    fn weight_bits(&self) -> u32 {
+        PACKED_WEIGHT_BITS[usize::from(self.impurity != Impurity::Variance)]
+    }
+
+    /// Gives each row's word its weight, and that times the weight of its class.
+    #[inline(always)]
+    fn weigh_classes(&mut self, zero: S::i32s) {
+        let (len, Self { counts, labels, words, .. }) = (self.len.min(SMALL), self);
+        let mut so_far = zero;
+        for row in 0..len {
+            so_far = labels[row].simd_eq(labels[row.saturating_sub(1)]).select(so_far, zero) + counts[row];
+            words[row] = so_far;
+        }
+        for row in (0..len).rev() {
+            so_far = labels[row].simd_eq(labels[(row + 1).min(len - 1)]).select(so_far, words[row]);
+            words[row] = ((so_far << MIXED_WEIGHT_BITS) + 1) * counts[row];
+        }
+    }
+
+    /// Each node's best score, and the lowest rank that gives it. Negative ranks always lie left, and are no cuts.
+    #[inline(always)]
+    pub fn search(&mut self, simd: S, ranks: &Across<S>) -> Best<S> {
+        let (len, bits, blocked) = (self.len.min(SMALL), self.weight_bits(), S::f32s::splat(simd, BLOCKED));
+        let mut best = Best::<S>::new(blocked, splat(simd, 0));
+        if self.is_mixed {
+            let total = self.rank_words(ranks);
+            sums_above::<S>(ranks, &self.ranked_words[..len], &mut self.right);
+            for (&cut, &right) in ranks[..len].iter().zip(&self.right) {
+                let scores = gini_of_moments::<S>(total - right, total, MIXED_WEIGHT_BITS);
+                best.offer(cut.simd_ge(0).select(scores, blocked), cut);
+            }
+        } else {
+            sums_above::<S>(ranks, &self.words[..len], &mut self.right);
+            for (&cut, &right) in ranks[..len].iter().zip(&self.right) {
+                let scores = score_words(simd, self.impurity, self.total - right, self.total, bits);
+                best.offer(cut.simd_ge(0).select(scores, blocked), cut);
+            }
+        }
+        best
+    }
+
+    /// Adds to each word how much its row raises the squared weight of its class, and returns their total.
+    #[inline(always)]
+    fn rank_words(&mut self, ranks: &Across<S>) -> S::i32s {
+        let (len, Self { counts, labels, words, ranked_words, .. }) = (self.len.min(SMALL), &mut *self);
+        kin_before::<S>(ranks, labels, &counts[..len], ranked_words);
+        for row in 0..len {
+            let rise = (ranked_words[row] + ranked_words[row] + counts[row]) * counts[row];
+            ranked_words[row] = words[row] + (rise << (3 * MIXED_WEIGHT_BITS));
+        }
+        self.total + (self.total >> MIXED_WEIGHT_BITS << (3 * MIXED_WEIGHT_BITS))
+    }
+}

@@ -1,0 +1,147 @@
+//! Lays small nodes side by side, one in each lane.
+//!
+//! A small node alone spends its time on reductions, set-up and mispredicted branches. In a cohort, a vector holds one
+//! row of every node, so nothing is reduced and all nodes share the rest.
+
+use std::ops::Range;
+
+use fearless_simd::i32x4;
+use fearless_simd::prelude::*;
+
+use super::vector::{MOST_LANES, indices, lanes, splat};
+
+/// The most rows in a small node.
+pub(crate) const SMALL: usize = 32;
+
+/// A vector for each row of a cohort's longest node. Shorter nodes repeat their first row.
+pub(crate) type Across<S> = [<S as Simd>::i32s; SMALL];
+
+/// Where the nodes' rows lie.
+pub(crate) struct Cohort<S: Simd> {
+    pub starts: [usize; MOST_LANES],
+    pub lens: S::i32s,
+    longest: usize,
+}
+
+impl<S: Simd> Cohort<S> {
+    /// Takes the rows of each lane's node.
+    #[inline(always)]
+    pub fn new(simd: S, rows: impl Fn(usize) -> Range<usize>) -> Self {
+        let (mut starts, mut lens) = ([0; MOST_LANES], splat(simd, 0));
+        for (lane, (start, len)) in starts.iter_mut().zip(lens.as_mut_slice()).enumerate() {
+            (*start, *len) = (rows(lane).start, rows(lane).len() as i32);
+        }
+        Self { starts, lens, longest: lens.reduce_max() as usize }
+    }
+
+    #[inline(always)]
+    pub fn longest(&self) -> usize {
+        self.longest.min(SMALL)
+    }
+
+    /// The nodes that have this row.
+    #[inline(always)]
+    pub fn has(&self, row: usize) -> S::mask32s {
+        self.lens.simd_gt(row as i32)
+    }
+
+    /// Turns each node's rows in a padded array, which begins at the lane's `offset` in `cells`, across the lanes.
+    #[inline(always)]
+    pub fn read(&self, cells: &[i32], offset: impl Fn(usize) -> usize, out: &mut Across<S>) {
+        let (simd, len) = (self.lens.token(), self.longest().next_multiple_of(4));
+        let mut nodes = [&cells[..len]; MOST_LANES];
+        for (lane, node) in nodes[..lanes::<S>()].iter_mut().enumerate() {
+            *node = &cells[offset(lane) + self.starts[lane]..][..len];
+        }
+        for (group, out) in out[..len].as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let mut quarters = [splat(simd, 0); 4];
+            for (quarter, nodes) in quarters.iter_mut().zip(nodes.chunks_exact(lanes::<S>() / 4)) {
+                for (block, node) in (0..).zip(nodes) {
+                    let rows = S::i32s::block_splat(i32x4::from_slice(simd, &node[4 * group..][..4]));
+                    *quarter = (indices(simd, 0) >> 2).simd_eq(block).select(rows, *quarter);
+                }
+            }
+            let (front, back) = (quarters[0].deinterleave(quarters[1]), quarters[2].deinterleave(quarters[3]));
+            let (even, odd) = (front.0.deinterleave(back.0), front.1.deinterleave(back.1));
+            *out = [even.0, odd.0, even.1, odd.1];
+        }
+    }
+
+    /// Applies `map` to what was read, and makes the shorter nodes repeat their first row.
+    #[inline(always)]
+    pub fn tidy(&self, rows: &mut Across<S>, map: impl Fn(S::i32s) -> S::i32s) {
+        let first = rows[0];
+        for (row, values) in rows[..self.longest()].iter_mut().enumerate() {
+            *values = map(self.has(row).select(*values, first));
+        }
+    }
+}
+
+/// For each row, the sum of the values of the rows whose rank is above its own. Both go on to a whole group of four.
+#[inline(always)]
+pub(crate) fn sums_above<S: Simd>(ranks: &Across<S>, values: &[S::i32s], sums: &mut Across<S>) {
+    let (zero, groups) = (splat(ranks[0].token(), 0), values.len().div_ceil(4));
+    for (cuts, out) in ranks.as_chunks::<4>().0.iter().zip(sums.as_chunks_mut::<4>().0).take(groups) {
+        let mut sums = [zero; 4];
+        for (rank, &value) in ranks.iter().zip(values) {
+            for (sum, &cut) in sums.iter_mut().zip(cuts) {
+                *sum += rank.simd_gt(cut).select(value, zero);
+            }
+        }
+        *out = sums;
+    }
+}
+
+/// For each row, the weight of the rows of its own class that precede it, by rank and then by place.
+#[inline(always)]
+pub(crate) fn kin_before<S: Simd>(ranks: &Across<S>, classes: &Across<S>, weights: &[S::i32s], kin: &mut Across<S>) {
+    let zero = splat(ranks[0].token(), 0);
+    for (row, &weight) in weights.iter().enumerate().take(SMALL) {
+        let mut own = zero;
+        for earlier in 0..row {
+            let (is_kin, follows) = (classes[earlier].simd_eq(classes[row]), ranks[earlier].simd_gt(ranks[row]));
+            kin[earlier] += (is_kin & follows).select(weight, zero);
+            own += (is_kin & !follows).select(weights[earlier], zero);
+        }
+        kin[row] = own;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::kernels::{random_padded, supported_levels};
+    use crate::sample::Random;
+
+    fn check<S: Simd>(simd: S, longest: usize, random: &mut Random) {
+        let nodes = [(); MOST_LANES].map(|()| (random.below(100), 1 + random.below(longest)));
+        let (cells, cohort) =
+            (random_padded(random, 200, 5), Cohort::new(simd, |lane| nodes[lane].0..nodes[lane].0 + nodes[lane].1));
+        let [mut ranks, mut classes, mut weights, mut sums, mut kin] = [[splat(simd, 0); SMALL]; 5];
+        for (offset, out) in [(0, &mut ranks), (7, &mut classes), (50, &mut weights)] {
+            cohort.read(&cells, |_| offset, out);
+            cohort.tidy(out, |values| values);
+        }
+        let len = cohort.longest();
+        sums_above::<S>(&ranks, &weights[..len], &mut sums);
+        kin_before::<S>(&ranks, &classes, &weights[..len], &mut kin);
+        for (lane, row) in (0..lanes::<S>()).flat_map(|lane| (0..len).map(move |row| (lane, row))) {
+            let cell =
+                |offset: usize, row: usize| cells[offset + nodes[lane].0 + row * usize::from(row < nodes[lane].1)];
+            let sum = |keep: &dyn Fn(usize) -> bool| (0..len).filter(|&i| keep(i)).map(|i| cell(50, i)).sum::<i32>();
+            assert_eq!(ranks[row][lane], cell(0, row));
+            assert_eq!(sums[row][lane], sum(&|i| cell(0, i) > cell(0, row)));
+            assert_eq!(kin[row][lane], sum(&|i| cell(7, i) == cell(7, row) && (cell(0, i), i) < (cell(0, row), row)));
+        }
+    }
+
+    #[test]
+    fn every_lane_equals_its_node_alone() {
+        let random = &mut Random::new(0);
+        for (level, longest) in supported_levels().into_iter().flat_map(|level| (1..=SMALL).map(move |n| (level, n))) {
+            dispatch!(level, simd => check(simd, longest, random));
+        }
+    }
+}
