@@ -143,6 +143,13 @@ impl RankedTable {
         Some(column.zero)
     }
 
+    /// Puts the words of [`Self::carried`] in the order of these rows.
+    pub fn reorder_carried(&mut self, ids: &[i32]) {
+        if let Ranks::Carried(ranks) = &mut self.ranks {
+            ranks.reorder(ids);
+        }
+    }
+
     /// The words of ranks that each row is to carry, if any.
     pub fn carried(&self) -> &[Vec<i32>] {
         if let Ranks::Carried(ranks) = &self.ranks { &ranks.words } else { &[] }

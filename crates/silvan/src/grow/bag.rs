@@ -41,7 +41,7 @@ impl<'t> Bag<'t> {
 
     /// Becomes the bag of the tree with this seed and these features.
     pub fn load(&mut self, seed: u64, weighting: &Weighting, features: &[u32]) {
-        let Training { order, labels, plan, .. } = self.training;
+        let Training { order, labels, plan, job, table, .. } = self.training;
         self.draws.fill(weighting.sampler.is_none().into());
         if let Some(sampler) = &weighting.sampler {
             sampler.draw(seed, |row| self.draws[row] += 1);
@@ -55,10 +55,7 @@ impl<'t> Bag<'t> {
                     .extend(weights.iter().zip(&self.draws).map(|(weight, &count)| weight * f64::from(count)));
             }
         }
-        self.rows.fill(
-            order.iter().zip(labels).map(|(&id, &label)| (id as u32, self.draws[id as usize], label)),
-            self.training.table.carried(),
-        );
+        dispatch!(job.level, simd => self.rows.fill(simd, order, labels, table.carried(), &self.draws));
         if plan.balance_bags {
             self.balance();
         }

@@ -1,13 +1,17 @@
 //! Turns a draft into a tree: ranks become thresholds, and ranges of rows become answers in float64.
 
 use super::bag::Bag;
-use super::draft::{Draft, DraftRule};
+use super::draft::{Draft, DraftRule, DraftSplit};
 use super::tally::Tallies;
 use super::threshold::midway;
 use crate::data::{Float, with_floats};
+use crate::kernels::memory::prefetch_one;
 use crate::limits::MAX_TARGET;
 use crate::model::{Answers, ClassShares, LeafTargets, Leaves, LevelOrder, Recorded, Split, Tree};
 use crate::{Base, Criterion};
+
+/// The values beside a cut lie anywhere in memory, and are fetched so far ahead.
+const SPLITS_AHEAD: usize = 16;
 
 /// `grouped` says that the rows of each leaf are still grouped by class, as they are unless a split was undone.
 pub(super) fn finish(draft: &Draft, bag: &Bag, seed: u64, grouped: bool) -> Tree {
@@ -72,7 +76,10 @@ fn leaf_targets(draft: &Draft, bag: &Bag, leaf_nodes: &[u32], answers: &Answers)
 }
 
 fn splits(draft: &Draft, bag: &Bag, weights: &[f64]) -> Vec<Split> {
-    let splits = draft.splits.iter().map(|split| {
+    let splits = draft.splits.iter().enumerate().map(|(index, split)| {
+        if let Some(&DraftSplit { feature, rule: DraftRule::Between(below, above), .. }) = draft.splits.get(index + SPLITS_AHEAD) {
+            with_floats!(bag.values(feature as usize), values => [below, above].map(|rank| prefetch_one(&values[rank as usize])));
+        }
         let threshold = match split.rule {
             DraftRule::Levels(index) => return Split::by_level(split.feature, index as usize, split.first_child),
             DraftRule::At(threshold) => threshold,

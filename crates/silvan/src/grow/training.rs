@@ -18,7 +18,7 @@ pub(super) struct Training<'a> {
     pub truths: &'a [Truth<'a>],
     /// Multiplies regression targets before they are squared, so that costs stay finite.
     pub target_scale: f64,
-    /// Every row's id, grouped by class; stable partitions keep them so.
+    /// Every row's id, grouped by class; stable partitions keep them so. Carried words lie in the same order.
     pub order: Vec<i32>,
     /// The first output's class or fixed-point value, for the rows in `order`.
     pub labels: Vec<i32>,
@@ -38,8 +38,11 @@ impl<'a> Training<'a> {
             || RankedTable::new(table, &profile.schema, plan.tries, job),
             || line_up(&truths[0], table.rows()),
         );
-        let target_scale = Truth::scale_of(truths);
-        Ok(Self { plan, profile, job, table: ranked?, truths, target_scale, order, labels })
+        let (mut table, target_scale) = (ranked?, Truth::scale_of(truths));
+        if truths[0].classes().is_some() {
+            table.reorder_carried(&order);
+        }
+        Ok(Self { plan, profile, job, table, truths, target_scale, order, labels })
     }
 
     #[inline(always)]
@@ -76,8 +79,14 @@ fn line_up(truth: &Truth, rows: usize) -> (Vec<i32>, Vec<i32>) {
     match truth {
         Truth::Values(values) => _ = quantize(values, &order, &mut labels),
         Truth::Classes(classes) => {
-            order.sort_by_key(|&id| classes[id as usize]);
-            labels.iter_mut().zip(&order).for_each(|(label, &id)| *label = classes[id as usize] as i32);
+            let mut places = vec![0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
+            classes.iter().for_each(|&class| places[class as usize] += 1);
+            places.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
+            for (id, &class) in (0..).zip(classes.iter()) {
+                let place = &mut places[class as usize];
+                (order[*place], labels[*place]) = (id, class as i32);
+                *place += 1;
+            }
         }
     }
     (order, labels)

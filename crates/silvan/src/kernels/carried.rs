@@ -56,6 +56,13 @@ impl CarriedRanks {
         Some(Self { words: words.collect(), fields })
     }
 
+    /// Puts the rows in this order.
+    pub fn reorder(&mut self, ids: &[i32]) {
+        for words in &mut self.words {
+            *words = ids.par_iter().with_min_len(ROWS_PER_TASK).map(|&id| words[id as usize]).collect();
+        }
+    }
+
     /// Writes the ranks of a node's rows, in whole vectors, to a slot of `out` for each feature.
     #[inline(always)]
     pub fn unpack<S: Simd>(

@@ -25,12 +25,17 @@ pub(crate) fn zeros<T: Copy + Default>(len: usize) -> Vec<T> {
 /// Starts loading these values into the cache.
 #[inline(always)]
 pub(crate) fn prefetch<T>(values: &[T]) {
+    values.iter().step_by(CACHE_LINE / size_of::<T>()).chain(values.last()).for_each(prefetch_one);
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_one<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
-    for value in values.iter().step_by(CACHE_LINE / size_of::<T>()).chain(values.last()) {
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 has this instruction, and it reads nothing that a program could see.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = values;
+    let _ = value;
 }

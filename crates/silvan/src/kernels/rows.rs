@@ -8,12 +8,13 @@ use fearless_simd::prelude::*;
 
 use super::cohort::{Across, Cohort};
 use super::memory::zeros;
-use super::vector::{MOST_LANES, PADDING, indices, lanes, load, splat, steps, within};
+use super::vector::{MOST_LANES, PADDING, indices, lanes, load, splat, steps, store, within};
 
 const IDS: usize = 0;
 const COUNTS: usize = 1;
 const LABELS: usize = 2;
 const CARRIED: usize = 3;
+const FILLED_AT_ONCE: usize = 1024;
 
 pub(crate) struct Rows {
     /// Ids, counts, labels and any carried words, each `stride` long with its padding. Every id is below `id_bound`,
@@ -90,18 +91,29 @@ impl Rows {
         Self { cells: zeros(arrays * stride), spare: zeros(arrays * stride), arrays, stride, len: 0, id_bound, places }
     }
 
-    /// Takes each row's id, count and label, and keeps the rows whose count is positive, with their `words`.
-    #[inline]
-    pub fn fill(&mut self, rows: impl Iterator<Item = (u32, i32, i32)>, words: &[Vec<i32>]) {
-        let (mut arrays, mut len) = (self.cells.chunks_exact_mut(self.stride), 0);
-        let [Some(ids), Some(counts), Some(labels)] = [(); CARRIED].map(|()| arrays.next()) else { return };
-        for (id, count, label) in rows {
-            assert!((id as usize) < self.id_bound);
-            (ids[len], counts[len], labels[len]) = (id as i32, count, label);
-            len += usize::from(count > 0);
-        }
-        for (carried, words) in arrays.zip(words) {
-            carried.iter_mut().zip(&ids[..len]).for_each(|(word, &id)| *word = words[id as usize]);
+    /// Takes these rows with their `words`, and keeps those whose count is positive. `counts` goes by id.
+    #[inline(always)]
+    pub fn fill<S: Simd>(&mut self, simd: S, ids: &[i32], labels: &[i32], words: &[Vec<i32>], counts: &[i32]) {
+        assert!(counts.len() == self.id_bound && ids.len() <= self.id_bound && CARRIED + words.len() == self.arrays);
+        let (mut len, stride, mut drawn) = (0, self.stride, [0; FILLED_AT_ONCE + PADDING]);
+        for (block, block_ids) in ids.chunks(FILLED_AT_ONCE).enumerate() {
+            // This also checks every id against its bound.
+            drawn.iter_mut().zip(block_ids).for_each(|(count, &id)| *count = counts[id as usize]);
+            let (first, start) = (block * FILLED_AT_ONCE, len);
+            let sources = [&ids[first..], &drawn, &labels[first..]].into_iter().chain(words.iter().map(|words| &words[first..]));
+            for (array, source) in self.cells.chunks_exact_mut(stride).zip(sources) {
+                len = start;
+                let whole = block_ids.len() / lanes::<S>() * lanes::<S>();
+                for at in steps::<S>(whole) {
+                    let is_drawn = load(simd, &drawn, at).simd_gt(0);
+                    store::<S>(chosen::<S>(load(simd, source, at), is_drawn), array, len);
+                    len += is_drawn.to_bitmask().count_ones() as usize;
+                }
+                for at in whole..block_ids.len() {
+                    array[len] = source[at];
+                    len += usize::from(drawn[at] > 0);
+                }
+            }
         }
         self.len = len;
         self.places.fill(u32::MAX);
@@ -259,7 +271,7 @@ impl Rows {
                 for array in arrays {
                     let vector = read(simd, cells.add(array));
                     write::<S>(
-                        vector.compress(!left).expand_merge(after_left, vector.compress(left)),
+                        chosen::<S>(vector, !left).expand_merge(after_left, chosen::<S>(vector, left)),
                         cells.add(array),
                     );
                 }
@@ -269,8 +281,8 @@ impl Rows {
                     let left = goes_left(at, within(simd, 0, lanes::<S>()));
                     for array in arrays.clone() {
                         let vector = read(simd, cells.add(array + at));
-                        write::<S>(vector.compress(left), cells.add(array + left_rows));
-                        write::<S>(vector.compress(!left), spare.add(array + at - left_rows));
+                        write::<S>(chosen::<S>(vector, left), cells.add(array + left_rows));
+                        write::<S>(chosen::<S>(vector, !left), spare.add(array + at - left_rows));
                     }
                     left_rows += count(left);
                 }
@@ -279,8 +291,8 @@ impl Rows {
                 for array in arrays {
                     let (vector, following) =
                         (read(simd, cells.add(array + whole)), read(simd, cells.add(array + len)));
-                    write::<S>(vector.compress(left), cells.add(array + before));
-                    write::<S>(vector.compress(!left), spare.add(array + whole - before));
+                    write::<S>(chosen::<S>(vector, left), cells.add(array + before));
+                    write::<S>(chosen::<S>(vector, !left), spare.add(array + whole - before));
                     for at in steps::<S>(len - left_rows) {
                         write::<S>(read(simd, spare.add(array + at)), cells.add(array + left_rows + at));
                     }
@@ -291,6 +303,13 @@ impl Rows {
         self.note_places(node);
         left_rows
     }
+}
+
+/// The lanes that a mask picks, moved to the front.
+#[inline(always)]
+fn chosen<S: Simd>(vector: S::i32s, mask: S::mask32s) -> S::i32s {
+    // The form that fills with zeros waits for the last result in its register on AMD's Zen, which halves the speed.
+    vector.compress_merge(mask, vector)
 }
 
 /// # Safety

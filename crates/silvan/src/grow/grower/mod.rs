@@ -165,7 +165,7 @@ impl<'t> Grower<'t> {
     /// Accepts a split if it is worth it, and puts its children on the agenda.
     #[inline(always)]
     fn settle(&mut self, proposal: &Proposal) {
-        if self.bag.training.plan.weighs_gains() && self.worth(proposal).is_none() {
+        if self.bag.training.plan.weighs_gains() && self.worth(proposal.borders).is_none() {
             return;
         }
         let first_child = self.accept(proposal);
@@ -182,7 +182,7 @@ impl<'t> Grower<'t> {
             for parent in fresh.drain(..) {
                 let Some(proposal) = self.propose(simd, parent) else { continue };
                 // The bits of floats that are not negative sort like the floats.
-                queue.extend(self.worth(&proposal).map(|fall| (fall.abs().to_bits(), Reverse(proposals.len()))));
+                queue.extend(self.worth(proposal.borders).map(|fall| (fall.abs().to_bits(), Reverse(proposals.len()))));
                 proposals.push(proposal);
             }
             let Some((_, Reverse(best))) = queue.pop() else { return };
@@ -205,7 +205,7 @@ impl<'t> Grower<'t> {
                 let Proposal { split, borders, .. } = self.divide(simd, parent, choice);
                 Proposal { parent, split, borders: borders.to_vec() }
             };
-            if !training.plan.weighs_gains() || self.worth(&proposal).is_some() {
+            if !training.plan.weighs_gains() || self.worth(&proposal.borders).is_some() {
                 let (first_child, sides) = (self.accept(&proposal), 0..proposal.borders.len() as u32 - 1);
                 pending.extend(
                     sides.rev().map(|side| parent.child(first_child, side)).filter(|&child| self.may_split(child)),
@@ -240,7 +240,7 @@ impl<'t> Grower<'t> {
         let (rows, Choice { feature, cut, missing, basis }) = (self.draft.rows(parent.node), choice);
         let borders = [rows.start, rows.start + parted.left_rows, rows.end];
         let rule = match basis {
-            Basis::Levels => self.route_levels(feature, &borders),
+            Basis::Levels => DraftRule::Levels(self.route_levels(feature, borders)),
             _ if parted.above == missing => DraftRule::At(f64::INFINITY),
             Basis::Drawn(threshold) => DraftRule::At(threshold),
             Basis::Values => DraftRule::Between(parted.below, parted.above),
@@ -258,23 +258,24 @@ impl<'t> Grower<'t> {
             borders.push(borders[borders.len() - 1] + level.len());
         }
         self.bag.rows.reorder(rows, &order);
-        let rule = self.route_levels(feature, &borders);
+        let rule = DraftRule::Levels(self.route_levels(feature, &borders));
         let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left: None };
         Proposal { parent, split, borders }
     }
 
     #[inline(never)]
-    fn route_levels(&mut self, feature: usize, borders: &[usize]) -> DraftRule {
-        self.draft.level_splits.push(level_split(&self.bag, feature, borders));
-        DraftRule::Levels(self.draft.level_splits.len() as u32 - 1)
+    fn route_levels(&mut self, feature: usize, borders: impl AsRef<[usize]>) -> u32 {
+        self.draft.level_splits.push(level_split(&self.bag, feature, borders.as_ref()));
+        self.draft.level_splits.len() as u32 - 1
     }
 
     /// The fall in cost, if it is enough.
     #[inline(never)]
-    fn worth(&mut self, proposal: &Proposal<impl AsRef<[usize]>>) -> Option<f64> {
-        let (plan, rows) = (self.bag.training.plan, self.draft.rows(proposal.parent.node));
+    fn worth(&mut self, borders: impl AsRef<[usize]>) -> Option<f64> {
+        let (plan, borders) = (self.bag.training.plan, borders.as_ref());
+let rows = borders[0]..borders[borders.len() - 1];
         let mut cost = |part: Range<usize>| self.tallies.of(&self.bag, part).cost();
-        let remaining: f64 = proposal.borders.as_ref().windows(2).map(|part| cost(part[0]..part[1])).sum();
+        let remaining: f64 = borders.windows(2).map(|part| cost(part[0]..part[1])).sum();
         let fall = (cost(rows.clone()) - remaining).max(0.0);
         let reaches = |weight: f64, least: f64| self.tallies.per_weight(fall, weight) >= least * (1.0 - ROUNDING);
         (reaches(self.bag.weight(rows), plan.min_gain) && reaches(self.bag.total_weight, plan.min_impurity_decrease))
@@ -288,14 +289,15 @@ impl<'t> Grower<'t> {
         proposal.borders.as_ref().windows(2).for_each(|part| self.draft.add_node(part[0]..part[1]));
         self.draft.splits.push(split);
         if !self.bag.training.plan.monotonic.is_empty() {
-            self.bound_children(split);
+            self.bound_children();
         }
         split.first_child
     }
 
-    /// Below a constrained split, neither side may cross the point midway between the two.
+    /// Below the last split, if it is constrained, neither side may cross the point midway between the two.
     #[inline(never)]
-    fn bound_children(&mut self, split: DraftSplit) {
+    fn bound_children(&mut self) {
+        let Some(&split) = self.draft.splits.last() else { return };
         let (children, [low, high]) = ([split.first_child, split.first_child + 1], self.draft.bounds(split.node));
         let [left, right] = children.map(|child| self.tallies.of(&self.bag, self.draft.rows(child)).value());
         let middle = left.midpoint(right).clamp(low, high);
