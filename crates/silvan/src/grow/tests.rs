@@ -29,7 +29,7 @@ fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (
     let (len, mut tallies) = (bag.rows.len(), Tallies::new(&training, plan.criterion));
     let middle = fearless_simd::dispatch!(job.level, simd => {
         let choice = splitter.choose(simd, &mut bag, 0..len, 2, UNBOUNDED);
-        choice.map(|choice| bag.rows.partition(simd, 0..len, &splitter.ranks, choice.boundary()).left_rows)
+        choice.map(|choice| bag.rows.partition(simd, 0..len, splitter.ranks(), choice.boundary()).left_rows)
     });
     let mut cost = |rows| tallies.of(&bag, rows).cost();
     assert!(middle.is_none_or(|middle| middle.min(len - middle) >= plan.min_leaf));

@@ -122,6 +122,7 @@ fn ln_1p<S: Simd>(x: S::f32s) -> S::f32s {
 }
 
 /// The best score so far in each lane, and the lowest cut that gave it.
+#[derive(Clone, Copy)]
 pub(crate) struct Best<S: Simd> {
     pub scores: S::f32s,
     pub cuts: S::i32s,
@@ -146,12 +147,6 @@ impl<S: Simd> Best<S> {
         (self.scores, self.cuts) = (better.select(scores, self.scores), better.select(cuts, self.cuts));
     }
 
-    /// Spares the reductions where no cut would win.
-    #[inline(always)]
-    pub fn winner_above(self, to_beat: f32) -> (f32, i32) {
-        if self.scores.simd_gt(to_beat).any_true() { self.winner() } else { (BLOCKED, 0) }
-    }
-
     #[inline(always)]
     pub fn winner(self) -> (f32, i32) {
         let score = self.scores.reduce_max();
@@ -160,6 +155,7 @@ impl<S: Simd> Best<S> {
 }
 
 /// The best score in each lane over several attempts, such as features. Of equal scores, the earliest attempt wins.
+#[derive(Clone, Copy)]
 pub(crate) struct Overall<S: Simd> {
     best: Best<S>,
     attempts: S::i32s,

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use std::ops::{Deref, DerefMut};
+
 pub(crate) const CACHE_LINE: usize = 64;
 
 /// Zeros, on huge pages where the system has them. Large arrays that are read at random then miss the TLB far less.
@@ -20,6 +22,54 @@ pub(crate) fn zeros<T: Copy + Default>(len: usize) -> Vec<T> {
         }
     }
     zeros
+}
+
+/// A buffer that begins on a cache line, so that no whole vector in it straddles two.
+#[derive(Default)]
+pub(crate) struct Aligned<T> {
+    values: Vec<T>,
+    /// At most the length of `values`.
+    start: usize,
+}
+
+impl<T: Copy + Default> Aligned<T> {
+    pub fn zeros(len: usize) -> Self {
+        let values = vec![T::default(); len + CACHE_LINE / size_of::<T>()];
+        Self { start: values.as_ptr().align_offset(CACHE_LINE).min(values.len() - len), values }
+    }
+
+    /// Appends zeros until there are at least `len` values.
+    #[inline(always)]
+    pub fn grown(&mut self, len: usize) -> &mut [T] {
+        if self.len() < len {
+            self.grow(len);
+        }
+        self
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        let old = std::mem::replace(self, Self::zeros(len.max(2 * self.len())));
+        self[..old.len()].copy_from_slice(&old);
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: `start` lies within the values.
+        unsafe { self.values.get_unchecked(self.start..) }
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as above.
+        unsafe { self.values.get_unchecked_mut(self.start..) }
+    }
 }
 
 /// Starts loading these values into the cache.

@@ -1,9 +1,12 @@
 //! Three ways to sum the values that lie left of each cut: by lane, by cut, and by histogram.
 
+#![allow(unsafe_code)]
+
 use std::ops::AddAssign;
 
 use fearless_simd::prelude::*;
 
+use super::memory::Aligned;
 use super::vector::{lanes, load, splat, steps, store, within};
 
 /// For a cut in each lane, the sum of the values whose rank is at most the cut. It needs no sort.
@@ -35,69 +38,50 @@ pub(crate) fn sum_up_to<S: Simd>(simd: S, ranks: &[i32], values: &[i32], len: us
     sum.reduce_sum()
 }
 
-/// Adds each value to the cell of its bin, counted from `first_bin`.
-#[inline(always)]
-pub(crate) fn count<T: Copy + AddAssign>(histogram: &mut [T], bins: &[i32], first_bin: i32, values: &[T]) {
-    let ((bin_groups, last_bins), (value_groups, last_values)) = (bins.as_chunks::<4>(), values.as_chunks::<4>());
-    for (bins, values) in bin_groups.iter().zip(value_groups) {
-        for (&bin, &value) in bins.iter().zip(values) {
-            histogram[(bin - first_bin) as u32 as usize] += value;
-        }
-    }
-    for (&bin, &value) in last_bins.iter().zip(last_values) {
-        histogram[(bin - first_bin) as u32 as usize] += value;
-    }
-}
+/// Fills histograms. It works out the cells of some rows with vectors, and then adds to them one by one.
+#[derive(Default)]
+pub(crate) struct Counter(Aligned<i32>);
 
-/// A histogram in several copies, which rows take turns at. A run of rows in one bin then need not wait for each other.
-pub(crate) struct Interleaved([[i32; Self::BINS + 16]; 4]);
+impl Counter {
+    const ROWS: usize = 256;
 
-impl Default for Interleaved {
-    fn default() -> Self {
-        Self([[0; _]; _])
-    }
-}
-
-impl Interleaved {
-    pub const BINS: usize = 512;
-
-    /// Like [`count`], but it overwrites the histogram, which is at most [`Self::BINS`] long and whole vectors.
+    /// Adds each value to its cell. `cells_of` gives the cells of the vector of rows that begins at an index.
     #[inline(always)]
-    pub fn count<S: Simd>(&mut self, simd: S, histogram: &mut [i32], bins: &[i32], first_bin: i32, values: &[i32]) {
-        let ((bin_groups, last_bins), (value_groups, last_values)) = (bins.as_chunks::<4>(), values.as_chunks::<4>());
-        for (bins, values) in bin_groups.iter().zip(value_groups) {
-            for ((copy, &bin), &value) in self.0.iter_mut().zip(bins).zip(values) {
-                copy[(bin - first_bin) as usize % Self::BINS] += value;
+    pub fn count<S: Simd, T: Copy + AddAssign>(&mut self, histogram: &mut [T], values: &[T], cells_of: impl Fn(usize) -> S::i32s) {
+        let (cells, last) = (self.0.grown(Self::ROWS), u32::try_from(histogram.len()).map_or(u32::MAX, |len| len - 1));
+        assert!(!histogram.is_empty());
+        for (values, first) in values.chunks(Self::ROWS).zip((0..).step_by(Self::ROWS)) {
+            for at in steps::<S>(values.len()) {
+                store::<S>(cells_of(first + at).cast_unsigned().min(last).cast_signed(), cells, at);
             }
-        }
-        count(&mut self.0[0], last_bins, first_bin, last_values);
-        for at in steps::<S>(histogram.len()) {
-            let mut sum = splat(simd, 0);
-            for copy in &mut self.0 {
-                sum += load(simd, copy, at);
-                store::<S>(splat(simd, 0), copy, at);
-            }
-            store::<S>(sum, histogram, at);
+            // SAFETY: no cell that was just stored lies beyond the last.
+            let mut add = |(&cell, &value): (&i32, &T)| *unsafe { histogram.get_unchecked_mut(cell as u32 as usize) } += value;
+            let ((cell_groups, last_cells), (groups, rest)) = (cells[..values.len()].as_chunks::<4>(), values.as_chunks::<4>());
+            cell_groups.iter().zip(groups).for_each(|(cells, values)| cells.iter().zip(values).for_each(&mut add));
+            last_cells.iter().zip(rest).for_each(add);
         }
     }
 }
 
-/// Replaces each cell by the sum up to it. The length is a whole number of vectors.
-#[inline(always)]
-pub(crate) fn accumulate<S: Simd>(simd: S, cells: &mut [i32]) {
-    let mut carry = splat(simd, 0);
-    for at in steps::<S>(cells.len()) {
-        let mut sums = load(simd, cells, at);
-        sums += sums.shift_elements_right::<1>(0);
-        sums += sums.shift_elements_right::<2>(0);
-        if lanes::<S>() > 4 {
-            sums += sums.shift_elements_right::<4>(0);
-        }
-        if lanes::<S>() > 8 {
-            sums += sums.shift_elements_right::<8>(0);
-        }
-        store::<S>(sums + carry, cells, at);
-        carry += sums[lanes::<S>() - 1];
+/// Sums up to each element, over one vector after another.
+#[derive(Clone, Copy)]
+pub(crate) struct RunningSum<S: Simd>(S::i32s);
+
+impl<S: Simd> RunningSum<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self(splat(simd, 0))
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, values: S::i32s) -> S::i32s {
+        let sums = values + values.shift_elements_right::<1>(0);
+        let sums = sums + sums.shift_elements_right::<2>(0);
+        let sums = if lanes::<S>() > 4 { sums + sums.shift_elements_right::<4>(0) } else { sums };
+        let sums = if lanes::<S>() > 8 { sums + sums.shift_elements_right::<8>(0) } else { sums };
+        let running = sums + self.0;
+        self.0 += sums[lanes::<S>() - 1];
+        running
     }
 }
 
@@ -110,18 +94,20 @@ mod tests {
     use crate::kernels::{random_padded, supported_levels};
     use crate::sample::Random;
 
+    fn accumulated<S: Simd>(simd: S, ranks: &[i32], values: &[i32]) -> [i32; 32] {
+        let (mut cells, mut running) = ([0; 32], RunningSum::new(simd));
+        Counter::default().count::<S, _>(&mut cells, values, |at| load(simd, ranks, at));
+        steps::<S>(32).for_each(|at| store::<S>(running.add(load(simd, &cells, at)), &mut cells, at));
+        cells
+    }
+
     #[test]
     fn all_three_equal_the_plain_sum() {
         let random = &mut Random::new(0);
-        for (level, len) in supported_levels().into_iter().flat_map(|level| (0..70).map(move |len| (level, len))) {
+        for (level, len) in supported_levels().into_iter().flat_map(|level| (0..70).chain([600]).map(move |len| (level, len))) {
             let (ranks, values) = (random_padded(random, len, 32), random_padded(random, len, 1000));
             let plain = |cut: usize| (0..len).filter(|&i| ranks[i] <= cut as i32).map(|i| values[i]).sum::<i32>();
-            let mut histogram = [0; 32];
-            count(&mut histogram, &ranks[..len], 0, &values[..len]);
-            let mut merged = [9; 32];
-            dispatch!(level, simd => Interleaved::default().count(simd, &mut merged, &ranks[..len], 0, &values[..len]));
-            assert_eq!(merged, histogram);
-            dispatch!(level, simd => accumulate(simd, &mut histogram));
+            let histogram = dispatch!(level, simd => accumulated(simd, &ranks, &values[..len]));
             for (cut, &accumulated) in histogram.iter().enumerate() {
                 assert_eq!(accumulated, plain(cut));
                 assert_eq!(dispatch!(level, simd => sum_up_to(simd, &ranks, &values, len, cut as i32)), plain(cut));

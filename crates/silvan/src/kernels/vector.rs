@@ -80,12 +80,12 @@ pub(crate) fn extent<S: Simd>(simd: S, values: &[i32], len: usize) -> (i32, i32)
     (low.reduce_min(), high.reduce_max())
 }
 
-/// The greatest value whose key is at most `cut`, or −1.
+/// The greatest value that is at most `cut`, or −1.
 #[inline(always)]
-pub(crate) fn greatest_up_to<S: Simd>(simd: S, values: &[i32], keys: &[i32], len: usize, cut: i32) -> i32 {
+pub(crate) fn greatest_up_to<S: Simd>(simd: S, values: &[i32], len: usize, cut: i32) -> i32 {
     let mut greatest = splat(simd, -1);
     for at in steps::<S>(len) {
-        let chosen = load(simd, keys, at).simd_le(cut) & within(simd, at, len);
+        let chosen = load(simd, values, at).simd_le(cut) & within(simd, at, len);
         greatest = chosen.select(greatest.max(load(simd, values, at)), greatest);
     }
     greatest.reduce_max()
@@ -116,11 +116,11 @@ mod tests {
     fn reductions_equal_their_plain_twins() {
         let random = &mut Random::new(0);
         for (level, len) in supported_levels().into_iter().flat_map(|level| (1..70).map(move |len| (level, len))) {
-            let (values, keys) = (random_padded(random, len, 1000), random_padded(random, len, 20));
+            let values = random_padded(random, len, 1000);
             let plain = (*values[..len].iter().min().unwrap(), *values[..len].iter().max().unwrap());
             assert_eq!(dispatch!(level, simd => extent(simd, &values, len)), plain);
-            let plain = (0..len).filter(|&i| keys[i] <= 3).map(|i| values[i]).max().unwrap_or(-1);
-            assert_eq!(dispatch!(level, simd => greatest_up_to(simd, &values, &keys, len, 3)), plain);
+            let plain = values[..len].iter().copied().filter(|&value| value <= 150).max().unwrap_or(-1);
+            assert_eq!(dispatch!(level, simd => greatest_up_to(simd, &values, len, 150)), plain);
         }
     }
 }

@@ -231,7 +231,7 @@ impl<'t> Grower<'t> {
     #[inline(always)]
     fn divide<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
         let parted =
-            self.bag.rows.partition(simd, self.draft.rows(parent.node), &self.splitter.ranks, choice.boundary());
+            self.bag.rows.partition(simd, self.draft.rows(parent.node), self.splitter.ranks(), choice.boundary());
         self.proposal(parent, choice, parted)
     }
 
@@ -251,7 +251,7 @@ impl<'t> Grower<'t> {
     }
 
     fn divide_by_level(&mut self, parent: Pending, feature: usize) -> Proposal<Vec<usize>> {
-        let (rows, codes) = (self.draft.rows(parent.node), &self.splitter.ranks);
+        let (rows, codes) = (self.draft.rows(parent.node), self.splitter.ranks());
         let (mut order, mut borders) = ((0..rows.len()).collect::<Vec<_>>(), vec![rows.start]);
         order.sort_by_key(|&row| codes[row]);
         for level in order.chunk_by(|&a, &b| codes[a] == codes[b]) {

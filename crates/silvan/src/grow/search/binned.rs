@@ -1,12 +1,15 @@
 //! The search of larger nodes: rows go into bins, and each border between bins is tried as a cut.
 //!
 //! A narrow range of ranks gets a bin for each. A wider one is divided among `max_bins`, or, to stay exact, sorted.
+//! Each step is taken for several features before the next, so that they hide each other's latency.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::histograms::Histograms;
 use super::{Cut, LeftSums, NodeSums};
 use crate::kernels::bins::Bins;
+use crate::kernels::gain::Overall;
 use crate::kernels::sort::sort_by_high_half;
 use crate::kernels::sums::sums_by_lane;
 use crate::kernels::vector::{PADDING, extent, greatest_up_to, lanes, load, steps, store};
@@ -18,66 +21,146 @@ const CELLS_PER_SORTED_ROW: usize = 16;
 /// Up to this many vectors of rows, comparing all pairs beats sorting.
 const MOST_VECTORS_COMPARED: usize = 20;
 const ONES: [i32; 16 * MOST_VECTORS_COMPARED] = [1; _];
+/// Histograms are read once they fill this much of the first cache.
+const CACHED_CELLS: usize = 2048;
 
 pub(crate) struct Binned {
     max_bins: Option<usize>,
-    bins: Vec<i32>,
+    binnings: Vec<Binning>,
+    histograms: Histograms,
+    /// Laid out like the ranks: the bins of the features that were sorted.
+    sorted: Vec<i32>,
     pairs: Vec<u64>,
     spare: Vec<u64>,
 }
 
+/// How one feature's rows go into bins. Gaps, if any, are alone in the last.
+#[derive(Clone, Copy)]
+pub(super) struct Binning {
+    pub bins: Bins,
+    pub count: usize,
+    pub has_gaps: bool,
+    /// Whether the rows' keys are the result of a sort, and not their ranks.
+    is_sorted: bool,
+    slot: usize,
+}
+
+impl Binning {
+    #[inline(always)]
+    pub fn stride<S: Simd>(&self) -> usize {
+        self.count.next_multiple_of(lanes::<S>())
+    }
+}
+
+/// What the search of several features found.
+pub(crate) struct Found {
+    pub cut: Cut,
+    pub slot: usize,
+    /// A bit for each slot whose feature varies.
+    pub varied: u64,
+}
+
 impl Binned {
-    pub fn new(max_bins: Option<usize>, rows: usize) -> Self {
-        Self { max_bins, bins: vec![0; rows + PADDING], pairs: Vec::new(), spare: Vec::new() }
+    pub fn new(max_bins: Option<usize>) -> Self {
+        let (binnings, histograms, sorted, pairs, spare) = Default::default();
+        Self { max_bins, binnings, histograms, sorted, pairs, spare }
     }
 
+    /// Searches one feature.
+    #[inline(always)]
+    pub fn search<S: Simd>(&mut self, simd: S, sums: &NodeSums, table: &mut LeftSums, ranks: &[i32], missing: i32, to_beat: f64) -> Cut {
+        self.search_slots(simd, sums, table, (ranks, 0), &[missing], to_beat).cut
+    }
+
+    /// Searches a slot of ranks for each of the features whose gaps have these `missing` ranks.
     #[simd]
-    pub fn search<S: Simd>(
+    pub fn search_slots<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
         table: &mut LeftSums,
-        ranks: &[i32],
-        missing: i32,
+        slots: (&[i32], usize),
+        missing: &[i32],
         to_beat: f64,
-    ) -> Cut {
-        let (len, (low, high)) = (sums.len, extent(simd, ranks, sums.len));
-        if low == high {
-            return Cut::CONSTANT;
+    ) -> Found {
+        let ((ranks, slot_len), mut varied) = (slots, 0);
+        self.binnings.clear();
+        for (slot, &missing) in missing.iter().enumerate() {
+            let (low, high) = extent(simd, &ranks[slot * slot_len..], sums.len);
+            if low < high {
+                let binning = self.binning(simd, sums, ranks, slot * slot_len, [low, high, missing]);
+                self.binnings.push(Binning { slot, ..binning });
+                varied |= 1 << slot;
+            }
         }
-        let (has_gaps, span) = (high == missing, (high - low) as usize + 1);
+        let Self { binnings, histograms, sorted, .. } = self;
+        let keys = |binning: &Binning| &(if binning.is_sorted { &sorted[..] } else { ranks })[binning.slot * slot_len..];
+        let (mut overall, mut read, mut filled) = (Overall::new(simd), 0, 0);
+        for (index, binning) in binnings.iter().enumerate() {
+            if !LeftSums::sums_directly::<S>(sums, binning) {
+                histograms.count(simd, sums, binning, keys(binning), filled);
+            }
+            filled += sums.planes.len() * binning.stride::<S>();
+            if filled < CACHED_CELLS && index + 1 < binnings.len() {
+                continue;
+            }
+            let mut first = 0;
+            for (index, binning) in binnings.iter().enumerate().take(index + 1).skip(read) {
+                let cells = table.reshape::<S>(sums, binning.count);
+                if LeftSums::sums_directly::<S>(sums, binning) {
+                    table.sum_directly(simd, sums, binning, keys(binning));
+                } else {
+                    histograms.read(simd, sums, first, binning.stride::<S>(), cells);
+                }
+                table.offer(simd, sums, None, binning.has_gaps.then(|| binning.count - 2), &mut overall, 2 * index);
+                first += sums.planes.len() * binning.stride::<S>();
+            }
+            (read, filled) = (index + 1, 0);
+        }
+        let (best, attempt) = overall.winner();
+        let cut = Cut::new(best, attempt % 2 == 1);
+        let Some(binning) = binnings.get(attempt / 2).filter(|_| cut.score > to_beat) else {
+            return Found { cut: if varied == 0 { Cut::CONSTANT } else { Cut::NONE }, slot: 0, varied };
+        };
+        let rank = match binning.bins.first_key().filter(|_| !binning.is_sorted) {
+            Some(low) => low + cut.rank,
+            None => binning.bins.greatest_up_to(simd, &ranks[binning.slot * slot_len..], keys(binning), sums.len, cut.rank),
+        };
+        Found { cut: Cut { rank, ..cut }, slot: binning.slot, varied }
+    }
+
+    /// For the feature whose ranks begin at `start`.
+    #[inline(always)]
+    fn binning<S: Simd>(&mut self, simd: S, sums: &NodeSums, ranks: &[i32], start: usize, [low, high, missing]: [i32; 3]) -> Binning {
+        let (ranks, has_gaps, span) = (&ranks[start..], high == missing, (high - low) as usize + 1);
         let affordable = match self.max_bins {
             Some(most) => sums.node_len.next_power_of_two().max(FEWEST_BINS).min(most),
-            None => CELLS_PER_SORTED_ROW * len / sums.planes.len().max(2),
+            None => CELLS_PER_SORTED_ROW * sums.len / sums.planes.len().max(2),
         };
-        let has_bin_per_rank = span <= affordable;
-        let (bins, range) = if has_bin_per_rank {
-            (ranks, (low, span))
+        let each = Binning { bins: Bins::one_each(low), count: span, has_gaps, is_sorted: false, slot: 0 };
+        if span <= affordable {
+            each
         } else if self.max_bins.is_some() {
-            let top = if has_gaps { greatest_up_to(simd, ranks, ranks, len, missing - 1) } else { high };
-            let last = Bins::new(low, top, affordable).assign(simd, ranks, len, &mut self.bins);
-            (&self.bins[..], (0, last as usize + 1 + usize::from(has_gaps)))
+            let top = if has_gaps { greatest_up_to(simd, ranks, sums.len, missing - 1) } else { high };
+            let bins = Bins::new(low, top, affordable);
+            Binning { bins, count: bins.last as usize + 1 + usize::from(has_gaps), ..each }
         } else {
-            let count = self.bin_exactly(simd, ranks, len, low, high);
-            (&self.bins[..], (0, count))
-        };
-        let cut = table.best_of_bins(simd, sums, bins, range, has_gaps, to_beat as f32);
-        if cut.score <= to_beat {
-            return Cut::NONE;
-        }
-        Cut {
-            rank: if has_bin_per_rank { low + cut.rank } else { greatest_up_to(simd, ranks, bins, len, cut.rank) },
-            ..cut
+            let count = self.sort(simd, &ranks[..sums.len + lanes::<S>()], start, [low, high]);
+            Binning { bins: Bins::one_each(0), count, is_sorted: true, ..each }
         }
     }
 
-    /// Gives each distinct rank a bin of its own, the highest last, and returns the number of bins.
-    #[inline(always)]
-    fn bin_exactly<S: Simd>(&mut self, simd: S, ranks: &[i32], len: usize, low: i32, high: i32) -> usize {
+    /// Gives each distinct rank a bin of its own, the highest last, and returns the number of bins. A vector of padding
+    /// follows the ranks.
+    #[simd]
+    fn sort<S: Simd>(&mut self, simd: S, ranks: &[i32], start: usize, extent: [i32; 2]) -> usize {
+        let ([low, high], len) = (extent, ranks.len() - lanes::<S>());
+        self.sorted.resize(self.sorted.len().max(start + len + PADDING), 0);
+        let bins = &mut self.sorted[start..];
         if len <= MOST_VECTORS_COMPARED * lanes::<S>() {
             for at in steps::<S>(len) {
                 let not_above = sums_by_lane(simd, &ranks[..len], &ONES[..len], load(simd, ranks, at));
-                store::<S>(not_above - 1, &mut self.bins, at);
+                store::<S>(not_above - 1, bins, at);
             }
             return len;
         }
@@ -87,7 +170,7 @@ impl Binned {
         let (mut bin, mut last) = (0, 0);
         for &pair in &self.pairs {
             bin += i32::from(pair >> 32 != last);
-            (self.bins[pair as u32 as usize], last) = (bin, pair >> 32);
+            (bins[pair as u32 as usize], last) = (bin, pair >> 32);
         }
         bin as usize + 1
     }

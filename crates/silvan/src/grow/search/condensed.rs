@@ -25,26 +25,25 @@ impl Condensed {
             return None;
         }
         let Self { stored, sums, ranks } = self;
+        let (values, plane_of) = (sums.narrow.grown(whole.len + PADDING), sums.plane_of.grown(whole.len + PADDING));
         ranks.clear();
-        sums.narrow.clear();
         sums.planes.clear();
-        for plane in &whole.planes {
+        for (index, plane) in (0..).zip(&whole.planes) {
             let (start, mut rest) = (ranks.len(), plane.total);
             for &(row, rank) in stored.iter().filter(|(row, _)| plane.rows.contains(row)) {
-                let value = whole.narrow[plane.start + row - plane.rows.start];
+                values[ranks.len()] = whole.narrow[plane.start + row - plane.rows.start];
+                rest -= values[ranks.len()];
                 ranks.push(rank);
-                sums.narrow.push(value);
-                rest -= value;
             }
             if ranks.len() - start < plane.rows.len() {
+                values[ranks.len()] = rest;
                 ranks.push(zero);
-                sums.narrow.push(rest);
             }
+            plane_of[start..ranks.len()].fill(index);
             sums.planes.push(Plane { rows: start..ranks.len(), start, ..*plane });
         }
-        (sums.len, sums.node_len, sums.weight) = (ranks.len(), whole.len, whole.weight);
+        (sums.len, sums.node_len, sums.weight, sums.runs) = (ranks.len(), whole.len, whole.weight, whole.planes.len());
         ranks.extend([0; PADDING]);
-        sums.narrow.extend([0; PADDING]);
         Some((sums, ranks))
     }
 }

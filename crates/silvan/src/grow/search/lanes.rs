@@ -50,9 +50,7 @@ impl<S: Simd> Lanes<S> {
                 self.overall.offer(search_packed_gaps(simd, sums, packing, ranks, missing), attempt + 1);
             }
         } else if varies {
-            let cut = search_planes(simd, sums, table, ranks, has_gaps.then_some(missing));
-            let best = Best::new(S::f32s::splat(simd, cut.score as f32), splat(simd, cut.rank));
-            self.overall.offer(best, attempt + usize::from(cut.gaps_left));
+            self.overall = search_planes(simd, sums, table, ranks, has_gaps.then_some(missing), self.overall, attempt);
         }
         (self.searched, self.any_varies) = (self.searched + 1, self.any_varies | varies);
         varies
@@ -73,8 +71,12 @@ fn search_planes<S: Simd>(
     table: &mut LeftSums,
     ranks: &[i32; SMALL],
     missing: Option<i32>,
-) -> Cut {
-    table.best_of_cuts(simd, sums, ranks, missing)
+    overall: Overall<S>,
+    attempt: usize,
+) -> Overall<S> {
+    let mut overall = overall;
+    table.offer_cuts(simd, sums, ranks, missing, &mut overall, attempt);
+    overall
 }
 
 #[simd]
@@ -85,7 +87,7 @@ fn search_packed_gaps<S: Simd>(
     ranks: &[i32; SMALL],
     missing: i32,
 ) -> Best<S> {
-    let rows = ranks.iter().zip(&sums.narrow).take(sums.len);
+    let rows = ranks.iter().zip(&*sums.narrow).take(sums.len);
     let gaps = rows.map(|(&rank, &word)| if rank == missing { word } else { 0 }).sum();
     search_packed(simd, sums, packing, ranks, gaps, missing)
 }

@@ -2,48 +2,46 @@
 
 use fearless_simd::prelude::*;
 
-use super::Cut;
+use super::binned::Binning;
 use super::node_sums::{Form, NodeSums};
 use super::random::Offer;
-use crate::kernels::gain::{BLOCKED, Best, Gain, Impurity};
-use crate::kernels::sums::{Interleaved, accumulate, count, sum_up_to, sums_by_lane};
+use crate::kernels::gain::{BLOCKED, Best, Gain, Impurity, Overall};
+use crate::kernels::memory::Aligned;
+use crate::kernels::sums::{sum_up_to, sums_by_lane};
 use crate::kernels::vector::{indices, lanes, load, splat, steps, store};
 
-/// Up to this many bins, a pass over the rows for each cut beats a histogram.
+/// Up to this many bins, a pass over a plane for each cut beats a pass with a cut in each lane.
 const FEW_BINS: usize = 4;
 /// It does for a few more bins, where a plane has this many rows for each.
 const ROWS_PER_PASS: usize = 24;
+/// Several planes that are shorter than this on average do better in one histogram.
+const LONG_PLANE: usize = 48;
 
 #[derive(Default)]
 pub(crate) struct LeftSums {
     /// A row for each plane, each a whole number of vectors long.
-    cells: Vec<i32>,
+    cells: Aligned<i32>,
     stride: usize,
-    wide: Vec<i64>,
-    interleaved: Box<Interleaved>,
-    /// Each plane's sum over the gaps while they are tried on the left, and zero otherwise.
-    gaps: Vec<i32>,
 }
 
 impl LeftSums {
     #[inline(always)]
-    fn reshape<S: Simd>(&mut self, sums: &NodeSums, cuts: usize) {
+    pub(super) fn reshape<S: Simd>(&mut self, sums: &NodeSums, cuts: usize) -> &mut [i32] {
         self.stride = cuts.next_multiple_of(lanes::<S>());
-        if self.cells.len() < sums.planes.len() * self.stride || self.gaps.len() < sums.planes.len() {
-            self.cells.resize(self.cells.len().max(sums.planes.len() * self.stride), 0);
-            self.gaps.resize(self.gaps.len().max(sums.planes.len()), 0);
-        }
+        self.cells.grown(sums.planes.len() * self.stride)
     }
 
-    /// The best of the cuts in `cuts`, which holds `sums.len` of them and repeats to fill its last vector.
+    /// Offers the cuts in `cuts`, which holds `sums.len` of them and repeats to fill its last vector.
     #[inline(always)]
-    pub(super) fn best_of_cuts<S: Simd>(
+    pub(super) fn offer_cuts<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
         cuts: &[i32],
         missing: Option<i32>,
-    ) -> Cut {
+        overall: &mut Overall<S>,
+        attempt: usize,
+    ) {
         self.reshape::<S>(sums, sums.len);
         for (index, plane) in sums.planes.iter().enumerate() {
             let (ranks, values) = (&cuts[plane.rows.clone()], &sums.narrow[plane.values()]);
@@ -54,54 +52,33 @@ impl LeftSums {
         }
         let highest_present =
             |missing| (0..sums.len).max_by_key(|&row| if cuts[row] == missing { -1 } else { cuts[row] });
-        self.best(simd, sums, Some(cuts), missing.and_then(highest_present), BLOCKED)
+        self.offer(simd, sums, Some(cuts), missing.and_then(highest_present), overall, attempt);
     }
 
-    /// The best cut after one of `bin_count` bins, counted from `first_bin`. Gaps, if any, are alone in the last bin.
+    /// Whether the bins are so few that [`Self::sum_directly`] beats a histogram.
     #[inline(always)]
-    pub(super) fn best_of_bins<S: Simd>(
-        &mut self,
-        simd: S,
-        sums: &NodeSums,
-        bins: &[i32],
-        (first_bin, bin_count): (i32, usize),
-        has_gaps: bool,
-        to_beat: f32,
-    ) -> Cut {
-        self.reshape::<S>(sums, bin_count);
-        for (plane, cells) in sums.planes.iter().zip(self.cells.chunks_exact_mut(self.stride)) {
-            let (padded_bins, bins) = (&bins[plane.rows.start..], &bins[plane.rows.clone()]);
-            if sums.form == Form::Wide {
-                self.wide.clear();
-                self.wide.resize(self.stride, 0);
-                count(&mut self.wide, bins, first_bin, &sums.wide[plane.values()]);
-                let mut sum = 0;
-                for (cell, part) in cells.iter_mut().zip(&self.wide) {
-                    sum += part;
-                    *cell = plane.narrow(sum);
-                }
-            } else if bin_count <= FEW_BINS
-                || (bin_count <= lanes::<S>() * 5 / 8 && bins.len() >= ROWS_PER_PASS * bin_count)
-            {
-                let (values, mut left) = (&sums.narrow[plane.start..], splat(simd, plane.total));
-                for bin in 0..bin_count as i32 - 1 {
-                    let sum = sum_up_to(simd, padded_bins, values, bins.len(), first_bin + bin);
+    pub(super) fn sums_directly<S: Simd>(sums: &NodeSums, binning: &Binning) -> bool {
+        let are_long = sums.len >= LONG_PLANE * sums.runs || sums.runs == 0;
+        (binning.count <= lanes::<S>()) & binning.bins.first_key().is_some() & are_long & (sums.form != Form::Wide)
+    }
+
+    /// Fills in the sums up to each of a vector of bins, which have one key each.
+    #[inline(always)]
+    pub(super) fn sum_directly<S: Simd>(&mut self, simd: S, sums: &NodeSums, binning: &Binning, keys: &[i32]) {
+        let (first, count) = (binning.bins.first_key().unwrap_or(0), binning.count);
+        for (plane, cells) in sums.planes.iter().zip(self.cells.chunks_exact_mut(lanes::<S>())) {
+            let (keys, values, len) = (&keys[plane.rows.start..], &sums.narrow[plane.start..], plane.rows.len());
+            let mut left = splat(simd, plane.total);
+            if count <= FEW_BINS || (count <= lanes::<S>() * 5 / 8 && len >= ROWS_PER_PASS * count) {
+                for bin in 0..count as i32 - 1 {
+                    let sum = sum_up_to(simd, keys, values, len, first + bin);
                     left = indices(simd, 0).simd_eq(bin).select(splat(simd, sum), left);
                 }
-                store::<S>(left, cells, 0);
-            } else if bin_count <= lanes::<S>() {
-                let cuts = indices(simd, first_bin as usize);
-                store::<S>(sums_by_lane(simd, bins, &sums.narrow[plane.values()], cuts), cells, 0);
-            } else if self.stride <= Interleaved::BINS.min(bins.len()) {
-                self.interleaved.count(simd, cells, bins, first_bin, &sums.narrow[plane.values()]);
-                accumulate(simd, cells);
             } else {
-                cells.fill(0);
-                count(cells, bins, first_bin, &sums.narrow[plane.values()]);
-                accumulate(simd, cells);
+                left = sums_by_lane(simd, &keys[..len], &values[..len], indices(simd, first as usize));
             }
+            left.store_slice(cells);
         }
-        self.best(simd, sums, None, has_gaps.then(|| bin_count - 2), to_beat)
     }
 
     /// The best score of the offers, and the index of the first that has it.
@@ -130,64 +107,80 @@ impl LeftSums {
         self.scan(simd, sums, None).winner()
     }
 
-    /// `before_gaps` is the column that has every row but the gaps to its left, if there are gaps.
+    /// Offers every column with gaps on the right, and then on the left. `before_gaps` is the column that has every row
+    /// but the gaps to its left, if there are gaps. Columns stand for `cuts`, or for their own numbers.
     #[inline(always)]
-    fn best<S: Simd>(
+    pub(super) fn offer<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
         cuts: Option<&[i32]>,
-        before_gaps: Option<usize>,
-        to_beat: f32,
-    ) -> Cut {
-        let best = Cut::new(self.scan(simd, sums, cuts).winner_above(to_beat), false);
-        let Some(column) = before_gaps else { return best };
-        for (index, (plane, gaps)) in sums.planes.iter().zip(&mut self.gaps).enumerate() {
-            *gaps = plane.total - self.cells[index * self.stride + column];
+        mut before_gaps: Option<usize>,
+        overall: &mut Overall<S>,
+        mut attempt: usize,
+    ) {
+        loop {
+            overall.offer(self.scan(simd, sums, cuts), attempt);
+            let Some(column) = before_gaps.take() else { return };
+            self.move_gaps_left(simd, sums, column);
+            attempt += 1;
         }
-        let with_gaps_left = Cut::new(self.scan(simd, sums, cuts).winner_above(to_beat), true);
-        self.gaps[..sums.planes.len()].fill(0);
-        best.or_if_better(with_gaps_left)
     }
 
     #[inline(always)]
-    fn left<S: Simd>(&self, simd: S, plane: usize, at: usize) -> S::i32s {
-        load(simd, &self.cells, plane * self.stride + at) + self.gaps[plane]
+    fn move_gaps_left<S: Simd>(&mut self, simd: S, sums: &NodeSums, column: usize) {
+        for (index, plane) in sums.planes.iter().enumerate() {
+            let cells = &mut self.cells[index * self.stride..][..self.stride];
+            let gaps = plane.total - cells[column];
+            for cells in cells.chunks_exact_mut(lanes::<S>()) {
+                // Past the last present row, gaps would count twice.
+                let left = S::i32s::from_slice(simd, cells);
+                let is_cut = left.simd_ne(plane.total) | S::mask32s::splat(simd, sums.planes.len() > 1);
+                is_cut.select(left + gaps, left).store_slice(cells);
+            }
+        }
     }
 
     #[inline(always)]
     fn scan<S: Simd>(&self, simd: S, sums: &NodeSums, cuts: Option<&[i32]>) -> Best<S> {
-        let counts_rows = sums.min_leaf > 1;
-        let (planes, blocked) =
-            (&sums.planes[..sums.planes.len() - usize::from(counts_rows)], S::f32s::splat(simd, BLOCKED));
+        // A loop of their own spares the usual criteria a branch for each vector.
+        match sums.impurity {
+            Impurity::Gini => self.scan_by(simd, Impurity::Gini, sums, cuts),
+            Impurity::Variance => self.scan_by(simd, Impurity::Variance, sums, cuts),
+            rare => self.scan_by(simd, rare, sums, cuts),
+        }
+    }
+
+    #[inline(always)]
+    fn scan_by<S: Simd>(&self, simd: S, impurity: Impurity, sums: &NodeSums, cuts: Option<&[i32]>) -> Best<S> {
+        let (blocked, cells, stride) = (S::f32s::splat(simd, BLOCKED), &self.cells[..], self.stride);
         let mut best = Best::<S>::new(blocked, splat(simd, 0));
         if let Form::Packed(packing) = sums.form {
-            for at in steps::<S>(self.stride) {
-                // Past the last present row, gaps on the left would count twice and overflow their bits.
-                let is_cut = load(simd, &self.cells, at).simd_ne(packing.total);
-                let scores = packing.score(simd, sums.impurity, self.left(simd, 0, at));
-                best.offer_later(is_cut.select(scores, blocked), indices(simd, at));
+            for (at, words) in steps::<S>(stride).zip(cells[..stride].chunks_exact(lanes::<S>())) {
+                best.offer_later(packing.score(simd, impurity, S::i32s::from_slice(simd, words)), indices(simd, at));
             }
             return best;
         }
-        for at in steps::<S>(self.stride) {
-            let first = self.left(simd, 0, at);
+        let counts_rows = sums.min_leaf > 1;
+        let planes = &sums.planes[..sums.planes.len() - usize::from(counts_rows)];
+        for at in steps::<S>(stride) {
+            let first = load(simd, cells, at);
             let mut weight = first;
             for plane in 1..if sums.classify { planes.len() } else { 1 } {
-                weight += self.left(simd, plane, at);
+                weight += load(simd, cells, plane * stride + at);
             }
-            let mut gain = Gain::new(simd, sums.impurity, weight, splat(simd, sums.weight));
+            let mut gain = Gain::new(simd, impurity, weight, splat(simd, sums.weight));
             for (index, plane) in planes.iter().enumerate().skip(1) {
-                gain.add_channel(self.left(simd, index, at), splat(simd, plane.total));
+                gain.add_channel(load(simd, cells, index * stride + at), splat(simd, plane.total));
             }
             let mut scores = gain.finish(first, splat(simd, planes[0].total));
-            if sums.impurity == Impurity::Poisson {
+            if impurity == Impurity::Poisson {
                 // A leaf must predict more than zero.
-                let left = self.left(simd, 1, at);
+                let left = load(simd, cells, stride + at);
                 scores = (left.simd_gt(0) & left.simd_lt(planes[1].total)).select(scores, blocked);
             }
             if counts_rows {
-                let rows = self.left(simd, planes.len(), at);
+                let rows = load(simd, cells, planes.len() * stride + at);
                 let allowed = rows.simd_ge(sums.min_leaf) & rows.simd_le(sums.node_len as i32 - sums.min_leaf);
                 scores = allowed.select(scores, blocked);
             }

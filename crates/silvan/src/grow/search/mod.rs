@@ -5,6 +5,7 @@
 mod across;
 mod binned;
 mod condensed;
+mod histograms;
 mod lanes;
 mod left_sums;
 mod node_sums;
@@ -13,7 +14,7 @@ mod rounding;
 mod sweep;
 
 pub(super) use across::CohortSums;
-pub(super) use binned::Binned;
+pub(super) use binned::{Binned, Found};
 pub(super) use condensed::Condensed;
 pub(super) use lanes::Lanes;
 pub(super) use left_sums::LeftSums;

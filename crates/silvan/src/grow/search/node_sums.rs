@@ -15,7 +15,8 @@ use crate::Criterion;
 use crate::grow::bag::Bag;
 use crate::grow::training::Training;
 use crate::kernels::gain::{Impurity, score_words};
-use crate::kernels::sums::sum_up_to;
+use crate::kernels::memory::Aligned;
+use crate::kernels::sums::{RunningSum, sum_up_to};
 use crate::kernels::vector::{PADDING, extent, load, set_bits, splat, steps, store, within};
 
 /// Totals stay within this many bits, so that two may be added.
@@ -93,7 +94,14 @@ pub(crate) struct NodeSums {
     pub(super) weight: i32,
     pub(super) form: Form,
     pub(super) planes: Vec<Plane>,
-    pub(super) narrow: Vec<i32>,
+    /// So many of the first planes divide the rows among themselves; each of the others has all rows.
+    pub(super) runs: usize,
+    /// For each row, its plane among the runs.
+    pub(super) plane_of: Aligned<i32>,
+    pub(super) narrow: Aligned<i32>,
+    /// Whether `paired` holds the first two planes, so that a histogram adds to both at once.
+    pub(super) is_paired: bool,
+    pub(super) paired: Aligned<i64>,
     pub(super) wide: Vec<i64>,
     pub(super) reals: Vec<f64>,
 }
@@ -116,7 +124,11 @@ impl NodeSums {
             weight: 0,
             form: Form::Narrow,
             planes: Vec::new(),
-            narrow: vec![0; training.order.len().min(1 << PACKED_WEIGHT_BITS[1]) + 2 * PADDING],
+            runs: 0,
+            plane_of: Aligned::default(),
+            narrow: Aligned::zeros(training.order.len().min(1 << PACKED_WEIGHT_BITS[1]) + 2 * PADDING),
+            is_paired: false,
+            paired: Aligned::default(),
             wide: Vec::new(),
             reals: Vec::new(),
         }
@@ -194,7 +206,7 @@ impl NodeSums {
             self.narrow[..self.len].iter_mut().for_each(|word| *word = flip(*word));
             total = flip(total);
         }
-        self.form = Form::Packed(Packing { bits, total });
+        (self.form, self.runs, self.is_paired) = (Form::Packed(Packing { bits, total }), 0, false);
         self.planes.push(Plane { rows: 0..self.len, start: 0, total, shift: 0 });
         true
     }
@@ -202,23 +214,16 @@ impl NodeSums {
     #[simd]
     fn make_planes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, low: i32, shift: u32) {
         let (len, counts, labels) = (self.len, &bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
-        let (stride, plane) = (len + PADDING, |rows, start| Plane { rows, start, total: 0, shift: 0 });
+        let stride = len + PADDING;
         if self.classify {
-            let mut start = 0;
-            for at in steps::<S>(len - 1) {
-                let changes = load(simd, labels, at).simd_ne(load(simd, labels, at + 1)) & within(simd, at, len - 1);
-                for last in set_bits(changes.to_bitmask()) {
-                    self.planes.push(plane(start..at + last + 1, start));
-                    start = at + last + 1;
-                }
-            }
-            self.planes.push(plane(start..len, start));
+            self.find_runs(simd, counts, labels);
         } else {
-            self.planes.extend((0..=self.channels).map(|index| plane(0..len, index * stride)));
+            self.planes.extend((0..=self.channels).map(|index| Plane { rows: 0..len, start: index * stride, total: 0, shift: 0 }));
         }
+        self.runs = if self.classify { self.planes.len() } else { 0 };
         let room = (self.channels + 2) * stride;
         if self.narrow.len() < room {
-            self.narrow = vec![0; room];
+            self.narrow = Aligned::zeros(room);
         }
 
         let has_counts = self.has_counts(bag);
@@ -241,7 +246,13 @@ impl NodeSums {
                 self.round_reals(bag, node)
             }
         }
-        self.total_planes(simd);
+        self.total_planes(simd, is_exact && self.classify);
+        self.is_paired = !self.classify && self.form == Form::Narrow && len > SMALL;
+        if self.is_paired {
+            let (weights, targets) = self.narrow.split_at(stride);
+            let pairs = weights.iter().zip(targets).map(|(&weight, &target)| i64::from(target) << 32 | i64::from(weight));
+            self.paired.grown(stride).iter_mut().zip(pairs).for_each(|(paired, pair)| *paired = pair);
+        }
         if self.min_leaf > 1 {
             let ones = Plane { rows: 0..len, start: room - stride, total: len as i32, shift: 0 };
             if self.form == Form::Wide {
@@ -253,9 +264,26 @@ impl NodeSums {
         }
     }
 
+    /// Gives each class a plane, whose total is that of its counts.
     #[inline(always)]
-    fn total_planes<S: Simd>(&mut self, simd: S) {
-        for plane in &mut self.planes {
+    fn find_runs<S: Simd>(&mut self, simd: S, counts: &[i32], labels: &[i32]) {
+        let (len, plane_of) = (self.len, self.plane_of.grown(self.len + PADDING));
+        let ([mut ends, mut weights], mut start, mut before) = ([RunningSum::new(simd); 2], 0, 0);
+        for at in steps::<S>(len) {
+            let differs = load(simd, labels, at).simd_ne(load(simd, labels, at + 1));
+            let (is_last, so_far) = ((differs | !within(simd, at, len - 1)) & within(simd, at, len), weights.add(load(simd, counts, at)));
+            let ones = is_last.select(splat(simd, 1), splat(simd, 0));
+            store::<S>(ends.add(ones) - ones, plane_of, at);
+            for last in set_bits(is_last.to_bitmask()) {
+                self.planes.push(Plane { rows: start..at + last + 1, start, total: so_far[last] - before, shift: 0 });
+                (start, before) = (at + last + 1, so_far[last]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn total_planes<S: Simd>(&mut self, simd: S, are_known: bool) {
+        for plane in self.planes.iter_mut().filter(|_| !are_known) {
             plane.total = if self.form == Form::Wide {
                 // Classes share one shift, since their sums add up to the weight, and so do channels, to stay comparable.
                 let spread = if self.classify || self.channels > 1 {
@@ -275,6 +303,11 @@ impl NodeSums {
         self.weight = weighing.iter().map(|plane| plane.total).sum();
         let heaviest = weighing.iter().enumerate().max_by_key(|(_, plane)| plane.total).map_or(0, |(index, _)| index);
         weighing.swap(0, heaviest);
+        for at in steps::<S>(if self.classify { self.len } else { 0 }) {
+            let planes = load(simd, &self.plane_of, at);
+            let is_swapped = planes.simd_eq(0) | planes.simd_eq(heaviest as i32);
+            store::<S>(is_swapped.select(planes ^ heaviest as i32, planes), &mut self.plane_of, at);
+        }
     }
 }
 

@@ -49,7 +49,7 @@ impl DrawnCut {
             return None;
         }
         let has_gaps = high == bag.missing(feature);
-        let top = if has_gaps { greatest_up_to(simd, ranks, ranks, len, high - 1) } else { high };
+        let top = if has_gaps { greatest_up_to(simd, ranks, len, high - 1) } else { high };
         let fraction = Random::new(!key ^ (feature as u64) << 32).fraction();
         with_floats!(bag.values(feature), values => {
             let threshold = partway(values[low as usize].widen(), values[top as usize].widen(), fraction);

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::{BATCH, BATCH_CELLS, Basis, CACHED_CELLS, Choice, Searches, Splitter};
 use crate::grow::bag::Bag;
-use crate::grow::search::{Binned, Cut, DrawnCut, Lanes, LeftSums, SMALL};
-use crate::kernels::vector::{PADDING, load, steps, store};
+use crate::grow::search::{Binned, Cut, DrawnCut, Found, Lanes, LeftSums, SMALL};
+use crate::kernels::vector::PADDING;
 
 impl Splitter<'_> {
     /// Any feature that tells two rows apart is as good as another.
@@ -18,11 +18,11 @@ impl Splitter<'_> {
     pub(super) fn choose_for_pair<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
         while self.features.draws.remaining() > 0 {
             let feature = self.features.draws.draw();
-            bag.gather(simd, feature, node.clone(), &mut self.ranks);
-            if self.ranks[0] != self.ranks[1] {
-                let cut = Cut { score: 0.0, rank: self.ranks[0].min(self.ranks[1]), gaps_left: false };
+            bag.gather(simd, feature, node.clone(), &mut self.kept);
+            if self.kept[0] != self.kept[1] {
+                let cut = Cut { score: 0.0, rank: self.kept[0].min(self.kept[1]), gaps_left: false };
                 let drawn = if bag.training.plan.random_cuts {
-                    DrawnCut::new(simd, bag, feature, &self.ranks, 2, key)
+                    DrawnCut::new(simd, bag, feature, &self.kept, 2, key)
                 } else {
                     None
                 };
@@ -51,7 +51,7 @@ impl Splitter<'_> {
             let (cut, slot) = lanes.winner();
             if cut.score > best.cut.score {
                 best = Choice { cut, ..Choice::of(self.features.batch[slot], bag) };
-                self.ranks[..SMALL].copy_from_slice(&slots[slot]);
+                self.kept[..SMALL].copy_from_slice(&slots[slot]);
             }
         }
         best
@@ -60,25 +60,22 @@ impl Splitter<'_> {
     #[simd]
     pub(super) fn choose_in_bins<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
         let (mut best, Searches { sums, table, binned, .. }) = (Choice::NONE, &mut self.searches);
-        let (slots, slot_len) = batch_shape(bag, node.len());
+        let ((slots, slot_len), mut missing, mut kept_at) = (batch_shape(bag, node.len()), [0; BATCH], 0);
         while let Some(count) = self.features.next_batch(&node, slots, best.cut.varies()) {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }
             bag.gather_batch(simd, &self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
-            let mut best_slot = None;
-            for slot in 0..count {
-                let (trial, ranks) = (Choice::of(self.features.batch[slot], bag), &self.trial[slot * slot_len..]);
-                let cut = binned.search(simd, sums, table, ranks, trial.missing, best.cut.score);
-                self.features.note(trial.feature, &node, cut.varies());
-                if cut.score > best.cut.score {
-                    (best, best_slot) = (Choice { cut, ..trial }, Some(slot));
-                }
-            }
-            if let Some(slot) = best_slot {
-                keep_ranks(simd, &mut self.ranks, &self.trial[slot * slot_len..], node.len());
+            missing.iter_mut().zip(&self.features.batch[..count]).for_each(|(rank, &feature)| *rank = bag.missing(feature));
+            let Found { cut, slot, varied } = binned.search_slots(simd, sums, table, (&self.trial, slot_len), &missing[..count], best.cut.score);
+            (0..count).for_each(|slot| self.features.note(self.features.batch[slot % BATCH], &node, varied >> slot & 1 == 1));
+            if cut.score > best.cut.score {
+                best = Choice { cut, ..Choice::of(self.features.batch[slot], bag) };
+                std::mem::swap(&mut self.kept, &mut self.trial);
+                kept_at = slot * slot_len;
             }
         }
+        self.kept_at = kept_at;
         best
     }
 
@@ -105,7 +102,7 @@ impl Splitter<'_> {
                 best = if cut.score > best.cut.score { Choice { cut, ..trial } } else { best };
             }
         }
-        bag.gather(simd, best.feature, node, &mut self.ranks);
+        bag.gather(simd, best.feature, node, &mut self.kept);
         best
     }
 
@@ -120,7 +117,7 @@ impl Splitter<'_> {
                 let mut worker = worker.lock().unwrap_or_else(PoisonError::into_inner);
                 let (rows, trial) = (bag.training.order.len(), Choice::of(feature, bag));
                 let fresh =
-                    || (vec![0; rows + PADDING], Binned::new(bag.training.plan.max_bins, rows), LeftSums::default());
+                    || (vec![0; rows + PADDING], Binned::new(bag.training.plan.max_bins), LeftSums::default());
                 let (ranks, binned, table) = worker.get_or_insert_with(fresh);
                 simd.vectorize(
                     #[inline(always)]
@@ -136,7 +133,7 @@ impl Splitter<'_> {
                 return Choice::NONE;
             }
         }
-        bag.gather(simd, best.feature, node, &mut self.ranks);
+        bag.gather(simd, best.feature, node, &mut self.kept);
         best
     }
 
@@ -165,7 +162,8 @@ impl Splitter<'_> {
                     basis: Basis::Drawn(offer.threshold),
                     ..Choice::of(self.features.batch[offer.slot], bag)
                 };
-                keep_ranks(simd, &mut self.ranks, &self.trial[offer.slot * slot_len..], node.len());
+                std::mem::swap(&mut self.kept, &mut self.trial);
+self.kept_at = offer.slot * slot_len;
             }
         }
         best
@@ -179,11 +177,4 @@ fn batch_shape(bag: &Bag, len: usize) -> (usize, usize) {
     let slot_len = (len.next_multiple_of(16) + 16) | 16;
     let room = if bag.training.table.reads_by_row(len) { BATCH_CELLS } else { CACHED_CELLS };
     (if BATCH * slot_len <= room { BATCH } else { (room / slot_len).max(1) }, slot_len)
-}
-
-#[inline(always)]
-fn keep_ranks<S: Simd>(simd: S, kept: &mut [i32], ranks: &[i32], len: usize) {
-    for at in steps::<S>(len) {
-        store::<S>(load(simd, ranks, at), kept, at);
-    }
 }

@@ -16,6 +16,7 @@ use super::search::{Binned, Bounds, Condensed, Cut, LeftSums, NodeSums, Offers, 
 use super::subsets::Subsets;
 use super::training::Training;
 use crate::Criterion;
+use crate::kernels::memory::Aligned;
 use crate::kernels::rows::Boundary;
 use crate::kernels::vector::PADDING;
 use candidates::{BATCH, Candidates};
@@ -65,11 +66,12 @@ impl Choice {
 }
 
 pub(super) struct Splitter<'t> {
-    /// The node's ranks that the last choice cuts.
-    pub ranks: Vec<i32>,
+    /// From `kept_at` on, the node's ranks that the last choice cuts.
+    kept: Aligned<i32>,
+    kept_at: usize,
     /// Whether large nodes share their features among the threads.
     pub shares_nodes: bool,
-    trial: Vec<i32>,
+    trial: Aligned<i32>,
     features: Candidates,
     searches: Searches<'t>,
     subsets: Subsets,
@@ -93,10 +95,11 @@ struct Searches<'t> {
 impl<'t> Splitter<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
         let rows = training.order.len();
-        let buffer = || vec![0; (rows + 2 * PADDING).max(BATCH_CELLS.min(BATCH * (rows + 2 * PADDING))) + PADDING];
-        let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins, rows));
+        let buffer = || Aligned::zeros((rows + 2 * PADDING).max(BATCH_CELLS.min(BATCH * (rows + 2 * PADDING))) + PADDING);
+        let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins));
         Self {
-            ranks: buffer(),
+            kept: buffer(),
+kept_at: 0,
             shares_nodes: training.plan.shares_nodes,
             trial: buffer(),
             features: Candidates::new(training.table.missing.len()),
@@ -119,6 +122,12 @@ impl<'t> Splitter<'t> {
         self.features.start_tree(features);
     }
 
+    /// The node's ranks that the last choice cuts.
+    #[inline(always)]
+    pub fn ranks(&self) -> &[i32] {
+        &self.kept[self.kept_at..]
+    }
+
     /// `None` if the node is pure, or no split is allowed.
     #[inline(always)]
     pub fn choose<S: Simd>(
@@ -131,6 +140,7 @@ impl<'t> Splitter<'t> {
     ) -> Option<Choice> {
         let (plan, labels) = (bag.training.plan, bag.rows.labels());
         self.features.restart(key, plan.tries);
+        self.kept_at = 0;
         let is_plain = !(plan.sweeps | plan.subsets);
         let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson;
         let best = if is_plain && is_pair && labels[node.start] != labels[node.start + 1] {

@@ -69,7 +69,7 @@ impl Splitter<'_> {
             }
         }
         let best = most_informative(&candidates, bag.training.plan.base)?;
-        bag.gather(simd, best.feature, node, &mut self.ranks);
+        bag.gather(simd, best.feature, node, &mut self.kept);
         Some(best)
     }
 
@@ -97,7 +97,7 @@ impl Splitter<'_> {
             return (Choice { cut, basis: Basis::Levels, ..choice }, information);
         }
         self.compete(simd, bag, node, choice, &mut choice);
-        let (ranks, boundary) = (&self.ranks, choice.boundary());
+        let (ranks, boundary) = (&self.kept, choice.boundary());
         let side = |row: usize| i32::from(ranks[row] > boundary.cut && ranks[row] != boundary.also);
         (choice, choice.cut.exists().then(|| self.contingency.measure(bag, node.clone(), 1, side)).flatten())
     }
@@ -118,7 +118,7 @@ impl Splitter<'_> {
         self.features.note(trial.feature, node, cut.varies());
         if cut.score > best.cut.score {
             *best = Choice { cut, ..trial };
-            std::mem::swap(&mut self.ranks, &mut self.trial);
+            std::mem::swap(&mut self.kept, &mut self.trial);
         }
     }
 }
