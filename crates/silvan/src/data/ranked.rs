@@ -99,7 +99,7 @@ impl RankedTable {
     ) {
         match &self.ranks {
             Ranks::Carried(ranks) => ranks.unpack(simd, features, rows, node, out, slot_len),
-            Ranks::Dense(ranks) => ranks.gather(features, rows, node, out, slot_len),
+            Ranks::Dense(ranks) => ranks.gather(simd, features, rows, node, out, slot_len),
             Ranks::Sparse(columns) => {
                 let slots = features.iter().zip(out.chunks_mut(slot_len));
                 slots.for_each(|(&feature, slot)| columns[feature].gather(rows, node.clone(), slot));

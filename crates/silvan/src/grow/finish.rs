@@ -5,7 +5,7 @@ use super::draft::{Draft, DraftRule, DraftSplit};
 use super::tally::Tallies;
 use super::threshold::midway;
 use crate::data::{Float, with_floats};
-use crate::kernels::memory::prefetch_one;
+use crate::kernels::memory::prefetch;
 use crate::limits::MAX_TARGET;
 use crate::model::{Answers, ClassShares, LeafTargets, Leaves, LevelOrder, Recorded, Split, Tree};
 use crate::{Base, Criterion};
@@ -78,7 +78,7 @@ fn leaf_targets(draft: &Draft, bag: &Bag, leaf_nodes: &[u32], answers: &Answers)
 fn splits(draft: &Draft, bag: &Bag, weights: &[f64]) -> Vec<Split> {
     let splits = draft.splits.iter().enumerate().map(|(index, split)| {
         if let Some(&DraftSplit { feature, rule: DraftRule::Between(below, above), .. }) = draft.splits.get(index + SPLITS_AHEAD) {
-            with_floats!(bag.values(feature as usize), values => [below, above].map(|rank| prefetch_one(&values[rank as usize])));
+            with_floats!(bag.values(feature as usize), values => [below, above].map(|rank| prefetch(std::slice::from_ref(&values[rank as usize]))));
         }
         let threshold = match split.rule {
             DraftRule::Levels(index) => return Split::by_level(split.feature, index as usize, split.first_child),

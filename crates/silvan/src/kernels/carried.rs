@@ -41,7 +41,7 @@ impl CarriedRanks {
         for feature in widest_first {
             let bits = columns[feature].bits;
             let word = used.iter().position(|used| used + bits <= u32::BITS)?;
-            fields[feature] = Field { word, shift: used[word], mask: (1 << bits) - 1 };
+            fields[feature] = Field { word, shift: used[word], mask: columns[feature].mask() };
             used[word] += bits;
         }
         let words = (0..used.iter().filter(|&&bits| bits > 0).count()).into_par_iter().map(|word| {

@@ -6,11 +6,13 @@
 
 use std::ops::Range;
 
+use fearless_simd::i32x4;
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::cohort::{Across, Cohort, SMALL};
-use super::memory::{CACHE_LINE, prefetch, zeros};
+use super::memory::{Aligned, CACHE_LINE, prefetch, prefetch_bytes, zeros};
 use super::rows::{Ids, Rows};
 use super::vector::{MOST_LANES, lanes};
 
@@ -20,11 +22,11 @@ const ROWS_PER_BLOCK: usize = 64;
 const REUSE: usize = 2;
 /// A column of at most this many rows is fetched whole, ahead of its turn.
 const SHORT_COLUMN: usize = 4096;
-/// Ranks are read in groups, so that the loop's length varies less between nodes.
-const GROUP: usize = 4;
-/// A node whose rows take more than this is not in the near caches, so they are fetched some groups ahead.
+/// The most features in one call.
+pub(crate) const MOST_GATHERED: usize = 32;
+/// A node whose rows take more than this is not in the near caches, so they are fetched some rows ahead.
 const CACHED_BYTES: usize = 256 << 10;
-const GROUPS_AHEAD: usize = 8;
+const ROWS_AHEAD: usize = 32;
 
 pub(crate) struct PackedColumn {
     /// `width` bytes per row, and a word to spare.
@@ -60,6 +62,11 @@ impl PackedColumn {
         Self { bytes, width, bits }
     }
 
+    #[inline(always)]
+    pub fn mask(&self) -> i32 {
+        (1 << self.bits) - 1
+    }
+
     /// Sets the bits of each word from `shift` on to the rank of a row, from `first_row` on.
     pub fn merge_into(&self, words: &mut [i32], first_row: usize, shift: u32) {
         fn merge<const WIDTH: usize>(bytes: &[u8], words: &mut [i32], shift: u32) {
@@ -72,20 +79,20 @@ impl PackedColumn {
 }
 
 /// Where a feature's rank lies within a row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Field {
     offset: u32,
-    mask: u32,
+    mask: i32,
 }
 
 pub(crate) struct DenseRanks {
     rows: usize,
-    /// The bytes of all fields of one row.
+    /// The bytes of one row.
     stride: usize,
     fields: Vec<Field>,
     by_column: Vec<PackedColumn>,
     /// `stride` bytes for each row, and a word to spare, unless no node reads by row.
-    by_row: Vec<u8>,
+    by_row: Aligned<u8>,
     most_read_by_row: usize,
 }
 
@@ -94,7 +101,7 @@ impl DenseRanks {
     pub fn new(columns: Vec<PackedColumn>, rows: usize, tries: usize) -> Self {
         let (mut fields, mut stride) = (Vec::with_capacity(columns.len()), 0);
         for column in &columns {
-            fields.push(Field { offset: stride as u32, mask: u32::MAX >> (32 - 8 * column.width) });
+            fields.push(Field { offset: stride as u32, mask: column.mask() });
             stride += column.width;
         }
         assert!(columns.iter().all(|column| column.bytes.len() == rows * column.width + WORD));
@@ -102,20 +109,23 @@ impl DenseRanks {
         let (row_lines, column_lines) = (stride / CACHE_LINE + 1, rows * stride / fields.len() / CACHE_LINE + 1);
         let most_read_by_row =
             if row_lines > REUSE * tries { 0 } else { REUSE * tries * column_lines / row_lines.min(tries) };
-        let mut ranks = Self { rows, stride, fields, by_column: columns, by_row: Vec::new(), most_read_by_row };
+        // A row that straddles no cache line is worth some room.
+        let padded = stride.next_power_of_two();
+        let stride = if padded <= CACHE_LINE && 8 * stride >= 5 * padded { padded } else { stride };
+        let mut ranks = Self { rows, stride, fields, by_column: columns, by_row: Aligned::default(), most_read_by_row };
         if most_read_by_row > 0 {
             ranks.by_row = ranks.transposed();
         }
         ranks
     }
 
-    fn transposed(&self) -> Vec<u8> {
+    fn transposed(&self) -> Aligned<u8> {
         fn spread<const WIDTH: usize>(column: &[u8], block: &mut [u8], offset: usize, stride: usize) {
             for (row, rank) in block.chunks_exact_mut(stride).zip(column.as_chunks::<WIDTH>().0) {
                 row[offset..offset + WIDTH].copy_from_slice(rank);
             }
         }
-        let (stride, mut by_row) = (self.stride, zeros(self.rows * self.stride + WORD));
+        let (stride, mut by_row) = (self.stride, Aligned::zeros(self.rows * self.stride + WORD));
         by_row[..self.rows * stride].par_chunks_mut(ROWS_PER_BLOCK * stride).enumerate().for_each(|(index, block)| {
             for (field, column) in self.fields.iter().zip(&self.by_column) {
                 let ranks = &column.bytes[index * ROWS_PER_BLOCK * column.width..];
@@ -131,26 +141,43 @@ impl DenseRanks {
         len <= self.most_read_by_row && !self.by_row.is_empty()
     }
 
-    /// Writes the ranks of a node's rows, and up to three more, to a slot of `out` for each feature.
+    /// Writes the ranks of a node's rows, and up to seven more, to a slot of `out` for each feature.
     #[inline(always)]
-    pub fn gather(&self, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
+    pub fn gather<S: Simd>(&self, simd: S, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
+        if node.len() <= SMALL {
+            self.gather_groups::<S, 4>(simd, features, rows, node, out, slot_len);
+        } else {
+            self.gather_many(simd, features, rows, node, out, slot_len);
+        }
+    }
+
+    /// On its own, this loop has registers for twice the rows.
+    #[simd]
+    #[inline(never)]
+    fn gather_many<S: Simd>(&self, simd: S, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
+        self.gather_groups::<S, 8>(simd, features, rows, node, out, slot_len);
+    }
+
+    #[inline(always)]
+    fn gather_groups<S: Simd, const GROUP: usize>(&self, simd: S, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
         let len = node.len().next_multiple_of(GROUP);
         assert!(rows.id_bound() <= self.rows && len <= slot_len && features.len() * slot_len <= out.len());
         let groups = rows.ids()[node.start..node.start + len].as_chunks::<GROUP>().0;
         if self.reads_by_row(node.len()) {
-            let is_cold = node.len() * self.stride > CACHED_BYTES;
+            let (mut fields, table, stride) = ([Field::default(); MOST_GATHERED], self.by_row.as_ptr(), self.stride);
+            let fields = &mut fields[..features.len()];
+            fields.iter_mut().zip(features).for_each(|(field, &feature)| *field = self.fields[feature]);
+            let ahead = if node.len() * stride > CACHED_BYTES { ROWS_AHEAD / GROUP } else { groups.len() };
             for (group, ids) in groups.iter().enumerate() {
-                for &id in groups.get(group + GROUPS_AHEAD).filter(|_| is_cold).into_iter().flatten() {
-                    prefetch(&self.by_row[id as usize * self.stride..][..self.stride]);
+                for &id in groups.get(group + ahead).into_iter().flatten() {
+                    prefetch_bytes(place(table, stride, id), stride);
                 }
-                for (slot, &feature) in features.iter().enumerate() {
-                    let (field, at) = (self.fields[feature], slot * slot_len + group * GROUP);
+                let (rows, mut at) = (ids.map(|id| place(table, stride, id)), group * GROUP);
+                for field in &*fields {
                     // SAFETY: every id in `Rows`, padding included, is below its bound, and so names a row, within
                     // which the field lies. The group lies within its slot, and the slot within `out`.
-                    unsafe {
-                        let first = self.by_row.as_ptr().add(field.offset as usize);
-                        read_group(first, self.stride, field.mask, ids, out.get_unchecked_mut(at..at + GROUP));
-                    }
+                    unsafe { read_group(simd, rows, *field, out.get_unchecked_mut(at..at + GROUP)) };
+                    at += slot_len;
                 }
             }
             return;
@@ -160,10 +187,10 @@ impl DenseRanks {
                 prefetch(&self.by_column[next].bytes);
             }
             let (column, out) = (&self.by_column[feature], &mut out[slot * slot_len..][..len]);
-            let (first, mask) = (column.bytes.as_ptr(), u32::MAX >> (u32::BITS - column.bits));
+            let (first, width, field) = (column.bytes.as_ptr(), column.width, Field { offset: 0, mask: column.mask() });
             for (out, ids) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
                 // SAFETY: as above, every id names a row of the column.
-                unsafe { read_group(first, column.width, mask, ids, out) };
+                unsafe { read_group(simd, ids.map(|id| place(first, width, id)), field, out) };
             }
         }
     }
@@ -175,7 +202,7 @@ impl DenseRanks {
         let (mut places, mut masks) = ([(std::ptr::null(), 0); MOST_LANES], features);
         for (lane, place) in places[..lanes::<S>()].iter_mut().enumerate() {
             let field = self.fields[features[lane] as usize];
-            masks[lane] = field.mask as i32;
+            masks[lane] = field.mask;
             *place = if self.reads_by_row(SMALL) {
                 (self.by_row.as_ptr().wrapping_add(field.offset as usize), self.stride)
             } else {
@@ -188,30 +215,36 @@ impl DenseRanks {
             *out = S::i32s::from_fn(
                 features.token(),
                 #[inline(always)]
-                |lane| unsafe { read(places[lane].0, places[lane].1, ids[lane]) } as i32,
+                |lane| unsafe { read(place(places[lane].0, places[lane].1, ids[lane])) },
             ) & masks;
         }
     }
 }
 
+#[inline(always)]
+fn place(first: *const u8, stride: usize, id: i32) -> *const u8 {
+    first.wrapping_add(id as u32 as usize * stride)
+}
+
 /// # Safety
 ///
-/// A word can be read at `first`, plus `stride` times each id.
+/// A word can be read at the field's offset in each row.
 #[inline(always)]
-unsafe fn read_group(first: *const u8, stride: usize, mask: u32, ids: &[i32; GROUP], out: &mut [i32]) {
-    for (out, &id) in out.iter_mut().zip(ids) {
+unsafe fn read_group<S: Simd, const GROUP: usize>(simd: S, rows: [*const u8; GROUP], field: Field, out: &mut [i32]) {
+    for (out, rows) in out.as_chunks_mut::<4>().0.iter_mut().zip(rows.as_chunks::<4>().0) {
         // SAFETY: the caller's promise.
-        *out = (unsafe { read(first, stride, id) } & mask) as i32;
+        let words = rows.map(|row| unsafe { read(row.add(field.offset as usize)) });
+        (i32x4::load_array(simd, words) & field.mask).store_array(out);
     }
 }
 
 /// # Safety
 ///
-/// As for [`read_group`].
+/// A word can be read there.
 #[inline(always)]
-unsafe fn read(first: *const u8, stride: usize, id: i32) -> u32 {
+unsafe fn read(from: *const u8) -> i32 {
     // SAFETY: the caller's promise.
-    u32::from_le(unsafe { first.add(id as u32 as usize * stride).cast::<u32>().read_unaligned() })
+    i32::from_le(unsafe { from.cast::<i32>().read_unaligned() })
 }
 
 #[cfg(test)]

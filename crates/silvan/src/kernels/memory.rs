@@ -34,7 +34,7 @@ pub(crate) struct Aligned<T> {
 
 impl<T: Copy + Default> Aligned<T> {
     pub fn zeros(len: usize) -> Self {
-        let values = vec![T::default(); len + CACHE_LINE / size_of::<T>()];
+        let values = zeros::<T>(len + CACHE_LINE / size_of::<T>());
         Self { start: values.as_ptr().align_offset(CACHE_LINE).min(values.len() - len), values }
     }
 
@@ -75,17 +75,19 @@ impl<T> DerefMut for Aligned<T> {
 /// Starts loading these values into the cache.
 #[inline(always)]
 pub(crate) fn prefetch<T>(values: &[T]) {
-    values.iter().step_by(CACHE_LINE / size_of::<T>()).chain(values.last()).for_each(prefetch_one);
+    prefetch_bytes(values.as_ptr().cast(), size_of_val(values));
 }
 
 #[inline(always)]
-pub(crate) fn prefetch_one<T>(value: &T) {
+pub(crate) fn prefetch_bytes(first: *const u8, len: usize) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 has this instruction, and it reads nothing that a program could see.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
+        // SAFETY: every x86-64 has this instruction. It takes any address, and reads nothing that a program could see.
+        let fetch = |offset: usize| unsafe { _mm_prefetch::<_MM_HINT_T0>(first.wrapping_add(offset).cast()) };
+        (0..len.div_ceil(CACHE_LINE)).for_each(|line| fetch(line * CACHE_LINE));
+        fetch(len.saturating_sub(1));
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = value;
+    let _ = (first, len);
 }

@@ -3,10 +3,11 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use crate::kernels::gather::MOST_GATHERED;
 use crate::sample::FeatureDraws;
 
 /// The most features that are drawn, and in a small node gathered, before any is searched.
-pub(super) const BATCH: usize = 32;
+pub(super) const BATCH: usize = MOST_GATHERED;
 
 /// The features that a node has yet to try.
 pub(super) struct Candidates {
