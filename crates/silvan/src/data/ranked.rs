@@ -20,12 +20,20 @@ const COLUMNS_PER_PASS: usize = 16;
 /// The hardware does not see a pattern in rows that lie pages apart.
 const ROWS_AHEAD: usize = 24;
 
+/// A table of up to this many cells lists all its values; a larger one, those that have so many rows each.
+const SMALL_TABLE: usize = 1 << 20;
+const ROWS_PER_LISTED_VALUE: usize = 8;
+
 pub(crate) struct RankedTable {
-    /// The distinct values of each numeric feature, by rank. A level's rank is its code.
-    pub values: Vec<Floats<'static>>,
+    /// The distinct values of each numeric feature, by rank. A level's rank is its code. Values that are mostly distinct
+    /// may go unlisted, since they would take as much room as the table.
+    pub values: Vec<Option<Floats<'static>>>,
+    /// The least and the greatest value of each feature; they are infinite where it has no numbers.
+    pub ranges: Vec<[f64; 2]>,
     /// The rank of a gap in each feature, which is above all others.
     pub missing: Vec<i32>,
     pub has_gaps: bool,
+    pub lists_all: bool,
     ranks: Ranks,
 }
 
@@ -42,48 +50,46 @@ struct SparseColumn {
 }
 
 struct Ranked<C> {
-    values: Floats<'static>,
+    values: Option<Floats<'static>>,
+    range: Option<[f64; 2]>,
     missing: i32,
     has_gaps: bool,
     column: C,
 }
 
+impl<C> Ranked<C> {
+    /// `ranker` has just ranked `values`.
+    fn new<T: Float>(values: &[T], ranker: &Ranker, lists_all: bool, column: C) -> Self {
+        let is_listed = lists_all || ranker.count as usize <= values.len() / ROWS_PER_LISTED_VALUE;
+        let (range, missing, has_gaps) = (ranker.range(values), ranker.count as i32, ranker.has_gaps);
+        Self { values: is_listed.then(|| ranker.distinct(values)), range, missing, has_gaps, column }
+    }
+}
+
 impl RankedTable {
     /// `table` is aligned to `schema`, and a node reads about `tries` features.
-    pub fn new(table: &Table, schema: &Schema, tries: usize, job: &Job) -> Result<Self> {
+    pub fn new(table: &Table, schema: &Schema, tries: usize, lists_all: bool, job: &Job) -> Result<Self> {
         let dense = |columns: Vec<_>| match CarriedRanks::new(&columns, table.rows(), tries) {
             Some(carried) => Ranks::Carried(carried),
             None => Ranks::Dense(DenseRanks::new(columns, table.rows(), tries)),
         };
-        let ranked = match &table.storage {
-            Storage::Rows(values) => {
-                Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), job))?, dense)
-            }
-            Storage::Columns(columns) => Self::collect(rank_columns(columns, job)?, dense),
-            Storage::Sparse(sparse) => Self::collect(rank_sparse(sparse, table.width(), job)?, Ranks::Sparse),
-        };
-        let is_infinite = |values: &Floats| {
-            !values.is_empty() && (values.at(0).is_infinite() || values.at(values.len() - 1).is_infinite())
-        };
-        match ranked.values.iter().position(is_infinite) {
-            Some(feature) => Err(infinity_in(table, schema, feature)),
-            None => Ok(ranked),
+        let lists_all = lists_all || table.rows().saturating_mul(table.width()) <= SMALL_TABLE;
+        let refusal = |feature| infinity_in(table, schema, feature);
+        match &table.storage {
+            Storage::Rows(values) => Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), lists_all, job))?, dense, refusal),
+            Storage::Columns(columns) => Self::collect(rank_columns(columns, lists_all, job)?, dense, refusal),
+            Storage::Sparse(sparse) => Self::collect(rank_sparse(sparse, table.width(), job)?, Ranks::Sparse, refusal),
         }
     }
 
-    /// The least and the greatest value of each feature; they are infinite where it has no numbers.
-    pub fn ranges(&self) -> Vec<[f64; 2]> {
-        let range = |values: &Floats| match values.len() {
-            0 => [f64::NEG_INFINITY, f64::INFINITY],
-            len => [values.at(0) + 0.0, values.at(len - 1) + 0.0],
-        };
-        self.values.iter().map(range).collect()
-    }
-
-    fn collect<C>(ranked: Vec<Ranked<C>>, store: impl FnOnce(Vec<C>) -> Ranks) -> Self {
-        let has_gaps = ranked.iter().any(|ranked| ranked.has_gaps);
-        let (values, missing, columns) = ranked.into_iter().map(|r| (r.values, r.missing, r.column)).collect();
-        Self { values, missing, has_gaps, ranks: store(columns) }
+    fn collect<C>(ranked: Vec<Ranked<C>>, store: impl FnOnce(Vec<C>) -> Ranks, refusal: impl Fn(usize) -> Error) -> Result<Self> {
+        if let Some(feature) = ranked.iter().position(|r| r.range.iter().flatten().any(|end| end.is_infinite())) {
+            return Err(refusal(feature));
+        }
+        let (has_gaps, lists_all) = (ranked.iter().any(|r| r.has_gaps), ranked.iter().all(|r| r.values.is_some()));
+        let parts = ranked.into_iter().map(|r| (r.values, r.range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]), r.missing, r.column));
+        let (values, ranges, missing, columns) = parts.collect();
+        Ok(Self { values, ranges, missing, has_gaps, lists_all, ranks: store(columns) })
     }
 
     /// Writes the ranks of a node's rows, and perhaps a few more, to a slot of `out` for each feature.
@@ -203,21 +209,21 @@ impl SparseColumn {
     }
 }
 
-fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker) -> Ranked<PackedColumn> {
-    let values = ranker.rank(values);
-    Ranked { missing: values.len() as i32, has_gaps: ranker.has_gaps, column: PackedColumn::new(&ranker.ranks), values }
+fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker, lists_all: bool) -> Ranked<PackedColumn> {
+    let ranker = ranker.rank(values);
+    Ranked::new(values, ranker, lists_all, PackedColumn::new(&ranker.ranks))
 }
 
-fn rank_columns(columns: &[Column], job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
+fn rank_columns(columns: &[Column], lists_all: bool, job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
     let rank = |ranker: &mut Ranker, position: usize| {
         job.check()?;
         Ok(match &columns[position] {
-            Column::Numeric { values, .. } => with_floats!(values, values => rank_numbers(values, ranker)),
+            Column::Numeric { values, .. } => with_floats!(values, values => rank_numbers(values, ranker, lists_all)),
             Column::Categorical { codes, levels } => {
                 let missing = levels.len() as u32;
                 let ranks: Vec<u32> = codes.iter().map(|&code| code.min(missing)).collect();
                 Ranked {
-                    values: Vec::<f32>::new().into(),
+                    values: Some(Vec::<f32>::new().into()), range: None,
                     missing: missing as i32,
                     has_gaps: ranks.contains(&missing),
                     column: PackedColumn::new(&ranks),
@@ -225,10 +231,10 @@ fn rank_columns(columns: &[Column], job: &Job) -> Result<Vec<Ranked<PackedColumn
             }
         })
     };
-    share_out(0..columns.len(), Ranker::default, rank)
+    share_out(0..columns.len(), || Ranker::new(job.level), rank)
 }
 
-fn rank_matrix<T: Float>(values: &[T], width: usize, job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
+fn rank_matrix<T: Float>(values: &[T], width: usize, lists_all: bool, job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
     let rows = values.len() / width;
     let per_pass = width.div_ceil(2 * rayon::current_num_threads()).min(COLUMNS_PER_PASS);
     // The odd cache line keeps the copies from competing for the same cache sets.
@@ -243,9 +249,9 @@ fn rank_matrix<T: Float>(values: &[T], width: usize, job: &Job) -> Result<Vec<Ra
             }
         }
         let copies = copies.chunks(stride).take(columns.len());
-        copies.map(|copy| job.check().map(|()| rank_numbers(&copy[..rows], ranker))).collect::<Result<Vec<_>>>()
+        copies.map(|copy| job.check().map(|()| rank_numbers(&copy[..rows], ranker, lists_all))).collect::<Result<Vec<_>>>()
     };
-    let buffers = || (Ranker::default(), zeros(per_pass * stride));
+    let buffers = || (Ranker::new(job.level), zeros(per_pass * stride));
     Ok(share_out(0..width.div_ceil(per_pass), buffers, rank_pass)?.into_iter().flatten().collect())
 }
 
@@ -257,10 +263,10 @@ fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<Ranked<Sp
         // A zero that no row holds would shift the ranks, and the bins, away from those of the dense twin.
         let has_zero = rows.len() < sparse.starts.len() - 1;
         cells.extend(has_zero.then_some(0.0));
-        let values = ranker.rank(&cells);
+        ranker.rank(&cells);
         let entries = rows.iter().zip(&ranker.ranks).map(|(&row, &rank)| (row as i32, rank as i32)).collect();
         let column = SparseColumn { zero: ranker.ranks[cells.len() - 1] as i32, entries };
-        Ok(Ranked { missing: values.len() as i32, has_gaps: ranker.has_gaps, values, column })
+        Ok(Ranked::new(&cells, ranker, true, column))
     };
-    share_out(0..width, Ranker::default, rank)
+    share_out(0..width, || Ranker::new(job.level), rank)
 }

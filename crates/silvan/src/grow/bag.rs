@@ -140,12 +140,27 @@ impl<'t> Bag<'t> {
         self.training.table.missing[feature]
     }
 
-    /// What thresholds are compared with, by rank.
+    /// What thresholds are compared with, by rank, if that is listed.
     #[inline(always)]
-    pub fn values(&self, feature: usize) -> &Floats<'static> {
+    pub fn values(&self, feature: usize) -> Option<&Floats<'static>> {
         match self.orders.get(feature) {
-            Some(Some(order)) => &order.positions,
-            _ => &self.training.table.values[feature],
+            Some(Some(order)) => Some(&order.positions),
+            _ => self.training.table.values[feature].as_ref(),
+        }
+    }
+
+    /// Whether the neighbours of a cut in this feature are noted by their rows, for lack of a list of its values.
+    #[inline(always)]
+    pub fn is_unlisted(&self, feature: usize) -> bool {
+        !self.training.table.lists_all && self.training.table.values[feature].is_none()
+    }
+
+    /// The value of a rank, or of a row where the feature is unlisted.
+    #[inline(always)]
+    pub fn value(&self, feature: usize, rank_or_id: i32) -> f64 {
+        match self.values(feature) {
+            Some(values) => values.at(rank_or_id as usize),
+            None => self.training.cells.cell(rank_or_id as usize, feature),
         }
     }
 

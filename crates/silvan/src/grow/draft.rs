@@ -29,8 +29,8 @@ pub(super) struct DraftSplit {
 
 #[derive(Clone, Copy)]
 pub(super) enum DraftRule {
-    /// Midway between the values of two ranks.
-    Between(i32, i32),
+    /// Midway between the values of two ranks, or of two rows where the feature's values are unlisted.
+    Between([i32; 2]),
     At(f64),
     /// An index into `level_splits`.
     Levels(u32),

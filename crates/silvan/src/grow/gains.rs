@@ -65,7 +65,7 @@ pub fn gains(data: &Dataset, run: Run) -> Result<Gains> {
 
 fn measure_root(settings: &Settings, data: &Dataset, weights: Option<&[f64]>, job: &Job) -> Result<Gains> {
     let schema = Schema::of(data.table());
-    let plan = Plan::new(settings, data, &schema)?;
+    let plan = Plan { lists_values: true, ..Plan::new(settings, data, &schema)? };
     let profile = settings.profile(schema, data, &plan);
     let (table, truths) = profile.align(data)?;
     let training = Training::new(&plan, &profile, &table, &truths, job)?;
@@ -92,7 +92,7 @@ fn measure_root(settings: &Settings, data: &Dataset, weights: Option<&[f64]>, jo
 
 /// At the root every rank occurs, so a cut lies between neighbouring ones.
 fn threshold_at_root(bag: &Bag, choice: &Choice) -> Option<f64> {
-    let (values, rank) = (bag.values(choice.feature), choice.cut.rank as usize);
+    let (values, rank) = (bag.values(choice.feature)?, choice.cut.rank as usize);
     let threshold =
         || if rank + 1 < values.len() { midway(values.at(rank), values.at(rank + 1)) } else { f64::INFINITY };
     matches!(choice.basis, Basis::Values).then(threshold)

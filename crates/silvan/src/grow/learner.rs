@@ -97,7 +97,7 @@ impl Settings {
                 trees.extend(grow(indices)?);
             }
         }
-        let ranges = training.table.ranges();
+        let ranges = training.table.ranges.clone();
         drop(training);
 
         let (table, truths) = if selected.is_some() { profile.align(data)? } else { (table, truths) };

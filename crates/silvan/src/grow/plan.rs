@@ -19,6 +19,8 @@ pub(super) struct Plan {
     /// The features that each node draws from those.
     pub tries: usize,
     pub random_cuts: bool,
+    /// Whether values must be found by their rank, and not just by their row.
+    pub lists_values: bool,
     pub max_bins: Option<usize>,
     /// Whether each node routes the levels itself, instead of the tree lining them up once.
     pub subsets: bool,
@@ -72,6 +74,7 @@ impl Plan {
             tree_features,
             tries,
             random_cuts: settings.random_cuts,
+            lists_values: settings.random_cuts,
             max_bins: settings.max_bins.filter(|_| !settings.random_cuts),
             subsets: has_levels
                 && (settings.base != Base::Cart || (settings.algorithm.grows_single_trees() && !settings.random_cuts)),

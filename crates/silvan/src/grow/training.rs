@@ -5,7 +5,6 @@ use super::plan::Plan;
 use crate::Result;
 use crate::data::ranked::RankedTable;
 use crate::data::{Table, Truth};
-
 use crate::model::Profile;
 use crate::run::Job;
 
@@ -13,6 +12,7 @@ pub(super) struct Training<'a> {
     pub plan: &'a Plan,
     pub profile: &'a Profile,
     pub job: &'a Job,
+    pub cells: &'a Table<'a>,
     pub table: RankedTable,
     /// One for each output.
     pub truths: &'a [Truth<'a>],
@@ -29,20 +29,19 @@ impl<'a> Training<'a> {
     pub fn new(
         plan: &'a Plan,
         profile: &'a Profile,
-        table: &Table,
+        table: &'a Table<'a>,
         truths: &'a [Truth<'a>],
-
         job: &'a Job,
     ) -> Result<Self> {
         let (ranked, (order, labels)) = rayon::join(
-            || RankedTable::new(table, &profile.schema, plan.tries, job),
+            || RankedTable::new(table, &profile.schema, plan.tries, plan.lists_values, job),
             || line_up(&truths[0], table.rows()),
         );
-        let (mut table, target_scale) = (ranked?, Truth::scale_of(truths));
+        let (mut ranked, target_scale) = (ranked?, Truth::scale_of(truths));
         if truths[0].classes().is_some() {
-            table.reorder_carried(&order);
+            ranked.reorder_carried(&order);
         }
-        Ok(Self { plan, profile, job, table, truths, target_scale, order, labels })
+        Ok(Self { plan, profile, job, cells: table, table: ranked, truths, target_scale, order, labels })
     }
 
     #[inline(always)]

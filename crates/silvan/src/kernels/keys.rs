@@ -10,12 +10,6 @@ pub(crate) fn float_key(value: f32, key_of_nan: u32) -> u32 {
     if value.is_nan() { key_of_nan } else { bits ^ ((bits as i32 >> 31) as u32 | 1 << 31) }
 }
 
-/// The float of a key. Those above [`INFINITY_KEY`] give NaN.
-#[inline(always)]
-pub(crate) fn key_float(key: u32) -> f32 {
-    f32::from_bits(key ^ ((!key as i32 >> 31) as u32 | 1 << 31))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -26,8 +20,6 @@ mod tests {
         for (a, b) in values.iter().flat_map(|&a| values.map(|b| (a, b))) {
             assert_eq!(float_key(a, 0).partial_cmp(&float_key(b, 0)), a.partial_cmp(&b), "{a} and {b}");
         }
-        assert_eq!(values.map(|value| key_float(float_key(value, 0))), values);
-        assert!(key_float(u32::MAX).is_nan());
         assert_eq!(float_key(f32::INFINITY, 0), INFINITY_KEY);
     }
 }

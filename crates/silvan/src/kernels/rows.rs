@@ -235,7 +235,21 @@ impl Rows {
         Parted { left_rows, below: below.reduce_max(), above: above.reduce_min(), highest: highest.reduce_max() }
     }
 
-    /// The same for a small node, given a bit for each row that goes left.
+    /// The ids of two rows next to a cut: one with the greatest rank up to it, and one with the least above it.
+    #[inline(always)]
+    pub fn beside<S: Simd>(&self, simd: S, node: Range<usize>, ranks: &[i32], cut: i32) -> [i32; 2] {
+        let (mut beside, ids) = (Beside::<S>::new(splat(simd, cut)), &self.ids()[node.start..]);
+        for at in steps::<S>(node.len()) {
+            beside.note(load(simd, ranks, at), load(simd, ids, at), within(simd, at, node.len()));
+        }
+        let nearest = |side: usize| {
+            let (distances, none) = (beside.distances[side], splat(simd, 0));
+            distances.simd_eq(distances.reduce_min()).select(beside.tags[side], none).reduce_max()
+        };
+        [nearest(0), nearest(1)]
+    }
+
+    /// Like [`Self::partition`] for a small node, given a bit for each row that goes left.
     #[inline(always)]
     pub fn arrange<S: Simd>(&mut self, simd: S, node: Range<usize>, sides: u32) {
         self.divide(
@@ -352,6 +366,30 @@ impl<S: Simd> Neighbours<S> {
         self.above = (!low & within).select(self.above.min(ranks), self.above);
         self.highest = within.select(self.highest.max(ranks), self.highest);
         (low | ranks.simd_eq(self.also)) & within
+    }
+}
+
+/// Keeps, in each lane, a tag of the nearest row on either side of a cut.
+pub(crate) struct Beside<S: Simd> {
+    cut: S::i32s,
+    distances: [S::u32s; 2],
+    pub tags: [S::i32s; 2],
+}
+
+impl<S: Simd> Beside<S> {
+    #[inline(always)]
+    pub fn new(cut: S::i32s) -> Self {
+        Self { cut, distances: [S::u32s::splat(cut.token(), u32::MAX); 2], tags: [splat(cut.token(), 0); 2] }
+    }
+
+    #[inline(always)]
+    pub fn note(&mut self, ranks: S::i32s, tags: S::i32s, within: S::mask32s) {
+        // A distance to the wrong side wraps around, and is far.
+        for (side, distances) in [self.cut - ranks, !(self.cut - ranks)].into_iter().enumerate() {
+            let is_nearer = distances.cast_unsigned().simd_lt(self.distances[side]) & within;
+            self.distances[side] = is_nearer.select(distances.cast_unsigned(), self.distances[side]);
+            self.tags[side] = is_nearer.select(tags, self.tags[side]);
+        }
     }
 }
 

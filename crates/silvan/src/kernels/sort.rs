@@ -2,30 +2,40 @@
 
 /// Below this length a comparison sort wins.
 const SHORT: usize = 128;
+const MOST_DIGIT_BITS: u32 = 11;
 
 /// Sorts words whose high half is a key of at most `bits` bits, and whose low halves rise to begin with.
 pub(crate) fn sort_by_high_half(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits: u32) {
     if words.len() < SHORT {
         return words.sort_unstable();
     }
-    let passes = bits.max(1).div_ceil(if words.len() < 4096 { 8 } else { 11 });
-    let digit_bits = bits.div_ceil(passes);
     spare.resize(words.len(), 0);
-    let (mask, mut counts) = ((1 << digit_bits) - 1, [0u32; 3 << 11]);
-    let digit = |word: u64, pass: u32| (word >> 32 >> (pass * digit_bits)) as usize & mask;
+    match bits.div_ceil(words.len().ilog2().clamp(8, MOST_DIGIT_BITS)) {
+        0 => {}
+        1 => sort_in_passes::<1>(words, spare, bits),
+        2 => sort_in_passes::<2>(words, spare, bits),
+        3 => sort_in_passes::<3>(words, spare, bits),
+        _ => sort_in_passes::<4>(words, spare, bits),
+    }
+}
+
+fn sort_in_passes<const PASSES: usize>(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits: u32) {
+    let digit_bits = bits.div_ceil(PASSES as u32) as usize;
+    let (mask, mut counts) = (((1 << digit_bits) - 1) % (1 << MOST_DIGIT_BITS), [[0u32; 1 << MOST_DIGIT_BITS]; PASSES]);
+    let digit = |word: u64, pass: usize| (word >> (32 + pass * digit_bits)) as usize & mask;
     // Counting all passes at once hides the waits on the few digits that the highest bits have.
     for &word in words.iter() {
-        (0..passes).for_each(|pass| counts[(pass << digit_bits) as usize + digit(word, pass)] += 1);
+        (0..PASSES).for_each(|pass| counts[pass][digit(word, pass)] += 1);
     }
-    for (pass, starts) in (0..passes).zip(counts.chunks_exact_mut(mask + 1)) {
-        if starts[digit(words[0], pass)] as usize == words.len() {
-            continue;
-        }
-        starts.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
+    let mut sums = [0; PASSES];
+    for digit in 0..=mask {
+        (0..PASSES).for_each(|pass| sums[pass] += std::mem::replace(&mut counts[pass][digit], sums[pass]));
+    }
+    for (pass, starts) in counts.iter_mut().enumerate() {
+        let sorted = &mut spare[..];
         for &word in words.iter() {
-            let start = &mut starts[digit(word, pass)];
-            spare[*start as usize] = word;
-            *start += 1;
+            let start = starts[digit(word, pass)];
+            (sorted[start as usize], starts[digit(word, pass)]) = (word, start + 1);
         }
         std::mem::swap(words, spare);
     }

@@ -156,8 +156,9 @@ impl<'t> Grower<'t> {
         real(divisions.alone).for_each(|lane| self.agenda.add_alone(parents[lane]));
         for lane in real(divisions.split) {
             let (parent, (choice, sides, parted)) = (parents[lane], divisions.of(lane, &self.bag));
+            let ids = self.bag.is_unlisted(choice.feature).then(|| divisions.beside(lane, &self.bag.rows.ids()[cohort.starts[lane]..]));
             self.bag.rows.arrange(simd, self.draft.rows(parent.node), sides);
-            let proposal = self.proposal(parent, choice, parted);
+            let proposal = self.proposal(parent, choice, parted, ids);
             self.settle(&proposal);
         }
     }
@@ -230,20 +231,22 @@ impl<'t> Grower<'t> {
 
     #[inline(always)]
     fn divide<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
-        let parted =
-            self.bag.rows.partition(simd, self.draft.rows(parent.node), self.splitter.ranks(), choice.boundary());
-        self.proposal(parent, choice, parted)
+        let (rows, ranks) = (self.draft.rows(parent.node), self.splitter.ranks());
+        let ids = self.bag.is_unlisted(choice.feature).then(#[inline(always)] || self.bag.rows.beside(simd, rows.clone(), ranks, choice.cut.rank));
+        let parted = self.bag.rows.partition(simd, rows, ranks, choice.boundary());
+        self.proposal(parent, choice, parted, ids)
     }
 
+    /// `ids` are those of the rows beside the cut, where the feature's values are unlisted.
     #[inline(always)]
-    fn proposal(&mut self, parent: Pending, choice: Choice, parted: Parted) -> Proposal {
+    fn proposal(&mut self, parent: Pending, choice: Choice, parted: Parted, ids: Option<[i32; 2]>) -> Proposal {
         let (rows, Choice { feature, cut, missing, basis }) = (self.draft.rows(parent.node), choice);
         let borders = [rows.start, rows.start + parted.left_rows, rows.end];
         let rule = match basis {
             Basis::Levels => DraftRule::Levels(self.route_levels(feature, borders)),
             _ if parted.above == missing => DraftRule::At(f64::INFINITY),
             Basis::Drawn(threshold) => DraftRule::At(threshold),
-            Basis::Values => DraftRule::Between(parted.below, parted.above),
+            Basis::Values => DraftRule::Between(ids.unwrap_or([parted.below, parted.above])),
         };
         let gaps_left = (parted.highest == missing).then_some(cut.gaps_left);
         let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left };

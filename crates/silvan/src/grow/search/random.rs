@@ -51,7 +51,7 @@ impl DrawnCut {
         let has_gaps = high == bag.missing(feature);
         let top = if has_gaps { greatest_up_to(simd, ranks, len, high - 1) } else { high };
         let fraction = Random::new(!key ^ (feature as u64) << 32).fraction();
-        with_floats!(bag.values(feature), values => {
+        with_floats!(bag.values(feature)?, values => {
             let threshold = partway(values[low as usize].widen(), values[top as usize].widen(), fraction);
             let rank = if len <= MOST_LOOKED_UP {
                 let if_below = |rank: i32| std::hint::select_unpredictable(values[rank as usize].widen() <= threshold, rank, low);

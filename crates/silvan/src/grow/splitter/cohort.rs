@@ -8,7 +8,7 @@ use crate::grow::search::{CohortSums, Cut};
 use crate::grow::training::Training;
 use crate::kernels::cohort::{Across, Cohort, SMALL};
 use crate::kernels::gain::{BLOCKED, Best};
-use crate::kernels::rows::{Ids, Neighbours, Parted};
+use crate::kernels::rows::{Beside, Ids, Neighbours, Parted};
 use crate::kernels::vector::{MOST_LANES, splat};
 use crate::sample::DrawsAcross;
 
@@ -38,6 +38,8 @@ pub(in crate::grow) struct Divisions<S: Simd> {
     neighbours: Neighbours<S>,
     /// A bit for each row that goes left.
     sides: S::i32s,
+    /// The rows next to the cut, counted from the first, if some feature is unlisted.
+    beside: [S::i32s; 2],
 }
 
 impl Training<'_> {
@@ -100,8 +102,12 @@ impl<S: Simd> CohortSplitter<S> {
         for (row, &ranks) in self.ranks[..cohort.longest()].iter().enumerate() {
             sides = neighbours.goes_left(ranks, cohort.has(row)).select(sides | 1 << row, sides);
         }
+        let mut beside = Beside::<S>::new(self.cuts);
+        for row in (0..cohort.longest()).filter(|_| !bag.training.table.lists_all) {
+            beside.note(self.ranks[row], splat(simd, row as i32), cohort.has(row));
+        }
         let (split, alone) = ((fits & !waiting).to_bitmask(), (!fits | unsettled).to_bitmask());
-        Divisions { split, alone, features: self.features, neighbours, sides }
+        Divisions { split, alone, features: self.features, neighbours, sides, beside: beside.tags }
     }
 
     /// Gives each waiting node its next feature that varies, as its trial. The others try their leader again.
@@ -164,6 +170,12 @@ impl<S: Simd> CohortSplitter<S> {
 }
 
 impl<S: Simd> Divisions<S> {
+    /// Picks the rows next to one lane's cut from the `ids` of its node.
+    #[inline(always)]
+    pub fn beside(&self, lane: usize, ids: &[i32]) -> [i32; 2] {
+        [ids[self.beside[0][lane] as usize], ids[self.beside[1][lane] as usize]]
+    }
+
     /// The split of one lane, a bit for each of its rows that goes left, and what a partition would have seen.
     #[inline(always)]
     pub fn of(&self, lane: usize, bag: &Bag) -> (Choice, u32, Parted) {

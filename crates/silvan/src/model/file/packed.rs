@@ -93,7 +93,7 @@ pub(super) struct Reals {
 impl Reals {
     pub fn new(values: &[f64]) -> Result<Self> {
         let mut ranker = Ranker::default();
-        let bits: Vec<u64> = ranker.rank(values).iter().map(|value| (value + 0.0).to_bits()).collect();
+        let bits: Vec<u64> = ranker.rank(values).distinct(values).iter().map(|value| (value + 0.0).to_bits()).collect();
         let trailing_zeros = bits.iter().fold(1 << 63, |all, bits| all | bits).trailing_zeros();
         let previous = std::iter::once(0).chain(bits.iter().map(|&bits| ordered(bits, trailing_zeros)));
         let step = |(&bits, previous): (&u64, u64)| ordered(bits, trailing_zeros) - previous;
