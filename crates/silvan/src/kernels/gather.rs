@@ -18,8 +18,12 @@ use super::vector::{MOST_LANES, lanes};
 
 const WORD: usize = size_of::<u32>();
 const ROWS_PER_BLOCK: usize = 64;
-/// How many more cache lines a node may touch to read by row, since its descendants then find them in the cache.
-const REUSE: usize = 2;
+/// A node reads by row once it has so small a share of the rows that it would use little of a column's cache lines,
+/// and so few that its descendants find them in the cache.
+const SPARSITY: usize = 8;
+const MOST_READ_BY_ROW: usize = 1 << 18;
+/// No node does if a row has so many cache lines for each feature that is read.
+const LINES_PER_TRY: usize = 2;
 /// A column of at most this many rows is fetched whole, ahead of its turn.
 const SHORT_COLUMN: usize = 4096;
 /// The most features in one call.
@@ -106,9 +110,8 @@ impl DenseRanks {
         }
         assert!(columns.iter().all(|column| column.bytes.len() == rows * column.width + WORD));
 
-        let (row_lines, column_lines) = (stride / CACHE_LINE + 1, rows * stride / fields.len() / CACHE_LINE + 1);
-        let most_read_by_row =
-            if row_lines > REUSE * tries { 0 } else { REUSE * tries * column_lines / row_lines.min(tries) };
+        let is_too_long = stride / CACHE_LINE >= LINES_PER_TRY * tries;
+        let most_read_by_row = if is_too_long { 0 } else { (rows / SPARSITY).clamp(SMALL, MOST_READ_BY_ROW) };
         // A row that straddles no cache line is worth some room.
         let padded = stride.next_power_of_two();
         let stride = if padded <= CACHE_LINE && 8 * stride >= 5 * padded { padded } else { stride };
@@ -138,7 +141,7 @@ impl DenseRanks {
     /// Whether a node of this many rows reads by row, and so gains from reading many features at once.
     #[inline(always)]
     pub fn reads_by_row(&self, len: usize) -> bool {
-        len <= self.most_read_by_row && !self.by_row.is_empty()
+        len <= self.most_read_by_row
     }
 
     /// Writes the ranks of a node's rows, and up to seven more, to a slot of `out` for each feature.

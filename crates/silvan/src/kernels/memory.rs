@@ -80,14 +80,18 @@ pub(crate) fn prefetch<T>(values: &[T]) {
 
 #[inline(always)]
 pub(crate) fn prefetch_bytes(first: *const u8, len: usize) {
+    (0..len.div_ceil(CACHE_LINE)).for_each(|line| prefetch_line(first.wrapping_add(line * CACHE_LINE)));
+    prefetch_line(first.wrapping_add(len.saturating_sub(1)));
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_line<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 has this instruction. It takes any address, and reads nothing that a program could see.
-        let fetch = |offset: usize| unsafe { _mm_prefetch::<_MM_HINT_T0>(first.wrapping_add(offset).cast()) };
-        (0..len.div_ceil(CACHE_LINE)).for_each(|line| fetch(line * CACHE_LINE));
-        fetch(len.saturating_sub(1));
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (first, len);
+    let _ = address;
 }

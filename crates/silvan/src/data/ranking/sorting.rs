@@ -5,12 +5,15 @@
 use fearless_simd::{Level, dispatch};
 
 use crate::data::Float;
-use crate::kernels::memory::zeros;
+use crate::kernels::memory::{prefetch_line, zeros};
 use crate::kernels::sort::sort_by_high_half;
 
 const LONG_COLUMN: usize = 1 << 15;
-/// A bucket takes slices of the range of keys until it has this many rows.
-const BUCKET_ROWS: u32 = 1 << 12;
+/// A bucket takes slices of the range of keys until it has so many rows, and its share of the most buckets.
+const BUCKET_ROWS: usize = 1 << 12;
+const MOST_BUCKETS: usize = 512;
+/// The hardware does not follow so many streams.
+const KEYS_AHEAD: usize = 16;
 const SLICE_BITS: u32 = 14;
 /// The bits that are sorted beyond those that number the rows. Each halves the share of ties.
 const SPARE_BITS: u32 = 8;
@@ -39,7 +42,10 @@ impl Sorter {
             keys[start..end].iter_mut().zip(&found).for_each(|(key, &rank)| *key = rank.into());
             start = end;
         }
-        ranks.iter_mut().for_each(|place| *place = keys[*place as usize] as u32);
+        for place in ranks {
+            prefetch_line(keys.as_ptr().wrapping_add(*place as usize + KEYS_AHEAD));
+            *place = keys[*place as usize] as u32;
+        }
         (count - u32::from(scale.has_gaps), scale.has_gaps)
     }
 }
@@ -49,9 +55,9 @@ fn deal<T: Float>(level: Level, values: &[T], scale: Scale, keys: &mut [u64], pl
     let (shift, mut slices) = (bits(scale.key(f64::NAN)).saturating_sub(SLICE_BITS), vec![0; 1 << SLICE_BITS]);
     dispatch!(level, _ => places.iter_mut().zip(values).for_each(|(slice, &value)| *slice = (scale.key(value) >> shift) as u32));
     places.iter().for_each(|&slice| slices[slice as usize] += 1);
-    let (mut next, mut dealt) = (vec![0], 0);
+    let (mut next, mut dealt, full) = (vec![0], 0, BUCKET_ROWS.max(values.len() / MOST_BUCKETS) as u32);
     for slice in &mut slices {
-        if *slice > 0 && dealt - next[next.len() - 1] >= BUCKET_ROWS {
+        if *slice > 0 && dealt - next[next.len() - 1] >= full {
             next.push(dealt);
         }
         dealt += std::mem::replace(slice, next.len() as u32 - 1);
@@ -63,6 +69,7 @@ fn deal<T: Float>(level: Level, values: &[T], scale: Scale, keys: &mut [u64], pl
             let next = &mut next[slices[*place as usize] as usize];
             (keys[*next as usize], *place) = (key, *next);
             *next += 1;
+            prefetch_line(keys.as_ptr().wrapping_add(*next as usize + KEYS_AHEAD));
         }
     }
     next.into_iter().map(|end| end as usize).collect()
@@ -129,10 +136,10 @@ impl Block {
         let sorted_bits = dispatch!(level, _ => pair_up(keys, pairs));
         sort_by_high_half(pairs, &mut self.spare, sorted_bits);
         let index = |pair: u64| pair as u32 as usize;
-        // `next` is the rank after that of the `last` key.
-        let (mut at, mut next, mut last) = (0, first, None);
+        // `next` is the rank after that of the `last` key. Keys are raised by one, so that none equals the first `last`.
+        let (pairs, ranks, mut at, mut next, mut last) = (&mut pairs[..], &mut ranks[..keys.len()], 0, first, 0);
         while let Some(&pair) = pairs.get(at) {
-            let key = Some(keys[index(pair)]);
+            let key = keys[index(pair)] + 1;
             if key >= last {
                 (next, last, at) = (next + u32::from(key != last), key, at + 1);
                 ranks[index(pair)] = next - 1;
@@ -141,7 +148,7 @@ impl Block {
             let is_tied = |other: &&u64| **other >> 32 == pair >> 32;
             let end = at + pairs[at..].iter().take_while(is_tied).count();
             at -= pairs[..at].iter().rev().take_while(is_tied).count();
-            (next, last) = (ranks[index(pairs[at])], None);
+            (next, last) = (ranks[index(pairs[at])], 0);
             pairs[at..end].sort_unstable_by_key(|&pair| keys[index(pair)]);
         }
         next
