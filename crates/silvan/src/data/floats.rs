@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::kernels::memory::prefetch_line;
+
 /// Numbers with NaN for a gap. Slices and vectors of `f32` and `f64` convert into it without a copy.
 #[derive(Clone, Debug)]
 pub enum Floats<'a> {
@@ -126,6 +128,31 @@ impl Floats<'_> {
 
     pub(crate) fn pick(&self, indices: impl Iterator<Item = usize>) -> Floats<'static> {
         with_floats!(self, values => indices.map(|index| values[index]).collect::<Vec<_>>().into())
+    }
+}
+
+/// Every `step`-th number, from the `first` on.
+#[derive(Clone, Copy)]
+pub(crate) struct Strided<'a> {
+    pub values: &'a Floats<'a>,
+    pub first: usize,
+    pub step: usize,
+}
+
+impl<'a> Strided<'a> {
+    #[inline(always)]
+    pub fn whole(values: &'a Floats<'a>) -> Self {
+        Self { values, first: 0, step: 1 }
+    }
+
+    #[inline(always)]
+    pub fn at(self, index: usize) -> f64 {
+        self.values.at(self.first + index * self.step)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, index: usize) {
+        with_floats!(self.values, values => prefetch_line(values.as_ptr().wrapping_add(self.first + index * self.step)));
     }
 }
 

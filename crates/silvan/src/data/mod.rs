@@ -15,7 +15,7 @@ mod target;
 pub use column::{Column, NO_LEVEL, Unit};
 pub use dataset::Dataset;
 pub use floats::Floats;
-pub(crate) use floats::{Float, power_of_two_scale, with_floats};
+pub(crate) use floats::{Float, Strided, power_of_two_scale, with_floats};
 pub(crate) use reader::RowReader;
 pub use schema::{Feature, Kind, Schema, UnseenLevels};
 pub(crate) use sparse::Sparse;

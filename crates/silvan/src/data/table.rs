@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::{Column, Floats, NO_LEVEL, Sparse};
+use super::{Column, Floats, NO_LEVEL, Sparse, Strided};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_FEATURES;
 use crate::{Error, Result};
@@ -145,6 +145,19 @@ impl<'a> Table<'a> {
             Storage::Rows(values) => values.at(row * self.width + position),
             Storage::Columns(columns) => columns[position].cell(row),
             Storage::Sparse(sparse) => sparse.cell(row, position),
+        }
+    }
+
+    /// The values of a numeric column where they lie, unless the table is sparse.
+    #[inline(always)]
+    pub(crate) fn numbers(&self, position: usize) -> Option<Strided<'_>> {
+        match &self.storage {
+            Storage::Rows(values) => Some(Strided { values, first: position, step: self.width }),
+            Storage::Columns(columns) => match &columns[position] {
+                Column::Numeric { values, .. } => Some(Strided::whole(values)),
+                Column::Categorical { .. } => None,
+            },
+            Storage::Sparse(_) => None,
         }
     }
 

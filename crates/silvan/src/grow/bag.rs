@@ -8,7 +8,7 @@ use super::labels::quantize;
 use super::orders::{LevelSums, TreeOrder};
 use super::training::Training;
 use super::weights::{Factors, Weighting, balancing_factors};
-use crate::data::Floats;
+use crate::data::{Floats, Strided};
 use crate::kernels::cohort::{Across, Cohort};
 use crate::kernels::memory::zeros;
 use crate::kernels::rows::{Ids, Rows};
@@ -155,13 +155,10 @@ impl<'t> Bag<'t> {
         !self.training.table.lists_all && self.training.table.values[feature].is_none()
     }
 
-    /// The value of a rank, or of a row where the feature is unlisted.
+    /// Where the values of a feature's ranks lie, or those of its rows where it is unlisted.
     #[inline(always)]
-    pub fn value(&self, feature: usize, rank_or_id: i32) -> f64 {
-        match self.values(feature) {
-            Some(values) => values.at(rank_or_id as usize),
-            None => self.training.cells.cell(rank_or_id as usize, feature),
-        }
+    pub fn strided_values(&self, feature: usize) -> Option<Strided<'_>> {
+        self.values(feature).map(Strided::whole).or_else(|| self.training.cells.numbers(feature))
     }
 
     /// The weights by id, where the rows' counts do not tell them.

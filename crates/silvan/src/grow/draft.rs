@@ -118,7 +118,8 @@ impl Draft {
             places[split.node as usize] = below;
         }
         rows.resize(places[0].first_child as usize + 1, [0; 2]);
-        splits.clone_from(&self.splits);
+        splits.truncate(self.splits.len());
+        splits.extend_from_slice(&self.splits[splits.len()..]);
         (rows[0], places[0]) = (self.rows[0], Place { node: 0, split: 0, first_child: 1 });
         for split in &self.splits {
             let (Place { node, split: index, first_child }, children) =

@@ -1,15 +1,15 @@
 //! Turns a draft into a tree: ranks become thresholds, and ranges of rows become answers in float64.
 
 use super::bag::Bag;
-use super::draft::{Draft, DraftRule};
+use super::draft::{Draft, DraftRule, DraftSplit};
 use super::tally::Tallies;
 use super::threshold::midway;
 use crate::limits::MAX_TARGET;
 use crate::model::{Answers, ClassShares, LeafTargets, Leaves, LevelOrder, Recorded, Split, Tree};
 use crate::{Base, Criterion};
 
-/// The values beside a cut lie anywhere in memory, so those of many splits are fetched before any is used.
-const SPLITS_AT_ONCE: usize = 64;
+/// The values beside a cut lie anywhere in memory, and are fetched so far ahead.
+const SPLITS_AHEAD: usize = 24;
 
 /// `grouped` says that the rows of each leaf are still grouped by class, as they are unless a split was undone.
 pub(super) fn finish(draft: &Draft, bag: &Bag, seed: u64, grouped: bool) -> Tree {
@@ -74,24 +74,22 @@ fn leaf_targets(draft: &Draft, bag: &Bag, leaf_nodes: &[u32], answers: &Answers)
 }
 
 fn splits(draft: &Draft, bag: &Bag, weights: &[f64]) -> Vec<Split> {
-    let (mut splits, mut neighbours) = (Vec::with_capacity(draft.splits.len()), [[0.0; 2]; SPLITS_AT_ONCE]);
-    for some in draft.splits.chunks(SPLITS_AT_ONCE) {
-        for (neighbours, split) in neighbours.iter_mut().zip(some) {
-            if let DraftRule::Between([below, above]) = split.rule {
-                *neighbours = [bag.value(split.feature as usize, below), bag.value(split.feature as usize, above)];
-            }
+    let splits = draft.splits.iter().enumerate().map(|(index, split)| {
+        if let Some(&DraftSplit { feature, rule: DraftRule::Between(sides), .. }) = draft.splits.get(index + SPLITS_AHEAD) && let Some(values) = bag.strided_values(feature as usize) {
+            sides.into_iter().for_each(|side| values.prefetch(side as usize));
         }
-        splits.extend(some.iter().zip(&neighbours).map(|(split, &[below, above])| {
-            let threshold = match split.rule {
-                DraftRule::Levels(index) => return Split::by_level(split.feature, index as usize, split.first_child),
-                DraftRule::At(threshold) => threshold,
-                DraftRule::Between(..) => midway(below, above),
-            };
-            let is_left_heavier = weights[split.first_child as usize] > weights[split.first_child as usize + 1];
-            Split::at_threshold(split.feature, threshold, split.gaps_left.unwrap_or(is_left_heavier), split.first_child)
-        }));
-    }
-    splits
+        let threshold = match split.rule {
+            DraftRule::Levels(index) => return Split::by_level(split.feature, index as usize, split.first_child),
+            DraftRule::At(threshold) => threshold,
+            DraftRule::Between([below, above]) => {
+                let values = bag.strided_values(split.feature as usize).expect("only numbers are cut between values");
+                midway(values.at(below as usize), values.at(above as usize))
+            }
+        };
+        let is_left_heavier = weights[split.first_child as usize] > weights[split.first_child as usize + 1];
+        Split::at_threshold(split.feature, threshold, split.gaps_left.unwrap_or(is_left_heavier), split.first_child)
+    });
+    splits.collect()
 }
 
 fn used_orders(draft: &Draft, bag: &Bag) -> Vec<(u32, LevelOrder)> {

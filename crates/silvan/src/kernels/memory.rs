@@ -95,3 +95,16 @@ pub(crate) fn prefetch_line<T>(address: *const T) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// Keeps the compiler from turning loads that depend on this index into gathers, which are slower on many CPUs.
+#[inline(always)]
+pub(crate) fn scalar(index: usize) -> usize {
+    #[allow(unused_mut)]
+    let mut index = index;
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it holds no instruction.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) index, options(pure, nomem, nostack, preserves_flags));
+    }
+    index
+}

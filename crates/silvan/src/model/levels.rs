@@ -22,15 +22,14 @@ impl LevelOrder {
         Self::Shuffled { key, bits: (levels.max(1).ilog2() + 1).max(Self::FEWEST_BITS) }
     }
 
-    /// Replaces each code by what `map` makes of it and its position.
+    /// Writes the position of each code.
     #[inline(always)]
-    pub fn map_positions(&self, codes: &mut [u32], map: impl Fn(u32, u32) -> u32) {
+    pub fn positions(&self, codes: &[u32], positions: &mut [u32]) {
         // A loop for each kind lets the compiler vectorise it.
+        let pairs = positions.iter_mut().zip(codes);
         match *self {
-            Self::Listed(_) => codes.iter_mut().for_each(|code| *code = map(*code, self.position(*code))),
-            Self::Shuffled { key, bits } => {
-                codes.iter_mut().for_each(|code| *code = map(*code, Self::Shuffled { key, bits }.position(*code)));
-            }
+            Self::Listed(ref listed) => pairs.for_each(|(out, &code)| *out = listed[(code as usize).min(listed.len() - 1)]),
+            Self::Shuffled { key, bits } => pairs.for_each(|(out, &code)| *out = Self::Shuffled { key, bits }.position(code)),
         }
     }
 

@@ -6,15 +6,19 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::collector::Collector;
-use super::layout::{ordinal_key, value_key};
-use super::{Task, is_skipped};
+use super::layout::{Coding, ordinal_key, value_key};
+use super::{Task, VALUES_PER_TASK, is_skipped};
 use crate::Result;
-use crate::data::{Column, NO_LEVEL, Sparse, Storage, with_floats};
-use crate::kernels::walk::{BLOCK, GROUP, Keys, RowShape, WalkTree};
+use crate::data::{Column, Float, NO_LEVEL, Sparse, Storage, with_floats};
+use crate::kernels::walk::{BLOCK, GROUP, Keys, RowShape, WalkTree, Walkers};
 use crate::model::Tree;
 
 /// Writing out the zeros of a sparse row pays only while it has at most this many features for each tree.
 const SPARSE_FEATURES_PER_TREE: usize = 256;
+
+/// Keys by column let vectors test the tops of the trees. That pays for so many rows, and for turning so many features.
+const FEWEST_BY_COLUMN: usize = 48;
+const TURNED_FEATURES_PER_TREE: usize = 8;
 
 impl Task<'_> {
     pub(super) fn walk_in_blocks(&self, has_gaps: bool, collector: &mut Collector) -> Result<()> {
@@ -22,11 +26,12 @@ impl Task<'_> {
         let most_features = SPARSE_FEATURES_PER_TREE * self.model.trees.len().min(BLOCK);
         dispatch!(self.job.level, simd => match &self.table.storage {
             Storage::Sparse(sparse) if self.table.width() > most_features => {
-                self.walk_sparse_rows(simd, sparse, Keys::new(shape, 1), collector)
+                self.walk_sparse_rows(simd, sparse, Keys::new(shape, 1, false), collector)
             }
             _ => {
-                let mut keys = Keys::new(shape, self.rows.len());
-                self.set_number_keys(simd, &mut keys);
+                let by_column = self.pays_by_column(shape);
+                let mut keys = Keys::new(shape, self.rows.len(), by_column);
+                self.set_number_keys(simd, &mut keys, by_column);
                 if self.rows.len() >= GROUP || self.model.layout.has_levels {
                     return self.walk_by_tree(simd, &mut keys, collector);
                 }
@@ -34,6 +39,15 @@ impl Task<'_> {
                 Ok(())
             }
         })
+    }
+
+    fn pays_by_column(&self, shape: RowShape) -> bool {
+        let is_cheap = match self.table.storage {
+            Storage::Rows(_) => self.table.width() <= TURNED_FEATURES_PER_TREE * self.model.trees.len(),
+            Storage::Columns(_) => true,
+            Storage::Sparse(_) => false,
+        };
+        is_cheap && self.rows.len() >= FEWEST_BY_COLUMN && shape.slots() * BLOCK <= VALUES_PER_TASK
     }
 
     /// One row of keys serves all rows: each writes its values into it, and then zeros again.
@@ -57,9 +71,17 @@ impl Task<'_> {
     }
 
     #[simd]
-    fn set_number_keys<S: Simd>(&self, _: S, keys: &mut Keys) {
+    fn set_number_keys<S: Simd>(&self, _: S, keys: &mut Keys, by_column: bool) {
         let (layout, width, rows) = (&self.model.layout, self.table.width(), self.rows.clone());
         match &self.table.storage {
+            Storage::Rows(values) if by_column => with_floats!(values, values => {
+                let mut column = [Default::default(); BLOCK];
+                for (block, (feature, coding)) in blocks(rows.len()).flat_map(|block| layout.codings.iter().enumerate().map(move |coding| (block.clone(), coding))) {
+                    let cells = values[(rows.start + block.start) * width..(rows.start + block.end) * width].chunks_exact(width);
+                    column.iter_mut().zip(cells).for_each(|(value, row)| *value = row[feature]);
+                    set_column(keys, block.start, feature, coding, &column[..block.len()]);
+                }
+            }),
             Storage::Rows(values) => with_floats!(values, values => {
                 for (index, row) in values[rows.start * width..rows.end * width].chunks_exact(width).enumerate() {
                     if layout.is_plain {
@@ -82,76 +104,51 @@ impl Task<'_> {
                 for block in blocks(rows.len()) {
                     for (feature, (column, coding)) in columns.iter().zip(&layout.codings).enumerate() {
                         let Column::Numeric { values, .. } = column else { continue };
-                        with_floats!(values, values => {
-                            block.clone().for_each(|row| keys.set(row, feature, coding.key(values[rows.start + row])));
-                        });
+                        with_floats!(values, values => set_column(keys, block.start, feature, coding, &values[rows.start..][block.clone()]));
                     }
                 }
             }
         }
     }
 
-    /// Gives the categorical features of some rows the positions that one tree has for their levels.
+    /// Gives the categorical features of a block the positions that one tree has for their levels.
     #[inline(always)]
-    fn set_level_keys(&self, tree: &Tree, rows: &[u32], keys: &mut Keys) {
+    fn set_level_keys(&self, tree: &Tree, block: Range<usize>, positions: &mut [u32; BLOCK], keys: &mut Keys) {
         let Storage::Columns(columns) = &self.table.storage else { return };
-        let mut block = [0; BLOCK];
         for (feature, order) in &tree.orders {
-            let Column::Categorical { codes, levels } = &columns[*feature as usize] else { continue };
-            let (codes, unseen) = (&codes[self.rows.clone()], levels.len());
-            let codes = rows.iter().map(|&row| codes[row as usize]);
-            let key = |code, position| if code == NO_LEVEL { Keys::GAP } else { ordinal_key(position) };
-            // Where levels are fewer than rows, each level's key is worked out once.
-            if unseen + 2 <= rows.len() {
-                block.iter_mut().zip((0..=unseen as u32).chain([NO_LEVEL])).for_each(|(out, code)| *out = code);
-                order.map_positions(&mut block[..unseen + 2], key);
-                keys.set_column(
-                    *feature as usize,
-                    rows,
-                    codes.map(|code| block[(code as usize).min(unseen + 1) % BLOCK]),
-                );
-            } else {
-                block.iter_mut().zip(codes).for_each(|(out, code)| *out = code);
-                order.map_positions(&mut block[..rows.len()], key);
-                keys.set_column(*feature as usize, rows, block.iter().copied());
-            }
+            let Column::Categorical { codes, .. } = &columns[*feature as usize] else { continue };
+            let codes = &codes[self.rows.start..][block.clone()];
+            order.positions(codes, positions);
+            let key = |(&code, &position)| if code == NO_LEVEL { Keys::GAP } else { ordinal_key(position) };
+            keys.set_column(block.start, *feature as usize, codes.iter().zip(&*positions).map(key));
         }
     }
 
     #[simd]
-    fn walk_by_tree<S: Simd>(&self, _: S, keys: &mut Keys, collector: &mut Collector) -> Result<()> {
-        let (mut rows, mut codes) = ([0; BLOCK], [0; BLOCK]);
+    fn walk_by_tree<S: Simd>(&self, simd: S, keys: &mut Keys, collector: &mut Collector) -> Result<()> {
+        let (mut rows, mut positions, mut walkers) = (std::array::from_fn(|row| row as u8), [0; BLOCK], Walkers::default());
         for (index, (tree, served)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
             let Some(walk) = &served.walk else { continue };
             walk.warm(served.table(tree), self.rows.len());
-            let mut next = 0;
-            while next < self.rows.len() {
-                let count = self.next_block(index, &mut next, &mut rows);
-                self.set_level_keys(tree, &rows[..count], keys);
-                walk.walk_block(keys, &rows[..count], &mut codes);
-                collector.take(self.model, index, &rows[..count], &codes);
+            for block in blocks(self.rows.len()) {
+                let (first, count) = (block.start, self.unskipped(index, block.clone(), &mut rows));
+                self.set_level_keys(tree, block, &mut positions, keys);
+                walk.walk_block(simd, keys, first, &rows[..count], &mut walkers);
+                collector.take(self.model, index, rows[..count].iter().map(|&row| (first + usize::from(row), walkers.answer(row))));
             }
         }
         Ok(())
     }
 
-    /// Fills a block with the rows from `next` on that a tree does not skip, and returns their number.
+    /// Lists the rows of a block that a tree does not skip, and returns their number. Without skips, the list stays.
     #[inline(always)]
-    fn next_block(&self, tree: usize, next: &mut usize, rows: &mut [u32; BLOCK]) -> usize {
-        let Some(skips) = self.skips else {
-            let count = BLOCK.min(self.rows.len() - *next);
-            rows.iter_mut().zip(*next as u32..).for_each(|(out, row)| *out = row);
-            *next += count;
-            return count;
-        };
-        let mut count = 0;
-        while count < BLOCK && *next < self.rows.len() {
-            rows[count] = *next as u32;
-            count += usize::from(!is_skipped(&skips[tree], self.rows.start + *next));
-            *next += 1;
-        }
-        count
+    fn unskipped(&self, tree: usize, block: Range<usize>, rows: &mut [u8; BLOCK]) -> usize {
+        let Some(skips) = self.skips else { return block.len() };
+        (0..block.len()).fold(0, |count, row| {
+            rows[count % BLOCK] = row as u8;
+            count + usize::from(!is_skipped(&skips[tree], self.rows.start + block.start + row))
+        })
     }
 
     /// Walks several trees at once with one row of the task, whose keys lie at `key_row`.
@@ -160,13 +157,22 @@ impl Task<'_> {
         for (group, served) in self.model.layout.trees.chunks(GROUP).enumerate() {
             let Some(first) = &served[0].walk else { continue };
             let walks = std::array::from_fn(|index| served.get(index).and_then(|s| s.walk.as_ref()).unwrap_or(first));
-            let codes = WalkTree::walk_trees(walks, keys, key_row as u32);
+            let codes = WalkTree::walk_trees(walks, keys, key_row);
             for (tree, &code) in (group * GROUP..).zip(&codes[..served.len()]) {
                 if !self.skips(tree, self.rows.start + row) {
-                    collector.take(self.model, tree, &[row as u32], &[code]);
+                    collector.take(self.model, tree, std::iter::once((row, code)));
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn set_column(keys: &mut Keys, first: usize, feature: usize, coding: &Coding, values: &[impl Float]) {
+    // A loop of its own lets the usual coding vectorise.
+    match coding {
+        Coding::Float => keys.set_column(first, feature, values.iter().map(|&value| value_key(value))),
+        _ => keys.set_column(first, feature, values.iter().map(|&value| coding.key(value))),
     }
 }
 

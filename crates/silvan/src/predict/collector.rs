@@ -14,11 +14,10 @@ impl<'a> Collector<'a> {
         Self::Sums { sums, width: model.profile.width() }
     }
 
-    /// Takes one tree's codes for these rows.
+    /// Takes one tree's code for each of some rows.
     #[inline(always)]
-    pub fn take(&mut self, model: &Model, index: usize, rows: &[u32], codes: &[u32]) {
+    pub fn take(&mut self, model: &Model, index: usize, answers: impl Iterator<Item = (usize, u32)>) {
         let (tree, served) = (&*model.trees[index], &model.layout.trees[index]);
-        let answers = rows.iter().map(|&row| row as usize).zip(codes.iter().copied());
         match self {
             Self::Codes(all) => answers.for_each(|(row, code)| all[row * model.trees.len() + index] = code),
             Self::Sums { sums, width: 1 } => add_rows::<1>(served.table(tree), answers, sums),

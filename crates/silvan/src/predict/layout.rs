@@ -153,7 +153,8 @@ fn walk_tree(tree: &Tree, answers: &Answers, codings: &[Coding]) -> Option<WalkT
     }
     let places = tree.places();
     let (split_places, leaf_places) = places.split_at(tree.splits.len());
-    let leaves = leaf_places.iter().enumerate().map(|(leaf, &place)| (place as usize, answers.code(leaf)));
+    let leaves = leaf_places.iter().zip(&tree.leaves.weights).enumerate();
+    let leaves = leaves.map(|(leaf, (&place, &weight))| (place as usize, answers.code(leaf), weight as f32));
     let splits = split_places.iter().zip(&tree.splits).map(|(&place, split)| {
         let (feature, first_child) = (split.feature() as u32, split.first_child);
         let threshold = codings[split.feature()].key(split.threshold);

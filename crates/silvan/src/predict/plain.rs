@@ -1,5 +1,7 @@
 //! The plain walk: one row at a time, in float64. It takes any tree, and is what the block walk is tested against.
 
+use std::iter::once;
+
 use super::Task;
 use super::collector::Collector;
 use crate::Result;
@@ -12,7 +14,7 @@ impl Task<'_> {
     pub(super) fn walk_plainly(&self, collector: &mut Collector) -> Result<()> {
         self.for_each_end(|row, index, node| {
             let (tree, served) = (&self.model.trees[index], &self.model.layout.trees[index]);
-            collector.take(self.model, index, &[row as u32], &[served.answers(tree).code(tree.answer_index(node))]);
+            collector.take(self.model, index, once((row, served.answers(tree).code(tree.answer_index(node)))));
         })
     }
 

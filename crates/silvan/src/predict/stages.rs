@@ -25,7 +25,7 @@ impl Model {
         for tree in 0..trees {
             for row in (0..table.rows()).filter(|&row| skips.is_none_or(|skips| !is_skipped(&skips[tree], row))) {
                 let mut collector = Collector::Sums { sums: &mut sums[row * width..][..width], width };
-                collector.take(self, tree, &[0], &[codes[row * trees + tree]]);
+                collector.take(self, tree, std::iter::once((0, codes[row * trees + tree])));
                 totals[row] += self.profile.weight(tree);
             }
             let mut values = sums.clone();
