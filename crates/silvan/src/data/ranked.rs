@@ -76,18 +76,26 @@ impl RankedTable {
         let lists_all = lists_all || table.rows().saturating_mul(table.width()) <= SMALL_TABLE;
         let refusal = |feature| infinity_in(table, schema, feature);
         match &table.storage {
-            Storage::Rows(values) => Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), lists_all, job))?, dense, refusal),
+            Storage::Rows(values) => {
+                Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), lists_all, job))?, dense, refusal)
+            }
             Storage::Columns(columns) => Self::collect(rank_columns(columns, lists_all, job)?, dense, refusal),
             Storage::Sparse(sparse) => Self::collect(rank_sparse(sparse, table.width(), job)?, Ranks::Sparse, refusal),
         }
     }
 
-    fn collect<C>(ranked: Vec<Ranked<C>>, store: impl FnOnce(Vec<C>) -> Ranks, refusal: impl Fn(usize) -> Error) -> Result<Self> {
+    fn collect<C>(
+        ranked: Vec<Ranked<C>>,
+        store: impl FnOnce(Vec<C>) -> Ranks,
+        refusal: impl Fn(usize) -> Error,
+    ) -> Result<Self> {
         if let Some(feature) = ranked.iter().position(|r| r.range.iter().flatten().any(|end| end.is_infinite())) {
             return Err(refusal(feature));
         }
         let (has_gaps, lists_all) = (ranked.iter().any(|r| r.has_gaps), ranked.iter().all(|r| r.values.is_some()));
-        let parts = ranked.into_iter().map(|r| (r.values, r.range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]), r.missing, r.column));
+        let parts = ranked
+            .into_iter()
+            .map(|r| (r.values, r.range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]), r.missing, r.column));
         let (values, ranges, missing, columns) = parts.collect();
         Ok(Self { values, ranges, missing, has_gaps, lists_all, ranks: store(columns) })
     }
@@ -223,7 +231,8 @@ fn rank_columns(columns: &[Column], lists_all: bool, job: &Job) -> Result<Vec<Ra
                 let missing = levels.len() as u32;
                 let ranks: Vec<u32> = codes.iter().map(|&code| code.min(missing)).collect();
                 Ranked {
-                    values: Some(Vec::<f32>::new().into()), range: None,
+                    values: Some(Vec::<f32>::new().into()),
+                    range: None,
                     missing: missing as i32,
                     has_gaps: ranks.contains(&missing),
                     column: PackedColumn::new(&ranks),
@@ -249,7 +258,9 @@ fn rank_matrix<T: Float>(values: &[T], width: usize, lists_all: bool, job: &Job)
             }
         }
         let copies = copies.chunks(stride).take(columns.len());
-        copies.map(|copy| job.check().map(|()| rank_numbers(&copy[..rows], ranker, lists_all))).collect::<Result<Vec<_>>>()
+        copies
+            .map(|copy| job.check().map(|()| rank_numbers(&copy[..rows], ranker, lists_all)))
+            .collect::<Result<Vec<_>>>()
     };
     let buffers = || (Ranker::new(job.level), zeros(per_pass * stride));
     Ok(share_out(0..width.div_ceil(per_pass), buffers, rank_pass)?.into_iter().flatten().collect())

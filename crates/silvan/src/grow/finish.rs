@@ -75,7 +75,10 @@ fn leaf_targets(draft: &Draft, bag: &Bag, leaf_nodes: &[u32], answers: &Answers)
 
 fn splits(draft: &Draft, bag: &Bag, weights: &[f64]) -> Vec<Split> {
     let splits = draft.splits.iter().enumerate().map(|(index, split)| {
-        if let Some(&DraftSplit { feature, rule: DraftRule::Between(sides), .. }) = draft.splits.get(index + SPLITS_AHEAD) && let Some(values) = bag.strided_values(feature as usize) {
+        if let Some(&DraftSplit { feature, rule: DraftRule::Between(sides), .. }) =
+            draft.splits.get(index + SPLITS_AHEAD)
+            && let Some(values) = bag.strided_values(feature as usize)
+        {
             sides.into_iter().for_each(|side| values.prefetch(side as usize));
         }
         let threshold = match split.rule {

@@ -146,7 +146,15 @@ impl DenseRanks {
 
     /// Writes the ranks of a node's rows, and up to seven more, to a slot of `out` for each feature.
     #[inline(always)]
-    pub fn gather<S: Simd>(&self, simd: S, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
+    pub fn gather<S: Simd>(
+        &self,
+        simd: S,
+        features: &[usize],
+        rows: &Rows,
+        node: Range<usize>,
+        out: &mut [i32],
+        slot_len: usize,
+    ) {
         if node.len() <= SMALL {
             self.gather_groups::<S, 4>(simd, features, rows, node, out, slot_len);
         } else {
@@ -157,12 +165,28 @@ impl DenseRanks {
     /// On its own, this loop has registers for twice the rows.
     #[simd]
     #[inline(never)]
-    fn gather_many<S: Simd>(&self, simd: S, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
+    fn gather_many<S: Simd>(
+        &self,
+        simd: S,
+        features: &[usize],
+        rows: &Rows,
+        node: Range<usize>,
+        out: &mut [i32],
+        slot_len: usize,
+    ) {
         self.gather_groups::<S, 8>(simd, features, rows, node, out, slot_len);
     }
 
     #[inline(always)]
-    fn gather_groups<S: Simd, const GROUP: usize>(&self, simd: S, features: &[usize], rows: &Rows, node: Range<usize>, out: &mut [i32], slot_len: usize) {
+    fn gather_groups<S: Simd, const GROUP: usize>(
+        &self,
+        simd: S,
+        features: &[usize],
+        rows: &Rows,
+        node: Range<usize>,
+        out: &mut [i32],
+        slot_len: usize,
+    ) {
         let len = node.len().next_multiple_of(GROUP);
         assert!(rows.id_bound() <= self.rows && len <= slot_len && features.len() * slot_len <= out.len());
         let groups = rows.ids()[node.start..node.start + len].as_chunks::<GROUP>().0;

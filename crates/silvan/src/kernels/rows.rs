@@ -100,7 +100,8 @@ impl Rows {
             // This also checks every id against its bound.
             drawn.iter_mut().zip(block_ids).for_each(|(count, &id)| *count = counts[id as usize]);
             let (first, start) = (block * FILLED_AT_ONCE, len);
-            let sources = [&ids[first..], &drawn, &labels[first..]].into_iter().chain(words.iter().map(|words| &words[first..]));
+            let sources =
+                [&ids[first..], &drawn, &labels[first..]].into_iter().chain(words.iter().map(|words| &words[first..]));
             for (array, source) in self.cells.chunks_exact_mut(stride).zip(sources) {
                 len = start;
                 let whole = block_ids.len() / lanes::<S>() * lanes::<S>();

@@ -47,7 +47,12 @@ impl Counter {
 
     /// Adds each value to its cell. `cells_of` gives the cells of the vector of rows that begins at an index.
     #[inline(always)]
-    pub fn count<S: Simd, T: Copy + AddAssign>(&mut self, histogram: &mut [T], values: &[T], cells_of: impl Fn(usize) -> S::i32s) {
+    pub fn count<S: Simd, T: Copy + AddAssign>(
+        &mut self,
+        histogram: &mut [T],
+        values: &[T],
+        cells_of: impl Fn(usize) -> S::i32s,
+    ) {
         let (cells, last) = (self.0.grown(Self::ROWS), u32::try_from(histogram.len()).map_or(u32::MAX, |len| len - 1));
         assert!(!histogram.is_empty());
         for (values, first) in values.chunks(Self::ROWS).zip((0..).step_by(Self::ROWS)) {
@@ -55,8 +60,10 @@ impl Counter {
                 store::<S>(cells_of(first + at).cast_unsigned().min(last).cast_signed(), cells, at);
             }
             // SAFETY: no cell that was just stored lies beyond the last.
-            let mut add = |(&cell, &value): (&i32, &T)| *unsafe { histogram.get_unchecked_mut(cell as u32 as usize) } += value;
-            let ((cell_groups, last_cells), (groups, rest)) = (cells[..values.len()].as_chunks::<4>(), values.as_chunks::<4>());
+            let mut add =
+                |(&cell, &value): (&i32, &T)| *unsafe { histogram.get_unchecked_mut(cell as u32 as usize) } += value;
+            let ((cell_groups, last_cells), (groups, rest)) =
+                (cells[..values.len()].as_chunks::<4>(), values.as_chunks::<4>());
             cell_groups.iter().zip(groups).for_each(|(cells, values)| cells.iter().zip(values).for_each(&mut add));
             last_cells.iter().zip(rest).for_each(add);
         }
@@ -104,7 +111,9 @@ mod tests {
     #[test]
     fn all_three_equal_the_plain_sum() {
         let random = &mut Random::new(0);
-        for (level, len) in supported_levels().into_iter().flat_map(|level| (0..70).chain([600]).map(move |len| (level, len))) {
+        for (level, len) in
+            supported_levels().into_iter().flat_map(|level| (0..70).chain([600]).map(move |len| (level, len)))
+        {
             let (ranks, values) = (random_padded(random, len, 32), random_padded(random, len, 1000));
             let plain = |cut: usize| (0..len).filter(|&i| ranks[i] <= cut as i32).map(|i| values[i]).sum::<i32>();
             let histogram = dispatch!(level, simd => accumulated(simd, &ranks, &values[..len]));

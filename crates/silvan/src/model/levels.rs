@@ -28,8 +28,12 @@ impl LevelOrder {
         // A loop for each kind lets the compiler vectorise it.
         let pairs = positions.iter_mut().zip(codes);
         match *self {
-            Self::Listed(ref listed) => pairs.for_each(|(out, &code)| *out = listed[(code as usize).min(listed.len() - 1)]),
-            Self::Shuffled { key, bits } => pairs.for_each(|(out, &code)| *out = Self::Shuffled { key, bits }.position(code)),
+            Self::Listed(ref listed) => {
+                pairs.for_each(|(out, &code)| *out = listed[(code as usize).min(listed.len() - 1)])
+            }
+            Self::Shuffled { key, bits } => {
+                pairs.for_each(|(out, &code)| *out = Self::Shuffled { key, bits }.position(code))
+            }
         }
     }
 

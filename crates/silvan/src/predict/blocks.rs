@@ -6,16 +6,18 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::collector::Collector;
-use super::layout::{Coding, ordinal_key, value_key};
+use super::layout::{Coding, Layout, ordinal_key, value_key};
 use super::{Task, VALUES_PER_TASK, is_skipped};
 use crate::Result;
-use crate::data::{Column, Float, NO_LEVEL, Sparse, Storage, with_floats};
+use crate::data::{Column, Float, NO_LEVEL, Storage, with_floats};
 use crate::kernels::walk::{BLOCK, GROUP, Keys, RowShape, WalkTree, Walkers};
 use crate::model::Tree;
 
 /// Writing out the zeros of a sparse row pays only while it has at most this many features for each tree.
 const SPARSE_FEATURES_PER_TREE: usize = 256;
 
+/// A forest of up to this many nodes stays in the cache while wide rows pass through.
+const CACHED_NODES: usize = 1 << 16;
 /// Keys by column let vectors test the tops of the trees. That pays for so many rows, and for turning so many features.
 const FEWEST_BY_COLUMN: usize = 48;
 const TURNED_FEATURES_PER_TREE: usize = 8;
@@ -23,22 +25,25 @@ const TURNED_FEATURES_PER_TREE: usize = 8;
 impl Task<'_> {
     pub(super) fn walk_in_blocks(&self, has_gaps: bool, collector: &mut Collector) -> Result<()> {
         let shape = RowShape::new(self.table.width(), has_gaps);
-        let most_features = SPARSE_FEATURES_PER_TREE * self.model.trees.len().min(BLOCK);
-        dispatch!(self.job.level, simd => match &self.table.storage {
-            Storage::Sparse(sparse) if self.table.width() > most_features => {
-                self.walk_sparse_rows(simd, sparse, Keys::new(shape, 1, false), collector)
-            }
-            _ => {
-                let by_column = self.pays_by_column(shape);
-                let mut keys = Keys::new(shape, self.rows.len(), by_column);
-                self.set_number_keys(simd, &mut keys, by_column);
-                if self.rows.len() >= GROUP || self.model.layout.has_levels {
-                    return self.walk_by_tree(simd, &mut keys, collector);
-                }
-                (0..self.rows.len()).for_each(|row| self.walk_row(simd, &keys, row, row, collector));
-                Ok(())
-            }
+        dispatch!(self.job.level, simd => if self.goes_row_by_row() {
+            self.walk_by_row(simd, &mut Keys::new(shape, 1, false), collector)
+        } else {
+            let by_column = self.pays_by_column(shape);
+            let mut keys = Keys::new(shape, self.rows.len(), by_column);
+            self.set_number_keys(simd, &mut keys, by_column);
+            self.walk_by_tree(simd, &mut keys, collector)
         })
+    }
+
+    /// Whether it is the rows that are to stay in the cache, and not the trees.
+    fn goes_row_by_row(&self) -> bool {
+        let (layout, width) = (&self.model.layout, self.table.width());
+        let is_wide = match self.table.storage {
+            Storage::Rows(_) => width * BLOCK > VALUES_PER_TASK && layout.nodes <= CACHED_NODES,
+            Storage::Sparse(_) => width > SPARSE_FEATURES_PER_TREE * self.model.trees.len().min(BLOCK),
+            Storage::Columns(_) => false,
+        };
+        (is_wide || self.rows.len() < GROUP) && !layout.has_levels
     }
 
     fn pays_by_column(&self, shape: RowShape) -> bool {
@@ -50,22 +55,24 @@ impl Task<'_> {
         is_cheap && self.rows.len() >= FEWEST_BY_COLUMN && shape.slots() * BLOCK <= VALUES_PER_TASK
     }
 
-    /// One row of keys serves all rows: each writes its values into it, and then zeros again.
+    /// One row of keys serves all rows. A sparse row writes its values into it, and then zeros again.
     #[simd]
-    fn walk_sparse_rows<S: Simd>(
-        &self,
-        simd: S,
-        sparse: &Sparse,
-        mut keys: Keys,
-        collector: &mut Collector,
-    ) -> Result<()> {
-        let codings = &self.model.layout.codings;
-        keys.set_row(0, codings.iter().map(|coding| coding.key(0.0)));
+    fn walk_by_row<S: Simd>(&self, simd: S, keys: &mut Keys, collector: &mut Collector) -> Result<()> {
+        let (Layout { codings, trees, .. }, walkers) = (&*self.model.layout, &mut Walkers::default());
+        let trees: Vec<_> = trees.iter().map(|tree| tree.walk.as_ref().expect("the layout is walkable")).collect();
+        if self.is_sparse() {
+            keys.set_row(0, codings.iter().map(|coding| coding.key(0.0)));
+        }
         for (index, row) in self.rows.clone().enumerate() {
             self.job.check()?;
-            sparse.row(row).for_each(|(column, value)| keys.set(0, column, codings[column].key(value)));
-            self.walk_row(simd, &keys, 0, index, collector);
-            sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
+            if let Storage::Sparse(sparse) = &self.table.storage {
+                sparse.row(row).for_each(|(column, value)| keys.set(0, column, codings[column].key(value)));
+                self.walk_row(simd, &trees, keys, index, walkers, collector);
+                sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
+            } else {
+                Task { rows: row..row + 1, ..*self }.set_number_keys(simd, keys, false);
+                self.walk_row(simd, &trees, keys, index, walkers, collector);
+            }
         }
         Ok(())
     }
@@ -126,7 +133,8 @@ impl Task<'_> {
 
     #[simd]
     fn walk_by_tree<S: Simd>(&self, simd: S, keys: &mut Keys, collector: &mut Collector) -> Result<()> {
-        let (mut rows, mut positions, mut walkers) = (std::array::from_fn(|row| row as u8), [0; BLOCK], Walkers::default());
+        let (mut rows, mut positions, mut walkers) =
+            (std::array::from_fn(|row| row as u8), [0; BLOCK], Walkers::default());
         for (index, (tree, served)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
             let Some(walk) = &served.walk else { continue };
@@ -135,7 +143,11 @@ impl Task<'_> {
                 let (first, count) = (block.start, self.unskipped(index, block.clone(), &mut rows));
                 self.set_level_keys(tree, block, &mut positions, keys);
                 walk.walk_block(simd, keys, first, &rows[..count], &mut walkers);
-                collector.take(self.model, index, rows[..count].iter().map(|&row| (first + usize::from(row), walkers.answer(row))));
+                collector.take(
+                    self.model,
+                    index,
+                    rows[..count].iter().map(|&row| (first + usize::from(row), walkers.answer(row))),
+                );
             }
         }
         Ok(())
@@ -151,17 +163,13 @@ impl Task<'_> {
         })
     }
 
-    /// Walks several trees at once with one row of the task, whose keys lie at `key_row`.
+    /// Walks all trees with one row of the task.
     #[simd]
-    fn walk_row<S: Simd>(&self, _: S, keys: &Keys, key_row: usize, row: usize, collector: &mut Collector) {
-        for (group, served) in self.model.layout.trees.chunks(GROUP).enumerate() {
-            let Some(first) = &served[0].walk else { continue };
-            let walks = std::array::from_fn(|index| served.get(index).and_then(|s| s.walk.as_ref()).unwrap_or(first));
-            let codes = WalkTree::walk_trees(walks, keys, key_row);
-            for (tree, &code) in (group * GROUP..).zip(&codes[..served.len()]) {
-                if !self.skips(tree, self.rows.start + row) {
-                    collector.take(self.model, tree, std::iter::once((row, code)));
-                }
+    fn walk_row<S: Simd>(&self, _: S, trees: &[&WalkTree], keys: &Keys, row: usize, walkers: &mut Walkers, collector: &mut Collector) {
+        for block in blocks(trees.len()) {
+            WalkTree::walk_trees(&trees[block.clone()], keys, walkers);
+            for tree in block.filter(|&tree| !self.skips(tree, self.rows.start + row)) {
+                collector.take(self.model, tree, std::iter::once((row, walkers.answer(tree as u8))));
             }
         }
     }

@@ -15,6 +15,7 @@ const MOST_TABULATED: usize = 4;
 
 pub(crate) struct Layout {
     pub(super) trees: Vec<Served>,
+    pub(super) nodes: usize,
     pub(super) codings: Vec<Coding>,
     /// Whether every feature is coded as a float.
     pub(super) is_plain: bool,
@@ -76,7 +77,7 @@ impl Coding {
 
 impl Layout {
     pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Self {
-        let codings = codings(profile, trees);
+        let (codings, nodes) = (codings(profile, trees), trees.iter().map(|tree| tree.nodes()).sum());
         let trees: Vec<_> = trees
             .par_iter()
             .enumerate()
@@ -87,6 +88,7 @@ impl Layout {
             has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
             is_walkable: trees.iter().all(|tree| tree.walk.is_some()) && codings.iter().all(Coding::has_room),
             trees,
+            nodes,
             codings,
         }
     }
@@ -153,12 +155,11 @@ fn walk_tree(tree: &Tree, answers: &Answers, codings: &[Coding]) -> Option<WalkT
     }
     let places = tree.places();
     let (split_places, leaf_places) = places.split_at(tree.splits.len());
-    let leaves = leaf_places.iter().zip(&tree.leaves.weights).enumerate();
-    let leaves = leaves.map(|(leaf, (&place, &weight))| (place as usize, answers.code(leaf), weight as f32));
+    let leaves = leaf_places.iter().enumerate().map(|(leaf, &place)| (place as usize, answers.code(leaf)));
     let splits = split_places.iter().zip(&tree.splits).map(|(&place, split)| {
         let (feature, first_child) = (split.feature() as u32, split.first_child);
         let threshold = codings[split.feature()].key(split.threshold);
         (place as usize, Step { feature, gaps_go_right: !split.gaps_left(), threshold, first_child })
     });
-    WalkTree::new(tree.nodes(), codings.len(), leaves, splits)
+    WalkTree::new(tree.nodes(), codings.len(), leaves, &tree.leaves.weights, splits)
 }

@@ -104,8 +104,11 @@ mod tests {
             |x| [f64::NEG_INFINITY, f64::INFINITY, 0.0, -0.0, 5e-324, x][(x * 1e6) as usize % 6],
             |_| f64::NAN,
         ];
-        let (mut random, mut levels) = (Random::new(0), supported_levels().into_iter().map(Ranker::new).collect::<Vec<_>>());
-        for (case, (shape, len)) in shapes.iter().flat_map(|shape| [0, 1, 50, 3000, 70_000].map(|len| (shape, len))).enumerate() {
+        let (mut random, mut levels) =
+            (Random::new(0), supported_levels().into_iter().map(Ranker::new).collect::<Vec<_>>());
+        for (case, (shape, len)) in
+            shapes.iter().flat_map(|shape| [0, 1, 50, 3000, 70_000].map(|len| (shape, len))).enumerate()
+        {
             let mut cell = |_| if case % 3 == 0 && random.below(9) == 0 { f64::NAN } else { shape(random.fraction()) };
             let (values, turn) = ((0..len).map(&mut cell).collect::<Vec<f64>>(), case % levels.len());
             assert_ranks(&mut levels[turn], &values);

@@ -114,7 +114,13 @@ impl Scale {
 #[inline(always)]
 fn ordinal(value: impl Float) -> i64 {
     let (value, magnitude) = (value.widen(), value.widen().abs().to_bits() as i64);
-    if value.is_nan() { i64::MAX } else if value < 0.0 { -magnitude } else { magnitude }
+    if value.is_nan() {
+        i64::MAX
+    } else if value < 0.0 {
+        -magnitude
+    } else {
+        magnitude
+    }
 }
 
 fn bits(key: u64) -> u32 {
@@ -161,6 +167,10 @@ fn pair_up(keys: &[u64], pairs: &mut [u64]) -> u32 {
     let (low, high) = keys.iter().fold((u64::MAX, 0), |(low, high), &key| (low.min(key), high.max(key)));
     let kept = bits(high - low).min(bits(keys.len() as u64) + SPARE_BITS).min(u32::BITS);
     let shift = bits(high - low) - kept;
-    pairs.iter_mut().zip(keys).enumerate().for_each(|(index, (pair, key))| *pair = (key - low) >> shift << 32 | index as u64);
+    pairs
+        .iter_mut()
+        .zip(keys)
+        .enumerate()
+        .for_each(|(index, (pair, key))| *pair = (key - low) >> shift << 32 | index as u64);
     kept
 }

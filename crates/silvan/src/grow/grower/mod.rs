@@ -156,7 +156,10 @@ impl<'t> Grower<'t> {
         real(divisions.alone).for_each(|lane| self.agenda.add_alone(parents[lane]));
         for lane in real(divisions.split) {
             let (parent, (choice, sides, parted)) = (parents[lane], divisions.of(lane, &self.bag));
-            let ids = self.bag.is_unlisted(choice.feature).then(|| divisions.beside(lane, &self.bag.rows.ids()[cohort.starts[lane]..]));
+            let ids = self
+                .bag
+                .is_unlisted(choice.feature)
+                .then(|| divisions.beside(lane, &self.bag.rows.ids()[cohort.starts[lane]..]));
             self.bag.rows.arrange(simd, self.draft.rows(parent.node), sides);
             let proposal = self.proposal(parent, choice, parted, ids);
             self.settle(&proposal);
@@ -232,7 +235,10 @@ impl<'t> Grower<'t> {
     #[inline(always)]
     fn divide<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
         let (rows, ranks) = (self.draft.rows(parent.node), self.splitter.ranks());
-        let ids = self.bag.is_unlisted(choice.feature).then(#[inline(always)] || self.bag.rows.beside(simd, rows.clone(), ranks, choice.cut.rank));
+        let ids = self.bag.is_unlisted(choice.feature).then(
+            #[inline(always)]
+            || self.bag.rows.beside(simd, rows.clone(), ranks, choice.cut.rank),
+        );
         let parted = self.bag.rows.partition(simd, rows, ranks, choice.boundary());
         self.proposal(parent, choice, parted, ids)
     }
@@ -276,7 +282,7 @@ impl<'t> Grower<'t> {
     #[inline(never)]
     fn worth(&mut self, borders: impl AsRef<[usize]>) -> Option<f64> {
         let (plan, borders) = (self.bag.training.plan, borders.as_ref());
-let rows = borders[0]..borders[borders.len() - 1];
+        let rows = borders[0]..borders[borders.len() - 1];
         let mut cost = |part: Range<usize>| self.tallies.of(&self.bag, part).cost();
         let remaining: f64 = borders.windows(2).map(|part| cost(part[0]..part[1])).sum();
         let fall = (cost(rows.clone()) - remaining).max(0.0);

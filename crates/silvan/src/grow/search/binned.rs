@@ -68,7 +68,15 @@ impl Binned {
 
     /// Searches one feature.
     #[inline(always)]
-    pub fn search<S: Simd>(&mut self, simd: S, sums: &NodeSums, table: &mut LeftSums, ranks: &[i32], missing: i32, to_beat: f64) -> Cut {
+    pub fn search<S: Simd>(
+        &mut self,
+        simd: S,
+        sums: &NodeSums,
+        table: &mut LeftSums,
+        ranks: &[i32],
+        missing: i32,
+        to_beat: f64,
+    ) -> Cut {
         self.search_slots(simd, sums, table, (ranks, 0), &[missing], to_beat).cut
     }
 
@@ -94,7 +102,8 @@ impl Binned {
             }
         }
         let Self { binnings, histograms, sorted, .. } = self;
-        let keys = |binning: &Binning| &(if binning.is_sorted { &sorted[..] } else { ranks })[binning.slot * slot_len..];
+        let keys =
+            |binning: &Binning| &(if binning.is_sorted { &sorted[..] } else { ranks })[binning.slot * slot_len..];
         let (mut overall, mut read, mut filled) = (Overall::new(simd), 0, 0);
         for (index, binning) in binnings.iter().enumerate() {
             if !LeftSums::sums_directly::<S>(sums, binning) {
@@ -124,14 +133,23 @@ impl Binned {
         };
         let rank = match binning.bins.first_key().filter(|_| !binning.is_sorted) {
             Some(low) => low + cut.rank,
-            None => binning.bins.greatest_up_to(simd, &ranks[binning.slot * slot_len..], keys(binning), sums.len, cut.rank),
+            None => {
+                binning.bins.greatest_up_to(simd, &ranks[binning.slot * slot_len..], keys(binning), sums.len, cut.rank)
+            }
         };
         Found { cut: Cut { rank, ..cut }, slot: binning.slot, varied }
     }
 
     /// For the feature whose ranks begin at `start`.
     #[inline(always)]
-    fn binning<S: Simd>(&mut self, simd: S, sums: &NodeSums, ranks: &[i32], start: usize, [low, high, missing]: [i32; 3]) -> Binning {
+    fn binning<S: Simd>(
+        &mut self,
+        simd: S,
+        sums: &NodeSums,
+        ranks: &[i32],
+        start: usize,
+        [low, high, missing]: [i32; 3],
+    ) -> Binning {
         let (ranks, has_gaps, span) = (&ranks[start..], high == missing, (high - low) as usize + 1);
         let affordable = match self.max_bins {
             Some(most) => sums.node_len.next_power_of_two().max(FEWEST_BINS).min(most),

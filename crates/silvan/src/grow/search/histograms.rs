@@ -69,7 +69,8 @@ impl Histograms {
                 }
                 continue;
             }
-            let (mut running, bins) = (RunningSum::new(simd), self.narrow[bins..][..stride].chunks_exact_mut(lanes::<S>()));
+            let (mut running, bins) =
+                (RunningSum::new(simd), self.narrow[bins..][..stride].chunks_exact_mut(lanes::<S>()));
             for (cells, bins) in cells.chunks_exact_mut(lanes::<S>()).zip(bins) {
                 running.add(S::i32s::from_slice(simd, bins)).store_slice(cells);
                 splat(simd, 0).store_slice(bins);
@@ -98,7 +99,8 @@ impl Pass<'_> {
         let (size, values) = (runs.max(1) * stride, &values[..sums.len]);
         let (copies, step) = (if values.len() >= 2 * size { COPIES } else { 1 }, size + 16);
         let cells = all.grown(first + copies * step);
-        let (cells, turns) = (&mut cells[first..][..copies * step], (indices(simd, 0) & (copies as i32 - 1)) * step as i32);
+        let (cells, turns) =
+            (&mut cells[first..][..copies * step], (indices(simd, 0) & (copies as i32 - 1)) * step as i32);
         let (bins, planes) = (binning.bins, &sums.plane_of[..]);
         counter.count::<S, T>(
             cells,

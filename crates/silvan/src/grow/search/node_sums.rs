@@ -218,7 +218,12 @@ impl NodeSums {
         if self.classify {
             self.find_runs(simd, counts, labels);
         } else {
-            self.planes.extend((0..=self.channels).map(|index| Plane { rows: 0..len, start: index * stride, total: 0, shift: 0 }));
+            self.planes.extend((0..=self.channels).map(|index| Plane {
+                rows: 0..len,
+                start: index * stride,
+                total: 0,
+                shift: 0,
+            }));
         }
         self.runs = if self.classify { self.planes.len() } else { 0 };
         let room = (self.channels + 2) * stride;
@@ -250,7 +255,8 @@ impl NodeSums {
         self.is_paired = !self.classify && self.form == Form::Narrow && len > SMALL;
         if self.is_paired {
             let (weights, targets) = self.narrow.split_at(stride);
-            let pairs = weights.iter().zip(targets).map(|(&weight, &target)| i64::from(target) << 32 | i64::from(weight));
+            let pairs =
+                weights.iter().zip(targets).map(|(&weight, &target)| i64::from(target) << 32 | i64::from(weight));
             self.paired.grown(stride).iter_mut().zip(pairs).for_each(|(paired, pair)| *paired = pair);
         }
         if self.min_leaf > 1 {
@@ -271,7 +277,8 @@ impl NodeSums {
         let ([mut ends, mut weights], mut start, mut before) = ([RunningSum::new(simd); 2], 0, 0);
         for at in steps::<S>(len) {
             let differs = load(simd, labels, at).simd_ne(load(simd, labels, at + 1));
-            let (is_last, so_far) = ((differs | !within(simd, at, len - 1)) & within(simd, at, len), weights.add(load(simd, counts, at)));
+            let (is_last, so_far) =
+                ((differs | !within(simd, at, len - 1)) & within(simd, at, len), weights.add(load(simd, counts, at)));
             let ones = is_last.select(splat(simd, 1), splat(simd, 0));
             store::<S>(ends.add(ones) - ones, plane_of, at);
             for last in set_bits(is_last.to_bitmask()) {

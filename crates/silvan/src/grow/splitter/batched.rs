@@ -66,9 +66,14 @@ impl Splitter<'_> {
                 return Choice::NONE;
             }
             bag.gather_batch(simd, &self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
-            missing.iter_mut().zip(&self.features.batch[..count]).for_each(|(rank, &feature)| *rank = bag.missing(feature));
-            let Found { cut, slot, varied } = binned.search_slots(simd, sums, table, (&self.trial, slot_len), &missing[..count], best.cut.score);
-            (0..count).for_each(|slot| self.features.note(self.features.batch[slot % BATCH], &node, varied >> slot & 1 == 1));
+            missing
+                .iter_mut()
+                .zip(&self.features.batch[..count])
+                .for_each(|(rank, &feature)| *rank = bag.missing(feature));
+            let Found { cut, slot, varied } =
+                binned.search_slots(simd, sums, table, (&self.trial, slot_len), &missing[..count], best.cut.score);
+            (0..count)
+                .for_each(|slot| self.features.note(self.features.batch[slot % BATCH], &node, varied >> slot & 1 == 1));
             if cut.score > best.cut.score {
                 best = Choice { cut, ..Choice::of(self.features.batch[slot], bag) };
                 std::mem::swap(&mut self.kept, &mut self.trial);
@@ -116,8 +121,7 @@ impl Splitter<'_> {
                 let worker = &self.workers[rayon::current_thread_index().unwrap_or(0)];
                 let mut worker = worker.lock().unwrap_or_else(PoisonError::into_inner);
                 let (rows, trial) = (bag.training.order.len(), Choice::of(feature, bag));
-                let fresh =
-                    || (vec![0; rows + PADDING], Binned::new(bag.training.plan.max_bins), LeftSums::default());
+                let fresh = || (vec![0; rows + PADDING], Binned::new(bag.training.plan.max_bins), LeftSums::default());
                 let (ranks, binned, table) = worker.get_or_insert_with(fresh);
                 simd.vectorize(
                     #[inline(always)]
@@ -163,7 +167,7 @@ impl Splitter<'_> {
                     ..Choice::of(self.features.batch[offer.slot], bag)
                 };
                 std::mem::swap(&mut self.kept, &mut self.trial);
-self.kept_at = offer.slot * slot_len;
+                self.kept_at = offer.slot * slot_len;
             }
         }
         best

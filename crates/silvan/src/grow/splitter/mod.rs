@@ -95,11 +95,12 @@ struct Searches<'t> {
 impl<'t> Splitter<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
         let rows = training.order.len();
-        let buffer = || Aligned::zeros((rows + 2 * PADDING).max(BATCH_CELLS.min(BATCH * (rows + 2 * PADDING))) + PADDING);
+        let buffer =
+            || Aligned::zeros((rows + 2 * PADDING).max(BATCH_CELLS.min(BATCH * (rows + 2 * PADDING))) + PADDING);
         let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins));
         Self {
             kept: buffer(),
-kept_at: 0,
+            kept_at: 0,
             shares_nodes: training.plan.shares_nodes,
             trial: buffer(),
             features: Candidates::new(training.table.missing.len()),

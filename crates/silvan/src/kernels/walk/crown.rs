@@ -20,31 +20,33 @@ pub(super) struct Crown {
     exits: [u32; MOST_EXITS],
 }
 
+/// A node below the crown so far.
+#[derive(Clone, Copy)]
+struct Exit<'a> {
+    place: usize,
+    /// The weights of its leaves, and their sum.
+    leaves: &'a [f64],
+    weight: f64,
+}
+
 impl Crown {
-    /// `weights` are those of the leaves, by node; `bits` are those of a slot.
-    pub fn new(nodes: &[Node], mut weights: Vec<f32>, bits: u32) -> Self {
-        let first_child = |place: usize| (nodes[place].link >> bits) as usize;
-        for place in (0..nodes.len()).rev() {
-            // A leaf is its own first child.
-            let (first, is_split) = (first_child(place), !nodes[place].is_leaf());
-            weights[place] = weights[first] + weights[first + usize::from(is_split)] * f32::from(is_split);
+    /// `leaves` are the leaves' weights, in the order of their nodes, and `bits` are those of a slot.
+    pub fn new(nodes: &[Node], leaves: &[f64], bits: u32) -> Self {
+        let (mut splits, mut exits) = (Vec::<(Node, u32)>::new(), Vec::with_capacity(MOST_EXITS));
+        splits.reserve_exact((nodes.len() / 2).min(MOST_EXITS - 1));
+        exits.push(Exit { place: 0, leaves, weight: sum(leaves) });
+        while exits.len() < MOST_EXITS {
+            // The bits of floats that are not negative sort like the floats.
+            let open = exits.iter().enumerate().filter(|(_, exit)| exit.leaves.len() > 1);
+            let Some((index, &busiest)) = open.max_by_key(|(_, exit)| exit.weight.to_bits()) else { break };
+            let doubled = |mask: u32| mask & ((2 << index) - 1) | mask >> index << index << 1;
+            splits.iter_mut().for_each(|(_, left)| *left = doubled(*left));
+            splits.push((nodes[busiest.place], 1 << index));
+            let [left, right] = busiest.children(nodes, bits);
+            exits[index] = right;
+            exits.insert(index, left);
         }
-        let mut crown = Self { splits: Vec::with_capacity((nodes.len() / 2).min(MOST_EXITS - 1)), exits: [0; _] };
-        // The bits of floats that are not negative sort like the floats.
-        let urge = |place: usize| if nodes[place].is_leaf() { 0 } else { weights[place].to_bits().saturating_add(1) };
-        let mut urges = [urge(0); MOST_EXITS];
-        for count in 1..MOST_EXITS {
-            let Some(exit) = (0..count).max_by_key(|&exit| urges[exit]).filter(|&exit| urges[exit] > 0) else { break };
-            let (place, doubled) = (crown.exits[exit] as usize, |mask: u32| mask & ((2 << exit) - 1) | mask >> exit << exit << 1);
-            crown.splits.iter_mut().for_each(|(_, left)| *left = doubled(*left));
-            crown.splits.push((nodes[place], 1 << exit));
-            crown.exits.copy_within(exit..count, exit + 1);
-            urges.copy_within(exit..count, exit + 1);
-            for (exit, child) in (exit..exit + 2).zip(first_child(place)..) {
-                (crown.exits[exit], urges[exit]) = (child as u32, urge(child));
-            }
-        }
-        crown
+        Self { splits, exits: std::array::from_fn(|index| exits.get(index).map_or(0, |exit| exit.place as u32)) }
     }
 
     /// For each of the first `rows` in a block that lies by column, the exits that are ruled out.
@@ -68,4 +70,29 @@ impl Crown {
     pub fn exit(&self, ruled_out: u32) -> u32 {
         self.exits[ruled_out.trailing_ones() as usize % MOST_EXITS]
     }
+}
+
+impl Exit<'_> {
+    /// Splits are numbered in preorder, so each child's leaves lie together. A child that is a leaf comes first.
+    fn children(self, nodes: &[Node], bits: u32) -> [Self; 2] {
+        let first_child = |place: usize| (nodes[place].link >> bits) as usize;
+        let left = first_child(self.place);
+        let (first, count) = match (nodes[left].is_leaf(), nodes[left + 1].is_leaf()) {
+            (true, _) => (left, 1),
+            (false, true) => (left + 1, 1),
+            (false, false) => (left, (first_child(left + 1) - first_child(left)) / 2 + 1),
+        };
+        let (front, back) = self.leaves.split_at(count);
+        let weight = if front.len() <= back.len() { sum(front) } else { (self.weight - sum(back)).max(0.0) };
+        let other =
+            Self { place: left + usize::from(first == left), leaves: back, weight: (self.weight - weight).max(0.0) };
+        let first = Self { place: first, leaves: front, weight };
+        if first.place == left { [first, other] } else { [other, first] }
+    }
+}
+
+fn sum(weights: &[f64]) -> f64 {
+    let (groups, rest) = weights.as_chunks::<8>();
+    let sums = groups.iter().fold([0.0; 8], |sums, group| std::array::from_fn(|lane| sums[lane] + group[lane]));
+    sums.iter().chain(rest).sum()
 }
