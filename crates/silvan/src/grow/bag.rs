@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 
 use super::labels::quantize;
 use super::orders::{LevelSums, TreeOrder};
@@ -138,6 +139,11 @@ impl<'t> Bag<'t> {
     #[inline(always)]
     pub fn missing(&self, feature: usize) -> i32 {
         self.training.table.missing[feature]
+    }
+
+    #[inline(always)]
+    pub fn missing_across<S: Simd>(&self, features: S::i32s) -> S::i32s {
+        S::i32s::from_fn(features.token(), |lane| self.missing(features[lane] as usize))
     }
 
     /// What thresholds are compared with, by rank, if that is listed.

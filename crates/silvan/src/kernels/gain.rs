@@ -140,11 +140,18 @@ impl<S: Simd> Best<S> {
         (self.scores, self.cuts) = (better.select(scores, self.scores), better.select(cuts, self.cuts));
     }
 
+    /// Takes the better scores of another in these lanes, and tells where there were any.
+    #[inline(always)]
+    pub fn improve(&mut self, other: Self, lanes: S::mask32s) -> S::mask32s {
+        let better = other.scores.simd_gt(self.scores) & lanes;
+        (self.scores, self.cuts) = (better.select(other.scores, self.scores), better.select(other.cuts, self.cuts));
+        better
+    }
+
     /// Like [`Self::offer`], for cuts that are higher than all before.
     #[inline(always)]
     pub fn offer_later(&mut self, scores: S::f32s, cuts: S::i32s) {
-        let better = scores.simd_gt(self.scores);
-        (self.scores, self.cuts) = (better.select(scores, self.scores), better.select(cuts, self.cuts));
+        self.improve(Self::new(scores, cuts), S::mask32s::splat(cuts.token(), true));
     }
 
     #[inline(always)]
@@ -170,9 +177,9 @@ impl<S: Simd> Overall<S> {
     /// Attempts are numbered in the order of their offers.
     #[inline(always)]
     pub fn offer(&mut self, offer: Best<S>, attempt: usize) {
-        let (better, best) = (offer.scores.simd_gt(self.best.scores), &self.best);
-        self.attempts = better.select(splat(offer.cuts.token(), attempt as i32), self.attempts);
-        self.best = Best::new(better.select(offer.scores, best.scores), better.select(offer.cuts, best.cuts));
+        let simd = offer.cuts.token();
+        let better = self.best.improve(offer, S::mask32s::splat(simd, true));
+        self.attempts = better.select(splat(simd, attempt as i32), self.attempts);
     }
 
     /// The score and the cut, and their attempt.

@@ -12,6 +12,7 @@ pub(crate) mod keys;
 pub(crate) mod memory;
 pub(crate) mod rows;
 pub(crate) mod shap;
+pub(crate) mod sides;
 pub(crate) mod sort;
 pub(crate) mod sums;
 pub(crate) mod vector;

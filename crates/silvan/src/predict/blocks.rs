@@ -165,7 +165,15 @@ impl Task<'_> {
 
     /// Walks all trees with one row of the task.
     #[simd]
-    fn walk_row<S: Simd>(&self, _: S, trees: &[&WalkTree], keys: &Keys, row: usize, walkers: &mut Walkers, collector: &mut Collector) {
+    fn walk_row<S: Simd>(
+        &self,
+        _: S,
+        trees: &[&WalkTree],
+        keys: &Keys,
+        row: usize,
+        walkers: &mut Walkers,
+        collector: &mut Collector,
+    ) {
         for block in blocks(trees.len()) {
             WalkTree::walk_trees(&trees[block.clone()], keys, walkers);
             for tree in block.filter(|&tree| !self.skips(tree, self.rows.start + row)) {

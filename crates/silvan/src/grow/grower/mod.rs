@@ -22,7 +22,7 @@ use super::training::Training;
 use super::weights::Weighting;
 
 use crate::kernels::cohort::Cohort;
-use crate::kernels::rows::Parted;
+use crate::kernels::sides::Parted;
 use crate::kernels::vector::{MOST_LANES, lanes, set_bits};
 use crate::model::Tree;
 use crate::sample::{FeatureDraws, Purpose, mix};

@@ -4,7 +4,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::node_sums::{EXACT_WEIGHT, FEWEST_LABEL_BITS, PACKED_WEIGHT_BITS};
+use super::node_sums::{EXACT_WEIGHT, FEWEST_LABEL_BITS, NodeSums, PACKED_WEIGHT_BITS};
 use crate::grow::bag::Bag;
 use crate::kernels::cohort::{Across, Cohort, SMALL, kin_before, sums_above};
 use crate::kernels::gain::{BLOCKED, Best, Impurity, gini_of_moments, score_words};
@@ -15,6 +15,7 @@ const MIXED_WEIGHT_BITS: u32 = 6;
 
 pub(crate) struct CohortSums<S: Simd> {
     impurity: Impurity,
+    min_leaf: i32,
     len: usize,
     /// Whether some node has more than two classes. Words then hold the moments of [`gini_of_moments`].
     is_mixed: bool,
@@ -26,13 +27,18 @@ pub(crate) struct CohortSums<S: Simd> {
     total: S::i32s,
     ranked_words: Across<S>,
     right: Across<S>,
+    /// One for each row, where leaves have a least size, and their sums.
+    ones: Across<S>,
+    right_rows: Across<S>,
+    rows: S::i32s,
 }
 
 impl<S: Simd> CohortSums<S> {
     #[inline(always)]
-    pub fn new(simd: S, impurity: Impurity) -> Self {
-        let (total, [counts, labels, words, ranked_words, right]) = (splat(simd, 0), [[splat(simd, 0); SMALL]; 5]);
-        Self { impurity, len: 0, is_mixed: false, counts, labels, words, total, ranked_words, right }
+    pub fn new(simd: S, alone: &NodeSums) -> Self {
+        let (total, [counts, labels, words, ranked_words, right, ones, right_rows]) = (splat(simd, 0), [[splat(simd, 0); SMALL]; 7]);
+let NodeSums { impurity, min_leaf, .. } = *alone;
+        Self { impurity, min_leaf, ones, right_rows, rows: total, len: 0, is_mixed: false, counts, labels, words, total, ranked_words, right }
     }
 
     /// Takes on a cohort, and returns the nodes whose sums fit a word. The others are to be searched alone.
@@ -67,7 +73,10 @@ impl<S: Simd> CohortSums<S> {
                 weight.simd_lt(EXACT_WEIGHT) & !mixed
             }
         };
-        self.total = zero;
+        for row in 0..if self.min_leaf > 1 { len } else { 0 } {
+            self.ones[row] = self.counts[row].min(1);
+        }
+        (self.total, self.rows) = (zero, cohort.lens);
         for row in 0..len {
             self.total += self.words[row];
         }
@@ -99,19 +108,23 @@ impl<S: Simd> CohortSums<S> {
     pub fn search(&mut self, simd: S, ranks: &Across<S>) -> Best<S> {
         let (len, bits, blocked) = (self.len.min(SMALL), self.weight_bits(), S::f32s::splat(simd, BLOCKED));
         let mut best = Best::<S>::new(blocked, splat(simd, 0));
-        if self.is_mixed {
-            let total = self.rank_words(ranks);
-            sums_above::<S>(ranks, &self.ranked_words[..len], &mut self.right);
-            for (&cut, &right) in ranks[..len].iter().zip(&self.right) {
-                let scores = gini_of_moments::<S>(total - right, total, MIXED_WEIGHT_BITS);
-                best.offer(cut.simd_ge(0).select(scores, blocked), cut);
+        if self.min_leaf > 1 {
+            sums_above::<S>(ranks, &self.ones[..len], &mut self.right_rows);
+        }
+        let total = if self.is_mixed { self.rank_words(ranks) } else { self.total };
+        sums_above::<S>(ranks, &(if self.is_mixed { &self.ranked_words } else { &self.words })[..len], &mut self.right);
+        for ((&cut, &right), &right_rows) in ranks[..len].iter().zip(&self.right).zip(&self.right_rows) {
+            let scores = match self.impurity {
+                _ if self.is_mixed => gini_of_moments::<S>(total - right, total, MIXED_WEIGHT_BITS),
+                Impurity::Gini => score_words(simd, Impurity::Gini, total - right, total, bits),
+                Impurity::Variance => score_words(simd, Impurity::Variance, total - right, total, bits),
+                rare => score_words(simd, rare, total - right, total, bits),
+            };
+            let mut allowed = cut.simd_ge(0);
+            if self.min_leaf > 1 {
+                allowed &= right_rows.min(self.rows - right_rows).simd_ge(self.min_leaf);
             }
-        } else {
-            sums_above::<S>(ranks, &self.words[..len], &mut self.right);
-            for (&cut, &right) in ranks[..len].iter().zip(&self.right) {
-                let scores = score_words(simd, self.impurity, self.total - right, self.total, bits);
-                best.offer(cut.simd_ge(0).select(scores, blocked), cut);
-            }
+            best.offer(allowed.select(scores, blocked), cut);
         }
         best
     }

@@ -82,7 +82,7 @@ impl Plane {
 }
 
 pub(crate) struct NodeSums {
-    pub(in crate::grow) impurity: Impurity,
+    pub(super) impurity: Impurity,
     /// Whether the planes are the classes of one output.
     pub(super) classify: bool,
     /// The planes of targets, otherwise.

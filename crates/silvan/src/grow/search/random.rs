@@ -1,6 +1,7 @@
 //! The search of extra trees: each feature offers one cut, drawn uniformly between the node's least and greatest value.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::node_sums::Form;
 use super::{Cut, LeftSums, NodeSums};
@@ -9,11 +10,9 @@ use crate::grow::bag::Bag;
 use crate::grow::threshold::partway;
 use crate::kernels::gain::BLOCKED;
 use crate::kernels::sums::sum_up_to;
-use crate::kernels::vector::{extent, greatest_up_to, indices, lanes, splat, steps};
+use crate::kernels::vector::{MOST_LANES, extent, greatest_up_to, indices, lanes, set_bits, splat, steps};
 use crate::sample::Random;
 
-/// Up to this many rows, plain loops beat vectors.
-const FEW_ROWS: usize = 4;
 /// Up to this many rows, looking up each one's value beats a binary search for the threshold.
 const MOST_LOOKED_UP: usize = 32;
 
@@ -39,30 +38,53 @@ impl DrawnCut {
         len: usize,
         key: u64,
     ) -> Option<Self> {
-        let (low, high) = if len <= FEW_ROWS {
-            let [a, b, c, d] = std::array::from_fn(|row| ranks[row.min(len - 1)]);
-            (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)))
-        } else {
-            extent(simd, ranks, len)
-        };
+        let (low, high) = extent(simd, ranks, len);
         if low == high {
             return None;
         }
         let has_gaps = high == bag.missing(feature);
         let top = if has_gaps { greatest_up_to(simd, ranks, len, high - 1) } else { high };
-        let fraction = Random::new(!key ^ (feature as u64) << 32).fraction();
         with_floats!(bag.values(feature)?, values => {
-            let threshold = partway(values[low as usize].widen(), values[top as usize].widen(), fraction);
+            let threshold = draw_between(values[low as usize], values[top as usize], feature, key);
             let rank = if len <= MOST_LOOKED_UP {
-                let if_below = |rank: i32| std::hint::select_unpredictable(values[rank as usize].widen() <= threshold, rank, low);
-                // Whole groups of four vary the loop's length less. A rank from beyond the node does no harm.
-                let groups = ranks[..len.next_multiple_of(4)].as_chunks::<4>().0.iter();
-                groups.map(|group| group.map(|rank| if_below(rank.max(low).min(top)))).fold(low, |all, [a, b, c, d]| all.max(a.max(b).max(c.max(d))))
+                greatest_not_above(values, threshold, ranks[..len].iter().copied(), [low, top])
             } else {
                 low - 1 + values[low as usize..=top as usize].partition_point(|value| value.widen() <= threshold) as i32
             };
             Some(Self { threshold, rank, has_gaps })
         })
+    }
+
+    /// Draws a threshold for some nodes of a cohort, and does to their ranks what [`Self::keep_sides`] does. The other
+    /// nodes become constant.
+    #[simd]
+    pub(in crate::grow) fn keep_sides_across<S: Simd>(
+        simd: S,
+        bag: &Bag,
+        features: S::i32s,
+        ranks: &mut [S::i32s],
+        keys: &[u64; MOST_LANES],
+        nodes: S::mask32s,
+        thresholds: &mut [f64; MOST_LANES],
+    ) {
+        let (zero, missing) = (splat(simd, 0), bag.missing_across::<S>(features));
+        let (mut low, mut top) = (missing, zero);
+        for &ranks in &*ranks {
+            (low, top) = (low.min(ranks), top.max(ranks.simd_eq(missing).select(zero, ranks)));
+        }
+        let mut cuts = zero;
+        for lane in set_bits(nodes.to_bitmask()) {
+            let (feature, [low, top]) = (features[lane] as usize, [low[lane], top[lane]]);
+            let Some(values) = bag.values(feature) else { continue };
+            with_floats!(values, values => {
+                thresholds[lane] = draw_between(values[low as usize], values[top as usize], feature, keys[lane]);
+                cuts[lane] = greatest_not_above(values, thresholds[lane], ranks.iter().map(|ranks| ranks[lane]), [low, top]);
+            });
+        }
+        for ranks in ranks {
+            let sides = ranks.simd_gt(cuts).select(splat(simd, 1), zero);
+            *ranks = nodes.select(ranks.simd_eq(missing).select(splat(simd, Self::MISSING), sides), zero);
+        }
     }
 
     /// Replaces each rank by 0 or 1 for its side, so that the sweep tries this cut alone.
@@ -71,6 +93,18 @@ impl DrawnCut {
             .iter_mut()
             .for_each(|rank| *rank = if *rank == missing { Self::MISSING } else { i32::from(*rank > self.rank) });
     }
+}
+
+#[inline(always)]
+fn draw_between<T: Float>(low: T, high: T, feature: usize, key: u64) -> f64 {
+    partway(low.widen(), high.widen(), Random::new(!key ^ (feature as u64) << 32).fraction())
+}
+
+/// The greatest rank whose value is at most the threshold. Ranks beyond the node's extent count as its ends.
+#[inline(always)]
+fn greatest_not_above(values: &[impl Float], threshold: f64, ranks: impl Iterator<Item = i32>, [low, top]: [i32; 2]) -> i32 {
+    let if_below = |rank: i32| std::hint::select_unpredictable(values[rank as usize].widen() <= threshold, rank, low);
+    ranks.map(|rank| if_below(rank.max(low).min(top))).fold(low, i32::max)
 }
 
 /// A way to divide a node's rows by the ranks in one slot of a batch.

@@ -17,7 +17,7 @@ use super::subsets::Subsets;
 use super::training::Training;
 use crate::Criterion;
 use crate::kernels::memory::Aligned;
-use crate::kernels::rows::Boundary;
+use crate::kernels::sides::Boundary;
 use crate::kernels::vector::PADDING;
 use candidates::{BATCH, Candidates};
 pub(super) use cohort::CohortSplitter;

@@ -123,7 +123,9 @@ impl WalkTree {
     /// Finds the answers of at most [`BLOCK`] trees for the first row.
     #[inline(always)]
     pub fn walk_trees(trees: &[&Self], keys: &Keys, walkers: &mut Walkers) {
-        assert!(!keys.by_column && trees.len() <= BLOCK && trees.iter().all(|tree| tree.features == keys.shape.features));
+        assert!(
+            !keys.by_column && trees.len() <= BLOCK && trees.iter().all(|tree| tree.features == keys.shape.features)
+        );
         let row = keys.block(0).0.as_ptr();
         walkers.start(0..trees.len() as u32);
         // SAFETY: the row is whole, and of each tree's features.

@@ -57,7 +57,12 @@ impl Walkers {
     /// For index 0, and that of each of the first `active` walkers, `course` gives the nodes and the row that [`step`]
     /// needs. Those walkers are at most a block, and at nodes.
     #[inline(always)]
-    pub(super) unsafe fn finish<'n, const SLOT_STEP: usize>(&mut self, mut active: usize, shape: RowShape, course: impl Fn(usize) -> (&'n [Node], *const u32)) {
+    pub(super) unsafe fn finish<'n, const SLOT_STEP: usize>(
+        &mut self,
+        mut active: usize,
+        shape: RowShape,
+        course: impl Fn(usize) -> (&'n [Node], *const u32),
+    ) {
         let (mask, bits) = (shape.slot_mask(), shape.slot_bits());
         while active > 0 {
             // Spare walkers fill the last group. They rest at the last node of index 0, which is a leaf.

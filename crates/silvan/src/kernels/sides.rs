@@ -1,0 +1,71 @@
+//! Tells on which side of a cut rows lie, and which of them lie next to it.
+
+use fearless_simd::prelude::*;
+
+use super::vector::splat;
+
+/// Which rows go left: those whose rank is at most `cut`, or equal to `also`.
+#[derive(Clone, Copy)]
+pub(crate) struct Boundary {
+    pub cut: i32,
+    pub also: i32,
+}
+
+/// What a partition saw on its way.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Parted {
+    pub left_rows: usize,
+    /// The ranks next to the cut, on either side.
+    pub below: i32,
+    pub above: i32,
+    pub highest: i32,
+}
+
+/// Tells the sides of ranks by a [`Boundary`] in each lane, and notes what a [`Parted`] reports.
+pub(crate) struct Neighbours<S: Simd> {
+    pub cut: S::i32s,
+    pub also: S::i32s,
+    pub below: S::i32s,
+    pub above: S::i32s,
+    pub highest: S::i32s,
+}
+
+impl<S: Simd> Neighbours<S> {
+    #[inline(always)]
+    pub fn new(simd: S, cut: S::i32s, also: S::i32s) -> Self {
+        Self { cut, also, below: splat(simd, -1), above: splat(simd, i32::MAX), highest: splat(simd, -1) }
+    }
+
+    #[inline(always)]
+    pub fn goes_left(&mut self, ranks: S::i32s, within: S::mask32s) -> S::mask32s {
+        let low = ranks.simd_le(self.cut);
+        self.below = (low & within).select(self.below.max(ranks), self.below);
+        self.above = (!low & within).select(self.above.min(ranks), self.above);
+        self.highest = within.select(self.highest.max(ranks), self.highest);
+        (low | ranks.simd_eq(self.also)) & within
+    }
+}
+
+/// Keeps, in each lane, a tag of the nearest row on either side of a cut.
+pub(crate) struct Beside<S: Simd> {
+    cut: S::i32s,
+    pub(super) distances: [S::u32s; 2],
+    pub tags: [S::i32s; 2],
+}
+
+impl<S: Simd> Beside<S> {
+    #[inline(always)]
+    pub fn new(cut: S::i32s) -> Self {
+        Self { cut, distances: [S::u32s::splat(cut.token(), u32::MAX); 2], tags: [splat(cut.token(), 0); 2] }
+    }
+
+    #[inline(always)]
+    pub fn note(&mut self, ranks: S::i32s, tags: S::i32s, within: S::mask32s) {
+        // A distance to the wrong side wraps around, and is far.
+        for (side, distances) in [self.cut - ranks, !(self.cut - ranks)].into_iter().enumerate() {
+            let is_nearer = distances.cast_unsigned().simd_lt(self.distances[side]) & within;
+            self.distances[side] = is_nearer.select(distances.cast_unsigned(), self.distances[side]);
+            self.tags[side] = is_nearer.select(tags, self.tags[side]);
+        }
+    }
+}
