@@ -165,16 +165,17 @@ impl Rows {
         cohort.read(&self.cells, |lane| (CARRIED + words[lane]) * self.stride, out);
     }
 
-    /// Where a row lies, which is beyond every node if it was not drawn. Places must be tracked.
+    /// Where each row lies, which is beyond every node if it was not drawn. Empty unless places are tracked.
     #[inline(always)]
-    pub fn place_of(&self, id: i32) -> usize {
-        self.places[id as usize] as usize
+    pub fn places(&self) -> &[u32] {
+        &self.places
     }
 
     #[inline(always)]
     fn note_places(&mut self, node: Range<usize>) {
         if !self.places.is_empty() {
-            node.for_each(|place| self.places[self.cells[place] as usize] = place as u32);
+            let (places, ids) = (&mut self.places[..], &self.cells[node.clone()]);
+ids.iter().zip(node).for_each(|(&id, place)| places[id as usize] = place as u32);
         }
     }
 
@@ -352,7 +353,7 @@ mod tests {
             ids[7..7 + len].sort_by_key(|&id| !is_left(ranks().nth(id as usize - 7).unwrap()));
             for (place, id) in ids.into_iter().enumerate() {
                 assert_eq!((rows.ids()[place], rows.counts()[place], rows.labels()[place]), (id, id + 1, -id));
-                assert_eq!(rows.place_of(id), place);
+                assert_eq!(rows.places()[id as usize] as usize, place);
             }
             let plain = Parted {
                 left_rows: ranks().filter(|&rank| is_left(rank)).count(),

@@ -1,7 +1,4 @@
-//! Random streams. The bounded draws are our own, so that no library upgrade changes a model.
-
-use rand_xoshiro::SplitMix64;
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
+//! Random streams. They are our own, so that no library upgrade changes a model, and so that they inline.
 
 /// Derives an unrelated key from a key and a number, such as a tree's index or a child's side.
 #[inline(always)]
@@ -26,17 +23,20 @@ impl Purpose {
     }
 }
 
-pub(crate) struct Random(SplitMix64);
+/// SplitMix64, whose state is just a counter.
+pub(crate) struct Random(u64);
 
 impl Random {
     #[inline(always)]
     pub fn new(key: u64) -> Self {
-        Self(SplitMix64::seed_from_u64(key))
+        Self(key)
     }
 
     #[inline(always)]
     pub fn bits(&mut self) -> u64 {
-        self.0.next_u64()
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let stir = |bits: u64, shift: u32, factor: u64| (bits ^ bits >> shift).wrapping_mul(factor);
+        stir(stir(stir(self.0, 30, 0xBF58_476D_1CE4_E5B9), 27, 0x94D0_49BB_1331_11EB), 31, 1)
     }
 
     /// The bias is at most `bound / 2^64`.
@@ -74,5 +74,22 @@ impl Random {
     #[inline(always)]
     pub fn fraction(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_xoshiro::SplitMix64;
+    use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+    use super::*;
+
+    /// Saved models draw their bags again from this stream.
+    #[test]
+    fn the_stream_is_splitmix64() {
+        for key in [0, 7, u64::MAX] {
+            let (mut own, mut reference) = (Random::new(key), SplitMix64::seed_from_u64(key));
+            assert!((0..100).all(|_| own.bits() == reference.next_u64()));
+        }
     }
 }

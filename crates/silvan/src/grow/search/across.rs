@@ -36,9 +36,24 @@ pub(crate) struct CohortSums<S: Simd> {
 impl<S: Simd> CohortSums<S> {
     #[inline(always)]
     pub fn new(simd: S, alone: &NodeSums) -> Self {
-        let (total, [counts, labels, words, ranked_words, right, ones, right_rows]) = (splat(simd, 0), [[splat(simd, 0); SMALL]; 7]);
-let NodeSums { impurity, min_leaf, .. } = *alone;
-        Self { impurity, min_leaf, ones, right_rows, rows: total, len: 0, is_mixed: false, counts, labels, words, total, ranked_words, right }
+        let (total, [counts, labels, words, ranked_words, right, ones, right_rows]) =
+            (splat(simd, 0), [[splat(simd, 0); SMALL]; 7]);
+        let NodeSums { impurity, min_leaf, .. } = *alone;
+        Self {
+            impurity,
+            min_leaf,
+            ones,
+            right_rows,
+            rows: total,
+            len: 0,
+            is_mixed: false,
+            counts,
+            labels,
+            words,
+            total,
+            ranked_words,
+            right,
+        }
     }
 
     /// Takes on a cohort, and returns the nodes whose sums fit a word. The others are to be searched alone.

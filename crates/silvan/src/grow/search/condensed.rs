@@ -1,49 +1,99 @@
-//! A node of a sparse table, as one feature sees it: the rows that store a value, and one row for all the zeros.
+//! A node of a sparse table, as one feature sees it: the rows that store a value, and for each class one row that
+//! stands for all its zeros.
 //!
 //! Its sums to the left of any cut equal the whole node's, so a search costs only as much as the stored values.
 
+use std::ops::SubAssign;
+
 use super::node_sums::{Form, NodeSums, Plane};
 use crate::grow::training::Training;
+use crate::kernels::memory::Aligned;
 use crate::kernels::vector::PADDING;
 
 pub(crate) struct Condensed {
-    /// The index within the node and the rank of each stored value.
-    pub stored: Vec<(usize, i32)>,
     sums: NodeSums,
-    ranks: Vec<i32>,
+    ranks: Aligned<i32>,
+    /// Those of the whole node's planes, where they are wide.
+    wide_totals: Vec<i64>,
 }
 
 impl Condensed {
     pub(in crate::grow) fn new(training: &Training) -> Self {
-        Self { stored: Vec::new(), sums: NodeSums::new(training), ranks: Vec::new() }
+        Self { sums: NodeSums::new(training), ranks: Aligned::default(), wide_totals: Vec::new() }
     }
 
-    /// The sums and ranks to search instead of the node's, unless they would be no smaller.
+    /// Takes on a node.
     #[inline(always)]
-    pub fn condense(&mut self, whole: &NodeSums, zero: i32) -> Option<(&NodeSums, &[i32])> {
-        if whole.form != Form::Narrow || whole.planes.len() * (self.stored.len() + 1) > whole.len {
+    pub fn prepare(&mut self, whole: &NodeSums) {
+        let sums = &mut self.sums;
+        (sums.node_len, sums.weight, sums.form, sums.runs) = (whole.len, whole.weight, whole.form, whole.runs);
+        sums.planes.clone_from(&whole.planes);
+        self.wide_totals.clear();
+        let wide_planes = whole.planes.iter().filter(|_| whole.form == Form::Wide);
+        self.wide_totals.extend(wide_planes.map(|plane| whole.wide[plane.values()].iter().sum::<i64>()));
+    }
+
+    /// The sums and ranks to search instead of the node's, unless they would be little smaller. `stored` has the index
+    /// within the node and the rank of each stored value.
+    #[inline(always)]
+    pub fn condense(&mut self, whole: &NodeSums, stored: &[(u32, i32)], zero: i32) -> Option<(&NodeSums, &[i32])> {
+        let (Self { sums, ranks, wide_totals }, zeros) = (self, whole.runs.max(1));
+        let (len, stride) = (zeros + stored.len(), zeros + stored.len() + PADDING);
+        if 2 * len > whole.len {
             return None;
         }
-        let Self { stored, sums, ranks } = self;
-        let (values, plane_of) = (sums.narrow.grown(whole.len + PADDING), sums.plane_of.grown(whole.len + PADDING));
-        ranks.clear();
-        sums.planes.clear();
-        for (index, plane) in (0..).zip(&whole.planes) {
-            let (start, mut rest) = (ranks.len(), plane.total);
-            for &(row, rank) in stored.iter().filter(|(row, _)| plane.rows.contains(row)) {
-                values[ranks.len()] = whole.narrow[plane.start + row - plane.rows.start];
-                rest -= values[ranks.len()];
-                ranks.push(rank);
-            }
-            if ranks.len() - start < plane.rows.len() {
-                values[ranks.len()] = rest;
-                ranks.push(zero);
-            }
-            plane_of[start..ranks.len()].fill(index);
-            sums.planes.push(Plane { rows: start..ranks.len(), start, ..*plane });
+        let ranks = ranks.grown(stride);
+        ranks[..zeros].fill(zero);
+        ranks[zeros..].iter_mut().zip(stored).for_each(|(out, &(_, rank))| *out = rank);
+        let plane_of = sums.plane_of.grown(stride);
+        if whole.runs > 0 {
+            (0..zeros).for_each(|plane| plane_of[plane] = plane as i32);
+            plane_of[zeros..].iter_mut().zip(stored).for_each(|(out, &(row, _))| *out = whole.plane_of[row as usize]);
         }
-        (sums.len, sums.node_len, sums.weight, sums.runs) = (ranks.len(), whole.len, whole.weight, whole.planes.len());
-        ranks.extend([0; PADDING]);
+        sums.len = len;
+        for (index, plane) in sums.planes.iter_mut().enumerate() {
+            *plane = Plane { rows: 0..len, start: (index + 1).saturating_sub(zeros) * stride, ..*plane };
+        }
+        let (room, rows) = ((whole.planes.len() + 1 - zeros) * stride, Stored { whole, stored, plane_of, stride });
+        if whole.form == Form::Wide {
+            sums.wide.resize(sums.wide.len().max(room), 0);
+            rows.fill(&whole.wide, &mut sums.wide, |plane| wide_totals[plane]);
+        } else {
+            rows.fill(&whole.narrow, sums.narrow.grown(room), |plane| whole.planes[plane].total);
+        }
         Some((sums, ranks))
+    }
+}
+
+struct Stored<'a> {
+    whole: &'a NodeSums,
+    stored: &'a [(u32, i32)],
+    plane_of: &'a [i32],
+    stride: usize,
+}
+
+impl Stored<'_> {
+    /// Copies the values of the stored rows, and leaves the rest of each plane's total to a row of zeros.
+    #[inline(always)]
+    fn fill<T: Copy + Default + SubAssign>(&self, values: &[T], out: &mut [T], total: impl Fn(usize) -> T) {
+        let Self { whole, stored, plane_of, stride } = *self;
+        let zeros = whole.runs.max(1);
+        if whole.runs > 0 {
+            let (rests, out) = out.split_at_mut(zeros);
+            rests.iter_mut().enumerate().for_each(|(plane, rest)| *rest = total(plane));
+            for ((out, &(row, _)), &plane) in out.iter_mut().zip(stored).zip(&plane_of[zeros..]) {
+                *out = values[row as usize];
+                rests[plane as usize] -= *out;
+            }
+        }
+        for (index, plane) in whole.planes.iter().enumerate().skip(whole.runs) {
+            let ((rests, out), mut rest) = (out[(index + 1 - zeros) * stride..].split_at_mut(zeros), total(index));
+            for (out, &(row, _)) in out.iter_mut().zip(stored) {
+                *out = values[plane.start + row as usize];
+                rest -= *out;
+            }
+            rests.fill(T::default());
+            rests[0] = rest;
+        }
     }
 }

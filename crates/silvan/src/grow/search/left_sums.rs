@@ -58,7 +58,8 @@ impl LeftSums {
     /// Whether the bins are so few that [`Self::sum_directly`] beats a histogram.
     #[inline(always)]
     pub(super) fn sums_directly<S: Simd>(sums: &NodeSums, binning: &Binning) -> bool {
-        let are_long = sums.len >= LONG_PLANE * sums.runs || sums.runs == 0;
+        // The classes of a condensed node lie in no order.
+let are_long = (sums.len >= LONG_PLANE * sums.runs && sums.len == sums.node_len) || sums.runs == 0;
         (binning.count <= lanes::<S>()) & binning.bins.first_key().is_some() & are_long & (sums.form != Form::Wide)
     }
 

@@ -102,7 +102,12 @@ fn draw_between<T: Float>(low: T, high: T, feature: usize, key: u64) -> f64 {
 
 /// The greatest rank whose value is at most the threshold. Ranks beyond the node's extent count as its ends.
 #[inline(always)]
-fn greatest_not_above(values: &[impl Float], threshold: f64, ranks: impl Iterator<Item = i32>, [low, top]: [i32; 2]) -> i32 {
+fn greatest_not_above(
+    values: &[impl Float],
+    threshold: f64,
+    ranks: impl Iterator<Item = i32>,
+    [low, top]: [i32; 2],
+) -> i32 {
     let if_below = |rank: i32| std::hint::select_unpredictable(values[rank as usize].widen() <= threshold, rank, low);
     ranks.map(|rank| if_below(rank.max(low).min(top))).fold(low, i32::max)
 }

@@ -18,6 +18,9 @@ impl Splitter<'_> {
     pub(super) fn choose_for_pair<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
         while self.features.draws.remaining() > 0 {
             let feature = self.features.draws.draw();
+            if !self.features.may_be_stored(feature) {
+                continue;
+            }
             bag.gather(simd, feature, node.clone(), &mut self.kept);
             if self.kept[0] != self.kept[1] {
                 let cut = Cut { score: 0.0, rank: self.kept[0].min(self.kept[1]), gaps_left: false };
@@ -87,17 +90,18 @@ impl Splitter<'_> {
     /// Like [`Self::choose_in_bins`], at a cost that grows with the stored values.
     #[simd]
     pub(super) fn choose_sparsely<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
-        let (mut best, Searches { sums, table, binned, condensed, .. }) = (Choice::NONE, &mut self.searches);
+        let (mut best, Searches { sums, table, binned, condensed, stored, .. }) = (Choice::NONE, &mut self.searches);
+condensed.prepare(sums);
         while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }
             for slot in 0..count {
                 let trial = Choice::of(self.features.batch[slot], bag);
-                let zero = bag.training.table.stored(trial.feature, &bag.rows, node.clone(), &mut condensed.stored);
-                let cut = if zero.is_some() && condensed.stored.is_empty() {
+                let found = bag.training.table.stored(trial.feature, &bag.rows, node.clone(), stored);
+                let cut = if let Some(([], _)) = found {
                     Cut::CONSTANT
-                } else if let Some((sums, ranks)) = zero.and_then(|zero| condensed.condense(sums, zero)) {
+                } else if let Some((sums, ranks)) = found.and_then(|(stored, zero)| condensed.condense(sums, stored, zero)) {
                     binned.search(simd, sums, table, ranks, trial.missing, best.cut.score)
                 } else {
                     bag.gather(simd, trial.feature, node.clone(), &mut self.trial);

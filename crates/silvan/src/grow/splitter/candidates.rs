@@ -1,13 +1,17 @@
-//! Hands out the features that a node tries, and spares it those that an ancestor found constant.
+//! Hands out the features that a node tries, and spares it those that are known to be constant.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use crate::data::Sparse;
 use crate::kernels::gather::MOST_GATHERED;
 use crate::sample::FeatureDraws;
 
 /// The most features that are drawn, and in a small node gathered, before any is searched.
 pub(super) const BATCH: usize = MOST_GATHERED;
+
+/// Trying a feature costs about as much as marking so many stored values, besides its own.
+const MARKS_PER_TRY: usize = 32;
 
 /// The features that a node has yet to try.
 pub(super) struct Candidates {
@@ -17,11 +21,15 @@ pub(super) struct Candidates {
     pub batch: [usize; BATCH],
     /// For each feature, the rows of the last node that found it constant. It is constant in any part of them.
     constant_in: Vec<[u32; 2]>,
+    /// For each feature of a sparse table, the number of the last sifted node that stores a value of it.
+    stored_in: Vec<u64>,
+    sifted: u64,
+    is_sifted: bool,
 }
 
 impl Candidates {
     pub fn new(features: usize) -> Self {
-        Self { draws: FeatureDraws::new(Vec::new()), due: 0, batch: [0; BATCH], constant_in: vec![[0; 2]; features] }
+        Self { draws: FeatureDraws::new(Vec::new()), due: 0, batch: [0; BATCH], constant_in: vec![[0; 2]; features], stored_in: Vec::new(), sifted: 0, is_sifted: false }
     }
 
     pub fn start_tree(&mut self, features: Vec<u32>) {
@@ -32,23 +40,47 @@ impl Candidates {
     #[inline(always)]
     pub fn restart(&mut self, key: u64, due: usize) {
         self.draws.restart(key);
-        self.due = due;
+        (self.due, self.is_sifted) = (due, false);
     }
 
-    /// Draws the next batch, and returns how many of it are worth reading, or `None` at the end. A constant feature
+    /// Rules out the features that none of these rows stores, if that costs less than finding them constant.
+    #[inline(never)]
+    pub fn sift(&mut self, sparse: &Sparse, ids: &[i32]) {
+        let (stored, features) = (sparse.columns.len(), self.constant_in.len());
+        if ids.len() * stored / (sparse.starts.len() - 1) > self.due * (MARKS_PER_TRY + stored / features) {
+            return;
+        }
+        self.stored_in.resize(features, 0);
+        (self.sifted, self.is_sifted) = (self.sifted + 1, true);
+        let (stored_in, sifted) = (&mut self.stored_in[..], self.sifted);
+        for &id in ids {
+            sparse.columns[sparse.span(id as usize)].iter().for_each(|&feature| stored_in[feature as usize] = sifted);
+        }
+    }
+
+    #[inline(always)]
+    pub fn may_be_stored(&self, feature: usize) -> bool {
+        !self.is_sifted || self.stored_in[feature] == self.sifted
+    }
+
+    /// Draws until a batch holds features that are worth reading, and returns their number, or `None` at the end. A constant feature
     /// uses up a draw, as in scikit-learn, but the draws go on until one varies.
     #[inline(always)]
     pub fn next_batch(&mut self, node: &Range<usize>, most: usize, any_varies: bool) -> Option<usize> {
-        let count = self.due.max(usize::from(!any_varies)).min(most).min(self.draws.remaining());
-        self.due = self.due.saturating_sub(count);
-        let mut kept = 0;
-        for _ in 0..count {
-            let feature = self.draws.draw();
-            let [start, end] = self.constant_in[feature];
-            self.batch[kept % BATCH] = feature;
-            kept += usize::from((node.start < start as usize) | (node.end > end as usize));
+        loop {
+            let count = self.due.max(usize::from(!any_varies)).min(most).min(self.draws.remaining());
+            self.due = self.due.saturating_sub(count);
+            let mut kept = 0;
+            for _ in 0..count {
+                let feature = self.draws.draw();
+                let [start, end] = self.constant_in[feature];
+                self.batch[kept % BATCH] = feature;
+                kept += usize::from(((node.start < start as usize) | (node.end > end as usize)) & self.may_be_stored(feature));
+            }
+            if kept > 0 || count == 0 {
+                return (kept > 0).then_some(kept);
+            }
         }
-        (count > 0).then_some(kept)
     }
 
     #[inline(always)]

@@ -79,7 +79,14 @@ impl<S: Simd> CohortSplitter<S> {
 
     /// `keys` are the nodes'.
     #[inline(always)]
-    pub fn choose(&mut self, simd: S, splitter: &Splitter, bag: &Bag, cohort: &Cohort<S>, keys: [u64; MOST_LANES]) -> Divisions<'_, S> {
+    pub fn choose(
+        &mut self,
+        simd: S,
+        splitter: &Splitter,
+        bag: &Bag,
+        cohort: &Cohort<S>,
+        keys: [u64; MOST_LANES],
+    ) -> Divisions<'_, S> {
         let (fits, pool) = (self.sums.prepare(simd, bag, cohort), splitter.features.draws.all());
         bag.training.table.prepare_across(&bag.rows, cohort, &mut self.ids);
         self.draws.restart(keys);
@@ -128,14 +135,18 @@ impl<S: Simd> CohortSplitter<S> {
         let (before, found) = (self.best.scores, self.sums.search(simd, &self.trial.ranks));
         self.gaps_left &= !self.best.improve(found, nodes);
         if bag.training.table.has_gaps {
-            simd.vectorize(#[inline(always)] || self.compete_with_gaps_left(simd, bag, cohort, nodes));
+            simd.vectorize(
+                #[inline(always)]
+                || self.compete_with_gaps_left(simd, bag, cohort, nodes),
+            );
         }
         self.leader.take(&self.trial, cohort, self.best.scores.simd_gt(before), bag);
     }
 
     #[inline(always)]
     fn compete_with_gaps_left(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
-        let (missing, mut lowered, mut any) = (self.trial.missing(bag), self.trial.ranks, S::mask32s::splat(simd, false));
+        let (missing, mut lowered, mut any) =
+            (self.trial.missing(bag), self.trial.ranks, S::mask32s::splat(simd, false));
         for ranks in &mut lowered[..cohort.longest()] {
             any |= ranks.simd_eq(missing);
             *ranks = ranks.simd_eq(missing).select(splat(simd, -1), *ranks);
@@ -156,7 +167,15 @@ impl<S: Simd> CohortSplitter<S> {
         for row in (0..cohort.longest()).filter(|_| !bag.training.table.lists_all) {
             beside.note(chosen.ranks[row], splat(simd, row as i32), cohort.has(row));
         }
-        Divisions { split: split.to_bitmask(), alone: alone.to_bitmask(), chosen, missing, neighbours, sides, beside: beside.tags }
+        Divisions {
+            split: split.to_bitmask(),
+            alone: alone.to_bitmask(),
+            chosen,
+            missing,
+            neighbours,
+            sides,
+            beside: beside.tags,
+        }
     }
 }
 
@@ -170,7 +189,9 @@ impl<S: Simd> Candidate<S> {
         }
         if bag.training.plan.random_cuts {
             let (nodes, pairs) = (nodes.to_vector(), self.thresholds.iter_mut().zip(other.thresholds));
-            pairs.zip(nodes.as_slice()).for_each(|((own, other), &is_taken)| *own = if is_taken != 0 { other } else { *own });
+            pairs
+                .zip(nodes.as_slice())
+                .for_each(|((own, other), &is_taken)| *own = if is_taken != 0 { other } else { *own });
         }
     }
 
@@ -192,7 +213,8 @@ impl<S: Simd> Divisions<'_, S> {
     pub fn of(&self, lane: usize, bag: &Bag) -> (Choice, u32, Parted) {
         let (Neighbours { cut, also, below, above, highest }, sides) = (&self.neighbours, self.sides[lane] as u32);
         let (feature, missing) = (self.chosen.features[lane] as usize, self.missing[lane]);
-        let basis = if bag.training.plan.random_cuts { Basis::Drawn(self.chosen.thresholds[lane]) } else { Basis::Values };
+        let basis =
+            if bag.training.plan.random_cuts { Basis::Drawn(self.chosen.thresholds[lane]) } else { Basis::Values };
         let cut = Cut { score: 0.0, rank: cut[lane], gaps_left: also[lane] >= 0 };
         let left_rows = sides.count_ones() as usize;
         let parted = Parted { left_rows, below: below[lane], above: above[lane], highest: highest[lane] };

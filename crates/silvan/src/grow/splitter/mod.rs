@@ -16,6 +16,7 @@ use super::search::{Binned, Bounds, Condensed, Cut, LeftSums, NodeSums, Offers, 
 use super::subsets::Subsets;
 use super::training::Training;
 use crate::Criterion;
+use crate::data::Storage;
 use crate::kernels::memory::Aligned;
 use crate::kernels::sides::Boundary;
 use crate::kernels::vector::PADDING;
@@ -88,6 +89,7 @@ struct Searches<'t> {
     binned: Binned,
     offers: Offers,
     condensed: Condensed,
+    stored: Vec<(u32, i32)>,
     sweep: Sweep<'t>,
     sweeps: bool,
 }
@@ -110,6 +112,7 @@ impl<'t> Splitter<'t> {
                 binned,
                 offers: Offers::default(),
                 condensed: Condensed::new(training),
+stored: Vec::new(),
                 sweep: Sweep::new(training),
                 sweeps: false,
             },
@@ -141,6 +144,9 @@ impl<'t> Splitter<'t> {
     ) -> Option<Choice> {
         let (plan, labels) = (bag.training.plan, bag.rows.labels());
         self.features.restart(key, plan.tries);
+        if let Storage::Sparse(sparse) = &bag.training.cells.storage {
+            self.features.sift(sparse, &bag.rows.ids()[node.clone()]);
+        }
         self.kept_at = 0;
         let is_plain = !(plan.sweeps | plan.subsets);
         let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson;

@@ -1,5 +1,7 @@
 //! The training table as the grower reads it: every value replaced by its rank in its column.
 
+mod sparse;
+
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -13,6 +15,7 @@ use crate::kernels::memory::{prefetch, zeros};
 use crate::kernels::rows::{Ids, Rows};
 use crate::run::{Job, share_out};
 use crate::{Error, Result};
+use sparse::SparseColumn;
 
 /// The columns of a row-major matrix that are copied out together: a cache line of float32.
 const COLUMNS_PER_PASS: usize = 16;
@@ -41,12 +44,6 @@ enum Ranks {
     Carried(CarriedRanks),
     Dense(DenseRanks),
     Sparse(Vec<SparseColumn>),
-}
-
-struct SparseColumn {
-    zero: i32,
-    /// The rows that store a value, rising, and their ranks.
-    entries: Vec<(i32, i32)>,
 }
 
 struct Ranked<C> {
@@ -115,8 +112,9 @@ impl RankedTable {
             Ranks::Carried(ranks) => ranks.unpack(simd, features, rows, node, out, slot_len),
             Ranks::Dense(ranks) => ranks.gather(simd, features, rows, node, out, slot_len),
             Ranks::Sparse(columns) => {
-                let slots = features.iter().zip(out.chunks_mut(slot_len));
-                slots.for_each(|(&feature, slot)| columns[feature].gather(rows, node.clone(), slot));
+                simd.vectorize(#[inline(always)] || for (slot, &feature) in features.iter().enumerate() {
+                    columns[feature].gather(rows, node.clone(), &mut out[slot * slot_len..]);
+                });
             }
         }
     }
@@ -146,15 +144,13 @@ impl RankedTable {
         }
     }
 
-    /// Lists the index within a node and the rank of each value that a sparse feature stores there, and returns the rank
-    /// of zero. It declines where gathering is cheaper.
+    /// The index within a node and the rank of each value that a sparse feature stores there, and the rank of zero. It
+    /// declines where gathering is cheaper.
     #[inline(always)]
-    pub fn stored(&self, feature: usize, rows: &Rows, node: Range<usize>, out: &mut Vec<(usize, i32)>) -> Option<i32> {
+    pub fn stored<'o>(&self, feature: usize, rows: &Rows, node: Range<usize>, out: &'o mut Vec<(u32, i32)>) -> Option<(&'o [(u32, i32)], i32)> {
         let Ranks::Sparse(columns) = &self.ranks else { return None };
         let column = Some(&columns[feature]).filter(|column| !column.is_searched(node.len()))?;
-        out.clear();
-        out.extend(column.within(rows, node));
-        Some(column.zero)
+        Some((column.within(rows, node, out), column.zero))
     }
 
     /// Puts the words of [`Self::carried`] in the order of these rows.
@@ -187,34 +183,6 @@ pub(crate) fn infinity_in(table: &Table, schema: &Schema, feature: usize) -> Err
         _ => None,
     };
     Error::Infinite { column: schema.features()[feature].name.clone(), row: row.unwrap_or_default() }
-}
-
-impl SparseColumn {
-    /// Whether looking up each of so many rows beats a pass over the column.
-    #[inline(always)]
-    fn is_searched(&self, rows: usize) -> bool {
-        rows * 16 < self.entries.len()
-    }
-
-    #[inline(always)]
-    fn within(&self, rows: &Rows, node: Range<usize>) -> impl Iterator<Item = (usize, i32)> {
-        let indexed = self.entries.iter().map(move |&(row, rank)| (rows.place_of(row).wrapping_sub(node.start), rank));
-        indexed.filter(move |&(index, _)| index < node.end - node.start)
-    }
-
-    #[inline(never)]
-    fn gather(&self, rows: &Rows, node: Range<usize>, out: &mut [i32]) {
-        let out = &mut out[..node.len()];
-        if self.is_searched(node.len()) {
-            for (out, row) in out.iter_mut().zip(&rows.ids()[node]) {
-                let found = self.entries.binary_search_by_key(row, |entry| entry.0);
-                *out = found.map_or(self.zero, |index| self.entries[index].1);
-            }
-        } else {
-            out.fill(self.zero);
-            self.within(rows, node).for_each(|(index, rank)| out[index] = rank);
-        }
-    }
 }
 
 fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker, lists_all: bool) -> Ranked<PackedColumn> {
@@ -276,7 +244,7 @@ fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<Ranked<Sp
         cells.extend(has_zero.then_some(0.0));
         ranker.rank(&cells);
         let entries = rows.iter().zip(&ranker.ranks).map(|(&row, &rank)| (row as i32, rank as i32)).collect();
-        let column = SparseColumn { zero: ranker.ranks[cells.len() - 1] as i32, entries };
+        let column = SparseColumn::new(entries, ranker.ranks[cells.len() - 1] as i32, sparse.starts.len() - 1);
         Ok(Ranked::new(&cells, ranker, true, column))
     };
     share_out(0..width, || Ranker::new(job.level), rank)
