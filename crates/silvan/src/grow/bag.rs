@@ -13,7 +13,7 @@ use crate::data::{Floats, Strided};
 use crate::kernels::cohort::{Across, Cohort};
 use crate::kernels::memory::zeros;
 use crate::kernels::rows::{Ids, Rows};
-use crate::kernels::vector::{PADDING, lanes};
+use crate::kernels::vector::{PADDING, lanes, look_up};
 use crate::sample::{Purpose, mix};
 
 pub(super) struct Bag<'t> {
@@ -143,7 +143,7 @@ impl<'t> Bag<'t> {
 
     #[inline(always)]
     pub fn missing_across<S: Simd>(&self, features: S::i32s) -> S::i32s {
-        S::i32s::from_fn(features.token(), |lane| self.missing(features[lane] as usize))
+        look_up::<S>(&self.training.table.missing, features)
     }
 
     /// What thresholds are compared with, by rank, if that is listed.

@@ -12,8 +12,9 @@ use super::weights::{Weighting, bagging, row_weights};
 use crate::data::Schema;
 use crate::kernels::supported_levels;
 use crate::run::Job;
+use crate::sample::Random;
 use crate::testing::{Recipe, on_level, recipes, seeded};
-use crate::{Algorithm, Base, Criterion, Dataset, MaxFeatures, Run, Settings, Target};
+use crate::{Algorithm, Base, Column, Criterion, Dataset, FeatureSampling, MaxFeatures, Run, Settings, Table, Target};
 
 /// The cost of the root, and what is left of it after the chosen split.
 fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (f64, Option<f64>) {
@@ -82,6 +83,53 @@ fn a_tree_whose_nodes_are_shared_among_threads_equals_one_that_is_not() {
     let recipe = Recipe { rows: 30_000, classes: 0, weighted: false, gaps: true, levels: 0, distinct: 1000, seed: 1 };
     let fit = |threads| Settings::new(Algorithm::Tree).max_depth(4).fit(&recipe.dataset(), Run::new().threads(threads));
     assert_eq!(fit(1).unwrap(), fit(3).unwrap());
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    /// Best-first growth splits every node alone.
+    #[test]
+    fn nodes_in_cohorts_split_as_they_do_alone(recipe in recipes(1500), algorithm in algorithms(), variant in 0..8usize, level in 0..4usize) {
+        let settings = Settings::new(algorithm).trees(1);
+        let settings = match variant {
+            0 | 1 if recipe.classes > 0 => settings.criterion(Criterion::Entropy).min_leaf(1 + variant),
+            2 | 3 => settings.min_leaf(variant),
+            4 => settings.feature_sampling(FeatureSampling::Tree).max_features(MaxFeatures::Count(2)),
+            5 => settings.max_features(MaxFeatures::All),
+            _ => settings,
+        };
+        let (data, levels) = (recipe.dataset(), supported_levels());
+        let fit = |settings: &Settings| settings.fit(&data, on_level(levels[level % levels.len()]).threads(1)).unwrap();
+        let (together, alone) = (fit(&settings), fit(&settings.max_leaves(usize::MAX)));
+        prop_assert_eq!(&together.trees[0].splits, &alone.trees[0].splits);
+        prop_assert_eq!(&together.trees[0].leaves.rows, &alone.trees[0].leaves.rows);
+    }
+}
+
+/// A sparse table lists all its values, reads by no row, and has no cohorts.
+#[test]
+fn a_table_too_large_to_list_its_values_grows_the_trees_of_its_sparse_twin() {
+    let (rows, width, mut random) = (2000, 600, Random::new(0));
+    let cell = |index: usize| match index % 3 {
+        0 => random.below(4) as f64,
+        _ if random.below(9) == 0 => f64::NAN,
+        _ => random.fraction(),
+    };
+    let cells: Vec<f64> = (0..rows * width).map(cell).collect();
+    let target = Target::integers(cells.chunks(width).map(|row| (row[0] + 3.0 * row[1].max(row[2])) as i64)).unwrap();
+    let (starts, columns) = (Vec::from_iter((0..=rows).map(|row| row * width)), (0..width as u32).cycle());
+    let sparse = Table::from_sparse_rows(starts, Vec::from_iter(columns.take(cells.len())), &cells, width);
+    let by_column =
+        (0..width).map(|first| Column::numbers(Vec::from_iter(cells[first..].iter().step_by(width).copied())));
+    let [plain, others @ ..] =
+        [sparse, Table::from_rows(&cells, width), Table::from_columns(by_column.collect())].map(|table| {
+            Settings::default()
+                .trees(2)
+                .fit(&Dataset::new(table.unwrap(), target.clone()).unwrap(), Run::new())
+                .unwrap()
+        });
+    assert!(others.iter().all(|model| *model == plain));
 }
 
 #[test]

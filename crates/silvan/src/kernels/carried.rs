@@ -11,22 +11,16 @@ use rayon::prelude::*;
 use super::cohort::{Across, Cohort};
 use super::gather::PackedColumn;
 use super::rows::Rows;
-use super::vector::{MOST_LANES, lanes};
+use super::vector::{lanes, look_up, splat};
 
 /// Each thread holds two copies of the words.
 const MOST_WORDS: usize = 16;
 const WORDS_PER_TRY: usize = 2;
 const ROWS_PER_TASK: usize = 1 << 14;
 
-#[derive(Clone, Copy, Default)]
-struct Field {
-    word: usize,
-    shift: u32,
-    mask: i32,
-}
-
 pub(crate) struct CarriedRanks {
-    fields: Vec<Field>,
+    /// For each feature, a byte each for its word, its first bit there, and its number of bits.
+    fields: Vec<i32>,
     /// For each word, its value in each row.
     pub words: Vec<Vec<i32>>,
 }
@@ -36,19 +30,18 @@ impl CarriedRanks {
     pub fn new(columns: &[PackedColumn], rows: usize, tries: usize) -> Option<Self> {
         let mut widest_first: Vec<usize> = (0..columns.len()).collect();
         widest_first.sort_by_key(|&feature| std::cmp::Reverse(columns[feature].bits));
-        let (mut fields, mut used) =
-            (vec![Field::default(); columns.len()], vec![0; MOST_WORDS.min(WORDS_PER_TRY * tries)]);
+        let (mut fields, mut used) = (vec![0; columns.len()], vec![0; MOST_WORDS.min(WORDS_PER_TRY * tries)]);
         for feature in widest_first {
             let bits = columns[feature].bits;
             let word = used.iter().position(|used| used + bits <= u32::BITS)?;
-            fields[feature] = Field { word, shift: used[word], mask: columns[feature].mask() };
+            fields[feature] = field(word, used[word], bits);
             used[word] += bits;
         }
         let words = (0..used.iter().filter(|&&bits| bits > 0).count()).into_par_iter().map(|word| {
             let mut words = vec![0; rows];
             words.par_chunks_mut(ROWS_PER_TASK).enumerate().for_each(|(task, words)| {
-                for (column, field) in columns.iter().zip(&fields).filter(|(_, field)| field.word == word) {
-                    column.merge_into(words, task * ROWS_PER_TASK, field.shift);
+                for (column, field) in columns.iter().zip(&fields).filter(|&(_, &field)| parts(field).0 == word) {
+                    column.merge_into(words, task * ROWS_PER_TASK, parts(*field).1);
                 }
             });
             words
@@ -76,7 +69,7 @@ impl CarriedRanks {
     ) {
         let len = node.len().next_multiple_of(lanes::<S>());
         for (slot, &feature) in features.iter().enumerate() {
-            let Field { word, shift, mask } = self.fields[feature];
+            let (word, shift, mask) = parts(self.fields[feature]);
             let words = rows.carried(word)[node.start..][..len].chunks_exact(lanes::<S>());
             for (out, words) in out[slot * slot_len..][..len].chunks_exact_mut(lanes::<S>()).zip(words) {
                 ((S::i32s::from_slice(simd, words) >> shift) & mask).store_slice(out);
@@ -87,18 +80,25 @@ impl CarriedRanks {
     /// Reads one feature for each node of a cohort.
     #[inline(always)]
     pub fn unpack_across<S: Simd>(&self, features: S::i32s, rows: &Rows, cohort: &Cohort<S>, out: &mut Across<S>) {
-        let (mut words, mut shifts, mut masks) = ([0; MOST_LANES], features, features);
-        for lane in 0..lanes::<S>() {
-            let Field { word, shift, mask } = self.fields[features[lane] as usize];
-            (words[lane], shifts[lane], masks[lane]) = (word, shift as i32, mask);
-        }
-        rows.read_carried_across(cohort, words, out);
+        let fields = look_up::<S>(&self.fields, features);
+        let (shifts, masks) = (fields >> 8 & 0xFF, (splat(features.token(), 1) << (fields >> 16)) - 1);
+        rows.read_carried_across(cohort, fields & 0xFF, out);
         cohort.tidy(
             out,
             #[inline(always)]
             |words| (words >> shifts) & masks,
         );
     }
+}
+
+fn field(word: usize, shift: u32, bits: u32) -> i32 {
+    (word as u32 | shift << 8 | bits << 16) as i32
+}
+
+/// The word, the shift and the mask.
+#[inline(always)]
+fn parts(field: i32) -> (usize, u32, i32) {
+    ((field & 0xFF) as usize, (field >> 8 & 0xFF) as u32, (1 << (field >> 16)) - 1)
 }
 
 #[cfg(test)]
@@ -116,7 +116,8 @@ mod tests {
         assert!(CarriedRanks::new(&packed, 100, 1).is_none());
         let (ranks, mut out) = (CarriedRanks::new(&packed, 100, 2).unwrap(), [0; 32]);
         let mut rows = Rows::new(100, ranks.words.len(), false);
-        rows.fill((0..100).map(|id| (id, id as i32 % 2, 0)), &ranks.words);
+        let (ids, counts): (Vec<i32>, Vec<i32>) = (0..100).map(|id| (id, id % 2)).unzip();
+        fearless_simd::dispatch!(supported_levels()[0], simd => rows.fill(simd, &ids, &ids, &ranks.words, &counts));
         for (level, (feature, column)) in supported_levels().into_iter().cycle().zip(columns.iter().enumerate()) {
             fearless_simd::dispatch!(level, simd => ranks.unpack(simd, &[feature], &rows, 30..50, &mut out, 32));
             assert!(out[..20].iter().map(|&rank| rank as u32).eq(column[61..].iter().step_by(2).copied()));

@@ -3,6 +3,8 @@
 //! A small node alone spends its time on reductions, set-up and mispredicted branches. In a cohort, a vector holds one
 //! row of every node, so nothing is reduced and all nodes share the rest.
 
+#![allow(unsafe_code)]
+
 use std::ops::Range;
 
 use fearless_simd::i32x4;
@@ -18,7 +20,8 @@ pub(crate) type Across<S> = [<S as Simd>::i32s; SMALL];
 
 /// Where the nodes' rows lie.
 pub(crate) struct Cohort<S: Simd> {
-    pub starts: [usize; MOST_LANES],
+    starts: S::u32s,
+    last_start: usize,
     pub lens: S::i32s,
     longest: usize,
 }
@@ -27,11 +30,12 @@ impl<S: Simd> Cohort<S> {
     /// Takes the rows of each lane's node.
     #[inline(always)]
     pub fn new(simd: S, rows: impl Fn(usize) -> Range<usize>) -> Self {
-        let (mut starts, mut lens) = ([0; MOST_LANES], splat(simd, 0));
-        for (lane, (start, len)) in starts.iter_mut().zip(lens.as_mut_slice()).enumerate() {
-            (*start, *len) = (rows(lane).start, rows(lane).len() as i32);
+        let (mut starts, mut lens) = (S::u32s::splat(simd, 0), splat(simd, 0));
+        for lane in 0..lanes::<S>() {
+            let rows = rows(lane);
+            (starts[lane], lens[lane]) = (rows.start as u32, (rows.end - rows.start) as i32);
         }
-        Self { starts, lens, longest: lens.reduce_max() as usize }
+        Self { starts, last_start: starts.reduce_max() as usize, lens, longest: lens.reduce_max() as usize }
     }
 
     #[inline(always)]
@@ -45,21 +49,23 @@ impl<S: Simd> Cohort<S> {
         self.lens.simd_gt(row as i32)
     }
 
-    /// Turns each node's rows in a padded array, which begins at the lane's `offset` in `cells`, across the lanes.
+    /// Turns each node's rows across the lanes. They lie in one of several padded `arrays`, which begin `stride` apart.
     #[inline(always)]
-    pub fn read(&self, cells: &[i32], offset: impl Fn(usize) -> usize, out: &mut Across<S>) {
+    pub fn read(&self, cells: &[i32], arrays: S::i32s, stride: usize, out: &mut Across<S>) {
         let (simd, len) = (self.lens.token(), self.longest().next_multiple_of(4));
-        let mut nodes = [&cells[..len]; MOST_LANES];
+        let last_array = arrays.cast_unsigned().reduce_max() as usize;
+        assert!(last_array.saturating_mul(stride).saturating_add(self.last_start + len) <= cells.len());
+        let mut nodes = [cells.as_ptr(); MOST_LANES];
         for (lane, node) in nodes[..lanes::<S>()].iter_mut().enumerate() {
-            *node = &cells[offset(lane) + self.starts[lane]..][..len];
+            *node = node.wrapping_add(arrays[lane] as usize * stride + self.starts[lane] as usize);
         }
         for (group, out) in out[..len].as_chunks_mut::<4>().0.iter_mut().enumerate() {
             let mut quarters = [splat(simd, 0); 4];
-            for (quarter, nodes) in quarters.iter_mut().zip(nodes.chunks_exact(lanes::<S>() / 4)) {
-                for (block, node) in (0..).zip(nodes) {
-                    let rows = S::i32s::block_splat(i32x4::from_slice(simd, &node[4 * group..][..4]));
-                    *quarter = (indices(simd, 0) >> 2).simd_eq(block).select(rows, *quarter);
-                }
+            for (lane, node) in nodes[..lanes::<S>()].iter().enumerate() {
+                // SAFETY: no lane's array or start is beyond the last, whose rows were seen to end within the cells.
+                let rows = i32x4::load_array(simd, unsafe { node.add(4 * group).cast::<[i32; 4]>().read() });
+                let (quarter, block) = (&mut quarters[4 * lane / lanes::<S>()], lane % (lanes::<S>() / 4));
+                *quarter = (indices(simd, 0) >> 2).simd_eq(block as i32).select(S::i32s::block_splat(rows), *quarter);
             }
             let (front, back) = (quarters[0].deinterleave(quarters[1]), quarters[2].deinterleave(quarters[3]));
             let (even, odd) = (front.0.deinterleave(back.0), front.1.deinterleave(back.1));
@@ -121,7 +127,7 @@ mod tests {
             (random_padded(random, 200, 5), Cohort::new(simd, |lane| nodes[lane].0..nodes[lane].0 + nodes[lane].1));
         let [mut ranks, mut classes, mut weights, mut sums, mut kin] = [[splat(simd, 0); SMALL]; 5];
         for (offset, out) in [(0, &mut ranks), (7, &mut classes), (50, &mut weights)] {
-            cohort.read(&cells, |_| offset, out);
+            cohort.read(&cells, splat(simd, offset), 1, out);
             cohort.tidy(out, |values| values);
         }
         let len = cohort.longest();

@@ -276,7 +276,10 @@ unsafe fn read(from: *const u8) -> i32 {
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::dispatch;
+
     use super::*;
+    use crate::kernels::supported_levels;
     use crate::sample::Random;
 
     #[test]
@@ -286,11 +289,14 @@ mod tests {
         let columns = [30, 1, 17, 8, 9].map(&mut column);
         let ranks = DenseRanks::new(columns.iter().map(|ranks| PackedColumn::new(ranks)).collect(), len, 2);
         let mut rows = Rows::new(len, 0, false);
-        rows.fill((0..len).rev().map(|id| (id as u32, 1, 0)), &[]);
+        let ids = Vec::from_iter((0..len as i32).rev());
+        dispatch!(supported_levels()[0], simd => rows.fill(simd, &ids, &ids, &[], &vec![1; len]));
         assert!(ranks.reads_by_row(7) && !ranks.reads_by_row(301));
-        for node in [0..len, 0..3, 993..len, 100..401] {
+        for (node, level) in
+            [0..len, 0..3, 993..len, 100..401, 5..50].into_iter().zip(supported_levels().into_iter().cycle())
+        {
             let mut out = vec![0; 5 * len];
-            ranks.gather(&[0, 1, 2, 3, 4], &rows, node.clone(), &mut out, len);
+            dispatch!(level, simd => ranks.gather(simd, &[0, 1, 2, 3, 4], &rows, node.clone(), &mut out, len));
             for (column, slot) in columns.iter().zip(out.chunks(len)) {
                 let plain: Vec<_> = node.clone().map(|place| column[len - 1 - place] as i32).collect();
                 assert_eq!(slot[..plain.len()], plain);

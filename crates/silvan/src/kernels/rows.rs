@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use super::cohort::{Across, Cohort};
 use super::memory::zeros;
 use super::sides::{Beside, Boundary, Neighbours, Parted};
-use super::vector::{MOST_LANES, PADDING, indices, lanes, load, splat, steps, store, within};
+use super::vector::{PADDING, indices, lanes, load, splat, steps, store, within};
 
 const IDS: usize = 0;
 const COUNTS: usize = 1;
@@ -50,7 +50,7 @@ impl<S: Simd> Ids<S> {
 
     #[inline(always)]
     pub fn read(&mut self, rows: &Rows, cohort: &Cohort<S>) {
-        cohort.read(rows.ids(), |_| 0, &mut self.rows);
+        cohort.read(rows.ids(), splat(cohort.lens.token(), 0), 0, &mut self.rows);
         cohort.tidy(&mut self.rows, |ids| ids);
         self.bound = self.bound.max(rows.id_bound);
     }
@@ -151,18 +151,19 @@ impl Rows {
     /// The counts of a cohort's rows, which are zero beyond each node, and their labels.
     #[inline(always)]
     pub fn read_across<S: Simd>(&self, cohort: &Cohort<S>, counts: &mut Across<S>, labels: &mut Across<S>) {
-        cohort.read(self.counts(), |_| 0, counts);
+        let simd = cohort.lens.token();
+        cohort.read(self.counts(), splat(simd, 0), 0, counts);
         for (row, counts) in counts[..cohort.longest()].iter_mut().enumerate() {
-            *counts = cohort.has(row).select(*counts, splat(counts.token(), 0));
+            *counts = cohort.has(row).select(*counts, splat(simd, 0));
         }
-        cohort.read(self.labels(), |_| 0, labels);
+        cohort.read(self.labels(), splat(simd, 0), 0, labels);
         cohort.tidy(labels, |labels| labels);
     }
 
     /// One of the carried words for each node of a cohort.
     #[inline(always)]
-    pub fn read_carried_across<S: Simd>(&self, cohort: &Cohort<S>, words: [usize; MOST_LANES], out: &mut Across<S>) {
-        cohort.read(&self.cells, |lane| (CARRIED + words[lane]) * self.stride, out);
+    pub fn read_carried_across<S: Simd>(&self, cohort: &Cohort<S>, words: S::i32s, out: &mut Across<S>) {
+        cohort.read(&self.cells, words + CARRIED as i32, self.stride, out);
     }
 
     /// Where each row lies, which is beyond every node if it was not drawn. Empty unless places are tracked.
@@ -175,7 +176,7 @@ impl Rows {
     fn note_places(&mut self, node: Range<usize>) {
         if !self.places.is_empty() {
             let (places, ids) = (&mut self.places[..], &self.cells[node.clone()]);
-ids.iter().zip(node).for_each(|(&id, place)| places[id as usize] = place as u32);
+            ids.iter().zip(node).for_each(|(&id, place)| places[id as usize] = place as u32);
         }
     }
 
@@ -332,19 +333,42 @@ unsafe fn write<S: Simd>(vector: S::i32s, to: *mut i32) {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::dispatch;
+    use fearless_simd::{Level, dispatch};
 
     use super::*;
+    use crate::kernels::cohort::SMALL;
     use crate::kernels::{random_padded, supported_levels};
     use crate::sample::Random;
+
+    fn numbered(level: Level, len: usize) -> Rows {
+        let [ids, counts, labels] =
+            [|id| id, |id| id + 1, |id: i32| -id].map(|of| Vec::from_iter((0..len as i32).map(of)));
+        let mut rows = Rows::new(len, 0, true);
+        dispatch!(level, simd => rows.fill(simd, &ids, &labels, &[], &counts));
+        rows
+    }
+
+    #[test]
+    fn filling_keeps_the_drawn_rows_in_order() {
+        let (random, len) = (&mut Random::new(0), 2 * FILLED_AT_ONCE + 21);
+        let (ids, counts) = (Vec::from_iter((0..len as i32).rev()), random_padded(random, len, 3));
+        let (labels, words) = (random_padded(random, len, 99), [random_padded(random, len, 99)]);
+        for level in supported_levels() {
+            let mut rows = Rows::new(len, 1, false);
+            dispatch!(level, simd => rows.fill(simd, &ids, &labels, &words, &counts[..len]));
+            let plain = (0..len).map(|at| [ids[at], counts[ids[at] as usize], labels[at], words[0][at]]);
+            let kept = (0..rows.len()).map(|at| [0, 1, 2, 3].map(|array| rows.array(array)[at]));
+            assert!(kept.eq(plain.filter(|row| row[1] > 0)));
+        }
+    }
 
     #[test]
     fn partition_equals_a_stable_sort_by_side() {
         let (random, boundary) = (&mut Random::new(0), Boundary { cut: 4, also: 9 });
         for (level, len) in supported_levels().into_iter().flat_map(|level| (2..70).map(move |len| (level, len))) {
-            let mut rows = Rows::new(100, 0, true);
-            rows.fill((0..100).map(|id| (id, id as i32 + 1, -(id as i32))), &[]);
+            let (mut rows, mut arranged) = (numbered(level, 100), numbered(level, 100));
             let ranks = random_padded(random, len, 10);
+            let beside = dispatch!(level, simd => rows.beside(simd, 7..7 + len, &ranks, boundary.cut));
             let parted = dispatch!(level, simd => rows.partition(simd, 7..7 + len, &ranks, boundary));
 
             let ranks = || ranks[..len].iter().copied();
@@ -362,6 +386,14 @@ mod tests {
                 highest: ranks().max().unwrap(),
             };
             assert_eq!(parted, plain);
+            if plain.below >= 0 && plain.above < i32::MAX {
+                assert_eq!(beside.map(|id| ranks().nth(id as usize - 7).unwrap()), [plain.below, plain.above]);
+            }
+            if len <= SMALL {
+                let sides = ranks().rev().fold(0, |sides, rank| sides << 1 | u32::from(is_left(rank)));
+                dispatch!(level, simd => arranged.arrange(simd, 7..7 + len, sides));
+                assert_eq!(arranged.ids()[..100], rows.ids()[..100]);
+            }
         }
     }
 }

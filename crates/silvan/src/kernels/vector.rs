@@ -3,6 +3,8 @@
 //! A kernel takes a slice with its true length beside it. It may read, and where it says so write, whole vectors past
 //! that length, which spares it a scalar tail.
 
+#![allow(unsafe_code)]
+
 use fearless_simd::prelude::*;
 
 /// The elements that must follow the true length: two of the widest vectors.
@@ -48,6 +50,19 @@ pub(crate) fn indices<S: Simd>(simd: S, at: usize) -> S::i32s {
 #[inline(always)]
 pub(crate) fn within<S: Simd>(simd: S, at: usize, len: usize) -> S::mask32s {
     indices(simd, 0).simd_lt(len as i32 - at as i32)
+}
+
+/// The entry of a table for each index, or its last for one beyond it.
+#[inline(always)]
+pub(crate) fn look_up<S: Simd>(table: &[i32], indices: S::i32s) -> S::i32s {
+    let last = table.len().checked_sub(1).expect("a table has entries");
+    let indices = indices.cast_unsigned().min(last.min(u32::MAX as usize) as u32);
+    // SAFETY: no index is beyond the last.
+    S::i32s::from_fn(
+        indices.token(),
+        #[inline(always)]
+        |lane| *unsafe { table.get_unchecked(indices[lane] as usize) },
+    )
 }
 
 /// The places of a mask's set bits, rising.

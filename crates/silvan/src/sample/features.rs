@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::Random;
-use crate::kernels::vector::{MOST_LANES, splat};
+use crate::kernels::vector::{MOST_LANES, lanes, load, splat};
 
 pub(crate) struct FeatureDraws {
     features: Vec<u32>,
@@ -76,7 +76,7 @@ impl<S: Simd> Default for DrawsAcross<S> {
 impl<S: Simd> DrawsAcross<S> {
     #[inline(always)]
     pub fn restart(&mut self, keys: [u64; MOST_LANES]) {
-        self.randoms.iter_mut().zip(keys).for_each(|(random, key)| *random = Random::new(key));
+        (0..lanes::<S>()).for_each(|lane| self.randoms[lane] = Random::new(keys[lane]));
         self.places.clear();
     }
 
@@ -85,20 +85,20 @@ impl<S: Simd> DrawsAcross<S> {
         self.places.len()
     }
 
-    /// Some feature must remain.
+    /// The places of the drawn ones among so many features, of which some must remain.
     #[inline(always)]
-    pub fn draw(&mut self, simd: S, features: &[u32]) -> S::i32s {
-        let (remaining, mut place) = ((features.len() - self.drawn()) as u32, splat(simd, 0));
-        for (place, random) in place.as_mut_slice().iter_mut().zip(&mut self.randoms) {
-            *place = random.below_u32(remaining) as i32;
+    pub fn draw(&mut self, simd: S, features: usize) -> S::i32s {
+        let (remaining, mut places) = ((features - self.drawn()) as u32, [0; MOST_LANES]);
+        for (lane, place) in places[..lanes::<S>()].iter_mut().enumerate() {
+            *place = self.randoms[lane].below_u32(remaining) as i32;
         }
-        place += self.drawn() as i32;
+        let place = load(simd, &places, 0) + self.drawn() as i32;
         let mut origin = place;
         for (earlier, &disturbed) in self.places.iter().enumerate().rev() {
             origin = origin.simd_eq(disturbed).select(splat(simd, earlier as i32), origin);
         }
         self.places.push(place);
-        S::i32s::from_fn(simd, |lane| features[origin[lane] as usize] as i32)
+        origin
     }
 }
 
@@ -110,7 +110,7 @@ mod tests {
     fn lane_three<S: Simd>(simd: S, features: &[u32], key: u64) -> Vec<usize> {
         let mut draws = DrawsAcross::default();
         draws.restart(std::array::from_fn(|lane| key + lane as u64 - 3));
-        features.iter().map(|_| draws.draw(simd, features)[3] as usize).collect()
+        features.iter().map(|_| features[draws.draw(simd, features.len())[3] as usize] as usize).collect()
     }
 
     #[test]

@@ -112,9 +112,14 @@ impl RankedTable {
             Ranks::Carried(ranks) => ranks.unpack(simd, features, rows, node, out, slot_len),
             Ranks::Dense(ranks) => ranks.gather(simd, features, rows, node, out, slot_len),
             Ranks::Sparse(columns) => {
-                simd.vectorize(#[inline(always)] || for (slot, &feature) in features.iter().enumerate() {
-                    columns[feature].gather(rows, node.clone(), &mut out[slot * slot_len..]);
-                });
+                simd.vectorize(
+                    #[inline(always)]
+                    || {
+                        for (slot, &feature) in features.iter().enumerate() {
+                            columns[feature].gather(rows, node.clone(), &mut out[slot * slot_len..]);
+                        }
+                    },
+                );
             }
         }
     }
@@ -147,7 +152,13 @@ impl RankedTable {
     /// The index within a node and the rank of each value that a sparse feature stores there, and the rank of zero. It
     /// declines where gathering is cheaper.
     #[inline(always)]
-    pub fn stored<'o>(&self, feature: usize, rows: &Rows, node: Range<usize>, out: &'o mut Vec<(u32, i32)>) -> Option<(&'o [(u32, i32)], i32)> {
+    pub fn stored<'o>(
+        &self,
+        feature: usize,
+        rows: &Rows,
+        node: Range<usize>,
+        out: &'o mut Vec<(u32, i32)>,
+    ) -> Option<(&'o [(u32, i32)], i32)> {
         let Ranks::Sparse(columns) = &self.ranks else { return None };
         let column = Some(&columns[feature]).filter(|column| !column.is_searched(node.len()))?;
         Some((column.within(rows, node, out), column.zero))

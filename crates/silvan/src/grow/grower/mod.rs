@@ -159,7 +159,7 @@ impl<'t> Grower<'t> {
             let ids = self
                 .bag
                 .is_unlisted(choice.feature)
-                .then(|| divisions.beside(lane, &self.bag.rows.ids()[cohort.starts[lane]..]));
+                .then(|| divisions.beside(lane, &self.bag.rows.ids()[self.draft.rows(parent.node)]));
             self.bag.rows.arrange(simd, self.draft.rows(parent.node), sides);
             let proposal = self.proposal(parent, choice, parted, ids);
             self.settle(&proposal);
@@ -169,13 +169,14 @@ impl<'t> Grower<'t> {
     /// Accepts a split if it is worth it, and puts its children on the agenda.
     #[inline(always)]
     fn settle(&mut self, proposal: &Proposal) {
-        if self.bag.training.plan.weighs_gains() && self.worth(proposal.borders).is_none() {
+        if self.bag.training.plan.weighs_gains() && self.worth(&{ proposal.borders }).is_none() {
             return;
         }
         let first_child = self.accept(proposal);
-        for side in [1, 0] {
+        let [start, middle, end] = proposal.borders;
+        for (side, rows) in [(1, middle..end), (0, start..middle)] {
             let child = proposal.parent.child(first_child, side);
-            self.agenda.add_if(self.may_split(child), child, self.draft.rows(child.node).len());
+            self.agenda.add_if(self.may_split_rows(child, rows.clone()), child, rows.end - rows.start);
         }
     }
 
@@ -186,7 +187,8 @@ impl<'t> Grower<'t> {
             for parent in fresh.drain(..) {
                 let Some(proposal) = self.propose(simd, parent) else { continue };
                 // The bits of floats that are not negative sort like the floats.
-                queue.extend(self.worth(proposal.borders).map(|fall| (fall.abs().to_bits(), Reverse(proposals.len()))));
+                queue
+                    .extend(self.worth(&proposal.borders).map(|fall| (fall.abs().to_bits(), Reverse(proposals.len()))));
                 proposals.push(proposal);
             }
             let Some((_, Reverse(best))) = queue.pop() else { return };
@@ -220,7 +222,12 @@ impl<'t> Grower<'t> {
 
     #[inline(always)]
     fn may_split(&self, pending: Pending) -> bool {
-        let (training, rows, labels) = (self.bag.training, self.draft.rows(pending.node), self.bag.rows.labels());
+        self.may_split_rows(pending, self.draft.rows(pending.node))
+    }
+
+    #[inline(always)]
+    fn may_split_rows(&self, pending: Pending, rows: Range<usize>) -> bool {
+        let (training, labels) = (self.bag.training, self.bag.rows.labels());
         let is_one_class = training.labels_are_classes() & (labels[rows.start] == labels[rows.end - 1]);
         (rows.len() >= training.plan.min_split) & ((pending.depth as usize) < training.plan.max_depth) & !is_one_class
     }
@@ -249,7 +256,7 @@ impl<'t> Grower<'t> {
         let (rows, Choice { feature, cut, missing, basis }) = (self.draft.rows(parent.node), choice);
         let borders = [rows.start, rows.start + parted.left_rows, rows.end];
         let rule = match basis {
-            Basis::Levels => DraftRule::Levels(self.route_levels(feature, borders)),
+            Basis::Levels => DraftRule::Levels(self.route_levels(feature, &{ borders })),
             _ if parted.above == missing => DraftRule::At(f64::INFINITY),
             Basis::Drawn(threshold) => DraftRule::At(threshold),
             Basis::Values => DraftRule::Between(ids.unwrap_or([parted.below, parted.above])),
@@ -273,15 +280,15 @@ impl<'t> Grower<'t> {
     }
 
     #[inline(never)]
-    fn route_levels(&mut self, feature: usize, borders: impl AsRef<[usize]>) -> u32 {
-        self.draft.level_splits.push(level_split(&self.bag, feature, borders.as_ref()));
+    fn route_levels(&mut self, feature: usize, borders: &[usize]) -> u32 {
+        self.draft.level_splits.push(level_split(&self.bag, feature, borders));
         self.draft.level_splits.len() as u32 - 1
     }
 
     /// The fall in cost, if it is enough.
     #[inline(never)]
-    fn worth(&mut self, borders: impl AsRef<[usize]>) -> Option<f64> {
-        let (plan, borders) = (self.bag.training.plan, borders.as_ref());
+    fn worth(&mut self, borders: &[usize]) -> Option<f64> {
+        let plan = self.bag.training.plan;
         let rows = borders[0]..borders[borders.len() - 1];
         let mut cost = |part: Range<usize>| self.tallies.of(&self.bag, part).cost();
         let remaining: f64 = borders.windows(2).map(|part| cost(part[0]..part[1])).sum();
@@ -294,13 +301,15 @@ impl<'t> Grower<'t> {
     /// Returns the first child.
     #[inline(always)]
     fn accept(&mut self, proposal: &Proposal<impl AsRef<[usize]>>) -> u32 {
-        let split = DraftSplit { first_child: self.draft.nodes() as u32, ..proposal.split };
-        proposal.borders.as_ref().windows(2).for_each(|part| self.draft.add_node(part[0]..part[1]));
-        self.draft.splits.push(split);
+        let (first_child, borders) = (self.draft.nodes() as u32, proposal.borders.as_ref());
+        self.draft.splits.push(DraftSplit { first_child, ..proposal.split });
+        for side in 1..borders.len() {
+            self.draft.add_node(borders[side - 1]..borders[side]);
+        }
         if !self.bag.training.plan.monotonic.is_empty() {
             self.bound_children();
         }
-        split.first_child
+        first_child
     }
 
     /// Below the last split, if it is constrained, neither side may cross the point midway between the two.

@@ -26,6 +26,7 @@ pub(crate) struct CohortSums<S: Simd> {
     words: Across<S>,
     total: S::i32s,
     ranked_words: Across<S>,
+    /// The sums to the right of each cut, and then its score.
     right: Across<S>,
     /// One for each row, where leaves have a least size, and their sums.
     ones: Across<S>,
@@ -122,13 +123,14 @@ impl<S: Simd> CohortSums<S> {
     #[inline(always)]
     pub fn search(&mut self, simd: S, ranks: &Across<S>) -> Best<S> {
         let (len, bits, blocked) = (self.len.min(SMALL), self.weight_bits(), S::f32s::splat(simd, BLOCKED));
-        let mut best = Best::<S>::new(blocked, splat(simd, 0));
+        let mut best = Best::<S>::new(blocked, splat(simd, i32::MAX));
         if self.min_leaf > 1 {
             sums_above::<S>(ranks, &self.ones[..len], &mut self.right_rows);
         }
         let total = if self.is_mixed { self.rank_words(ranks) } else { self.total };
         sums_above::<S>(ranks, &(if self.is_mixed { &self.ranked_words } else { &self.words })[..len], &mut self.right);
-        for ((&cut, &right), &right_rows) in ranks[..len].iter().zip(&self.right).zip(&self.right_rows) {
+        for (row, &cut) in ranks[..len].iter().enumerate() {
+            let (right, right_rows) = (self.right[row], self.right_rows[row]);
             let scores = match self.impurity {
                 _ if self.is_mixed => gini_of_moments::<S>(total - right, total, MIXED_WEIGHT_BITS),
                 Impurity::Gini => score_words(simd, Impurity::Gini, total - right, total, bits),
@@ -139,7 +141,13 @@ impl<S: Simd> CohortSums<S> {
             if self.min_leaf > 1 {
                 allowed &= right_rows.min(self.rows - right_rows).simd_ge(self.min_leaf);
             }
-            best.offer(allowed.select(scores, blocked), cut);
+            self.right[row] = allowed.select(scores, blocked).bitcast();
+            best.scores = best.scores.max(self.right[row].bitcast::<S::f32s>());
+        }
+        // In a pass of their own, the comparisons do not wait for each other.
+        for (row, &cut) in ranks[..len].iter().enumerate() {
+            let is_best = self.right[row].simd_eq(best.scores.bitcast::<S::i32s>());
+            best.cuts = best.cuts.min(is_best.select(cut, splat(simd, i32::MAX)));
         }
         best
     }

@@ -59,7 +59,7 @@ impl LeftSums {
     #[inline(always)]
     pub(super) fn sums_directly<S: Simd>(sums: &NodeSums, binning: &Binning) -> bool {
         // The classes of a condensed node lie in no order.
-let are_long = (sums.len >= LONG_PLANE * sums.runs && sums.len == sums.node_len) || sums.runs == 0;
+        let are_long = (sums.len >= LONG_PLANE * sums.runs && sums.len == sums.node_len) || sums.runs == 0;
         (binning.count <= lanes::<S>()) & binning.bins.first_key().is_some() & are_long & (sums.form != Form::Wide)
     }
 

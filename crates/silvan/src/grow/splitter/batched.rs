@@ -91,7 +91,7 @@ impl Splitter<'_> {
     #[simd]
     pub(super) fn choose_sparsely<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
         let (mut best, Searches { sums, table, binned, condensed, stored, .. }) = (Choice::NONE, &mut self.searches);
-condensed.prepare(sums);
+        condensed.prepare(sums);
         while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
@@ -101,7 +101,9 @@ condensed.prepare(sums);
                 let found = bag.training.table.stored(trial.feature, &bag.rows, node.clone(), stored);
                 let cut = if let Some(([], _)) = found {
                     Cut::CONSTANT
-                } else if let Some((sums, ranks)) = found.and_then(|(stored, zero)| condensed.condense(sums, stored, zero)) {
+                } else if let Some((sums, ranks)) =
+                    found.and_then(|(stored, zero)| condensed.condense(sums, stored, zero))
+                {
                     binned.search(simd, sums, table, ranks, trial.missing, best.cut.score)
                 } else {
                     bag.gather(simd, trial.feature, node.clone(), &mut self.trial);

@@ -29,7 +29,15 @@ pub(super) struct Candidates {
 
 impl Candidates {
     pub fn new(features: usize) -> Self {
-        Self { draws: FeatureDraws::new(Vec::new()), due: 0, batch: [0; BATCH], constant_in: vec![[0; 2]; features], stored_in: Vec::new(), sifted: 0, is_sifted: false }
+        Self {
+            draws: FeatureDraws::new(Vec::new()),
+            due: 0,
+            batch: [0; BATCH],
+            constant_in: vec![[0; 2]; features],
+            stored_in: Vec::new(),
+            sifted: 0,
+            is_sifted: false,
+        }
     }
 
     pub fn start_tree(&mut self, features: Vec<u32>) {
@@ -75,7 +83,9 @@ impl Candidates {
                 let feature = self.draws.draw();
                 let [start, end] = self.constant_in[feature];
                 self.batch[kept % BATCH] = feature;
-                kept += usize::from(((node.start < start as usize) | (node.end > end as usize)) & self.may_be_stored(feature));
+                kept += usize::from(
+                    ((node.start < start as usize) | (node.end > end as usize)) & self.may_be_stored(feature),
+                );
             }
             if kept > 0 || count == 0 {
                 return (kept > 0).then_some(kept);

@@ -1,5 +1,7 @@
 //! Chooses the splits of a cohort of small nodes: the same that each would choose alone.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::prelude::*;
 
 use super::{Basis, Choice, Splitter};
@@ -11,7 +13,7 @@ use crate::kernels::cohort::{Across, Cohort, SMALL};
 use crate::kernels::gain::{BLOCKED, Best};
 use crate::kernels::rows::Ids;
 use crate::kernels::sides::{Beside, Neighbours, Parted};
-use crate::kernels::vector::{MOST_LANES, splat};
+use crate::kernels::vector::{MOST_LANES, lanes, splat};
 use crate::sample::DrawsAcross;
 
 /// Each draw looks at all before it, so nodes that need more are better off alone.
@@ -117,7 +119,10 @@ impl<S: Simd> CohortSplitter<S> {
     #[inline(always)]
     fn draw(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, pool: &[u32], wanted: S::mask32s) -> S::mask32s {
         let Candidate { features, ranks, thresholds } = &mut self.trial;
-        *features = self.draws.draw(simd, pool);
+        *features = self.draws.draw(simd, pool.len());
+        if bag.training.plan.tree_features.is_some() {
+            features.as_mut_slice().iter_mut().for_each(|place| *place = pool[*place as usize] as i32);
+        }
         bag.gather_across(*features, cohort, &self.ids, ranks);
         let (ranks, mut varies) = (&mut ranks[..cohort.longest()], S::mask32s::splat(simd, false));
         for row in 1..ranks.len() {
@@ -188,10 +193,11 @@ impl<S: Simd> Candidate<S> {
             *own = nodes.select(other, *own);
         }
         if bag.training.plan.random_cuts {
-            let (nodes, pairs) = (nodes.to_vector(), self.thresholds.iter_mut().zip(other.thresholds));
-            pairs
-                .zip(nodes.as_slice())
-                .for_each(|((own, other), &is_taken)| *own = if is_taken != 0 { other } else { *own });
+            let nodes = nodes.to_vector();
+            for lane in 0..lanes::<S>() {
+                self.thresholds[lane] =
+                    select_unpredictable(nodes[lane] != 0, other.thresholds[lane], self.thresholds[lane]);
+            }
         }
     }
 

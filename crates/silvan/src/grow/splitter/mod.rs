@@ -112,7 +112,7 @@ impl<'t> Splitter<'t> {
                 binned,
                 offers: Offers::default(),
                 condensed: Condensed::new(training),
-stored: Vec::new(),
+                stored: Vec::new(),
                 sweep: Sweep::new(training),
                 sweeps: false,
             },
