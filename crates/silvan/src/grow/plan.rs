@@ -79,7 +79,7 @@ impl Plan {
             subsets: has_levels
                 && (settings.base != Base::Cart || (settings.algorithm.grows_single_trees() && !settings.random_cuts)),
             balance_bags: settings.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
-            sweeps: !is_tuned || settings.min_leaf_weight > 0.0 || !monotonic.is_empty(),
+            sweeps: !is_tuned || settings.min_leaf_weight > 0.0,
             shares_nodes: (if is_boosted { 1 } else { settings.trees }) < rayon::current_num_threads(),
             // A tree of n leaves is less than n deep.
             max_depth: settings

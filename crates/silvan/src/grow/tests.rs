@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use super::bag::Bag;
 use super::draft::UNBOUNDED;
 use super::plan::Plan;
+use super::search::Bounds;
 use super::splitter::Splitter;
 use super::tally::Tallies;
 use super::training::Training;
@@ -14,10 +15,12 @@ use crate::kernels::supported_levels;
 use crate::run::Job;
 use crate::sample::Random;
 use crate::testing::{Recipe, on_level, recipes, seeded};
-use crate::{Algorithm, Base, Column, Criterion, Dataset, FeatureSampling, MaxFeatures, Run, Settings, Table, Target};
+use crate::{
+    Algorithm, Base, Column, Criterion, Dataset, FeatureSampling, MaxFeatures, Monotonic, Run, Settings, Table, Target,
+};
 
 /// The cost of the root, and what is left of it after the chosen split.
-fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (f64, Option<f64>) {
+fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, bounds: Bounds, job: &Job) -> (f64, Option<f64>) {
     let (schema, weights) = (Schema::of(data.table()), row_weights(settings, data).unwrap());
     let plan = Plan { sweeps, ..Plan::new(settings, data, &schema).unwrap() };
     let profile = settings.profile(schema, data, &plan);
@@ -29,7 +32,7 @@ fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (
     splitter.start_tree(features.collect());
     let (len, mut tallies) = (bag.rows.len(), Tallies::new(&training, plan.criterion));
     let middle = fearless_simd::dispatch!(job.level, simd => {
-        let choice = splitter.choose(simd, &mut bag, 0..len, 2, UNBOUNDED);
+        let choice = splitter.choose(simd, &mut bag, 0..len, 2, bounds);
         choice.map(|choice| bag.rows.partition(simd, 0..len, splitter.ranks(), choice.boundary()).left_rows)
     });
     let mut cost = |rows| tallies.of(&bag, rows).cost();
@@ -38,9 +41,13 @@ fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, job: &Job) -> (
 }
 
 fn assert_matches_sweep(data: &Dataset, settings: &Settings) {
-    let (whole, plain) = root_costs(settings, data, true, &Job::new(supported_levels()[0]));
+    assert_matches_bounded_sweep(data, settings, UNBOUNDED);
+}
+
+fn assert_matches_bounded_sweep(data: &Dataset, settings: &Settings, bounds: Bounds) {
+    let (whole, plain) = root_costs(settings, data, true, bounds, &Job::new(supported_levels()[0]));
     for level in supported_levels() {
-        let (_, tuned) = root_costs(settings, data, false, &Job::new(level));
+        let (_, tuned) = root_costs(settings, data, false, bounds, &Job::new(level));
         assert_eq!(tuned.is_some(), plain.is_some());
         let excess = tuned.unwrap_or(0.0) - plain.unwrap_or(0.0);
         assert!(excess.abs() <= 2e-5 * whole, "{tuned:?} is left of {whole}, but the sweep leaves {plain:?}");
@@ -66,6 +73,13 @@ proptest! {
         let settings = exact(algorithm).min_leaf(min_leaf);
         let settings = if entropy && recipe.classes > 0 { settings.criterion(Criterion::Entropy) } else { settings };
         assert_matches_sweep(&recipe.dataset(), &settings);
+    }
+
+    #[test]
+    fn the_tuned_monotonic_search_gains_what_the_sweep_gains(recipe in recipes(700), algorithm in algorithms(), low in 0.0..0.5, high in 0.5..1.0) {
+        let data = Recipe { classes: recipe.classes.min(2), levels: 0, rows: recipe.rows + 10, ..recipe }.dataset();
+        let settings = exact(algorithm).monotonic(vec![Monotonic::Decreasing, Monotonic::Increasing, Monotonic::Free]);
+        assert_matches_bounded_sweep(&data, &settings, [low, high]);
     }
 
     #[test]
@@ -104,6 +118,21 @@ proptest! {
         let (together, alone) = (fit(&settings), fit(&settings.max_leaves(usize::MAX)));
         prop_assert_eq!(&together.trees[0].splits, &alone.trees[0].splits);
         prop_assert_eq!(&together.trees[0].leaves.rows, &alone.trees[0].leaves.rows);
+    }
+}
+
+/// Weights that are not whole take the heaps.
+#[test]
+fn linked_medians_grow_the_tree_of_the_heaps() {
+    for (distinct, min_leaf) in [(4, 1), (90, 1), (100_000, 3)] {
+        let data =
+            Recipe { rows: 300, classes: 0, weighted: false, gaps: true, levels: 0, distinct, seed: 1 }.dataset();
+        let settings = Settings::new(Algorithm::Tree).criterion(Criterion::AbsoluteError).min_leaf(min_leaf);
+        let [linked, heaped] = [1.0, 0.125].map(|unit| {
+            let weights = Vec::from_iter((0..300).map(|row| unit * f64::from(1 + row % 3)));
+            settings.fit(&data.clone().weighted(weights).unwrap(), Run::new()).unwrap()
+        });
+        assert_eq!(linked.trees[0].splits, heaped.trees[0].splits);
     }
 }
 
@@ -149,6 +178,9 @@ fn wide_sums_gain_what_the_sweep_gains() {
         assert_matches_sweep(&recipe.dataset(), &exact(Algorithm::Tree).min_leaf(3));
         assert_matches_sweep(&recipe.dataset(), &exact(Algorithm::ExtraTrees));
     }
+    let recipe = Recipe { rows: 40_000, classes: 0, weighted: false, gaps: false, levels: 0, distinct: 900, seed: 1 };
+    let rising = exact(Algorithm::Tree).monotonic(vec![Monotonic::Increasing; 3]);
+    assert_matches_bounded_sweep(&recipe.dataset(), &rising, [0.42, 0.56]);
 }
 
 proptest! {

@@ -199,6 +199,22 @@ fn a_very_sparse_table_gives_the_model_and_the_scores_of_its_dense_twin() {
     }
 }
 
+#[test]
+fn a_tall_sparse_table_gives_the_model_of_its_dense_twin() {
+    // Columns from rare to full, and so many rows that sums are wide.
+    let cell = |(at, value): (usize, f64)| if value < 0.3f64.powi(at as i32 % 8) { value + 0.5 } else { 0.0 };
+    let dense: Vec<f64> = uniform(40_000 * 8, 0).into_iter().enumerate().map(cell).collect();
+    let sums: Vec<f64> = dense.chunks(8).map(|row| row[0] + 3.0 * row[3] + 9.0 * row[5] + 30.0 * row[7]).collect();
+    let labels: Vec<i64> = sums.iter().map(|&sum| (sum * 2.0) as i64 % 3).collect();
+    let weights: Vec<f64> = uniform(40_000, 1).iter().map(|weight| weight + 0.1).collect();
+    let tables = [Table::from_rows(&dense, 8).unwrap(), sparse(&dense, 8)];
+    let weighted = |table| classes(table, &labels).weighted(weights.clone()).unwrap();
+    for datasets in [tables.clone().map(|table| values(table, &sums)), tables.map(weighted)] {
+        let settings = Settings::default().trees(1).bootstrap(false).max_depth(6).min_leaf(2);
+        assert!(fit(&settings, &datasets[1]) == fit(&settings, &datasets[0]));
+    }
+}
+
 fn sparse(dense: &[f64], width: usize) -> Table<'static> {
     let stored: Vec<usize> = (0..dense.len()).filter(|&at| dense[at] != 0.0).collect();
     let starts: Vec<usize> =

@@ -180,6 +180,11 @@ impl LeftSums {
                 let left = load(simd, cells, stride + at);
                 scores = (left.simd_gt(0) & left.simd_lt(planes[1].total)).select(scores, blocked);
             }
+            if let Some(limits) = &sums.limits {
+                let allowed =
+                    limits.allow::<S>((weight, sums.weight), (load(simd, cells, stride + at), planes[1].total));
+                scores = allowed.select(scores, blocked);
+            }
             if counts_rows {
                 let rows = load(simd, cells, planes.len() * stride + at);
                 let allowed = rows.simd_ge(sums.min_leaf) & rows.simd_le(sums.node_len as i32 - sums.min_leaf);

@@ -8,6 +8,8 @@ mod condensed;
 mod histograms;
 mod lanes;
 mod left_sums;
+mod limits;
+mod medians;
 mod node_sums;
 mod random;
 mod rounding;
@@ -18,12 +20,14 @@ pub(super) use binned::{Binned, Found};
 pub(super) use condensed::Condensed;
 pub(super) use lanes::Lanes;
 pub(super) use left_sums::LeftSums;
+pub(super) use limits::Bounds;
 pub(super) use node_sums::NodeSums;
 pub(super) use random::{DrawnCut, Offers};
-pub(super) use sweep::{Bounds, Sweep};
+pub(super) use sweep::Sweep;
 
 pub(super) use crate::kernels::cohort::SMALL;
 use crate::kernels::gain::BLOCKED;
+use limits::Limits;
 
 /// The outcome of a search. Scores are comparable within a node; of equal ones, the lowest cut is given.
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::SMALL;
+use super::{Bounds, Limits, SMALL};
 use crate::Criterion;
 use crate::grow::bag::Bag;
 use crate::grow::training::Training;
@@ -88,6 +88,11 @@ pub(crate) struct NodeSums {
     /// The planes of targets, otherwise.
     pub(super) channels: usize,
     pub(super) min_leaf: i32,
+    /// Where there are monotonic constraints.
+    pub(in crate::grow) limits: Option<Limits>,
+    /// Where real targets were rounded, a mean `m` of their plane stands for the target `offset + unit · m`.
+    pub(super) offset: f64,
+    pub(super) unit: f64,
     /// The rows that are held, and those that they stand for, which differ once a node is condensed.
     pub(super) len: usize,
     pub(super) node_len: usize,
@@ -119,6 +124,9 @@ impl NodeSums {
             classify,
             channels: if classify || plan.sweeps { 1 } else { training.profile.width() },
             min_leaf: plan.min_leaf.min(i32::MAX as usize) as i32,
+            limits: None,
+            offset: 0.0,
+            unit: 1.0,
             len: 0,
             node_len: 0,
             weight: 0,
@@ -165,7 +173,7 @@ impl NodeSums {
         let is_light = self.weight >> weight_bits == 0;
         let sum_bits = if is_light { 31 - weight_bits } else { SUM_BITS };
         let shift = (bits(high - low) + bits(self.weight)).saturating_sub(sum_bits);
-        let may_pack = is_light && self.min_leaf == 1 && self.has_counts(bag);
+        let may_pack = is_light && self.min_leaf == 1 && bag.training.plan.monotonic.is_empty() && self.has_counts(bag);
         if !(may_pack
             && (len <= SMALL || !bag.training.table.is_sparse())
             && self.pack(simd, counts, labels, [low, high], shift))
@@ -175,10 +183,27 @@ impl NodeSums {
         true
     }
 
+    /// Confines the cuts of the node that was just prepared.
+    pub(in crate::grow) fn confine(&mut self, bounds: Bounds) {
+        let (offset, unit) = match self.classify {
+            // The second plane is the first class's where that is the lighter.
+            true if self.planes[1].rows.start == 0 => (1.0, -1.0),
+            true => (0.0, 1.0),
+            false => (self.offset, libm::ldexp(self.unit, self.planes[1].shift as i32 - self.planes[0].shift as i32)),
+        };
+        self.limits = Some(Limits::new(bounds, offset, unit));
+    }
+
     /// Whether the rows' counts and labels are all that the sums need.
     #[inline(always)]
     fn has_counts(&self, bag: &Bag) -> bool {
-        bag.real_weights().is_none() && self.channels == 1 && self.impurity != Impurity::Poisson
+        bag.real_weights().is_none() && self.channels == 1 && !self.needs_targets(bag)
+    }
+
+    /// Whether the planes of a regression must be made from the targets themselves.
+    #[inline(always)]
+    pub(super) fn needs_targets(&self, bag: &Bag) -> bool {
+        self.impurity == Impurity::Poisson || !(self.classify || bag.training.plan.monotonic.is_empty())
     }
 
     /// Sums the second class, or the values. Fails if the node holds more than two classes.

@@ -42,8 +42,10 @@ impl NodeSums {
             let terms = targets.iter().zip(&*shares).map(|(target, share)| share * target);
             let mean: f64 = if is_poisson { 0.0 } else { terms.sum() };
             targets.iter_mut().zip(&*shares).for_each(|(target, share)| *target = share * (*target - mean));
+            self.offset += mean;
             spread += targets.iter().map(|target| target.abs()).sum::<f64>();
         }
+        self.unit = spread;
         for (plane, targets) in self.wide[stride..].chunks_mut(stride).zip(targets.chunks_exact(len)) {
             for (out, &target) in plane.iter_mut().zip(targets) {
                 let rounded = (target / spread * full) as i64;
@@ -60,7 +62,7 @@ impl NodeSums {
     /// Gini impurity is the variance of the one-hot classes, so several outputs of either task are treated alike.
     #[inline(always)]
     fn append_targets(&mut self, bag: &Bag, node: Range<usize>) {
-        if self.channels == 1 && self.impurity != Impurity::Poisson {
+        if self.channels == 1 && !self.needs_targets(bag) {
             return self.reals.extend(bag.rows.labels()[node].iter().map(|&label| f64::from(label)));
         }
         let ids = || bag.rows.ids()[node.clone()].iter().map(|&id| id as usize);
@@ -72,6 +74,7 @@ impl NodeSums {
                     } else {
                         values[bag.rows.ids()[node.start] as usize]
                     };
+                    self.offset = first;
                     self.reals.extend(ids().map(|id| values[id] - first));
                 }
                 Truth::Classes(classes) => {

@@ -148,7 +148,7 @@ impl<'t> Splitter<'t> {
             self.features.sift(sparse, &bag.rows.ids()[node.clone()]);
         }
         self.kept_at = 0;
-        let is_plain = !(plan.sweeps | plan.subsets);
+        let is_plain = !(plan.sweeps | plan.subsets) && plan.monotonic.is_empty();
         let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson;
         let best = if is_plain && is_pair && labels[node.start] != labels[node.start + 1] {
             self.choose_for_pair(simd, bag, node, key)
@@ -182,6 +182,9 @@ impl Searches<'_> {
         let is_too_large = planes > MOST_EXACT_PLANES || (planes > 3 && planes * node.len() > MOST_EXACT_CELLS);
         self.sweeps = plan.sweeps || (is_too_large && plan.max_bins.is_none() && !plan.random_cuts);
         self.sweeps |= plan.criterion == Criterion::Poisson && is_nearly_level(bag, node.clone());
+        if !self.sweeps && !plan.monotonic.is_empty() {
+            self.sums.confine(bounds);
+        }
         if plan.subsets && (plan.sweeps || bag.training.truths.len() > 1) {
             // Subsets are ordered by label, and these searches would let the labels grow coarse.
             bag.renew_labels(node.clone());

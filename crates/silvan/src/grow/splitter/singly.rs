@@ -1,4 +1,4 @@
-//! The ways to choose a split that take one feature at a time: the sweep, subsets of levels, ID3 and C4.5.
+//! The ways to choose a split that take one feature at a time: the sweep, monotonic constraints, subsets of levels, ID3 and C4.5.
 
 use std::ops::Range;
 
@@ -106,6 +106,9 @@ impl Splitter<'_> {
     #[inline(always)]
     fn compete<S: Simd>(&mut self, simd: S, bag: &Bag, node: &Range<usize>, trial: Choice, best: &mut Choice) {
         let Searches { sums, table, binned, sweep, sweeps, .. } = &mut self.searches;
+        if let Some(limits) = &mut sums.limits {
+            limits.turn(bag.training.plan.monotonic[trial.feature]);
+        }
         let cut = if *sweeps {
             sweep.search(bag, trial.feature, &self.trial, trial.missing, best.cut.score)
         } else if node.len() <= SMALL {

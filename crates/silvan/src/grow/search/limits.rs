@@ -1,0 +1,53 @@
+//! What monotonic constraints allow a cut, told from the sums of its planes.
+//!
+//! Rounding may let a cut through that just oversteps. That does no harm, since leaves are clamped to their bounds.
+
+use fearless_simd::prelude::*;
+
+use crate::Monotonic;
+
+/// The least and the greatest value that monotonic constraints allow in a node.
+pub(crate) type Bounds = [f64; 2];
+
+/// A side that meets a limit exactly must not fail it by the rounding of float32.
+const SLACK: f32 = 1e-6;
+
+/// The means are those of the second plane.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    bounds: [f32; 2],
+    /// Whether the second plane's mean falls as the predicted value rises.
+    is_reversed: bool,
+    /// The sign that the right mean less the left must have, or zero.
+    slope: f32,
+}
+
+impl Limits {
+    /// A side whose second plane has the mean `m` predicts `offset + unit · m`.
+    pub(super) fn new(bounds: Bounds, offset: f64, unit: f64) -> Self {
+        let [low, high] = bounds.map(|bound| ((bound - offset) / unit) as f32);
+        let (low, high) = (low.min(high), low.max(high));
+        let bounds = [low - SLACK * low.abs().min(f32::MAX), high + SLACK * high.abs().min(f32::MAX)];
+        Self { bounds, is_reversed: unit < 0.0, slope: 0.0 }
+    }
+
+    /// Takes on the constraint of the next feature.
+    #[inline(always)]
+    pub fn turn(&mut self, constraint: Monotonic) {
+        self.slope = match constraint {
+            Monotonic::Free => 0.0,
+            _ if (constraint == Monotonic::Increasing) != self.is_reversed => 1.0,
+            _ => -1.0,
+        };
+    }
+
+    /// Takes the weight and the second plane's sum, each to the left of the cuts and in all.
+    #[inline(always)]
+    pub(super) fn allow<S: Simd>(&self, weight: (S::i32s, i32), sum: (S::i32s, i32)) -> S::mask32s {
+        let left = sum.0.to_float::<S::f32s>() / weight.0.to_float::<S::f32s>();
+        let right = (-sum.0 + sum.1).to_float::<S::f32s>() / (-weight.0 + weight.1).to_float::<S::f32s>();
+        let [low, high] = self.bounds;
+        let are_within = left.simd_ge(low) & right.simd_ge(low) & left.simd_le(high) & right.simd_le(high);
+        are_within & ((right - left) * self.slope).simd_ge(0.0)
+    }
+}
