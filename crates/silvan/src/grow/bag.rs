@@ -195,6 +195,11 @@ impl<'t> Bag<'t> {
         }
     }
 
+    /// A weight that meets the limit but for rounding counts as meeting it.
+    pub fn least_leaf_weight(&self) -> f64 {
+        self.training.plan.min_leaf_weight * self.total_weight * (1.0 - 1e-12)
+    }
+
     /// The rows of each class in a node that is still grouped by class.
     #[inline(always)]
     pub fn class_runs(&self, node: Range<usize>) -> impl Iterator<Item = Range<usize>> {

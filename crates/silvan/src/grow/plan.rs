@@ -79,7 +79,7 @@ impl Plan {
             subsets: has_levels
                 && (settings.base != Base::Cart || (settings.algorithm.grows_single_trees() && !settings.random_cuts)),
             balance_bags: settings.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
-            sweeps: !is_tuned || settings.min_leaf_weight > 0.0,
+            sweeps: !is_tuned,
             shares_nodes: (if is_boosted { 1 } else { settings.trees }) < rayon::current_num_threads(),
             // A tree of n leaves is less than n deep.
             max_depth: settings
@@ -103,6 +103,12 @@ impl Plan {
     #[inline(always)]
     pub fn weighs_gains(&self) -> bool {
         self.max_leaves.is_some() || self.min_gain > 0.0 || self.min_impurity_decrease > 0.0
+    }
+
+    /// Whether a cut may be barred by the leaves that it would make.
+    #[inline(always)]
+    pub fn limits_leaves(&self) -> bool {
+        self.min_leaf > 1 || self.min_leaf_weight > 0.0 || !self.monotonic.is_empty()
     }
 
     /// Whether inner nodes hold something that does not follow from their leaves.

@@ -68,9 +68,10 @@ proptest! {
     #[test]
     fn the_tuned_search_gains_what_the_sweep_gains(
         recipe in recipes(700), algorithm in algorithms(), entropy: bool, min_leaf in prop_oneof![Just(1usize), 2..6usize],
+        share in prop_oneof![Just(0.0), Just(0.25), 0.0..0.5],
     ) {
         prop_assume!(recipe.rows >= 6 * min_leaf || (min_leaf == 1 && algorithm != Algorithm::Forest));
-        let settings = exact(algorithm).min_leaf(min_leaf);
+        let settings = exact(algorithm).min_leaf(min_leaf).min_leaf_weight(share);
         let settings = if entropy && recipe.classes > 0 { settings.criterion(Criterion::Entropy) } else { settings };
         assert_matches_sweep(&recipe.dataset(), &settings);
     }

@@ -27,6 +27,7 @@ impl Condensed {
     pub fn prepare(&mut self, whole: &NodeSums) {
         let sums = &mut self.sums;
         (sums.node_len, sums.weight, sums.form, sums.runs) = (whole.len, whole.weight, whole.form, whole.runs);
+        sums.min_weight = whole.min_weight;
         sums.planes.clone_from(&whole.planes);
         self.wide_totals.clear();
         let wide_planes = whole.planes.iter().filter(|_| whole.form == Form::Wide);

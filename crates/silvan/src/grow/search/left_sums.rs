@@ -180,6 +180,9 @@ impl LeftSums {
                 let left = load(simd, cells, stride + at);
                 scores = (left.simd_gt(0) & left.simd_lt(planes[1].total)).select(scores, blocked);
             }
+            if let Some(least) = sums.min_weight {
+                scores = (weight.simd_ge(least) & weight.simd_le(sums.weight - least)).select(scores, blocked);
+            }
             if let Some(limits) = &sums.limits {
                 let allowed =
                     limits.allow::<S>((weight, sums.weight), (load(simd, cells, stride + at), planes[1].total));

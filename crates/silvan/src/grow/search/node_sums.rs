@@ -88,6 +88,8 @@ pub(crate) struct NodeSums {
     /// The planes of targets, otherwise.
     pub(super) channels: usize,
     pub(super) min_leaf: i32,
+    /// Where leaves have a least weight.
+    pub(super) min_weight: Option<i32>,
     /// Where there are monotonic constraints.
     pub(in crate::grow) limits: Option<Limits>,
     /// Where real targets were rounded, a mean `m` of their plane stands for the target `offset + unit · m`.
@@ -124,6 +126,7 @@ impl NodeSums {
             classify,
             channels: if classify || plan.sweeps { 1 } else { training.profile.width() },
             min_leaf: plan.min_leaf.min(i32::MAX as usize) as i32,
+            min_weight: None,
             limits: None,
             offset: 0.0,
             unit: 1.0,
@@ -173,7 +176,7 @@ impl NodeSums {
         let is_light = self.weight >> weight_bits == 0;
         let sum_bits = if is_light { 31 - weight_bits } else { SUM_BITS };
         let shift = (bits(high - low) + bits(self.weight)).saturating_sub(sum_bits);
-        let may_pack = is_light && self.min_leaf == 1 && bag.training.plan.monotonic.is_empty() && self.has_counts(bag);
+        let may_pack = is_light && !bag.training.plan.limits_leaves() && self.has_counts(bag);
         if !(may_pack
             && (len <= SMALL || !bag.training.table.is_sparse())
             && self.pack(simd, counts, labels, [low, high], shift))
@@ -181,6 +184,12 @@ impl NodeSums {
             self.make_planes(simd, bag, node, low, shift);
         }
         true
+    }
+
+    /// Sets the least weight of a leaf below the node that was just prepared, unless its weights were rounded.
+    pub(in crate::grow) fn require_weight(&mut self, bag: &Bag) -> bool {
+        self.min_weight = Some(bag.least_leaf_weight().ceil() as i32);
+        self.has_counts(bag) && self.planes[0].shift == 0
     }
 
     /// Confines the cuts of the node that was just prepared.

@@ -123,9 +123,8 @@ impl<'t> Sweep<'t> {
         let (tallies, sorted, node, bounds, plan) =
             (&mut self.tallies, &self.sorted, &self.node, self.bounds, bag.training.plan);
         let (sides, row) = (&mut self.sides[side], |index: usize| sorted[index] as u32 as usize);
-        let is_large = |rows: usize, weight: f64| {
-            rows >= plan.min_leaf && weight > 0.0 && weight >= plan.min_leaf_weight * bag.total_weight * (1.0 - TIE)
-        };
+        let is_large =
+            |rows: usize, weight: f64| rows >= plan.min_leaf && weight > 0.0 && weight >= bag.least_leaf_weight();
         sides.resize(sorted.len(), Side::default());
         if self.has_medians {
             let (leaving, mut weight) = (order.enumerate().skip(1).rev(), self.weight);

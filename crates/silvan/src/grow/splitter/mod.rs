@@ -149,7 +149,7 @@ impl<'t> Splitter<'t> {
         }
         self.kept_at = 0;
         let is_plain = !(plan.sweeps | plan.subsets) && plan.monotonic.is_empty();
-        let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson;
+        let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson && !plan.limits_leaves();
         let best = if is_plain && is_pair && labels[node.start] != labels[node.start + 1] {
             self.choose_for_pair(simd, bag, node, key)
         } else if !self.searches.prepare(simd, bag, node.clone(), bounds) {
@@ -182,6 +182,7 @@ impl Searches<'_> {
         let is_too_large = planes > MOST_EXACT_PLANES || (planes > 3 && planes * node.len() > MOST_EXACT_CELLS);
         self.sweeps = plan.sweeps || (is_too_large && plan.max_bins.is_none() && !plan.random_cuts);
         self.sweeps |= plan.criterion == Criterion::Poisson && is_nearly_level(bag, node.clone());
+        self.sweeps = self.sweeps || (plan.min_leaf_weight > 0.0 && !self.sums.require_weight(bag));
         if !self.sweeps && !plan.monotonic.is_empty() {
             self.sums.confine(bounds);
         }
