@@ -70,7 +70,7 @@ impl Rows {
     pub fn new(id_bound: usize, carried: usize, track_places: bool) -> Self {
         assert!(id_bound > 0);
         // The odd cache line keeps the arrays from competing for the same cache sets.
-        let (arrays, stride) = (CARRIED + carried, (id_bound + PADDING).next_multiple_of(32) + 16);
+        let (arrays, stride) = (CARRIED + carried, (id_bound + 2 * PADDING).next_multiple_of(32) + 16);
         let places = vec![u32::MAX; if track_places { id_bound } else { 0 }];
         Self { cells: zeros(arrays * stride), spare: zeros(arrays * stride), arrays, stride, len: 0, id_bound, places }
     }
@@ -261,7 +261,7 @@ impl Rows {
         let (arrays, count) = ((0..self.arrays).map(move |array| array * stride), |mask: S::mask32s| {
             mask.to_bitmask().count_ones() as usize
         });
-        // SAFETY: in every array, and in its spare, each vector begins at most one vector past the node's length,
+        // SAFETY: in every array, and in its spare, each vector begins at most two vectors past the node's length,
         // and so ends within the padding.
         unsafe {
             if len <= lanes::<S>() {
@@ -289,15 +289,22 @@ impl Rows {
                 }
                 let (left, before) = (goes_left(whole, within(simd, whole, len)), left_rows);
                 left_rows += count(left);
-                for array in arrays {
-                    let (vector, following) =
-                        (read(simd, cells.add(array + whole)), read(simd, cells.add(array + len)));
+                let (kept, right_rows) = (spare.add(len.next_multiple_of(lanes::<S>()) + lanes::<S>()), len - left_rows);
+                for array in arrays.clone() {
+                    let vector = read(simd, cells.add(array + whole));
+                    write::<S>(read(simd, cells.add(array + len)), kept.add(array));
                     write::<S>(chosen::<S>(vector, left), cells.add(array + before));
                     write::<S>(chosen::<S>(vector, !left), spare.add(array + whole - before));
-                    for at in steps::<S>(len - left_rows) {
+                }
+                // By now the stores to the spares have landed, and the loads need not wait for them.
+                for at in steps::<S>(right_rows) {
+                    for array in arrays.clone() {
                         write::<S>(read(simd, spare.add(array + at)), cells.add(array + left_rows + at));
                     }
-                    write::<S>(following, cells.add(array + len));
+                }
+                // The next node's rows were overwritten.
+                for array in arrays {
+                    write::<S>(read(simd, kept.add(array)), cells.add(array + len));
                 }
             }
         }
