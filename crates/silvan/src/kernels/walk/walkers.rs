@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::{BLOCK, GROUP, HIGHEST_KEY, Node, RowShape};
-use crate::kernels::memory::scalar;
+use crate::kernels::memory::{prefetch_line, scalar};
 
 /// The steps between looks at who has arrived.
 const STEPS: usize = 6;
@@ -100,5 +100,8 @@ unsafe fn step<const SLOT_STEP: usize>(nodes: &[Node], at: usize, row: *const u3
         let node = nodes.get_unchecked(at);
         (node, *row.add((node.link & mask) as usize * SLOT_STEP))
     };
-    scalar((node.link >> bits) as usize + usize::from(key > node.threshold))
+    let first_child = (node.link >> bits) as usize;
+    // The children are then on their way while the key is compared.
+    prefetch_line(nodes.as_ptr().wrapping_add(first_child));
+    scalar(first_child + usize::from(key > node.threshold))
 }
