@@ -129,7 +129,9 @@ def main() -> None:
             columns += [in_rust(size, release / "examples" / "features"), python, by_command(size, release / "silvan")]
         header += [f"{rows:,} rows: crate", "Python", "command"]
     names = dict.fromkeys(name for column in columns for name in column)
-    cells = ([name, *(report.milliseconds(times[name]) if name in times else "" for times in columns)] for name in names)
+    cells = (
+        [name, *(report.milliseconds(times[name]) if name in times else "" for times in columns)] for name in names
+    )
     report.publish({"doors": report.table(header, cells)}, options.write)
 
 

@@ -19,7 +19,8 @@ impl Stopwatch {
             let (start, result) = (Instant::now(), work()?);
             Ok((start.elapsed().as_secs_f64(), result))
         };
-        let best = (1..self.repeats).try_fold(f64::INFINITY, |best, _| timed().map(|(seconds, _)| best.min(seconds)))?;
+        let best =
+            (1..self.repeats).try_fold(f64::INFINITY, |best, _| timed().map(|(seconds, _)| best.min(seconds)))?;
         let (seconds, result) = timed()?;
         println!("{} {name}", best.min(seconds));
         Ok(result)
@@ -29,8 +30,10 @@ impl Stopwatch {
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [classes, values, trees, explained, repeats] = &arguments[..] else { return Err("give five arguments".into()) };
-    let (watch, run, forest) = (Stopwatch { repeats: repeats.parse()? }, Run::new(), Settings::default().trees(trees.parse()?));
-    let read = |path: &str| TableFile::open(Path::new(path), &ReadOptions::default())?.read_for_training(&Roles::default());
+    let (watch, run, forest) =
+        (Stopwatch { repeats: repeats.parse()? }, Run::new(), Settings::default().trees(trees.parse()?));
+    let read =
+        |path: &str| TableFile::open(Path::new(path), &ReadOptions::default())?.read_for_training(&Roles::default());
 
     let data = watch.time("read the table", || read(classes))?.dataset;
     let (table, model) = (data.table(), watch.time("fit a forest", || forest.fit(&data, run))?);

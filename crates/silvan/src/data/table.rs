@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::{Column, Floats, NO_LEVEL, Sparse, Strided};
+use super::{Column, Floats, NO_LEVEL, Sparse, Strided, with_floats};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_FEATURES;
 use crate::{Error, Result};
@@ -161,14 +161,14 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// This table with one value, or one level's code, throughout a column.
+    /// This table with one value, or one level's code, throughout a column. The value must be one that the column can hold.
     pub(crate) fn with_constant(&self, position: usize, value: f64) -> Table<'_> {
         let storage = match &self.storage {
-            Storage::Rows(values) => {
-                let mut values: Vec<f64> = values.iter().collect();
-                values.chunks_exact_mut(self.width).for_each(|row| row[position] = value);
+            Storage::Rows(values) => with_floats!(values, values => {
+                let mut values = values.to_vec();
+                values.chunks_exact_mut(self.width).for_each(|row| row[position] = value as _);
                 Storage::Rows(values.into())
-            }
+            }),
             Storage::Columns(columns) => {
                 let mut columns: Vec<Column> = columns.iter().map(Column::borrowed).collect();
                 match &mut columns[position] {

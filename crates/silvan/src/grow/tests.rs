@@ -98,6 +98,12 @@ fn a_tree_whose_nodes_are_shared_among_threads_equals_one_that_is_not() {
     let recipe = Recipe { rows: 30_000, classes: 0, weighted: false, gaps: true, levels: 0, distinct: 1000, seed: 1 };
     let fit = |threads| Settings::new(Algorithm::Tree).max_depth(4).fit(&recipe.dataset(), Run::new().threads(threads));
     assert_eq!(fit(1).unwrap(), fit(3).unwrap());
+
+    let data = Recipe { rows: 9000, classes: 3, levels: 3, ..recipe }.dataset();
+    for base in [Base::Cart, Base::Id3, Base::C45] {
+        let fit = |threads| Settings::new(Algorithm::Tree).base(base).fit(&data, Run::new().threads(threads));
+        assert!(fit(1).unwrap() == fit(3).unwrap(), "{base:?}");
+    }
 }
 
 proptest! {

@@ -5,11 +5,16 @@ use std::cmp::Reverse;
 use crate::data::Table;
 use crate::error::ensure_data;
 use crate::model::Model;
+use crate::run::share_out;
 use crate::settings::require;
 use crate::{Result, Run};
 
 /// The share of the rows at each end whose values the grid leaves out, since few trees learnt from them.
 const EXTREMES: f64 = 0.01;
+
+/// Each value of the grid needs a copy of the rows, so they are taken in parts.
+const VALUES_PER_PART: usize = 1 << 20;
+const FEWEST_ROWS: usize = 256;
 
 /// How the mean prediction changes with one feature.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,16 +48,26 @@ impl Model {
             Some(levels) => commonest(&values[..values.partition_point(|&code| code < levels.len() as f64)], points),
             None => spread(&values, points),
         };
-        run.execute(grid.len(), |job| {
+        let per_part = (VALUES_PER_PART / table.width()).max(FEWEST_ROWS);
+        let parts = table.rows().div_ceil(per_part);
+        run.execute(parts * grid.len(), |job| {
             self.refuse_infinities(&table, job)?;
-            let mut means = vec![0.0; grid.len() * width];
-            for (&value, means) in grid.iter().zip(means.chunks_exact_mut(width)) {
-                job.check()?;
-                let predictions = self.predict_aligned(&table.with_constant(feature, value), job.run())?;
-                for row in predictions.values().chunks_exact(width) {
-                    means.iter_mut().zip(row).for_each(|(mean, slot)| *mean += slot / table.rows() as f64);
+            let shares_of = |_: &mut (), part: usize| {
+                let part = table.select(&Vec::from_iter(part * per_part..table.rows().min((part + 1) * per_part)))?;
+                let mut shares = vec![0.0; grid.len() * width];
+                for (&value, shares) in grid.iter().zip(shares.chunks_exact_mut(width)) {
+                    job.check()?;
+                    let predictions = self.predict_aligned(&part.with_constant(feature, value), job.run())?;
+                    for row in predictions.values().chunks_exact(width) {
+                        shares.iter_mut().zip(row).for_each(|(share, slot)| *share += slot / table.rows() as f64);
+                    }
+                    job.advance(1);
                 }
-                job.advance(1);
+                Ok(shares)
+            };
+            let mut means = vec![0.0; grid.len() * width];
+            for shares in share_out(0..parts, || (), shares_of)? {
+                means.iter_mut().zip(shares).for_each(|(mean, share)| *mean += share);
             }
             Ok(Dependence { grid, means })
         })

@@ -289,7 +289,8 @@ impl Rows {
                 }
                 let (left, before) = (goes_left(whole, within(simd, whole, len)), left_rows);
                 left_rows += count(left);
-                let (kept, right_rows) = (spare.add(len.next_multiple_of(lanes::<S>()) + lanes::<S>()), len - left_rows);
+                let (kept, right_rows) =
+                    (spare.add(len.next_multiple_of(lanes::<S>()) + lanes::<S>()), len - left_rows);
                 for array in arrays.clone() {
                     let vector = read(simd, cells.add(array + whole));
                     write::<S>(read(simd, cells.add(array + len)), kept.add(array));

@@ -89,16 +89,13 @@ impl<'t> Grower<'t> {
 
         let root = Pending { node: 0, depth: 0, key: Purpose::Root.key(seed) };
         if self.may_split(root) {
-            match plan.max_leaves {
-                _ if plan.base != Base::Cart => dispatch!(job.level, simd => self.grow_multiway(simd, root)),
-                None => {
-                    let spared = self.subtree_rows();
-                    let roots = dispatch!(job.level, simd => self.grow_depth_first(simd, root, spared));
-                    if !roots.is_empty() {
-                        self.grow_subtrees(roots, &features)?;
-                    }
+            if let Some(leaves) = plan.max_leaves.filter(|_| plan.base == Base::Cart) {
+                dispatch!(job.level, simd => self.grow_best_first(simd, root, leaves));
+            } else {
+                let roots = self.grow_from(root, self.subtree_rows());
+                if !roots.is_empty() {
+                    self.grow_subtrees(roots, &features)?;
                 }
-                Some(leaves) => dispatch!(job.level, simd => self.grow_best_first(simd, root, leaves)),
             }
         }
         job.check()?;
@@ -120,6 +117,14 @@ impl<'t> Grower<'t> {
     }
 
     /// Returns the nodes of at most `spared` rows, which it leaves unsplit. The draft's numbers end up out of order.
+    fn grow_from(&mut self, root: Pending, spared: usize) -> Vec<Pending> {
+        let Training { plan, job, .. } = self.bag.training;
+        match plan.base {
+            Base::Cart => dispatch!(job.level, simd => self.grow_depth_first(simd, root, spared)),
+            _ => dispatch!(job.level, simd => self.grow_multiway(simd, root, spared)),
+        }
+    }
+
     #[simd]
     fn grow_depth_first<S: Simd>(&mut self, simd: S, root: Pending, spared: usize) -> Vec<Pending> {
         let has_cohorts = self.bag.training.suits_cohorts() && self.bag.real_weights().is_none() && spared == 0;
@@ -198,10 +203,14 @@ impl<'t> Grower<'t> {
     }
 
     #[simd]
-    fn grow_multiway<S: Simd>(&mut self, simd: S, root: Pending) {
-        let (training, mut pending) = (self.bag.training, vec![root]);
+    fn grow_multiway<S: Simd>(&mut self, simd: S, root: Pending, spared: usize) -> Vec<Pending> {
+        let (training, mut pending, mut left) = (self.bag.training, vec![root], Vec::new());
         while let Some(parent) = pending.pop().filter(|_| training.job.check().is_ok()) {
             let rows = self.draft.rows(parent.node);
+            if rows.len() <= spared {
+                left.push(parent);
+                continue;
+            }
             let Some(choice) = self.splitter.choose_by_information(simd, &mut self.bag, rows, parent.key) else {
                 continue;
             };
@@ -218,6 +227,7 @@ impl<'t> Grower<'t> {
                 );
             }
         }
+        left
     }
 
     #[inline(always)]

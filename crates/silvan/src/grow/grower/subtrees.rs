@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use fearless_simd::dispatch;
-
 use super::{Grower, Pending};
 use crate::Result;
 use crate::run::share_out;
@@ -37,7 +35,7 @@ impl Grower<'_> {
             let (rows, job) = (self.draft.rows(roots[index].node), self.bag.training.job);
             assistant.bag.rows.replace(rows.start, &self.bag.rows.copy(rows.clone()));
             assistant.draft.restart(rows.clone());
-            dispatch!(job.level, simd => assistant.grow_depth_first(simd, Pending { node: 0, ..roots[index] }, 0));
+            assistant.grow_from(Pending { node: 0, ..roots[index] }, 0);
             job.check().map(|()| (std::mem::take(&mut assistant.draft), assistant.bag.rows.copy(rows)))
         })?;
         for (root, (subtree, rows)) in roots.into_iter().zip(grown) {

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::binned::Binning;
 use super::node_sums::{Form, NodeSums};
-use super::random::Offer;
+use super::offers::Offer;
 use crate::kernels::gain::{BLOCKED, Best, Gain, Impurity, Overall};
 use crate::kernels::memory::Aligned;
 use crate::kernels::sums::{sum_up_to, sums_by_lane};

@@ -11,6 +11,7 @@ mod left_sums;
 mod limits;
 mod medians;
 mod node_sums;
+mod offers;
 mod random;
 mod rounding;
 mod sweep;
@@ -22,7 +23,8 @@ pub(super) use lanes::Lanes;
 pub(super) use left_sums::LeftSums;
 pub(super) use limits::Bounds;
 pub(super) use node_sums::NodeSums;
-pub(super) use random::{DrawnCut, Offers};
+pub(super) use offers::Offers;
+pub(super) use random::DrawnCut;
 pub(super) use sweep::Sweep;
 
 pub(super) use crate::kernels::cohort::SMALL;

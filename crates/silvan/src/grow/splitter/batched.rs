@@ -1,16 +1,13 @@
 //! The tuned ways to choose a split, which gather the ranks of several features at once.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
 use super::{BATCH, BATCH_CELLS, Basis, CACHED_CELLS, Choice, Searches, Splitter};
 use crate::grow::bag::Bag;
-use crate::grow::search::{Binned, Cut, DrawnCut, Found, Lanes, LeftSums, SMALL};
-use crate::kernels::vector::PADDING;
+use crate::grow::search::{Cut, DrawnCut, Found, Lanes, SMALL};
 
 impl Splitter<'_> {
     /// Any feature that tells two rows apart is as good as another.
@@ -75,8 +72,7 @@ impl Splitter<'_> {
                 .for_each(|(rank, &feature)| *rank = bag.missing(feature));
             let Found { cut, slot, varied } =
                 binned.search_slots(simd, sums, table, (&self.trial, slot_len), &missing[..count], best.cut.score);
-            (0..count)
-                .for_each(|slot| self.features.note(self.features.batch[slot % BATCH], &node, varied >> slot & 1 == 1));
+            self.features.note_batch(count, &node, varied);
             if cut.score > best.cut.score {
                 best = Choice { cut, ..Choice::of(self.features.batch[slot], bag) };
                 std::mem::swap(&mut self.kept, &mut self.trial);
@@ -117,36 +113,6 @@ impl Splitter<'_> {
         best
     }
 
-    /// Like [`Self::choose_in_bins`], with each feature of a batch on whichever thread is free.
-    #[inline(never)]
-    pub(super) fn choose_on_threads<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
-        let (mut best, sums) = (Choice::NONE, &self.searches.sums);
-        self.workers.resize_with(rayon::current_num_threads(), Mutex::default);
-        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
-            let search = |&feature: &usize| {
-                let worker = &self.workers[rayon::current_thread_index().unwrap_or(0)];
-                let mut worker = worker.lock().unwrap_or_else(PoisonError::into_inner);
-                let (rows, trial) = (bag.training.order.len(), Choice::of(feature, bag));
-                let fresh = || (vec![0; rows + PADDING], Binned::new(bag.training.plan.max_bins), LeftSums::default());
-                let (ranks, binned, table) = worker.get_or_insert_with(fresh);
-                simd.vectorize(
-                    #[inline(always)]
-                    || bag.gather(simd, feature, node.clone(), ranks),
-                );
-                Choice { cut: binned.search(simd, sums, table, ranks, trial.missing, best.cut.score), ..trial }
-            };
-            for trial in self.features.batch[..count].par_iter().with_max_len(1).map(search).collect::<Vec<_>>() {
-                self.features.note(trial.feature, &node, trial.cut.varies());
-                best = if trial.cut.score > best.cut.score { trial } else { best };
-            }
-            if bag.training.job.check().is_err() {
-                return Choice::NONE;
-            }
-        }
-        bag.gather(simd, best.feature, node, &mut self.kept);
-        best
-    }
-
     #[simd]
     pub(super) fn choose_at_random<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
         let (mut best, Searches { sums, table, offers, .. }) = (Choice::NONE, &mut self.searches);
@@ -156,14 +122,9 @@ impl Splitter<'_> {
                 return Choice::NONE;
             }
             bag.gather_batch(simd, &self.features.batch[..count], node.clone(), &mut self.trial, slot_len);
-            offers.clear();
-            for slot in 0..count {
-                let feature = self.features.batch[slot % BATCH];
-                match DrawnCut::new(simd, bag, feature, &self.trial[slot * slot_len..], node.len(), key) {
-                    Some(drawn) => offers.add(slot, drawn, bag.missing(feature)),
-                    None => self.features.note(feature, &node, false),
-                }
-            }
+            let varied =
+                offers.draw(simd, bag, &self.features.batch[..count], (&self.trial, slot_len), node.len(), key);
+            self.features.note_batch(count, &node, varied);
             if let Some((cut, offer)) = offers.best(simd, sums, table, &self.trial, slot_len)
                 && cut.score > best.cut.score
             {

@@ -93,6 +93,12 @@ impl Candidates {
         }
     }
 
+    /// `varied` has a bit for each of the first `count` features of the batch that varies.
+    #[inline(always)]
+    pub fn note_batch(&mut self, count: usize, node: &Range<usize>, varied: u64) {
+        (0..count).for_each(|slot| self.note(self.batch[slot % BATCH], node, varied >> slot & 1 == 1));
+    }
+
     #[inline(always)]
     pub fn note(&mut self, feature: usize, node: &Range<usize>, varies: bool) {
         let known = &mut self.constant_in[feature];

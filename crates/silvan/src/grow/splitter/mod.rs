@@ -3,6 +3,8 @@
 mod batched;
 mod candidates;
 mod cohort;
+mod informed;
+mod shared;
 mod singly;
 
 use std::ops::Range;
@@ -22,12 +24,11 @@ use crate::kernels::sides::Boundary;
 use crate::kernels::vector::PADDING;
 use candidates::{BATCH, Candidates};
 pub(super) use cohort::CohortSplitter;
+use shared::Worker;
 
 /// The most ranks in a batch: of one that is read by row, and of one that is to stay in the first cache.
 const BATCH_CELLS: usize = 1 << 18;
 const CACHED_CELLS: usize = 1 << 12;
-/// The fewest ranks that are worth waking other threads for.
-const SHARED_CELLS: usize = 1 << 15;
 /// An exact search holds a cell for each row and plane. Beyond this many for each row, or in all, the sweep does better.
 const MOST_EXACT_PLANES: usize = 64;
 const MOST_EXACT_CELLS: usize = 1 << 24;
@@ -80,8 +81,6 @@ pub(super) struct Splitter<'t> {
     /// Each thread's buffers for a shared node.
     workers: Vec<Mutex<Option<Worker>>>,
 }
-
-type Worker = (Vec<i32>, Binned, LeftSums);
 
 struct Searches<'t> {
     sums: NodeSums,
@@ -160,7 +159,7 @@ impl<'t> Splitter<'t> {
             self.choose_at_random(simd, bag, node, key)
         } else if bag.training.table.is_sparse() && node.len() > SMALL {
             self.choose_sparsely(simd, bag, node)
-        } else if self.shares_nodes && node.len() > SMALL && node.len() * plan.tries >= SHARED_CELLS {
+        } else if self.shares(bag, &node) {
             self.choose_on_threads(simd, bag, node)
         } else if node.len() <= SMALL {
             self.choose_in_lanes(simd, bag, node)

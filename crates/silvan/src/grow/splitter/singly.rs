@@ -1,4 +1,4 @@
-//! The ways to choose a split that take one feature at a time: the sweep, monotonic constraints, subsets of levels, ID3 and C4.5.
+//! The ways to choose a split that take one feature at a time: the sweep, monotonic constraints, and subsets of levels.
 
 use std::ops::Range;
 
@@ -7,9 +7,7 @@ use fearless_simd_macros::simd;
 
 use super::{BATCH, Basis, Choice, Searches, Splitter};
 use crate::grow::bag::Bag;
-use crate::grow::draft::UNBOUNDED;
-use crate::grow::information::{Information, most_informative};
-use crate::grow::search::{Cut, DrawnCut, Lanes, SMALL};
+use crate::grow::search::{DrawnCut, Lanes, SMALL};
 use crate::grow::subsets::Subsets;
 use crate::kernels::vector::PADDING;
 
@@ -49,62 +47,16 @@ impl Splitter<'_> {
         best
     }
 
-    /// The choice of ID3 or C4.5.
-    #[simd]
-    pub fn choose_by_information<S: Simd>(
-        &mut self,
-        simd: S,
-        bag: &mut Bag,
-        node: Range<usize>,
-        key: u64,
-    ) -> Option<Choice> {
-        self.features.restart(key, bag.training.plan.tries);
-        self.prepare(simd, bag, node.clone()).then_some(())?;
-        let (mut candidates, mut any_varies) = (Vec::new(), false);
-        while let Some(count) = self.features.next_batch(&node, BATCH, any_varies) {
-            for slot in 0..count {
-                let (choice, information) = self.measure(simd, bag, &node, self.features.batch[slot]);
-                any_varies |= choice.cut.varies();
-                candidates.extend(information.map(|information| (choice, information)));
-            }
-        }
-        let best = most_informative(&candidates, bag.training.plan.base)?;
-        bag.gather(simd, best.feature, node, &mut self.kept);
-        Some(best)
-    }
-
-    /// Takes on a node without monotonic bounds, unless it is pure.
+    /// Searches the trial ranks, and keeps them if they beat the best.
     #[inline(always)]
-    pub fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>) -> bool {
-        self.searches.prepare(simd, bag, node, UNBOUNDED)
-    }
-
-    /// A feature's split into its levels, or at its best threshold, and what that tells, if it is allowed.
-    #[simd]
-    pub fn measure<S: Simd>(
+    pub(super) fn compete<S: Simd>(
         &mut self,
         simd: S,
         bag: &Bag,
         node: &Range<usize>,
-        feature: usize,
-    ) -> (Choice, Option<Information>) {
-        let mut choice = Choice::of(feature, bag);
-        bag.gather(simd, feature, node.clone(), &mut self.trial);
-        if bag.training.levels(feature).is_some() {
-            let codes = &self.trial[..node.len()];
-            let cut = if codes.iter().any(|&code| code != codes[0]) { Cut::NONE } else { Cut::CONSTANT };
-            let information = self.contingency.measure(bag, node.clone(), choice.missing, |row| codes[row]);
-            return (Choice { cut, basis: Basis::Levels, ..choice }, information);
-        }
-        self.compete(simd, bag, node, choice, &mut choice);
-        let (ranks, boundary) = (&self.kept, choice.boundary());
-        let side = |row: usize| i32::from(ranks[row] > boundary.cut && ranks[row] != boundary.also);
-        (choice, choice.cut.exists().then(|| self.contingency.measure(bag, node.clone(), 1, side)).flatten())
-    }
-
-    /// Searches the trial ranks, and keeps them if they beat the best.
-    #[inline(always)]
-    fn compete<S: Simd>(&mut self, simd: S, bag: &Bag, node: &Range<usize>, trial: Choice, best: &mut Choice) {
+        trial: Choice,
+        best: &mut Choice,
+    ) {
         let Searches { sums, table, binned, sweep, sweeps, .. } = &mut self.searches;
         if let Some(limits) = &mut sums.limits {
             limits.turn(bag.training.plan.monotonic[trial.feature]);

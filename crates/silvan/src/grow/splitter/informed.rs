@@ -1,0 +1,79 @@
+//! The way in which ID3 and C4.5 choose a split: by what each feature's best one tells about the class.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::{BATCH, Basis, Choice, Splitter, Worker};
+use crate::grow::bag::Bag;
+use crate::grow::draft::UNBOUNDED;
+use crate::grow::information::{Contingency, Information, most_informative};
+use crate::grow::search::{Cut, NodeSums};
+
+type Measured = (Choice, Option<Information>);
+
+impl Splitter<'_> {
+    #[simd]
+    pub fn choose_by_information<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &mut Bag,
+        node: Range<usize>,
+        key: u64,
+    ) -> Option<Choice> {
+        self.features.restart(key, bag.training.plan.tries);
+        self.prepare(simd, bag, node.clone()).then_some(())?;
+        let (mut candidates, mut any_varies) = (Vec::new(), false);
+        let shares = self.shares(bag, &node) && !self.searches.sweeps && bag.training.plan.monotonic.is_empty();
+        while let Some(count) = self.features.next_batch(&node, BATCH, any_varies) {
+            let measure = |worker: &mut Worker, sums: &NodeSums, mut choice: Choice| {
+                if bag.training.levels(choice.feature).is_none() {
+                    choice.cut = worker.search(simd, sums, choice.missing, choice.cut.score);
+                }
+                inform(&mut worker.contingency, bag, &node, choice, &worker.ranks)
+            };
+            let mut shared =
+                if shares { self.on_threads(simd, bag, &node, count, measure) } else { Vec::new() }.into_iter();
+            for slot in 0..count {
+                let (choice, information) =
+                    shared.next().unwrap_or_else(|| self.measure(simd, bag, &node, self.features.batch[slot]));
+                any_varies |= choice.cut.varies();
+                candidates.extend(information.map(|information| (choice, information)));
+            }
+        }
+        let best = most_informative(&candidates, bag.training.plan.base)?;
+        bag.gather(simd, best.feature, node, &mut self.kept);
+        Some(best)
+    }
+
+    /// Takes on a node without monotonic bounds, unless it is pure.
+    #[inline(always)]
+    pub fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>) -> bool {
+        self.searches.prepare(simd, bag, node, UNBOUNDED)
+    }
+
+    /// A feature's split into its levels, or at its best threshold, and what that tells, if it is allowed.
+    #[simd]
+    pub fn measure<S: Simd>(&mut self, simd: S, bag: &Bag, node: &Range<usize>, feature: usize) -> Measured {
+        let mut choice = Choice::of(feature, bag);
+        bag.gather(simd, feature, node.clone(), &mut self.trial);
+        if bag.training.levels(feature).is_some() {
+            return inform(&mut self.contingency, bag, node, choice, &self.trial);
+        }
+        self.compete(simd, bag, node, choice, &mut choice);
+        inform(&mut self.contingency, bag, node, choice, &self.kept)
+    }
+}
+
+/// Takes a numeric feature with its cut, or a categorical one.
+fn inform(contingency: &mut Contingency, bag: &Bag, node: &Range<usize>, choice: Choice, ranks: &[i32]) -> Measured {
+    let (ranks, boundary) = (&ranks[..node.len()], choice.boundary());
+    if bag.training.levels(choice.feature).is_some() {
+        let cut = if ranks.iter().any(|&code| code != ranks[0]) { Cut::NONE } else { Cut::CONSTANT };
+        let information = contingency.measure(bag, node.clone(), choice.missing, |row| ranks[row]);
+        return (Choice { cut, basis: Basis::Levels, ..choice }, information);
+    }
+    let side = |row: usize| i32::from(ranks[row] > boundary.cut && ranks[row] != boundary.also);
+    (choice, choice.cut.exists().then(|| contingency.measure(bag, node.clone(), 1, side)).flatten())
+}
