@@ -6,7 +6,7 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::collector::Collector;
-use super::layout::{Coding, Layout, ordinal_key, value_key};
+use super::layout::{Coding, ordinal_key, value_key};
 use super::{Task, VALUES_PER_TASK, is_skipped};
 use crate::Result;
 use crate::data::{Column, Float, NO_LEVEL, Storage, with_floats};
@@ -23,15 +23,15 @@ const FEWEST_BY_COLUMN: usize = 48;
 const TURNED_FEATURES_PER_TREE: usize = 8;
 
 impl Task<'_> {
-    pub(super) fn walk_in_blocks(&self, has_gaps: bool, collector: &mut Collector) -> Result<()> {
+    pub(super) fn walk_in_blocks(&self, walks: &[WalkTree], has_gaps: bool, collector: &mut Collector) -> Result<()> {
         let shape = RowShape::new(self.table.width(), has_gaps);
         dispatch!(self.job.level, simd => if self.goes_row_by_row() {
-            self.walk_by_row(simd, &mut Keys::new(shape, 1, false), collector)
+            self.walk_by_row(simd, walks, &mut Keys::new(shape, 1, false), collector)
         } else {
             let by_column = self.pays_by_column(shape);
             let mut keys = Keys::new(shape, self.rows.len(), by_column);
             self.set_number_keys(simd, &mut keys, by_column);
-            self.walk_by_tree(simd, &mut keys, collector)
+            self.walk_by_tree(simd, walks, &mut keys, collector)
         })
     }
 
@@ -57,9 +57,8 @@ impl Task<'_> {
 
     /// One row of keys serves all rows. A sparse row writes its values into it, and then zeros again.
     #[simd]
-    fn walk_by_row<S: Simd>(&self, simd: S, keys: &mut Keys, collector: &mut Collector) -> Result<()> {
-        let (Layout { codings, trees, .. }, walkers) = (&*self.model.layout, &mut Walkers::default());
-        let trees: Vec<_> = trees.iter().map(|tree| tree.walk.as_ref().expect("the layout is walkable")).collect();
+    fn walk_by_row<S: Simd>(&self, simd: S, walks: &[WalkTree], keys: &mut Keys, collector: &mut Collector) -> Result<()> {
+        let (codings, walkers) = (&self.model.layout.codings, &mut Walkers::default());
         if self.is_sparse() {
             keys.set_row(0, codings.iter().map(|coding| coding.key(0.0)));
         }
@@ -67,11 +66,11 @@ impl Task<'_> {
             self.job.check()?;
             if let Storage::Sparse(sparse) = &self.table.storage {
                 sparse.row(row).for_each(|(column, value)| keys.set(0, column, codings[column].key(value)));
-                self.walk_row(simd, &trees, keys, index, walkers, collector);
+                self.walk_row(simd, walks, keys, index, walkers, collector);
                 sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
             } else {
                 Task { rows: row..row + 1, ..*self }.set_number_keys(simd, keys, false);
-                self.walk_row(simd, &trees, keys, index, walkers, collector);
+                self.walk_row(simd, walks, keys, index, walkers, collector);
             }
         }
         Ok(())
@@ -132,12 +131,12 @@ impl Task<'_> {
     }
 
     #[simd]
-    fn walk_by_tree<S: Simd>(&self, simd: S, keys: &mut Keys, collector: &mut Collector) -> Result<()> {
+    fn walk_by_tree<S: Simd>(&self, simd: S, walks: &[WalkTree], keys: &mut Keys, collector: &mut Collector) -> Result<()> {
         let (mut rows, mut positions, mut walkers) =
             (std::array::from_fn(|row| row as u8), [0; BLOCK], Walkers::default());
         for (index, (tree, served)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
-            let Some(walk) = &served.walk else { continue };
+            let walk = &walks[index];
             walk.warm(served.table(tree), self.rows.len());
             for block in blocks(self.rows.len()) {
                 let (first, count) = (block.start, self.unskipped(index, block.clone(), &mut rows));
@@ -168,7 +167,7 @@ impl Task<'_> {
     fn walk_row<S: Simd>(
         &self,
         _: S,
-        trees: &[&WalkTree],
+        trees: &[WalkTree],
         keys: &Keys,
         row: usize,
         walkers: &mut Walkers,
@@ -176,9 +175,8 @@ impl Task<'_> {
     ) {
         for block in blocks(trees.len()) {
             WalkTree::walk_trees(&trees[block.clone()], keys, walkers);
-            for tree in block.filter(|&tree| !self.skips(tree, self.rows.start + row)) {
-                collector.take(self.model, tree, std::iter::once((row, walkers.answer(tree as u8))));
-            }
+            let heard = block.filter(|&tree| !self.skips(tree, self.rows.start + row));
+            collector.take_row(self.model, row, heard.map(|tree| (tree, walkers.answer(tree as u8))));
         }
     }
 }

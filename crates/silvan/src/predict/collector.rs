@@ -30,6 +30,26 @@ impl<'a> Collector<'a> {
             }
         }
     }
+
+    /// Takes the codes of some trees, in order, for one row.
+    #[inline(always)]
+    pub fn take_row(&mut self, model: &Model, row: usize, answers: impl Iterator<Item = (usize, u32)>) {
+        match self {
+            Self::Sums { sums, width: 1 } => add_trees::<1>(model, answers, &mut sums.as_chunks_mut().0[row]),
+            Self::Sums { sums, width: 2 } => add_trees::<2>(model, answers, &mut sums.as_chunks_mut().0[row]),
+            _ => answers.for_each(|(tree, code)| self.take(model, tree, std::iter::once((row, code)))),
+        }
+    }
+}
+
+/// Keeps the sums in registers.
+#[inline(always)]
+fn add_trees<const WIDTH: usize>(model: &Model, answers: impl Iterator<Item = (usize, u32)>, row: &mut [f64; WIDTH]) {
+    let (trees, served, mut sums) = (&model.trees[..], &model.layout.trees[..], *row);
+    for (tree, code) in answers {
+        add_rows::<WIDTH>(served[tree].table(&trees[tree]), std::iter::once((0, code)), &mut sums);
+    }
+    *row = sums;
 }
 
 #[inline(always)]

@@ -20,8 +20,8 @@ pub(crate) struct Layout {
     /// Whether every feature is coded as a float.
     pub(super) is_plain: bool,
     pub(super) has_levels: bool,
-    /// Whether every tree has a `walk`, and every value a key.
-    pub(super) is_walkable: bool,
+    /// One for each tree, unless some tree splits by level or is too large for 8-byte nodes, or some value has no key.
+    pub(super) walks: Option<Vec<WalkTree>>,
 }
 
 /// How a feature's values and thresholds become keys that compare alike.
@@ -36,8 +36,6 @@ pub(super) enum Coding {
 }
 
 pub(super) struct Served {
-    /// `None` for a tree that splits by level, or is too large for 8-byte nodes.
-    pub walk: Option<WalkTree>,
     hardened: Option<Answers>,
     /// A row of weighted shares for each code, where there are few classes.
     tabulated: Vec<f64>,
@@ -78,15 +76,15 @@ impl Coding {
 impl Layout {
     pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Self {
         let (codings, nodes) = (codings(profile, trees), trees.iter().map(|tree| tree.nodes()).sum());
-        let trees: Vec<_> = trees
-            .par_iter()
-            .enumerate()
-            .map(|(index, tree)| Served::new(tree, profile.weight(index), profile, &codings))
-            .collect();
+        let serve = |(index, tree): (usize, &Arc<Tree>)| {
+            let served = Served::new(tree, profile.weight(index), profile);
+            (walk_tree(tree, served.answers(tree), &codings), served)
+        };
+        let (walks, trees): (Vec<_>, _) = trees.par_iter().enumerate().map(serve).unzip();
         Self {
             is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
             has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
-            is_walkable: trees.iter().all(|tree| tree.walk.is_some()) && codings.iter().all(Coding::has_room),
+            walks: walks.into_iter().collect::<Option<_>>().filter(|_| codings.iter().all(Coding::has_room)),
             trees,
             nodes,
             codings,
@@ -116,7 +114,7 @@ fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
 }
 
 impl Served {
-    fn new(tree: &Tree, weight: f64, profile: &Profile, codings: &[Coding]) -> Self {
+    fn new(tree: &Tree, weight: f64, profile: &Profile) -> Self {
         let hardened = match &tree.leaves.answers {
             Answers::Classes(soft) if profile.vote == Vote::Hard || !profile.members.is_empty() => {
                 Some(Answers::Classes(soft.hardened(&profile.outputs)))
@@ -130,7 +128,7 @@ impl Served {
         };
         let mut tabulated = vec![0.0; codes * width];
         tabulated.chunks_exact_mut(width).zip(0..).for_each(|(row, code)| answers.add_weighted(code, weight, row));
-        Self { walk: walk_tree(tree, answers, codings), hardened, tabulated }
+        Self { hardened, tabulated }
     }
 
     /// The answers that count in a vote.
@@ -142,10 +140,11 @@ impl Served {
     /// A row of slots for each code, if there is such a table.
     #[inline(always)]
     pub fn table<'a>(&'a self, tree: &'a Tree) -> &'a [f64] {
-        match &tree.leaves.answers {
-            Answers::Values { values, .. } => values,
-            Answers::Classes(_) => &self.tabulated,
+        // Looking at the table first spares a look at the tree.
+        if self.tabulated.is_empty() && let Answers::Values { values, .. } = &tree.leaves.answers {
+            return values;
         }
+        &self.tabulated
     }
 }
 

@@ -160,10 +160,9 @@ impl Task<'_> {
 
     fn walk(&self, collector: &mut Collector) -> Result<()> {
         let has_gaps = self.survey()?;
-        if self.model.layout.is_walkable {
-            self.walk_in_blocks(has_gaps, collector)
-        } else {
-            self.walk_plainly(collector)
+        match &self.model.layout.walks {
+            Some(walks) => self.walk_in_blocks(walks, has_gaps, collector),
+            None => self.walk_plainly(collector),
         }
     }
 

@@ -21,7 +21,7 @@ proptest! {
         for level in supported_levels() {
             let task = Task { model: &model, table: &table, rows: 0..rows, skips: None, job: &Job::new(level) };
             let (mut plain, mut blocks) = (vec![u32::MAX; rows * 11], vec![u32::MAX - 1; rows * 11]);
-            prop_assert!(model.layout.is_walkable);
+            prop_assert!(model.layout.walks.is_some());
             task.walk_plainly(&mut Collector::Codes(&mut plain)).unwrap();
             task.walk(&mut Collector::Codes(&mut blocks)).unwrap();
             prop_assert_eq!(blocks, plain);

@@ -55,7 +55,7 @@ pub(crate) struct Step {
 #[derive(Clone)]
 pub(crate) struct WalkTree {
     nodes: Vec<Node>,
-    crown: Crown,
+    crown: Box<Crown>,
     features: usize,
 }
 
@@ -84,7 +84,7 @@ impl WalkTree {
             let slot = step.feature | (u32::from(step.gaps_go_right) * shape.second_key as u32);
             nodes[place] = Node { threshold: step.threshold.min(INFINITY_KEY), link: step.first_child << bits | slot };
         }
-        Some(Self { crown: Crown::new(&nodes, weights, bits), nodes, features })
+        Some(Self { crown: Box::new(Crown::new(&nodes, weights, bits)), nodes, features })
     }
 
     /// Streams the tree and its table of answers into the cache, if this many rows would touch much of them anyway.
@@ -122,7 +122,7 @@ impl WalkTree {
 
     /// Finds the answers of at most [`BLOCK`] trees for the first row.
     #[inline(always)]
-    pub fn walk_trees(trees: &[&Self], keys: &Keys, walkers: &mut Walkers) {
+    pub fn walk_trees(trees: &[Self], keys: &Keys, walkers: &mut Walkers) {
         assert!(
             !keys.by_column && trees.len() <= BLOCK && trees.iter().all(|tree| tree.features == keys.shape.features)
         );
