@@ -45,7 +45,8 @@ impl<'t> Bag<'t> {
         let Training { order, labels, plan, job, table, .. } = self.training;
         self.draws.fill(weighting.sampler.is_none().into());
         if let Some(sampler) = &weighting.sampler {
-            sampler.draw(seed, |row| self.draws[row] += 1);
+            let draws = &mut self.draws[..];
+sampler.draw(seed, |row| draws[row] += 1);
         }
         self.real_weights.clear();
         match &weighting.factors {

@@ -3,6 +3,8 @@
 use super::groups::GroupSampler;
 use super::{Purpose, Random};
 
+const DRAWN_AHEAD: usize = 128;
+
 /// All that is needed, besides a tree's seed, to draw its bag again.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Bagging {
@@ -85,12 +87,19 @@ impl Sampler {
                 random.choose(self.draws, stratum.size, |index| take(row(index)));
                 continue;
             }
-            for _ in 0..self.draws {
-                let mut index = random.below(stratum.size);
-                if let Some(&(keep, alias)) = stratum.aliases.get(index) {
-                    index = std::hint::select_unpredictable(random.fraction() < keep, index, alias as usize);
+            if stratum.aliases.is_empty() {
+                // Drawing ahead lets the takers of many rows wait for memory together.
+                for first in (0..self.draws).step_by(DRAWN_AHEAD) {
+                    let indices = &mut [0; DRAWN_AHEAD][..DRAWN_AHEAD.min(self.draws - first)];
+                    indices.fill_with(|| random.below(stratum.size));
+                    indices.iter().for_each(|&index| take(row(index)));
                 }
-                take(row(index));
+                continue;
+            }
+            for _ in 0..self.draws {
+                let index = random.below(stratum.size);
+                let (keep, alias) = stratum.aliases[index];
+                take(row(std::hint::select_unpredictable(random.fraction() < keep, index, alias as usize)));
             }
         }
     }
