@@ -46,7 +46,7 @@ impl<'t> Bag<'t> {
         self.draws.fill(weighting.sampler.is_none().into());
         if let Some(sampler) = &weighting.sampler {
             let draws = &mut self.draws[..];
-sampler.draw(seed, |row| draws[row] += 1);
+            sampler.draw(seed, |row| draws[row] += 1);
         }
         self.real_weights.clear();
         match &weighting.factors {

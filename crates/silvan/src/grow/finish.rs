@@ -14,8 +14,7 @@ const SPLITS_AHEAD: usize = 24;
 /// `grouped` says that the rows of each leaf are still grouped by class, as they are unless a split was undone.
 pub(super) fn finish(draft: &Draft, bag: &Bag, seed: u64, grouped: bool) -> Tree {
     let links = Tree::link(draft.nodes(), draft.splits.iter().map(|split| split.node));
-    let mut places = vec![0; links.len()];
-    links.iter().zip(0..).for_each(|(&link, node)| places[link as usize] = node);
+    let places = Tree::places_of(&links);
     let (leaf_nodes, weights) =
         (&places[draft.splits.len()..], node_weights(draft, bag, &places[draft.splits.len()..]));
     let mut answerer = Answerer::new(draft, bag);

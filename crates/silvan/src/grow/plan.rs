@@ -105,6 +105,12 @@ impl Plan {
         self.max_leaves.is_some() || self.min_gain > 0.0 || self.min_impurity_decrease > 0.0
     }
 
+    /// Whether all features are searched alike, so that a node can take several at once.
+    #[inline(always)]
+    pub fn searches_in_batches(&self) -> bool {
+        !(self.sweeps | self.subsets) && self.monotonic.is_empty()
+    }
+
     /// Whether a cut may be barred by the leaves that it would make.
     #[inline(always)]
     pub fn limits_leaves(&self) -> bool {

@@ -128,6 +128,26 @@ proptest! {
     }
 }
 
+/// Only with the gaps alone on the left would the values rise, and no search offers that cut.
+#[test]
+fn a_constrained_node_of_one_value_and_gaps_stays_a_leaf() {
+    for (few, level) in [30, 60, 100, 200, 300]
+        .into_iter()
+        .flat_map(|few| supported_levels().into_iter().map(move |level| (few, level)))
+    {
+        let row = |row: usize| match row.checked_sub(4000) {
+            None => ([1.0, 1.0 + row as f64], 100.0),
+            Some(own) if own < few / 2 => ([0.0, f64::NAN], 0.0),
+            Some(_) => ([0.0, 0.0], 1.0),
+        };
+        let (cells, values): (Vec<_>, Vec<_>) = (0..4000 + few).map(row).unzip();
+        let data = Dataset::new(Table::from_rows(cells.concat(), 2).unwrap(), Target::values(values).unwrap()).unwrap();
+        let settings = Settings::new(Algorithm::Tree).monotonic(vec![Monotonic::Free, Monotonic::Increasing]);
+        let predicted = settings.fit(&data, on_level(level)).unwrap().predict(data.table(), Run::new()).unwrap();
+        assert!(predicted.values()[4000..].iter().all(|value| (value - 0.5).abs() < 1e-12), "{few} rows");
+    }
+}
+
 /// Weights that are not whole take the heaps.
 #[test]
 fn linked_medians_grow_the_tree_of_the_heaps() {
@@ -194,12 +214,14 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn every_simd_level_and_thread_count_gives_one_model(recipe in recipes(1500), algorithm in algorithms(), variant in 0..4) {
+    fn every_simd_level_and_thread_count_gives_one_model(recipe in recipes(1500), algorithm in algorithms(), variant in 0..6) {
         let settings = Settings::new(algorithm).trees(if algorithm == Algorithm::Tree { 1 } else { 3 });
         let settings = match variant {
             0 if recipe.classes > 0 => settings.criterion(Criterion::Entropy),
             1 if recipe.classes > 0 && algorithm != Algorithm::ExtraTrees => settings.base(Base::C45),
             2 => settings.min_leaf(3),
+            3 => settings.min_leaf_weight(0.01),
+            4 if recipe.classes <= 2 && recipe.levels == 0 => settings.monotonic(vec![Monotonic::Increasing; 3]),
             _ => settings,
         };
         let data = recipe.dataset();

@@ -12,7 +12,7 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::cohort::{Across, Cohort, SMALL};
-use super::memory::{Aligned, CACHE_LINE, prefetch, prefetch_bytes, zeros};
+use super::memory::{Aligned, CACHE_LINE, prefetch, prefetch_bytes, prefetch_line, zeros};
 use super::rows::{Ids, Rows};
 use super::vector::{MOST_LANES, lanes};
 
@@ -21,7 +21,7 @@ const ROWS_PER_BLOCK: usize = 64;
 /// A node reads by row once it has so small a share of the rows that it would use little of a column's cache lines,
 /// and so few that its descendants find them in the cache.
 const SPARSITY: usize = 8;
-const MOST_READ_BY_ROW: usize = 1 << 18;
+const MOST_READ_BY_ROW: usize = 1 << 17;
 /// No node does if a row has so many cache lines for each feature that is read.
 const LINES_PER_TRY: usize = 2;
 /// A column of at most this many rows is fetched whole, ahead of its turn.
@@ -31,6 +31,9 @@ pub(crate) const MOST_GATHERED: usize = 32;
 /// A node whose rows take more than this is not in the near caches, so they are fetched some rows ahead.
 const CACHED_BYTES: usize = 256 << 10;
 const ROWS_AHEAD: usize = 32;
+/// The same for a column, where a node has too few of its rows for the hardware to see a stream.
+const CACHED_COLUMN: usize = 1 << 20;
+const CELLS_AHEAD: usize = 128;
 
 pub(crate) struct PackedColumn {
     /// `width` bytes per row, and a word to spare.
@@ -215,7 +218,12 @@ impl DenseRanks {
             }
             let (column, out) = (&self.by_column[feature], &mut out[slot * slot_len..][..len]);
             let (first, width, field) = (column.bytes.as_ptr(), column.width, Field { offset: 0, mask: column.mask() });
-            for (out, ids) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
+            let is_cold = column.bytes.len() > CACHED_COLUMN && node.len() * SPARSITY < column.bytes.len();
+            let ahead = if is_cold { CELLS_AHEAD / GROUP } else { groups.len() };
+            for (group, (out, ids)) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(groups).enumerate() {
+                for &id in groups.get(group + ahead).into_iter().flatten() {
+                    prefetch_line(place(first, width, id));
+                }
                 // SAFETY: as above, every id names a row of the column.
                 unsafe { read_group(simd, ids.map(|id| place(first, width, id)), field, out) };
             }

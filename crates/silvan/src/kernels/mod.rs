@@ -1,4 +1,5 @@
-//! The inner loops. Each is written once for every instruction set, and tested against a plain twin beside it.
+//! The inner loops. Each is written once for every instruction set, and tested against a plain twin: beside it,
+//! or for the walk in `predict`.
 //!
 //! They work on integers, or on floats with plain IEEE operations in a fixed order, so that every SIMD level gives the
 //! same bits. This is the only module that may use `unsafe`.

@@ -11,6 +11,13 @@ pub(crate) struct Boundary {
     pub also: i32,
 }
 
+impl Boundary {
+    #[inline(always)]
+    pub fn is_left(self, rank: i32) -> bool {
+        (rank <= self.cut) | (rank == self.also)
+    }
+}
+
 /// What a partition saw on its way.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Parted {

@@ -52,6 +52,13 @@ pub(crate) fn within<S: Simd>(simd: S, at: usize, len: usize) -> S::mask32s {
     indices(simd, 0).simd_lt(len as i32 - at as i32)
 }
 
+/// The lanes that a mask picks, moved to the front.
+#[inline(always)]
+pub(crate) fn chosen<S: Simd>(vector: S::i32s, mask: S::mask32s) -> S::i32s {
+    // The form that fills with zeros waits for the last result in its register on AMD's Zen, which halves the speed.
+    vector.compress_merge(mask, vector)
+}
+
 /// The entry of a table for each index, or its last for one beyond it.
 #[inline(always)]
 pub(crate) fn look_up<S: Simd>(table: &[i32], indices: S::i32s) -> S::i32s {

@@ -216,8 +216,12 @@ impl Tree {
 
     /// The node of each split, and then of each leaf.
     pub(crate) fn places(&self) -> Vec<u32> {
-        let mut places = vec![0; self.nodes()];
-        self.links.iter().zip(0..).for_each(|(&link, node)| places[link as usize] = node);
+        Self::places_of(&self.links)
+    }
+
+    pub(crate) fn places_of(links: &[u32]) -> Vec<u32> {
+        let mut places = vec![0; links.len()];
+        links.iter().zip(0..).for_each(|(&link, node)| places[link as usize] = node);
         places
     }
 

@@ -39,7 +39,7 @@ impl Task<'_> {
     fn goes_row_by_row(&self) -> bool {
         let (layout, width) = (&self.model.layout, self.table.width());
         let is_wide = match self.table.storage {
-            Storage::Rows(_) => width * BLOCK > VALUES_PER_TASK && layout.nodes <= CACHED_NODES,
+            Storage::Rows(_) => width * BLOCK > VALUES_PER_TASK && layout.nodes <= CACHED_NODES && self.skips.is_none(),
             Storage::Sparse(_) => width > SPARSE_FEATURES_PER_TREE * self.model.trees.len().min(BLOCK),
             Storage::Columns(_) => false,
         };
@@ -57,7 +57,13 @@ impl Task<'_> {
 
     /// One row of keys serves all rows. A sparse row writes its values into it, and then zeros again.
     #[simd]
-    fn walk_by_row<S: Simd>(&self, simd: S, walks: &[WalkTree], keys: &mut Keys, collector: &mut Collector) -> Result<()> {
+    fn walk_by_row<S: Simd>(
+        &self,
+        simd: S,
+        walks: &[WalkTree],
+        keys: &mut Keys,
+        collector: &mut Collector,
+    ) -> Result<()> {
         let (codings, walkers) = (&self.model.layout.codings, &mut Walkers::default());
         if self.is_sparse() {
             keys.set_row(0, codings.iter().map(|coding| coding.key(0.0)));
@@ -81,11 +87,13 @@ impl Task<'_> {
         let (layout, width, rows) = (&self.model.layout, self.table.width(), self.rows.clone());
         match &self.table.storage {
             Storage::Rows(values) if by_column => with_floats!(values, values => {
-                let mut column = [Default::default(); BLOCK];
-                for (block, (feature, coding)) in blocks(rows.len()).flat_map(|block| layout.codings.iter().enumerate().map(move |coding| (block.clone(), coding))) {
-                    let cells = values[(rows.start + block.start) * width..(rows.start + block.end) * width].chunks_exact(width);
-                    column.iter_mut().zip(cells).for_each(|(value, row)| *value = row[feature]);
-                    set_column(keys, block.start, feature, coding, &column[..block.len()]);
+                let (values, mut column) = (&values[rows.start * width..], [Default::default(); BLOCK]);
+                for block in blocks(rows.len()) {
+                    for (feature, coding) in layout.codings.iter().enumerate() {
+                        let cells = values[block.start * width..block.end * width].chunks_exact(width);
+                        column.iter_mut().zip(cells).for_each(|(value, row)| *value = row[feature]);
+                        set_column(keys, block.start, feature, coding, &column[..block.len()]);
+                    }
                 }
             }),
             Storage::Rows(values) => with_floats!(values, values => {
@@ -110,7 +118,9 @@ impl Task<'_> {
                 for block in blocks(rows.len()) {
                     for (feature, (column, coding)) in columns.iter().zip(&layout.codings).enumerate() {
                         let Column::Numeric { values, .. } = column else { continue };
-                        with_floats!(values, values => set_column(keys, block.start, feature, coding, &values[rows.start..][block.clone()]));
+                        with_floats!(values, values => {
+                            set_column(keys, block.start, feature, coding, &values[rows.start..][block.clone()]);
+                        });
                     }
                 }
             }
@@ -131,7 +141,13 @@ impl Task<'_> {
     }
 
     #[simd]
-    fn walk_by_tree<S: Simd>(&self, simd: S, walks: &[WalkTree], keys: &mut Keys, collector: &mut Collector) -> Result<()> {
+    fn walk_by_tree<S: Simd>(
+        &self,
+        simd: S,
+        walks: &[WalkTree],
+        keys: &mut Keys,
+        collector: &mut Collector,
+    ) -> Result<()> {
         let (mut rows, mut positions, mut walkers) =
             (std::array::from_fn(|row| row as u8), [0; BLOCK], Walkers::default());
         for (index, (tree, served)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {

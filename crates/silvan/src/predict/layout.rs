@@ -141,7 +141,9 @@ impl Served {
     #[inline(always)]
     pub fn table<'a>(&'a self, tree: &'a Tree) -> &'a [f64] {
         // Looking at the table first spares a look at the tree.
-        if self.tabulated.is_empty() && let Answers::Values { values, .. } = &tree.leaves.answers {
+        if self.tabulated.is_empty()
+            && let Answers::Values { values, .. } = &tree.leaves.answers
+        {
             return values;
         }
         &self.tabulated

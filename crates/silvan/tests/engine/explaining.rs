@@ -103,6 +103,17 @@ fn partial_dependence_takes_levels_and_sparse_tables() {
 }
 
 #[test]
+fn partial_dependence_averages_over_all_parts_of_a_large_table() {
+    let cell =
+        |at: usize| if at % 4000 == 0 { (at / 4000 % 2) as f32 } else { f32::from(at % 4000 == 1 && at / 4000 < 150) };
+    let cells: Vec<f32> = (0..600 * 4000).map(cell).collect();
+    let targets: Vec<f64> = cells.chunks(4000).map(|row| f64::from(10.0 * row[0] + 4.0 * row[1])).collect();
+    let data = values(Table::from_rows(&cells, 4000).unwrap(), &targets);
+    let found = fit(&tree(), &data).partial_dependence(data.table(), 0, 2, Run::new()).unwrap();
+    assert_close(&found.means, &[1.0, 11.0], 1e-12);
+}
+
+#[test]
 fn automatic_trees_are_the_first_of_the_usual_ones_on_any_number_of_threads() {
     let (data, auto) = (noisy_classes(300, 0), Settings::default().auto_trees());
     let model = fit(&auto, &data);

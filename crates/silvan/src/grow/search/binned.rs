@@ -22,7 +22,7 @@ const CELLS_PER_SORTED_ROW: usize = 16;
 const MOST_VECTORS_COMPARED: usize = 20;
 const ONES: [i32; 16 * MOST_VECTORS_COMPARED] = [1; _];
 /// Histograms are read once they fill this much of the first cache.
-const CACHED_CELLS: usize = 2048;
+const CELLS_PER_READ: usize = 2048;
 
 pub(crate) struct Binned {
     max_bins: Option<usize>,
@@ -110,7 +110,7 @@ impl Binned {
                 histograms.count(simd, sums, binning, keys(binning), filled);
             }
             filled += sums.planes.len() * binning.stride::<S>();
-            if filled < CACHED_CELLS && index + 1 < binnings.len() {
+            if filled < CELLS_PER_READ && index + 1 < binnings.len() {
                 continue;
             }
             let mut first = 0;
@@ -168,8 +168,8 @@ impl Binned {
         }
     }
 
-    /// Gives each distinct rank a bin of its own, the highest last, and returns the number of bins. A vector of padding
-    /// follows the ranks.
+    /// Gives each distinct rank a bin of its own, and returns the number of bins. Neither the first nor the last is
+    /// empty, so every cut has a row below it. A vector of padding follows the ranks.
     #[simd]
     fn sort<S: Simd>(&mut self, simd: S, ranks: &[i32], start: usize, extent: [i32; 2]) -> usize {
         let ([low, high], len) = (extent, ranks.len() - lanes::<S>());
@@ -177,10 +177,10 @@ impl Binned {
         let bins = &mut self.sorted[start..];
         if len <= MOST_VECTORS_COMPARED * lanes::<S>() {
             for at in steps::<S>(len) {
-                let not_above = sums_by_lane(simd, &ranks[..len], &ONES[..len], load(simd, ranks, at));
-                store::<S>(not_above - 1, bins, at);
+                let below = sums_by_lane(simd, &ranks[..len], &ONES[..len], load(simd, ranks, at) - 1);
+                store::<S>(below, bins, at);
             }
-            return len;
+            return greatest_up_to(simd, bins, len, i32::MAX) as usize + 1;
         }
         self.pairs.clear();
         self.pairs.extend(ranks[..len].iter().zip(0..).map(|(&rank, row): (_, u64)| ((rank - low) as u64) << 32 | row));

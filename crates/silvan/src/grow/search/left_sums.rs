@@ -99,7 +99,7 @@ impl LeftSums {
                 let ranks = &ranks[offer.slot * slot_len + plane.rows.start..];
                 *cell = if sums.form == Form::Wide {
                     let rows = ranks.iter().zip(&sums.wide[plane.values()]);
-                    plane.narrow(rows.map(|(&rank, value)| value & -i64::from(offer.goes_left(rank))).sum())
+                    plane.narrow(rows.map(|(&rank, value)| value & -i64::from(offer.boundary.is_left(rank))).sum())
                 } else {
                     offer.left_sum(simd, ranks, &sums.narrow[plane.start..], plane.rows.len())
                 };

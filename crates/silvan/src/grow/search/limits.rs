@@ -1,10 +1,12 @@
-//! What monotonic constraints allow a cut, told from the sums of its planes.
+//! Which cuts monotonic constraints and a least weight allow, told from the sums of its planes.
 //!
 //! Rounding may let a cut through that just oversteps. That does no harm, since leaves are clamped to their bounds.
 
 use fearless_simd::prelude::*;
 
+use super::node_sums::{NARROW_ROWS, NodeSums};
 use crate::Monotonic;
+use crate::grow::bag::Bag;
 
 /// The least and the greatest value that monotonic constraints allow in a node.
 pub(crate) type Bounds = [f64; 2];
@@ -23,11 +25,12 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    /// A side whose second plane has the mean `m` predicts `offset + unit · m`.
-    pub(super) fn new(bounds: Bounds, offset: f64, unit: f64) -> Self {
+    /// A side whose second plane has the mean `m` predicts `offset + unit · m`. Rounding moves `m` by at most `error`.
+    fn new(bounds: Bounds, offset: f64, unit: f64, error: f32) -> Self {
         let [low, high] = bounds.map(|bound| ((bound - offset) / unit) as f32);
         let (low, high) = (low.min(high), low.max(high));
-        let bounds = [low - SLACK * low.abs().min(f32::MAX), high + SLACK * high.abs().min(f32::MAX)];
+        let slack = |bound: f32| error + SLACK * bound.abs().min(f32::MAX);
+        let bounds = [low - slack(low), high + slack(high)];
         Self { bounds, is_reversed: unit < 0.0, slope: 0.0 }
     }
 
@@ -49,5 +52,27 @@ impl Limits {
         let [low, high] = self.bounds;
         let are_within = left.simd_ge(low) & right.simd_ge(low) & left.simd_le(high) & right.simd_le(high);
         are_within & ((right - left) * self.slope).simd_ge(0.0)
+    }
+}
+
+impl NodeSums {
+    /// Sets the least weight of a leaf below the node that was just prepared, unless its weights were rounded.
+    pub(in crate::grow) fn require_weight(&mut self, bag: &Bag) -> bool {
+        self.min_weight = Some(bag.least_leaf_weight().ceil() as i32);
+        self.has_counts(bag) && self.planes[0].shift == 0
+    }
+
+    /// Confines the cuts of the node that was just prepared.
+    pub(in crate::grow) fn confine(&mut self, bag: &Bag, bounds: Bounds) {
+        let (offset, unit) = match self.classify {
+            // The second plane is the first class's where that is the lighter.
+            true if self.planes[1].rows.start == 0 => (1.0, -1.0),
+            true => (0.0, 1.0),
+            false => (self.offset, libm::ldexp(self.unit, self.planes[1].shift as i32 - self.planes[0].shift as i32)),
+        };
+        // Each row lost less than one in its sums.
+        let error =
+            if self.has_counts(bag) { 0.0 } else { 2.0 * self.len.min(NARROW_ROWS) as f32 / self.weight as f32 };
+        self.limits = Some(Limits::new(bounds, offset, unit, error));
     }
 }

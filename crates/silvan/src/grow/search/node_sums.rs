@@ -10,7 +10,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::{Bounds, Limits, SMALL};
+use super::{Limits, SMALL};
 use crate::Criterion;
 use crate::grow::bag::Bag;
 use crate::grow::training::Training;
@@ -30,7 +30,7 @@ pub(super) const FEWEST_LABEL_BITS: i32 = 17;
 /// Beyond this weight, or this many rows of real weight, a row would keep fewer than 16 bits of a narrow sum.
 /// Classes sum weights alone, and make do with 14.
 const NARROW_WEIGHT: i32 = 1 << 14;
-const NARROW_ROWS: usize = 1 << 13;
+pub(super) const NARROW_ROWS: usize = 1 << 13;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Form {
@@ -186,26 +186,9 @@ impl NodeSums {
         true
     }
 
-    /// Sets the least weight of a leaf below the node that was just prepared, unless its weights were rounded.
-    pub(in crate::grow) fn require_weight(&mut self, bag: &Bag) -> bool {
-        self.min_weight = Some(bag.least_leaf_weight().ceil() as i32);
-        self.has_counts(bag) && self.planes[0].shift == 0
-    }
-
-    /// Confines the cuts of the node that was just prepared.
-    pub(in crate::grow) fn confine(&mut self, bounds: Bounds) {
-        let (offset, unit) = match self.classify {
-            // The second plane is the first class's where that is the lighter.
-            true if self.planes[1].rows.start == 0 => (1.0, -1.0),
-            true => (0.0, 1.0),
-            false => (self.offset, libm::ldexp(self.unit, self.planes[1].shift as i32 - self.planes[0].shift as i32)),
-        };
-        self.limits = Some(Limits::new(bounds, offset, unit));
-    }
-
     /// Whether the rows' counts and labels are all that the sums need.
     #[inline(always)]
-    fn has_counts(&self, bag: &Bag) -> bool {
+    pub(super) fn has_counts(&self, bag: &Bag) -> bool {
         bag.real_weights().is_none() && self.channels == 1 && !self.needs_targets(bag)
     }
 
@@ -215,7 +198,8 @@ impl NodeSums {
         self.impurity == Impurity::Poisson || !(self.classify || bag.training.plan.monotonic.is_empty())
     }
 
-    /// Sums the second class, or the values. Fails if the node holds more than two classes.
+    /// Sums the second class, or the values. Fails if the node holds more than two classes. A cohort makes the
+    /// same words.
     #[inline(always)]
     fn pack<S: Simd>(&mut self, simd: S, counts: &[i32], labels: &[i32], [low, high]: [i32; 2], shift: u32) -> bool {
         let (zero, bits) = (splat(simd, 0), PACKED_WEIGHT_BITS[usize::from(self.classify)]);

@@ -6,6 +6,7 @@ use super::node_sums::Form;
 use super::{Cut, DrawnCut, LeftSums, NodeSums};
 use crate::grow::bag::Bag;
 use crate::kernels::gain::BLOCKED;
+use crate::kernels::sides::Boundary;
 use crate::kernels::sums::sum_up_to;
 use crate::kernels::vector::{indices, lanes, splat, steps};
 
@@ -14,9 +15,7 @@ use crate::kernels::vector::{indices, lanes, splat, steps};
 pub(crate) struct Offer {
     pub slot: usize,
     pub threshold: f64,
-    pub(super) rank: i32,
-    /// The rank of gaps, if they go left.
-    pub(super) gaps: Option<i32>,
+    pub(super) boundary: Boundary,
 }
 
 /// The cuts of a batch of features, which are scored together, one in each lane.
@@ -53,11 +52,11 @@ impl Offers {
         while drawn.iter_mut().fold(false, |any, (_, cut)| any | cut.narrow(bag)) {}
         offers.clear();
         for &(slot, cut) in drawn.iter() {
-            let (offer, missing) =
-                (Offer { slot, threshold: cut.threshold, rank: cut.rank, gaps: None }, bag.missing(cut.feature));
-            offers.push(offer);
+            let (DrawnCut { threshold, rank, .. }, missing) = (cut, bag.missing(cut.feature));
+            let offer = |cut, also| Offer { slot, threshold, boundary: Boundary { cut, also } };
+            offers.push(offer(rank, -1));
             if cut.has_gaps {
-                offers.extend([Offer { rank: missing - 1, ..offer }, Offer { gaps: Some(missing), ..offer }]);
+                offers.extend([offer(missing - 1, -1), offer(rank, missing)]);
             }
         }
         varied
@@ -92,22 +91,17 @@ impl Offers {
             table.best_of_offers(simd, sums, &self.offers, ranks, slot_len)
         };
         let offer = self.offers[index as usize];
-        Some((Cut::new((score, offer.rank), offer.gaps.is_some()), offer))
+        Some((Cut::new((score, offer.boundary.cut), offer.boundary.also >= 0), offer))
     }
 }
 
 impl Offer {
     #[inline(always)]
-    pub(super) fn goes_left(&self, rank: i32) -> bool {
-        (rank <= self.rank) | (rank == self.gaps.unwrap_or(-1))
-    }
-
-    #[inline(always)]
     pub(super) fn left_sum<S: Simd>(&self, simd: S, ranks: &[i32], values: &[i32], len: usize) -> i32 {
-        if self.gaps.is_some() {
-            ranks[..len].iter().zip(values).map(|(&rank, value)| value & -i32::from(self.goes_left(rank))).sum()
+        if self.boundary.also >= 0 {
+            ranks[..len].iter().zip(values).map(|(&rank, value)| value & -i32::from(self.boundary.is_left(rank))).sum()
         } else {
-            sum_up_to(simd, ranks, values, len, self.rank)
+            sum_up_to(simd, ranks, values, len, self.boundary.cut)
         }
     }
 }

@@ -111,7 +111,7 @@ impl DrawnCut {
         }
     }
 
-    /// Replaces each rank by 0 or 1 for its side, so that the sweep tries this cut alone.
+    /// Replaces each rank by 0 or 1 for its side, so that any search tries this cut alone.
     pub fn keep_sides(self, ranks: &mut [i32], missing: i32) {
         ranks
             .iter_mut()

@@ -57,9 +57,9 @@ impl Training<'_> {
     /// Whether small nodes can be searched in cohorts, provided that the rows' counts are their weights.
     pub(in crate::grow) fn suits_cohorts(&self) -> bool {
         let plan = self.plan;
-        let is_plain = !(plan.sweeps || plan.subsets || self.table.is_sparse());
-        let is_plain = is_plain && plan.monotonic.is_empty() && plan.min_leaf_weight == 0.0;
-        is_plain && self.truths.len() == 1 && plan.criterion != Criterion::Poisson && plan.tries <= MOST_DRAWS
+        let has_one_word =
+            self.truths.len() == 1 && plan.criterion != Criterion::Poisson && plan.min_leaf_weight == 0.0;
+        plan.searches_in_batches() && has_one_word && plan.tries <= MOST_DRAWS && !self.table.is_sparse()
     }
 }
 

@@ -74,6 +74,6 @@ fn inform(contingency: &mut Contingency, bag: &Bag, node: &Range<usize>, choice:
         let information = contingency.measure(bag, node.clone(), choice.missing, |row| ranks[row]);
         return (Choice { cut, basis: Basis::Levels, ..choice }, information);
     }
-    let side = |row: usize| i32::from(ranks[row] > boundary.cut && ranks[row] != boundary.also);
+    let side = |row: usize| i32::from(!boundary.is_left(ranks[row]));
     (choice, choice.cut.exists().then(|| contingency.measure(bag, node.clone(), 1, side)).flatten())
 }

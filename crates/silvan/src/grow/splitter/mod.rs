@@ -147,7 +147,7 @@ impl<'t> Splitter<'t> {
             self.features.sift(sparse, &bag.rows.ids()[node.clone()]);
         }
         self.kept_at = 0;
-        let is_plain = !(plan.sweeps | plan.subsets) && plan.monotonic.is_empty();
+        let is_plain = plan.searches_in_batches();
         let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson && !plan.limits_leaves();
         let best = if is_plain && is_pair && labels[node.start] != labels[node.start + 1] {
             self.choose_for_pair(simd, bag, node, key)
@@ -183,7 +183,7 @@ impl Searches<'_> {
         self.sweeps |= plan.criterion == Criterion::Poisson && is_nearly_level(bag, node.clone());
         self.sweeps = self.sweeps || (plan.min_leaf_weight > 0.0 && !self.sums.require_weight(bag));
         if !self.sweeps && !plan.monotonic.is_empty() {
-            self.sums.confine(bounds);
+            self.sums.confine(bag, bounds);
         }
         if plan.subsets && (plan.sweeps || bag.training.truths.len() > 1) {
             // Subsets are ordered by label, and these searches would let the labels grow coarse.
