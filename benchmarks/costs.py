@@ -4,6 +4,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -75,12 +76,14 @@ def other_options(threads: int) -> Iterator[list[str]]:
     random = np.random.default_rng(0)
     x = random.normal(size=(20_000, 12)).astype(np.float32)
     y = np.exp(x[:, 0] / 2) + x[:, 1] ** 2 + random.random(len(x))
-    words = scipy.sparse.random_array((20_000, 20_000), density=0.002, dtype=np.float32, format="csr", rng=random)
+    noise = scipy.sparse.random_array((20_000, 20_000), density=0.002, dtype=np.float32, format="csr", rng=random)
     cases: dict[str, tuple[str, dict[str, Any], Any, np.ndarray]] = {
-        "sparse, 20,000 columns": ("Classifier", {}, words, words @ (np.arange(20_000) < 400) > 0.3),
+        "sparse words": ("Classifier", {}, *workloads.documents()),
+        "sparse noise": ("Classifier", {}, noise, noise @ (np.arange(20_000) < 400) > 0.3),
         "three outputs": ("Regressor", {}, x, np.column_stack([y, x[:, 2] * y, x[:, 3]])),
         "entropy": ("Classifier", {"criterion": "entropy"}, x, y > 2),
         "leaves of five rows": ("Regressor", {"min_samples_leaf": 5}, x, y),
+        "leaves of a least weight": ("Regressor", {"min_weight_fraction_leaf": 0.001}, x, y),
         "256 leaves, best first": ("Regressor", {"max_leaf_nodes": 256}, x, y),
         "monotonic": ("Regressor", {"monotonic_cst": [1] + [0] * 11}, x, y),
         "Poisson": ("Regressor", {"criterion": "poisson"}, x, y),
@@ -92,7 +95,7 @@ def other_options(threads: int) -> Iterator[list[str]]:
             for module in (silvan, sklearn.ensemble)
         ]
         yield line(f"fit: {name}", "scikit-learn", *(fastest(each.fit, table, target, repeats=2) for each in forests))
-        if table is words:
+        if scipy.sparse.issparse(table):
             yield line(f"predict: {name}", "scikit-learn", *(fastest(each.predict, table) for each in forests))
 
 
@@ -126,13 +129,15 @@ def scaling(threads: int) -> str:
     forest = silvan.RandomForestClassifier(100, n_jobs=threads, random_state=0)
     rows.append(["100 trees on `tall`, time with one thread busy", f"{measure.serial_share(forest.fit, x, y):.1%}"])
 
-    found = []
+    found, counts = [], (50_000, 500_000, 5_000_000)
     with tempfile.TemporaryDirectory() as folder:
-        for count in (500_000, 5_000_000):
+        for count in counts:
             workloads.tall(count + table.test_rows).save_arrays(stem := Path(folder, "rows"))
-            found.append(measure.of_library("silvan", measure.Case(stem, "RandomForest", True, 10, threads, 2)))
-    growth = f"{found[1].fit / found[0].fit:.1f}x the time, {found[1].memory / found[0].memory:.1f}x the memory"
-    return report.table(["case", "result"], [*rows, ["10 trees on 5,000,000 rows against 500,000", growth]])
+            found.append(measure.of_library("silvan", measure.Case(stem, "RandomForest", True, 10, threads, 3)))
+    for (few, small), (many, large) in pairwise(zip(counts, found, strict=True)):
+        growth = f"{large.fit / small.fit:.1f}x the time, {large.memory / small.memory:.1f}x the memory"
+        rows.append([f"10 trees on {many:,} rows against {few:,}", growth])
+    return report.table(["case", "result"], rows)
 
 
 def main() -> None:

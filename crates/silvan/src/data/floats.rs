@@ -152,7 +152,8 @@ impl<'a> Strided<'a> {
 
     #[inline(always)]
     pub fn prefetch(self, index: usize) {
-        with_floats!(self.values, values => prefetch_line(values.as_ptr().wrapping_add(self.first + index * self.step)));
+        let at = self.first + index * self.step;
+        with_floats!(self.values, values => prefetch_line(values.as_ptr().wrapping_add(at)));
     }
 }
 

@@ -161,7 +161,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// This table with one value, or one level's code, throughout a column. The value must be one that the column can hold.
+    /// This table with one value, or one level's code, throughout a column. The column must be able to hold it.
     pub(crate) fn with_constant(&self, position: usize, value: f64) -> Table<'_> {
         let storage = match &self.storage {
             Storage::Rows(values) => with_floats!(values, values => {

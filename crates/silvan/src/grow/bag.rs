@@ -92,7 +92,9 @@ impl<'t> Bag<'t> {
         for feature in features.iter().map(|&feature| feature as usize) {
             let Some(levels) = training.levels(feature) else { continue };
             codes.resize(len + PADDING, 0);
-            dispatch!(training.job.level, simd => training.table.gather(simd, &[feature], &self.rows, 0..len, &mut codes, len + PADDING));
+            dispatch!(training.job.level, simd => {
+                training.table.gather(simd, &[feature], &self.rows, 0..len, &mut codes, len + PADDING);
+            });
             let (labels, key) = (&self.rows.labels()[..len], mix(key, feature as u64));
             let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
             self.orders.resize_with(training.table.missing.len(), || None);

@@ -77,14 +77,18 @@ proptest! {
     }
 
     #[test]
-    fn the_tuned_monotonic_search_gains_what_the_sweep_gains(recipe in recipes(700), algorithm in algorithms(), low in 0.0..0.5, high in 0.5..1.0) {
+    fn the_tuned_monotonic_search_gains_what_the_sweep_gains(
+        recipe in recipes(700), algorithm in algorithms(), low in 0.0..0.5, high in 0.5..1.0,
+    ) {
         let data = Recipe { classes: recipe.classes.min(2), levels: 0, rows: recipe.rows + 10, ..recipe }.dataset();
         let settings = exact(algorithm).monotonic(vec![Monotonic::Decreasing, Monotonic::Increasing, Monotonic::Free]);
         assert_matches_bounded_sweep(&data, &settings, [low, high]);
     }
 
     #[test]
-    fn the_tuned_poisson_search_gains_what_the_sweep_gains(recipe in recipes(700), algorithm in algorithms(), shape in 0..3) {
+    fn the_tuned_poisson_search_gains_what_the_sweep_gains(
+        recipe in recipes(700), algorithm in algorithms(), shape in 0..3,
+    ) {
         let data = Recipe { classes: 0, rows: recipe.rows + 10, ..recipe }.dataset();
         let values = data.targets()[0].as_values().unwrap();
         let reshape = |value: &f64| [(value / values[0]).floor(), (value * 6.0).exp(), value + 1e3][shape as usize];
@@ -111,7 +115,9 @@ proptest! {
 
     /// Best-first growth splits every node alone.
     #[test]
-    fn nodes_in_cohorts_split_as_they_do_alone(recipe in recipes(1500), algorithm in algorithms(), variant in 0..8usize, level in 0..4usize) {
+    fn nodes_in_cohorts_split_as_they_do_alone(
+        recipe in recipes(1500), algorithm in algorithms(), variant in 0..8usize, level in 0..4usize,
+    ) {
         let settings = Settings::new(algorithm).trees(1);
         let settings = match variant {
             0 | 1 if recipe.classes > 0 => settings.criterion(Criterion::Entropy).min_leaf(1 + variant),
@@ -214,7 +220,9 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn every_simd_level_and_thread_count_gives_one_model(recipe in recipes(1500), algorithm in algorithms(), variant in 0..6) {
+    fn every_simd_level_and_thread_count_gives_one_model(
+        recipe in recipes(1500), algorithm in algorithms(), variant in 0..6,
+    ) {
         let settings = Settings::new(algorithm).trees(if algorithm == Algorithm::Tree { 1 } else { 3 });
         let settings = match variant {
             0 if recipe.classes > 0 => settings.criterion(Criterion::Entropy),

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::cohort::{Across, Cohort};
-use super::gather::PackedColumn;
+use super::packed::PackedColumn;
 use super::rows::Rows;
 use super::vector::{lanes, look_up, splat};
 

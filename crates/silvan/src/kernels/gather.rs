@@ -1,4 +1,4 @@
-//! Stores each rank in the fewest bytes, by column and by row, and reads a node's ranks back.
+//! Keeps the ranks of a dense table by column and by row, and reads a node's ranks back.
 //!
 //! A rank is read as four bytes and masked, so that one loop serves every width.
 
@@ -12,11 +12,11 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::cohort::{Across, Cohort, SMALL};
-use super::memory::{Aligned, CACHE_LINE, prefetch, prefetch_bytes, prefetch_line, zeros};
+use super::memory::{Aligned, CACHE_LINE, prefetch, prefetch_bytes, prefetch_line};
+use super::packed::{PackedColumn, WORD};
 use super::rows::{Ids, Rows};
 use super::vector::{MOST_LANES, lanes};
 
-const WORD: usize = size_of::<u32>();
 const ROWS_PER_BLOCK: usize = 64;
 /// A node reads by row once it has so small a share of the rows that it would use little of a column's cache lines,
 /// and so few that its descendants find them in the cache.
@@ -34,56 +34,6 @@ const ROWS_AHEAD: usize = 32;
 /// The same for a column, where a node has too few of its rows for the hardware to see a stream.
 const CACHED_COLUMN: usize = 1 << 20;
 const CELLS_AHEAD: usize = 128;
-
-pub(crate) struct PackedColumn {
-    /// `width` bytes per row, and a word to spare.
-    bytes: Vec<u8>,
-    width: usize,
-    /// The bits of the greatest rank, and at least one.
-    pub bits: u32,
-}
-
-/// Calls `$function::<WIDTH>` for a width that is known only at run time.
-macro_rules! for_width {
-    ($width:expr, $function:ident $arguments:tt) => {
-        match $width {
-            1 => $function::<1> $arguments,
-            2 => $function::<2> $arguments,
-            3 => $function::<3> $arguments,
-            _ => $function::<4> $arguments,
-        }
-    };
-}
-
-impl PackedColumn {
-    pub fn new(ranks: &[u32]) -> Self {
-        fn pack<const WIDTH: usize>(ranks: &[u32], bytes: &mut [u8]) {
-            for (out, rank) in bytes.as_chunks_mut::<WIDTH>().0.iter_mut().zip(ranks) {
-                out.copy_from_slice(&rank.to_le_bytes()[..WIDTH]);
-            }
-        }
-        let bits = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() + 1;
-        let width = bits.div_ceil(8) as usize;
-        let mut bytes = zeros(ranks.len() * width + WORD);
-        for_width!(width, pack(ranks, &mut bytes));
-        Self { bytes, width, bits }
-    }
-
-    #[inline(always)]
-    pub fn mask(&self) -> i32 {
-        (1 << self.bits) - 1
-    }
-
-    /// Sets the bits of each word from `shift` on to the rank of a row, from `first_row` on.
-    pub fn merge_into(&self, words: &mut [i32], first_row: usize, shift: u32) {
-        fn merge<const WIDTH: usize>(bytes: &[u8], words: &mut [i32], shift: u32) {
-            for (word, rank) in words.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
-                *word |= rank.iter().rev().fold(0, |rank, &byte| rank << 8 | i32::from(byte)) << shift;
-            }
-        }
-        for_width!(self.width, merge(&self.bytes[first_row * self.width..], words, shift));
-    }
-}
 
 /// Where a feature's rank lies within a row.
 #[derive(Clone, Copy, Default)]
@@ -126,16 +76,10 @@ impl DenseRanks {
     }
 
     fn transposed(&self) -> Aligned<u8> {
-        fn spread<const WIDTH: usize>(column: &[u8], block: &mut [u8], offset: usize, stride: usize) {
-            for (row, rank) in block.chunks_exact_mut(stride).zip(column.as_chunks::<WIDTH>().0) {
-                row[offset..offset + WIDTH].copy_from_slice(rank);
-            }
-        }
         let (stride, mut by_row) = (self.stride, Aligned::zeros(self.rows * self.stride + WORD));
         by_row[..self.rows * stride].par_chunks_mut(ROWS_PER_BLOCK * stride).enumerate().for_each(|(index, block)| {
             for (field, column) in self.fields.iter().zip(&self.by_column) {
-                let ranks = &column.bytes[index * ROWS_PER_BLOCK * column.width..];
-                for_width!(column.width, spread(ranks, block, field.offset as usize, stride));
+                column.spread_into(block, index * ROWS_PER_BLOCK, field.offset as usize, stride);
             }
         });
         by_row

@@ -11,6 +11,7 @@ pub(crate) mod gain;
 pub(crate) mod gather;
 pub(crate) mod keys;
 pub(crate) mod memory;
+pub(crate) mod packed;
 pub(crate) mod rows;
 pub(crate) mod shap;
 pub(crate) mod sides;

@@ -29,7 +29,7 @@ fn sort_in_passes<const PASSES: usize>(words: &mut Vec<u64>, spare: &mut Vec<u64
     }
     let mut sums = [0; PASSES];
     for digit in 0..=mask {
-        (0..PASSES).for_each(|pass| sums[pass] += std::mem::replace(&mut counts[pass][digit], sums[pass]));
+        counts.iter_mut().zip(&mut sums).for_each(|(counts, sum)| *sum += std::mem::replace(&mut counts[digit], *sum));
     }
     for (pass, starts) in counts.iter_mut().enumerate() {
         let sorted = &mut spare[..];

@@ -13,7 +13,9 @@ proptest! {
     #![proptest_config(seeded(100))]
 
     #[test]
-    fn the_block_walk_ends_where_the_plain_walk_does(recipe in recipes(600), extra: bool, rows in prop_oneof![1..8usize, 1..600usize], gaps: bool) {
+    fn the_block_walk_ends_where_the_plain_walk_does(
+        recipe in recipes(600), extra: bool, rows in prop_oneof![1..8usize, 1..600usize], gaps: bool,
+    ) {
         let settings = Settings::new(if extra { Algorithm::ExtraTrees } else { Algorithm::Forest }).trees(11);
         let model = settings.fit(&recipe.dataset(), Run::new()).unwrap();
         // More values and levels than in training, so that some fall on thresholds and some are unseen.

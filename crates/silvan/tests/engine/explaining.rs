@@ -104,8 +104,9 @@ fn partial_dependence_takes_levels_and_sparse_tables() {
 
 #[test]
 fn partial_dependence_averages_over_all_parts_of_a_large_table() {
-    let cell =
-        |at: usize| if at % 4000 == 0 { (at / 4000 % 2) as f32 } else { f32::from(at % 4000 == 1 && at / 4000 < 150) };
+    let cell = |at: usize| {
+        if at.is_multiple_of(4000) { (at / 4000 % 2) as f32 } else { f32::from(at % 4000 == 1 && at / 4000 < 150) }
+    };
     let cells: Vec<f32> = (0..600 * 4000).map(cell).collect();
     let targets: Vec<f64> = cells.chunks(4000).map(|row| f64::from(10.0 * row[0] + 4.0 * row[1])).collect();
     let data = values(Table::from_rows(&cells, 4000).unwrap(), &targets);

@@ -10,8 +10,9 @@ use super::ranking::Ranker;
 use super::{Column, Float, Floats, Schema, Sparse, Storage, Table, with_floats};
 use crate::kernels::carried::CarriedRanks;
 use crate::kernels::cohort::{Across, Cohort};
-use crate::kernels::gather::{DenseRanks, PackedColumn};
+use crate::kernels::gather::DenseRanks;
 use crate::kernels::memory::{prefetch, zeros};
+use crate::kernels::packed::PackedColumn;
 use crate::kernels::rows::{Ids, Rows};
 use crate::run::{Job, share_out};
 use crate::{Error, Result};
@@ -28,8 +29,8 @@ const SMALL_TABLE: usize = 1 << 20;
 const ROWS_PER_LISTED_VALUE: usize = 8;
 
 pub(crate) struct RankedTable {
-    /// The distinct values of each numeric feature, by rank. A level's rank is its code. Values that are mostly distinct
-    /// may go unlisted, since they would take as much room as the table.
+    /// The distinct values of each numeric feature, by rank. A level's rank is its code. Values that are mostly
+    /// distinct may go unlisted, since they would take as much room as the table.
     pub values: Vec<Option<Floats<'static>>>,
     /// The least and the greatest value of each feature; they are infinite where it has no numbers.
     pub ranges: Vec<[f64; 2]>,

@@ -53,7 +53,9 @@ impl Sorter {
 /// Puts the keys in buckets, notes each row's place among them, and returns where the buckets end.
 fn deal<T: Float>(level: Level, values: &[T], scale: Scale, keys: &mut [u64], places: &mut [u32]) -> Vec<usize> {
     let (shift, mut slices) = (bits(scale.key(f64::NAN)).saturating_sub(SLICE_BITS), vec![0; 1 << SLICE_BITS]);
-    dispatch!(level, _ => places.iter_mut().zip(values).for_each(|(slice, &value)| *slice = (scale.key(value) >> shift) as u32));
+    dispatch!(level, _ => for (slice, &value) in places.iter_mut().zip(values) {
+        *slice = (scale.key(value) >> shift) as u32;
+    });
     places.iter().for_each(|&slice| slices[slice as usize] += 1);
     let (mut next, mut dealt, full) = (vec![0], 0, BUCKET_ROWS.max(values.len() / MOST_BUCKETS) as u32);
     for slice in &mut slices {
@@ -142,7 +144,7 @@ impl Block {
         let sorted_bits = dispatch!(level, _ => pair_up(keys, pairs));
         sort_by_high_half(pairs, &mut self.spare, sorted_bits);
         let index = |pair: u64| pair as u32 as usize;
-        // `next` is the rank after that of the `last` key. Keys are raised by one, so that none equals the first `last`.
+        // `next` is the rank after that of the `last` key. Keys are raised by one, so that zero can stand for none.
         let (pairs, ranks, mut at, mut next, mut last) = (&mut pairs[..], &mut ranks[..keys.len()], 0, first, 0);
         while let Some(&pair) = pairs.get(at) {
             let key = keys[index(pair)] + 1;

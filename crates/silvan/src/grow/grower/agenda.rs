@@ -13,12 +13,14 @@ const ALONE: usize = class_of(SMALL) + 1;
 
 pub(super) enum Next {
     Alone(Pending),
-    /// So many nodes; the spare lanes repeat the first.
-    Cohort([Pending; MOST_LANES], usize),
+    /// So many nodes of [`Agenda::cohort`].
+    Cohort(usize),
 }
 
 #[derive(Default)]
 pub(super) struct Agenda {
+    /// The last cohort. Its spare lanes repeat the first.
+    pub cohort: [Pending; MOST_LANES],
     /// A stack for each class of small nodes, and one for the nodes that are split alone.
     stacks: [Vec<Pending>; ALONE + 1],
     /// A bit for each class that fills a cohort.
@@ -61,11 +63,11 @@ impl Agenda {
             return self.stacks[ALONE].pop().map(Next::Alone).or_else(|| self.leftovers());
         }
         let stack = &mut self.stacks[class];
-        let (kept, mut nodes) = (stack.len() - self.lanes, [Pending::default(); MOST_LANES]);
-        nodes[..self.lanes].copy_from_slice(&stack[kept..]);
+        let kept = stack.len() - self.lanes;
+        self.cohort[..self.lanes].copy_from_slice(&stack[kept..]);
         stack.truncate(kept);
         self.full ^= u32::from(kept < self.lanes) << class;
-        Some(Next::Cohort(nodes, self.lanes))
+        Some(Next::Cohort(self.lanes))
     }
 
     /// The largest nodes that still wait, unless they are too few to pay for a cohort.
@@ -76,9 +78,9 @@ impl Agenda {
         if count < (3 + largest / 2).min(self.lanes) {
             return self.stacks[largest].pop().map(Next::Alone);
         }
-        let mut nodes = [*self.stacks[largest].last()?; MOST_LANES];
+        self.cohort = [*self.stacks[largest].last()?; MOST_LANES];
         let waiting = self.stacks.iter_mut().rev().flat_map(|stack| std::iter::from_fn(|| stack.pop()));
-        nodes[..count].iter_mut().zip(waiting).for_each(|(lane, node)| *lane = node);
-        Some(Next::Cohort(nodes, count))
+        self.cohort[..count].iter_mut().zip(waiting).for_each(|(lane, node)| *lane = node);
+        Some(Next::Cohort(count))
     }
 }

@@ -1,33 +1,31 @@
-//! Grows one tree after another, depth first or best first. Nothing recurses.
+//! Grows one tree after another. These are the steps that every order of growth shares. Nothing recurses.
 
 mod agenda;
+mod best_first;
+mod depth_first;
+mod multiway;
 mod subtrees;
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
 
 use super::bag::Bag;
 use super::draft::{Draft, DraftRule, DraftSplit};
 use super::finish::finish;
 use super::pruning::{too_costly, too_unsure};
-use super::splitter::{Basis, Choice, CohortSplitter, Splitter};
+use super::splitter::{Basis, Choice, Splitter};
 use super::subsets::level_split;
 use super::tally::Tallies;
 use super::training::Training;
 use super::weights::Weighting;
 
-use crate::kernels::cohort::Cohort;
 use crate::kernels::sides::Parted;
-use crate::kernels::vector::{MOST_LANES, lanes, set_bits};
 use crate::model::Tree;
 use crate::sample::{FeatureDraws, Purpose, mix};
 use crate::{Base, Monotonic, Result};
-use agenda::{Agenda, Next};
+use agenda::Agenda;
 
 /// A gain this close to a limit, relative to it, counts as reaching it.
 const ROUNDING: f64 = 1e-12;
@@ -125,111 +123,6 @@ impl<'t> Grower<'t> {
         }
     }
 
-    #[simd]
-    fn grow_depth_first<S: Simd>(&mut self, simd: S, root: Pending, spared: usize) -> Vec<Pending> {
-        let has_cohorts = self.bag.training.suits_cohorts() && self.bag.real_weights().is_none() && spared == 0;
-        let (mut cohorts, mut left) = (None, Vec::new());
-        self.agenda.restart(root, if has_cohorts { lanes::<S>() } else { 0 });
-        while let Some(next) = self.agenda.next() {
-            match next {
-                Next::Alone(parent) if self.draft.rows(parent.node).len() <= spared => left.push(parent),
-                Next::Alone(parent) => {
-                    let Some(proposal) = self.propose(simd, parent) else { continue };
-                    self.settle(&proposal);
-                }
-                Next::Cohort(parents, count) => {
-                    let splitter = cohorts.get_or_insert_with(|| CohortSplitter::new(simd, &self.splitter));
-                    self.split_cohort(simd, splitter, &parents, count);
-                }
-            }
-        }
-        left
-    }
-
-    #[simd]
-    fn split_cohort<S: Simd>(
-        &mut self,
-        simd: S,
-        splitter: &mut CohortSplitter<S>,
-        parents: &[Pending; MOST_LANES],
-        count: usize,
-    ) {
-        let cohort = Cohort::new(simd, |lane| self.draft.rows(parents[lane].node));
-        let divisions =
-            splitter.choose(simd, &self.splitter, &self.bag, &cohort, std::array::from_fn(|lane| parents[lane].key));
-        let real = |lanes: u64| set_bits(lanes & ((1 << count) - 1));
-        real(divisions.alone).for_each(|lane| self.agenda.add_alone(parents[lane]));
-        for lane in real(divisions.split) {
-            let (parent, (choice, sides, parted)) = (parents[lane], divisions.of(lane, &self.bag));
-            let ids = self
-                .bag
-                .is_unlisted(choice.feature)
-                .then(|| divisions.beside(lane, &self.bag.rows.ids()[self.draft.rows(parent.node)]));
-            self.bag.rows.arrange(simd, self.draft.rows(parent.node), sides);
-            let proposal = self.proposal(parent, choice, parted, ids);
-            self.settle(&proposal);
-        }
-    }
-
-    /// Accepts a split if it is worth it, and puts its children on the agenda.
-    #[inline(always)]
-    fn settle(&mut self, proposal: &Proposal) {
-        if self.bag.training.plan.weighs_gains() && self.worth(&{ proposal.borders }).is_none() {
-            return;
-        }
-        let first_child = self.accept(proposal);
-        let [start, middle, end] = proposal.borders;
-        for (side, rows) in [(1, middle..end), (0, start..middle)] {
-            let child = proposal.parent.child(first_child, side);
-            self.agenda.add_if(self.may_split_rows(child, rows.clone()), child, rows.end - rows.start);
-        }
-    }
-
-    #[simd]
-    fn grow_best_first<S: Simd>(&mut self, simd: S, root: Pending, max_leaves: usize) {
-        let (mut proposals, mut queue, mut fresh) = (Vec::new(), BinaryHeap::new(), vec![root]);
-        for _ in 1..max_leaves {
-            for parent in fresh.drain(..) {
-                let Some(proposal) = self.propose(simd, parent) else { continue };
-                // The bits of floats that are not negative sort like the floats.
-                queue
-                    .extend(self.worth(&proposal.borders).map(|fall| (fall.abs().to_bits(), Reverse(proposals.len()))));
-                proposals.push(proposal);
-            }
-            let Some((_, Reverse(best))) = queue.pop() else { return };
-            let (parent, first_child) = (proposals[best].parent, self.accept(&proposals[best]));
-            fresh.extend((0..2).map(|side| parent.child(first_child, side)).filter(|&child| self.may_split(child)));
-        }
-    }
-
-    #[simd]
-    fn grow_multiway<S: Simd>(&mut self, simd: S, root: Pending, spared: usize) -> Vec<Pending> {
-        let (training, mut pending, mut left) = (self.bag.training, vec![root], Vec::new());
-        while let Some(parent) = pending.pop().filter(|_| training.job.check().is_ok()) {
-            let rows = self.draft.rows(parent.node);
-            if rows.len() <= spared {
-                left.push(parent);
-                continue;
-            }
-            let Some(choice) = self.splitter.choose_by_information(simd, &mut self.bag, rows, parent.key) else {
-                continue;
-            };
-            let proposal = if let Basis::Levels = choice.basis {
-                self.divide_by_level(parent, choice.feature)
-            } else {
-                let Proposal { split, borders, .. } = self.divide(simd, parent, choice);
-                Proposal { parent, split, borders: borders.to_vec() }
-            };
-            if !training.plan.weighs_gains() || self.worth(&proposal.borders).is_some() {
-                let (first_child, sides) = (self.accept(&proposal), 0..proposal.borders.len() as u32 - 1);
-                pending.extend(
-                    sides.rev().map(|side| parent.child(first_child, side)).filter(|&child| self.may_split(child)),
-                );
-            }
-        }
-        left
-    }
-
     #[inline(always)]
     fn may_split(&self, pending: Pending) -> bool {
         self.may_split_rows(pending, self.draft.rows(pending.node))
@@ -273,19 +166,6 @@ impl<'t> Grower<'t> {
         };
         let gaps_left = (parted.highest == missing).then_some(cut.gaps_left);
         let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left };
-        Proposal { parent, split, borders }
-    }
-
-    fn divide_by_level(&mut self, parent: Pending, feature: usize) -> Proposal<Vec<usize>> {
-        let (rows, codes) = (self.draft.rows(parent.node), self.splitter.ranks());
-        let (mut order, mut borders) = ((0..rows.len()).collect::<Vec<_>>(), vec![rows.start]);
-        order.sort_by_key(|&row| codes[row]);
-        for level in order.chunk_by(|&a, &b| codes[a] == codes[b]) {
-            borders.push(borders[borders.len() - 1] + level.len());
-        }
-        self.bag.rows.reorder(rows, &order);
-        let rule = DraftRule::Levels(self.route_levels(feature, &borders));
-        let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left: None };
         Proposal { parent, split, borders }
     }
 

@@ -12,7 +12,7 @@ use crate::kernels::memory::Aligned;
 use crate::kernels::sums::{Counter, RunningSum};
 use crate::kernels::vector::{indices, lanes, load, splat, steps, store};
 
-/// Rows take turns at so many copies of a small histogram, so that a run of them in one bin need not wait for each other.
+/// Rows take turns at so many copies of a small histogram, so that those in one bin need not wait for each other.
 const COPIES: usize = 4;
 
 /// A row of bins for each plane of each feature in hand. All are zero again once they are read.

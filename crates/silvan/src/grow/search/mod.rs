@@ -12,6 +12,7 @@ mod limits;
 mod medians;
 mod node_sums;
 mod offers;
+mod planes;
 mod random;
 mod rounding;
 mod sweep;

@@ -62,7 +62,8 @@ impl DrawnCut {
         with_floats!(listed(bag, self.feature), values => {
             self.threshold = draw_between(values[low as usize], values[top as usize], self.feature, key);
             if ranks.len() <= MOST_LOOKED_UP {
-                (self.rank, self.open) = (greatest_not_above(values, self.threshold, ranks.iter().copied(), [low, top]), 0);
+                self.rank = greatest_not_above(values, self.threshold, ranks.iter().copied(), [low, top]);
+                self.open = 0;
             }
         });
     }
@@ -102,7 +103,8 @@ impl DrawnCut {
             let (feature, [low, top]) = (features[lane] as usize, [low[lane], top[lane]]);
             with_floats!(listed(bag, feature), values => {
                 thresholds[lane] = draw_between(values[low as usize], values[top as usize], feature, keys[lane]);
-                cuts[lane] = greatest_not_above(values, thresholds[lane], ranks.iter().map(|ranks| ranks[lane]), [low, top]);
+                let own = ranks.iter().map(|ranks| ranks[lane]);
+                cuts[lane] = greatest_not_above(values, thresholds[lane], own, [low, top]);
             });
         }
         for ranks in ranks {

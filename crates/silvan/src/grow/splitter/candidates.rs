@@ -71,8 +71,8 @@ impl Candidates {
         !self.is_sifted || self.stored_in[feature] == self.sifted
     }
 
-    /// Draws until a batch holds features that are worth reading, and returns their number, or `None` at the end. A constant feature
-    /// uses up a draw, as in scikit-learn, but the draws go on until one varies.
+    /// Draws until a batch holds features that are worth reading, and returns their number, or `None` at the end.
+    /// A constant feature uses up a draw, as in scikit-learn, but the draws go on until one varies.
     #[inline(always)]
     pub fn next_batch(&mut self, node: &Range<usize>, most: usize, any_varies: bool) -> Option<usize> {
         loop {

@@ -60,8 +60,8 @@ pub(crate) struct WalkTree {
 }
 
 impl WalkTree {
-    /// Takes each leaf's place and answer, their weights, and each split's place and step, in preorder. Returns `None` if the tree does not fit
-    /// 8-byte nodes.
+    /// Takes each leaf's place and answer, their weights, and each split's place and step, in preorder. Returns `None`
+    /// if the tree does not fit 8-byte nodes.
     pub fn new(
         len: usize,
         features: usize,

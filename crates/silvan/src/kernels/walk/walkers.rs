@@ -94,8 +94,8 @@ impl Walkers {
 /// whose slots lie `SLOT_STEP` apart.
 #[inline(always)]
 unsafe fn step<const SLOT_STEP: usize>(nodes: &[Node], at: usize, row: *const u32, mask: u32, bits: u32) -> usize {
-    // SAFETY: `WalkTree::new` checked that a slot names a feature. `mask` keeps its second-key bit only if rows have second
-    // keys. A key is at most `HIGHEST_KEY`, so a leaf stays put, and the result is a node again.
+    // SAFETY: `WalkTree::new` checked that a slot names a feature. `mask` keeps its second-key bit only if rows
+    // have second keys. A key is at most `HIGHEST_KEY`, so a leaf stays put, and the result is a node again.
     let (node, key) = unsafe {
         let node = nodes.get_unchecked(at);
         (node, *row.add((node.link & mask) as usize * SLOT_STEP))

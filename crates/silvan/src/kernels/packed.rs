@@ -1,0 +1,65 @@
+//! One column of ranks, each in the fewest bytes.
+
+use super::memory::zeros;
+
+pub(super) const WORD: usize = size_of::<u32>();
+
+pub(crate) struct PackedColumn {
+    /// `width` bytes per row, and a word to spare.
+    pub(super) bytes: Vec<u8>,
+    pub(super) width: usize,
+    /// The bits of the greatest rank, and at least one.
+    pub bits: u32,
+}
+
+/// Calls `$function::<WIDTH>` for a width that is known only at run time.
+macro_rules! for_width {
+    ($width:expr, $function:ident $arguments:tt) => {
+        match $width {
+            1 => $function::<1> $arguments,
+            2 => $function::<2> $arguments,
+            3 => $function::<3> $arguments,
+            _ => $function::<4> $arguments,
+        }
+    };
+}
+
+impl PackedColumn {
+    pub fn new(ranks: &[u32]) -> Self {
+        fn pack<const WIDTH: usize>(ranks: &[u32], bytes: &mut [u8]) {
+            for (out, rank) in bytes.as_chunks_mut::<WIDTH>().0.iter_mut().zip(ranks) {
+                out.copy_from_slice(&rank.to_le_bytes()[..WIDTH]);
+            }
+        }
+        let bits = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() + 1;
+        let width = bits.div_ceil(8) as usize;
+        let mut bytes = zeros(ranks.len() * width + WORD);
+        for_width!(width, pack(ranks, &mut bytes));
+        Self { bytes, width, bits }
+    }
+
+    #[inline(always)]
+    pub fn mask(&self) -> i32 {
+        (1 << self.bits) - 1
+    }
+
+    /// Sets the bits of each word from `shift` on to the rank of a row, from `first_row` on.
+    pub fn merge_into(&self, words: &mut [i32], first_row: usize, shift: u32) {
+        fn merge<const WIDTH: usize>(bytes: &[u8], words: &mut [i32], shift: u32) {
+            for (word, rank) in words.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
+                *word |= rank.iter().rev().fold(0, |rank, &byte| rank << 8 | i32::from(byte)) << shift;
+            }
+        }
+        for_width!(self.width, merge(&self.bytes[first_row * self.width..], words, shift));
+    }
+
+    /// Copies ranks, from `first_row` on, to an `offset` in each of some rows of bytes.
+    pub fn spread_into(&self, rows: &mut [u8], first_row: usize, offset: usize, stride: usize) {
+        fn spread<const WIDTH: usize>(column: &[u8], block: &mut [u8], offset: usize, stride: usize) {
+            for (row, rank) in block.chunks_exact_mut(stride).zip(column.as_chunks::<WIDTH>().0) {
+                row[offset..offset + WIDTH].copy_from_slice(rank);
+            }
+        }
+        for_width!(self.width, spread(&self.bytes[first_row * self.width..], rows, offset, stride));
+    }
+}
