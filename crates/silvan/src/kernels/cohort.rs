@@ -83,11 +83,11 @@ impl<S: Simd> Cohort<S> {
     }
 }
 
-/// For each row, the sum of the values of the rows whose rank is above its own. Both go on to a whole group of four.
+/// For each of `count` cuts, and on to a whole group of four, the sum of the values of the rows whose rank is above it.
 #[inline(always)]
-pub(crate) fn sums_above<S: Simd>(ranks: &Across<S>, values: &[S::i32s], sums: &mut Across<S>) {
-    let (zero, groups) = (splat(ranks[0].token(), 0), values.len().div_ceil(4));
-    for (cuts, out) in ranks.as_chunks::<4>().0.iter().zip(sums.as_chunks_mut::<4>().0).take(groups) {
+pub(crate) fn sums_above<S: Simd>(ranks: &Across<S>, values: &[S::i32s], (cuts, count): (&Across<S>, usize), sums: &mut Across<S>) {
+    let (zero, groups) = (splat(ranks[0].token(), 0), count.div_ceil(4));
+    for (cuts, out) in cuts.as_chunks::<4>().0.iter().zip(sums.as_chunks_mut::<4>().0).take(groups) {
         let mut sums = [zero; 4];
         for (rank, &value) in ranks.iter().zip(values) {
             for (sum, &cut) in sums.iter_mut().zip(cuts) {
@@ -96,6 +96,20 @@ pub(crate) fn sums_above<S: Simd>(ranks: &Across<S>, values: &[S::i32s], sums: &
         }
         *out = sums;
     }
+}
+
+/// The sum over the classes of their squared weight up to a cut. Rows are grouped by class.
+#[inline(always)]
+pub(crate) fn squares_up_to<S: Simd>(ranks: &Across<S>, classes: &Across<S>, weights: &[S::i32s], cut: S::i32s) -> S::i32s {
+    let zero = splat(cut.token(), 0);
+    let (mut squares, mut kin, mut class) = (zero, zero, classes[0]);
+    for (row, &weight) in weights.iter().enumerate().take(SMALL) {
+        let before = classes[row].simd_eq(class).select(kin, zero);
+        let weight = ranks[row].simd_gt(cut).select(zero, weight);
+        (kin, class) = (before + weight, classes[row]);
+        squares += weight * (before + kin);
+    }
+    squares
 }
 
 /// For each row, the weight of the rows of its own class that precede it, by rank and then by place.
@@ -131,13 +145,17 @@ mod tests {
             cohort.tidy(out, |values| values);
         }
         let len = cohort.longest();
-        sums_above::<S>(&ranks, &weights[..len], &mut sums);
+        sums_above::<S>(&ranks, &weights[..len], (&ranks, len), &mut sums);
         kin_before::<S>(&ranks, &classes, &weights[..len], &mut kin);
         for (lane, row) in (0..lanes::<S>()).flat_map(|lane| (0..len).map(move |row| (lane, row))) {
             let cell =
                 |offset: usize, row: usize| cells[offset + nodes[lane].0 + row * usize::from(row < nodes[lane].1)];
             let sum = |keep: &dyn Fn(usize) -> bool| (0..len).filter(|&i| keep(i)).map(|i| cell(50, i)).sum::<i32>();
             assert_eq!(ranks[row][lane], cell(0, row));
+            let rows = Vec::from_iter(0..len);
+            let runs = rows.chunk_by(|&a, &b| cell(7, a) == cell(7, b));
+            let squares = runs.map(|run| sum(&|i| run.contains(&i) && cell(0, i) <= cell(0, row)).pow(2)).sum::<i32>();
+            assert_eq!(squares_up_to::<S>(&ranks, &classes, &weights[..len], ranks[row])[lane], squares);
             assert_eq!(sums[row][lane], sum(&|i| cell(0, i) > cell(0, row)));
             assert_eq!(kin[row][lane], sum(&|i| cell(7, i) == cell(7, row) && (cell(0, i), i) < (cell(0, row), row)));
         }

@@ -1,4 +1,4 @@
-//! The search of a cohort: every row's rank is tried as a cut, in all nodes at once.
+//! The search of a cohort: every row's rank, or every rank of a narrow range, is tried as a cut in all nodes at once.
 //!
 //! Its scores are, bit for bit, those that each node gets alone, so it does not matter which nodes meet in a cohort.
 
@@ -6,12 +6,13 @@ use fearless_simd::prelude::*;
 
 use super::node_sums::{EXACT_WEIGHT, FEWEST_LABEL_BITS, NodeSums, PACKED_WEIGHT_BITS};
 use crate::grow::bag::Bag;
-use crate::kernels::cohort::{Across, Cohort, SMALL, kin_before, sums_above};
+use crate::kernels::cohort::{Across, Cohort, SMALL, kin_before, squares_up_to, sums_above};
 use crate::kernels::gain::{BLOCKED, Best, Impurity, gini_of_moments, score_words};
 use crate::kernels::vector::{bit_lengths, splat};
 
 /// The bits of a node's weight where it has more than two classes. Two sums of squared weights share its word.
 const MIXED_WEIGHT_BITS: u32 = 6;
+const SQUARES_SHIFT: u32 = 3 * MIXED_WEIGHT_BITS;
 
 pub(crate) struct CohortSums<S: Simd> {
     impurity: Impurity,
@@ -26,6 +27,7 @@ pub(crate) struct CohortSums<S: Simd> {
     words: Across<S>,
     total: S::i32s,
     ranked_words: Across<S>,
+    cuts: Across<S>,
     /// The sums to the right of each cut, and then its score.
     right: Across<S>,
     /// One for each row, where leaves have a least size, and their sums.
@@ -37,8 +39,8 @@ pub(crate) struct CohortSums<S: Simd> {
 impl<S: Simd> CohortSums<S> {
     #[inline(always)]
     pub fn new(simd: S, alone: &NodeSums) -> Self {
-        let (total, [counts, labels, words, ranked_words, right, ones, right_rows]) =
-            (splat(simd, 0), [[splat(simd, 0); SMALL]; 7]);
+        let (total, [counts, labels, words, ranked_words, cuts, right, ones, right_rows]) =
+            (splat(simd, 0), [[splat(simd, 0); SMALL]; 8]);
         let NodeSums { impurity, min_leaf, .. } = *alone;
         Self {
             impurity,
@@ -53,6 +55,7 @@ impl<S: Simd> CohortSums<S> {
             words,
             total,
             ranked_words,
+            cuts,
             right,
         }
     }
@@ -124,12 +127,27 @@ impl<S: Simd> CohortSums<S> {
     pub fn search(&mut self, simd: S, ranks: &Across<S>) -> Best<S> {
         let (len, bits, blocked) = (self.len.min(SMALL), self.weight_bits(), S::f32s::splat(simd, BLOCKED));
         let mut best = Best::<S>::new(blocked, splat(simd, i32::MAX));
-        if self.min_leaf > 1 {
-            sums_above::<S>(ranks, &self.ones[..len], &mut self.right_rows);
+        let listed = self.list_cuts(ranks);
+        let ranks_words = self.is_mixed && listed.is_none();
+        if ranks_words {
+            self.rank_words(ranks);
         }
-        let total = if self.is_mixed { self.rank_words(ranks) } else { self.total };
-        sums_above::<S>(ranks, &(if self.is_mixed { &self.ranked_words } else { &self.words })[..len], &mut self.right);
-        for (row, &cut) in ranks[..len].iter().enumerate() {
+        let (cuts, count) = listed.map_or((ranks, len), |count| (&self.cuts, count));
+        if self.min_leaf > 1 {
+            sums_above::<S>(ranks, &self.ones[..len], (cuts, count), &mut self.right_rows);
+        }
+        let (words, mut total) = (if ranks_words { &self.ranked_words } else { &self.words }, self.total);
+        sums_above::<S>(ranks, &words[..len], (cuts, count), &mut self.right);
+        if self.is_mixed {
+            // Over all rows, the squares equal the products.
+            let squares = total >> MIXED_WEIGHT_BITS;
+            total += squares << SQUARES_SHIFT;
+            for cut in 0..listed.unwrap_or(0) {
+                let left = squares_up_to::<S>(ranks, &self.labels, &self.counts[..len], cuts[cut]);
+                self.right[cut] += (squares - left) << SQUARES_SHIFT;
+            }
+        }
+        for (row, &cut) in cuts[..count].iter().enumerate() {
             let (right, right_rows) = (self.right[row], self.right_rows[row]);
             let scores = match self.impurity {
                 _ if self.is_mixed => gini_of_moments::<S>(total - right, total, MIXED_WEIGHT_BITS),
@@ -145,22 +163,36 @@ impl<S: Simd> CohortSums<S> {
             best.scores = best.scores.max(self.right[row].bitcast::<S::f32s>());
         }
         // In a pass of their own, the comparisons do not wait for each other.
-        for (row, &cut) in ranks[..len].iter().enumerate() {
+        for (row, &cut) in cuts[..count].iter().enumerate() {
             let is_best = self.right[row].simd_eq(best.scores.bitcast::<S::i32s>());
             best.cuts = best.cuts.min(is_best.select(cut, splat(simd, i32::MAX)));
         }
         best
     }
 
-    /// Adds to each word how much its row raises the squared weight of its class, and returns their total.
+    /// Lists every rank from each node's lowest on, and returns how many, if they are few beside the rows.
     #[inline(always)]
-    fn rank_words(&mut self, ranks: &Across<S>) -> S::i32s {
+    fn list_cuts(&mut self, ranks: &Across<S>) -> Option<usize> {
+        let (mut low, mut high) = (ranks[0].cast_unsigned(), ranks[0]);
+        for ranks in &ranks[..self.len.min(SMALL)] {
+            (low, high) = (low.min(ranks.cast_unsigned()), high.max(*ranks));
+        }
+        let count = (high - low.cast_signed()).reduce_max().max(0) as usize;
+        let is_few = if self.is_mixed { count < 2 * self.len / 3 } else { count < self.len };
+        for cut in 0..if is_few { count } else { 0 } {
+            self.cuts[cut] = low.cast_signed() + cut as i32;
+        }
+        is_few.then_some(count)
+    }
+
+    /// Adds to each word how much its row raises the squared weight of its class.
+    #[inline(always)]
+    fn rank_words(&mut self, ranks: &Across<S>) {
         let (len, Self { counts, labels, words, ranked_words, .. }) = (self.len.min(SMALL), &mut *self);
         kin_before::<S>(ranks, labels, &counts[..len], ranked_words);
         for row in 0..len {
             let rise = (ranked_words[row] + ranked_words[row] + counts[row]) * counts[row];
-            ranked_words[row] = words[row] + (rise << (3 * MIXED_WEIGHT_BITS));
+            ranked_words[row] = words[row] + (rise << SQUARES_SHIFT);
         }
-        self.total + (self.total >> MIXED_WEIGHT_BITS << (3 * MIXED_WEIGHT_BITS))
     }
 }
