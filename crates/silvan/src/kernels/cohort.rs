@@ -85,7 +85,12 @@ impl<S: Simd> Cohort<S> {
 
 /// For each of `count` cuts, and on to a whole group of four, the sum of the values of the rows whose rank is above it.
 #[inline(always)]
-pub(crate) fn sums_above<S: Simd>(ranks: &Across<S>, values: &[S::i32s], (cuts, count): (&Across<S>, usize), sums: &mut Across<S>) {
+pub(crate) fn sums_above<S: Simd>(
+    ranks: &Across<S>,
+    values: &[S::i32s],
+    (cuts, count): (&Across<S>, usize),
+    sums: &mut Across<S>,
+) {
     let (zero, groups) = (splat(ranks[0].token(), 0), count.div_ceil(4));
     for (cuts, out) in cuts.as_chunks::<4>().0.iter().zip(sums.as_chunks_mut::<4>().0).take(groups) {
         let mut sums = [zero; 4];
@@ -100,7 +105,12 @@ pub(crate) fn sums_above<S: Simd>(ranks: &Across<S>, values: &[S::i32s], (cuts, 
 
 /// The sum over the classes of their squared weight up to a cut. Rows are grouped by class.
 #[inline(always)]
-pub(crate) fn squares_up_to<S: Simd>(ranks: &Across<S>, classes: &Across<S>, weights: &[S::i32s], cut: S::i32s) -> S::i32s {
+pub(crate) fn squares_up_to<S: Simd>(
+    ranks: &Across<S>,
+    classes: &Across<S>,
+    weights: &[S::i32s],
+    cut: S::i32s,
+) -> S::i32s {
     let zero = splat(cut.token(), 0);
     let (mut squares, mut kin, mut class) = (zero, zero, classes[0]);
     for (row, &weight) in weights.iter().enumerate().take(SMALL) {

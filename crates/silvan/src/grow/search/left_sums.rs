@@ -58,8 +58,10 @@ impl LeftSums {
     /// Whether the bins are so few that [`Self::sum_directly`] beats a histogram.
     #[inline(always)]
     pub(super) fn sums_directly<S: Simd>(sums: &NodeSums, binning: &Binning) -> bool {
+        // The fewer the bins, the more the rows of a histogram wait for each other.
+        let long = LONG_PLANE.min(binning.count.saturating_mul(binning.count) / 2);
         // The classes of a condensed node lie in no order.
-        let are_long = (sums.len >= LONG_PLANE * sums.runs && sums.len == sums.node_len) || sums.runs == 0;
+        let are_long = (sums.len >= long * sums.runs && sums.len == sums.node_len) || sums.runs == 0;
         (binning.count <= lanes::<S>()) & binning.bins.first_key().is_some() & are_long & (sums.form != Form::Wide)
     }
 
@@ -70,7 +72,9 @@ impl LeftSums {
         for (plane, cells) in sums.planes.iter().zip(self.cells.chunks_exact_mut(lanes::<S>())) {
             let (keys, values, len) = (&keys[plane.rows.start..], &sums.narrow[plane.start..], plane.rows.len());
             let mut left = splat(simd, plane.total);
-            if count <= FEW_BINS || (count <= lanes::<S>() * 5 / 8 && len >= ROWS_PER_PASS * count) {
+            if (count <= FEW_BINS && (sums.runs == 0 || sums.len >= ROWS_PER_PASS * sums.runs))
+                || (count <= lanes::<S>() * 5 / 8 && len >= ROWS_PER_PASS * count)
+            {
                 for bin in 0..count as i32 - 1 {
                     let sum = sum_up_to(simd, keys, values, len, first + bin);
                     left = indices(simd, 0).simd_eq(bin).select(splat(simd, sum), left);

@@ -35,15 +35,17 @@ impl Crown {
         let (mut splits, mut exits) = (Vec::<(Node, u32)>::new(), Vec::with_capacity(MOST_EXITS));
         splits.reserve_exact((nodes.len() / 2).min(MOST_EXITS - 1));
         exits.push(Exit { place: 0, leaves, weight: sum(leaves) });
+        let mut urges = [0; MOST_EXITS];
+        urges[0] = exits[0].urge();
         while exits.len() < MOST_EXITS {
-            // The bits of floats that are not negative sort like the floats.
-            let open = exits.iter().enumerate().filter(|(_, exit)| exit.leaves.len() > 1);
-            let Some((index, &busiest)) = open.max_by_key(|(_, exit)| exit.weight.to_bits()) else { break };
+            let Some(index) = busiest(&urges) else { break };
+            let busiest = exits[index];
             let doubled = |mask: u32| mask & ((2 << index) - 1) | mask >> index << index << 1;
             splits.iter_mut().for_each(|(_, left)| *left = doubled(*left));
             splits.push((nodes[busiest.place], 1 << index));
             let [left, right] = busiest.children(nodes, bits);
-            exits[index] = right;
+            urges.copy_within(index..exits.len(), index + 1);
+            (exits[index], urges[index], urges[index + 1]) = (right, left.urge(), right.urge());
             exits.insert(index, left);
         }
         Self { splits, exits: std::array::from_fn(|index| exits.get(index).map_or(0, |exit| exit.place as u32)) }
@@ -73,6 +75,12 @@ impl Crown {
 }
 
 impl Exit<'_> {
+    /// It rises with the weight, is zero for a leaf, and leaves its low bits to an index.
+    fn urge(self) -> u32 {
+        // The bits of floats that are not negative sort like the floats.
+        if self.leaves.len() > 1 { (((self.weight as f32).to_bits() >> 6) + 1) * MOST_EXITS as u32 } else { 0 }
+    }
+
     /// Splits are numbered in preorder, so each child's leaves lie together. A child that is a leaf comes first.
     fn children(self, nodes: &[Node], bits: u32) -> [Self; 2] {
         let first_child = |place: usize| (nodes[place].link >> bits) as usize;
@@ -89,6 +97,11 @@ impl Exit<'_> {
         let first = Self { place: first, leaves: front, weight };
         if first.place == left { [first, other] } else { [other, first] }
     }
+}
+
+fn busiest(urges: &[u32; MOST_EXITS]) -> Option<usize> {
+    let greatest = (0..).zip(urges).fold(0, |greatest, (index, urge)| greatest.max(urge | index)) as usize;
+    (greatest >= MOST_EXITS).then_some(greatest % MOST_EXITS)
 }
 
 fn sum(weights: &[f64]) -> f64 {
