@@ -9,6 +9,8 @@ const fn class_of(rows: usize) -> usize {
     ((((rows - 1) as f32).to_bits() - 1f32.to_bits()) >> 22) as usize
 }
 
+/// Fewer of the smallest nodes are split sooner alone. Larger ones need to be more.
+const FEWEST_IN_COHORT: usize = 5;
 const ALONE: usize = class_of(SMALL) + 1;
 
 pub(super) enum Next {
@@ -75,7 +77,7 @@ impl Agenda {
     fn leftovers(&mut self) -> Option<Next> {
         let largest = self.stacks.iter().rposition(|stack| !stack.is_empty())?;
         let count = self.stacks.iter().map(Vec::len).sum::<usize>().min(self.lanes);
-        if count < (3 + largest / 2).min(self.lanes) {
+        if count < (FEWEST_IN_COHORT + largest / 2).min(self.lanes) {
             return self.stacks[largest].pop().map(Next::Alone);
         }
         self.cohort = [*self.stacks[largest].last()?; MOST_LANES];

@@ -113,7 +113,7 @@ impl<S: Simd> CohortSplitter<S> {
             self.compete(simd, bag, cohort, late);
         }
         let unsettled = waiting & S::mask32s::splat(simd, most < pool.len());
-        self.divisions(bag, cohort, fits & self.best.scores.simd_gt(BLOCKED), !fits | unsettled)
+        self.divisions(bag, cohort, fits & !waiting & self.best.scores.simd_gt(BLOCKED), !fits | unsettled)
     }
 
     /// Makes each node's next feature its trial, and tells where that varies. Only the `wanted` nodes need be right.
