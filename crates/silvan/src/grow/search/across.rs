@@ -142,9 +142,9 @@ impl<S: Simd> CohortSums<S> {
             // Over all rows, the squares equal the products.
             let squares = total >> MIXED_WEIGHT_BITS;
             total += squares << SQUARES_SHIFT;
-            for cut in 0..listed.unwrap_or(0) {
-                let left = squares_up_to::<S>(ranks, &self.labels, &self.counts[..len], cuts[cut]);
-                self.right[cut] += (squares - left) << SQUARES_SHIFT;
+            for (index, &cut) in cuts[..listed.unwrap_or(0)].iter().enumerate() {
+                let left = squares_up_to::<S>(ranks, &self.labels, &self.counts[..len], cut);
+                self.right[index] += (squares - left) << SQUARES_SHIFT;
             }
         }
         for (row, &cut) in cuts[..count].iter().enumerate() {
