@@ -205,6 +205,19 @@ fn several_outputs_gain_what_the_sweep_gains() {
 }
 
 #[test]
+fn a_least_leaf_weight_holds_for_whole_weights_of_every_size() {
+    for (rows, classes, most) in
+        [(60, 0, 3), (60, 0, 9000), (60, 2, 9000), (9000, 0, 3), (9000, 0, 50_000), (9000, 3, 900)]
+    {
+        let data = Recipe { rows, classes, weighted: false, gaps: true, levels: 0, distinct: 90, seed: 1 }.dataset();
+        let weights = Vec::from_iter((0..rows).map(|row| (1 + row * 7919 % most) as f64));
+        let (least, data) = (0.05 * weights.iter().sum::<f64>(), data.weighted(weights).unwrap());
+        let model = exact(Algorithm::Tree).min_leaf_weight(0.05).fit(&data, Run::new()).unwrap();
+        assert!(model.trees[0].leaves() > 5 && model.trees[0].leaves.weights.iter().all(|&weight| weight >= least));
+    }
+}
+
+#[test]
 fn wide_sums_gain_what_the_sweep_gains() {
     for (classes, weighted) in [(0, false), (0, true), (3, true)] {
         let recipe = Recipe { rows: 40_000, classes, weighted, gaps: true, levels: 4, distinct: 100_000, seed: 1 };

@@ -59,11 +59,11 @@ impl NodeSums {
     /// Sets the least weight of a leaf below the node that was just prepared, unless its weights were rounded.
     pub(in crate::grow) fn require_weight(&mut self, bag: &Bag) -> bool {
         self.min_weight = Some(bag.least_leaf_weight().ceil() as i32);
-        self.has_counts(bag) && self.planes[0].shift == 0
+        !self.is_rounded && self.planes[0].shift == 0
     }
 
     /// Confines the cuts of the node that was just prepared.
-    pub(in crate::grow) fn confine(&mut self, bag: &Bag, bounds: Bounds) {
+    pub(in crate::grow) fn confine(&mut self, bounds: Bounds) {
         let (offset, unit) = match self.classify {
             // The second plane is the first class's where that is the lighter.
             true if self.planes[1].rows.start == 0 => (1.0, -1.0),
@@ -71,8 +71,7 @@ impl NodeSums {
             false => (self.offset, libm::ldexp(self.unit, self.planes[1].shift as i32 - self.planes[0].shift as i32)),
         };
         // Each row lost less than one in its sums.
-        let error =
-            if self.has_counts(bag) { 0.0 } else { 2.0 * self.len.min(NARROW_ROWS) as f32 / self.weight as f32 };
+        let error = if self.is_rounded { 2.0 * self.len.min(NARROW_ROWS) as f32 / self.weight as f32 } else { 0.0 };
         self.limits = Some(Limits::new(bounds, offset, unit, error));
     }
 }

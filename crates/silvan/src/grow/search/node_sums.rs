@@ -94,6 +94,8 @@ pub(crate) struct NodeSums {
     /// Where real targets were rounded, a mean `m` of their plane stands for the target `offset + unit · m`.
     pub(super) offset: f64,
     pub(super) unit: f64,
+    /// Whether the weights in the planes are scaled and rounded, and so are not the rows' counts.
+    pub(super) is_rounded: bool,
     /// The rows that are held, and those that they stand for, which differ once a node is condensed.
     pub(super) len: usize,
     pub(super) node_len: usize,
@@ -129,6 +131,7 @@ impl NodeSums {
             limits: None,
             offset: 0.0,
             unit: 1.0,
+            is_rounded: false,
             len: 0,
             node_len: 0,
             weight: 0,

@@ -37,6 +37,7 @@ impl NodeSums {
         let is_exact = has_counts && (self.classify || self.weight < NARROW_WEIGHT);
         self.form =
             if is_exact || len <= NARROW_ROWS << (2 * usize::from(self.classify)) { Form::Narrow } else { Form::Wide };
+        self.is_rounded = !(is_exact || (has_counts && self.form == Form::Wide));
         if is_exact {
             for at in steps::<S>(len) {
                 store::<S>(load(simd, counts, at), &mut self.narrow, at);
@@ -47,11 +48,7 @@ impl NodeSums {
             }
         } else {
             self.wide.resize(self.wide.len().max(room), 0);
-            if has_counts && self.form == Form::Wide {
-                self.widen_counts(&counts[..len], labels)
-            } else {
-                self.round_reals(bag, node)
-            }
+            if self.is_rounded { self.round_reals(bag, node) } else { self.widen_counts(&counts[..len], labels) }
         }
         self.total_planes(simd, is_exact && self.classify);
         self.is_paired = !self.classify && self.form == Form::Narrow && len > SMALL;

@@ -183,7 +183,7 @@ impl Searches<'_> {
         self.sweeps |= plan.criterion == Criterion::Poisson && is_nearly_level(bag, node.clone());
         self.sweeps = self.sweeps || (plan.min_leaf_weight > 0.0 && !self.sums.require_weight(bag));
         if !self.sweeps && !plan.monotonic.is_empty() {
-            self.sums.confine(bag, bounds);
+            self.sums.confine(bounds);
         }
         if plan.subsets && (plan.sweeps || bag.training.truths.len() > 1) {
             // Subsets are ordered by label, and these searches would let the labels grow coarse.
