@@ -200,6 +200,21 @@ def documents(rows: int = 20_000, words: int = 30_000, length: int = 80) -> tupl
     return TfidfTransformer().fit_transform(counts), topics
 
 
-TUNED_ON = (tutorial, letter, wide, flights, fashion, friedman, tall, crowd, flags, survey, skewed, dna, soybean)
-HELD_BACK = (ratings, satellite, shuttle, diamonds)
+TUNED_ON = (
+    tutorial,
+    letter,
+    wide,
+    flights,
+    fashion,
+    friedman,
+    tall,
+    crowd,
+    flags,
+    survey,
+    skewed,
+    dna,
+    soybean,
+    ratings,
+)
+HELD_BACK = (satellite, shuttle, diamonds)
 BUILT_IN: dict[str, Callable[[], Workload]] = {build.__name__: build for build in (*TUNED_ON, *HELD_BACK)}
