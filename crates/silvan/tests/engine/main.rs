@@ -9,6 +9,7 @@ mod files;
 mod merging;
 mod numbers;
 mod options;
+mod released;
 mod scores;
 mod support;
 mod trust;
