@@ -1,15 +1,10 @@
-//! Why a run ends early, and with which exit status.
+//! Why a run ends early.
 
 use std::fmt::Display;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-
-use crate::console;
-
-const FAILED: u8 = 1;
-pub const WRONG_CALL: u8 = 2;
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 
@@ -39,17 +34,6 @@ impl Failure {
     /// Lets work go on that is useful without its output.
     pub fn unless_closed_pipe(self) -> Result {
         if matches!(self, Self::ClosedPipe) { Ok(()) } else { Err(self) }
-    }
-
-    /// Prints the failure on one line, and returns the exit status.
-    pub fn report(self) -> u8 {
-        let (message, status) = match self {
-            Self::WrongCall(message) => (message, WRONG_CALL),
-            Self::Failed(message) => (message, FAILED),
-            Self::ClosedPipe => return 0,
-        };
-        console::say("error", &message);
-        status
     }
 }
 

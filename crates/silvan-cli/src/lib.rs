@@ -13,19 +13,11 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-use crate::failure::{Failure, Result};
-use crate::options::Common;
-use crate::verbs::Verb;
+use crate::failure::Failure;
+use crate::verbs::Command;
 
-/// Decision trees and random forests, from the tables that you have
-#[derive(Parser)]
-#[command(name = "silvan", bin_name = "silvan", version, max_term_width = 100, disable_help_subcommand = true)]
-struct Command {
-    #[command(subcommand)]
-    verb: Verb,
-    #[command(flatten)]
-    common: Common,
-}
+const FAILED: u8 = 1;
+const WRONG_CALL: u8 = 2;
 
 /// Runs the command and returns its exit status: 0, 1 for a failure, or 2 for a wrong call.
 ///
@@ -38,15 +30,22 @@ struct Command {
 /// ```
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     match Command::try_parse_from(args) {
-        Ok(command) => failure::contain_panics(|| execute(&command)).map_or_else(Failure::report, |()| 0),
+        Ok(command) => failure::contain_panics(|| command.run()).map_or_else(report_failure, |()| 0),
         Err(error) => {
             // Help that cannot be printed has nowhere else to go.
             let _ = error.print();
-            if error.use_stderr() { failure::WRONG_CALL } else { 0 }
+            if error.use_stderr() { WRONG_CALL } else { 0 }
         }
     }
 }
 
-fn execute(Command { verb, common }: &Command) -> Result {
-    common.reading_pool()?.install(|| verb.run(common))
+/// Prints the failure on one line, and returns the exit status.
+fn report_failure(failure: Failure) -> u8 {
+    let (message, status) = match failure {
+        Failure::WrongCall(message) => (message, WRONG_CALL),
+        Failure::Failed(message) => (message, FAILED),
+        Failure::ClosedPipe => return 0,
+    };
+    console::say("error", &message);
+    status
 }

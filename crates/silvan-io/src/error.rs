@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, MAX_PACKING_RATIO, MAX_PIPED_BYTES, MAX_ROW_BYTES};
+use crate::limits::{MAX_CELL_BYTES, MAX_CLASSES, MAX_COLUMNS, MAX_PACKING_RATIO, MAX_PIPED_BYTES, MAX_ROW_BYTES};
 use crate::quote::quoted;
 
 /// A problem with a file, and where it is.
@@ -155,7 +155,7 @@ pub enum Problem {
         "has {classes} different values in {rows} rows, so it is no set of classes; choose another --target, or --task regress for numbers"
     )]
     NotClasses { classes: usize, rows: usize },
-    #[error("has {0} classes, and the limit is {limit}; choose another --target, or --task regress for numbers", limit = crate::limits::MAX_CLASSES)]
+    #[error("has {0} classes, and the limit is {MAX_CLASSES}; choose another --target, or --task regress for numbers")]
     TooManyClasses(usize),
 
     #[error("has more than {MAX_COLUMNS} columns, which is the limit")]

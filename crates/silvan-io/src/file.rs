@@ -6,9 +6,11 @@ use std::path::Path;
 use rayon::prelude::*;
 use silvan::{Column, Unit};
 
-use crate::collect::{Amounts, Builder, Lines, RowTable, Spellings};
-use crate::column::{self, Conventions, Reading, are_class_numbers};
-use crate::error::{Error, Place};
+use crate::builder::{Amounts, Builder, Spellings};
+use crate::collect::{Lines, RowReader};
+use crate::column::{self, Reading, are_class_numbers};
+use crate::conventions::Conventions;
+use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
 use crate::options::ReadOptions;
 use crate::quote::quoted_list;
@@ -25,7 +27,7 @@ pub struct TableFile {
 }
 
 enum Body {
-    Rows(Box<RowTable>),
+    Rows(Box<RowReader>),
     Parquet(ParquetFile),
 }
 
@@ -59,13 +61,13 @@ impl TableFile {
                 notes.extend(head.note.as_ref().map(|note| place.note(note)));
                 let (layout, names) =
                     Layout::detect(&head, options, &place, &mut notes).map_err(|fault| place.error(fault))?;
-                let table = RowTable { source, head, layout };
-                let samples = (0..names.list.len()).map(|column| table.sample(column));
-                let conventions = match table.head.delimiter {
+                let reader = RowReader { source, head, layout };
+                let samples = (0..names.list.len()).map(|column| reader.sample(column));
+                let conventions = match reader.head.delimiter {
                     Some(delimiter) => Conventions::of_text(options, delimiter, samples),
                     None => Conventions::of_typed_file(options, samples),
                 };
-                (Body::Rows(Box::new(table)), names, conventions)
+                (Body::Rows(Box::new(reader)), names, conventions)
             }
         };
         if !names.repeated.is_empty() {
@@ -114,13 +116,13 @@ impl TableFile {
     pub fn read(&self, wanted: &[(usize, Reading)]) -> Result<Columns, Error> {
         let mut notes = self.notes.clone();
         let (builders, lines) = match &self.body {
-            Body::Rows(table) => {
+            Body::Rows(reader) => {
                 let builders = wanted.iter().map(|&(column, reading)| (column, self.builder(column, reading)));
-                table
+                reader
                     .collect(builders, &self.conventions, &self.place, &mut notes)
                     .map_err(|fault| self.place.error(fault))?
             }
-            Body::Parquet(file) if file.rows == 0 => return Err(self.place.error(crate::Problem::NoRows)),
+            Body::Parquet(file) if file.rows == 0 => return Err(self.place.error(Problem::NoRows)),
             Body::Parquet(file) => {
                 let builders: Vec<_> =
                     wanted.par_iter().map(|&(column, reading)| self.collect_parquet(file, column, reading)).collect();
@@ -146,11 +148,11 @@ impl TableFile {
 
     /// The first cells of a column of a text file or sheet.
     pub(crate) fn sample(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
-        let table = match &self.body {
-            Body::Rows(table) => Some(table),
+        let reader = match &self.body {
+            Body::Rows(reader) => Some(reader),
             Body::Parquet(_) => None,
         };
-        table.into_iter().flat_map(move |table| table.sample(column)).filter(|cell| !is_gap(cell))
+        reader.into_iter().flat_map(move |reader| reader.sample(column)).filter(|cell| !is_gap(cell))
     }
 
     /// Starts a column as numbers, unless its spellings are needed or its first cells show that they will be.

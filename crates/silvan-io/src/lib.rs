@@ -20,12 +20,14 @@
 //! |---|---|---|
 //! | `source` | bytes | rows of cells |
 //! | `layout` | the first rows | the header, and the place of the table |
-//! | `collect` | rows | columns of plain numbers, or of spellings |
-//! | `column` | a column's spellings, each parsed by [`value`] | numbers, dates, booleans or levels |
+//! | `collect` | rows | a `builder` for each column, which holds plain numbers or else the distinct cells |
+//! | `column` | a builder's cells, each parsed by [`value`] under the file's `conventions` | numbers, dates, booleans or levels |
 //! | `roles` | columns | the engine's features, target and weights |
 
+mod builder;
 mod collect;
 mod column;
+mod conventions;
 mod error;
 mod file;
 mod layout;

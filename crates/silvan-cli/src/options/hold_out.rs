@@ -2,10 +2,10 @@
 
 use clap::Args;
 use silvan::{Dataset, HoldOut};
+use silvan_report::counted;
 
 use super::Learning;
 use crate::failure::Result;
-use crate::report::counted;
 
 const USUAL_SHARE: f64 = 0.25;
 

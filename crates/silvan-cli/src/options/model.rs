@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use silvan::{Model, Table};
 use silvan_io::{Examples, Queries, quoted};
+use silvan_report::counted;
 
 use super::{Common, Data};
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::report::counted;
 
 #[derive(Args)]
 pub struct ModelFile {

@@ -1,10 +1,10 @@
 //! `silvan completions`: the script that lets a shell complete verbs and options.
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::{Generator, Shell};
 
+use crate::console;
 use crate::failure::Result;
-use crate::{Command, console};
 
 #[derive(Args)]
 pub struct Completions {
@@ -13,8 +13,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(&self) -> Result {
-        let mut command = Command::command();
+    pub fn run(&self, mut command: clap::Command) -> Result {
         command.build();
         console::write(|out| self.shell.try_generate(&command, out))
     }

@@ -14,13 +14,29 @@ mod report;
 mod show;
 mod train;
 
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::Result;
 use crate::options::Common;
 
+/// Decision trees and random forests, from the tables that you have
+#[derive(Parser)]
+#[command(name = "silvan", bin_name = "silvan", version, max_term_width = 100, disable_help_subcommand = true)]
+pub struct Command {
+    #[command(subcommand)]
+    verb: Verb,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Command {
+    pub fn run(&self) -> Result {
+        self.common.reading_pool()?.install(|| self.verb.run(&self.common))
+    }
+}
+
 #[derive(Subcommand)]
-pub enum Verb {
+enum Verb {
     /// Grow a forest from a table, score it on rows that its trees did not see, and save it
     Train(train::Train),
     /// Write a model's prediction for each row of a table, as CSV
@@ -50,7 +66,7 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub fn run(&self, common: &Common) -> Result {
+    fn run(&self, common: &Common) -> Result {
         match self {
             Self::Train(verb) => verb.run(common),
             Self::Predict(verb) => verb.run(common),
@@ -64,7 +80,7 @@ impl Verb {
             Self::Generate(verb) => verb.run(common),
             Self::Merge(verb) => verb.run(common),
             Self::Export(verb) => verb.run(common),
-            Self::Completions(verb) => verb.run(),
+            Self::Completions(verb) => verb.run(Command::command()),
         }
     }
 }

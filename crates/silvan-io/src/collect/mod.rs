@@ -1,16 +1,8 @@
-//! Gathers a file's cells by column, on all threads.
-//!
-//! A column is parsed straight into numbers for as long as its cells keep to one style. If one does not, the file is read again
-//! for that column's spellings. So the text of a numeric table is never held in memory.
+//! Sends the rows of a text file or sheet to a builder for each column, on all threads.
 
-mod amounts;
-mod builder;
 mod lines;
 mod rows;
-mod spellings;
+mod totals;
 
-pub(crate) use amounts::Amounts;
-pub(crate) use builder::Builder;
 pub use lines::Lines;
-pub(crate) use rows::RowTable;
-pub(crate) use spellings::Spellings;
+pub(crate) use rows::RowReader;

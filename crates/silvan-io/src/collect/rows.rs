@@ -2,10 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::{Builder, Lines};
-use crate::column::Conventions;
+use super::Lines;
+use super::totals::{LastRow, judge_last_row, summary_length};
+use crate::builder::Builder;
+use crate::conventions::Conventions;
 use crate::error::{Fault, Place, Problem};
-use crate::layout::{LastRow, Layout, judge_last_row, summary_length};
+use crate::layout::Layout;
 use crate::source::{Block, Head, Row, RowSource};
 
 /// Few enough that a task parses neighbouring cells, which share cache lines, and enough to even out the work.
@@ -13,8 +15,8 @@ const TASKS_PER_THREAD: usize = 2;
 /// Rows whose cells stay in the nearest cache while one column after another is taken from them.
 const TILE_ROWS: usize = 64;
 
-/// A file of rows whose layout is known.
-pub(crate) struct RowTable {
+/// Reads columns from a text file or sheet whose layout is known.
+pub(crate) struct RowReader {
     pub source: RowSource,
     pub head: Head,
     pub layout: Layout,
@@ -29,7 +31,7 @@ struct Pass {
     repeated_headers: Lines,
 }
 
-impl RowTable {
+impl RowReader {
     /// The first cells of a column.
     pub fn sample(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
         let position = self.layout.positions[column];

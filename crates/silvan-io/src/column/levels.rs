@@ -7,7 +7,7 @@ use silvan::{Column, NO_LEVEL};
 
 use super::AtRow;
 use super::parsed::Cells;
-use crate::collect::Spellings;
+use crate::builder::Spellings;
 use crate::options::Mark;
 use crate::quote::quoted;
 use crate::value::{folded, is_code, is_gap, is_gap_among_words, normalized, plain_number, trimmed};

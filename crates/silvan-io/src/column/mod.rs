@@ -1,6 +1,5 @@
 //! Gives a column its meaning, from all of its cells.
 
-mod conventions;
 mod infer;
 mod levels;
 mod parsed;
@@ -8,12 +7,12 @@ mod trained;
 
 use silvan::{Column, Unit};
 
-pub(crate) use self::conventions::Conventions;
 use self::parsed::Cells;
 pub use self::trained::Trained;
-use crate::collect::{Amounts, Builder};
+use crate::builder::{Amounts, Builder};
+use crate::conventions::Conventions;
 use crate::error::Problem;
-use crate::limits::{MAX_CLASSES, check_classes};
+use crate::limits::MAX_CLASSES;
 use crate::options::Mark;
 use crate::value::plain_number;
 
@@ -127,4 +126,19 @@ pub(crate) fn are_class_numbers(values: impl Iterator<Item = f64>) -> bool {
         }
         value.fract() == 0.0 && seen.len() <= MOST_NUMBERED_CLASSES
     })
+}
+
+/// Refuses too many classes, unless a model has that many already.
+pub(crate) fn check_classes(classes: usize, rows: usize, known: usize) -> Result<(), Problem> {
+    /// Below this many rows, a table may well have a class for each.
+    const LEAST_ROWS_JUDGED: usize = 20;
+    if classes <= known {
+        Ok(())
+    } else if rows >= LEAST_ROWS_JUDGED && 10 * classes >= 9 * rows {
+        Err(Problem::NotClasses { classes, rows })
+    } else if classes > MAX_CLASSES {
+        Err(Problem::TooManyClasses(classes))
+    } else {
+        Ok(())
+    }
 }

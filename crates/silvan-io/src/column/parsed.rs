@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use silvan::{Column, Unit};
 
-use super::{AtRow, Conventions, Trained};
-use crate::collect::Spellings;
+use super::{AtRow, Trained};
+use crate::builder::Spellings;
+use crate::conventions::Conventions;
 use crate::error::Problem;
 use crate::options::{DateOrder, Mark};
 use crate::quote::quoted;

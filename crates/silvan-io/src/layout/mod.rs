@@ -3,15 +3,11 @@
 mod header;
 mod names;
 mod start;
-mod totals;
-
-use std::collections::HashMap;
 
 pub(crate) use self::names::{Names, position_of_name};
-pub(crate) use self::totals::{LastRow, judge_last_row, summary_length};
 use crate::error::{Fault, Place, Problem};
 use crate::options::ReadOptions;
-use crate::source::{Head, Row};
+use crate::source::{Head, Row, usual_length};
 use crate::value::is_typed;
 
 #[derive(Debug)]
@@ -48,16 +44,6 @@ impl Shape {
     fn fits(self, row: Row) -> bool {
         row.len() == self.width || (self.omits_empty_cells || row.len() > self.width) && row.used_len() <= self.width
     }
-}
-
-/// The commonest number of cells; among equals, the largest.
-pub(crate) fn usual_length(rows: &[Row]) -> usize {
-    let mut counts = HashMap::new();
-    rows.iter().for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
-    // Titles of one cell may outnumber the rows of a short table.
-    let ends_wide = rows.len() > 1 && rows.iter().rev().take(2).all(|row| row.len() > 1);
-    let lengths = counts.into_iter().filter(|&(length, _)| length > 1 || !ends_wide);
-    lengths.max_by_key(|&(length, count)| (count, length)).map_or(0, |(length, _)| length)
 }
 
 impl Layout {

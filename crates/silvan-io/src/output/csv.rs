@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use crate::quote::printable;
 use crate::value::Numeral;
 
 /// Writes rows cell by cell. Text that a spreadsheet would take for a formula gets an apostrophe in front.
@@ -48,7 +49,7 @@ impl<W: Write> CsvWriter<W> {
             self.cell.push('\'');
         }
         if self.is_terminal {
-            self.cell.push_str(&crate::printable(text));
+            self.cell.push_str(&printable(text));
         } else {
             self.cell.push_str(text);
         }

@@ -2,8 +2,8 @@
 
 use silvan::{Column, Floats, LabelKind, NO_LEVEL, Target};
 
+use crate::column::check_classes;
 use crate::error::Problem;
-use crate::limits::check_classes;
 use crate::options::Mark;
 use crate::value::{boolean, is_gap, plain_number};
 

@@ -1,5 +1,7 @@
 //! Rows of cells as text: what delimited files and workbooks are both read into.
 
+use std::collections::HashMap;
+
 use crate::value::trimmed;
 
 /// Some consecutive rows, packed into one string. Rows without any value are left out.
@@ -119,4 +121,14 @@ impl<'a> Row<'a> {
     pub fn is_comment(self) -> bool {
         self.cell(0).starts_with('#')
     }
+}
+
+/// The commonest number of cells; among equals, the largest.
+pub(crate) fn usual_length(rows: &[Row]) -> usize {
+    let mut counts = HashMap::new();
+    rows.iter().for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
+    // Titles of one cell may outnumber the rows of a short table.
+    let ends_wide = rows.len() > 1 && rows.iter().rev().take(2).all(|row| row.len() > 1);
+    let lengths = counts.into_iter().filter(|&(length, _)| length > 1 || !ends_wide);
+    lengths.max_by_key(|&(length, count)| (count, length)).map_or(0, |(length, _)| length)
 }

@@ -1,9 +1,8 @@
 //! Finds what separates the cells of a text, by trying each candidate on its first rows.
 
-use super::block::{Block, Row};
+use super::block::{Block, Row, usual_length};
 use super::split::{line_ends, split};
 use crate::error::{Fault, Problem};
-use crate::layout::usual_length;
 use crate::options::{Delimiter, ReadOptions};
 use crate::value::{folded, is_gap, is_typed};
 

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
+use super::packing::check_unpacked;
 use crate::error::Problem;
-use crate::limits::{MAX_PIPED_BYTES, check_unpacked};
+use crate::limits::MAX_PIPED_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {

@@ -3,6 +3,7 @@
 mod block;
 mod delimiter;
 mod input;
+mod packing;
 mod parquet;
 mod split;
 mod text;
@@ -10,7 +11,7 @@ mod workbook;
 
 use std::path::Path;
 
-pub(crate) use self::block::{Block, Row};
+pub(crate) use self::block::{Block, Row, usual_length};
 use self::input::{Format, Input};
 pub(crate) use self::parquet::ParquetFile;
 use self::text::TextFile;

@@ -13,10 +13,11 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::input::Input;
+use super::packing::check_unpacked;
 use super::{HEAD_ROWS, with_mark};
-use crate::collect::{Builder, Spellings};
+use crate::builder::{Builder, Spellings};
 use crate::error::Problem;
-use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, check_unpacked};
+use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use crate::options::Mark;
 use crate::value::trimmed;
 

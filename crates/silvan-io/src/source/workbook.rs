@@ -9,8 +9,9 @@ use zip::ZipArchive;
 
 use super::block::Block;
 use super::input::Input;
+use super::packing::{check_unpacked, most_unpacked};
 use crate::error::{Fault, Problem};
-use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS, check_unpacked, most_unpacked};
+use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use crate::options::{Mark, ReadOptions};
 use crate::quote::{quoted, quoted_list};
 use crate::value::folded;

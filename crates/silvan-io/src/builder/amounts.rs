@@ -2,7 +2,7 @@
 //!
 //! The first cells set the style. Whatever departs from it is left to the rules for a column of spellings.
 
-use crate::column::Conventions;
+use crate::conventions::Conventions;
 use crate::options::Mark;
 use crate::value::{Numeral, amount, is_gap};
 

@@ -1,6 +1,13 @@
 //! One column while its cells arrive.
+//!
+//! Cells are parsed straight into numbers for as long as they keep to one style. If one does not, the file is read again
+//! for that column's *spellings*: its distinct cells, as text. So the text of a numeric column is never held in memory.
 
-use super::{Amounts, Spellings};
+mod amounts;
+mod spellings;
+
+pub(crate) use self::amounts::Amounts;
+pub(crate) use self::spellings::Spellings;
 use crate::error::Problem;
 use crate::options::Mark;
 use crate::value::{Numeral, is_gap, may_be_rounded, plain_number};

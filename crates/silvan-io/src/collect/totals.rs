@@ -1,7 +1,7 @@
 //! Recognises a row of totals at the end of a table.
 
-use crate::collect::Builder;
-use crate::column::Conventions;
+use crate::builder::Builder;
+use crate::conventions::Conventions;
 use crate::source::Row;
 use crate::value::{Numeral, folded};
 
@@ -36,7 +36,7 @@ const BARE_TOLERANCE: f64 = 1e-9;
 const LEAST_TERMS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum LastRow {
+pub(super) enum LastRow {
     Sample,
     Totals,
     /// Labelled like totals, but complete and no sum. It is kept.
@@ -44,7 +44,7 @@ pub(crate) enum LastRow {
 }
 
 /// How many of the last rows could sum up the others: those that are labelled so, or else the very last.
-pub(crate) fn summary_length(rows: &[Row]) -> usize {
+pub(super) fn summary_length(rows: &[Row]) -> usize {
     let is_labelled = |row: &&Row| [&LABELS[..], &MEANS, &STATISTICS].iter().any(|words| label(**row, words).is_some());
     rows.iter().rev().take(MOST_SUMMARY_ROWS).take_while(is_labelled).count().max(1).min(rows.len())
 }
@@ -56,7 +56,7 @@ fn label<'a>(row: Row<'a>, words: &[&str]) -> Option<(usize, &'a str)> {
 }
 
 /// `columns` pairs each position in the row with all the cells above it, of which there are `rows`.
-pub(crate) fn judge_last_row(
+pub(super) fn judge_last_row(
     row: Row,
     columns: &[(usize, &Builder)],
     rows: usize,
