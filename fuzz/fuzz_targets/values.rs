@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use silvan_io::value::{Moment, Numeral, boolean, folded, is_gap, normalized, plain_number, trimmed};
+use silvan_io::value::{Moment, Numeral, boolean, folded, is_missing, normalized, plain_number, trimmed};
 use silvan_io::{DateOrder, Mark};
 
 libfuzzer_sys::fuzz_target!(|cell: &str| {
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|cell: &str| {
         assert!(moment.and_then(|moment| moment.seconds(order)).is_none_or(f64::is_finite));
     }
     let is_number = numeral.is_some_and(|numeral| numeral.unit().is_empty());
-    let meanings = [is_number, moment.is_some(), boolean(cell).is_some(), is_gap(cell)];
+    let meanings = [is_number, moment.is_some(), boolean(cell).is_some(), is_missing(cell)];
     assert!(meanings.iter().filter(|&&holds| holds).count() <= 1);
     assert_eq!(normalized(&normalized(cell)), normalized(cell));
     assert_eq!(folded(cell).is_empty(), cell.is_empty());

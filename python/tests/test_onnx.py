@@ -69,7 +69,7 @@ def test_float32_values_on_both_sides_of_thresholds_reach_the_models_leaves(mode
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
-def test_levels_unseen_levels_and_gaps_go_the_models_way(model):
+def test_levels_unseen_levels_and_missing_values_go_the_models_way(model):
     random = np.random.default_rng(0)
 
     def table(rows, towns):

@@ -1,7 +1,7 @@
 //! How a whole file writes its values, for the columns that do not show it themselves.
 
 use crate::options::{DateOrder, Delimiter, Mark, ReadOptions};
-use crate::value::{Numeral, is_gap, plain_number};
+use crate::value::{Numeral, is_missing, plain_number};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Conventions {
@@ -14,13 +14,14 @@ pub(crate) struct Conventions {
     pub is_point_a_guess: bool,
     pub dates: Option<DateOrder>,
     missing: Vec<String>,
-    numeric_gaps: Vec<f64>,
+    missing_numbers: Vec<f64>,
 }
 
 impl Conventions {
-    /// For a file that stores numbers as numbers, which are spelled with a point, given the first cells of its columns.
+    /// For a workbook or Parquet file, given the first cells of each of its columns.
     ///
-    /// Only text can have a decimal comma or read `1.500`, and it puts `1.234` in doubt.
+    /// Its stored numbers are spelled with a point. If text cells show a decimal comma, or thousands as in `1.500`, then
+    /// `1.234` is ambiguous.
     pub fn of_typed_file<'a>(
         options: &ReadOptions,
         mut columns: impl Iterator<Item = impl Iterator<Item = &'a str> + Clone>,
@@ -33,8 +34,10 @@ impl Conventions {
     }
 
     fn as_given(options: &ReadOptions) -> Self {
-        let numeric_gaps =
-            options.missing.iter().filter_map(|gap| plain_number(gap, Some(options.decimal.unwrap_or(Mark::Point))));
+        let missing_numbers = options
+            .missing
+            .iter()
+            .filter_map(|spelling| plain_number(spelling, Some(options.decimal.unwrap_or(Mark::Point))));
         Self {
             given_mark: options.decimal,
             mark_if_point: options.decimal,
@@ -42,7 +45,7 @@ impl Conventions {
             is_point_a_guess: false,
             dates: options.dates,
             missing: options.missing.clone(),
-            numeric_gaps: numeric_gaps.collect(),
+            missing_numbers: missing_numbers.collect(),
         }
     }
 
@@ -79,7 +82,7 @@ impl Conventions {
         self.mark_if_comma
     }
 
-    pub fn has_declared_gaps(&self) -> bool {
+    pub fn has_declared_missing(&self) -> bool {
         !self.missing.is_empty()
     }
 
@@ -91,14 +94,14 @@ impl Conventions {
         if cell.contains([',', '，']) { self.mark_if_comma } else { self.mark_if_point }
     }
 
-    /// Whether the user named this cell as a gap.
-    pub fn is_declared_gap(&self, cell: &str) -> bool {
-        self.missing.iter().any(|gap| gap == cell)
+    /// Whether the user named this cell as a missing value.
+    pub fn is_declared_missing(&self, cell: &str) -> bool {
+        self.missing.iter().any(|spelling| spelling == cell)
     }
 
-    /// The numbers that the user named as gaps, such as -999. They match by value.
-    pub fn numeric_gaps(&self) -> &[f64] {
-        &self.numeric_gaps
+    /// The numbers that the user named as missing values, such as -999. They match by value.
+    pub fn missing_numbers(&self) -> &[f64] {
+        &self.missing_numbers
     }
 }
 
@@ -114,7 +117,7 @@ fn hints_at_thousands_points<'a>(cells: impl Iterator<Item = &'a str> + Clone) -
 /// The decimal mark that a column of numbers shows. A stray cell or a row of totals does not spoil it.
 fn proven_mark<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Mark> {
     let (mut points, mut commas, mut words, mut all) = (0, 0, 0, 0);
-    for cell in cells.filter(|cell| !is_gap(cell)) {
+    for cell in cells.filter(|cell| !is_missing(cell)) {
         match Numeral::parse(cell).map(|numeral| numeral.proven_mark()) {
             Some(Some(Mark::Point)) => points += 1,
             Some(Some(Mark::Comma)) => commas += 1,

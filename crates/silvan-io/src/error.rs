@@ -139,11 +139,11 @@ pub enum Problem {
     #[error("holds {0}, which cannot be a feature; leave it out with --ignore")]
     UnsupportedColumn(String),
 
-    #[error("{} is not {expected} like the rest of the column; mend it, read it as a gap with --missing, or read the column as text with {option}", quoted(.value))]
+    #[error("{} is not {expected} like the rest of the column; mend it, read it as a missing value with --missing, or read the column as text with {option}", quoted(.value))]
     Stray { value: String, expected: &'static str, option: &'static str },
     #[error("{} is not {expected} like the cells below; if this row holds units or more names, delete it, and otherwise mend the cell or use --missing or {option}", quoted(.value))]
     StrayUnderHeader { value: String, expected: &'static str, option: &'static str },
-    #[error("{} is not {expected}, which this column must hold; mend it, or read it as a gap with --missing", quoted(.value))]
+    #[error("{} is not {expected}, which this column must hold; mend it, or read it as a missing value with --missing", quoted(.value))]
     WrongKind { value: String, expected: &'static str },
     #[error("{} could have a decimal mark or a thousands separator; say which mark is decimal with --decimal point or --decimal comma", quoted(.0))]
     AmbiguousNumber(String),

@@ -15,7 +15,7 @@ use crate::layout::{Layout, Names};
 use crate::options::ReadOptions;
 use crate::quote::quoted_list;
 use crate::source::{ParquetFile, Source};
-use crate::value::{is_gap, plain_number};
+use crate::value::{is_missing, plain_number};
 
 /// A file whose format and header are known, and whose rows are still to be read.
 pub struct TableFile {
@@ -152,7 +152,7 @@ impl TableFile {
             Body::Rows(reader) => Some(reader),
             Body::Parquet(_) => None,
         };
-        reader.into_iter().flat_map(move |reader| reader.sample(column)).filter(|cell| !is_gap(cell))
+        reader.into_iter().flat_map(move |reader| reader.sample(column)).filter(|cell| !is_missing(cell))
     }
 
     /// Starts a column as numbers, unless its spellings are needed or its first cells show that they will be.

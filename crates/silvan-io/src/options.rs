@@ -20,7 +20,7 @@ pub struct ReadOptions {
     pub decimal: Option<Mark>,
     /// The order of a date that is written in numbers.
     pub dates: Option<DateOrder>,
-    /// More spellings of a gap.
+    /// More spellings of a missing value.
     pub missing: Vec<String>,
     /// The schema of the model that the file is for. A row with its names is a header, and one with its levels is not.
     pub expected: Option<Schema>,

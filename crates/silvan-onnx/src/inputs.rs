@@ -1,7 +1,7 @@
 //! The graph's inputs, and the matrix of numbers that the trees read.
 //!
-//! A numeric feature is one column of the matrix. A categorical one is a column of codes, which splits by level
-//! search, and a column of positions for each tree that lines its levels up.
+//! A numeric feature is one column of the matrix. A categorical one is a column of level codes, for splits by level.
+//! A tree may instead order the levels and split that order by thresholds; each such tree adds a column of positions.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -11,12 +11,12 @@ use crate::graph::{Graph, ML, STANDARD};
 use crate::proto::{AttributeProto, DataType, MOST_BYTES, TensorProto};
 use crate::{refusal, too_large};
 
-/// A tensor of strings has no missing value.
-const GAP: &str = "";
+/// A tensor of strings has no null, so the empty string stands for a missing value.
+const MISSING_TEXT: &str = "";
 /// Positions lie below twice the number of levels, and must be exact in float32.
 const MOST_LEVELS: usize = (1 << (f32::MANTISSA_DIGITS - 1)) - 1;
-/// What the column of codes holds for a gap. It lies above every level's code.
-pub const GAP_CODE: u32 = MOST_LEVELS as u32 + 1;
+/// What the column of codes holds for a missing value. It lies above every level's code.
+pub const MISSING_CODE: u32 = MOST_LEVELS as u32 + 1;
 
 fn is_numeric(model: &Model) -> bool {
     model.schema().features().iter().all(|feature| feature.levels().is_none())
@@ -33,9 +33,9 @@ pub fn declare(model: &Model, graph: &mut Graph) -> Result<Vec<String>> {
         Some(levels) if levels.len() > MOST_LEVELS => {
             Err(refusal(format!("column `{name}` has more than {MOST_LEVELS} levels")))
         }
-        Some(levels) if levels.iter().any(|level| level == GAP) => {
-            Err(refusal(format!("column `{name}` has the empty string as a level, and in ONNX that stands for a gap")))
-        }
+        Some(levels) if levels.iter().any(|level| level == MISSING_TEXT) => Err(refusal(format!(
+            "column `{name}` has the empty string as a level, and in ONNX that stands for a missing value"
+        ))),
         Some(_) => Ok(graph.input(name, DataType::String, 1)),
     };
     features.iter().map(declare).collect()
@@ -58,13 +58,13 @@ impl Matrix {
             columns.extend(0..features.len());
             inputs[0].clone()
         } else {
-            let orderers = ordering_trees(model)?;
+            let ordering = ordering_trees(model)?;
             for (index, (feature, input)) in features.iter().zip(inputs).enumerate() {
                 let column = columns.len() + positions.len();
                 columns.push(column);
-                positions.extend(orderers[index].iter().map(|&tree| (index, tree)).zip(column + 1..));
+                positions.extend(ordering[index].iter().map(|&tree| (index, tree)).zip(column + 1..));
                 parts.push(match feature.levels() {
-                    Some(levels) => look_up(input, levels, level_table(model, index, &orderers[index])?, graph),
+                    Some(levels) => look_up(input, levels, level_lookup(model, index, &ordering[index])?, graph),
                     None => input.clone(),
                 });
             }
@@ -104,27 +104,30 @@ fn ordering_trees(model: &Model) -> Result<Vec<BTreeSet<usize>>> {
     if cells.sum::<usize>() > MOST_BYTES / size_of::<f32>() { Err(too_large()) } else { Ok(trees) }
 }
 
-/// A row for each level, for an unseen level and for a gap, with its code and its position in each of `trees`.
-fn level_table(model: &Model, feature: usize, trees: &BTreeSet<usize>) -> Result<TensorProto> {
+/// A matrix with a row for each level, one for an unseen level and one for a missing value. A row holds the code, and
+/// then the position in each of `trees`.
+fn level_lookup(model: &Model, feature: usize, trees: &BTreeSet<usize>) -> Result<TensorProto> {
     let levels = model.schema().features()[feature].levels().map_or(0, <[_]>::len);
     let trees: Vec<_> = trees.iter().map(|&tree| model.tree(tree)).collect::<Result<_>>()?;
-    let mut table = TensorProto::shaped(DataType::Float, &[levels + 2, 1 + trees.len()]);
+    let mut lookup = TensorProto::shaped(DataType::Float, &[levels + 2, 1 + trees.len()]);
     for code in (0..=levels as u32).map(Some).chain([None]) {
         let positions = trees.iter().map(|tree| tree.position(feature, code.map_or(f64::NAN, f64::from)));
-        table.float_data.extend([code.unwrap_or(GAP_CODE).into()].into_iter().chain(positions).map(|cell| cell as f32));
+        lookup
+            .float_data
+            .extend([code.unwrap_or(MISSING_CODE).into()].into_iter().chain(positions).map(|cell| cell as f32));
     }
-    Ok(table)
+    Ok(lookup)
 }
 
-/// Adds the operators that turn a column of strings into their rows of `table`.
-fn look_up(input: &str, levels: &[String], table: TensorProto, graph: &mut Graph) -> String {
+/// Adds the operators that turn a column of strings into their rows of `lookup`.
+fn look_up(input: &str, levels: &[String], lookup: TensorProto, graph: &mut Graph) -> String {
     let unseen = levels.len() as i64;
     let coding = vec![
-        AttributeProto::strings("keys_strings", levels.iter().cloned().chain([GAP.into()]).collect()),
+        AttributeProto::strings("keys_strings", levels.iter().cloned().chain([MISSING_TEXT.into()]).collect()),
         AttributeProto::ints("values_int64s", (0..unseen).chain([unseen + 1]).collect()),
         AttributeProto::int("default_int64", unseen),
     ];
-    let (codes, table) = (graph.apply((ML, "LabelEncoder"), &[input], coding), graph.constant(table));
-    let rows = graph.apply((STANDARD, "Gather"), &[&table, &codes], Vec::new());
+    let (codes, lookup) = (graph.apply((ML, "LabelEncoder"), &[input], coding), graph.constant(lookup));
+    let rows = graph.apply((STANDARD, "Gather"), &[&lookup, &codes], Vec::new());
     graph.apply((STANDARD, "Flatten"), &[&rows], Vec::new())
 }

@@ -34,7 +34,7 @@ pub struct Onnx {
     /// The contents of an `.onnx` file.
     pub bytes: Vec<u8>,
     /// `X`, a float32 matrix, if all features are numeric. Otherwise one column for each feature, under its name:
-    /// float32 with NaN for a gap, or strings with the empty one for a gap.
+    /// float32 or strings, in which NaN or the empty string is a missing value.
     pub inputs: Vec<String>,
     /// `label` and `probabilities`, or `value`. A name that an input has gains an underscore.
     pub outputs: Vec<String>,

@@ -2,7 +2,7 @@
 
 use silvan::{Branching, LevelSplit, Result, Rule, Tree};
 
-use crate::inputs::{GAP_CODE, Matrix};
+use crate::inputs::{MISSING_CODE, Matrix};
 use crate::refusal;
 
 /// onnxruntime recurses as it loads a tree, and overflows a stack of 8 MiB at about 20,000 tests.
@@ -24,7 +24,7 @@ pub enum Node {
 pub struct Test {
     pub column: usize,
     pub bound: f64,
-    pub is_true_for_gaps: bool,
+    pub is_true_if_missing: bool,
     pub if_true: usize,
     pub if_false: usize,
 }
@@ -39,9 +39,9 @@ pub fn nodes(tree: &Tree, index: usize, matrix: &Matrix) -> Result<Vec<Node>> {
                 let runs = runs(&branching, levels, &mut nodes);
                 search(&runs, matrix.codes(branching.feature), &mut nodes)
             }
-            Rule::Threshold { threshold: bound, gaps_left: is_true_for_gaps } => {
+            Rule::Threshold { threshold: bound, gaps_left: is_true_if_missing } => {
                 let (column, left) = (matrix.compared(branching.feature, index), branching.children.start);
-                (Test { column, bound, is_true_for_gaps, if_true: left, if_false: left + 1 }, 1)
+                (Test { column, bound, is_true_if_missing, if_true: left, if_false: left + 1 }, 1)
             }
         };
         nodes[branching.node] = Node::Test(test);
@@ -67,13 +67,13 @@ struct Run {
     node: usize,
 }
 
-/// All codes up to that of a gap, in rising runs.
+/// All codes up to that of a missing value, in rising runs.
 fn runs(branching: &Branching, levels: &LevelSplit, nodes: &mut Vec<Node>) -> Vec<Run> {
     let child = |code| levels.branch(code).map(|branch| branching.children.start + branch);
     let rest = child(Some(u32::MAX)).unwrap_or_else(|| add(Node::Leaf(branching.node), nodes));
     let routed = levels.routes().iter().map(|route| (route.0, child(Some(route.0))));
     let mut runs: Vec<Run> = Vec::new();
-    for (code, node) in routed.take_while(|route| route.0 < GAP_CODE).chain([(GAP_CODE, child(None))]) {
+    for (code, node) in routed.take_while(|route| route.0 < MISSING_CODE).chain([(MISSING_CODE, child(None))]) {
         let is_after_others = code > runs.last().map_or(0, |run| run.last + 1);
         let others = is_after_others.then(|| Run { last: code - 1, node: rest });
         for run in others.into_iter().chain([Run { last: code, node: node.unwrap_or(rest) }]) {
@@ -84,12 +84,17 @@ fn runs(branching: &Branching, levels: &LevelSplit, nodes: &mut Vec<Node>) -> Ve
     runs
 }
 
-/// Adds the tests that find a code's run, but for the first. Returns that, and the most tests that a code passes.
+/// Builds a binary search for a code's run. Returns its first test, which is not added to `nodes`, and its depth.
 ///
 /// Several runs may lead to one node, and onnxruntime lets only true branches share theirs.
 fn search(runs: &[Run], column: usize, nodes: &mut Vec<Node>) -> (Test, usize) {
-    let test =
-        |last: u32, if_true, if_false| Test { column, bound: last.into(), is_true_for_gaps: false, if_true, if_false };
+    let test = |last: u32, if_true, if_false| Test {
+        column,
+        bound: last.into(),
+        is_true_if_missing: false,
+        if_true,
+        if_false,
+    };
     if runs.len() <= RUNS_IN_A_CHAIN {
         let (mut next, mut first) = (Node::Unreached, Test::default());
         for run in runs.iter().rev() {

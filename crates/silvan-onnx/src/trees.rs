@@ -35,12 +35,12 @@ struct Arrays {
     modes: Vec<String>,
     columns: Vec<i64>,
     values: Vec<f64>,
-    true_for_gaps: Vec<i64>,
+    true_if_missing: Vec<i64>,
     if_true: Vec<i64>,
     if_false: Vec<i64>,
     answer_trees: Vec<i64>,
     answer_ids: Vec<i64>,
-    answer_slots: Vec<i64>,
+    answer_columns: Vec<i64>,
     answers: Vec<f64>,
 }
 
@@ -50,10 +50,10 @@ impl Arrays {
             Node::Test(test) => ("BRANCH_LEQ", test),
             Node::Unreached => ("LEAF", Test::default()),
             Node::Leaf(own) => {
-                ballots.for_each(own, |slot, answer| {
+                ballots.for_each(own, |column, answer| {
                     self.answer_trees.push(tree as i64);
                     self.answer_ids.push(id as i64);
-                    self.answer_slots.push(slot as i64);
+                    self.answer_columns.push(column as i64);
                     self.answers.push(answer);
                 });
                 ("LEAF", Test::default())
@@ -64,7 +64,7 @@ impl Arrays {
         self.modes.push(mode.into());
         self.columns.push(test.column as i64);
         self.values.push(test.bound);
-        self.true_for_gaps.push(test.is_true_for_gaps.into());
+        self.true_if_missing.push(test.is_true_if_missing.into());
         self.if_true.push(test.if_true as i64);
         self.if_false.push(test.if_false as i64);
     }
@@ -78,12 +78,12 @@ impl Arrays {
             AttributeProto::strings("nodes_modes", self.modes),
             AttributeProto::ints("nodes_featureids", self.columns),
             AttributeProto::doubles("nodes_values_as_tensor", self.values),
-            AttributeProto::ints("nodes_missing_value_tracks_true", self.true_for_gaps),
+            AttributeProto::ints("nodes_missing_value_tracks_true", self.true_if_missing),
             AttributeProto::ints("nodes_truenodeids", self.if_true),
             AttributeProto::ints("nodes_falsenodeids", self.if_false),
             AttributeProto::ints("target_treeids", self.answer_trees),
             AttributeProto::ints("target_nodeids", self.answer_ids),
-            AttributeProto::ints("target_ids", self.answer_slots),
+            AttributeProto::ints("target_ids", self.answer_columns),
             AttributeProto::doubles("target_weights_as_tensor", self.answers),
         ]
     }

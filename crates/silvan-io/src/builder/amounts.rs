@@ -4,14 +4,15 @@
 
 use crate::conventions::Conventions;
 use crate::options::Mark;
-use crate::value::{Numeral, amount, is_gap};
+use crate::value::{Numeral, amount, is_missing};
 
 #[derive(Debug)]
 pub(crate) struct Amounts {
     pub values: Vec<f64>,
-    /// The first row and cell with a thousands separator that could also be a decimal mark, while nothing tells.
+    /// The first row and cell, such as `1,234`, whose separator could also be a decimal mark, until a cell proves the mark.
     pub grouped: Option<(usize, String)>,
     mark: Mark,
+    /// Whether the user gave `mark` or a cell proved it.
     is_settled: bool,
     unit: Box<str>,
 }
@@ -20,7 +21,7 @@ impl Amounts {
     /// An empty column in the style of these cells, if they have one.
     pub fn like<'a>(sample: impl Iterator<Item = &'a str>, conventions: &Conventions) -> Option<Self> {
         let numerals: Vec<Numeral> = sample.map(Numeral::parse).collect::<Option<_>>()?;
-        if conventions.has_declared_gaps() || numerals.iter().any(Numeral::has_word_unit) {
+        if conventions.has_declared_missing() || numerals.iter().any(Numeral::has_word_unit) {
             return None;
         }
         let unit = numerals.iter().map(Numeral::unit).find(|unit| !unit.is_empty()).unwrap_or_default().into();
@@ -32,15 +33,16 @@ impl Amounts {
     /// Adds a cell, unless it is in another style.
     #[inline]
     pub fn push(&mut self, cell: &str) -> Option<()> {
-        let value = amount(cell, self.mark, &self.unit).or_else(|| is_gap(cell).then_some(f64::NAN))?;
+        let value = amount(cell, self.mark, &self.unit).or_else(|| is_missing(cell).then_some(f64::NAN))?;
         if !self.is_settled && !value.is_nan() && cell.contains(['.', ',', '．', '，']) {
-            self.weigh(cell);
+            self.check_mark(cell);
         }
         self.values.push(value);
         Some(())
     }
 
-    fn weigh(&mut self, cell: &str) {
+    /// Settles the decimal mark if the cell proves it, or else remembers the first cell that depends on the guess.
+    fn check_mark(&mut self, cell: &str) {
         if amount(cell, self.mark.other(), &self.unit).is_none() {
             (self.is_settled, self.grouped) = (true, None);
         } else if self.grouped.is_none() && Numeral::parse(cell).is_some_and(|numeral| numeral.is_grouped(self.mark)) {

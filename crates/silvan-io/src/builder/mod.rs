@@ -10,18 +10,18 @@ pub(crate) use self::amounts::Amounts;
 pub(crate) use self::spellings::Spellings;
 use crate::error::Problem;
 use crate::options::Mark;
-use crate::value::{Numeral, is_gap, may_be_rounded, plain_number};
+use crate::value::{Numeral, is_missing, may_be_rounded, plain_number};
 
 #[derive(Debug)]
 pub(crate) enum Builder {
-    /// Every cell so far is a gap, or a plain number with this decimal mark.
+    /// Every cell so far is missing, or a plain number with this decimal mark.
     Numbers {
         values: Vec<f64>,
         mark: Option<Mark>,
     },
     Amounts(Amounts),
     Spellings(Spellings),
-    /// A cell was no such number, and the earlier spellings are gone. The column must be read again.
+    /// A cell broke the style, and the text of the earlier ones was not kept. The column must be read again.
     Abandoned,
 }
 
@@ -54,7 +54,7 @@ impl Builder {
                 let mut is_plain = true;
                 values.extend(cells.map(|cell| {
                     plain_number(cell, *mark).filter(|&value| !may_be_rounded(value, cell)).unwrap_or_else(|| {
-                        is_plain = is_plain && is_gap(cell);
+                        is_plain = is_plain && is_missing(cell);
                         f64::NAN
                     })
                 }));

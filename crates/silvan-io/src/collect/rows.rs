@@ -1,4 +1,4 @@
-//! Collects the columns of a text file or sheet, leaving out the rows that are no samples.
+//! Collects the columns of a text file or sheet, leaving out comments, repeated headers and totals.
 
 use rayon::prelude::*;
 
@@ -10,9 +10,9 @@ use crate::error::{Fault, Place, Problem};
 use crate::layout::Layout;
 use crate::source::{Block, Head, Row, RowSource};
 
-/// Few enough that a task parses neighbouring cells, which share cache lines, and enough to even out the work.
+/// Each task takes a range of columns. Fewer tasks share more cache lines within a row; more even out the work.
 const TASKS_PER_THREAD: usize = 2;
-/// Rows whose cells stay in the nearest cache while one column after another is taken from them.
+/// So many rows stay in the L1 cache while one column after another is read from them.
 const TILE_ROWS: usize = 64;
 
 /// Reads columns from a text file or sheet whose layout is known.
@@ -53,7 +53,7 @@ impl RowReader {
         }
         let last: Vec<Row> = last.rows().collect();
         let &first = last.first().ok_or(Problem::NoRows)?;
-        self.respell(&mut columns, &lines, &[])?;
+        self.reread_abandoned(&mut columns, &lines, &[])?;
 
         let above: Vec<_> = columns.iter().map(|(position, builder)| (*position, builder)).collect();
         let judged = last.iter().filter(|_| lines.rows() > 0);
@@ -71,14 +71,14 @@ impl RowReader {
             }
             last.iter().try_for_each(|&row| self.layout.check(row))?;
             push_rows(&mut columns.iter_mut().collect::<Vec<_>>(), &last)?;
-            self.respell(&mut columns, &lines, &last)?;
+            self.reread_abandoned(&mut columns, &lines, &last)?;
             last.iter().for_each(|row| lines.push(row.line));
         }
         Ok((columns.into_iter().map(|(_, builder)| builder).collect(), lines))
     }
 
     /// Reads the spellings of the abandoned columns, followed by those of some more rows.
-    fn respell(&self, columns: &mut [(usize, Builder)], lines: &Lines, more: &[Row]) -> Result<(), Fault> {
+    fn reread_abandoned(&self, columns: &mut [(usize, Builder)], lines: &Lines, more: &[Row]) -> Result<(), Fault> {
         let mut abandoned: Vec<_> = columns.iter_mut().filter(|(_, builder)| builder.is_abandoned()).collect();
         if abandoned.is_empty() {
             return Ok(());
@@ -91,7 +91,8 @@ impl RowReader {
     }
 
     fn pass(&self, mut columns: Vec<&mut (usize, Builder)>) -> Result<Pass, Fault> {
-        // Room that is never filled costs nothing, while growing a column may copy it. An estimate may also fail.
+        // Unused capacity costs nothing, while growing a column may copy it. The estimate may be far too high, so a
+        // failure to reserve is ignored.
         let room = self.head.likely_rows + self.head.likely_rows / 16;
         columns.iter_mut().for_each(|(_, builder)| drop(builder.reserve(room)));
         let mut pass = Pass::default();
@@ -101,7 +102,7 @@ impl RowReader {
             for row in blocks.iter().flat_map(Block::rows).filter(|row| row.line >= self.layout.first_line) {
                 if self.layout.is_header(row) {
                     pass.repeated_headers.push(row.line);
-                } else if !self.layout.is_remark(row) {
+                } else if !self.layout.is_comment(row) {
                     rows.push(row);
                 }
             }

@@ -37,9 +37,9 @@ const LEAST_TERMS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum LastRow {
-    Sample,
+    Data,
     Totals,
-    /// Labelled like totals, but complete and no sum. It is kept.
+    /// Labelled like totals, but without an empty cell or a matching sum. It is kept.
     Doubtful,
 }
 
@@ -79,7 +79,7 @@ pub(super) fn judge_last_row(
 
     if label.is_some() && mean_label.is_some() {
         let mut means = numbers.map(|(mean, above)| adds_up(mean * rows as f64, above, LABELLED_TOLERANCE));
-        return if means.any(|terms| terms >= Some(LEAST_TERMS)) { LastRow::Totals } else { LastRow::Sample };
+        return if means.any(|terms| terms >= Some(LEAST_TERMS)) { LastRow::Totals } else { LastRow::Data };
     } else if label.is_some() {
         let heads_numbers = above_label.is_some_and(|above| above.sum(mark).1 > 0);
         let has_sum = numbers.any(|(total, above)| adds_up(total, above, LABELLED_TOLERANCE) > Some(1));
@@ -90,6 +90,6 @@ pub(super) fn judge_last_row(
     if sums.len() >= 2 || has_blanks && sums.iter().any(|&terms| terms >= 2 * LEAST_TERMS) {
         LastRow::Totals
     } else {
-        LastRow::Sample
+        LastRow::Data
     }
 }

@@ -10,25 +10,25 @@ use crate::error::Problem;
 use crate::quote::quoted;
 use crate::value::{is_code, may_be_rounded};
 
-/// So few distinct words among many distinct numbers are placeholders, however many rows they fill.
+/// Among many distinct numbers, up to this many distinct words are placeholders such as "unknown", in any number of rows.
 const MOST_PLACEHOLDERS: usize = 3;
-/// So is one more word for this many distinct numbers.
+/// One more placeholder is allowed for every so many distinct numbers.
 const VALUES_PER_PLACEHOLDER: usize = 100;
 
 /// The numeric column that these cells are, or nothing if they are levels.
 pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<'static>>, AtRow<Problem>> {
     let spelled = || cells.present().map(|code| cells.spellings.get(code));
     if spelled().any(is_code) && !spelled().any(|cell| cell.contains(['.', ',', ':', '/'])) {
-        cells.remarks.extend(on_rare_code(cells));
+        cells.remarks.extend(remark_on_rare_code(cells));
         return Ok(None);
     }
     let parsers: [fn(&Cells) -> Parsed; 3] =
         [|cells| cells.numbers(), |cells| cells.booleans(false), |cells| cells.times()];
-    // Dates and booleans make labels, not values to regress.
+    // A target of dates or booleans is read as labels, so only numbers are tried.
     for parse in &parsers[..if is_target { 1 } else { parsers.len() }] {
         let parsed = parse(cells);
         let Some(first_stray) = cells.present().find(|&code| parsed.values[code].is_nan()) else {
-            if let Some(code) = merging_id(cells, &parsed) {
+            if let Some(code) = first_colliding_id(cells, &parsed) {
                 let remark = |cell: String| {
                     format!(
                         "{} is too long to tell from others as a number, so the column is read as categories",
@@ -42,15 +42,15 @@ pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<
             return if is_labels { Ok(None) } else { cells.accept(parsed).map(Some) };
         };
         let (expected, option) = (described(parsed.unit), if is_target { "--task classify" } else { "--categorical" });
-        let census = Census::of(cells, &parsed);
-        if census.words_are_strays() {
+        let counts = ParseCounts::of(cells, &parsed);
+        if counts.words_are_strays() {
             let is_under_header = cells.spellings.first_row(first_stray) == Some(0);
             return Err(cells.about(first_stray, |value| match is_under_header {
                 true => Problem::StrayUnderHeader { value, expected, option },
                 false => Problem::Stray { value, expected, option },
             }));
         }
-        if census.value_rows > census.word_rows {
+        if counts.value_rows > counts.word_rows {
             let remark = |cell: String| {
                 format!("{} is not {expected} like most of the column, which is read as categories", quoted(&cell))
             };
@@ -62,15 +62,15 @@ pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<
 }
 
 /// A remark where a few leading zeros make levels of many numbers, since they could be slips.
-fn on_rare_code(cells: &Cells) -> Option<AtRow<String>> {
+fn remark_on_rare_code(cells: &Cells) -> Option<AtRow<String>> {
     let codes = || cells.present().filter(|&code| is_code(cells.spellings.get(code)));
     let are_rare = cells.present().count() > MOST_NUMBERED_CLASSES * codes().count();
     let remark = |cell: String| format!("{} has a leading zero, so the column is read as categories", quoted(&cell));
     Some(cells.about(codes().next().filter(|_| are_rare)?, remark))
 }
 
-/// The first long whole number, if rounding would merge many. Times in nanoseconds merge rarely, and stay ordered.
-fn merging_id(cells: &Cells, parsed: &Parsed) -> Option<usize> {
+/// The first long whole number, if 1% of those would become equal as floats. Times in nanoseconds rarely do.
+fn first_colliding_id(cells: &Cells, parsed: &Parsed) -> Option<usize> {
     let long = || cells.present().filter(|&code| may_be_rounded(parsed.values[code], cells.spellings.get(code)));
     let (ids, floats) =
         (long().count(), long().map(|code| parsed.values[code].to_bits()).collect::<HashSet<_>>().len());
@@ -79,7 +79,7 @@ fn merging_id(cells: &Cells, parsed: &Parsed) -> Option<usize> {
 
 /// How a column divides into the cells that parse, and the words that do not.
 #[derive(Default)]
-struct Census {
+struct ParseCounts {
     values: usize,
     value_rows: usize,
     words: usize,
@@ -88,24 +88,25 @@ struct Census {
     is_measured: bool,
 }
 
-impl Census {
+impl ParseCounts {
     fn of(cells: &Cells, parsed: &Parsed) -> Self {
-        let mut census = Self::default();
+        let mut counts = Self::default();
         for code in cells.present() {
             let (value, rows) = (parsed.values[code], cells.counts[code]);
             if value.is_nan() {
-                census.words += 1;
-                census.word_rows += rows;
+                counts.words += 1;
+                counts.word_rows += rows;
             } else {
-                census.values += 1;
-                census.value_rows += rows;
-                census.is_measured |= parsed.unit == Unit::Time || value.fract() != 0.0;
+                counts.values += 1;
+                counts.value_rows += rows;
+                counts.is_measured |= parsed.unit == Unit::Time || value.fract() != 0.0;
             }
         }
-        census
+        counts
     }
 
-    /// Words are levels in `2, 3, 4, more` and in ticket numbers, where they are common or the numbers are few.
+    /// Whether the words are mistakes in a numeric column. They are levels instead where they are common, as in ticket
+    /// numbers, or where the numbers are few, as in `2, 3, 4, more`.
     fn words_are_strays(&self) -> bool {
         let are_many = self.values > MOST_NUMBERED_CLASSES;
         let are_rare = self.value_rows >= if are_many || self.word_rows == 1 { 9 } else { 99 } * self.word_rows;

@@ -1,4 +1,4 @@
-//! Turns spellings into levels: finds the gaps among them, and joins the spellings of one value.
+//! Turns spellings into levels: finds the missing values among them, and joins the spellings of one value.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,7 +10,7 @@ use super::parsed::Cells;
 use crate::builder::Spellings;
 use crate::options::Mark;
 use crate::quote::quoted;
-use crate::value::{folded, is_code, is_gap, is_gap_among_words, normalized, plain_number, trimmed};
+use crate::value::{folded, is_code, is_missing, is_missing_among_words, normalized, plain_number, trimmed};
 
 const ANSWERS: [&str; 4] = ["true", "false", "yes", "no"];
 /// Free text is full of near repeats, so a column of more levels gets no remark on them.
@@ -29,7 +29,7 @@ pub(super) fn categorical(
         Style::of(cells.present().map(|code| cells.spellings.get(code)))
     } else {
         let is_padded = |level: &String| level.len() == known[0].len() && level.bytes().all(|b| b.is_ascii_digit());
-        let style = Style::of(known.iter().map(String::as_str).filter(|level| !is_gap(level)));
+        let style = Style::of(known.iter().map(String::as_str).filter(|level| !is_missing(level)));
         let are_padded = known.iter().any(|level| is_code(level)) && known.iter().all(is_padded);
         Style { are_codes: false, are_padded, are_numbers: style.are_numbers || are_padded, ..style }
     };
@@ -40,9 +40,9 @@ pub(super) fn categorical(
     let mut level_of = |cell| {
         let key = style.key(cell);
         match exactly_known.get(cell).or_else(|| by_key.get(&key)) {
-            _ if cells.conventions.is_declared_gap(cell) => NO_LEVEL,
+            _ if cells.conventions.is_declared_missing(cell) => NO_LEVEL,
             Some(&level) => level,
-            None if style.is_gap(cell) => NO_LEVEL,
+            None if style.is_missing(cell) => NO_LEVEL,
             None => {
                 levels.push(if style.are_answers || style.are_padded || are_labels {
                     normalized(cell).into_owned()
@@ -116,11 +116,11 @@ impl Style {
         }
     }
 
-    fn is_gap(self, cell: &str) -> bool {
+    fn is_missing(self, cell: &str) -> bool {
         match cell {
             "NA" if self.are_codes && self.are_capitals => false,
             "na" if self.are_codes && !self.are_capitals => false,
-            _ => is_gap_among_words(cell),
+            _ => is_missing_among_words(cell),
         }
     }
 }

@@ -25,11 +25,11 @@ pub enum Reading<'a> {
     Numeric(Unit),
     /// As a feature of a model, whose splits settle what the cells leave open.
     Trained(Trained<'a>),
-    /// As levels. Cells take the spelling of these known levels, which are never gaps.
+    /// As levels. Cells take the spelling of these known levels, which are never missing values.
     Categorical(&'a [String]),
     /// As levels too, but each keeps its first spelling: `1.0` does not become `1`.
     Labels(&'a [String]),
-    /// As levels that are the very cells, with no gaps.
+    /// As levels spelled exactly like the cells. Nothing counts as missing.
     Verbatim,
     /// As labels if it is text or a few whole numbers, and otherwise as numbers.
     Target,
@@ -77,13 +77,13 @@ pub(crate) fn finish(
         Builder::Abandoned => return Err(AtRow { row: None, what: Problem::Changed }),
         Builder::Amounts(Amounts { mut values, grouped, .. }) => {
             values.shrink_to_fit();
-            let remark = grouped.map(|(row, cell)| AtRow { row: Some(row), what: parsed::on_grouping(cell) });
+            let remark = grouped.map(|(row, cell)| AtRow { row: Some(row), what: parsed::remark_on_grouping(cell) });
             return Ok((Column::numbers(values), remark.into_iter().collect()));
         }
         Builder::Numbers { mut values, .. } => {
-            let gaps = conventions.numeric_gaps();
-            if !gaps.is_empty() {
-                values.iter_mut().filter(|value| gaps.contains(value)).for_each(|value| *value = f64::NAN);
+            let missing = conventions.missing_numbers();
+            if !missing.is_empty() {
+                values.iter_mut().filter(|value| missing.contains(value)).for_each(|value| *value = f64::NAN);
             }
             values.shrink_to_fit();
             let is_labels = matches!(reading, Reading::Target) && are_class_numbers(values.iter().copied());
@@ -103,21 +103,21 @@ pub(crate) fn finish(
         },
     };
     let are_labels = matches!(reading, Reading::Labels(_) | Reading::Target);
-    // Making levels of millions of cells takes seconds, and joining spellings would not save them.
+    // Refuse early: making levels of millions of cells takes seconds, and too many would remain anyway.
     let spelled = cells.present().count();
     if are_labels && spelled > SPELLINGS_PER_CLASS * MAX_CLASSES {
         check_classes(spelled, cells.counts.iter().sum(), known.len()).map_err(|what| AtRow { row: None, what })?;
     }
     if are_labels
         && known.iter().all(|label| plain_number(label, Some(Mark::Point)).is_some())
-        && cells.are_ornate_numbers()
+        && cells.are_formatted_numbers()
     {
         return Ok((cells.require(Unit::Number)?.into_categorical(), cells.remarks));
     }
     Ok(levels::categorical(cells, known, are_labels))
 }
 
-/// Whether these values, gaps aside, are few enough and whole.
+/// Whether the values that are present are whole numbers, and few enough to be classes.
 pub(crate) fn are_class_numbers(values: impl Iterator<Item = f64>) -> bool {
     let mut seen = Vec::new();
     values.filter(|value| !value.is_nan()).all(|value| {

@@ -11,12 +11,12 @@ use crate::conventions::Conventions;
 use crate::error::Problem;
 use crate::options::{DateOrder, Mark};
 use crate::quote::quoted;
-use crate::value::{Moment, Numeral, boolean, is_code, is_gap, is_in_unit, plain_number};
+use crate::value::{Moment, Numeral, boolean, is_code, is_in_unit, is_missing, plain_number};
 
-/// A column's spellings on their way to a meaning. A code is the number of a distinct cell.
+/// A column whose kind is still to be decided. A *code* is the index of a distinct cell.
 pub(super) struct Cells<'a> {
     pub spellings: Spellings,
-    /// The rows that hold each code; none if it is a gap among numbers.
+    /// The number of rows that hold each code, or zero if it spells a missing number.
     pub counts: Vec<usize>,
     pub conventions: &'a Conventions,
     pub remarks: Vec<AtRow<String>>,
@@ -37,14 +37,14 @@ impl<'a> Cells<'a> {
     pub fn new(spellings: Spellings, conventions: &'a Conventions) -> Self {
         let mut counts = spellings.counts();
         for (cell, count) in spellings.distinct().zip(&mut counts) {
-            if is_gap(cell) || conventions.is_declared_gap(cell) {
+            if is_missing(cell) || conventions.is_declared_missing(cell) {
                 *count = 0;
             }
         }
         Self { spellings, counts, conventions, remarks: Vec::new() }
     }
 
-    /// The codes that are no gaps.
+    /// The codes that are not missing values.
     pub fn present(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.counts.len()).filter(|&code| self.counts[code] > 0)
     }
@@ -114,14 +114,14 @@ impl<'a> Cells<'a> {
         let Parsed { unit, values, doubt, remark } = parsed;
         doubt.map_or(Ok(()), Err)?;
         self.remarks.extend(remark);
-        let gaps = if unit == Unit::Number { self.conventions.numeric_gaps() } else { &[] };
+        let missing = if unit == Unit::Number { self.conventions.missing_numbers() } else { &[] };
         let of_row =
-            |&code: &u32| Some(values[code as usize]).filter(|value| !gaps.contains(value)).unwrap_or(f64::NAN);
+            |&code: &u32| Some(values[code as usize]).filter(|value| !missing.contains(value)).unwrap_or(f64::NAN);
         Ok(Column::Numeric { values: self.spellings.codes.iter().map(of_row).collect::<Vec<_>>().into(), unit })
     }
 
     /// Whether all cells are numbers without a unit, and some, such as `−1` or `2,0`, are not spelled plainly.
-    pub fn are_ornate_numbers(&self) -> bool {
+    pub fn are_formatted_numbers(&self) -> bool {
         let is_bare =
             |cell: &str| !is_code(cell) && Numeral::parse(cell).is_some_and(|numeral| numeral.unit().is_empty());
         if !self.present().all(|code| is_bare(self.spellings.get(code))) {
@@ -179,7 +179,12 @@ impl<'a> Cells<'a> {
         let remark = usual.filter(|(_, numeral)| numeral.has_word_unit()).map(|(code, _)| {
             self.about(code, |cell| format!("cells such as {} are read as numbers, without their unit", quoted(&cell)))
         });
-        Parsed { unit: Unit::Number, values, doubt, remark: remark.or_else(|| Some(self.about(grouped?, on_grouping))) }
+        Parsed {
+            unit: Unit::Number,
+            values,
+            doubt,
+            remark: remark.or_else(|| Some(self.about(grouped?, remark_on_grouping))),
+        }
     }
 
     pub fn times(&self) -> Parsed {
@@ -240,7 +245,7 @@ impl<'a> Cells<'a> {
     }
 }
 
-pub(super) fn on_grouping(cell: String) -> String {
+pub(super) fn remark_on_grouping(cell: String) -> String {
     format!("{} is read with a thousands separator; --decimal overrides", quoted(&cell))
 }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use silvan::{Branching, Model, Rule, Unit};
 
-/// Far enough that new values fall within it, and well short of the thousandfold of a misread separator.
+/// The factor by which new values may lie beyond the thresholds. A misread separator is off by a factor of 1,000.
 const LEEWAY: f64 = 10.0;
 
 /// A feature of a model that holds numbers, booleans or times.
@@ -21,7 +21,7 @@ impl Trained<'_> {
         self.branchings().next().is_some()
     }
 
-    /// The values that are of the size of the feature's thresholds.
+    /// The range of the feature's thresholds, widened by the leeway.
     pub(super) fn plausible(self) -> RangeInclusive<f64> {
         let thresholds = self.branchings().filter_map(|branching| match branching.rule {
             Rule::Threshold { threshold, .. } if threshold.is_finite() => Some(threshold),

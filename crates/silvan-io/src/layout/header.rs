@@ -10,14 +10,14 @@ use silvan::{Feature, Unit};
 use super::Shape;
 use crate::options::ReadOptions;
 use crate::source::Row;
-use crate::value::{is_gap, is_gap_among_words, unit_of};
+use crate::value::{is_missing, is_missing_among_words, unit_of};
 
 const ROWS_TYPED: usize = 200;
 const COLUMNS_JUDGED: usize = 200;
 const LEAST_JOINED_ROWS: usize = 2;
 
 /// The first rows of a file, and what their columns mostly hold.
-pub(super) struct Judge<'a> {
+pub(super) struct HeaderDetector<'a> {
     rows: &'a [Row<'a>],
     options: &'a ReadOptions,
     /// The columns of numbers, dates or booleans.
@@ -25,12 +25,12 @@ pub(super) struct Judge<'a> {
     texts: Vec<usize>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> HeaderDetector<'a> {
     pub fn new(rows: &'a [Row<'a>], shape: Shape, options: &'a ReadOptions) -> Self {
         let sample = || rows.iter().rev().filter(|&&row| shape.fits(row)).take(ROWS_TYPED);
         let usual_unit = |position: usize| {
             let units: Vec<_> =
-                sample().map(|row| row.cell(position)).filter(|cell| !is_gap(cell)).map(unit_of).collect();
+                sample().map(|row| row.cell(position)).filter(|cell| !is_missing(cell)).map(unit_of).collect();
             let is_usual =
                 |&unit: &Unit| 2 * units.iter().filter(|&&other| other == Some(unit)).count() >= units.len().max(1);
             [Unit::Number, Unit::Time, Unit::Boolean].into_iter().find(is_usual)
@@ -46,11 +46,12 @@ impl<'a> Judge<'a> {
         Self { rows, options, typed, texts }
     }
 
-    /// In the typed columns, the number of a row's cells that are of another kind, and the cells that are not.
+    /// Of a row's cells in the typed columns: how many differ in kind from their column, and those that match it.
     pub fn above_typed_columns(&self, names: &[&'a str]) -> (usize, Vec<&'a str>) {
         // A column may well be called "missing".
-        let is_blank = |cell: &str| is_gap_among_words(cell) || is_gap(cell) && !cell.contains(char::is_alphabetic);
-        let is_value = |cell: &&str| !is_blank(cell) && !self.options.missing.iter().any(|gap| gap == cell);
+        let is_blank =
+            |cell: &str| is_missing_among_words(cell) || is_missing(cell) && !cell.contains(char::is_alphabetic);
+        let is_value = |cell: &&str| !is_blank(cell) && !self.options.missing.iter().any(|spelling| spelling == cell);
         let cells =
             self.typed.iter().map(|&(position, unit)| (names[position], unit)).filter(|(cell, _)| is_value(cell));
         let values: Vec<&str> =
@@ -62,9 +63,9 @@ impl<'a> Judge<'a> {
     pub fn is_header(&self, index: usize, names: &[&'a str]) -> Option<bool> {
         let (words, values) = self.above_typed_columns(names);
         if words > 0 {
-            return (words >= values.len() || run_in_order(&values)).then_some(true);
+            return (words >= values.len() || are_ascending(&values)).then_some(true);
         }
-        // Joined files repeat their header, which must not count as recurring. Unlike data, it has rows under each copy.
+        // Concatenated files repeat their header, which must not count as recurring data. Each such copy has rows below.
         let is_copy = |row: &Row| row.cells().eq(self.rows[index].cells());
         let are_joined =
             self.rows[index + 1..].split(is_copy).rev().skip(1).all(|part| part.len() >= LEAST_JOINED_ROWS);
@@ -73,7 +74,7 @@ impl<'a> Judge<'a> {
         if is_pandas_numbering(names, &body) {
             Some(true)
         } else if self.are_years_above_other_numbers(&values, &body) {
-            run_in_order(&values).then_some(true)
+            are_ascending(&values).then_some(true)
         } else if self.holds_expected_level(names) {
             Some(false)
         } else {
@@ -97,24 +98,25 @@ impl<'a> Judge<'a> {
     }
 
     fn is_header_by_recurrence(&self, names: &[&str], values: &[&str], body: &[Row]) -> Option<bool> {
-        // Only the corner above row numbers is empty in a header.
+        // A first column of row numbers under an empty cell does not count as typed.
         let is_all_text = self.typed.iter().all(|&(position, _)| position == 0 && names[0].is_empty());
-        let columns = self.texts.iter().filter(|&&position| !is_gap(names[position]));
-        let tallies: Vec<Tally> = columns.map(|&position| Tally::of(names[position], position, body)).collect();
-        let recurring = tallies.iter().filter(|tally| tally.recurs).count();
-        let settled = tallies.iter().filter(|tally| tally.is_settled && !tally.recurs).count();
-        match (is_all_text, recurring, settled) {
-            (true, 0, _) if !tallies.is_empty() => Some(true),
-            (false, 0, 1..) if run_in_order(values) => Some(true),
+        let columns = self.texts.iter().filter(|&&position| !is_missing(names[position]));
+        let recurrences: Vec<Recurrence> =
+            columns.map(|&position| Recurrence::of(names[position], position, body)).collect();
+        let recurring = recurrences.iter().filter(|column| column.recurs).count();
+        let novel = recurrences.iter().filter(|column| column.is_repetitive && !column.recurs).count();
+        match (is_all_text, recurring, novel) {
+            (true, 0, _) if !recurrences.is_empty() => Some(true),
+            (false, 0, 1..) if are_ascending(values) => Some(true),
             (false, 0, 1..) if values.len() <= 1 => None,
-            (true, 1.., _) if settled > recurring => None,
+            (true, 1.., _) if novel > recurring => None,
             _ => Some(false),
         }
     }
 }
 
 /// Columns may be named by years, wavelengths or dates, but then the names rise.
-fn run_in_order(names: &[&str]) -> bool {
+fn are_ascending(names: &[&str]) -> bool {
     let numbers: Option<Vec<f64>> = names.iter().map(|name| name.parse().ok()).collect();
     let rise = match numbers {
         Some(numbers) => numbers.is_sorted_by(|a, b| a < b),
@@ -123,19 +125,19 @@ fn run_in_order(names: &[&str]) -> bool {
     names.len() >= 2 && rise
 }
 
-/// How the first value of a text column stands to the rest.
-struct Tally {
+/// Whether the first value of a text column occurs again below.
+struct Recurrence {
     recurs: bool,
     /// Whether the values below repeat so often that a new one would be a surprise.
-    is_settled: bool,
+    is_repetitive: bool,
 }
 
-impl Tally {
+impl Recurrence {
     fn of(first: &str, position: usize, body: &[Row]) -> Self {
         let mut counts = HashMap::new();
         body.iter().for_each(|row| *counts.entry(row.cell(position)).or_insert(0) += 1);
         let lone = counts.values().filter(|&&count| count == 1).count();
-        Self { recurs: counts.contains_key(first), is_settled: 20 * (lone + 1) <= body.len() }
+        Self { recurs: counts.contains_key(first), is_repetitive: 20 * (lone + 1) <= body.len() }
     }
 }
 

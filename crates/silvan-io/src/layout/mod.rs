@@ -16,9 +16,9 @@ pub(crate) struct Layout {
     pub first_line: u64,
     /// Where each column's cell stands in a row.
     pub positions: Vec<usize>,
-    /// The header's cells, to know it again where files were joined.
+    /// The header's cells, to recognise its repeats in concatenated files.
     header: Option<Vec<String>>,
-    /// The places between columns that hold nothing.
+    /// The positions in a row that have neither a name nor values, and so are no columns.
     margins: Vec<usize>,
     shape: Shape,
 }
@@ -35,8 +35,8 @@ struct Shape {
 impl Shape {
     fn of(rows: &[Row], omits_empty_cells: bool) -> Self {
         let plain: Vec<Row> = rows.iter().copied().filter(|row| !row.is_comment()).collect();
-        let voters = if plain.len() < rows.len().min(2) || plain.is_empty() { rows } else { &plain };
-        let usual_length = if omits_empty_cells { usize::MAX } else { usual_length(voters) };
+        let counted = if plain.len() < rows.len().min(2) || plain.is_empty() { rows } else { &plain };
+        let usual_length = if omits_empty_cells { usize::MAX } else { usual_length(counted) };
         let widths = rows.iter().filter(|row| row.len() <= usual_length).map(|row| row.used_len());
         Self { width: widths.max().unwrap_or(1), usual_length, omits_empty_cells }
     }
@@ -59,7 +59,7 @@ impl Layout {
         }
         let mut shape = Shape::of(&rows, head.delimiter.is_none());
         let start = start::find(&rows, shape, head, options)?;
-        // Where a model needs more columns, separators at the end of each row stand before gaps.
+        // Where a model needs more columns, separators at the end of each row stand before missing values.
         let features = options.expected_features().len();
         if start.header.is_none() && !shape.omits_empty_cells && features <= shape.usual_length {
             shape.width = shape.width.max(features);
@@ -79,7 +79,7 @@ impl Layout {
         let (positions, margins): (Vec<usize>, Vec<usize>) = (0..shape.width).partition(is_column);
         let names = match &start.header {
             Some(header) => {
-                // Measurements under an empty corner are a feature that lost its name.
+                // A first column without a name labels the rows, unless it holds decimal numbers.
                 let is_label = |cell: &str| !is_typed(cell) || !cell.contains(['.', ',']);
                 let starts_with_labels = body.iter().all(|row| is_label(row.cell(positions[0])));
                 Names::from_header(positions.iter().map(|&position| header[position].as_str()), starts_with_labels)
@@ -108,7 +108,7 @@ impl Layout {
 
     /// Whether a row is a comment among the data.
     #[inline]
-    pub fn is_remark(&self, row: Row) -> bool {
+    pub fn is_comment(&self, row: Row) -> bool {
         row.cell(0).starts_with("# ") && !self.shape.fits(row)
     }
 

@@ -4,36 +4,40 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::Shape;
-use super::header::Judge;
+use super::header::HeaderDetector;
 use crate::error::{Fault, Problem};
 use crate::options::{Delimiter, ReadOptions};
 use crate::source::{Head, Row};
-use crate::value::{folded, is_gap, is_typed};
+use crate::value::{folded, is_missing, is_typed};
 
 const MOST_TITLES: usize = 100;
 
 pub(super) struct Start {
     /// The number of rows above the table.
     pub titles: usize,
-    /// A name, perhaps empty, for each place in a row.
+    /// A name, perhaps empty, for each position in a row.
     pub header: Option<Vec<String>>,
 }
 
 /// `rows` is not empty.
 pub(super) fn find(rows: &[Row], shape: Shape, head: &Head, options: &ReadOptions) -> Result<Start, Fault> {
-    let search = Search { rows, shape, head, options, judge: Judge::new(rows, shape, options) };
+    let search = Search { rows, shape, head, options, detector: HeaderDetector::new(rows, shape, options) };
     let searched = if options.skip.is_some() { 1 } else { rows.len().min(MOST_TITLES) };
     let expected = search.row_of_expected_names(searched);
-    let openers = search.openers(searched);
-    let first = openers.iter().find(|opener| !opener.is_comment || opener.ends_search).map_or(0, |opener| opener.index);
-    let headers = openers.iter().filter(|opener| opener.may_be_header);
-    let fullest = headers.max_by_key(|opener| (opener.distinct_cells, !opener.is_comment, Reverse(opener.index)));
+    let candidates = search.candidates(searched);
+    let first = candidates
+        .iter()
+        .find(|candidate| !candidate.is_comment || candidate.ends_search)
+        .map_or(0, |candidate| candidate.index);
+    let headers = candidates.iter().filter(|candidate| candidate.may_be_header);
+    let fullest =
+        headers.max_by_key(|candidate| (candidate.distinct_cells, !candidate.is_comment, Reverse(candidate.index)));
 
-    let index = expected.or(fullest.map(|opener| opener.index)).unwrap_or(first);
+    let index = expected.or(fullest.map(|candidate| candidate.index)).unwrap_or(first);
     let misfit =
         |row: Row| Problem::HeaderLength { found: row.used_len(), expected: shape.width, line: row.line }.at(row.line);
     let names = search.as_names(index).ok_or_else(|| misfit(rows[index]))?;
-    let verdict = options.header.or(expected.map(|_| true)).or_else(|| search.judge.is_header(index, &names));
+    let verdict = options.header.or(expected.map(|_| true)).or_else(|| search.detector.is_header(index, &names));
     if verdict.ok_or(Problem::AmbiguousHeader.at(rows[index].line))? {
         return Ok(Start { titles: index, header: Some(names.into_iter().map(str::to_owned).collect()) });
     }
@@ -46,7 +50,7 @@ pub(super) fn find(rows: &[Row], shape: Shape, head: &Head, options: &ReadOption
 
 /// A row with which the table could start.
 #[derive(Clone, Copy)]
-struct Opener {
+struct Candidate {
     index: usize,
     distinct_cells: usize,
     is_comment: bool,
@@ -60,11 +64,11 @@ struct Search<'a> {
     shape: Shape,
     head: &'a Head,
     options: &'a ReadOptions,
-    judge: Judge<'a>,
+    detector: HeaderDetector<'a>,
 }
 
 impl<'a> Search<'a> {
-    /// A row's cells as one name for each place, if their number allows that.
+    /// A row's cells as one name for each position, if their number allows that.
     fn as_names(&self, index: usize) -> Option<Vec<&'a str>> {
         let (row, width) = (self.rows[index], self.shape.width);
         let mut names: Vec<&str> = row.cells().take(row.used_len()).collect();
@@ -99,39 +103,39 @@ impl<'a> Search<'a> {
     }
 
     /// The rows with which the table could start, down to the first that looks like data.
-    fn openers(&self, searched: usize) -> Vec<Opener> {
-        let mut openers = Vec::new();
-        for opener in (0..searched).filter_map(|index| self.as_opener(index)) {
-            openers.push(opener);
-            if opener.ends_search {
+    fn candidates(&self, searched: usize) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        for candidate in (0..searched).filter_map(|index| self.as_candidate(index)) {
+            candidates.push(candidate);
+            if candidate.ends_search {
                 break;
             }
         }
-        openers
+        candidates
     }
 
     /// A row as the possible first of the table, unless it is plainly a title.
-    fn as_opener(&self, index: usize) -> Option<Opener> {
+    fn as_candidate(&self, index: usize) -> Option<Candidate> {
         let (row, names) = (self.rows[index], self.as_names(index)?);
         let filled = || names.iter().filter(|name| !name.is_empty());
-        let (words, values) = self.judge.above_typed_columns(&names);
+        let (words, values) = self.detector.above_typed_columns(&names);
         if filled().count() == 1 && names.len() > 2 && values.is_empty() {
             return None;
         }
         let is_full = 2 * filled().count() > names.len();
         let is_prose = row.cell(0).starts_with("# ");
-        let (may_be_header, ends_search) = match self.judge.typed.len() {
+        let (may_be_header, ends_search) = match self.detector.typed.len() {
             0 => (is_full && !is_prose, is_full && !is_prose),
             typed => (words > 0, is_full && 2 * values.len() > typed),
         };
         let distinct_cells = filled().collect::<HashSet<_>>().len();
-        Some(Opener { index, distinct_cells, is_comment: row.is_comment(), may_be_header, ends_search })
+        Some(Candidate { index, distinct_cells, is_comment: row.is_comment(), may_be_header, ends_search })
     }
 }
 
 /// Whether the first cells of some rows could be the row names that R writes, with no name above them.
 fn starts_with_row_names(rows: &[Row]) -> bool {
     let mut seen = HashSet::new();
-    let is_name = |cell: &str| cell.parse::<u64>().is_ok() || !is_typed(cell) && !is_gap(cell);
+    let is_name = |cell: &str| cell.parse::<u64>().is_ok() || !is_typed(cell) && !is_missing(cell);
     !rows.is_empty() && rows.iter().all(|row| is_name(row.cell(0)) && seen.insert(row.cell(0)))
 }

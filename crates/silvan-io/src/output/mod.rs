@@ -1,4 +1,4 @@
-//! Results on their way out.
+//! Writes results: CSV, and files that are replaced in one step.
 
 mod csv;
 mod destination;

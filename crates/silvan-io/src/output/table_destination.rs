@@ -1,4 +1,4 @@
-//! A file of rows that holds what its name says.
+//! An output file of rows, in the format that its name implies.
 
 use std::io::{self, Write};
 use std::path::Path;

@@ -79,7 +79,7 @@ impl TableFile {
         for (feature, &column) in features.iter().zip(&found) {
             column.filter(|&column| is_exact(column, feature)).into_iter().for_each(|column| is_taken[column] = true);
         }
-        // Of the features `a` and `A`, one column is only one.
+        // A column serves one feature only, even if the features `a` and `A` both match it.
         for (feature, column) in features.iter().zip(found) {
             match column.filter(|&column| is_exact(column, feature) || !std::mem::replace(&mut is_taken[column], true))
             {

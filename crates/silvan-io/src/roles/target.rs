@@ -5,22 +5,22 @@ use silvan::{Column, Floats, LabelKind, NO_LEVEL, Target};
 use crate::column::check_classes;
 use crate::error::Problem;
 use crate::options::Mark;
-use crate::value::{boolean, is_gap, plain_number};
+use crate::value::{boolean, is_missing, plain_number};
 
-/// Whether each row has a target. Among labels that are numbers or booleans, `-` and `none` are gaps too.
+/// Whether each row has a target. Among labels that are numbers or booleans, `-` and `none` are missing too.
 pub(super) fn presence(column: &Column) -> Vec<bool> {
     match column {
         Column::Numeric { values, .. } => values.iter().map(|value| !value.is_nan()).collect(),
         Column::Categorical { codes, levels } => {
-            let labels: Vec<&String> = levels.iter().filter(|label| !is_gap(label)).collect();
+            let labels: Vec<&String> = levels.iter().filter(|label| !is_missing(label)).collect();
             let are_typed = labels.len() >= 2 && kind_of(&labels) != LabelKind::Text;
-            let is_label: Vec<bool> = levels.iter().map(|label| !are_typed || !is_gap(label)).collect();
+            let is_label: Vec<bool> = levels.iter().map(|label| !are_typed || !is_missing(label)).collect();
             codes.iter().map(|&code| code != NO_LEVEL && is_label[code as usize]).collect()
         }
     }
 }
 
-/// The column has no gaps. Too many classes are refused, unless a model has that many already.
+/// The column has no missing values. Too many classes are refused, unless a model has that many already.
 pub(super) fn build(column: Column<'static>, known_classes: usize) -> Result<Target<'static>, Problem> {
     match column {
         Column::Numeric { values: Floats::F64(values), .. } => Ok(Target::values(values)?),

@@ -60,7 +60,7 @@ impl Block {
         })
     }
 
-    /// Whether the open row is a line drawn under a header, or a Markdown fence. A row of single dashes is one of gaps.
+    /// Whether the open row is a line drawn under a header, or a Markdown fence. Single dashes are missing values.
     fn is_rule(&self, text: &str) -> bool {
         let cell = |index: usize| self.cell_ends[index] - self.cell_start(index);
         text.bytes().all(|byte| b"-:+=`".contains(&byte))

@@ -4,7 +4,7 @@ use super::block::{Block, Row, usual_length};
 use super::split::{line_ends, split};
 use crate::error::{Fault, Problem};
 use crate::options::{Delimiter, ReadOptions};
-use crate::value::{folded, is_gap, is_typed};
+use crate::value::{folded, is_missing, is_typed};
 
 /// Ties go to the earlier one: commas and spaces are the likeliest to stand inside values.
 const CANDIDATES: [Delimiter; 5] =
@@ -31,7 +31,7 @@ pub(super) fn detect(head: &str, options: &ReadOptions) -> Delimiter {
     scored.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(ONE_COLUMN, |(delimiter, _)| delimiter)
 }
 
-/// The share of rows that have one length, plus the share of their text that is in clean values.
+/// The share of rows that have one length, plus the share of their text that is in typed or missing values.
 fn score(head: &str, delimiter: Delimiter) -> Option<f64> {
     let mut block = Block::default();
     // The rows before a fault still count, so that the fault is later reported under the right delimiter.
@@ -52,7 +52,7 @@ fn score(head: &str, delimiter: Delimiter) -> Option<f64> {
     }
     let cells = regular.iter().flat_map(|row| row.cells().take(CELLS_TRIED));
     let size = |cell: &str| cell.len().max(1) as f64;
-    let clean: f64 = cells.clone().filter(|cell| is_gap(cell) || is_typed(cell)).map(size).sum();
+    let clean: f64 = cells.clone().filter(|cell| is_missing(cell) || is_typed(cell)).map(size).sum();
     let bonus = if rows[0].len() == length { FIRST_ROW_BONUS } else { 0.0 };
     let handicap = if delimiter == Delimiter::Spaces { SPACES_HANDICAP } else { 0.0 };
     Some(regular_share + clean / cells.map(size).sum::<f64>() + bonus - handicap)

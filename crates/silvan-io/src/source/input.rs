@@ -85,7 +85,7 @@ fn spool(pipe: impl Read) -> Result<File, Problem> {
     if size > MAX_PIPED_BYTES { Err(Problem::PipeTooLarge) } else { Ok(file) }
 }
 
-/// Holds the ratio of packing to its limit as it goes, so that a refusal comes before memory fills.
+/// Checks the compression ratio while it unpacks, so that a file is refused before memory fills.
 struct Gunzip<'a> {
     decoder: MultiGzDecoder<io::Take<&'a File>>,
     unpacked: u64,

@@ -31,10 +31,10 @@ pub(crate) enum RowSource {
     Sheet(Block),
 }
 
-/// The first rows of a file, from which its layout is told.
+/// The first rows of a file, from which its layout is detected.
 pub(crate) struct Head {
     pub block: Block,
-    /// A sheet has none. Nor does it store the empty cells at the end of a row.
+    /// `None` for a sheet, whose rows also lack their trailing empty cells.
     pub delimiter: Option<Delimiter>,
     pub starts_with_quote: bool,
     /// An estimate of the file's rows, or zero.

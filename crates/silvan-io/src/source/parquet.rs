@@ -33,8 +33,8 @@ pub(crate) struct ParquetFile {
 
 /// What a stored integer or string of bytes stands for.
 #[derive(Clone, Copy)]
-enum Meaning {
-    Itself,
+enum ValueType {
+    Plain,
     Unsigned,
     Decimal { scale: usize },
     Date,
@@ -48,7 +48,7 @@ impl ParquetFile {
         // Threads would share an open file's position, so they read from memory.
         let mut bytes = Vec::new();
         input.rewound()?.read_to_end(&mut bytes)?;
-        let reader = contained(|| SerializedFileReader::new(Bytes::from(bytes)).map_err(damaged))?;
+        let reader = catching_panics(|| SerializedFileReader::new(Bytes::from(bytes)).map_err(damaged))?;
         let schema = reader.metadata().file_metadata().schema_descr();
         let mut leaves = vec![None; schema.root_schema().get_fields().len()];
         if leaves.len() > MAX_COLUMNS {
@@ -104,7 +104,7 @@ impl ParquetFile {
     ) -> Result<(), Problem> {
         let leaf = self.leaves[position].ok_or_else(|| Problem::UnsupportedColumn("lists or records".into()))?;
         let descriptor = self.descriptor(leaf);
-        let meaning = Meaning::of(descriptor)?;
+        let value_type = ValueType::of(descriptor)?;
         for index in 0..self.reader.num_row_groups() {
             if wanted == 0 {
                 break;
@@ -112,8 +112,8 @@ impl ParquetFile {
             let rows = wanted.min(self.reader.metadata().row_group(index).num_rows() as usize);
             wanted -= rows;
             builder.reserve(rows)?;
-            let mut sink = Sink { builder, rows, meaning, mark, is_optional: descriptor.max_def_level() > 0 };
-            contained(|| {
+            let mut sink = Sink { builder, rows, value_type, mark, is_optional: descriptor.max_def_level() > 0 };
+            catching_panics(|| {
                 sink.drain(
                     self.reader
                         .get_row_group(index)
@@ -130,7 +130,7 @@ impl ParquetFile {
     }
 }
 
-impl Meaning {
+impl ValueType {
     fn of(column: &ColumnDescriptor) -> Result<Self, Problem> {
         let tick = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => 1_000_000,
@@ -152,7 +152,7 @@ impl Meaning {
             (_, ConvertedType::DECIMAL) => {
                 Self::Decimal { scale: u8::try_from(column.type_scale()).map_err(damaged)?.into() }
             }
-            _ => Self::Itself,
+            _ => Self::Plain,
         })
     }
 }
@@ -161,14 +161,14 @@ impl Meaning {
 struct Sink<'a> {
     builder: &'a mut Builder,
     rows: usize,
-    meaning: Meaning,
+    value_type: ValueType,
     mark: Option<Mark>,
     is_optional: bool,
 }
 
 impl Sink<'_> {
     fn drain(&mut self, reader: ColumnReader) -> Result<(), Problem> {
-        let is_unsigned = matches!(self.meaning, Meaning::Unsigned);
+        let is_unsigned = matches!(self.value_type, ValueType::Unsigned);
         match reader {
             ColumnReader::BoolColumnReader(reader) => self.each(reader, |sink, value| sink.text(&value.to_string())),
             ColumnReader::FloatColumnReader(reader) => {
@@ -225,36 +225,36 @@ impl Sink<'_> {
     }
 
     fn integer(&mut self, value: i128) -> Result<(), Problem> {
-        match self.meaning {
-            Meaning::Itself | Meaning::Unsigned | Meaning::Uuid | Meaning::Decimal { scale: 0 } => {
+        match self.value_type {
+            ValueType::Plain | ValueType::Unsigned | ValueType::Uuid | ValueType::Decimal { scale: 0 } => {
                 let is_exact = value.unsigned_abs() >> f64::MANTISSA_DIGITS == 0;
                 if is_exact { self.number(value as f64, value) } else { self.text(&value.to_string()) }
             }
-            Meaning::Decimal { scale } => {
+            ValueType::Decimal { scale } => {
                 let digits = format!("{:0width$}", value.unsigned_abs(), width = scale + 1);
                 let (whole, fraction) = digits.split_at(digits.len() - scale);
                 let text = format!("{}{whole}.{fraction}", if value < 0 { "-" } else { "" });
                 self.number(text.parse().map_err(damaged)?, text)
             }
-            Meaning::Date => self.text(timestamp(value * NANOSECONDS_PER_DAY)?.trim_end_matches(" 00:00:00")),
-            Meaning::Time { nanoseconds } => {
+            ValueType::Date => self.text(timestamp(value * NANOSECONDS_PER_DAY)?.trim_end_matches(" 00:00:00")),
+            ValueType::Time { nanoseconds } => {
                 self.text(&Time::midnight().wrapping_add(duration(value * nanoseconds)?).to_string())
             }
-            Meaning::Timestamp { nanoseconds } => self.text(&timestamp(value * nanoseconds)?),
+            ValueType::Timestamp { nanoseconds } => self.text(&timestamp(value * nanoseconds)?),
         }
     }
 
     fn bytes(&mut self, bytes: &[u8]) -> Result<(), Problem> {
         let big_endian = |start: i128| bytes.iter().fold(start, |value, &byte| value << 8 | i128::from(byte));
-        match self.meaning {
+        match self.value_type {
             _ if bytes.len() > MAX_CELL_BYTES => Err(Problem::CellTooLarge),
-            Meaning::Decimal { .. } if bytes.len() > 16 => {
+            ValueType::Decimal { .. } if bytes.len() > 16 => {
                 Err(Problem::UnsupportedColumn("decimals of over 38 digits".into()))
             }
-            Meaning::Decimal { .. } => {
+            ValueType::Decimal { .. } => {
                 self.integer(big_endian(bytes.first().map_or(0, |&byte| (byte.cast_signed() >> 7).into())))
             }
-            Meaning::Uuid => {
+            ValueType::Uuid => {
                 let hex = format!("{:032x}", big_endian(0));
                 self.text(&[&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
             }
@@ -276,7 +276,7 @@ fn timestamp(nanoseconds: i128) -> Result<String, Problem> {
 }
 
 /// The library panics on some damaged pages, where it should return an error.
-fn contained<T>(call: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
+fn catching_panics<T>(call: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err(damaged("its data is inconsistent")))
 }
 

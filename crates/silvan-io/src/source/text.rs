@@ -17,7 +17,7 @@ use crate::options::{Delimiter, ReadOptions};
 
 /// Text for one thread at a time: small enough that its cells stay in the cache until they are parsed.
 const PIECE_BYTES: usize = 256 << 10;
-/// The rows from which a layout is told, unless they are so wide that the head gets large.
+/// The rows from which a layout is detected, unless they are so wide that the head gets large.
 const LEAST_HEAD_ROWS: usize = 120;
 const LARGE_HEAD_BYTES: usize = 4 << 20;
 
@@ -77,7 +77,8 @@ impl TextFile {
         if stream.buffer.is_empty() { Ok(()) } else { Err(Problem::OpenQuote.at(stream.lines + 1)) }
     }
 
-    /// Cuts a piece into each block, on the bet that no piece starts inside quotes.
+    /// Cuts the text into pieces, and splits each into its block in parallel. That assumes that no piece starts inside
+    /// quotes. If one does end inside them, its block takes all the remaining text instead.
     fn split_batch(&self, bytes: &[u8], lines_before: u64, blocks: &mut [Block]) -> Result<Progress, Fault> {
         let split_piece = |piece: &[u8], block: &mut Block| {
             block.clear();
@@ -88,14 +89,14 @@ impl TextFile {
             pieces.par_iter().zip(&mut *blocks).map(|(piece, block)| split_piece(piece, block)).collect();
 
         let mut done = Progress::default();
-        let mut bet_is_lost = false;
+        let mut ends_in_quotes = false;
         for ((piece, block), mut result) in pieces.iter().zip(blocks).zip(results) {
-            if bet_is_lost {
+            if ends_in_quotes {
                 block.clear();
                 continue;
             }
-            bet_is_lost = result.as_ref().is_ok_and(|progress| progress.bytes < piece.len());
-            if bet_is_lost {
+            ends_in_quotes = result.as_ref().is_ok_and(|progress| progress.bytes < piece.len());
+            if ends_in_quotes {
                 result = split_piece(&bytes[done.bytes..], block);
             }
             let progress = result.map_err(|fault| shifted(fault, lines_before + done.lines))?;

@@ -91,7 +91,7 @@ fn read_sheet(workbook: &mut Workbook, name: &str, file_size: u64, options: &Rea
         } else if text.len() > MAX_CELL_BYTES {
             return Err(Problem::CellTooLarge.at(line));
         }
-        // A sheet stores neither its empty cells nor a repeated text twice, but the table will.
+        // A sheet omits empty cells and stores a repeated text once, so its table can be far larger than the file.
         (width, text_bytes) = (width.max(position as u64 + 1), text_bytes + text.len() as u64);
         check_unpacked(file_size, rows * width + text_bytes)?;
         (block.open_cells()..position).for_each(|_| block.push_cell(""));

@@ -9,9 +9,9 @@ use silvan::Unit;
 pub use number::{Numeral, is_code, plain_number};
 pub(crate) use number::{amount, is_in_unit, may_be_rounded};
 pub use time::Moment;
-pub use word::{boolean, folded, is_gap, is_gap_among_words, normalized, trimmed};
+pub use word::{boolean, folded, is_missing, is_missing_among_words, normalized, trimmed};
 
-/// What a cell is, judged alone, unless it is a word.
+/// Whether a cell, judged alone, is a number, a boolean or a time. `None` stands for text.
 pub(crate) fn unit_of(cell: &str) -> Option<Unit> {
     // A name such as "2019 sales" reads like a number with a unit.
     if Numeral::parse(cell).is_some_and(|numeral| !numeral.has_word_unit()) {

@@ -9,7 +9,7 @@ const CURRENCY_PREFIXES: [&str; 12] =
     ["R$", "US$", "A$", "C$", "HK$", "NZ$", "USD ", "EUR ", "GBP ", "CHF ", "Rs. ", "kr "];
 const LONGEST_UNIT: usize = 12;
 
-/// A finite number with no ornament: sign, digits, the given decimal mark and an exponent.
+/// A finite number with no formatting: sign, digits, the given decimal mark and an exponent.
 ///
 /// Codes such as `007` are left out. Where this gives a value, [`Numeral`] gives the same one.
 #[inline]
@@ -126,7 +126,8 @@ impl Numeral {
     }
 }
 
-/// Unicode's compatibility forms would do this too, but would also turn `10²` into `102`.
+/// Replaces full-width characters and typographic dashes, apostrophes and spaces. NFKC would do this too,
+/// but would also turn `10²` into `102`.
 fn with_ascii_symbols(cell: &str) -> Cow<'_, str> {
     const FULL_WIDTH_OFFSET: u32 = '！' as u32 - '!' as u32;
     if cell.is_ascii() {
@@ -202,7 +203,7 @@ fn magnitude(digits: &str, mark: Mark, is_percent: bool) -> Option<f64> {
     }
     let mut text = Vec::with_capacity(digits.len() + 3);
     text.extend("00".bytes().chain(whole.bytes().filter(u8::is_ascii_digit)));
-    // Moving the point makes 12.3% the very float that 0.123 is, which dividing would not.
+    // Moving the point gives 12.3% exactly the float of 0.123. Dividing by 100 would round twice.
     text.insert(text.len() - if is_percent { 2 } else { 0 }, b'.');
     text.extend(fraction.bytes().chain(exponent.bytes()));
     finite(&text)

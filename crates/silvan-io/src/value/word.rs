@@ -1,26 +1,26 @@
-//! Gaps, booleans, and the spellings of text that count as the same.
+//! Missing values, booleans, and the spellings of text that count as the same.
 
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Gaps wherever they stand, in exactly this case: `Nan` and `Null` are also names.
-const GAPS: [&str; 19] = [
+/// Missing values in any column, in exactly this case: `Nan` and `Null` are also names.
+const ALWAYS_MISSING: [&str; 19] = [
     "", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "<NA>", "\\N", "#N/A", "#DIV/0!", "#VALUE!",
     "#REF!", "#NAME?", "#NUM!", "#NULL!",
 ];
 
-/// Gaps among numbers, dates and booleans, but possible levels among words.
-const TYPED_GAPS: [&str; 12] = ["none", "nil", "nat", "-nan", "n.a.", "missing", "#NV", ".", "-", "--", "–", "—"];
+/// Missing values among numbers, dates and booleans, but possible levels among words.
+const MISSING_IF_TYPED: [&str; 12] = ["none", "nil", "nat", "-nan", "n.a.", "missing", "#NV", ".", "-", "--", "–", "—"];
 
-/// Whether a cell is a gap in a column of numbers, dates or booleans.
-pub fn is_gap(cell: &str) -> bool {
-    GAPS.iter().chain(&TYPED_GAPS).any(|gap| gap.eq_ignore_ascii_case(cell))
+/// Whether a cell is a missing value in a column of numbers, dates or booleans.
+pub fn is_missing(cell: &str) -> bool {
+    ALWAYS_MISSING.iter().chain(&MISSING_IF_TYPED).any(|spelling| spelling.eq_ignore_ascii_case(cell))
 }
 
-/// Whether a cell is a gap in a column of text.
-pub fn is_gap_among_words(cell: &str) -> bool {
-    GAPS.contains(&cell)
+/// Whether a cell is a missing value in a column of text.
+pub fn is_missing_among_words(cell: &str) -> bool {
+    ALWAYS_MISSING.contains(&cell)
 }
 
 /// The value of `true` or `false` in any letter case.

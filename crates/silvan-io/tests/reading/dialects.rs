@@ -11,7 +11,7 @@ use crate::support::{gzip, read_all, shown, table_with};
 
 #[derive(Clone, Debug)]
 enum Value {
-    Gap,
+    Missing,
     Hundredths(i64),
     Boolean(bool),
     /// Days since 1970 began.
@@ -27,7 +27,7 @@ struct Dialect {
     /// The decimal mark and the thousands separator.
     marks: (&'static str, &'static str),
     currency: &'static str,
-    gap: &'static str,
+    missing: &'static str,
     dates: &'static str,
     capitals: bool,
     title: &'static str,
@@ -47,23 +47,25 @@ fn dialect() -> impl Strategy<Value = Dialect> {
     );
     let file =
         (select(&["", "Report", "# Exported, by hand; twice"][..]), select(&["plain", "mark", "utf-16", "gzip"][..]));
-    (shape, values, file).prop_map(|((delimiter, line_end, flags), (marks, currency, gap, dates), (title, packing))| {
-        let [quotes_all, capitals, trailing_separator, empty_rows] = flags;
-        Dialect {
-            delimiter,
-            line_end,
-            quotes_all,
-            marks,
-            currency,
-            gap,
-            dates,
-            capitals,
-            title,
-            trailing_separator,
-            empty_rows,
-            packing,
-        }
-    })
+    (shape, values, file).prop_map(
+        |((delimiter, line_end, flags), (marks, currency, missing, dates), (title, packing))| {
+            let [quotes_all, capitals, trailing_separator, empty_rows] = flags;
+            Dialect {
+                delimiter,
+                line_end,
+                quotes_all,
+                marks,
+                currency,
+                missing,
+                dates,
+                capitals,
+                title,
+                trailing_separator,
+                empty_rows,
+                packing,
+            }
+        },
+    )
 }
 
 /// Columns of one length. Each starts with a value that shows its kind and conventions, so that none is ambiguous.
@@ -72,7 +74,7 @@ fn columns() -> impl Strategy<Value = Vec<Vec<Value>>> {
         ["red", "two words", "a,b", "c;d", "e|f", "tab\there", "say \"hi\"", "line\nbreak", "São", "北京"];
     (1..30_usize).prop_flat_map(|rows| {
         let column = |first: Value, value: BoxedStrategy<Value>| {
-            let rest = prop::collection::vec(prop_oneof![1 => Just(Value::Gap), 6 => value], rows);
+            let rest = prop::collection::vec(prop_oneof![1 => Just(Value::Missing), 6 => value], rows);
             rest.prop_map(move |rest| [vec![first.clone()], rest].concat())
         };
         let any_column = prop_oneof![
@@ -81,7 +83,7 @@ fn columns() -> impl Strategy<Value = Vec<Vec<Value>>> {
             column(Value::Day(30), (-20_000..40_000).prop_map(Value::Day).boxed()),
             column(Value::Word("blue"), select(&WORDS[..]).prop_map(Value::Word).boxed()),
         ];
-        // A column without gaps keeps every row from being an empty one.
+        // A column without missing values keeps every row from being an empty one.
         let full = prop::collection::vec(select(&WORDS[..]).prop_map(Value::Word), rows + 1);
         (prop::collection::vec(any_column, 1..6), full).prop_map(|(columns, full)| [columns, vec![full]].concat())
     })
@@ -90,7 +92,7 @@ fn columns() -> impl Strategy<Value = Vec<Vec<Value>>> {
 impl Dialect {
     fn spell(&self, value: &Value) -> String {
         match *value {
-            Value::Gap => self.gap.to_owned(),
+            Value::Missing => self.missing.to_owned(),
             Value::Word(word) => word.to_owned(),
             Value::Boolean(value) if self.capitals => value.to_string().to_uppercase(),
             Value::Boolean(value) => value.to_string(),
@@ -132,7 +134,7 @@ impl Dialect {
 
 fn expected(columns: &[Vec<Value>]) -> String {
     let show = |value: &Value| match *value {
-        Value::Gap => "_".to_owned(),
+        Value::Missing => "_".to_owned(),
         Value::Hundredths(value) => (value as f64 / 100.0).to_string(),
         Value::Boolean(value) => value.to_string(),
         Value::Day(days) => format!("@{}", i64::from(days) * 86_400),
@@ -160,7 +162,7 @@ proptest! {
         }
     }
 
-    /// A declared gap keeps a column from being parsed as its cells arrive.
+    /// A declared missing value keeps a column from being parsed as its cells arrive.
     #[test]
     fn amounts_are_the_same_by_either_route(
         cells in prop::collection::vec(r"-?[0-9]{1,2}([.,][0-9]{3})?([.,]5)?|0|NA", 1..4),

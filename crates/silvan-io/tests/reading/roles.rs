@@ -195,7 +195,7 @@ fn codes_match_after_a_spreadsheet_has_dropped_their_zeros() {
 }
 
 #[test]
-fn a_file_without_a_header_may_end_in_gaps_or_lack_its_target() {
+fn a_file_without_a_header_may_end_in_missing_values_or_lack_its_target() {
     let training = "p,q,y\n1,2,a\n3,4,b\n";
     assert_eq!(asked(training, "5,\n6,\n").0, "5 6 | _ _");
     let (cells, notes) = asked(training, "5,6,?\n");

@@ -15,7 +15,7 @@ pub fn read_all(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<(Vec<S
     Ok((file.names().to_vec(), file.read(&wanted)?))
 }
 
-/// A column on one line: levels in quotes, times after `@`, and `_` for a gap.
+/// A column on one line: levels in quotes, times after `@`, and `_` for a missing value.
 pub fn shown(column: &Column) -> String {
     let cells: Vec<String> = match column {
         Column::Categorical { codes, levels } => codes

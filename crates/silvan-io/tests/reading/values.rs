@@ -66,10 +66,10 @@ fn an_unsettled_separator_needs_the_option() {
 }
 
 #[test]
-fn gaps_in_every_spelling() {
-    let gaps = ["", "NA", "n/a", "NaN", "null", "?", "#N/A", "NULL", "#DIV/0!"];
-    assert_eq!(column(&[&gaps[..], &["1", "None", "-"]].concat()), "_ _ _ _ _ _ _ _ _ 1 _ _");
-    assert_eq!(column(&[&gaps[..], &["red", "None", "-"]].concat()), "_ _ _ _ _ _ _ _ _ 'red' 'None' '-'");
+fn missing_values_in_every_spelling() {
+    let missing = ["", "NA", "n/a", "NaN", "null", "?", "#N/A", "NULL", "#DIV/0!"];
+    assert_eq!(column(&[&missing[..], &["1", "None", "-"]].concat()), "_ _ _ _ _ _ _ _ _ 1 _ _");
+    assert_eq!(column(&[&missing[..], &["red", "None", "-"]].concat()), "_ _ _ _ _ _ _ _ _ 'red' 'None' '-'");
     let options = ReadOptions { missing: vec!["-999".into(), "unknown".into()], ..Default::default() };
     assert_eq!(column_with(&["-999.0", "1"], &options), "_ 1");
     assert_eq!(column_with(&["-999.0", "unknown", "1"], &options), "_ _ 1");
