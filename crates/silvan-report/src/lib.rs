@@ -16,13 +16,14 @@
 //! ```
 
 mod curve;
+mod draw;
 mod page;
-mod picture;
+mod plot;
 mod spelling;
 mod tree;
 
 pub use curve::plot_curve;
+pub use draw::Picture;
 pub use page::{Basis, Findings, Page, Rows, Wording};
-pub use picture::Picture;
 pub use spelling::{counted, kind_name, measure, spell_threshold};
 pub use tree::{MAX_DRAWN_NODES, TreeView};

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use resvg::usvg::roxmltree;
 use serde_json::Value;
 use silvan::{Algorithm, Base, Column, Dataset, Run, Settings, Table, Target, Unit};
 use silvan_report::TreeView;

@@ -96,7 +96,7 @@ impl PlotFile {
     }
 
     fn fill(&self, curve: &silvan::Curve, file: &mut dyn Write) -> io::Result<()> {
-        let picture = plot_curve(curve)?;
+        let picture = plot_curve(curve);
         if self.is_png { file.write_all(&picture.png()?) } else { file.write_all(picture.svg().as_bytes()) }
     }
 }

@@ -35,7 +35,9 @@ fn the_training_table_is_scored_out_of_bag_beside_its_training_score() {
         &page,
         &["These are out-of-bag scores.", ">training score<", &row, &misses, "ROC curve", "Calibration"],
     );
-    assert_mentions(section(&page, "importances"), &["when shuffled", "class=\"whisker\""]);
+    assert_mentions(section(&page, "importances"), &["when shuffled", "Whiskers"]);
+    let along_strips = section(&page, "importances").matches("y1=\"50%\"").count();
+    assert_eq!(along_strips, 2 * 8, "each feature has a bar and a whisker");
     assert_mentions(section(&page, "shap"), &["a random sample of 256 rows (seed 0)", "late_payments"]);
     assert_mentions(section(&page, "data"), &["1,000 rows and 8 features", "dates", "booleans", "categories"]);
     assert_eq!(report(&desk, "loans.silvan loans.csv --threads 1").1, page);

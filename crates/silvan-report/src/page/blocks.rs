@@ -3,7 +3,8 @@
 use askama::Template;
 
 use super::Rows;
-use super::plot::{Chart, Strips};
+use crate::draw::Colour;
+use crate::plot::{Chart, Strips};
 use crate::spelling::name;
 
 /// One of the few scores at the head of the page.
@@ -31,8 +32,7 @@ pub enum Block {
 pub struct Figure {
     pub title: String,
     pub drawing: Drawing,
-    /// Each entry's CSS class and text.
-    pub legend: Vec<(String, String)>,
+    pub legend: Vec<(Colour, String)>,
     pub caption: String,
     /// Whether two short figures stand beside it.
     pub is_tall: bool,
@@ -71,7 +71,8 @@ impl Figure {
     /// Names the colours of several series, in their order.
     pub fn with_series(mut self, names: Vec<String>) -> Self {
         if names.len() > 1 {
-            self.legend = names.into_iter().enumerate().map(|(colour, name)| (format!("c{colour}"), name)).collect();
+            self.legend =
+                names.into_iter().enumerate().map(|(series, name)| (Colour::of_series(series), name)).collect();
         }
         self
     }

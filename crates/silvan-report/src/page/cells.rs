@@ -14,12 +14,6 @@ pub fn values(column: &Column) -> Vec<f64> {
     }
 }
 
-/// The least and the greatest of the finite values.
-pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
-    let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.map(|value| [value; 2]).reduce(|[low, high], [value, _]| [low.min(value), high.max(value)])
-}
-
 pub fn spell(value: f64, unit: Unit) -> String {
     match unit {
         Unit::Number => rounded(value, 6),

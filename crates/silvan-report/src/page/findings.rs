@@ -4,6 +4,7 @@ use silvan::{Dataset, Diagnosis, Error, Evaluation, Familiarity, IntervalScores,
 use silvan_io::Examples;
 
 use super::Basis;
+use crate::plot::MOST_SERIES;
 use crate::spelling::{counted, name};
 
 const SAMPLE_SEED: u64 = 0;
@@ -120,7 +121,7 @@ impl<'a> Findings<'a> {
         let Some(scores) = self.evaluation.as_classes() else { return Vec::new() };
         let mut classes: Vec<usize> = (0..self.predictions.width()).collect();
         classes.sort_by_key(|&class| std::cmp::Reverse(scores.classes[class].rows));
-        classes.truncate(super::plot::COLOURS);
+        classes.truncate(MOST_SERIES);
         classes.sort_unstable();
         scores.positive.map_or(classes, |positive| vec![positive])
     }

@@ -6,7 +6,6 @@ mod basis;
 mod blocks;
 mod cells;
 mod findings;
-mod plot;
 mod sections;
 
 use std::io;
@@ -60,7 +59,7 @@ pub struct Wording {
 #[template(path = "page.html")]
 pub struct Page {
     target: String,
-    table: String,
+    table_name: String,
     facts: Vec<String>,
     basis: Basis,
     warnings: Vec<String>,
@@ -74,7 +73,7 @@ impl Page {
         let shown = |lines: &[String]| lines.iter().map(|line| printable(line)).collect();
         Ok(Self {
             target: name(&findings.model.outputs()[0].name),
-            table: name(&wording.table_name),
+            table_name: name(&wording.table_name),
             facts: shown(&wording.facts),
             basis: findings.basis.clone(),
             warnings: shown(&wording.warnings),

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::walk::{Branch, Node, Values};
 use super::{TreeView, ranked};
-use crate::picture::PALETTE;
+use crate::draw::Colour;
 use crate::spelling::{list, name, percent, rounded, spell_threshold};
 
 const GAP_NOTE: &str = "* A missing value goes this way too.";
@@ -95,13 +95,11 @@ impl TreeView<'_> {
     }
 
     /// A tint of the colour of a node's commonest class, which is the deeper the purer the node is.
-    pub(super) fn tint(&self, node: &Node) -> String {
+    pub(super) fn tint(&self, node: &Node) -> Colour {
         let shares = self.outputs(node.id).next().and_then(|(labels, shares)| labels.and(Some(shares)));
         let commonest = shares.and_then(|shares| ranked(shares).first().map(|&class| (class, shares[class])));
         let (class, strength) = commonest.map_or((0, 0.1), |(class, share)| (class, 0.4 * share * share * share));
-        let (red, green, blue) = PALETTE[class % PALETTE.len()];
-        let [red, green, blue] = [red, green, blue].map(|part| 255 - (f64::from(255 - part) * strength) as u8);
-        format!("#{red:02x}{green:02x}{blue:02x}")
+        Colour::of_series(class).tint(strength)
     }
 
     /// What a reader needs to be told of the marks.

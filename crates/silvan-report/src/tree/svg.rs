@@ -1,37 +1,31 @@
 //! A tree drawn from left to right, with a column for each depth and a row for each leaf.
-//!
-//! Text stays text, so that the viewer's own fonts set any script.
 
 use std::io;
 
-use svg::Document;
-use svg::node::element::{Group, Path, Rectangle, Text, Title};
-use unicode_width::UnicodeWidthStr;
-
 use super::TreeView;
 use super::walk::Node;
+use crate::draw::{Colour, Picture, Shape, Stroke, Text, text_width};
 
 /// The most nodes in an SVG drawing.
 pub const MAX_DRAWN_NODES: usize = 20_000;
 
-const FONT_SIZE: usize = 13;
-/// The viewer's font is unknown. This leaves room for a wide one in bold, and twice this for a Chinese character.
-const CHARACTER_WIDTH: f64 = 8.6;
+const FONT_SIZE: f64 = 13.0;
 const LINE_HEIGHT: f64 = 18.0;
 const PADDING: f64 = 8.0;
 const CARD_HEIGHT: f64 = 3.0 * LINE_HEIGHT + 1.5 * PADDING;
 const ROW_HEIGHT: f64 = CARD_HEIGHT + 10.0;
-const COLUMN_GAP: f64 = 36.0;
+const COLUMN_SPACING: f64 = 36.0;
 const MARGIN: f64 = 16.0;
-const INK: &str = "#666";
+const BRANCH: Stroke = Stroke::solid(Colour::GREY, 1.0);
 
 /// A node's box.
 struct Card {
     node: Node,
+    /// The condition, the contents and the outcome.
     lines: [String; 3],
     /// The index of the parent's card.
     parent: Option<usize>,
-    /// The height of its middle.
+    /// The distance of its middle from the top.
     y: f64,
 }
 
@@ -46,30 +40,26 @@ impl TreeView<'_> {
     /// Draws the tree as an SVG document. More than [`MAX_DRAWN_NODES`] nodes are refused.
     pub fn to_svg(&self) -> io::Result<String> {
         let mut cards = self.cards()?;
-        let (bottom, columns, notes) = (place_rows(&mut cards), place_columns(&cards), self.notes());
-        let right = columns.last().map_or(0.0, |column| column.x + column.width);
-        let width = notes.iter().map(|note| MARGIN + text_width(note)).fold(right, f64::max) + MARGIN;
-        let height = bottom + notes.len() as f64 * LINE_HEIGHT + MARGIN;
-        let mut document = Document::new()
-            .set("width", width)
-            .set("height", height)
-            .set("viewBox", (0, 0, width, height))
-            .set("font-family", "sans-serif")
-            .set("font-size", FONT_SIZE)
-            .add(Rectangle::new().set("width", width).set("height", height).set("fill", "white"));
+        let bottom = place_rows(&mut cards);
+        let columns = place_columns(&cards);
+        let mut shapes = Vec::new();
         for card in &cards {
+            let column = columns[card.node.depth];
             if let Some(parent) = card.parent.map(|parent| &cards[parent]) {
-                let (start, gap) = (columns[card.node.depth].x - COLUMN_GAP, COLUMN_GAP / 2.0);
-                let elbow = format!("M{start} {} h{gap} V{} h{gap}", parent.y, card.y);
-                document = document.add(Path::new().set("d", elbow).set("fill", "none").set("stroke", INK));
+                let [start, bend] = [1.0, 0.5].map(|share| column.x - share * COLUMN_SPACING);
+                let points = vec![[start, parent.y], [bend, parent.y], [bend, card.y], [column.x, card.y]];
+                shapes.push(Shape::Polyline { points, stroke: BRANCH });
             }
-            document = document.add(self.draw_card(card, columns[card.node.depth]));
+            shapes.push(self.draw_card(card, column));
         }
-        for (note, line) in notes.into_iter().zip(1u8..) {
-            let y = bottom + f64::from(line) * LINE_HEIGHT;
-            document = document.add(Text::new(note).set("x", MARGIN).set("y", y).set("fill", INK));
+        let mut right = columns.last().map_or(0.0, |column| column.x + column.width);
+        let mut baseline = bottom;
+        for note in self.notes() {
+            right = right.max(MARGIN + text_width(&note, FONT_SIZE));
+            baseline += LINE_HEIGHT;
+            shapes.push(Shape::Text(Text::new(note, [MARGIN, baseline], FONT_SIZE, Colour::GREY)));
         }
-        Ok(format!("{document}\n"))
+        Ok(Picture { size: [right + MARGIN, baseline + MARGIN], shapes }.svg())
     }
 
     fn cards(&self) -> io::Result<Vec<Card>> {
@@ -88,26 +78,27 @@ impl TreeView<'_> {
         Ok(cards)
     }
 
-    fn draw_card(&self, Card { node, lines, y, .. }: &Card, column: Column) -> Group {
-        let frame = Rectangle::new()
-            .set("width", column.width)
-            .set("height", CARD_HEIGHT)
-            .set("rx", if node.feature.is_none() { 12 } else { 0 })
-            .set("fill", self.tint(node))
-            .set("stroke", INK);
-        let group = Group::new()
-            .set("transform", format!("translate({} {})", column.x, y - CARD_HEIGHT / 2.0))
-            .add(Title::new(self.full_condition(node)))
-            .add(frame);
-        lines.iter().zip(1u8..).fold(group, |group, (line, place)| {
-            let text = Text::new(line).set("x", PADDING).set("y", f64::from(place) * LINE_HEIGHT + 1.0);
-            let is_bold = place == 1 || (place == 3 && node.feature.is_none());
-            group.add(if is_bold { text.set("font-weight", "bold") } else { text })
-        })
+    fn draw_card(&self, Card { node, lines, y, .. }: &Card, column: Column) -> Shape {
+        let top = y - CARD_HEIGHT / 2.0;
+        let is_leaf = node.feature.is_none();
+        let mut shapes = vec![Shape::Rectangle {
+            top_left: [column.x, top],
+            size: [column.width, CARD_HEIGHT],
+            corner_radius: if is_leaf { 12.0 } else { 0.0 },
+            fill: self.tint(node),
+            border: Colour::GREY,
+        }];
+        let mut baseline = top + 1.0;
+        for (line, is_bold) in lines.iter().zip([true, false, is_leaf]) {
+            baseline += LINE_HEIGHT;
+            let text = Text::new(line, [column.x + PADDING, baseline], FONT_SIZE, Colour::BLACK);
+            shapes.push(Shape::Text(Text { is_bold, ..text }));
+        }
+        Shape::WithTooltip { tooltip: self.full_condition(node), shapes }
     }
 }
 
-/// Stacks the last cards of the branches, centres each parent on its children, and returns the bottom edge.
+/// Stacks the cards without children, centres each parent on its children, and returns the bottom edge.
 fn place_rows(cards: &mut [Card]) -> f64 {
     let mut bottom = MARGIN;
     for card in cards.iter_mut().filter(|card| !card.node.shows_children()) {
@@ -116,6 +107,7 @@ fn place_rows(cards: &mut [Card]) -> f64 {
     }
     for index in (0..cards.len()).rev() {
         let Card { parent: Some(parent), y, ref node, .. } = cards[index] else { continue };
+        // The first and the last child each add half of their `y`. An only child is both.
         let ends = u8::from(index == parent + 1) + u8::from(node.branch.as_ref().is_some_and(|way| way.is_last));
         cards[parent].y += f64::from(ends) * y / 2.0;
     }
@@ -126,16 +118,13 @@ fn place_columns(cards: &[Card]) -> Vec<Column> {
     let mut columns = vec![Column::default(); cards.iter().map(|card| card.node.depth + 1).max().unwrap_or(0)];
     for card in cards {
         let column = &mut columns[card.node.depth];
-        column.width = card.lines.iter().map(|line| text_width(line) + 2.0 * PADDING).fold(column.width, f64::max);
+        column.width =
+            card.lines.iter().map(|line| text_width(line, FONT_SIZE) + 2.0 * PADDING).fold(column.width, f64::max);
     }
     let mut x = MARGIN;
     for column in &mut columns {
         column.x = x;
-        x += column.width + COLUMN_GAP;
+        x += column.width + COLUMN_SPACING;
     }
     columns
-}
-
-fn text_width(text: &str) -> f64 {
-    (text.width() as f64 * CHARACTER_WIDTH).ceil()
 }

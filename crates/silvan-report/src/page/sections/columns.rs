@@ -8,6 +8,7 @@ use silvan_io::printable;
 
 use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::page::{Findings, cells};
+use crate::plot::extent;
 use crate::spelling::{counted, kind_name, list, name, percent};
 
 const MOST_COLUMNS: usize = 60;
@@ -43,7 +44,7 @@ fn gaps(column: &Column) -> String {
 /// The range of numbers, or the commonest levels.
 fn contents(column: &Column) -> String {
     match column {
-        Column::Numeric { values, unit } => match cells::extent(values.iter()) {
+        Column::Numeric { values, unit } => match extent(values.iter()) {
             Some([low, high]) if low == high => format!("always {}", cells::spell(low, *unit)),
             Some([low, high]) => format!("{} to {}", cells::spell(low, *unit), cells::spell(high, *unit)),
             None => String::new(),

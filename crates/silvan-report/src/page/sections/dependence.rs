@@ -2,9 +2,10 @@
 
 use silvan::{Dependence, Kind, Result, Run, Unit};
 
+use crate::draw::{Colour, Dot};
 use crate::page::blocks::{Block, Drawing, Figure, Section};
-use crate::page::plot::{Axis, Chart, Dot, Strip, Strips};
 use crate::page::{Findings, cells};
+use crate::plot::{Axis, Chart, Strip, Strips};
 use crate::spelling::{counted, name};
 
 const MOST_FEATURES: usize = 6;
@@ -73,10 +74,10 @@ impl Response {
 
     fn lines(&self, x: Axis, scale: &Axis) -> Drawing {
         let mut chart = Chart::new(x, scale.clone());
-        for (colour, means) in self.series.iter().enumerate() {
+        for (series, means) in self.series.iter().enumerate() {
             let points = self.grid.iter().zip(means).map(|(&value, &mean)| [value, mean]);
-            chart.line(colour, points.clone());
-            points.for_each(|point| chart.dot(format!("c{colour}"), point, 2.5));
+            chart.line(series, points.clone());
+            points.for_each(|point| chart.dot(series, point, 2.5));
         }
         Drawing::Chart(chart)
     }
@@ -85,15 +86,14 @@ impl Response {
         let mut order: Vec<usize> = (0..self.grid.len()).collect();
         order.sort_by(|&a, &b| self.series[0][b].total_cmp(&self.series[0][a]));
         let strip = |level: usize| {
-            let dots = self.series.iter().enumerate().map(|(colour, means)| Dot {
-                x: scale.place(means[level]),
+            let dots = self.series.iter().enumerate().map(|(series, means)| Dot {
                 // Each series has a height of its own, so that equal means hide nothing.
-                y: 20.0 + 60.0 * (colour as f64 + 0.5) / self.series.len() as f64,
+                centre: [scale.place(means[level]), 20.0 + 60.0 * (series as f64 + 0.5) / self.series.len() as f64],
                 radius: 4.5,
-                class: format!("c{colour}"),
+                colour: Colour::of_series(series),
             });
             Strip { name: spell(self.grid[level]), dots: dots.collect(), ..Strip::default() }
         };
-        Drawing::Strips(Strips { axis: scale.clone(), height: 26, strips: order.into_iter().map(strip).collect() })
+        Drawing::Strips(Strips::new(scale.clone(), order.into_iter().map(strip).collect()))
     }
 }

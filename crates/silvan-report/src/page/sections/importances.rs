@@ -2,7 +2,7 @@
 
 use crate::page::Findings;
 use crate::page::blocks::{Block, Drawing, Figure, Section};
-use crate::page::plot::{Axis, Strip, Strips};
+use crate::plot::{Axis, Strip, Strips};
 use crate::spelling::counted;
 
 const MOST_FEATURES: usize = 15;
@@ -39,7 +39,7 @@ pub fn section(findings: &Findings) -> Section {
     };
     let (strips, rest) = (top.iter().zip(&values).map(strip).collect(), diagnosis.ranking.len() - top.len());
     let caption = if rest > 0 { format!("Not shown: {}.", counted(rest, "lesser feature")) } else { String::new() };
-    let figure = Figure::new("", Drawing::Strips(Strips { axis, height: 26, strips }), caption);
+    let figure = Figure::new("", Drawing::Strips(Strips::new(axis, strips)), caption);
     let blocks = vec![Block::Text(explanation.into()), Block::Figures(vec![figure])];
     Section { id: "importances", title: "Importances", is_scored: diagnosis.permutation.is_some(), blocks }
 }

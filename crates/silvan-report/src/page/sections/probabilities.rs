@@ -4,7 +4,7 @@ use silvan::ClassScores;
 
 use crate::page::Findings;
 use crate::page::blocks::{Drawing, Figure};
-use crate::page::plot::{Axis, Chart};
+use crate::plot::{Axis, Chart};
 
 const DIAGONAL: [[f64; 2]; 2] = [[0.0; 2], [1.0; 2]];
 
@@ -36,7 +36,7 @@ pub fn calibration(findings: &Findings, scores: &ClassScores) -> Option<Figure> 
     let (mut chart, most) = (Chart::new(axes.0, axes.1).guide(DIAGONAL), bins.iter().map(|bin| bin.rows).max()?);
     chart.line(0, bins.iter().map(|bin| [bin.predicted, bin.observed]));
     for bin in bins {
-        chart.dot("c0", [bin.predicted, bin.observed], 2.5 + 6.0 * (bin.rows as f64 / most as f64).sqrt());
+        chart.dot(0, [bin.predicted, bin.observed], 2.5 + 6.0 * (bin.rows as f64 / most as f64).sqrt());
     }
     let caption = format!(
         "On the dashed line, a probability of “{label}” comes true as often as it says. \

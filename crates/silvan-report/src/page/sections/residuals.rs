@@ -2,8 +2,7 @@
 
 use crate::page::Findings;
 use crate::page::blocks::{Drawing, Figure};
-use crate::page::cells::extent;
-use crate::page::plot::{Axis, Chart};
+use crate::plot::{Axis, Chart, extent};
 use crate::spelling::measure;
 
 const MOST_DOTS: usize = 1000;
@@ -36,9 +35,10 @@ fn against_prediction(pairs: &[[f64; 2]], sample: &str) -> Figure {
     Figure::new("Residuals", scatter(Chart::new(x, y).guide(zero), &points), caption)
 }
 
-fn scatter(mut chart: Chart, points: &[[f64; 2]]) -> Drawing {
-    let (class, radius) = if points.len() <= FEW_DOTS { ("c0", 3.0) } else { ("c0 faint", 2.0) };
-    points.iter().for_each(|&point| chart.dot(class, point, radius));
+fn scatter(chart: Chart, points: &[[f64; 2]]) -> Drawing {
+    let (opacity, radius) = if points.len() <= FEW_DOTS { (1.0, 3.0) } else { (0.3, 2.0) };
+    let mut chart = chart.with_dot_opacity(opacity);
+    points.iter().for_each(|&point| chart.dot(0, point, radius));
     Drawing::Chart(chart)
 }
 

@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 
 use silvan::{Column, Result, Run};
 
+use crate::draw::{Colour, Dot};
 use crate::page::blocks::{Block, Drawing, Figure, Section};
-use crate::page::plot::{Axis, Dot, Strip, Strips};
 use crate::page::{Findings, cells};
+use crate::plot::{Axis, Strip, Strips};
 use crate::spelling::{measure, name};
 
 const MOST_ROWS: usize = 256;
 /// The values of all features and classes are held at once.
 const MOST_VALUES: usize = 1 << 24;
 const MOST_FEATURES: usize = 10;
-/// The style sheet's colours from a low value to a high one: `v0`, `v1` and so on.
-const SHADES: usize = 5;
+/// From a low value to a high one.
+const SHADES: [Colour; 5] =
+    [Colour::hex(0x0072b2), Colour::hex(0x5a8fd6), Colour::hex(0xa678c2), Colour::hex(0xe0697a), Colour::hex(0xd5400a)];
+/// For categories and missing values, which have no rank.
+const NO_SHADE: Colour = Colour::hex(0x858f99);
 /// Dots within this many percent of the axis pile up.
 const PILE_WIDTH: f64 = 1.0;
 /// In percent of a strip's height.
@@ -53,11 +57,12 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
         Some(Strip { name, remark, dots: swarm(effects, shades(&column), &axis), ..Strip::default() })
     });
     let strips: Vec<Strip> = strips.collect();
-    let legend = [("v0", "low value"), ("v2", "middle"), ("v4", "high value"), ("plain", "category or gap")];
+    let [low, _, middle, _, high] = SHADES;
+    let legend = [(low, "low value"), (middle, "middle"), (high, "high value"), (NO_SHADE, "category or missing")];
     let names_levels = strips.iter().any(|strip| !strip.remark.is_empty());
     let caption = if names_levels { "The arrows name the common levels that lower and raise it the most." } else { "" };
-    let mut figure = Figure::new("", Drawing::Strips(Strips { strips, axis, height: 48 }), caption);
-    figure.legend = legend.map(|(class, text)| (class.into(), text.into())).into();
+    let mut figure = Figure::new("", Drawing::Strips(Strips { strips, axis, height: 48, dot_opacity: 0.75 }), caption);
+    figure.legend = legend.map(|(colour, text)| (colour, text.into())).into();
 
     let expected = measure(model.expected_value(run)?[positive.unwrap_or(0)]);
     let subject = match (positive, model.classes()) {
@@ -73,23 +78,24 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
 }
 
 /// Each row's colour, by the rank of its value among the distinct ones, so that outliers and zeros take no scale over.
-fn shades(column: &Column) -> Vec<String> {
+fn shades(column: &Column) -> Vec<Colour> {
     let values = cells::values(column);
     let mut distinct: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
     distinct.sort_unstable_by(f64::total_cmp);
     distinct.dedup();
     let shade = |value: f64| match distinct.len() {
-        _ if value.is_nan() || matches!(column, Column::Categorical { .. }) => "plain".into(),
-        1 => format!("v{}", SHADES / 2),
+        _ if value.is_nan() || matches!(column, Column::Categorical { .. }) => NO_SHADE,
+        1 => SHADES[SHADES.len() / 2],
         count => {
-            format!("v{}", (distinct.partition_point(|&less| less < value) * SHADES / (count - 1)).min(SHADES - 1))
+            let rank = distinct.partition_point(|&less| less < value);
+            SHADES[(rank * SHADES.len() / (count - 1)).min(SHADES.len() - 1)]
         }
     };
     values.into_iter().map(shade).collect()
 }
 
 /// Piles dots of a like effect above and below the middle by turns.
-fn swarm(effects: &[f64], shades: Vec<String>, axis: &Axis) -> Vec<Dot> {
+fn swarm(effects: &[f64], shades: Vec<Colour>, axis: &Axis) -> Vec<Dot> {
     let mut piles = vec![0u32; (100.0 / PILE_WIDTH) as usize + 1];
     let place = |&effect: &f64| {
         let x = axis.place(effect);
@@ -99,7 +105,8 @@ fn swarm(effects: &[f64], shades: Vec<String>, axis: &Axis) -> Vec<Dot> {
     };
     let places: Vec<_> = effects.iter().map(place).collect();
     let spacing = (PILE_HEIGHT / f64::from(piles.into_iter().fold(1, u32::max))).min(WIDEST_SPACING);
-    let dot = |((x, step), class): ((f64, f64), String)| Dot { x, y: 50.0 + step * spacing, radius: 2.5, class };
+    let dot =
+        |((x, step), colour): ((f64, f64), Colour)| Dot { centre: [x, 50.0 + step * spacing], radius: 2.5, colour };
     places.into_iter().zip(shades).map(dot).collect()
 }
 

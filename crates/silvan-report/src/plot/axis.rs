@@ -1,14 +1,14 @@
 //! The scale of a plot, and its round ticks.
 
 use super::calendar;
-use crate::page::cells::extent;
+use crate::draw::{Anchor, Colour, Point, Shape, Text};
 use crate::spelling::rounded;
 
 /// The share of the range that is added at each end, so that marks keep off the frame.
 const MARGIN: f64 = 0.04;
 /// The characters of labels that fit side by side on a phone.
 const CHARACTERS_ACROSS: usize = 30;
-/// Half of so many characters fit into the page's margin.
+/// A label of so many characters can be centred even at an end, since the page's margin holds half of it.
 const SHORT_LABEL: usize = 5;
 
 #[derive(Clone)]
@@ -24,7 +24,14 @@ pub struct Tick<'a> {
     pub at: f64,
     pub label: &'a str,
     /// A long label near an end grows inward.
-    pub anchor: &'static str,
+    anchor: Anchor,
+}
+
+impl Tick<'_> {
+    pub fn label_below(&self, point: Point, font_size: f64) -> Shape {
+        let label = Text::new(self.label, point, font_size, Colour::GREY);
+        Shape::Text(Text { anchor: self.anchor, offset: [0.0, 1.3 * font_size], ..label })
+    }
 }
 
 impl Axis {
@@ -48,6 +55,11 @@ impl Axis {
         Self { ticks: calendar::ticks(axis.low, axis.high).unwrap_or(axis.ticks), ..axis }
     }
 
+    /// Gives an axis of numbers up to about so many ticks, where there is more room than on a phone.
+    pub fn with_ticks(self, most: f64) -> Self {
+        Self { ticks: number_ticks(self.low, self.high, most), ..self }
+    }
+
     /// Leaves out the ticks between whole numbers.
     pub fn whole(mut self) -> Self {
         self.ticks.retain(|tick| tick.0.fract() == 0.0);
@@ -62,19 +74,21 @@ impl Axis {
         [self.low, self.high]
     }
 
-    /// A value's place in percent from the low end, to a tenth.
+    /// A value's place in percent from the low end.
     pub fn place(&self, value: f64) -> f64 {
-        (((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 1000.0).round() / 10.0
+        ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 100.0
     }
 
     pub fn ticks(&self) -> impl Iterator<Item = Tick<'_>> {
         self.ticks.iter().map(|(value, label)| {
-            let (at, reach) = (self.place(*value), 1.2 * label.len() as f64);
+            let at = self.place(*value);
+            // About half the label's width, in percent of an axis on a phone.
+            let reach = 1.2 * label.len() as f64;
             let anchor = match at {
-                _ if label.len() <= SHORT_LABEL => "middle",
-                _ if at < reach - 2.0 => "start",
-                _ if at > 102.0 - reach => "end",
-                _ => "middle",
+                _ if label.len() <= SHORT_LABEL => Anchor::Middle,
+                _ if at < reach - 2.0 => Anchor::Start,
+                _ if at > 102.0 - reach => Anchor::End,
+                _ => Anchor::Middle,
             };
             Tick { at, label, anchor }
         })
@@ -86,7 +100,13 @@ impl Axis {
     }
 }
 
-/// Values that differ only by rounding get the range of a constant.
+/// The least and the greatest of the finite values.
+pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    finite.map(|value| [value; 2]).reduce(|[low, high], [value, _]| [low.min(value), high.max(value)])
+}
+
+/// The range of the values with its margins. Values that differ only by rounding get the range of a constant.
 fn padded(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
     let [low, high] = extent(values).unwrap_or([0.0, 1.0]);
     let margin = match high.abs() {
@@ -111,7 +131,8 @@ fn number_ticks(low: f64, high: f64, most: f64) -> Vec<(f64, String)> {
     if low >= high {
         return Vec::new();
     }
-    let (step, size) = (round_step((high - low) / most), high.abs().max(low.abs()));
+    let step = round_step((high - low) / most);
+    let size = high.abs().max(low.abs());
     let (unit, suffix) = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
         .into_iter()
         .find(|&(unit, _)| (f64::max(unit, 1e4)..1e3 * unit).contains(&size) && step >= unit / 10.0)
