@@ -2,7 +2,8 @@
 
 #![no_main]
 
-use silvan::{Column, Kind, Model, NO_LEVEL, Run, Table};
+use silvan::data::{Kind, NO_LEVEL};
+use silvan::{Column, Model, Run, Table};
 
 const CHECKSUM_BYTES: usize = 4;
 const VALUES: [f64; 5] = [f64::NAN, f64::MIN, 0.0, 2.5, f64::MAX];
@@ -16,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     // One row and many rows take different walks.
     for rows in [1, 100] {
         let table = table_for(&model, rows);
-        assert_eq!(model.predict(&table, run).unwrap().classes(0).len(), rows);
+        let classes = model.predict(&table, run).unwrap().classes(0);
+        assert_eq!(classes.ok().map(|classes| classes.len()), model.classes().map(|_| rows));
         model.leaves(&table, run).unwrap();
     }
     // These refuse some models, but must not panic.

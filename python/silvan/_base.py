@@ -143,7 +143,7 @@ class Estimator(Exportable, BaseEstimator):
                 'criterion="friedman_mse" is deprecated; "squared_error" equals it', FutureWarning, stacklevel=4
             )
         if not isinstance(self.random_state, Integral):
-            settings["random_state"] = check_random_state(self.random_state).randint(2**64, dtype=np.uint64)
+            settings["drawn_seed"] = check_random_state(settings.pop("random_state")).randint(2**64, dtype=np.uint64)
         return settings
 
     def _dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:

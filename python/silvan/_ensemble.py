@@ -41,7 +41,7 @@ class Ensemble(MetaEstimatorMixin, Explainable):
         self._members = members
 
     def __len__(self) -> int:
-        return int(self._fitted_model().parameters["n_estimators"])
+        return self._fitted_model().n_trees
 
     def __getitem__(self, index: int | slice) -> Any:
         return self.estimators_[index]

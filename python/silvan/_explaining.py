@@ -74,6 +74,6 @@ class QuantileRegressor(Regressor):
 
     def _quantile_model(self) -> _native.Model:
         model = self._fitted_model()
-        if not model.parameters["quantiles"]:
+        if not model.has_quantiles:
             raise ValueError("quantiles and intervals need a model that was fitted with quantiles=True")
         return model

@@ -49,7 +49,7 @@ class Exportable:
             return _tree(self, "DecisionTree")
         tree_kind = "ExtraTree" if model.algorithm == "extra-trees" else "DecisionTree"
         members = [_tree(member, tree_kind) for member in self.estimators_]
-        if model.parameters["vote"] == "hard" and model.algorithm != "adaboost":
+        if model.vote == "hard":
             for member in members:
                 _harden(member.tree_)
         ensemble = _twin(self, sklearn.ensemble, _ENSEMBLES[model.algorithm], _ensemble_parameters(self, members))
@@ -90,7 +90,7 @@ def _twin(estimator: Any, module: Any, stem: str, parameters: dict[str, Any]) ->
     twin = getattr(module, stem + ("Classifier" if is_classifier(estimator) else "Regressor"))()
     if parameters.get("max_features") in ("log2+1", "third"):
         parameters["max_features"] = _native.count_features(parameters["max_features"], estimator.n_features_in_)
-    parameters["criterion"] = estimator._fitted_model().parameters["criterion"]
+    parameters["criterion"] = estimator._fitted_model().criterion
     twin.set_params(**{name: parameters[name] for name in twin.get_params(deep=False) if name in parameters})
     vars(twin).update(_NO_CATEGORIES, **{name: vars(estimator)[name] for name in _FITTED if name in vars(estimator)})
     return twin

@@ -3,9 +3,12 @@
 from os import PathLike
 from typing import Any
 
+from sklearn.utils._param_validation import make_constraint
+
 from silvan import _native
 from silvan._bagging import BaggingClassifier, BaggingRegressor
 from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
+from silvan._data import parse_labels
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from silvan._template import TemplateEnsemble
 from silvan._textbook import C45Classifier, ID3Classifier
@@ -28,7 +31,8 @@ _ENSEMBLES: dict[str, list[Any]] = {
 def load(path: str | PathLike[str]) -> Any:
     """The fitted estimator in a model file from `save`, the command or the Rust crate. Loading runs no code.
 
-    A file holds the model and not the way to it, so parameters that only steer a fit have their defaults.
+    It has the parameters of its fit, except those that do not change the model, such as `n_jobs` and `oob_score`.
+    Files of format 1 record only a few.
     """
     return estimator_of(_native.load(path))
 
@@ -36,17 +40,55 @@ def load(path: str | PathLike[str]) -> Any:
 def estimator_of(model: _native.Model) -> Any:
     """A fitted estimator of the model's kind, with the parameters that the model remembers."""
     task = 0 if model.outputs[0] else 1
-    tree = _described(_TREES[model.base][task], model)
+    parameters = _parameters(model)
     if model.algorithm == "tree":
-        return tree._adopt(model)
+        return _described(_TREES[model.base][task], parameters)._adopt(model)
     # The forests of Python hold CART trees only.
     algorithm = model.algorithm if model.base == "cart" or model.algorithm == "adaboost" else "bagging"
-    ensemble = _described(_ENSEMBLES[algorithm][task], model)
-    if isinstance(ensemble, TemplateEnsemble) and tree.criterion != ensemble._new_tree().criterion:
-        ensemble.set_params(estimator=tree.set_params(max_depth=ensemble._usual_depth))
+    kind = _ENSEMBLES[algorithm][task]
+    if not issubclass(kind, TemplateEnsemble):
+        return _described(kind, parameters)._adopt(model)
+
+    # Bagging's `max_features` are those of each tree, and its `estimator`'s are those of each node.
+    of_tree = {"max_depth": kind._usual_depth, **parameters, "random_state": None}
+    if parameters.get("feature_sampling") == "tree":
+        parameters["features_per_tree"] = of_tree.pop("max_features", None)
+    ensemble = _described(kind, {**parameters, "max_features": parameters.get("features_per_tree") or 1.0})
+    if isinstance(per_tree := getattr(ensemble, "max_features", None), str):
+        ensemble.max_features = _native.count_features(per_tree, model.n_features)
+    tree, usual = _described(_TREES[model.base][task], of_tree), ensemble._new_tree()
+    if type(tree) is not type(usual) or tree.get_params() != usual.get_params():
+        ensemble.estimator = tree
     return ensemble._adopt(model)
 
 
-def _described(kind: Any, model: _native.Model) -> Any:
-    known = kind._get_param_names()
-    return kind(**{name: value for name, value in model.parameters.items() if name in known})
+def _parameters(model: _native.Model) -> dict[str, Any]:
+    """What the model remembers, as the values that the estimators take."""
+    parameters = model.parameters
+    if parameters.get("max_features") == "all":
+        parameters["max_features"] = None
+    if parameters.get("auto_trees"):
+        parameters["n_estimators"] = "auto"
+    if parameters.get("random_cuts"):
+        parameters["splitter"] = "random"
+    if signs := parameters.get("monotonic_cst"):
+        parameters["monotonic_cst"] = [int(sign) for sign in signs]
+    outputs = [output for output in model.outputs if output]
+    if (positive := parameters.get("pos_label")) is not None:
+        parameters["pos_label"] = parse_labels(outputs[0][0], [positive]).tolist()[0]
+    if isinstance(factors := parameters.get("class_weight"), list):
+        pairs = zip(outputs, factors, strict=True)
+        weights = [dict(zip(parse_labels(*output).tolist(), own, strict=True)) for output, own in pairs]
+        parameters["class_weight"] = weights[0] if len(weights) == 1 else weights
+    return parameters
+
+
+def _described(kind: Any, parameters: dict[str, Any]) -> Any:
+    """An estimator with those of the parameters that it can take. The command and the crate allow a few more values."""
+    constraints = kind._parameter_constraints
+    known = {name: parameters[name] for name in kind._get_param_names() if name in parameters}
+    return kind(**{name: value for name, value in known.items() if _is_allowed(value, constraints[name])})
+
+
+def _is_allowed(value: Any, constraints: list[Any]) -> bool:
+    return any(make_constraint(constraint).is_satisfied_by(value) for constraint in constraints)

@@ -26,7 +26,7 @@ def merge(models: Iterable[Any]) -> Any:
     joined = _native.merge([model._fitted_model() for model in models], models[0]._n_jobs if models else None)
     first = models[0]
     if isinstance(first, BaggedEnsemble) and all(type(model) is type(first) for model in models):
-        merged = clone(first).set_params(n_estimators=len(joined.seeds))._adopt(joined)
+        merged = clone(first).set_params(n_estimators=joined.n_trees)._adopt(joined)
     else:
         merged = estimator_of(joined)
     if is_classifier(first):

@@ -70,7 +70,7 @@ def find_leaves(estimator: "Estimator", X: TableLike, check_input: bool = True) 
     """For each row and tree, the number of the leaf."""
     model = estimator._fitted_model()
     leaves = model.leaves(estimator._table(X, check_input), estimator._n_jobs)
-    return leaves.astype(np.intp).reshape(-1, model.parameters["n_estimators"])
+    return leaves.view(np.intp).reshape(model.n_trees, -1).T
 
 
 def find_paths(estimator: "Estimator", X: TableLike, check_input: bool = True) -> tuple[csr_matrix, Array]:

@@ -85,8 +85,6 @@ class Classifier(ClassifierMixin, Estimator):
     def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
         if data is None:
             self._set_classes([parse_labels(*output) for output in model.outputs if output])
-            if model.threshold and hasattr(self, "threshold"):
-                self.pos_label, self.threshold = self.classes_.tolist()[model.threshold[0]], model.threshold[1]
         else:
             self._set_classes([target.classes for target in data.targets])
         return super()._adopt(model, data)

@@ -4,7 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use silvan::{Observer, Progress};
+use silvan::Progress;
+use silvan::run::Observer;
 use silvan_io::printable;
 
 use crate::failure::{Failure, Result};

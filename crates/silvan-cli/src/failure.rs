@@ -69,6 +69,7 @@ pub fn contain_panics(work: impl FnOnce() -> Result) -> Result {
 fn option_for(setting: &str) -> String {
     match setting {
         "class_weights" => "--balanced".into(),
+        "auto_trees" => "--trees auto".into(),
         "coverage" => "--interval".into(),
         "random_cuts" => "--algorithm extra-trees".into(),
         "base" => "the kind of tree (--algorithm or --base)".into(),

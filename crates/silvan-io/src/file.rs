@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use rayon::prelude::*;
-use silvan::{Column, Unit};
+use silvan::Column;
+use silvan::data::Unit;
 
 use crate::builder::{Amounts, Builder, Spellings};
 use crate::collect::{Lines, RowReader};

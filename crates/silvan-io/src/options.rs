@@ -1,7 +1,7 @@
 //! What a user can say about a file, in place of what would be detected.
 
 use encoding_rs::Encoding;
-use silvan::{Feature, Schema};
+use silvan::data::{Feature, Schema};
 
 /// How to read a file. The default detects everything.
 #[derive(Clone, Debug, Default)]

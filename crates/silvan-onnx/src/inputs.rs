@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use silvan::{Feature, Model, Result, Rule};
+use silvan::data::Feature;
+use silvan::model::Rule;
+use silvan::{Model, Result};
 
 use crate::graph::{Graph, ML, STANDARD};
 use crate::proto::{AttributeProto, DataType, MOST_BYTES, TensorProto};

@@ -45,8 +45,8 @@ pub struct Onnx {
 /// Writes a tree, or an ensemble that averages its trees. A model that ONNX cannot express gives
 /// [`Error::Incompatible`] with the reason.
 pub fn export(model: &Model) -> Result<Onnx> {
-    if model.boosting().is_some() {
-        return Err(refusal("AdaBoost combines its trees by rules that ONNX's tree operator lacks"));
+    if let Some(reason) = model.combiner().why_not_mean() {
+        return Err(refusal(format!("{reason}, which ONNX's tree operator cannot")));
     }
     let mut graph = Graph::default();
     let inputs = inputs::declare(model, &mut graph)?;
@@ -59,7 +59,7 @@ pub fn export(model: &Model) -> Result<Onnx> {
     if message.encoded_len() > proto::MOST_BYTES {
         return Err(too_large());
     }
-    let warning = |feature: &silvan::Feature| {
+    let warning = |feature: &silvan::data::Feature| {
         format!("float32 is too coarse for column `{}`, so rounding it for ONNX changes predictions", feature.name)
     };
     let warnings = model.features_finer_than_float32().into_iter().map(warning).collect();

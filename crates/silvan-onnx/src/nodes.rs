@@ -1,6 +1,7 @@
 //! One tree as the binary tests on numbers that the tree operator knows.
 
-use silvan::{Branching, LevelSplit, Result, Rule, Tree};
+use silvan::Result;
+use silvan::model::{Branching, LevelSplit, Rule, Tree};
 
 use crate::inputs::{MISSING_CODE, Matrix};
 use crate::refusal;
@@ -39,7 +40,7 @@ pub fn nodes(tree: &Tree, index: usize, matrix: &Matrix) -> Result<Vec<Node>> {
                 let runs = runs(&branching, levels, &mut nodes);
                 search(&runs, matrix.codes(branching.feature), &mut nodes)
             }
-            Rule::Threshold { threshold: bound, gaps_left: is_true_if_missing } => {
+            Rule::Threshold { threshold: bound, missing_left: is_true_if_missing } => {
                 let (column, left) = (matrix.compared(branching.feature, index), branching.children.start);
                 (Test { column, bound, is_true_if_missing, if_true: left, if_false: left + 1 }, 1)
             }

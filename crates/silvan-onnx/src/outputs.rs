@@ -1,6 +1,8 @@
 //! The graph's outputs: a label and probabilities, or values.
 
-use silvan::{Classes, Decision, LabelKind, Model, Result};
+use silvan::data::{Classes, LabelKind};
+use silvan::model::Decision;
+use silvan::{Model, Result};
 
 use crate::graph::{Graph, STANDARD};
 use crate::proto::{AttributeProto, DataType, TensorProto};
@@ -102,7 +104,7 @@ fn check_values(model: &Model) -> Result<()> {
     let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); model.outputs().len()];
     let mut roundings = vec![0.0f64; ranges.len()];
     for (index, tree) in model.trees().enumerate() {
-        let ballots = model.ballots(index)?;
+        let ballots = model.leaf_outputs(index)?;
         for node in 0..tree.nodes() {
             ballots.for_each(node, |output, value| {
                 ranges[output] = (ranges[output].0.min(value), ranges[output].1.max(value));

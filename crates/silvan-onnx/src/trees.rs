@@ -1,6 +1,8 @@
 //! The trees, as the attributes of one `TreeEnsembleRegressor`.
 
-use silvan::{Ballots, Model, Output, Result, Tree};
+use silvan::data::Output;
+use silvan::model::{LeafOutputs, Tree};
+use silvan::{Model, Result};
 
 use crate::graph::{Graph, ML};
 use crate::inputs::Matrix;
@@ -18,7 +20,7 @@ pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) 
     }
     let mut arrays = Arrays::default();
     for (index, tree) in model.trees().enumerate() {
-        let ballots = model.ballots(index)?;
+        let ballots = model.leaf_outputs(index)?;
         for (id, node) in nodes(tree, index, matrix)?.into_iter().enumerate() {
             arrays.push(index, id, node, &ballots);
         }
@@ -45,7 +47,7 @@ struct Arrays {
 }
 
 impl Arrays {
-    fn push(&mut self, tree: usize, id: usize, node: Node, ballots: &Ballots) {
+    fn push(&mut self, tree: usize, id: usize, node: Node, ballots: &LeafOutputs) {
         let (mode, test) = match node {
             Node::Test(test) => ("BRANCH_LEQ", test),
             Node::Unreached => ("LEAF", Test::default()),

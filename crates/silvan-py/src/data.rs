@@ -3,18 +3,11 @@
 use numpy::{PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use silvan::{Column, Dataset, Floats, LabelKind, Table, Target, Unit};
+use silvan::data::Floats;
+use silvan::{Column, Dataset, Table, Target};
 
 use crate::call::exception;
 use crate::settings::named;
-
-pub const LABEL_KINDS: [(&str, LabelKind); 4] = [
-    ("text", LabelKind::Text),
-    ("integer", LabelKind::Integer),
-    ("real", LabelKind::Real),
-    ("boolean", LabelKind::Boolean),
-];
-const UNITS: [(&str, Unit); 3] = [("number", Unit::Number), ("boolean", Unit::Boolean), ("time", Unit::Time)];
 
 pub enum FloatArray<'py> {
     F64(PyReadonlyArrayDyn<'py, f64>),
@@ -73,7 +66,7 @@ pub enum ColumnInput<'py> {
 impl ColumnInput<'_> {
     fn column(&self) -> PyResult<Column<'_>> {
         Ok(match self {
-            Self::Numbers { values, unit } => Column::Numeric { values: values.floats()?, unit: named(unit, &UNITS)? },
+            Self::Numbers { values, unit } => Column::Numeric { values: values.floats()?, unit: named(unit)? },
             Self::Levels { codes, levels } => {
                 Column::Categorical { codes: codes.as_slice()?.into(), levels: levels.into() }
             }
@@ -134,7 +127,7 @@ impl TargetInput<'_> {
         let (name, target) = match self {
             Self::Values { name, values } => (name, Target::values(values.as_slice()?)),
             Self::Labels { name, codes, labels, kind } => {
-                (name, Target::classes(codes.as_slice()?, labels, named(kind, &LABEL_KINDS)?))
+                (name, Target::classes(codes.as_slice()?, labels, named(kind)?))
             }
         };
         Ok(target.map_err(exception)?.named(name))

@@ -2,12 +2,13 @@
 
 use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
-use silvan::{ForeignModel, ForeignTree, Schema};
+use silvan::data::Schema;
+use silvan::model::{ForeignModel, ForeignTree};
 
 use crate::call::call;
 use crate::data::DatasetInput;
 use crate::model::Model;
-use crate::settings::{ALGORITHMS, CRITERIA, named};
+use crate::settings::named;
 
 /// Joins forests.
 #[pyfunction]
@@ -51,7 +52,7 @@ impl TreeInput<'_> {
             children: [self.children_left.as_slice()?, self.children_right.as_slice()?],
             features: self.feature.as_slice()?,
             thresholds: self.threshold.as_slice()?,
-            gaps_left: self.missing_go_to_left.as_slice()?,
+            missing_left: self.missing_go_to_left.as_slice()?,
             rows: self.n_node_samples.as_slice()?,
             weights: self.weighted_n_node_samples.as_slice()?,
             impurities: self.impurity.as_slice()?,
@@ -73,8 +74,8 @@ pub fn from_sklearn(
     let foreign = ForeignModel {
         schema: Schema::of(example.table()),
         outputs: example.targets().iter().map(|target| target.output().clone()).collect(),
-        algorithm: named(algorithm, &ALGORITHMS)?,
-        criterion: named(criterion, &CRITERIA)?,
+        algorithm: named(algorithm)?,
+        criterion: named(criterion)?,
         rounds_to_float32: true,
         trees: trees.iter().map(TreeInput::tree).collect::<PyResult<_>>()?,
     };

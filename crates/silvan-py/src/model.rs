@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use silvan::{Error, Paths, Predictions, Preorder};
+use silvan::explain::Paths;
+use silvan::settings::Named;
+use silvan::{ClassWeights, Error, Predictions, Preorder};
 
 use crate::call::{call, call_reporting, exception};
-use crate::data::{DatasetInput, LABEL_KINDS, TableInput};
-use crate::settings::{ALGORITHMS, BASES, CRITERIA, VOTES, name_of, settings};
+use crate::data::{DatasetInput, TableInput};
+use crate::settings::{parameters, settings, spelled};
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Classes<'py> = Vec<Array<'py, u32>>;
@@ -70,8 +72,9 @@ impl Model {
         self.preorder.get_or_init(|| Preorder::of(&self.model))
     }
 
-    fn classes<'py>(&self, py: Python<'py>, predictions: &Predictions) -> Classes<'py> {
-        (0..self.model.outputs().len()).map(|output| predictions.classes(output).into_pyarray(py)).collect()
+    fn classes<'py>(&self, py: Python<'py>, predictions: &Predictions) -> PyResult<Classes<'py>> {
+        let of_output = |output| Ok(predictions.classes(output).map_err(exception)?.into_pyarray(py));
+        (0..self.model.outputs().len()).map(of_output).collect()
     }
 }
 
@@ -79,29 +82,54 @@ impl Model {
 impl Model {
     #[getter]
     fn algorithm(&self) -> &'static str {
-        name_of(&self.model.algorithm(), &ALGORITHMS)
+        self.model.algorithm().name()
     }
 
     #[getter]
     fn base(&self) -> &'static str {
-        name_of(&self.model.base(), &BASES)
+        self.model.base().name()
     }
 
-    /// The estimators' parameters that a model remembers.
+    #[getter]
+    fn criterion(&self) -> String {
+        spelled(self.model.criterion().name())
+    }
+
+    #[getter]
+    fn vote(&self) -> &'static str {
+        self.model.vote().name()
+    }
+
+    #[getter]
+    fn has_quantiles(&self) -> bool {
+        self.model.has_quantiles()
+    }
+
+    #[getter]
+    fn n_trees(&self) -> usize {
+        self.model.trees().len()
+    }
+
+    /// The recorded settings of the fit, and otherwise those that the model itself shows.
     #[getter]
     fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let parameters = PyDict::new(py);
-        parameters.set_item("n_estimators", self.model.trees().len())?;
-        parameters.set_item("criterion", name_of(&self.model.criterion(), &CRITERIA))?;
-        parameters.set_item("vote", name_of(&self.model.vote(), &VOTES))?;
-        parameters.set_item("quantiles", self.model.has_quantiles())?;
+        let shown = PyDict::new(py);
+        shown.set_item("n_estimators", self.n_trees())?;
+        shown.set_item("criterion", self.criterion())?;
+        shown.set_item("vote", self.vote())?;
+        shown.set_item("quantiles", self.has_quantiles())?;
         if self.model.has_balanced_bags() {
-            parameters.set_item("class_weight", "balanced_draws")?;
+            shown.set_item("class_weight", spelled(ClassWeights::BalancedDraws.name()))?;
         }
         if self.model.training_rows().is_some() {
-            parameters.set_item("bootstrap", self.model.has_bags())?;
+            shown.set_item("bootstrap", self.model.has_bags())?;
         }
-        Ok(parameters)
+        if let Some(((positive, threshold), classes)) = self.threshold().zip(self.model.classes()) {
+            shown.set_item("pos_label", &classes.labels()[positive])?;
+            shown.set_item("threshold", threshold)?;
+        }
+        shown.update(parameters(py, self.model.settings())?.as_mapping())?;
+        Ok(shown)
     }
 
     /// The index of the positive class and its threshold, if the model has one.
@@ -130,18 +158,18 @@ impl Model {
     #[getter]
     fn outputs(&self) -> Vec<Option<(&'static str, &[String])>> {
         let classes = self.model.outputs().iter().map(|output| output.classes.as_ref());
-        classes.map(|classes| classes.map(|c| (name_of(&c.kind(), &LABEL_KINDS), c.labels()))).collect()
+        classes.map(|classes| classes.map(|c| (c.kind().name(), c.labels()))).collect()
     }
 
     #[getter]
     fn seeds(&self) -> Vec<u64> {
-        self.model.trees().map(silvan::Tree::seed).collect()
+        self.model.trees().map(silvan::model::Tree::seed).collect()
     }
 
     /// The features that each tree drew, if it drew them once for all its nodes.
     #[getter]
     fn tree_features(&self) -> Vec<Option<&[u32]>> {
-        self.model.trees().map(silvan::Tree::features).collect()
+        self.model.trees().map(silvan::model::Tree::features).collect()
     }
 
     /// The weight and the error of each tree of a boosted model.
@@ -152,12 +180,12 @@ impl Model {
 
     #[getter]
     fn depths(&self) -> Vec<usize> {
-        self.model.trees().map(silvan::Tree::depth).collect()
+        self.model.trees().map(silvan::model::Tree::depth).collect()
     }
 
     #[getter]
     fn leaf_counts(&self) -> Vec<usize> {
-        self.model.trees().map(silvan::Tree::leaves).collect()
+        self.model.trees().map(silvan::model::Tree::leaves).collect()
     }
 
     fn predict<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, f64>> {
@@ -169,25 +197,27 @@ impl Model {
     fn classify<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Vec<Array<'py, u32>>> {
         let table = table.table()?;
         let predictions = call(py, n_jobs, |run| self.model.predict(&table, run))?;
-        Ok(self.classes(py, &predictions))
+        self.classes(py, &predictions)
     }
 
     fn margins<'py>(&self, py: Python<'py>, table: TableInput) -> PyResult<Array<'py, f64>> {
         let table = table.table()?;
-        Ok(call(py, None, |run| Ok(self.model.predict(&table, run)?.margins()))?.into_pyarray(py))
+        Ok(call(py, None, |run| self.model.predict(&table, run)?.margins())?.into_pyarray(py))
     }
 
     /// The predictions, or their margins, after each tree.
     fn stages<'py>(&self, py: Python<'py>, table: TableInput, margins: bool) -> PyResult<Vec<Array<'py, f64>>> {
         let (table, mut stages) = (table.table()?, Vec::new());
-        let keep = |stage: &Predictions| stages.push(if margins { stage.margins() } else { stage.values().to_vec() });
+        let keep =
+            |stage: &Predictions| stages.push(if margins { stage.margins() } else { Ok(stage.values().to_vec()) });
         call(py, None, |run| self.model.stages(&table, run, keep))?;
-        Ok(stages.into_iter().map(|stage| stage.into_pyarray(py)).collect())
+        stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
     }
 
-    fn leaves<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, u32>> {
+    /// For each tree in turn, the leaf of each row.
+    fn leaves<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, usize>> {
         let table = table.table()?;
-        Ok(call(py, n_jobs, |run| self.preorder().leaves(&table, run))?.into_pyarray(py))
+        Ok(call(py, n_jobs, |run| self.preorder().leaves_by_tree(&table, run))?.into_pyarray(py))
     }
 
     /// The nodes that the rows pass, where each row's begin, and where each tree's numbers begin.
@@ -197,7 +227,7 @@ impl Model {
         Ok([nodes, starts, self.preorder().tree_starts().to_vec()].map(|numbers| numbers.into_pyarray(py)))
     }
 
-    /// The out-of-bag predictions, their classes, and the reason why they must not be scored, if there is one.
+    /// The out-of-bag predictions, their classes if any, and the reason why they must not be scored, if there is one.
     fn out_of_bag<'py>(
         &self,
         py: Python<'py>,
@@ -207,7 +237,8 @@ impl Model {
         let data = data.dataset()?;
         let result = call(py, n_jobs, |run| self.model.out_of_bag(&data, run))?;
         let objection = result.check_coverage().err().map(|error| error.to_string());
-        Ok((PyArray1::from_slice(py, result.predictions().values()), self.classes(py, result.predictions()), objection))
+        let classes = self.model.classes().map(|_| self.classes(py, result.predictions())).transpose()?;
+        Ok((PyArray1::from_slice(py, result.predictions().values()), classes.unwrap_or_default(), objection))
     }
 
     /// The training rows of each tree.

@@ -4,7 +4,8 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use silvan::{Branching, Model, Preorder, Rule};
+use silvan::model::{Branching, Rule};
+use silvan::{Model, Preorder};
 
 use crate::call::exception;
 
@@ -28,7 +29,7 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
         (Rule::Threshold { threshold, .. }, None) => threshold,
         _ => f64::NAN,
     };
-    let gaps_left = |split: Branching| tree.child(&split, f64::NAN) == split.children.start;
+    let missing_left = |split: Branching| tree.child(&split, f64::NAN) == split.children.start;
     let width = values.len() / tree.nodes();
     let values: Vec<f64> = order.iter().flat_map(|node| &values[node * width..][..width]).copied().collect();
 
@@ -41,7 +42,7 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
         right_child: child(1),
         feature: splits().map(|split| split.map_or(UNDEFINED, |split| split.feature as i64)),
         threshold: splits().map(|split| split.map_or(UNDEFINED as f64, threshold)),
-        missing_go_to_left: splits().map(|split| split.is_some_and(gaps_left)),
+        missing_go_to_left: splits().map(|split| split.is_some_and(missing_left)),
         impurity: order.iter().map(|&node| stats.impurities[node]),
         n_node_samples: order.iter().map(|&node| stats.rows[node]),
         weighted_n_node_samples: order.iter().map(|&node| stats.weights[node]),

@@ -1,81 +1,72 @@
-//! Reads the estimators' parameters, under their Python names, as the engine's settings.
+//! Reads the estimators' parameters, under their Python names, as the engine's settings, and back.
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use silvan::{
-    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings,
-    Threshold, Vote,
-};
+use silvan::settings::{Named, Record, Value};
+use silvan::{Amount, ClassWeights, FeatureSampling, MaxFeatures, Monotonic, Settings, Threshold};
 
-pub const ALGORITHMS: [(&str, Algorithm); 5] = [
-    ("forest", Algorithm::Forest),
-    ("extra-trees", Algorithm::ExtraTrees),
-    ("bagging", Algorithm::Bagging),
-    ("tree", Algorithm::Tree),
-    ("adaboost", Algorithm::AdaBoost),
-];
-pub const BASES: [(&str, Base); 3] = [("cart", Base::Cart), ("id3", Base::Id3), ("c45", Base::C45)];
-pub const CRITERIA: [(&str, Criterion); 7] = [
-    ("gini", Criterion::Gini),
-    ("entropy", Criterion::Entropy),
-    ("log_loss", Criterion::Entropy),
-    ("squared_error", Criterion::SquaredError),
-    ("friedman_mse", Criterion::SquaredError),
-    ("absolute_error", Criterion::AbsoluteError),
-    ("poisson", Criterion::Poisson),
-];
-pub const VOTES: [(&str, Vote); 2] = [("soft", Vote::Soft), ("hard", Vote::Hard)];
-const LOSSES: [(&str, Loss); 3] =
-    [("linear", Loss::Linear), ("square", Loss::Square), ("exponential", Loss::Exponential)];
-const SPLITTERS: [(&str, bool); 2] = [("best", false), ("random", true)];
-const SAMPLINGS: [(&str, FeatureSampling); 2] = [("node", FeatureSampling::Node), ("tree", FeatureSampling::Tree)];
-const FEATURE_RULES: [(&str, MaxFeatures); 4] = [
-    ("sqrt", MaxFeatures::Sqrt),
-    ("log2", MaxFeatures::Log2),
-    ("log2+1", MaxFeatures::Log2PlusOne),
-    ("third", MaxFeatures::Third),
+/// The settings that Python calls by scikit-learn's names.
+const RENAMED: [(&str, &str); 9] = [
+    ("trees", "n_estimators"),
+    ("seed", "random_state"),
+    ("class_weights", "class_weight"),
+    ("positive", "pos_label"),
+    ("monotonic", "monotonic_cst"),
+    ("max_leaves", "max_leaf_nodes"),
+    ("min_split", "min_samples_split"),
+    ("min_leaf", "min_samples_leaf"),
+    ("min_leaf_weight", "min_weight_fraction_leaf"),
 ];
 
 /// The choice that has this name.
-pub fn named<T: Clone>(name: &str, choices: &[(&str, T)]) -> PyResult<T> {
-    let choice = choices.iter().find(|choice| choice.0 == name);
-    choice.map(|choice| choice.1.clone()).ok_or_else(|| PyValueError::new_err(format!("`{name}` is not a choice")))
+pub fn named<T: Named>(name: &str) -> PyResult<T> {
+    T::from_name(name).ok_or_else(|| PyValueError::new_err(format!("`{name}` is not a choice")))
 }
 
-/// The first name of a choice.
-pub fn name_of<T: PartialEq>(value: &T, choices: &[(&'static str, T)]) -> &'static str {
-    choices.iter().find(|choice| choice.1 == *value).map_or("unknown", |choice| choice.0)
+/// A choice's name as a parameter's value.
+pub fn spelled(name: &str) -> String {
+    name.replace('-', "_")
 }
 
 /// What Python calls one of the engine's settings.
 pub fn parameter_name(setting: &str) -> &str {
-    match setting {
-        "trees" => "n_estimators",
-        "class_weights" => "class_weight",
-        "positive" => "pos_label",
-        "monotonic" => "monotonic_cst",
-        "max_leaves" => "max_leaf_nodes",
-        "min_split" => "min_samples_split",
-        "min_leaf" => "min_samples_leaf",
-        "min_leaf_weight" => "min_weight_fraction_leaf",
-        same => same,
+    RENAMED.iter().find(|names| names.0 == setting).map_or(setting, |names| names.1)
+}
+
+/// The settings that a model remembers, under the parameters' names where they have any.
+pub fn parameters<'py>(py: Python<'py>, settings: &Record) -> PyResult<Bound<'py, PyDict>> {
+    let parameters = PyDict::new(py);
+    for (setting, value) in settings.iter() {
+        let name = parameter_name(setting);
+        match value {
+            Value::None => parameters.set_item(name, py.None()),
+            Value::Flag(flag) => parameters.set_item(name, flag),
+            Value::Count(count) => parameters.set_item(name, count),
+            Value::Number(number) => parameters.set_item(name, number),
+            Value::Choice(choice) => parameters.set_item(name, spelled(choice)),
+            Value::Label(label) => parameters.set_item(name, label),
+            Value::PerFeature(numbers) => parameters.set_item(name, numbers),
+            Value::PerClass(numbers) => parameters.set_item(name, numbers),
+        }?;
     }
+    Ok(parameters)
 }
 
 /// A parameter that has no setting is an error, so that none can be accepted and then ignored.
 pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Settings> {
-    parameters.iter().try_fold(Settings::new(named(algorithm, &ALGORITHMS)?), |settings, (name, value)| {
+    parameters.iter().try_fold(Settings::new(named(algorithm)?), |settings, (name, value)| {
         Ok(match name.extract()? {
             "class_weight" | "max_samples" | "monotonic_cst" | "pos_label" | "threshold" if value.is_none() => settings,
-            "base" => settings.base(named(value.extract()?, &BASES)?),
+            "base" => settings.base(named(value.extract()?)?),
             "bootstrap" => settings.bootstrap(value.extract()?),
             "ccp_alpha" => settings.ccp_alpha(value.extract()?),
             "class_weight" => settings.class_weights(class_weights(&value)?),
-            "criterion" => settings.criterion(named(value.extract()?, &CRITERIA)?),
+            "criterion" => settings.criterion(named(value.extract()?)?),
+            "drawn_seed" => settings.drawn_seed(value.extract()?),
             "feature_sampling" => settings.feature_sampling(feature_sampling(&value)?),
             "learning_rate" => settings.learning_rate(value.extract()?),
-            "loss" => settings.loss(named(value.extract()?, &LOSSES)?),
+            "loss" => settings.loss(named(value.extract()?)?),
             "max_bins" => settings.max_bins(value.extract::<Option<usize>>()?),
             "max_depth" => settings.max_depth(value.extract::<Option<usize>>()?),
             "max_features" => settings.max_features(max_features(&value)?),
@@ -93,10 +84,10 @@ pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Setting
             "pruning_confidence" => settings.pruning_confidence(value.extract::<Option<f64>>()?),
             "quantiles" => settings.quantiles(value.extract()?),
             "random_state" => settings.seed(value.extract()?),
-            "splitter" => settings.random_cuts(named(value.extract()?, &SPLITTERS)?),
+            "splitter" => settings.random_cuts(value.eq("random")?),
             "threshold" if value.eq("auto")? => settings.threshold(Threshold::Auto),
             "threshold" => settings.threshold(Threshold::At(value.extract()?)),
-            "vote" => settings.vote(named(value.extract()?, &VOTES)?),
+            "vote" => settings.vote(named(value.extract()?)?),
             name => return Err(PyValueError::new_err(format!("silvan's trees have no parameter `{name}`"))),
         })
     })
@@ -117,30 +108,22 @@ fn max_features(value: &Bound<PyAny>) -> PyResult<MaxFeatures> {
         return Ok(MaxFeatures::All);
     }
     if let Ok(rule) = value.extract() {
-        return named(rule, &FEATURE_RULES);
+        return named(rule);
     }
-    Ok(match amount(value)? {
-        Amount::Count(count) => MaxFeatures::Count(count),
-        Amount::Fraction(share) => MaxFeatures::Fraction(share),
-    })
+    amount(value).map(MaxFeatures::from)
 }
 
 /// A name, or bagging's `max_features` and `bootstrap_features`.
 fn feature_sampling(value: &Bound<PyAny>) -> PyResult<FeatureSampling> {
     match value.extract::<(Bound<PyAny>, bool)>() {
         Ok((per_tree, replace)) => Ok(FeatureSampling::Both { per_tree: max_features(&per_tree)?, replace }),
-        Err(_) => named(value.extract()?, &SAMPLINGS),
+        Err(_) => named(value.extract()?),
     }
 }
 
 fn class_weights(value: &Bound<PyAny>) -> PyResult<ClassWeights> {
-    let presets = [
-        ("balanced", ClassWeights::Balanced),
-        ("balanced_subsample", ClassWeights::BalancedPerBag),
-        ("balanced_draws", ClassWeights::BalancedDraws),
-    ];
     match value.extract() {
-        Ok(preset) => named(preset, &presets),
+        Ok(preset) => named(preset),
         Err(_) => value.extract().map(ClassWeights::Given),
     }
 }

@@ -1,6 +1,6 @@
 //! The plot of score against the number of trees.
 
-use silvan::Curve;
+use silvan::learn::Curve;
 
 use crate::draw::{Picture, Point};
 use crate::plot::{Axis, Chart, extent};

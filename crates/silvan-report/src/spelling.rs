@@ -2,7 +2,7 @@
 
 use indicatif::HumanCount;
 use jiff::Timestamp;
-use silvan::{Kind, Unit};
+use silvan::data::Unit;
 use silvan_io::abridged;
 
 /// From here on, the shortest spelling of a float32 drops whole units.
@@ -11,7 +11,7 @@ const LEAST_COARSE_FLOAT32: f64 = (1 << 24) as f64;
 /// A threshold as its column would spell it: a date, or the fewest digits that tell it from its neighbours.
 ///
 /// ```
-/// use silvan::Unit;
+/// use silvan::data::Unit;
 ///
 /// assert_eq!(silvan_report::spell_threshold(0.3815f32.into(), Unit::Number), "0.3815");
 /// assert_eq!(silvan_report::spell_threshold(1700000128.0, Unit::Number), "1700000128");
@@ -79,15 +79,5 @@ pub fn measure(value: f64) -> String {
         0.0 => "0".into(),
         size @ 1e-4..1e12 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
         _ => format!("{value:.3e}"),
-    }
-}
-
-/// What a column of this kind holds, in the plural.
-pub fn kind_name(kind: &Kind) -> &'static str {
-    match kind {
-        Kind::Numeric(Unit::Number) => "numbers",
-        Kind::Numeric(Unit::Boolean) => "booleans",
-        Kind::Numeric(Unit::Time) => "dates",
-        Kind::Categorical(_) => "categories",
     }
 }

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use serde_json::Value;
-use silvan::{Algorithm, Base, Column, Dataset, Run, Settings, Table, Target, Unit};
+use silvan::data::Unit;
+use silvan::{Algorithm, Base, Column, Dataset, Run, Settings, Table, Target};
 use silvan_report::TreeView;
 
 fn dataset<'a>(columns: Vec<(&str, Column<'a>)>, target: silvan::Result<Target<'a>>) -> Dataset<'a> {

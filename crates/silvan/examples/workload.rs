@@ -45,7 +45,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let settings = Settings::new(algorithm).trees(number(2, 100)?).seed(number(3, 0)? as u64);
     let (repeats, run, test) = (number(4, 3)?, Run::new().threads(number(5, 0)?), dataset(test)?);
     let (fit, model) = fastest(repeats, || settings.fit(&dataset(training)?, run))?;
-    let (predict, _) = fastest(repeats, || Ok(model.predict(test.table(), run)?.classes(0)))?;
+    let (predict, _) =
+        fastest(repeats, || model.predict(test.table(), run).map(|predictions| predictions.classes(0).ok()))?;
     let (score, size) = (model.evaluate(&test, run)?[0].score(), model.to_bytes(run)?.len());
     println!("{fit:.4} {predict:.5} {score:.4} {size}");
     Ok(())

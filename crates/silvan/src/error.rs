@@ -19,7 +19,7 @@ pub enum Error {
     #[error("{0}")]
     Data(String),
     /// A feature holds an infinite value.
-    #[error("column `{column}` holds infinity in row {row}; use a finite number or a gap")]
+    #[error("column `{column}` holds infinity in row {row}; use a finite number or a missing value")]
     Infinite {
         /// The column's name.
         column: String,
@@ -72,6 +72,9 @@ pub enum Error {
         /// The newest version that this release reads.
         supported: u32,
     },
+    /// The model file holds a part that a later release added.
+    #[error("the model file holds `{0}`, which this release does not know; upgrade Silvan")]
+    NewerContent(String),
     /// The model file was cut short or changed.
     #[error("the model file is damaged: {0}")]
     DamagedModel(&'static str),
@@ -99,6 +102,11 @@ macro_rules! ensure_data {
     };
 }
 pub(crate) use ensure_data;
+
+/// Returns [`Error::Setting`] unless the condition holds.
+pub(crate) fn require(holds: bool, setting: &'static str, problem: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::setting(setting, problem)) }
+}
 
 pub(crate) fn within_limit(count: usize, limit: usize, what: &'static str) -> Result<()> {
     if count > limit { Err(Error::TooLarge { what, limit }) } else { Ok(()) }

@@ -1,4 +1,4 @@
-//! Fast decision trees and random forests, with gaps and categories built in.
+//! Fast decision trees and random forests, with missing values and categories built in.
 //!
 //! [`Settings::fit`] borrows a [`Dataset`] and returns a [`Model`]. One seed and the same values give one model, bit
 //! for bit, on any number of threads and on any CPU.
@@ -17,46 +17,43 @@
 //! println!("out-of-bag accuracy: {}", model.out_of_bag(&data, Run::new())?.evaluate()?[0].score());
 //!
 //! let pet = Table::from_columns(vec![Column::text([Some("woof")]), Column::numbers(vec![28.0])])?;
-//! let class = model.predict(&pet.named(["sound", "kilograms"])?, Run::new())?.classes(0)[0];
+//! let class = model.predict(&pet.named(["sound", "kilograms"])?, Run::new())?.classes(0)?[0];
 //! assert_eq!(model.classes().unwrap().labels()[class as usize], "dog");
 //! # Ok::<(), silvan::Error>(())
 //! ```
+//!
+//! The root holds what it takes to fit, predict and score. The modules hold the rest, such as the types of results.
 
-mod data;
+mod criterion;
+pub mod data;
 mod error;
-mod evaluate;
+pub mod evaluate;
+pub mod explain;
+mod format;
 mod grow;
-mod inspect;
 mod kernels;
+pub mod learn;
 pub mod limits;
-mod linear;
-mod model;
+pub mod model;
 mod predict;
-mod run;
+mod prepare;
+pub mod run;
 mod sample;
-mod settings;
+pub mod settings;
 mod synthetic;
 #[cfg(test)]
 mod testing;
 
-pub use data::{
-    Classes, Column, Dataset, Feature, Floats, Kind, LabelKind, NO_LEVEL, Output, Schema, Table, Target, Unit,
-    UnseenLevels,
-};
+pub use criterion::Criterion;
+pub use data::{Column, Dataset, Table, Target};
 pub use error::{Error, Result};
-pub use evaluate::{
-    CalibrationBin, ClassScore, ClassScores, Confusion, Coverage, Curve, Diagnosis, Evaluation, Familiarity, HoldOut,
-    IntervalScores, Measure, Method, OutOfBag, Ranking, Suspicion, Trial, ValueScores,
-};
-pub use grow::{FeatureGain, Gains, gains};
-pub use inspect::{Dependence, OutOfRange, Paths, PermutationImportance, Preorder};
-pub use linear::{Baseline, LinearModel};
-pub use model::{Ballots, ForeignModel, ForeignTree};
-pub use model::{Branching, Decision, FORMAT_VERSION, LevelSplit, Member, Model, NodeStats, PruningStep, Rule, Tree};
+pub use evaluate::{Evaluation, Familiarity};
+pub use explain::Preorder;
+pub use learn::{Baseline, Method, Settings, Suspicion, gains};
+pub use model::Model;
 pub use predict::Predictions;
-pub use run::{Observer, Progress, Run};
+pub use run::{Progress, Run};
 pub use settings::{
-    Algorithm, Amount, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Settings,
-    Threshold, Vote,
+    Algorithm, Amount, Base, ClassWeights, FeatureSampling, Loss, MaxFeatures, Monotonic, Threshold, Vote,
 };
 pub use synthetic::Synthetic;

@@ -26,7 +26,7 @@ pub struct Recipe {
     pub distinct: usize,
     /// Zero for no categorical column.
     pub levels: usize,
-    pub gaps: bool,
+    pub missing: bool,
     pub weighted: bool,
     pub seed: u64,
 }
@@ -37,12 +37,12 @@ pub fn recipes(most_rows: usize) -> impl Strategy<Value = Recipe> {
     let distinct = proptest::sample::select(&[2, 4, 12, 90, 100_000][..]);
     let levels = proptest::sample::select(&[0, 0, 3, 40][..]);
     (rows, classes, distinct, levels, any::<(bool, bool, u64)>()).prop_map(
-        |(rows, classes, distinct, levels, (gaps, weighted, seed))| Recipe {
+        |(rows, classes, distinct, levels, (missing, weighted, seed))| Recipe {
             rows,
             classes,
             distinct,
             levels,
-            gaps,
+            missing,
             weighted,
             seed,
         },
@@ -54,7 +54,7 @@ impl Recipe {
     pub fn dataset(&self) -> Dataset<'static> {
         let random = &mut Random::new(self.seed);
         let mut draw = |bound: usize| -> Vec<Option<usize>> {
-            (0..self.rows).map(|_| Some(random.below(bound)).filter(|_| !self.gaps || random.below(7) > 0)).collect()
+            (0..self.rows).map(|_| Some(random.below(bound)).filter(|_| !self.missing || random.below(7) > 0)).collect()
         };
         let (small, close, noise, levels) =
             (draw(self.distinct), draw(self.distinct), draw(self.distinct), draw(self.levels));

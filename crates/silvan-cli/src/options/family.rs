@@ -1,8 +1,11 @@
 //! The options that choose among the tree family, and those that belong to one member.
 
-use clap::{Args, ValueEnum};
-use silvan::{Algorithm, Base, Loss, Settings};
+use clap::Args;
+use clap::builder::TypedValueParser;
+use silvan::settings::Named;
+use silvan::{Algorithm, Base, Loss, Model, Settings};
 
+use super::choices::{choices, one_of};
 use super::given;
 use crate::failure::{Failure, Result};
 
@@ -12,11 +15,11 @@ const USUAL_CONFIDENCE: f64 = 0.25;
 #[derive(Args)]
 pub struct Family {
     /// What to grow; cart, id3 and c45 are single trees
-    #[arg(long, value_name = "NAME", default_value = "forest")]
-    pub algorithm: AlgorithmName,
+    #[arg(long, value_name = "NAME", default_value = "forest", value_parser = Learner::parser())]
+    pub algorithm: Learner,
     /// The kind of tree in an ensemble [default: cart]
-    #[arg(long, value_name = "NAME")]
-    base: Option<BaseName>,
+    #[arg(long, value_name = "NAME", value_parser = choices::<Base>())]
+    base: Option<Base>,
     /// Prune each tree by C4.5's estimate of its errors
     #[arg(long)]
     prune: bool,
@@ -30,101 +33,71 @@ pub struct Family {
     #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
     learning_rate: Option<f64>,
     /// How AdaBoost counts the errors of a regression [default: linear]
-    #[arg(long, value_name = "NAME")]
-    loss: Option<LossName>,
+    #[arg(long, value_name = "NAME", value_parser = choices::<Loss>())]
+    loss: Option<Loss>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum AlgorithmName {
-    Forest,
-    ExtraTrees,
-    Bagging,
-    Adaboost,
-    Cart,
-    Id3,
-    #[value(alias = "c4.5")]
-    C45,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum BaseName {
-    Cart,
-    Id3,
-    #[value(alias = "c4.5")]
-    C45,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum LossName {
-    Linear,
-    Square,
-    Exponential,
+/// An ensemble, or a single tree, which goes by the name of its kind.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Learner {
+    Ensemble(Algorithm),
+    Tree(Base),
 }
 
 impl Family {
     pub fn settings(&self) -> Result<Settings> {
         if self.algorithm.single_tree().is_some_and(|own| self.base.is_some_and(|base| base != own)) {
-            let name = name_of(&self.algorithm);
+            let name = self.algorithm.name();
             return Err(Failure::WrongCall(format!("--base is for ensembles, and {name} is a single tree")));
         }
-        let loss = self.loss.map(|name| match name {
-            LossName::Linear => Loss::Linear,
-            LossName::Square => Loss::Square,
-            LossName::Exponential => Loss::Exponential,
-        });
         let confidence = self.pruning_confidence.or(self.prune.then_some(USUAL_CONFIDENCE));
         let mut settings = self.algorithm.defaults().pruning_confidence(confidence);
-        settings = given(settings, self.base.map(BaseName::base), Settings::base);
+        settings = given(settings, self.base, Settings::base);
         settings = given(settings, self.ccp_alpha, Settings::ccp_alpha);
         settings = given(settings, self.learning_rate, Settings::learning_rate);
-        Ok(given(settings, loss, Settings::loss))
+        Ok(given(settings, self.loss, Settings::loss))
     }
 }
 
-impl AlgorithmName {
-    /// The name that grows such a model.
-    pub fn of(algorithm: Algorithm, base: Base) -> Self {
-        let grows_it =
-            |name: &Self| name.algorithm() == algorithm && name.single_tree().is_none_or(|own| own.base() == base);
-        Self::value_variants().iter().copied().find(grows_it).unwrap_or(Self::Forest)
+impl Learner {
+    pub const FOREST: Self = Self::Ensemble(Algorithm::Forest);
+
+    /// The learner that grows such a model.
+    pub fn of(model: &Model) -> Self {
+        if model.algorithm() == Algorithm::Tree { Self::Tree(model.base()) } else { Self::Ensemble(model.algorithm()) }
+    }
+
+    /// Each with its usual name, and then any others.
+    fn named() -> impl Iterator<Item = (Self, &'static [&'static str])> {
+        let ensembles = Algorithm::CHOICES.iter().filter(|choice| choice.0 != Algorithm::Tree);
+        let trees = Base::CHOICES.iter().map(|&(base, names)| (Self::Tree(base), names));
+        ensembles.map(|&(algorithm, names)| (Self::Ensemble(algorithm), names)).chain(trees)
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::named().map(|(learner, _)| learner)
+    }
+
+    fn parser() -> impl TypedValueParser<Value = Self> {
+        one_of(Self::named().collect())
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ensemble(algorithm) => algorithm.name(),
+            Self::Tree(base) => base.name(),
+        }
     }
 
     pub fn defaults(self) -> Settings {
-        given(Settings::new(self.algorithm()), self.single_tree().map(BaseName::base), Settings::base)
+        match self {
+            Self::Ensemble(algorithm) => Settings::new(algorithm),
+            Self::Tree(base) => Settings::new(Algorithm::Tree).base(base),
+        }
     }
 
     /// The kind of tree, unless this is an ensemble.
-    pub fn single_tree(self) -> Option<BaseName> {
-        match self {
-            Self::Cart => Some(BaseName::Cart),
-            Self::Id3 => Some(BaseName::Id3),
-            Self::C45 => Some(BaseName::C45),
-            Self::Forest | Self::ExtraTrees | Self::Bagging | Self::Adaboost => None,
-        }
+    pub fn single_tree(self) -> Option<Base> {
+        if let Self::Tree(base) = self { Some(base) } else { None }
     }
-
-    fn algorithm(self) -> Algorithm {
-        match self {
-            Self::Forest => Algorithm::Forest,
-            Self::ExtraTrees => Algorithm::ExtraTrees,
-            Self::Bagging => Algorithm::Bagging,
-            Self::Adaboost => Algorithm::AdaBoost,
-            Self::Cart | Self::Id3 | Self::C45 => Algorithm::Tree,
-        }
-    }
-}
-
-impl BaseName {
-    fn base(self) -> Base {
-        match self {
-            Self::Cart => Base::Cart,
-            Self::Id3 => Base::Id3,
-            Self::C45 => Base::C45,
-        }
-    }
-}
-
-/// A choice as it is spelled on the command line.
-pub fn name_of(choice: &impl ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }

@@ -1,7 +1,8 @@
 //! The option that says how many rows to keep back for scoring.
 
 use clap::Args;
-use silvan::{Dataset, HoldOut};
+use silvan::Dataset;
+use silvan::evaluate::HoldOut;
 use silvan_report::counted;
 
 use super::Learning;

@@ -1,8 +1,10 @@
 //! The options that decide a model. Their defaults and checks are the engine's.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use silvan::settings::Named;
 use silvan::{Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Threshold, Vote};
 
+use super::choices::choices;
 use super::family::Family;
 use crate::failure::Result;
 
@@ -15,17 +17,17 @@ pub struct Learning {
     #[arg(long, value_name = "N", value_parser = trees)]
     pub trees: Option<Trees>,
     /// What splits reduce [default: gini or squared-error]
-    #[arg(long, value_name = "NAME")]
-    criterion: Option<CriterionName>,
+    #[arg(long, value_name = "NAME", value_parser = choices::<Criterion>())]
+    criterion: Option<Criterion>,
     /// The features drawn: sqrt, log2, log2+1, third, all or a number [default: sqrt for classes, else third]
     #[arg(long, value_name = "COUNT", value_parser = max_features)]
     max_features: Option<MaxFeatures>,
     /// Whether features are drawn for each node or for each tree [default: node]
-    #[arg(long, value_name = "WHEN")]
-    feature_sampling: Option<SamplingName>,
+    #[arg(long, value_name = "WHEN", value_parser = choices::<FeatureSampling>())]
+    feature_sampling: Option<FeatureSampling>,
     /// Whether trees vote with their class shares or for one class [default: soft]
-    #[arg(long, value_name = "KIND")]
-    vote: Option<VoteName>,
+    #[arg(long, value_name = "KIND", value_parser = choices::<Vote>())]
+    vote: Option<Vote>,
     /// The most splits between the root and a leaf [default: no limit; for adaboost 1, or 3 to regress]
     #[arg(long, value_name = "N")]
     max_depth: Option<usize>,
@@ -58,27 +60,6 @@ pub enum Trees {
     Auto,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum CriterionName {
-    Gini,
-    Entropy,
-    SquaredError,
-    AbsoluteError,
-    Poisson,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum SamplingName {
-    Node,
-    Tree,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum VoteName {
-    Soft,
-    Hard,
-}
-
 impl Learning {
     /// The engine's settings, checked as far as they can be before a table is read.
     pub fn settings(&self) -> Result<Settings> {
@@ -92,22 +73,6 @@ impl Learning {
 
     /// Like [`Self::settings`], for a verb that reads `--trees` in its own way.
     pub fn settings_with(&self, trees: Option<Trees>) -> Result<Settings> {
-        let criterion = self.criterion.map(|name| match name {
-            CriterionName::Gini => Criterion::Gini,
-            CriterionName::Entropy => Criterion::Entropy,
-            CriterionName::SquaredError => Criterion::SquaredError,
-            CriterionName::AbsoluteError => Criterion::AbsoluteError,
-            CriterionName::Poisson => Criterion::Poisson,
-        });
-        let feature_sampling = self.feature_sampling.map(|name| match name {
-            SamplingName::Node => FeatureSampling::Node,
-            SamplingName::Tree => FeatureSampling::Tree,
-        });
-        let vote = self.vote.map(|name| match name {
-            VoteName::Soft => Vote::Soft,
-            VoteName::Hard => Vote::Hard,
-        });
-
         let mut settings = self.family.settings()?;
         settings = match trees {
             Some(Trees::Auto) => settings.auto_trees(),
@@ -116,10 +81,10 @@ impl Learning {
         };
         settings = given(settings, self.positive.clone(), Settings::positive);
         settings = given(settings, self.threshold, Settings::threshold);
-        settings = given(settings, criterion, Settings::criterion);
+        settings = given(settings, self.criterion, Settings::criterion);
         settings = given(settings, self.max_features, Settings::max_features);
-        settings = given(settings, feature_sampling, Settings::feature_sampling);
-        settings = given(settings, vote, Settings::vote);
+        settings = given(settings, self.feature_sampling, Settings::feature_sampling);
+        settings = given(settings, self.vote, Settings::vote);
         settings = given(settings, self.max_depth, Settings::max_depth);
         settings = given(settings, self.min_leaf, Settings::min_leaf);
         settings = given(settings, self.min_gain, Settings::min_gain);
@@ -159,17 +124,8 @@ fn threshold(text: &str) -> std::result::Result<Threshold, &'static str> {
 }
 
 fn max_features(text: &str) -> std::result::Result<MaxFeatures, &'static str> {
-    Ok(match text {
-        "sqrt" => MaxFeatures::Sqrt,
-        "log2" => MaxFeatures::Log2,
-        "log2+1" => MaxFeatures::Log2PlusOne,
-        "third" => MaxFeatures::Third,
-        "all" => MaxFeatures::All,
-        _ => match amount(text).map_err(|_| "give sqrt, log2, log2+1, third, all or a number")? {
-            Amount::Count(count) => MaxFeatures::Count(count),
-            Amount::Fraction(share) => MaxFeatures::Fraction(share),
-        },
-    })
+    let number = || amount(text).ok().map(MaxFeatures::from);
+    MaxFeatures::from_name(text).or_else(number).ok_or("give sqrt, log2, log2+1, third, all or a number")
 }
 
 fn amount(text: &str) -> std::result::Result<Amount, &'static str> {

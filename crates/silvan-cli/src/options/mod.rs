@@ -1,5 +1,6 @@
 //! The groups of options that verbs share. Each group also does what its options describe.
 
+mod choices;
 mod common;
 mod family;
 mod hold_out;
@@ -11,7 +12,7 @@ mod roles;
 mod table;
 
 pub use common::Common;
-pub use family::{AlgorithmName, name_of};
+pub use family::Learner;
 pub use hold_out::TestSize;
 pub use interval::Interval;
 pub use learning::{Learning, Trees, given};

@@ -49,7 +49,7 @@ impl Data {
 }
 
 fn unseen_levels(model: &Model, table: &Table) -> Result<Vec<String>> {
-    let note = |unseen: &silvan::UnseenLevels| {
+    let note = |unseen: &silvan::data::UnseenLevels| {
         format!(
             "column {} has an unseen level, which training never met, in {}",
             quoted(&unseen.column),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
-use silvan::Schema;
+use silvan::data::Schema;
 use silvan_io::{DateOrder, Delimiter, Mark, ReadOptions, TableFile};
 
 use crate::failure::Result;

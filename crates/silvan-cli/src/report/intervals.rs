@@ -1,7 +1,7 @@
 //! The coverage and width of prediction intervals.
 
 use serde_json::{Value, json};
-use silvan::{Coverage, IntervalScores};
+use silvan::explain::{Coverage, IntervalScores};
 use silvan_report::Rows;
 
 use super::{grid, measure};

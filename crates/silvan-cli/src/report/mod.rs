@@ -3,6 +3,7 @@
 pub mod intervals;
 pub mod page;
 pub mod scores;
+pub mod settings;
 pub mod summary;
 pub mod target;
 pub mod understood;

@@ -1,7 +1,8 @@
 //! A model's scores, beside those of guessing.
 
 use serde_json::{Value, json};
-use silvan::{ClassScore, ClassScores, Confusion, Dataset, Evaluation, Model};
+use silvan::evaluate::{ClassScore, ClassScores, Confusion};
+use silvan::{Dataset, Evaluation, Model};
 use silvan_report::Rows;
 
 use super::{grid, measure};
@@ -16,14 +17,6 @@ const MOST_CLASSES_LISTED: usize = 1000;
 /// The task as `--task` spells it.
 pub fn task_name(is_classification: bool) -> &'static str {
     if is_classification { "classify" } else { "regress" }
-}
-
-/// The number of rows that were scored.
-pub fn rows(evaluation: &Evaluation) -> usize {
-    match evaluation {
-        Evaluation::Classes(scores) => scores.rows,
-        Evaluation::Values(scores) => scores.rows,
-    }
 }
 
 /// The out-of-bag scores of each output, or the reason why there are none.
@@ -55,6 +48,7 @@ pub fn overall(evaluation: &Evaluation, heading: &str) -> Rows {
     let scores = match evaluation {
         Evaluation::Classes(scores) => return of_classes(scores, heading),
         Evaluation::Values(scores) => scores,
+        other => return vec![vec![heading.into(), "model".into()], vec!["score".into(), measure(other.score())]],
     };
     vec![
         vec![heading.into(), "model".into(), "always the mean".into()],
@@ -121,6 +115,7 @@ pub fn as_json(evaluation: &Evaluation) -> Value {
             "mean_rmse": scores.mean_rmse,
             "mae": scores.mae,
         }),
+        other => json!({ "rows": other.rows(), "score": other.score() }),
     }
 }
 

@@ -1,27 +1,29 @@
 //! What a model is, and a line on each of its trees.
 
 use serde_json::{Value, json};
-use silvan::{Algorithm, Base, Criterion, Model, Tree, Vote};
+use silvan::model::{Combiner, Tree};
+use silvan::settings::Named;
+use silvan::{Algorithm, Base, Model};
 use silvan_io::{printable, quoted_list};
 
-use super::{counted, grid, measure, scores, target};
-use crate::options::{AlgorithmName, name_of};
+use super::{counted, grid, measure, scores, settings, target};
+use crate::options::Learner;
 
 /// Of trees that differ only in size, the first few tell enough.
 const PLAIN_TREES_LISTED: usize = 10;
 
 /// The algorithm, its trees, and how they split and vote.
 pub fn method(model: &Model) -> String {
-    let (count, (algorithm, base)) = (model.trees().len(), names(model));
+    let base = model.base().name();
     let mut method = match model.algorithm() {
         Algorithm::Tree => format!("one {base} tree"),
-        _ => format!("{algorithm} of {}", counted(count, &format!("{base} tree"))),
+        algorithm => format!("{} of {}", algorithm.name(), counted(model.trees().len(), &format!("{base} tree"))),
     };
     method += ", split by ";
     method += match model.base() {
-        Base::Cart => criterion_name(model),
         Base::Id3 => "information gain",
         Base::C45 => "gain ratio",
+        _ => model.criterion().name(),
     };
     method.extend(vote_name(model).map(|vote| format!(", with a {vote} vote")));
     method
@@ -82,11 +84,10 @@ pub fn as_json(model: &Model) -> Value {
             "error": member.map(|member| member.error),
         })
     });
-    let (algorithm, base) = names(model);
     json!({
-        "algorithm": algorithm,
-        "base": base,
-        "criterion": criterion_name(model),
+        "algorithm": Learner::of(model).name(),
+        "base": model.base().name(),
+        "criterion": model.criterion().name(),
         "vote": vote_name(model),
         "task": scores::task_name(model.classes().is_some()),
         "target": model.outputs()[0].name,
@@ -95,29 +96,18 @@ pub fn as_json(model: &Model) -> Value {
         "rows": model.training_rows(),
         "features": model.schema().features().iter().map(|feature| feature.name.as_str()).collect::<Value>(),
         "trees": model.trees().len(),
+        "settings": settings::as_json(model),
         "members": members.collect::<Value>(),
     })
 }
 
-/// The values of `--algorithm` and `--base`.
-fn names(model: &Model) -> (String, String) {
-    let name = |algorithm| name_of(&AlgorithmName::of(algorithm, model.base()));
-    (name(model.algorithm()), name(Algorithm::Tree))
-}
-
-fn criterion_name(model: &Model) -> &'static str {
-    match model.criterion() {
-        Criterion::Gini => "gini",
-        Criterion::Entropy => "entropy",
-        Criterion::SquaredError => "squared-error",
-        Criterion::AbsoluteError => "absolute-error",
-        Criterion::Poisson => "poisson",
-    }
-}
-
 fn vote_name(model: &Model) -> Option<&'static str> {
-    let votes = model.classes().is_some() && !matches!(model.algorithm(), Algorithm::Tree | Algorithm::AdaBoost);
-    votes.then_some(if model.vote() == Vote::Hard { "hard" } else { "soft" })
+    match model.combiner() {
+        Combiner::Mean(vote) => {
+            (model.classes().is_some() && model.algorithm() != Algorithm::Tree).then(|| vote.name())
+        }
+        Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) => None,
+    }
 }
 
 fn drawn<'m>(model: &'m Model, tree: &Tree) -> Option<Vec<&'m str>> {

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use silvan::{Model, Output};
+use silvan::Model;
+use silvan::data::Output;
 use silvan_io::{quoted, quoted_list};
 
 /// The target's name and its task, on one line.

@@ -1,8 +1,8 @@
 //! What was made of a training table, so that a wrong guess shows.
 
-use silvan::{Dataset, Schema};
+use silvan::Dataset;
+use silvan::data::Schema;
 use silvan_io::{quoted, quoted_list};
-pub use silvan_report::kind_name;
 
 use super::counted;
 use crate::options::ColumnRoles;
@@ -14,13 +14,15 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
     let mut lines = vec![format!("{}, {}", counted(dataset.rows(), "row"), counted(features.len(), "feature"))];
     for kind in ["numbers", "booleans", "dates", "categories"] {
         let mut names =
-            features.iter().filter(|feature| kind_name(&feature.kind) == kind).map(|feature| &feature.name).peekable();
+            features.iter().filter(|feature| feature.kind.name() == kind).map(|feature| &feature.name).peekable();
         if names.peek().is_some() {
             lines.push(format!("  {kind:<12}{}", quoted_list(names)));
         }
     }
-    let gaps: usize =
-        (0..features.len()).filter_map(|position| dataset.table().column(position)).map(|column| column.gaps()).sum();
+    let gaps: usize = (0..features.len())
+        .filter_map(|position| dataset.table().column(position))
+        .map(|column| column.missing_count())
+        .sum();
     if gaps > 0 {
         lines.push(format!("  {:<12}{}", "gaps", counted(gaps, "cell")));
     }

@@ -1,6 +1,8 @@
 //! The reasons to doubt a score or a prediction, in words.
 
-use silvan::{Diagnosis, Evaluation, Familiarity, Kind, Model, Output, Suspicion, Table};
+use silvan::data::{Kind, Output};
+use silvan::learn::Diagnosis;
+use silvan::{Evaluation, Familiarity, Model, Suspicion, Table};
 use silvan_io::{quoted, quoted_list};
 use silvan_report::spell_threshold;
 
@@ -18,8 +20,10 @@ pub fn suspects(model: &Model, diagnosis: &Diagnosis) -> Vec<String> {
             Suspicion::Id => {
                 format!("column {column} looks like a row number or id, yet drives the model; train with {ignore}")
             }
-            Suspicion::Values => format!("column {column} alone nearly fixes the target; {advice}"),
-            Suspicion::Gaps => format!("the gaps in column {column} alone nearly fix the target; {advice}"),
+            Suspicion::MissingValues => {
+                format!("the missing values in column {column} alone nearly fix the target; {advice}")
+            }
+            _ => format!("column {column} alone nearly fixes the target; {advice}"),
         }
     };
     diagnosis.suspects.iter().map(line).collect()

@@ -1,12 +1,16 @@
 //! `silvan compare`: scores the forest, the linear baselines and the rest of the family on the same rows.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde_json::{Value, json};
-use silvan::{Baseline, Dataset, Decision, HoldOut, Method, Model, Output, Settings, Trial};
+use silvan::data::Output;
+use silvan::evaluate::HoldOut;
+use silvan::learn::Trial;
+use silvan::model::Decision;
+use silvan::{Base, Baseline, Dataset, Method, Model, Settings};
 
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::options::{AlgorithmName, ColumnRoles, Common, Data, Learning, TestSize, Trees, given, name_of};
+use crate::options::{ColumnRoles, Common, Data, Learner, Learning, TestSize, Trees, given};
 use crate::report::{counted, grid, target, warnings};
 
 #[derive(Args)]
@@ -46,7 +50,7 @@ impl Compare {
         let examples = self.roles.read(&self.data)?;
         let (dataset, output) = (&examples.dataset, examples.dataset.targets()[0].output());
         let mut entries = self.entries(settings, dataset.is_classification());
-        let (chosen, mut checked) = (name_of(&self.learning.family.algorithm), None);
+        let (chosen, mut checked) = (self.learning.family.algorithm.name(), None);
         let mut try_all = |split: &HoldOut| {
             // The baselines go first, since only they may refuse a table as too large.
             for entry in entries.iter_mut().rev() {
@@ -108,20 +112,20 @@ impl Compare {
     }
 
     /// `--trees` sizes every ensemble, even where `--algorithm` names a single tree.
-    fn trees_for(&self, name: AlgorithmName) -> Option<Trees> {
+    fn trees_for(&self, name: Learner) -> Option<Trees> {
         self.learning.trees.filter(|_| name.single_tree().is_none())
     }
 
     /// The learning options shape the algorithm that they name. The forest is always there.
     fn entries(&self, settings: Settings, has_classes: bool) -> Vec<Entry> {
         let Learning { ref family, seed, .. } = self.learning;
-        let can_learn = |name| has_classes || !matches!(name, AlgorithmName::Id3 | AlgorithmName::C45);
-        let is_extra = |name| name != family.algorithm && name != AlgorithmName::Forest;
-        let is_wanted = |&name: &AlgorithmName| !is_extra(name) || (self.all && can_learn(name));
-        let members = AlgorithmName::value_variants().iter().copied().filter(is_wanted).map(|name| {
+        let can_learn = |name: Learner| has_classes || name.single_tree().is_none_or(|base| base == Base::Cart);
+        let is_extra = |name| name != family.algorithm && name != Learner::FOREST;
+        let is_wanted = |&name: &Learner| !is_extra(name) || (self.all && can_learn(name));
+        let members = Learner::all().filter(is_wanted).map(|name| {
             let sized = given(name.defaults(), self.trees_for(name).and_then(Trees::count), Settings::trees);
             let settings = if name == family.algorithm { settings.clone() } else { given(sized, seed, Settings::seed) };
-            Entry { is_extra: is_extra(name), ..Entry::new(&name_of(&name), Method::Trees(settings.into())) }
+            Entry { is_extra: is_extra(name), ..Entry::new(name.name(), Method::Trees(settings.into())) }
         });
         let baselines = match has_classes {
             true => vec![("logistic", Baseline::Logistic), ("linear-svm", Baseline::LinearSvm)],

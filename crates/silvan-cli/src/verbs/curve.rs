@@ -10,7 +10,7 @@ use silvan_report::plot_curve;
 
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, Trees, name_of};
+use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, Trees};
 use crate::report::{counted, grid, target};
 
 /// Also for AdaBoost, so that the curves of all ensembles can be laid side by side.
@@ -37,7 +37,7 @@ impl Curve {
         let (algorithm, trees) =
             (self.learning.family.algorithm, self.learning.trees.unwrap_or(Trees::Count(USUAL_TREES)));
         if algorithm.single_tree().is_some() {
-            let name = name_of(&algorithm);
+            let name = algorithm.name();
             let problem = format!("a curve needs more than one tree; try --algorithm bagging --base {name}");
             return Err(Failure::WrongCall(problem));
         }
@@ -95,14 +95,14 @@ impl PlotFile {
         Ok(Self { destination: Destination::new(path, &[input])?, is_png: ends_in("png") })
     }
 
-    fn fill(&self, curve: &silvan::Curve, file: &mut dyn Write) -> io::Result<()> {
+    fn fill(&self, curve: &silvan::learn::Curve, file: &mut dyn Write) -> io::Result<()> {
         let picture = plot_curve(curve);
         if self.is_png { file.write_all(&picture.png()?) } else { file.write_all(picture.svg().as_bytes()) }
     }
 }
 
 /// Why the curve lacks its out-of-bag line, or ends early.
-fn notes_on(curve: &silvan::Curve, trees_asked_for: usize) -> Vec<String> {
+fn notes_on(curve: &silvan::learn::Curve, trees_asked_for: usize) -> Vec<String> {
     let no_out_of_bag = curve.why_no_out_of_bag().map(|why| format!("there is no out-of-bag score, because {why}"));
     let stop = (curve.held_out().len() < trees_asked_for).then(|| {
         let grown = counted(curve.held_out().len(), "tree");
@@ -112,7 +112,7 @@ fn notes_on(curve: &silvan::Curve, trees_asked_for: usize) -> Vec<String> {
 }
 
 /// The scores of 1, 2, 5, 10, 20 trees and so on, and of all.
-fn milestones(curve: &silvan::Curve, score_name: &str) -> String {
+fn milestones(curve: &silvan::learn::Curve, score_name: &str) -> String {
     let all = curve.held_out().len();
     let counts = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)));
     let columns = [("held-out", curve.held_out()), ("out-of-bag", curve.out_of_bag())];

@@ -2,7 +2,8 @@
 
 use clap::Args;
 use serde_json::{Value, json};
-use silvan::{Confusion, Evaluation, Familiarity, Model};
+use silvan::evaluate::Confusion;
+use silvan::{Evaluation, Familiarity, Model};
 use silvan_io::{printable, quoted};
 
 use crate::console;
@@ -83,7 +84,7 @@ fn as_text(model: &Model, evaluations: &[Evaluation], heading: Option<&str>) -> 
     let mut parts = Vec::new();
     for (name, evaluation) in target::distinct_names(model).into_iter().zip(evaluations) {
         parts.extend((evaluations.len() > 1).then(|| format!("target: {}", quoted(&name))));
-        parts.push(scores::as_text(evaluation, heading.unwrap_or(&counted(scores::rows(evaluation), "row"))));
+        parts.push(scores::as_text(evaluation, heading.unwrap_or(&counted(evaluation.rows(), "row"))));
         parts.extend(confusion(evaluation).map(scores::confusion_as_text));
     }
     parts.join("\n\n")

@@ -61,7 +61,8 @@ impl Explain {
 
 /// Each row's class to explain, or zero for a regression.
 fn explained_slots(predictions: &Predictions, chosen: Option<usize>) -> Vec<usize> {
-    predictions.classes(0).into_iter().map(|predicted| chosen.unwrap_or(predicted as usize)).collect()
+    let classes = predictions.classes(0).unwrap_or_else(|_| vec![0; predictions.rows()]);
+    classes.into_iter().map(|predicted| chosen.unwrap_or(predicted as usize)).collect()
 }
 
 fn shap_values(model: &Model, table: &Table, slots: &[usize], common: &Common) -> Result<Vec<f64>> {

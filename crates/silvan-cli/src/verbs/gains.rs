@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use clap::Args;
 use serde_json::{Value, json};
-use silvan::{Column, Dataset, FeatureGain, NO_LEVEL};
+use silvan::data::NO_LEVEL;
+use silvan::learn::FeatureGain;
+use silvan::{Column, Dataset};
 use silvan_io::quoted;
 use silvan_report::spell_threshold;
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
-use silvan::{Dataset, Diagnosis, Evaluation, Model, Settings};
+use silvan::learn::Diagnosis;
+use silvan::{Dataset, Evaluation, Model, Settings};
 use silvan_io::{Destination, printable};
 
 use crate::console;
@@ -134,7 +135,7 @@ impl Trained {
             "rows": model.training_rows(),
             "skipped_rows": skipped,
             "features": features.iter().map(|feature| feature.name.as_str()).collect::<Value>(),
-            "kinds": features.iter().map(|feature| understood::kind_name(&feature.kind)).collect::<Value>(),
+            "kinds": features.iter().map(|feature| feature.kind.name()).collect::<Value>(),
             "importance_kind": if self.diagnosis.permutation.is_some() { "permutation" } else { "impurity" },
             "importances": self.diagnosis.importances,
             "trees": model.trees().len(),

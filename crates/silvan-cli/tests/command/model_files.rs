@@ -10,7 +10,7 @@
 use std::fs;
 use std::path::Path;
 
-use silvan::{FORMAT_VERSION, Model, Run};
+use silvan::{Model, Run};
 
 use crate::support::Desk;
 
@@ -33,7 +33,7 @@ fn every_format_version_still_predicts() {
         desk.write("model", kept(&name));
         desk.succeeds("predict model pets.csv").out.lines().skip(1).collect::<Vec<_>>().join(" ")
     };
-    for version in 1..=FORMAT_VERSION {
+    for version in 1..=Model::FORMAT_VERSION {
         assert_eq!(predicted(format!("v{version}-forest.silvan")), "cat cat cat dog dog dog bird bird");
         assert_eq!(predicted(format!("v{version}-tree.silvan")), "4.5 4.5 3 21 30 9 0.1 0.2");
     }
@@ -58,7 +58,7 @@ fn the_message_names_the_file_and_the_remedy() {
     let (desk, mut file) = small_model();
     desk.write("short.silvan", &file[..file.len() / 2]);
     desk.fails("predict short.silvan loans.csv", 1, &["short.silvan", "damaged", "again"]);
-    file[VERSION_AT..][..4].copy_from_slice(&(FORMAT_VERSION + 1).to_le_bytes());
+    file[VERSION_AT..][..4].copy_from_slice(&(Model::FORMAT_VERSION + 1).to_le_bytes());
     desk.write("newer.silvan", file);
     desk.fails("evaluate newer.silvan loans.csv", 1, &["newer.silvan", "version", "upgrade"]);
 }

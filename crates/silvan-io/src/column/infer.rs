@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use silvan::{Column, Unit};
+use silvan::Column;
+use silvan::data::Unit;
 
 use super::parsed::{Cells, Parsed, described};
 use super::{AtRow, MOST_NUMBERED_CLASSES, are_class_numbers};

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use silvan::{Column, NO_LEVEL};
+use silvan::Column;
+use silvan::data::NO_LEVEL;
 
 use super::AtRow;
 use super::parsed::Cells;

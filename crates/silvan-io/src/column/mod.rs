@@ -5,7 +5,8 @@ mod levels;
 mod parsed;
 mod trained;
 
-use silvan::{Column, Unit};
+use silvan::Column;
+use silvan::data::Unit;
 
 use self::parsed::Cells;
 pub use self::trained::Trained;

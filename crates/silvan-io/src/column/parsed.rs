@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use silvan::{Column, Unit};
+use silvan::Column;
+use silvan::data::Unit;
 
 use super::{AtRow, Trained};
 use crate::builder::Spellings;
@@ -57,9 +58,9 @@ impl<'a> Cells<'a> {
     /// The column as the given kind, or an error at its first cell of another.
     pub fn require(&mut self, unit: Unit) -> Result<Column<'static>, AtRow<Problem>> {
         let parsed = match unit {
-            Unit::Number => self.numbers(),
             Unit::Time => self.times(),
             Unit::Boolean => self.booleans(true),
+            _ => self.numbers(),
         };
         let stray = self.present().find(|&code| parsed.values[code].is_nan());
         match stray {
@@ -251,8 +252,8 @@ pub(super) fn remark_on_grouping(cell: String) -> String {
 
 pub(super) fn described(unit: Unit) -> &'static str {
     match unit {
-        Unit::Number => "a number",
         Unit::Boolean => "true or false",
         Unit::Time => "a date or time",
+        _ => "a number",
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use silvan::{Branching, Model, Rule, Unit};
+use silvan::Model;
+use silvan::data::Unit;
+use silvan::model::{Branching, Rule};
 
 /// The factor by which new values may lie beyond the thresholds. A misread separator is off by a factor of 1,000.
 const LEEWAY: f64 = 10.0;

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use silvan::{Feature, Unit};
+use silvan::data::{Feature, Unit};
 
 use super::Shape;
 use crate::options::ReadOptions;

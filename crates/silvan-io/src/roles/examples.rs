@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use silvan::{Classes, Column, Dataset, Floats, Model, Table, Unit};
+use silvan::data::{Classes, Floats, Unit};
+use silvan::{Column, Dataset, Model, Table};
 
 use super::{Examples, Roles, target};
 use crate::column::{Reading, Task};

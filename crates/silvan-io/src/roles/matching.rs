@@ -1,6 +1,7 @@
 //! Finds a model's features in a file: by name where both have names, and else by position.
 
-use silvan::{Classes, Feature, Kind, Model, Output, Table};
+use silvan::data::{Classes, Feature, Kind, Output};
+use silvan::{Model, Table};
 
 use super::{Kept, Queries};
 use crate::column::{Reading, Trained};

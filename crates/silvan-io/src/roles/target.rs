@@ -1,6 +1,7 @@
 //! Makes the engine's target from a column.
 
-use silvan::{Column, Floats, LabelKind, NO_LEVEL, Target};
+use silvan::data::{Floats, LabelKind, NO_LEVEL};
+use silvan::{Column, Target};
 
 use crate::column::check_classes;
 use crate::error::Problem;

@@ -4,7 +4,7 @@ mod number;
 mod time;
 mod word;
 
-use silvan::Unit;
+use silvan::data::Unit;
 
 pub use number::{Numeral, is_code, plain_number};
 pub(crate) use number::{amount, is_in_unit, may_be_rounded};

@@ -1,6 +1,7 @@
 //! Features, targets and weights, in training and against a model's schema.
 
-use silvan::{LabelKind, Run, Settings, Table};
+use silvan::data::LabelKind;
+use silvan::{Run, Settings, Table};
 use silvan_io::limits::MAX_CLASSES;
 use silvan_io::{Error, Examples, Queries, ReadOptions, Roles, Task};
 

@@ -1,6 +1,7 @@
 use std::io::Write;
 
-use silvan::{Column, Unit};
+use silvan::Column;
+use silvan::data::Unit;
 use silvan_io::{Columns, Error, ReadOptions, Reading, TableFile};
 
 pub fn open(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<TableFile, Error> {
@@ -25,9 +26,9 @@ pub fn shown(column: &Column) -> String {
         Column::Numeric { values, unit } => {
             let show = |value: f64| match unit {
                 _ if value.is_nan() => "_".into(),
-                Unit::Number => value.to_string(),
                 Unit::Boolean => (value == 1.0).to_string(),
                 Unit::Time => format!("@{value}"),
+                _ => value.to_string(),
             };
             values.iter().map(show).collect()
         }

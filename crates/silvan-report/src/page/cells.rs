@@ -1,6 +1,7 @@
 //! A column's values, as the plots need them and as a reader should see them.
 
-use silvan::{Column, NO_LEVEL, Unit};
+use silvan::Column;
+use silvan::data::{NO_LEVEL, Unit};
 
 use crate::spelling::{rounded, spell_threshold};
 
@@ -16,8 +17,8 @@ pub fn values(column: &Column) -> Vec<f64> {
 
 pub fn spell(value: f64, unit: Unit) -> String {
     match unit {
-        Unit::Number => rounded(value, 6),
         Unit::Boolean => (value != 0.0).to_string(),
         Unit::Time => spell_threshold(value, unit).trim_end_matches(" 00:00:00").into(),
+        _ => rounded(value, 6),
     }
 }

@@ -1,6 +1,8 @@
 //! Scores a model on a table, out of bag wherever that is the honest way.
 
-use silvan::{Dataset, Diagnosis, Error, Evaluation, Familiarity, IntervalScores, Model, Predictions, Result, Run};
+use silvan::explain::IntervalScores;
+use silvan::learn::Diagnosis;
+use silvan::{Dataset, Error, Evaluation, Familiarity, Model, Predictions, Result, Run};
 use silvan_io::Examples;
 
 use super::Basis;
@@ -60,7 +62,7 @@ impl<'a> Findings<'a> {
             },
             Familiarity::New => Basis::New,
             Familiarity::Overlapping(_) => Basis::Overlapping,
-            Familiarity::Unknown => Basis::Unknown,
+            _ => Basis::Unknown,
         };
         let intervals = match model.has_quantiles().then(|| model.evaluate_intervals(data, Self::COVERAGE, run)) {
             // The model had no out-of-bag rows to calibrate intervals on, or too few.
@@ -73,6 +75,11 @@ impl<'a> Findings<'a> {
 
     pub(super) fn data(&self) -> &Dataset<'static> {
         &self.examples.dataset
+    }
+
+    /// Each row's predicted class. A regression has none.
+    pub(super) fn predicted_classes(&self) -> Vec<u32> {
+        self.predictions.classes(0).unwrap_or_default()
     }
 
     /// A row's prediction, unless the row has no weight or was never out of bag.

@@ -1,6 +1,8 @@
 //! The words for a node, which all formats for people share.
 
-use silvan::{Base, Kind, Rule, Unit};
+use silvan::Base;
+use silvan::data::{Kind, Unit};
+use silvan::model::Rule;
 use unicode_width::UnicodeWidthStr;
 
 use super::walk::{Branch, Node, Values};

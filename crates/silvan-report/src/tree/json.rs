@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use silvan::Rule;
+use silvan::model::Rule;
 
 use super::walk::{Node, Values};
 use super::{TreeView, ranked};

@@ -7,7 +7,9 @@ mod svg;
 mod text;
 mod walk;
 
-use silvan::{Feature, Model, NodeStats, Tree};
+use silvan::Model;
+use silvan::data::Feature;
+use silvan::model::{NodeStats, Tree};
 
 pub use self::svg::MAX_DRAWN_NODES;
 

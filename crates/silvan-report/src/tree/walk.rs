@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use silvan::{Branching, Rule};
+use silvan::model::{Branching, Rule};
 
 use super::TreeView;
 

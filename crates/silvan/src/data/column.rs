@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use serde::{Deserialize, Serialize};
-
 use super::Floats;
+use crate::settings::named;
 
-/// The code of a gap in a categorical column.
+/// The code of a missing value in a categorical column.
 pub const NO_LEVEL: u32 = u32::MAX;
 
 /// What a numeric column's numbers stand for. Trees treat them alike; readers need to know how to parse them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unit {
     /// Plain numbers.
     Number,
@@ -22,19 +22,21 @@ pub enum Unit {
     Time,
 }
 
+named!(Unit { Number => "number", Boolean => "boolean", Time => "time", });
+
 /// The values of one column, borrowed or owned.
 #[derive(Clone, Debug)]
 pub enum Column<'a> {
     /// Ordered values.
     Numeric {
-        /// One finite number per row, or NaN for a gap.
+        /// One finite number per row, or NaN for a missing value.
         values: Floats<'a>,
         /// What the numbers stand for.
         unit: Unit,
     },
     /// Unordered values.
     Categorical {
-        /// One index into `levels` per row, or [`NO_LEVEL`] for a gap.
+        /// One index into `levels` per row, or [`NO_LEVEL`] for a missing value.
         codes: Cow<'a, [u32]>,
         /// The values, in any order. Unused and repeated ones do no harm.
         levels: Cow<'a, [String]>,
@@ -42,12 +44,12 @@ pub enum Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    /// A column of plain numbers, with NaN for a gap.
+    /// A column of plain numbers, with NaN for a missing value.
     pub fn numbers(values: impl Into<Floats<'a>>) -> Self {
         Self::Numeric { values: values.into(), unit: Unit::Number }
     }
 
-    /// A categorical column from its cells, with `None` for a gap.
+    /// A categorical column from its cells, with `None` for a missing value.
     pub fn text<'t>(cells: impl IntoIterator<Item = Option<&'t str>>) -> Self {
         let (codes, levels) = encode(cells, str::to_owned);
         Self::Categorical { codes: codes.into(), levels: levels.into() }
@@ -67,14 +69,14 @@ impl<'a> Column<'a> {
     }
 
     /// The number of rows without a value.
-    pub fn gaps(&self) -> usize {
+    pub fn missing_count(&self) -> usize {
         match self {
             Self::Numeric { values, .. } => values.iter().filter(|value| value.is_nan()).count(),
             Self::Categorical { codes, .. } => codes.iter().filter(|&&code| code == NO_LEVEL).count(),
         }
     }
 
-    /// A row's value, or the code of its level, with NaN for a gap.
+    /// A row's value, or the code of its level, with NaN for a missing value.
     #[inline(always)]
     pub(crate) fn cell(&self, row: usize) -> f64 {
         match self {
@@ -98,6 +100,15 @@ impl<'a> Column<'a> {
             Self::Numeric { values, unit } => Column::Numeric { values: values.borrowed(), unit: *unit },
             Self::Categorical { codes, levels } => {
                 Column::Categorical { codes: Cow::Borrowed(codes), levels: Cow::Borrowed(levels) }
+            }
+        }
+    }
+
+    pub(super) fn into_owned(self) -> Column<'static> {
+        match self {
+            Self::Numeric { values, unit } => Column::Numeric { values: values.into_owned(), unit },
+            Self::Categorical { codes, levels } => {
+                Column::Categorical { codes: codes.into_owned().into(), levels: levels.into_owned().into() }
             }
         }
     }

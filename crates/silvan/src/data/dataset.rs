@@ -7,7 +7,7 @@ use super::{Column, NO_LEVEL, Table, Target};
 use crate::error::ensure_data;
 use crate::{Error, Result};
 
-/// A table, one or more targets, and optionally a weight, a group and a time for each row.
+/// A table with its targets, and optionally a weight, a group and a time for each row.
 #[derive(Clone, Debug)]
 pub struct Dataset<'a> {
     table: Table<'a>,
@@ -23,17 +23,23 @@ impl<'a> Dataset<'a> {
         Self::with_targets(table, vec![target])
     }
 
+    /// A table without a target. It can be weighted, grouped, divided and prepared; whatever needs answers refuses it.
+    pub fn without_target(table: Table<'a>) -> Result<Self> {
+        ensure_data!(table.rows() > 0, "the table has no rows");
+        Ok(Self { table, targets: Vec::new(), weights: None, groups: None, times: None })
+    }
+
     /// Pairs a table with several targets, which are all classes or all values.
     pub fn with_targets(table: Table<'a>, targets: Vec<Target<'a>>) -> Result<Self> {
-        let rows = table.rows();
-        ensure_data!(rows > 0, "the table has no rows");
+        let data = Self::without_target(table)?;
+        let rows = data.rows();
         ensure_data!(!targets.is_empty(), "there is no target");
         for target in &targets {
             ensure_data!(target.rows() == rows, "the target has {} rows, and the table has {rows}", target.rows());
             let same_task = target.as_classes().is_some() == targets[0].as_classes().is_some();
             ensure_data!(same_task, "the targets must be all classes or all values");
         }
-        Ok(Self { table, targets, weights: None, groups: None, times: None })
+        Ok(Self { targets, ..data })
     }
 
     /// Weighs the rows. With a bootstrap a weight is the row's chance of being drawn; without one it multiplies the
@@ -52,9 +58,10 @@ impl<'a> Dataset<'a> {
     }
 
     /// Says which rows belong together, such as one customer's. Bags and hold-outs then take whole groups, so that their
-    /// scores hold for new groups, and weights multiply rows. All gaps are one group.
+    /// scores hold for new groups, and weights multiply rows. All missing values are one group.
     pub fn grouped(self, groups: &Column) -> Result<Self> {
         ensure_data!(groups.len() == self.rows(), "there are {} group labels for {} rows", groups.len(), self.rows());
+        Table::from_columns(vec![groups.borrowed()])?;
         // Numbering by first appearance makes a model independent of the labels' type and spelling.
         let (groups, labels) = match groups {
             Column::Categorical { codes, levels } => {
@@ -89,7 +96,12 @@ impl<'a> Dataset<'a> {
         &self.table
     }
 
-    /// The targets; there is at least one.
+    /// The first target, or an error if there is none.
+    pub fn target(&self) -> Result<&Target<'a>> {
+        self.targets.first().ok_or_else(|| Error::Data("there is no target".into()))
+    }
+
+    /// The targets, if there are any.
     pub fn targets(&self) -> &[Target<'a>] {
         &self.targets
     }
@@ -114,10 +126,20 @@ impl<'a> Dataset<'a> {
         self.times.as_deref()
     }
 
+    /// A view of this dataset with other features of as many rows.
+    pub(crate) fn with_table<'t>(&'t self, table: Table<'t>) -> Dataset<'t> {
+        Dataset {
+            table,
+            targets: self.targets.iter().map(Target::borrowed).collect(),
+            weights: self.weights().map(Cow::Borrowed),
+            groups: self.groups().map(Cow::Borrowed),
+            times: None,
+        }
+    }
+
     /// The weights and the groups, beside other features and another target of as many rows.
     pub(crate) fn with_columns<'t>(&'t self, table: Table<'t>, target: Target<'t>) -> Dataset<'t> {
-        let (weights, groups) = (self.weights().map(Cow::Borrowed), self.groups().map(Cow::Borrowed));
-        Dataset { table, targets: vec![target], weights, groups, times: None }
+        Dataset { targets: vec![target], ..self.with_table(table) }
     }
 
     /// Each row's weight as a share of the greatest, so that sums of them stay finite.
@@ -128,16 +150,20 @@ impl<'a> Dataset<'a> {
 
     /// Whether the targets are classes.
     pub fn is_classification(&self) -> bool {
-        self.targets[0].as_classes().is_some()
+        self.targets.first().is_some_and(|target| target.as_classes().is_some())
     }
 
     /// A copy of the given rows, in the given order. It keeps every class, even those that it has no row of.
     pub fn select(&self, rows: &[usize]) -> Result<Dataset<'_>> {
-        let table = self.table.select(rows)?;
-        let selected = Dataset::with_targets(table, self.targets.iter().map(|target| target.select(rows)).collect())?;
+        self.select_beside(self.table.select(rows)?, rows)
+    }
+
+    /// Like [`Self::select`], where `table` already holds the features of those rows.
+    pub(crate) fn select_beside<'t>(&self, table: Table<'t>, rows: &[usize]) -> Result<Dataset<'t>> {
+        let targets = self.targets.iter().map(|target| target.select(rows)).collect();
         let groups = self.groups().map(|groups| rows.iter().map(|&row| groups[row]).collect());
         let times = self.times().map(|times| rows.iter().map(|&row| times[row]).collect());
-        let selected = Dataset { groups, times, ..selected };
+        let selected = Dataset { targets, groups, times, ..Dataset::without_target(table)? };
         match self.weights() {
             Some(weights) => selected.weighted(rows.iter().map(|&row| weights[row]).collect::<Vec<_>>()),
             None => Ok(selected),

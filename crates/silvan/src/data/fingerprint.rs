@@ -1,9 +1,10 @@
 //! Hashes that recognise the training rows, whatever their layout or float width.
 //!
 //! A row's hash is a sum of one term per cell. A zero adds nothing, so a sparse table hashes like its dense twin.
+//!
+//! Model files store these hashes, so they are part of the format and must never change.
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{Column, Float, Storage, Table, Truth, with_floats};
 use crate::sample::mix;
@@ -11,12 +12,12 @@ use crate::sample::mix;
 const ROWS_PER_TASK: usize = 2048;
 const SAMPLED_ROWS: usize = 512;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fingerprint {
     /// Of all rows, in their order.
     pub whole: u64,
     /// The least hashes of single rows, rising: a random sample that any other table can be held against.
-    least: Vec<u64>,
+    pub least: Vec<u64>,
 }
 
 impl Fingerprint {

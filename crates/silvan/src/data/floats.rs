@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::kernels::memory::prefetch_line;
 
-/// Numbers with NaN for a gap. Slices and vectors of `f32` and `f64` convert into it without a copy.
+/// Numbers with NaN for a missing value. Slices and vectors of `f32` and `f64` convert into it without a copy.
 #[derive(Clone, Debug)]
 pub enum Floats<'a> {
     /// Each value counts as its exact float64 value.
@@ -124,6 +124,10 @@ impl Floats<'_> {
 
     pub(crate) fn borrowed(&self) -> Floats<'_> {
         with_floats!(self, values => (&**values).into())
+    }
+
+    pub(crate) fn into_owned(self) -> Floats<'static> {
+        with_floats!(self, values => values.into_owned().into())
     }
 
     pub(crate) fn pick(&self, indices: impl Iterator<Item = usize>) -> Floats<'static> {

@@ -1,11 +1,9 @@
-//! Tables as callers hand them over, the schema that a model keeps of them, and their ranks.
+//! Tables as callers hand them over with their targets, and the schema that a model keeps of them.
 
 mod column;
 mod dataset;
 pub(crate) mod fingerprint;
 mod floats;
-pub(crate) mod ranked;
-pub(crate) mod ranking;
 mod reader;
 mod schema;
 mod sparse;
@@ -17,6 +15,7 @@ pub use dataset::Dataset;
 pub use floats::Floats;
 pub(crate) use floats::{Float, Strided, power_of_two_scale, with_floats};
 pub(crate) use reader::RowReader;
+pub(crate) use schema::infinity_in;
 pub use schema::{Feature, Kind, Schema, UnseenLevels};
 pub(crate) use sparse::Sparse;
 pub(crate) use table::Storage;

@@ -3,14 +3,12 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Column, NO_LEVEL, Storage, Table, Unit};
 use crate::error::ensure_data;
 use crate::{Error, Result};
 
 /// The kind of value that a feature holds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Ordered values.
     Numeric(Unit),
@@ -18,8 +16,20 @@ pub enum Kind {
     Categorical(Vec<String>),
 }
 
+impl Kind {
+    /// What such a column holds, as a plural for messages: numbers, booleans, dates or categories.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Numeric(Unit::Number) => "numbers",
+            Self::Numeric(Unit::Boolean) => "booleans",
+            Self::Numeric(Unit::Time) => "dates",
+            Self::Categorical(_) => "categories",
+        }
+    }
+}
+
 /// A column that a model was trained on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Feature {
     /// The column's name, or `x0`, `x1` and so on where the table had none.
     pub name: String,
@@ -86,17 +96,34 @@ impl Schema {
 
     /// Counts the rows of each column whose level is not in this schema. Columns without any are left out.
     pub fn unseen_levels(&self, table: &Table) -> Result<Vec<UnseenLevels>> {
-        let Storage::Columns(columns) = self.align(table)?.storage else { return Ok(Vec::new()) };
+        Ok(self.unseen_in_aligned(&self.align(table)?))
+    }
+
+    pub(crate) fn unseen_in_aligned(&self, table: &Table) -> Vec<UnseenLevels> {
+        let Storage::Columns(columns) = &table.storage else { return Vec::new() };
         let counts = self.features.iter().zip(columns).filter_map(|(feature, column)| {
             let Column::Categorical { codes, levels } = column else { return None };
             let rows = codes.iter().filter(|&&code| code as usize == levels.len()).count();
             (rows > 0).then(|| UnseenLevels { column: feature.name.clone(), rows })
         });
-        Ok(counts.collect())
+        counts.collect()
     }
 
-    /// A view of `table` with this schema's columns, in its order and with its level codes.
+    /// A view of `table` with this schema's columns, in its order and with its level codes. Such a table is *aligned*.
     pub(crate) fn align<'t>(&'t self, table: &'t Table) -> Result<Table<'t>> {
+        self.align_with(table, Cow::Borrowed)
+    }
+
+    /// Like [`Self::align`], but with copies of the levels, so that the view may outlive the schema.
+    pub(crate) fn align_detached<'t>(&self, table: &'t Table) -> Result<Table<'t>> {
+        self.align_with(table, |levels| levels.to_vec().into())
+    }
+
+    fn align_with<'s, 't>(
+        &'s self,
+        table: &'t Table,
+        hold: impl Fn(&'s [String]) -> Cow<'t, [String]>,
+    ) -> Result<Table<'t>> {
         let positions = self.positions(table)?;
         if positions.is_none() && self.plain && !matches!(table.storage, Storage::Columns(_)) {
             return Ok(table.borrowed());
@@ -107,7 +134,11 @@ impl Schema {
         );
         let columns = self.features.iter().enumerate().map(|(index, feature)| {
             let position = positions.as_ref().map_or(index, |positions| positions[index]);
-            conform(table.column(position).ok_or_else(|| Error::MissingColumn(feature.name.clone()))?, feature)
+            let column = table.column(position).ok_or_else(|| Error::MissingColumn(feature.name.clone()))?;
+            match &feature.kind {
+                Kind::Categorical(known) => Ok(recode(column.into_categorical(), hold(known))),
+                Kind::Numeric(unit) => check_numeric(column, *unit, &feature.name),
+            }
         });
         let storage = Storage::Columns(columns.collect::<Result<_>>()?);
         Ok(Table { rows: table.rows, width: self.features.len(), names: None, storage })
@@ -139,24 +170,21 @@ fn used_levels(codes: &[u32], levels: &[String]) -> Vec<String> {
     sorted
 }
 
-fn conform<'t>(column: Column<'t>, feature: &'t Feature) -> Result<Column<'t>> {
+fn check_numeric<'t>(column: Column<'t>, trained_as: Unit, name: &str) -> Result<Column<'t>> {
     let describe = |unit| if unit == Unit::Time { "dates" } else { "numbers" };
-    let (expected, found) = match (&feature.kind, &column) {
-        (Kind::Categorical(known), _) => return Ok(recode(column.into_categorical(), known)),
-        (Kind::Numeric(expected), Column::Numeric { unit, .. }) => (describe(*expected), describe(*unit)),
-        (Kind::Numeric(expected), Column::Categorical { .. }) => (describe(*expected), "text"),
-    };
+    let expected = describe(trained_as);
+    let found = if let Column::Numeric { unit, .. } = column { describe(unit) } else { "text" };
     if expected == found {
         Ok(column)
-    } else if column.gaps() == column.len() {
+    } else if column.missing_count() == column.len() {
         // A column without values has no kind of its own.
         Ok(Column::numbers(vec![f32::NAN; column.len()]))
     } else {
-        Err(Error::ColumnKind { column: feature.name.clone(), expected, found })
+        Err(Error::ColumnKind { column: name.into(), expected, found })
     }
 }
 
-fn recode<'t>(column: Column<'t>, known: &'t [String]) -> Column<'t> {
+fn recode<'t>(column: Column<'t>, known: Cow<'t, [String]>) -> Column<'t> {
     let Column::Categorical { codes, levels } = column else { return column };
     let code_of = |level: &String| known.binary_search(level).unwrap_or(known.len()) as u32;
     let codes = if codes.len() < levels.len() {
@@ -165,5 +193,14 @@ fn recode<'t>(column: Column<'t>, known: &'t [String]) -> Column<'t> {
         let renumbered: Vec<u32> = levels.iter().map(code_of).collect();
         codes.iter().map(|&code| renumbered.get(code as usize).copied().unwrap_or(NO_LEVEL)).collect()
     };
-    Column::Categorical { codes, levels: Cow::Borrowed(known) }
+    Column::Categorical { codes, levels: known }
+}
+
+/// The error for a feature of an aligned table that holds infinity.
+pub(crate) fn infinity_in(table: &Table, schema: &Schema, feature: usize) -> Error {
+    let row = match table.column(feature) {
+        Some(Column::Numeric { values, .. }) => values.iter().position(f64::is_infinite),
+        _ => None,
+    };
+    Error::Infinite { column: schema.features()[feature].name.clone(), row: row.unwrap_or_default() }
 }

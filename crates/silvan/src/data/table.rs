@@ -138,7 +138,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// One value, or the code of a level, with NaN for a gap.
+    /// One value, or the code of a level, with NaN for a missing value.
     #[inline(always)]
     pub(crate) fn cell(&self, row: usize, position: usize) -> f64 {
         match &self.storage {
@@ -190,6 +190,20 @@ impl<'a> Table<'a> {
             Storage::Sparse(sparse) => Storage::Sparse(sparse.borrowed()),
         };
         Table { names: self.names().map(Cow::Borrowed), storage, ..*self }
+    }
+
+    /// This table, with a copy of whatever it borrows.
+    pub(crate) fn into_owned(self) -> Table<'static> {
+        let storage = match self.storage {
+            Storage::Rows(values) => Storage::Rows(values.into_owned()),
+            Storage::Columns(columns) => Storage::Columns(columns.into_iter().map(Column::into_owned).collect()),
+            Storage::Sparse(Sparse { starts, columns, values }) => Storage::Sparse(Sparse {
+                starts: starts.into_owned().into(),
+                columns: columns.into_owned().into(),
+                values: values.into_owned(),
+            }),
+        };
+        Table { rows: self.rows, width: self.width, names: self.names.map(|names| names.into_owned().into()), storage }
     }
 
     /// A copy of the given rows, in the given order.

@@ -3,16 +3,15 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use serde::{Deserialize, Serialize};
-
 use super::column::encode;
 use super::power_of_two_scale;
 use crate::error::ensure_data;
 use crate::limits::MAX_TARGET;
+use crate::settings::named;
 use crate::{Error, Result};
 
 /// The type of a target's labels, which decides how they are sorted and matched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LabelKind {
     /// Any text, compared by code point.
     Text,
@@ -31,6 +30,8 @@ enum Key<'a> {
     Number(f64, i128),
     Text(&'a str),
 }
+
+named!(LabelKind { Text => "text", Integer => "integer", Real => "real", Boolean => "boolean", });
 
 impl LabelKind {
     fn key(self, label: &str) -> Option<Key<'_>> {
@@ -54,7 +55,7 @@ impl LabelKind {
 }
 
 /// The labels of a target, sorted by value and spelled as they were given. A class is an index into them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Classes {
     kind: LabelKind,
     labels: Vec<String>,
@@ -76,15 +77,17 @@ impl Classes {
         self.labels.binary_search_by(|known| self.kind.compare(known, label)).ok()
     }
 
-    pub(crate) fn is_valid(&self) -> bool {
-        !self.labels.is_empty()
-            && self.labels.iter().all(|label| self.kind.key(label).is_some())
-            && self.labels.is_sorted_by(|a, b| self.kind.compare(a, b).is_lt())
+    /// `None` unless there are labels, all of this kind and strictly rising.
+    pub(crate) fn from_sorted(kind: LabelKind, labels: Vec<String>) -> Option<Self> {
+        let is_valid = !labels.is_empty()
+            && labels.iter().all(|label| kind.key(label).is_some())
+            && labels.is_sorted_by(|a, b| kind.compare(a, b).is_lt());
+        is_valid.then_some(Self { kind, labels })
     }
 }
 
 /// One thing that a model predicts.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
     /// The target's name.
     pub name: String,
@@ -188,6 +191,10 @@ impl<'a> Target<'a> {
         }
     }
 
+    pub(super) fn borrowed(&self) -> Target<'_> {
+        Target { output: self.output.clone(), truth: self.truth.borrowed() }
+    }
+
     pub(super) fn select(&self, rows: &[usize]) -> Target<'static> {
         let truth = match &self.truth {
             Truth::Classes(classes) => Truth::Classes(rows.iter().map(|&row| classes[row]).collect()),
@@ -218,6 +225,13 @@ impl<'a> Target<'a> {
 }
 
 impl Truth<'_> {
+    pub fn borrowed(&self) -> Truth<'_> {
+        match self {
+            Self::Classes(classes) => Truth::Classes(Cow::Borrowed(classes)),
+            Self::Values(values) => Truth::Values(Cow::Borrowed(values)),
+        }
+    }
+
     /// What regression targets are multiplied by before they are squared, so that the squares stay finite.
     pub fn scale_of(truths: &[Self]) -> f64 {
         let magnitudes = truths.iter().filter_map(Self::values).flatten().map(|value| value.abs());

@@ -10,6 +10,7 @@ const HARMLESS_SHARE: f64 = 0.05;
 
 /// How some rows relate to those that a model was fitted on.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Familiarity {
     /// They are the training table, row for row.
     Training,

@@ -2,9 +2,9 @@
 
 use crate::data::Dataset;
 use crate::error::ensure_data;
+use crate::error::require;
 use crate::sample::Random;
-use crate::settings::require;
-use crate::{Error, Result, Target};
+use crate::{Error, Result};
 
 /// A division of a dataset's rows, to be passed to [`Dataset::select`]. Rows of weight zero are on neither side.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub struct HoldOut {
 impl HoldOut {
     /// The training rows and the test rows, unless the latter can give no score.
     pub fn divide<'d>(&self, data: &'d Dataset) -> Result<(Dataset<'d>, Dataset<'d>)> {
-        let has_score = data.is_classification() || self.test.len() >= 2;
+        let has_score = data.is_classification() || data.targets().is_empty() || self.test.len() >= 2;
         ensure_data!(has_score, "R² needs at least two held-out rows; hold out more, or use fewer folds");
         Ok((data.select(&self.train)?, data.select(&self.test)?))
     }
@@ -40,13 +40,13 @@ impl Dataset<'_> {
     /// ```
     pub fn hold_out(&self, test_size: f64, seed: u64) -> Result<HoldOut> {
         require(test_size > 0.0 && test_size < 1.0, "test_size", "must be above 0 and below 1")?;
-        let (rows, target) = (self.shuffled_by_class(seed), &self.targets()[0]);
+        let rows = self.shuffled_by_class(seed);
         let wanted = ((test_size * rows.len() as f64).round() as usize).max(1) as u128;
         if let Some(times) = self.times() {
             return Ok(self.with_whole_groups(&latest(rows, times, wanted as usize)?));
         }
         let (mut seen, mut test) = (0, Vec::new());
-        for class in rows.chunk_by(|&a, &b| class_of(target, a) == class_of(target, b)) {
+        for class in rows.chunk_by(|&a, &b| self.class_of(a) == self.class_of(b)) {
             // Rounding the running total, and not each class, keeps many small classes from all rounding down.
             seen += class.len() as u128;
             let all = rows.len() as u128;
@@ -77,6 +77,10 @@ impl Dataset<'_> {
         if self.groups().is_some() { "groups" } else { "rows" }
     }
 
+    fn class_of(&self, row: usize) -> Option<u32> {
+        Some(self.targets().first()?.as_classes()?[row])
+    }
+
     fn group_of(&self, row: usize) -> usize {
         self.groups().map_or(row, |groups| groups[row] as usize)
     }
@@ -103,7 +107,7 @@ impl Dataset<'_> {
         rows.retain(|&row| !std::mem::replace(&mut is_seen[self.group_of(row)], true));
         let mut random = Random::new(seed);
         (1..rows.len()).for_each(|last| rows.swap(last, random.below(last + 1)));
-        rows.sort_by_key(|&row| class_of(&self.targets()[0], row));
+        rows.sort_by_key(|&row| self.class_of(row));
         rows
     }
 }
@@ -114,10 +118,6 @@ fn latest(mut rows: Vec<usize>, times: &[f64], wanted: usize) -> Result<Vec<usiz
     let borders = (1..rows.len()).filter(|&place| times[rows[place - 1]] < times[rows[place]]);
     let border = borders.min_by_key(|border| (rows.len() - border).abs_diff(wanted));
     Ok(rows.split_off(border.ok_or_else(|| Error::Data("all rows begin at one time, so none are the latest".into()))?))
-}
-
-fn class_of(target: &Target, row: usize) -> Option<u32> {
-    target.as_classes().map(|classes| classes[row])
 }
 
 #[cfg(test)]

@@ -46,9 +46,14 @@ impl<'a> SquaredLoss<'a> {
     pub fn of_answer(&self, row: usize, answers: &Answers, code: u32) -> f64 {
         let mut loss = 0.0;
         match answers {
-            Answers::Values { values, .. } => self.for_each_truth(row, |slot, truth| {
-                loss += self.square(values[code as usize * self.truths.len() + slot] - truth);
-            }),
+            Answers::Values { values, .. } if self.truths[0].values().is_some() => {
+                let answer = &values[code as usize * self.truths.len()..];
+                self.for_each_truth(row, |slot, truth| loss += self.square(answer[slot] - truth));
+            }
+            Answers::Values { values, .. } => {
+                let width = self.profile.width();
+                loss = self.of_slots(row, &mut values[code as usize * width..][..width].to_vec());
+            }
             Answers::Classes(shares) => {
                 loss += self.truths.len() as f64;
                 shares.for_each_share(code, |slot, share| {

@@ -1,21 +1,16 @@
 //! Scores predictions against the truth, on new rows or out of bag.
 
 mod classes;
-mod coverage;
-mod curve;
 mod familiarity;
 mod hold_out;
 mod loss;
 mod out_of_bag;
 mod ranking;
 mod sampling;
-mod suspects;
-mod trial;
+mod stages;
 mod values;
 
 pub use classes::{ClassScore, ClassScores, Confusion};
-pub use coverage::{Coverage, IntervalScores};
-pub use curve::{Curve, Measure};
 pub use familiarity::Familiarity;
 pub use hold_out::HoldOut;
 pub(crate) use loss::SquaredLoss;
@@ -23,17 +18,18 @@ pub use out_of_bag::OutOfBag;
 pub(crate) use out_of_bag::{count_voters, mark_bags};
 pub(crate) use ranking::best_threshold;
 pub use ranking::{CalibrationBin, Ranking};
-pub use suspects::{Diagnosis, Suspicion};
-pub use trial::{Method, Trial};
+pub use stages::Measure;
 pub use values::ValueScores;
 
 use crate::data::{Dataset, Output, Target, Truth};
 use crate::error::ensure_data;
 use crate::model::{Decision, Model};
-use crate::{Predictions, Result, Run};
+use crate::predict::Predictions;
+use crate::{Result, Run};
 
 /// The scores of one output. Rows count by their weights, if the data has any.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Evaluation {
     /// Of a classifier.
     Classes(ClassScores),
@@ -50,6 +46,14 @@ impl Evaluation {
         }
     }
 
+    /// The number of rows that were scored.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Classes(scores) => scores.rows,
+            Self::Values(scores) => scores.rows,
+        }
+    }
+
     /// The scores of a classifier.
     pub fn as_classes(&self) -> Option<&ClassScores> {
         if let Self::Classes(scores) = self { Some(scores) } else { None }
@@ -58,10 +62,10 @@ impl Evaluation {
 
 /// A row that is scored: its truth, its prediction, and its weight, with the greatest near one.
 #[derive(Clone, Copy)]
-struct Scored<'a, T> {
-    truth: T,
-    prediction: &'a [f64],
-    weight: f64,
+pub(crate) struct Scored<'a, T> {
+    pub truth: T,
+    pub prediction: &'a [f64],
+    pub weight: f64,
 }
 
 impl Model {
@@ -90,13 +94,13 @@ impl Model {
 fn headline(measure: Measure, truth: &Truth, data: &Dataset, predictions: &Predictions) -> f64 {
     match truth {
         Truth::Classes(classes) => {
-            let mut rows = scored(classes, data, predictions.of_output(0));
+            let mut rows = scored(classes, data, predictions.rows_of(0));
             if measure == Measure::BalancedAccuracy {
                 classes::balance(&mut rows);
             }
             classes::accuracy(&rows, predictions.decision())
         }
-        Truth::Values(values) => match &scored(values, data, predictions.of_output(0))[..] {
+        Truth::Values(values) => match &scored(values, data, predictions.rows_of(0))[..] {
             [] => f64::NAN,
             rows => ValueScores::of(rows).r2,
         },
@@ -104,7 +108,7 @@ fn headline(measure: Measure, truth: &Truth, data: &Dataset, predictions: &Predi
 }
 
 /// Leaves out the rows without weight, and those whose prediction is NaN.
-fn scored<'a, T: Copy>(
+pub(crate) fn scored<'a, T: Copy>(
     truths: &[T],
     data: &Dataset,
     predictions: impl Iterator<Item = &'a [f64]>,
@@ -119,7 +123,7 @@ fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec
     let outputs = data.targets().iter().zip(model.outputs()).enumerate();
     outputs
         .map(|(index, (target, output))| {
-            score_output(target, output, model.decision(), data, predictions.of_output(index))
+            score_output(target, output, model.decision(), data, predictions.rows_of(index))
         })
         .collect()
 }

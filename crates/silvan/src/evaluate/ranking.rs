@@ -96,7 +96,7 @@ impl CalibrationBin {
 
 /// The threshold, midway between two of the probabilities, that gives two classes the best balanced accuracy.
 pub(crate) fn best_threshold(data: &Dataset, predictions: &Predictions, positive: usize) -> f64 {
-    let rows = scored(data.targets()[0].as_classes().unwrap_or_default(), data, predictions.of_output(0));
+    let rows = scored(data.targets()[0].as_classes().unwrap_or_default(), data, predictions.rows_of(0));
     let (tiers, positives, negatives) = tiers(&rows, positive);
     let (mut lead, mut best) = (0.0, (0.0, 0.5));
     for pair in tiers.windows(2) {

@@ -5,7 +5,6 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::labels::quantize;
 use super::orders::{LevelSums, TreeOrder};
 use super::training::Training;
 use super::weights::{Factors, Weighting, balancing_factors};
@@ -14,6 +13,7 @@ use crate::kernels::cohort::{Across, Cohort};
 use crate::kernels::memory::zeros;
 use crate::kernels::rows::{Ids, Rows};
 use crate::kernels::vector::{PADDING, lanes, look_up};
+use crate::prepare::labels::quantize;
 use crate::sample::{Purpose, mix};
 
 pub(super) struct Bag<'t> {
@@ -29,7 +29,7 @@ pub(super) struct Bag<'t> {
 
 impl<'t> Bag<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
-        let rows = Rows::new(training.order.len(), training.table.carried().len(), training.table.is_sparse());
+        let rows = Rows::new(training.order.len(), training.ranks.carried().len(), training.ranks.is_sparse());
         Self {
             training,
             rows,
@@ -42,7 +42,7 @@ impl<'t> Bag<'t> {
 
     /// Becomes the bag of the tree with this seed and these features.
     pub fn load(&mut self, seed: u64, weighting: &Weighting, features: &[u32]) {
-        let Training { order, labels, plan, job, table, .. } = self.training;
+        let Training { order, labels, plan, job, ranks, .. } = self.training;
         self.draws.fill(weighting.sampler.is_none().into());
         if let Some(sampler) = &weighting.sampler {
             let draws = &mut self.draws[..];
@@ -57,7 +57,7 @@ impl<'t> Bag<'t> {
                     .extend(weights.iter().zip(&self.draws).map(|(weight, &count)| weight * f64::from(count)));
             }
         }
-        dispatch!(job.level, simd => self.rows.fill(simd, order, labels, table.carried(), &self.draws));
+        dispatch!(job.level, simd => self.rows.fill(simd, order, labels, ranks.carried(), &self.draws));
         if plan.balance_bags {
             self.balance();
         }
@@ -68,7 +68,7 @@ impl<'t> Bag<'t> {
     }
 
     /// Takes on all of another bag but its rows.
-    pub fn imitate(&mut self, other: &Self) {
+    pub fn copy_from(&mut self, other: &Self) {
         (self.total_weight, self.orders) = (other.total_weight, other.orders.clone());
         self.real_weights.clone_from(&other.real_weights);
     }
@@ -93,11 +93,11 @@ impl<'t> Bag<'t> {
             let Some(levels) = training.levels(feature) else { continue };
             codes.resize(len + PADDING, 0);
             dispatch!(training.job.level, simd => {
-                training.table.gather(simd, &[feature], &self.rows, 0..len, &mut codes, len + PADDING);
+                training.ranks.gather(simd, &[feature], &self.rows, 0..len, &mut codes, len + PADDING);
             });
             let (labels, key) = (&self.rows.labels()[..len], mix(key, feature as u64));
             let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
-            self.orders.resize_with(training.table.missing.len(), || None);
+            self.orders.resize_with(training.ranks.missing.len(), || None);
             self.orders[feature] = Some(order);
         }
     }
@@ -119,7 +119,7 @@ impl<'t> Bag<'t> {
         out: &mut [i32],
         slot_len: usize,
     ) {
-        self.training.table.gather(simd, features, &self.rows, node.clone(), out, slot_len);
+        self.training.ranks.gather(simd, features, &self.rows, node.clone(), out, slot_len);
         for (slot, &feature) in features.iter().enumerate().filter(|_| !self.orders.is_empty()) {
             if let Some(order) = &self.orders[feature] {
                 order.rank_codes(&mut out[slot * slot_len..], node.len());
@@ -130,7 +130,7 @@ impl<'t> Bag<'t> {
     /// Reads one feature for each node of a cohort.
     #[inline(always)]
     pub fn gather_across<S: Simd>(&self, features: S::i32s, cohort: &Cohort<S>, ids: &Ids<S>, out: &mut Across<S>) {
-        self.training.table.gather_across(features, &self.rows, ids, cohort, out);
+        self.training.ranks.gather_across(features, &self.rows, ids, cohort, out);
         for lane in (0..lanes::<S>()).filter(|_| !self.orders.is_empty()) {
             if let Some(order) = &self.orders[features[lane] as usize] {
                 out[..cohort.longest()].iter_mut().for_each(|codes| codes[lane] = order.rank(codes[lane]));
@@ -138,15 +138,15 @@ impl<'t> Bag<'t> {
         }
     }
 
-    /// The rank of a gap, which is above all others.
+    /// The rank of a missing value, which is above all others.
     #[inline(always)]
     pub fn missing(&self, feature: usize) -> i32 {
-        self.training.table.missing[feature]
+        self.training.ranks.missing[feature]
     }
 
     #[inline(always)]
     pub fn missing_across<S: Simd>(&self, features: S::i32s) -> S::i32s {
-        look_up::<S>(&self.training.table.missing, features)
+        look_up::<S>(&self.training.ranks.missing, features)
     }
 
     /// What thresholds are compared with, by rank, if that is listed.
@@ -154,20 +154,20 @@ impl<'t> Bag<'t> {
     pub fn values(&self, feature: usize) -> Option<&Floats<'static>> {
         match self.orders.get(feature) {
             Some(Some(order)) => Some(&order.positions),
-            _ => self.training.table.values[feature].as_ref(),
+            _ => self.training.ranks.values[feature].as_ref(),
         }
     }
 
     /// Whether the neighbours of a cut in this feature are noted by their rows, for lack of a list of its values.
     #[inline(always)]
     pub fn is_unlisted(&self, feature: usize) -> bool {
-        !self.training.table.lists_all && self.training.table.values[feature].is_none()
+        !self.training.ranks.lists_all && self.training.ranks.values[feature].is_none()
     }
 
     /// Where the values of a feature's ranks lie, or those of its rows where it is unlisted.
     #[inline(always)]
     pub fn strided_values(&self, feature: usize) -> Option<Strided<'_>> {
-        self.values(feature).map(Strided::whole).or_else(|| self.training.cells.numbers(feature))
+        self.values(feature).map(Strided::whole).or_else(|| self.training.table.numbers(feature))
     }
 
     /// The weights by id, where the rows' counts do not tell them.

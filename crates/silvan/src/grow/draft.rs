@@ -23,8 +23,8 @@ pub(super) struct DraftSplit {
     pub first_child: u32,
     pub feature: u32,
     pub rule: DraftRule,
-    /// `None` if the node had no gaps, which then follow the heavier child.
-    pub gaps_left: Option<bool>,
+    /// `None` if the node had no missing values, which then follow the heavier child.
+    pub missing_left: Option<bool>,
 }
 
 #[derive(Clone, Copy)]

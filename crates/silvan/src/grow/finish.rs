@@ -89,7 +89,7 @@ fn splits(draft: &Draft, bag: &Bag, weights: &[f64]) -> Vec<Split> {
             }
         };
         let is_left_heavier = weights[split.first_child as usize] > weights[split.first_child as usize + 1];
-        Split::at_threshold(split.feature, threshold, split.gaps_left.unwrap_or(is_left_heavier), split.first_child)
+        Split::at_threshold(split.feature, threshold, split.missing_left.unwrap_or(is_left_heavier), split.first_child)
     });
     splits.collect()
 }

@@ -3,18 +3,13 @@
 use fearless_simd::dispatch;
 
 use super::bag::Bag;
-use super::learner::without_weightless_rows;
-use super::plan::Plan;
 use super::splitter::{Basis, Choice, Splitter};
 use super::tally::Tallies;
 use super::threshold::midway;
 use super::training::Training;
-use super::weights::{Weighting, row_weights};
-use crate::data::{Dataset, Schema};
-use crate::error::{ensure_data, within_limit};
-use crate::limits::MAX_ROWS;
-use crate::run::Job;
-use crate::{Algorithm, Base, Criterion, Result, Run, Settings};
+use super::weights::Weighting;
+use crate::Result;
+use crate::criterion::Criterion;
 
 /// What each feature tells about the class, over all rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,41 +33,17 @@ pub struct FeatureGain {
     pub gain_ratio: f64,
     /// The branches' mean Gini impurity, by weight.
     pub gini_index: f64,
-    /// `None` for levels, or where there is nothing to split. It is infinite where gaps are split from values.
+    /// `None` for levels, or where there is nothing to split. It is infinite where missing values are split from values.
     pub threshold: Option<f64>,
 }
 
-/// Measures every feature of a dataset with one target of classes.
-///
-/// ```
-/// use silvan::{Dataset, Run, Table, Target};
-///
-/// let data = Dataset::new(Table::from_rows(vec![1.0, 2.0, 3.0, 4.0], 1)?, Target::integers([0, 0, 1, 1])?)?;
-/// let first = &silvan::gains(&data, Run::new())?.features[0];
-/// assert_eq!((first.gain, first.threshold), (1.0, Some(2.5)));
-/// # Ok::<(), silvan::Error>(())
-/// ```
-pub fn gains(data: &Dataset, run: Run) -> Result<Gains> {
-    ensure_data!(data.is_classification() && data.targets().len() == 1, "gains need one target of classes");
-    within_limit(data.rows(), MAX_ROWS, "rows")?;
-    let settings = Settings::new(Algorithm::Tree).base(Base::Id3);
-    let weights = row_weights(&settings, data)?;
-    run.execute(data.table().width(), |job| match without_weightless_rows(data, weights.as_deref())? {
-        Some((kept, weights)) => measure_root(&settings, &kept, Some(&weights), job),
-        None => measure_root(&settings, data, weights.as_deref(), job),
-    })
-}
-
-fn measure_root(settings: &Settings, data: &Dataset, weights: Option<&[f64]>, job: &Job) -> Result<Gains> {
-    let schema = Schema::of(data.table());
-    let plan = Plan { lists_values: true, ..Plan::new(settings, data, &schema)? };
-    let profile = settings.profile(schema, data, &plan);
-    let (table, truths) = profile.align(data)?;
-    let training = Training::new(&plan, &profile, &table, &truths, job)?;
-    let (mut bag, mut splitter, root) = (Bag::new(&training), Splitter::new(&training), 0..data.rows());
+/// The training set is that of an ID3 tree, and lists all its values.
+pub(crate) fn measure_root(training: &Training, weights: Option<&[f64]>) -> Result<Gains> {
+    let Training { profile, job, .. } = training;
+    let (mut bag, mut splitter, root) = (Bag::new(training), Splitter::new(training), 0..training.order.len());
     bag.load(0, &Weighting::new(None, weights), &[]);
     let [entropy, gini] =
-        [Criterion::Entropy, Criterion::Gini].map(|by| Tallies::new(&training, by).of(&bag, root.clone()).impurity());
+        [Criterion::Entropy, Criterion::Gini].map(|by| Tallies::new(training, by).of(&bag, root.clone()).impurity());
     let is_mixed = dispatch!(job.level, simd => splitter.prepare(simd, &mut bag, root.clone()));
     let features = profile.schema.features().iter().enumerate().map(|(index, feature)| {
         job.check()?;

@@ -15,7 +15,7 @@ pub(super) struct TreeOrder {
     pub order: LevelOrder,
     /// The positions of the drawn levels, by rank.
     pub positions: Floats<'static>,
-    /// The rank of each drawn level, and of a gap, by code.
+    /// The rank of each drawn level, and of a missing value, by code.
     ranks: Vec<i32>,
 }
 
@@ -45,13 +45,13 @@ struct Level {
 
 #[derive(Default)]
 pub(super) struct LevelSums {
-    /// By code, with gaps last.
+    /// By code, with missing values last.
     levels: Vec<Level>,
     class_rows: Vec<u32>,
 }
 
 impl LevelSums {
-    /// `codes` and `labels` describe the tree's distinct rows; the code of a gap is `levels`.
+    /// `codes` and `labels` describe the tree's distinct rows; the code of a missing value is `levels`.
     pub fn order(&mut self, codes: &[i32], levels: usize, labels: &[i32], classify: bool, key: u64) -> TreeOrder {
         let mut random = Random::new(key);
         self.levels.clear();

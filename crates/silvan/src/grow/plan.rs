@@ -1,16 +1,16 @@
 //! Settings that have been checked against the data, with every default and share worked out.
 
-use crate::data::{Dataset, Schema};
-use crate::error::ensure_data;
-use crate::settings::require;
-use crate::{
-    Algorithm, Base, ClassWeights, Criterion, FeatureSampling, Loss, MaxFeatures, Monotonic, Result, Settings, Vote,
-};
+use super::TreeSettings;
+use crate::Result;
+use crate::criterion::Criterion;
+use crate::data::{Dataset, Feature, Schema};
+use crate::error::require;
+use crate::settings::{Base, Monotonic};
 
 /// With several targets, the tuned searches hold a number for each row and slot.
 const MOST_TUNED_SLOTS: usize = 60;
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub base: Base,
     pub keeps_targets: bool,
     pub criterion: Criterion,
@@ -19,8 +19,6 @@ pub(super) struct Plan {
     /// The features that each node draws from those.
     pub tries: usize,
     pub random_cuts: bool,
-    /// Whether values must be found by their rank, and not just by their row.
-    pub lists_values: bool,
     pub max_bins: Option<usize>,
     /// Whether each node routes the levels itself, instead of the tree lining them up once.
     pub subsets: bool,
@@ -43,22 +41,11 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(settings: &Settings, data: &Dataset, schema: &Schema) -> Result<Self> {
-        let (criterion, monotonic) = (criterion(settings, data)?, constraints(settings, data, schema)?);
-        let usual = if data.is_classification() { MaxFeatures::Sqrt } else { MaxFeatures::Third };
-        let (per_node, features) = (settings.max_features.unwrap_or(usual), schema.features().len());
-        let (tree_features, tries) = match settings.feature_sampling {
-            FeatureSampling::Node => (None, per_node.of(features)),
-            FeatureSampling::Tree => (Some((per_node.of(features), false)), per_node.of(features)),
-            FeatureSampling::Both { per_tree, replace } => {
-                (Some((per_tree.of(features), replace)), per_node.of(per_tree.of(features)))
-            }
-        };
-        let is_boosted = settings.algorithm == Algorithm::AdaBoost;
-        require(!is_boosted || data.targets().len() == 1, "algorithm", "AdaBoost takes one target only")?;
-        let usual_depth = is_boosted.then_some(if data.is_classification() { 1 } else { 3 });
-        let has_one_value = data.targets().len() == 1 && !data.is_classification();
-        require(!settings.quantiles || has_one_value, "quantiles", "needs one target of numbers")?;
+    /// The plan of a lone tree. Its learner then sets `keeps_targets`, `balance_bags` and `shares_nodes`.
+    pub fn new(settings: &TreeSettings, data: &Dataset, schema: &Schema) -> Result<Self> {
+        let criterion = criterion(settings, data)?;
+        let monotonic = constraints(settings, data, schema)?;
+        let (tree_features, tries) = settings.feature_draws(schema.features().len(), data.is_classification());
         let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
         let has_levels = schema.features().iter().any(|feature| feature.levels().is_some());
         let slots: usize = data.targets().iter().map(|target| target.output().width()).sum();
@@ -70,21 +57,19 @@ impl Plan {
         Ok(Self {
             criterion,
             base: settings.base,
-            keeps_targets: settings.quantiles,
+            keeps_targets: false,
             tree_features,
             tries,
             random_cuts: settings.random_cuts,
-            lists_values: settings.random_cuts,
             max_bins: settings.max_bins.filter(|_| !settings.random_cuts),
-            subsets: has_levels
-                && (settings.base != Base::Cart || (settings.algorithm.grows_single_trees() && !settings.random_cuts)),
-            balance_bags: settings.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
+            subsets: has_levels && (settings.base != Base::Cart || (settings.best_subsets && !settings.random_cuts)),
+            balance_bags: false,
             sweeps: !is_tuned,
-            shares_nodes: (if is_boosted { 1 } else { settings.trees }) < rayon::current_num_threads(),
+            shares_nodes: rayon::current_num_threads() > 1,
             // A tree of n leaves is less than n deep.
             max_depth: settings
                 .max_depth
-                .unwrap_or(usual_depth)
+                .flatten()
                 .unwrap_or(usize::MAX)
                 .min(settings.max_leaves.unwrap_or(usize::MAX) - 1),
             max_leaves: settings.max_leaves,
@@ -119,15 +104,11 @@ impl Plan {
 
     /// Whether inner nodes hold something that does not follow from their leaves.
     pub fn records_nodes(&self) -> bool {
-        matches!(self.criterion, Criterion::AbsoluteError | Criterion::Poisson) || !self.monotonic.is_empty()
+        !self.criterion.follows_from_leaves() || !self.monotonic.is_empty()
     }
 }
 
-fn criterion(settings: &Settings, data: &Dataset) -> Result<Criterion> {
-    let (usual, problem) = match data.is_classification() {
-        true => (Criterion::Gini, "is for regression, but the target holds classes"),
-        false => (Criterion::SquaredError, "is for classes, but the target holds values"),
-    };
+fn criterion(settings: &TreeSettings, data: &Dataset) -> Result<Criterion> {
     let has_one_class_target = data.is_classification() && data.targets().len() == 1;
     require(
         settings.base == Base::Cart || has_one_class_target,
@@ -139,21 +120,17 @@ fn criterion(settings: &Settings, data: &Dataset) -> Result<Criterion> {
         "pruning_confidence",
         "needs one target of classes",
     )?;
-    require(settings.vote == Vote::Soft || data.is_classification(), "vote", "needs a target of classes")?;
-    require(settings.loss == Loss::Linear || !data.is_classification(), "loss", "applies to regression only")?;
-    let criterion = settings.criterion.unwrap_or(if settings.base == Base::Cart { usual } else { Criterion::Entropy });
+    let criterion = settings.criterion(data.is_classification());
+    let problem = match data.is_classification() {
+        true => "is for regression, but the target holds classes",
+        false => "is for classes, but the target holds values",
+    };
     require(criterion.is_for_classes() == data.is_classification(), "criterion", problem)?;
-    for values in data.targets().iter().filter(|_| criterion == Criterion::Poisson).filter_map(|t| t.as_values()) {
-        ensure_data!(
-            values.iter().all(|&value| value >= 0.0),
-            "Poisson regression needs targets that are not negative"
-        );
-        ensure_data!(values.iter().any(|&value| value > 0.0), "Poisson regression needs a target above zero");
-    }
+    data.targets().iter().filter_map(|target| target.as_values()).try_for_each(|all| criterion.check_values(all))?;
     Ok(criterion)
 }
 
-fn constraints(settings: &Settings, data: &Dataset, schema: &Schema) -> Result<Vec<Monotonic>> {
+fn constraints(settings: &TreeSettings, data: &Dataset, schema: &Schema) -> Result<Vec<Monotonic>> {
     let (constraints, features) = (&settings.monotonic, schema.features());
     let count = format!("has {} constraints for {} features", constraints.len(), features.len());
     require(constraints.is_empty() || constraints.len() == features.len(), "monotonic", &count)?;
@@ -162,7 +139,7 @@ fn constraints(settings: &Settings, data: &Dataset, schema: &Schema) -> Result<V
     }
     require(data.targets().len() == 1, "monotonic", "is not supported with several targets")?;
     require(data.targets()[0].output().width() <= 2, "monotonic", "is not supported with more than two classes")?;
-    let is_allowed = |(feature, &way): (&crate::Feature, _)| way == Monotonic::Free || feature.levels().is_none();
+    let is_allowed = |(feature, &way): (&Feature, _)| way == Monotonic::Free || feature.levels().is_none();
     require(features.iter().zip(constraints).all(is_allowed), "monotonic", "cannot constrain a categorical feature")?;
     Ok(constraints.clone())
 }

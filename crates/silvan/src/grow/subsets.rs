@@ -11,7 +11,7 @@ use crate::model::LevelSplit;
 
 #[derive(Default)]
 pub(super) struct Subsets {
-    /// The node's codes, with gaps as a level of their own.
+    /// The node's codes, with missing values as a level of their own.
     pub codes: Vec<i32>,
     /// The weight, weighted target and rank of each code.
     levels: Vec<(f64, f64, i32)>,
@@ -58,7 +58,8 @@ pub(super) fn level_split(bag: &Bag, feature: usize, borders: &[usize]) -> Level
     }
     routes.sort_unstable();
     routes.dedup();
-    let gap_branch = routes.pop_if(|route| route.0 == bag.missing(feature) as u32).map_or(heaviest.0, |route| route.1);
+    let missing_branch =
+        routes.pop_if(|route| route.0 == bag.missing(feature) as u32).map_or(heaviest.0, |route| route.1);
     let other_branch = (bag.training.plan.base == Base::Cart).then_some(heaviest.0);
-    LevelSplit { routes, branches: borders.len() as u32 - 1, gap_branch, other_branch }
+    LevelSplit { routes, branches: borders.len() as u32 - 1, missing_branch, other_branch }
 }

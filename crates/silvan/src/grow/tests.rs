@@ -9,9 +9,8 @@ use super::search::Bounds;
 use super::splitter::Splitter;
 use super::tally::Tallies;
 use super::training::Training;
-use super::weights::{Weighting, bagging, row_weights};
-use crate::data::Schema;
 use crate::kernels::supported_levels;
+use crate::prepare::{RankedRows, TrainingRows};
 use crate::run::Job;
 use crate::sample::Random;
 use crate::testing::{Recipe, on_level, recipes, seeded};
@@ -21,14 +20,14 @@ use crate::{
 
 /// The cost of the root, and what is left of it after the chosen split.
 fn root_costs(settings: &Settings, data: &Dataset, sweeps: bool, bounds: Bounds, job: &Job) -> (f64, Option<f64>) {
-    let (schema, weights) = (Schema::of(data.table()), row_weights(settings, data).unwrap());
-    let plan = Plan { sweeps, ..Plan::new(settings, data, &schema).unwrap() };
-    let profile = settings.profile(schema, data, &plan);
-    let (table, truths) = profile.align(data).unwrap();
-    let training = Training::new(&plan, &profile, &table, &truths, job).unwrap();
+    let rows = TrainingRows::new(data, None, None).unwrap();
+    let (plan, profile) = settings.plan(&rows).unwrap();
+    let plan = Plan { sweeps, ..plan };
+    let ranked = RankedRows::new(&rows, plan.tries, true, job).unwrap();
+    let training = Training::new(&plan, &profile, &rows, &ranked, job);
     let (mut bag, mut splitter) = (Bag::new(&training), Splitter::new(&training));
-    let (bagging, features) = (bagging(settings, data, weights.as_deref()).unwrap(), 0..table.width() as u32);
-    bag.load(1, &Weighting::new(bagging.as_ref(), weights.as_deref()), &features.clone().collect::<Vec<_>>());
+    let features = 0..data.table().width() as u32;
+    bag.load(1, &settings.weighting(data).unwrap(), &features.clone().collect::<Vec<_>>());
     splitter.start_tree(features.collect());
     let (len, mut tallies) = (bag.rows.len(), Tallies::new(&training, plan.criterion));
     let middle = fearless_simd::dispatch!(job.level, simd => {
@@ -99,7 +98,8 @@ proptest! {
 
 #[test]
 fn a_tree_whose_nodes_are_shared_among_threads_equals_one_that_is_not() {
-    let recipe = Recipe { rows: 30_000, classes: 0, weighted: false, gaps: true, levels: 0, distinct: 1000, seed: 1 };
+    let recipe =
+        Recipe { rows: 30_000, classes: 0, weighted: false, missing: true, levels: 0, distinct: 1000, seed: 1 };
     let fit = |threads| Settings::new(Algorithm::Tree).max_depth(4).fit(&recipe.dataset(), Run::new().threads(threads));
     assert_eq!(fit(1).unwrap(), fit(3).unwrap());
 
@@ -134,7 +134,7 @@ proptest! {
     }
 }
 
-/// Only with the gaps alone on the left would the values rise, and no search offers that cut.
+/// Only with the missing values alone on the left would the values rise, and no search offers that cut.
 #[test]
 fn a_constrained_node_of_one_value_and_gaps_stays_a_leaf() {
     for (few, level) in [30, 60, 100, 200, 300]
@@ -159,7 +159,7 @@ fn a_constrained_node_of_one_value_and_gaps_stays_a_leaf() {
 fn linked_medians_grow_the_tree_of_the_heaps() {
     for (distinct, min_leaf) in [(4, 1), (90, 1), (100_000, 3)] {
         let data =
-            Recipe { rows: 300, classes: 0, weighted: false, gaps: true, levels: 0, distinct, seed: 1 }.dataset();
+            Recipe { rows: 300, classes: 0, weighted: false, missing: true, levels: 0, distinct, seed: 1 }.dataset();
         let settings = Settings::new(Algorithm::Tree).criterion(Criterion::AbsoluteError).min_leaf(min_leaf);
         let [linked, heaped] = [1.0, 0.125].map(|unit| {
             let weights = Vec::from_iter((0..300).map(|row| unit * f64::from(1 + row % 3)));
@@ -197,7 +197,7 @@ fn a_table_too_large_to_list_its_values_grows_the_trees_of_its_sparse_twin() {
 #[test]
 fn several_outputs_gain_what_the_sweep_gains() {
     for (rows, classes) in [(9, 0), (20, 3), (300, 0), (300, 2), (9000, 0), (9000, 3)] {
-        let recipe = Recipe { rows, classes, weighted: rows == 300, gaps: true, levels: 0, distinct: 90, seed: 1 };
+        let recipe = Recipe { rows, classes, weighted: rows == 300, missing: true, levels: 0, distinct: 90, seed: 1 };
         let (first, second) = (recipe.dataset(), Recipe { seed: 2, ..recipe }.dataset());
         let data = Dataset::with_targets(first.table().clone(), [first.targets(), second.targets()].concat()).unwrap();
         assert_matches_sweep(&data, &exact(Algorithm::Tree).min_leaf(2));
@@ -209,7 +209,7 @@ fn a_least_leaf_weight_holds_for_whole_weights_of_every_size() {
     for (rows, classes, most) in
         [(60, 0, 3), (60, 0, 9000), (60, 2, 9000), (9000, 0, 3), (9000, 0, 50_000), (9000, 3, 900)]
     {
-        let data = Recipe { rows, classes, weighted: false, gaps: true, levels: 0, distinct: 90, seed: 1 }.dataset();
+        let data = Recipe { rows, classes, weighted: false, missing: true, levels: 0, distinct: 90, seed: 1 }.dataset();
         let weights = Vec::from_iter((0..rows).map(|row| (1 + row * 7919 % most) as f64));
         let (least, data) = (0.05 * weights.iter().sum::<f64>(), data.weighted(weights).unwrap());
         let model = exact(Algorithm::Tree).min_leaf_weight(0.05).fit(&data, Run::new()).unwrap();
@@ -220,11 +220,12 @@ fn a_least_leaf_weight_holds_for_whole_weights_of_every_size() {
 #[test]
 fn wide_sums_gain_what_the_sweep_gains() {
     for (classes, weighted) in [(0, false), (0, true), (3, true)] {
-        let recipe = Recipe { rows: 40_000, classes, weighted, gaps: true, levels: 4, distinct: 100_000, seed: 1 };
+        let recipe = Recipe { rows: 40_000, classes, weighted, missing: true, levels: 4, distinct: 100_000, seed: 1 };
         assert_matches_sweep(&recipe.dataset(), &exact(Algorithm::Tree).min_leaf(3));
         assert_matches_sweep(&recipe.dataset(), &exact(Algorithm::ExtraTrees));
     }
-    let recipe = Recipe { rows: 40_000, classes: 0, weighted: false, gaps: false, levels: 0, distinct: 900, seed: 1 };
+    let recipe =
+        Recipe { rows: 40_000, classes: 0, weighted: false, missing: false, levels: 0, distinct: 900, seed: 1 };
     let rising = exact(Algorithm::Tree).monotonic(vec![Monotonic::Increasing; 3]);
     assert_matches_bounded_sweep(&recipe.dataset(), &rising, [0.42, 0.56]);
 }

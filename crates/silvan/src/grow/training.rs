@@ -1,47 +1,39 @@
 //! What all trees of one fit share.
 
-use super::labels::quantize;
 use super::plan::Plan;
-use crate::Result;
-use crate::data::ranked::RankedTable;
 use crate::data::{Table, Truth};
 use crate::model::Profile;
+use crate::prepare::ranked::RankedTable;
+use crate::prepare::{RankedRows, TrainingRows};
 use crate::run::Job;
 
-pub(super) struct Training<'a> {
+pub(crate) struct Training<'a> {
     pub plan: &'a Plan,
     pub profile: &'a Profile,
     pub job: &'a Job,
-    pub cells: &'a Table<'a>,
-    pub table: RankedTable,
+    /// Aligned to the profile.
+    pub table: &'a Table<'a>,
+    pub ranks: &'a RankedTable,
     /// One for each output.
-    pub truths: &'a [Truth<'a>],
+    pub truths: Vec<Truth<'a>>,
     /// Multiplies regression targets before they are squared, so that costs stay finite.
     pub target_scale: f64,
-    /// Every row's id, grouped by class; stable partitions keep them so. Carried words lie in the same order.
-    pub order: Vec<i32>,
-    /// The first output's class or fixed-point value, for the rows in `order`.
-    pub labels: Vec<i32>,
+    /// As in [`RankedRows`].
+    pub order: &'a [i32],
+    pub labels: &'a [i32],
 }
 
 impl<'a> Training<'a> {
-    /// `table` and `truths` are aligned to `profile`.
     pub fn new(
         plan: &'a Plan,
         profile: &'a Profile,
-        table: &'a Table<'a>,
-        truths: &'a [Truth<'a>],
+        rows: &'a TrainingRows,
+        RankedRows { ranks, order, labels }: &'a RankedRows,
         job: &'a Job,
-    ) -> Result<Self> {
-        let (ranked, (order, labels)) = rayon::join(
-            || RankedTable::new(table, &profile.schema, plan.tries, plan.lists_values, job),
-            || line_up(&truths[0], table.rows()),
-        );
-        let (mut ranked, target_scale) = (ranked?, Truth::scale_of(truths));
-        if truths[0].classes().is_some() {
-            ranked.reorder_carried(&order);
-        }
-        Ok(Self { plan, profile, job, cells: table, table: ranked, truths, target_scale, order, labels })
+    ) -> Self {
+        let truths: Vec<_> = rows.data.targets().iter().map(|target| target.truth.borrowed()).collect();
+        let target_scale = Truth::scale_of(&truths);
+        Self { plan, profile, job, table: rows.data.table(), ranks, truths, target_scale, order, labels }
     }
 
     #[inline(always)]
@@ -52,7 +44,7 @@ impl<'a> Training<'a> {
     /// Whether equal labels mean that a node is pure.
     #[inline(always)]
     pub fn labels_are_classes(&self) -> bool {
-        matches!(self.truths, [Truth::Classes(_)])
+        matches!(self.truths[..], [Truth::Classes(_)])
     }
 
     /// The number of a feature's levels, if it is categorical.
@@ -71,22 +63,4 @@ impl<'a> Training<'a> {
             Truth::Values(values) => varies(values, ids),
         })
     }
-}
-
-fn line_up(truth: &Truth, rows: usize) -> (Vec<i32>, Vec<i32>) {
-    let (mut order, mut labels) = ((0..rows as i32).collect::<Vec<_>>(), vec![0; rows]);
-    match truth {
-        Truth::Values(values) => _ = quantize(values, &order, &mut labels),
-        Truth::Classes(classes) => {
-            let mut places = vec![0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
-            classes.iter().for_each(|&class| places[class as usize] += 1);
-            places.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
-            for (id, &class) in (0..).zip(classes.iter()) {
-                let place = &mut places[class as usize];
-                (order[*place], labels[*place]) = (id, class as i32);
-                *place += 1;
-            }
-        }
-    }
-    (order, labels)
 }

@@ -36,13 +36,13 @@ impl Factors {
     }
 }
 
-/// A bit for each value that lies above the threshold, or is a gap that goes right.
+/// A bit for each value that lies above the threshold, or is a missing value that goes right.
 #[inline(always)]
-pub(crate) fn going_right<S: Simd>(simd: S, values: &[Lanes], threshold: f64, gaps_left: bool) -> u64 {
+pub(crate) fn going_right<S: Simd>(simd: S, values: &[Lanes], threshold: f64, missing_left: bool) -> u64 {
     let mut bits = 0;
     for (group, values) in values.iter().enumerate() {
         let values = f64x8::from_slice(simd, values);
-        let right = if gaps_left { values.simd_gt(threshold) } else { !values.simd_le(threshold) };
+        let right = if missing_left { values.simd_gt(threshold) } else { !values.simd_le(threshold) };
         bits |= (right.to_bitmask() & 0xFF) << (group * LANES);
     }
     bits

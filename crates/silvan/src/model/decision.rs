@@ -1,11 +1,9 @@
 //! How probabilities become a class.
 
-use serde::{Deserialize, Serialize};
-
 use super::first_greatest;
 
 /// Which of two classes is the one that is looked for, and from which probability on it is predicted.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Decision {
     /// The index of the positive class.
     pub positive: usize,

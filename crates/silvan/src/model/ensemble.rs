@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Answers, Decision, Tree};
+use super::{Answers, Combiner, Decision, Layout, Member, Tree};
+use crate::criterion::Criterion;
 use crate::data::fingerprint::Fingerprint;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
 use crate::error::ensure_data;
-use crate::predict::Layout;
 use crate::sample::{Bagging, Sampler};
-use crate::{Algorithm, Base, Criterion, Error, Result, Run, Vote};
+use crate::settings::{Algorithm, Base, Record, Vote};
+use crate::{Error, Result};
 
 /// A fitted tree or ensemble. It comes from [`Settings::fit`](crate::Settings::fit) or [`Model::load`].
 ///
@@ -27,7 +26,7 @@ pub struct Model {
 }
 
 /// How deep the out-of-bag targets lay in their rows' distributions, which sets the width of intervals.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Calibration {
     /// Evenly spaced quantiles of the depths.
     pub depths: Vec<f64>,
@@ -42,31 +41,16 @@ pub(crate) struct Profile {
     pub algorithm: Algorithm,
     pub base: Base,
     pub criterion: Criterion,
-    pub vote: Vote,
+    pub combiner: Combiner,
     /// The default, unless there is one output of two classes.
     pub decision: Decision,
-    /// One for each tree of AdaBoost, and empty otherwise.
-    pub members: Vec<Member>,
-}
-
-/// How a tree of AdaBoost fared.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Member {
-    /// Its say in a prediction.
-    pub weight: f64,
-    /// Its mean error on the training rows, as they were weighted in its round.
-    pub error: f64,
+    pub settings: Record,
 }
 
 impl Profile {
     /// The slots in one row's prediction.
     pub fn width(&self) -> usize {
         self.outputs.iter().map(Output::width).sum()
-    }
-
-    /// A tree's say in a prediction.
-    pub fn weight(&self, tree: usize) -> f64 {
-        self.members.get(tree).map_or(1.0, |member| member.weight)
     }
 
     /// A dataset's table and targets, in this profile's numbering.
@@ -83,14 +67,13 @@ impl Profile {
         Ok(())
     }
 
-    pub fn has_two_classes(&self) -> bool {
-        matches!(&self.outputs[..], [output] if output.width() == 2)
+    /// Whether each output has the classes of the other profile's, whatever their names.
+    pub fn has_classes_of(&self, other: &Self) -> bool {
+        self.outputs.iter().map(|output| &output.classes).eq(other.outputs.iter().map(|output| &output.classes))
     }
 
-    /// For one of the trees, which answers with its leaves' own values.
-    pub fn of_member(&self) -> Self {
-        let decision = Decision { threshold: None, ..self.decision };
-        Self { algorithm: Algorithm::Tree, vote: Vote::Soft, decision, members: Vec::new(), ..self.clone() }
+    pub fn has_two_classes(&self) -> bool {
+        matches!(&self.outputs[..], [output] if output.width() == 2)
     }
 }
 
@@ -150,9 +133,28 @@ impl Model {
         self.profile.base
     }
 
+    /// How its trees' answers become one prediction.
+    pub fn combiner(&self) -> &Combiner {
+        &self.profile.combiner
+    }
+
+    /// The settings that it was fitted with, as far as it knows them.
+    ///
+    /// ```
+    /// # use silvan::{Run, Settings, Synthetic};
+    /// use silvan::settings::Value;
+    ///
+    /// let model = Settings::default().min_leaf(5).fit(&Synthetic::regression().rows(50).dataset()?, Run::new())?;
+    /// assert_eq!(model.settings().get("min_leaf"), Some(&Value::Count(5)));
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn settings(&self) -> &Record {
+        &self.profile.settings
+    }
+
     /// Each tree's weight and error, if the model is boosted.
     pub fn boosting(&self) -> Option<&[Member]> {
-        Some(&self.profile.members[..]).filter(|members| !members.is_empty())
+        self.combiner().members()
     }
 
     /// What its splits reduce.
@@ -162,7 +164,7 @@ impl Model {
 
     /// How a classifier's trees combine.
     pub fn vote(&self) -> Vote {
-        self.profile.vote
+        self.combiner().vote()
     }
 
     /// How probabilities become a class, for a model of one output with two classes.
@@ -214,27 +216,11 @@ impl Model {
     }
 
     pub(crate) fn bagging(&self) -> Result<&Bagging> {
+        if let Some(reason) = self.combiner().why_not_mean() {
+            return Err(Error::NoOutOfBag(reason.into()));
+        }
         let origin =
             self.origin.as_ref().ok_or_else(|| Error::NoOutOfBag("the trees come from different rows".into()))?;
         origin.bagging.as_ref().ok_or_else(|| Error::NoOutOfBag("the model was fitted without a bootstrap".into()))
-    }
-
-    /// A model of some of this one's trees, which it shares. One tree of a boosted model is a plain tree.
-    pub fn select_trees(&self, indices: impl IntoIterator<Item = usize>, run: Run) -> Result<Self> {
-        let indices: Vec<usize> = indices.into_iter().collect();
-        let share = |&index: &usize| self.tree(index).map(|_| self.trees[index].clone());
-        let trees: Vec<_> = indices.iter().map(share).collect::<Result<_>>()?;
-        if trees.is_empty() {
-            return Err(Error::Incompatible("a model needs at least one tree".into()));
-        }
-        let profile = match self.boosting() {
-            None => self.profile.clone(),
-            Some(_) if trees.len() == 1 => Arc::new(self.profile.of_member()),
-            Some(members) => {
-                let members = indices.iter().map(|&index| members[index]).collect();
-                Arc::new(Profile { members, ..Profile::clone(&self.profile) })
-            }
-        };
-        run.execute(0, |_| Ok(Self::new(profile, trees, self.origin.clone())))
     }
 }

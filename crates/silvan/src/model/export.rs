@@ -1,21 +1,23 @@
 //! What a writer of another library's format needs to know of a model, beyond its trees' shapes.
 
 use super::{Answers, Model, Tree};
-use crate::{Base, Feature, Result, Rule};
+use crate::data::Feature;
+use crate::model::Rule;
+use crate::{Base, Result};
 
 /// Any large float64 table has a few close neighbours. About one split in 100,000 rows falls between them.
 const ROWS_PER_FINE_SPLIT: u64 = 10_000;
 
 /// What one tree gives to a model's vote, for each node that a row can end in.
 #[derive(Debug)]
-pub struct Ballots<'m> {
+pub struct LeafOutputs<'m> {
     tree: &'m Tree,
     answers: &'m Answers,
     width: usize,
     has_inner_answers: bool,
 }
 
-impl Ballots<'_> {
+impl LeafOutputs<'_> {
     /// Calls `take` with each place in a row of [`Predictions`](crate::Predictions) that a row ending in `node` adds
     /// to, and with the amount. No row ends in a split, except in one by level of ID3 or C4.5.
     pub fn for_each(&self, node: usize, mut take: impl FnMut(usize, f64)) {
@@ -39,9 +41,9 @@ impl Ballots<'_> {
 
 impl Model {
     /// The answers of a tree as they count in this model: in a hard vote, each gives all to one class.
-    pub fn ballots(&self, tree: usize) -> Result<Ballots<'_>> {
+    pub fn leaf_outputs(&self, tree: usize) -> Result<LeafOutputs<'_>> {
         let (tree, answers) = (self.tree(tree)?, self.voting_answers(tree));
-        Ok(Ballots { tree, answers, width: self.profile.width(), has_inner_answers: self.base() != Base::Cart })
+        Ok(LeafOutputs { tree, answers, width: self.profile.width(), has_inner_answers: self.base() != Base::Cart })
     }
 
     /// The features that float32 is too coarse for, such as times in seconds or dates like 20240101: the trees part
@@ -92,7 +94,7 @@ mod tests {
         let ballot = |vote, node| {
             let model = Settings::default().trees(1).bootstrap(false).vote(vote).fit(&data, Run::new()).unwrap();
             let mut ballot = Vec::new();
-            model.ballots(0).unwrap().for_each(node, |class, share| ballot.push((class, share)));
+            model.leaf_outputs(0).unwrap().for_each(node, |class, share| ballot.push((class, share)));
             ballot
         };
         assert_eq!(ballot(Vote::Soft, 1), [(0, 0.25), (1, 0.75)]);

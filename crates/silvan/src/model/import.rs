@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Answers, ClassShares, Decision, Leaves, Model, Profile, Recorded, Split, Tree};
+use super::{Answers, ClassShares, Combiner, Decision, Leaves, Model, Profile, Recorded, Split, Tree};
+use crate::criterion::Criterion;
 use crate::data::{Output, Schema};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::{MAX_ROWS, MAX_TARGET, MAX_TREES};
-use crate::{Algorithm, Base, Criterion, Result, Run, Vote};
+use crate::settings::{Algorithm, Base, Record, Vote};
+use crate::{Result, Run};
 
 /// A binary tree over numeric features, as arrays with an entry for each node. The root is node 0.
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +23,8 @@ pub struct ForeignTree<'a> {
     pub features: &'a [i64],
     /// Values up to the threshold go left.
     pub thresholds: &'a [f64],
-    /// Whether gaps go left.
-    pub gaps_left: &'a [bool],
+    /// Whether missing values go left.
+    pub missing_left: &'a [bool],
     /// The distinct training rows.
     pub rows: &'a [i64],
     /// Their weight, which is positive in a leaf.
@@ -58,7 +60,9 @@ impl ForeignModel<'_> {
         let (schema, outputs) = (self.schema.clone(), self.outputs.clone());
         within_limit(self.trees.len(), MAX_TREES, "trees")?;
         ensure_data!(!self.trees.is_empty() && !outputs.is_empty(), "a model needs a tree and an output");
-        ensure_data!(algorithm != Algorithm::AdaBoost, "boosted trees cannot be imported");
+        let averages =
+            matches!(algorithm, Algorithm::Forest | Algorithm::ExtraTrees | Algorithm::Bagging | Algorithm::Tree);
+        ensure_data!(averages, "boosted trees cannot be imported");
         ensure_data!(schema.features().iter().all(|f| f.levels().is_none()), "categories cannot be imported");
         let suits = |output: &Output| output.classes.is_some() == criterion.is_for_classes();
         ensure_data!(outputs.iter().all(suits), "the criterion does not suit the outputs");
@@ -68,9 +72,9 @@ impl ForeignModel<'_> {
             algorithm,
             base: Base::Cart,
             criterion,
-            vote: Vote::Soft,
+            combiner: Combiner::Mean(Vote::Soft),
             decision: Decision::default(),
-            members: Vec::new(),
+            settings: Record::default(),
         };
         run.execute(0, |_| {
             let trees = self.trees.par_iter().map(|tree| tree.import(&profile, self.rounds_to_float32).map(Arc::new));
@@ -84,7 +88,7 @@ impl ForeignTree<'_> {
     fn import(&self, profile: &Profile, rounds_to_float32: bool) -> Result<Tree> {
         let (nodes, width) = (self.features.len(), profile.width());
         let [left, right] = self.children;
-        let lengths = [left.len(), right.len(), self.thresholds.len(), self.gaps_left.len(), self.rows.len()];
+        let lengths = [left.len(), right.len(), self.thresholds.len(), self.missing_left.len(), self.rows.len()];
         let are_equal = lengths.into_iter().chain([self.weights.len(), self.impurities.len()]).all(|len| len == nodes);
         ensure_data!(nodes > 0 && are_equal && self.values.len() == nodes * width, "a tree's arrays differ in length");
         within_limit(nodes, i32::MAX as usize, "nodes in a tree")?;
@@ -104,15 +108,14 @@ impl ForeignTree<'_> {
             let is_feature = (0..profile.schema.features().len() as i64).contains(&feature);
             ensure_data!(is_feature && !threshold.is_nan(), "the split in node {source} of a tree is malformed");
             let threshold = if rounds_to_float32 { last_rounding_within(threshold) } else { threshold };
-            splits.push(Split::at_threshold(feature as u32, threshold + 0.0, self.gaps_left[source], first_child));
+            splits.push(Split::at_threshold(feature as u32, threshold + 0.0, self.missing_left[source], first_child));
             split_nodes.push(node);
             sources.extend([left[source] as usize, right[source] as usize]);
             pending.extend([first_child + 1, first_child]);
         }
 
         let leaves: Vec<usize> = sources.iter().copied().filter(|&source| left[source] < 0).collect();
-        let follows_from_leaves = !matches!(profile.criterion, Criterion::AbsoluteError | Criterion::Poisson);
-        let recorded = (!follows_from_leaves).then(|| Recorded {
+        let recorded = (!profile.criterion.follows_from_leaves()).then(|| Recorded {
             impurities: sources.iter().map(|&source| self.impurities[source]).collect(),
             values: sources.iter().flat_map(|&source| self.answer(source, width)).copied().collect(),
         });
@@ -140,7 +143,7 @@ impl ForeignTree<'_> {
         within_limit(rows.iter().map(|&rows| rows as usize).sum(), MAX_ROWS, "rows")?;
 
         let answers = nodes.iter().map(|&node| self.answer(node, profile.width()));
-        let answers = if profile.criterion.is_for_classes() {
+        let answers = if profile.outputs[0].classes.is_some() {
             Answers::Classes(class_shares(answers, profile)?)
         } else {
             let values: Vec<f64> = answers.flatten().copied().collect();
@@ -192,7 +195,7 @@ mod tests {
         children: [&[2, -1, -1], &[1, -1, -1]],
         features: &[0, -2, -2],
         thresholds: &[0.5, -2.0, -2.0],
-        gaps_left: &[true, false, false],
+        missing_left: &[true, false, false],
         rows: &[2, 1, 1],
         weights: &[2.0, 1.0, 1.0],
         impurities: &[1.0, 0.0, 0.0],

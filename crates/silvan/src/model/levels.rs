@@ -1,15 +1,14 @@
 //! The two ways in which a tree routes the levels of a categorical feature.
 
-use serde::{Deserialize, Serialize};
-
 /// A tree's own line-up of a feature's levels, after which its splits are plain thresholds.
 ///
 /// Levels go by their codes in the schema. All that training never saw share the code after the last.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum LevelOrder {
     /// Each code's position.
     Listed(Vec<u32>),
-    /// A random order that takes no room: a keyed permutation of the integers of `bits` bits.
+    /// A random order that takes no room: a keyed permutation of the integers of `bits` bits. Model files store
+    /// only the key, so the permutation must never change.
     Shuffled { key: u64, bits: u32 },
 }
 
@@ -55,12 +54,12 @@ impl LevelOrder {
 }
 
 /// A split that sends each level to a branch of its own choosing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LevelSplit {
     /// Codes, rising, and their branches.
     pub(crate) routes: Vec<(u32, u32)>,
     pub(crate) branches: u32,
-    pub(crate) gap_branch: u32,
+    pub(crate) missing_branch: u32,
     /// The branch of every level that has no route. With `None`, such a row gets the node's own answer.
     pub(crate) other_branch: Option<u32>,
 }
@@ -71,11 +70,11 @@ impl LevelSplit {
         &self.routes
     }
 
-    /// The branch of a level's code, or of a gap. In ID3 and C4.5, a level that never reached the node has none.
+    /// The branch of a level's code, or of a missing value. In ID3 and C4.5, a level that never reached the node has none.
     pub fn branch(&self, code: Option<u32>) -> Option<usize> {
         let route = |code| self.routes.binary_search_by_key(&code, |route| route.0);
         let of_level = |code| route(code).map_or(self.other_branch, |index| Some(self.routes[index].1));
-        code.map_or(Some(self.gap_branch), of_level).map(|branch| branch as usize)
+        code.map_or(Some(self.missing_branch), of_level).map(|branch| branch as usize)
     }
 }
 

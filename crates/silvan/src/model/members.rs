@@ -4,12 +4,63 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Model, Tree};
+use super::{Combiner, Decision, Model, Profile, Tree};
 use crate::error::within_limit;
 use crate::limits::MAX_TREES;
+use crate::settings::{Algorithm, Vote};
 use crate::{Error, Result, Run};
 
+/// The settings that describe an ensemble as a whole, and are not true of one of its trees.
+const ENSEMBLE_SETTINGS: [&str; 8] =
+    ["trees", "auto_trees", "seed", "drawn_seed", "vote", "threshold", "learning_rate", "loss"];
+
+impl Profile {
+    /// For one of the trees, which answers with its leaves' own values.
+    fn of_member(&self) -> Self {
+        let mut member = Self {
+            algorithm: Algorithm::Tree,
+            combiner: Combiner::Mean(Vote::Soft),
+            decision: Decision { threshold: None, ..self.decision },
+            ..self.clone()
+        };
+        member.settings.retain(|name, _| !ENSEMBLE_SETTINGS.contains(&name));
+        member
+    }
+
+    /// Keeps the recorded number of trees true of a model that was not grown but put together.
+    pub(super) fn recount(&mut self, trees: usize) {
+        if self.settings.get("trees").is_some() {
+            self.settings.set("trees", trees);
+            self.settings.retain(|name, _| name != "auto_trees");
+        }
+    }
+}
+
 impl Model {
+    /// A model of some of this one's trees, which it shares. One tree of a boosted model is a plain tree.
+    pub fn select_trees(&self, indices: impl IntoIterator<Item = usize>, run: Run) -> Result<Self> {
+        let indices: Vec<usize> = indices.into_iter().collect();
+        let share = |&index: &usize| self.tree(index).map(|_| self.trees[index].clone());
+        let trees: Vec<_> = indices.iter().map(share).collect::<Result<_>>()?;
+        if trees.is_empty() {
+            return Err(Error::Incompatible("a model needs at least one tree".into()));
+        }
+        let combiner = self.combiner().for_trees(indices.iter().copied().map(Some));
+        let profile = match combiner.filter(|combiner| combiner.why_not_mean().is_none() || trees.len() > 1) {
+            Some(combiner) => self.rejoined(combiner, trees.len()),
+            None => self.profile.of_member(),
+        };
+        run.execute(0, |_| Ok(Self::new(Arc::new(profile), trees, self.origin.clone())))
+    }
+
+    fn rejoined(&self, combiner: Combiner, trees: usize) -> Profile {
+        let mut profile = Profile { combiner, ..Profile::clone(&self.profile) };
+        if trees != self.trees.len() {
+            profile.recount(trees);
+        }
+        profile
+    }
+
     /// Each tree as a model of its own, which shares it with this one and answers with its leaves' own values.
     pub fn members(&self, run: Run) -> Result<Vec<Self>> {
         let alone = Arc::new(self.profile.of_member());
@@ -32,28 +83,29 @@ impl Model {
     pub fn with_members(&self, members: &[Self], run: Run) -> Result<Self> {
         let refuse = |reason: &str| Err(Error::Incompatible(format!("the trees cannot be joined, because {reason}")));
         let Some(first) = members.first() else { return refuse("there are none") };
-        for kin in members.chunk_by(|a, b| Arc::ptr_eq(&a.profile, &b.profile)) {
-            let classes = kin[0].outputs().iter().map(|output| &output.classes);
+        let profiles = || members.chunk_by(|a, b| Arc::ptr_eq(&a.profile, &b.profile)).map(|run| &run[0].profile);
+        for other in profiles() {
             match () {
-                () if kin[0].schema() != self.schema() => return refuse("their columns or levels differ"),
-                () if !classes.eq(self.outputs().iter().map(|o| &o.classes)) => return refuse("their targets differ"),
-                () if kin[0].criterion() != self.criterion() => return refuse("their criteria differ"),
-                () if kin[0].base() != self.base() => return refuse("they are of different kinds"),
+                () if other.schema != self.profile.schema => return refuse("their columns or levels differ"),
+                () if !other.has_classes_of(&self.profile) => return refuse("their targets differ"),
+                () if other.criterion != self.criterion() => return refuse("their criteria differ"),
+                () if other.base != self.base() => return refuse("they are of different kinds"),
                 () => {}
             }
         }
         let trees: Vec<_> = members.iter().flat_map(|member| member.trees.iter().cloned()).collect();
         within_limit(trees.len(), MAX_TREES, "trees")?;
         let origin = first.origin.clone().filter(|_| members.iter().all(|member| member.origin == first.origin));
-        let mut profile = self.profile.clone();
-        if let Some(boosting) = self.boosting() {
-            let record = |tree| self.trees.iter().position(|own| Arc::ptr_eq(own, tree)).map(|index| boosting[index]);
-            let Some(records) = trees.iter().map(record).collect() else {
-                return refuse("boosting gave some of them no weight");
-            };
-            Arc::make_mut(&mut profile).members = records;
+        let indices = trees.iter().map(|tree| self.trees.iter().position(|own| Arc::ptr_eq(own, tree)));
+        let Some(combiner) = self.combiner().for_trees(indices) else {
+            return refuse("boosting gave some of them no weight");
+        };
+        let mut profile = self.rejoined(combiner, trees.len());
+        for other in profiles() {
+            let is_contradicted = |name: &str, value: &_| other.settings.get(name).is_some_and(|other| other != value);
+            profile.settings.retain(|name, value| name == "trees" || !is_contradicted(name, value));
         }
-        run.execute(0, |_| Ok(Self::new(profile, trees, origin)))
+        run.execute(0, |_| Ok(Self::new(Arc::new(profile), trees, origin)))
     }
 }
 

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{LevelOrder, Model, NodeStats, Profile, Recorded, Split, Tree};
-use crate::data::{Feature, Kind, Output, Schema, Unit};
+use crate::data::{Feature, Kind, Output, Schema};
 use crate::error::within_limit;
 use crate::limits::MAX_TREES;
-use crate::{Algorithm, Error, Result, Run};
+use crate::settings::Algorithm;
+use crate::{Error, Result, Run};
 
 impl Model {
     /// One forest of the trees of all `models`, in order. Each tree keeps its answers, and has one vote.
@@ -30,20 +31,29 @@ impl Model {
         let first = models.first().ok_or_else(|| refusal("there are none"))?;
         within_limit(models.iter().map(|model| model.trees.len()).sum(), MAX_TREES, "trees")?;
         let places = models.iter().zip(1..).map(|(model, number)| {
-            let places = check_kinship(first, model).and_then(|()| place_features(first.schema(), model.schema()));
+            let places = check_compatible(first, model).and_then(|()| place_features(first.schema(), model.schema()));
             places.map_err(|reason| refusal(&format!("model {number} {reason}")))
         });
         let places: Vec<Vec<u32>> = places.collect::<Result<_>>()?;
 
         let is_uniform = models.iter().all(|model| model.algorithm() == first.algorithm());
         let kept_algorithm = Some(first.algorithm()).filter(|&algorithm| is_uniform && algorithm != Algorithm::Tree);
-        let profile = Profile {
+        let mut profile = Profile {
             schema: united_schema(models, &places),
             algorithm: kept_algorithm.unwrap_or(Algorithm::Forest),
             ..Profile::clone(&first.profile)
         };
+        // Constraints go by position, which differs where columns were matched by name.
+        let is_reordered = places.iter().any(|places| !places.is_sorted());
+        profile.settings.retain(|name, value| match name {
+            "trees" => true,
+            "monotonic" if is_reordered => false,
+            _ => models.iter().all(|model| model.settings().get(name) == Some(value)),
+        });
+        profile.recount(models.iter().map(|model| model.trees.len()).sum());
         run.execute(0, |_| {
-            let parts = models.iter().zip(&places).map(|(model, places)| Move::new(model, places, &profile).trees());
+            let parts =
+                models.iter().zip(&places).map(|(model, places)| Rewriter::new(model, places, &profile).trees());
             let parts: Vec<_> = parts.collect::<Result<_>>()?;
             check_distinct(&parts)?;
             Ok(Self::new(Arc::new(profile), parts.concat(), None))
@@ -58,12 +68,14 @@ fn refusal(reason: &str) -> Error {
 /// Why a model does not go with the first, worded to follow its name.
 type Objection<T = ()> = std::result::Result<T, String>;
 
-fn check_kinship(first: &Model, model: &Model) -> Objection {
+fn check_compatible(first: &Model, model: &Model) -> Objection {
     let task = |model: &Model| if model.classes().is_some() { "classes" } else { "values" };
     let threshold = |model: &Model| model.decision().filter(|decision| decision.threshold.is_some());
     let (found, expected) = (model.outputs(), first.outputs());
+    if let Some(reason) = model.combiner().why_not_mean() {
+        return Err(format!("does not average its trees: {reason}"));
+    }
     let objection = match () {
-        () if model.boosting().is_some() => "is boosted, so its trees do not have one vote each".into(),
         () if task(model) != task(first) => format!("predicts {}, and the first {}", task(model), task(first)),
         () if found.len() != expected.len() => format!("has {} targets, and the first {}", found.len(), expected.len()),
         () if model.base() != first.base() => "has another kind of tree than the first".into(),
@@ -101,21 +113,12 @@ fn place_features(first: &Schema, schema: &Schema) -> Objection<Vec<u32>> {
     let places: HashMap<_, u32> = expected.iter().map(|feature| &feature.name).zip(0..).collect();
     let place = |Feature { name, kind }: &Feature| {
         let place = *places.get(name).ok_or_else(|| format!("has a column `{name}`, which the first lacks"))?;
-        match (contents(kind), contents(&expected[place as usize].kind)) {
+        match (kind.name(), expected[place as usize].kind.name()) {
             (found, expected) if found == expected => Ok(place),
             (found, expected) => Err(format!("has {found} in column `{name}`, and the first has {expected}")),
         }
     };
     found.iter().map(place).collect()
-}
-
-fn contents(kind: &Kind) -> &'static str {
-    match kind {
-        Kind::Numeric(Unit::Number) => "numbers",
-        Kind::Numeric(Unit::Boolean) => "booleans",
-        Kind::Numeric(Unit::Time) => "dates",
-        Kind::Categorical(_) => "categories",
-    }
 }
 
 fn united_schema(models: &[Model], places: &[Vec<u32>]) -> Schema {
@@ -150,7 +153,7 @@ fn check_distinct(parts: &[Vec<Arc<Tree>>]) -> Result<()> {
 }
 
 /// Rewrites one model's trees for the merged profile.
-struct Move<'a> {
+struct Rewriter<'a> {
     model: &'a Model,
     profile: &'a Profile,
     places: &'a [u32],
@@ -164,7 +167,7 @@ struct Recoding {
     united_levels: usize,
 }
 
-impl<'a> Move<'a> {
+impl<'a> Rewriter<'a> {
     fn new(model: &'a Model, places: &'a [u32], profile: &'a Profile) -> Self {
         let recoding = |(feature, &place): (&Feature, &u32)| {
             let (own, united) = (feature.levels()?, profile.schema.features()[place as usize].levels()?);
@@ -192,7 +195,7 @@ impl<'a> Move<'a> {
         for split in &mut tree.splits {
             let (place, recoding) = (self.places[split.feature()], &self.recodings[split.feature()]);
             let Some(level_split) = split.level_split() else {
-                *split = Split::at_threshold(place, split.threshold, split.gaps_left(), split.first_child);
+                *split = Split::at_threshold(place, split.threshold, split.missing_left(), split.first_child);
                 continue;
             };
             *split = Split::by_level(place, level_split, split.first_child);

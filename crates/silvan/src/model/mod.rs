@@ -1,10 +1,11 @@
-//! Trees and ensembles as plain data, and the file that holds them.
+//! Trees and ensembles as plain data: their nodes, their combiner, and the record of their fit.
 
+mod combiner;
 mod decision;
 mod ensemble;
 mod export;
-mod file;
 mod import;
+pub(crate) mod layout;
 mod leaves;
 mod levels;
 mod members;
@@ -13,12 +14,13 @@ mod pruning;
 mod stats;
 mod tree;
 
+pub use combiner::{Combiner, Member};
 pub use decision::Decision;
+pub use ensemble::Model;
 pub(crate) use ensemble::{Calibration, Origin, Profile};
-pub use ensemble::{Member, Model};
-pub use export::Ballots;
-pub use file::FORMAT_VERSION;
+pub use export::LeafOutputs;
 pub use import::{ForeignModel, ForeignTree};
+pub(crate) use layout::Layout;
 pub(crate) use leaves::{Answers, ClassShares, LeafTargets, Leaves, first_greatest};
 pub(crate) use levels::LevelOrder;
 pub use levels::LevelSplit;

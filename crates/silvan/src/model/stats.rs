@@ -1,8 +1,8 @@
 //! What every node of a tree holds, worked out from its leaves.
 
 use super::{Answers, ClassShares, Model, Profile, Tree};
+use crate::Result;
 use crate::data::power_of_two_scale;
-use crate::{Criterion, Result};
 
 /// The training rows in each node of a tree, by node number.
 #[derive(Clone, Debug, PartialEq)]
@@ -89,10 +89,8 @@ impl NodeStats {
                 merge_repeats(&mut classes, starts[starts.len() - 1], &mut pooled);
             }
             let shares = classes[starts[starts.len() - 1]..].iter().map(|class| class.1 / weight);
-            let terms = shares.filter(|&share| share > 0.0 && share < 1.0).map(|share| match profile.criterion {
-                Criterion::Entropy => -share * libm::log2(share),
-                _ => share * (1.0 - share),
-            });
+            let terms =
+                shares.filter(|&share| share > 0.0 && share < 1.0).map(|share| profile.criterion.class_term(share));
             self.impurities[node] = terms.fold(0.0, |sum, term| sum + term) / profile.outputs.len() as f64;
             self.note_fall(tree, node);
         }

@@ -37,12 +37,12 @@ pub(crate) struct Split {
 }
 
 impl Split {
-    const GAPS_LEFT: u32 = 1 << 31;
+    const MISSING_LEFT: u32 = 1 << 31;
     const BY_LEVEL: u32 = 1 << 30;
 
     #[inline]
-    pub fn at_threshold(feature: u32, threshold: f64, gaps_left: bool, first_child: u32) -> Self {
-        Self { threshold, flagged_feature: feature | (u32::from(gaps_left) * Self::GAPS_LEFT), first_child }
+    pub fn at_threshold(feature: u32, threshold: f64, missing_left: bool, first_child: u32) -> Self {
+        Self { threshold, flagged_feature: feature | (u32::from(missing_left) * Self::MISSING_LEFT), first_child }
     }
 
     pub fn by_level(feature: u32, index: usize, first_child: u32) -> Self {
@@ -55,14 +55,15 @@ impl Split {
     }
 
     #[inline]
-    pub fn gaps_left(self) -> bool {
-        self.flagged_feature & Self::GAPS_LEFT != 0
+    pub fn missing_left(self) -> bool {
+        self.flagged_feature & Self::MISSING_LEFT != 0
     }
 
     /// For a split by threshold, the child of a value or of a level's position.
     #[inline]
     pub fn child(self, position: f64) -> usize {
-        self.first_child as usize + usize::from((position > self.threshold) | (position.is_nan() & !self.gaps_left()))
+        self.first_child as usize
+            + usize::from((position > self.threshold) | (position.is_nan() & !self.missing_left()))
     }
 
     #[inline]
@@ -89,10 +90,10 @@ pub struct Branching<'t> {
 pub enum Rule<'t> {
     /// Values up to the threshold go to the first child. A level's value is its [`Tree::position`].
     Threshold {
-        /// Infinite where the node only tells gaps from values.
+        /// Infinite where the node only tells missing values from values.
         threshold: f64,
-        /// Whether gaps go to the first child.
-        gaps_left: bool,
+        /// Whether missing values go to the first child.
+        missing_left: bool,
     },
     /// Each level has its child.
     Levels(&'t LevelSplit),
@@ -135,7 +136,7 @@ impl Tree {
         let split = *self.splits.get(*self.links.get(node)? as usize)?;
         let (rule, branches) = match split.level_split().map(|index| &self.level_splits[index]) {
             Some(levels) => (Rule::Levels(levels), levels.branches as usize),
-            None => (Rule::Threshold { threshold: split.threshold, gaps_left: split.gaps_left() }, 2),
+            None => (Rule::Threshold { threshold: split.threshold, missing_left: split.missing_left() }, 2),
         };
         let first = split.first_child as usize;
         Some(Branching { node, feature: split.feature(), rule, children: first..first + branches })
@@ -166,12 +167,12 @@ impl Tree {
         }
     }
 
-    /// The child that a value goes to. NaN is a gap, and a level is given by its code in the schema. In ID3 and C4.5,
+    /// The child that a value goes to. NaN is a missing value, and a level is given by its code in the schema. In ID3 and C4.5,
     /// a level that never reached the node stays there, and gets its answer: the result is then the node itself.
     #[inline]
     pub fn child(&self, branching: &Branching, value: f64) -> usize {
         let branch = match branching.rule {
-            Rule::Threshold { gaps_left, .. } if value.is_nan() => usize::from(!gaps_left),
+            Rule::Threshold { missing_left, .. } if value.is_nan() => usize::from(!missing_left),
             Rule::Threshold { threshold, .. } => usize::from(self.position(branching.feature, value) > threshold),
             Rule::Levels(levels) => match levels.branch((!value.is_nan()).then_some(value as u32)) {
                 Some(branch) => branch,

@@ -6,12 +6,12 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::collector::Collector;
-use super::layout::{Coding, ordinal_key, value_key};
 use super::{Task, VALUES_PER_TASK, is_skipped};
 use crate::Result;
 use crate::data::{Column, Float, NO_LEVEL, Storage, with_floats};
 use crate::kernels::walk::{BLOCK, GROUP, Keys, RowShape, WalkTree, Walkers};
 use crate::model::Tree;
+use crate::model::layout::{Coding, ordinal_key, value_key};
 
 /// Writing out the zeros of a sparse row pays only while it has at most this many features for each tree.
 const SPARSE_FEATURES_PER_TREE: usize = 256;
@@ -23,14 +23,18 @@ const FEWEST_BY_COLUMN: usize = 48;
 const TURNED_FEATURES_PER_TREE: usize = 8;
 
 impl Task<'_> {
-    pub(super) fn walk_in_blocks(&self, walks: &[WalkTree], has_gaps: bool, collector: &mut Collector) -> Result<()> {
-        let shape = RowShape::new(self.table.width(), has_gaps);
+    pub(super) fn walk_in_blocks(
+        &self,
+        walks: &[WalkTree],
+        has_missing: bool,
+        collector: &mut Collector,
+    ) -> Result<()> {
+        let shape = RowShape::new(self.table.width(), has_missing);
         dispatch!(self.job.level, simd => if self.goes_row_by_row() {
             self.walk_by_row(simd, walks, &mut Keys::new(shape, 1, false), collector)
         } else {
-            let by_column = self.pays_by_column(shape);
-            let mut keys = Keys::new(shape, self.rows.len(), by_column);
-            self.set_number_keys(simd, &mut keys, by_column);
+            let mut keys = Keys::new(shape, self.rows.len(), self.pays_by_column(shape));
+            self.set_number_keys(simd, &mut keys);
             self.walk_by_tree(simd, walks, &mut keys, collector)
         })
     }
@@ -75,7 +79,7 @@ impl Task<'_> {
                 self.walk_row(simd, walks, keys, index, walkers, collector);
                 sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
             } else {
-                Task { rows: row..row + 1, ..*self }.set_number_keys(simd, keys, false);
+                Task { rows: row..row + 1, ..*self }.set_number_keys(simd, keys);
                 self.walk_row(simd, walks, keys, index, walkers, collector);
             }
         }
@@ -83,10 +87,10 @@ impl Task<'_> {
     }
 
     #[simd]
-    fn set_number_keys<S: Simd>(&self, _: S, keys: &mut Keys, by_column: bool) {
+    fn set_number_keys<S: Simd>(&self, _: S, keys: &mut Keys) {
         let (layout, width, rows) = (&self.model.layout, self.table.width(), self.rows.clone());
         match &self.table.storage {
-            Storage::Rows(values) if by_column => with_floats!(values, values => {
+            Storage::Rows(values) if keys.by_column => with_floats!(values, values => {
                 let (values, mut column) = (&values[rows.start * width..], [Default::default(); BLOCK]);
                 for block in blocks(rows.len()) {
                     for (feature, coding) in layout.codings.iter().enumerate() {
@@ -135,7 +139,7 @@ impl Task<'_> {
             let Column::Categorical { codes, .. } = &columns[*feature as usize] else { continue };
             let codes = &codes[self.rows.start..][block.clone()];
             order.positions(codes, positions);
-            let key = |(&code, &position)| if code == NO_LEVEL { Keys::GAP } else { ordinal_key(position) };
+            let key = |(&code, &position)| if code == NO_LEVEL { Keys::MISSING } else { ordinal_key(position) };
             keys.set_column(block.start, *feature as usize, codes.iter().zip(&*positions).map(key));
         }
     }
@@ -150,10 +154,10 @@ impl Task<'_> {
     ) -> Result<()> {
         let (mut rows, mut positions, mut walkers) =
             (std::array::from_fn(|row| row as u8), [0; BLOCK], Walkers::default());
-        for (index, (tree, served)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
+        for (index, (tree, serving)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
             let walk = &walks[index];
-            walk.warm(served.table(tree), self.rows.len());
+            walk.warm(serving.table(tree), self.rows.len());
             for block in blocks(self.rows.len()) {
                 let (first, count) = (block.start, self.unskipped(index, block.clone(), &mut rows));
                 self.set_level_keys(tree, block, &mut positions, keys);
@@ -161,7 +165,7 @@ impl Task<'_> {
                 collector.take(
                     self.model,
                     index,
-                    rows[..count].iter().map(|&row| (first + usize::from(row), walkers.answer(row))),
+                    rows[..count].iter().map(|&row| (first + usize::from(row), walkers.end(row, keys.shape))),
                 );
             }
         }
@@ -191,8 +195,8 @@ impl Task<'_> {
     ) {
         for block in blocks(trees.len()) {
             WalkTree::walk_trees(&trees[block.clone()], keys, walkers);
-            let heard = block.filter(|&tree| !self.skips(tree, self.rows.start + row));
-            collector.take_row(self.model, row, heard.map(|tree| (tree, walkers.answer(tree as u8))));
+            let voters = block.filter(|&tree| !self.skips(tree, self.rows.start + row));
+            collector.take_row(self.model, row, voters.map(|tree| (tree, walkers.end(tree as u8, keys.shape))));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Takes the answers that walks arrive at.
 
+use crate::kernels::walk::{BLOCK, End};
 use crate::model::Model;
 
 pub(super) enum Collector<'a> {
@@ -7,6 +8,8 @@ pub(super) enum Collector<'a> {
     Sums { sums: &'a mut [f64], width: usize },
     /// For each row, the code of each tree's answer.
     Codes(&'a mut [u32]),
+    /// A function that takes a tree, a first row, and the nodes that rows end in from there on. No row is skipped.
+    Nodes(&'a mut dyn FnMut(usize, usize, &[u32]), &'a mut [u32; BLOCK]),
 }
 
 impl<'a> Collector<'a> {
@@ -14,49 +17,55 @@ impl<'a> Collector<'a> {
         Self::Sums { sums, width: model.profile.width() }
     }
 
-    /// Takes one tree's code for each of some rows.
+    /// Takes where at most a block of rows ended in one tree.
     #[inline(always)]
-    pub fn take(&mut self, model: &Model, index: usize, answers: impl Iterator<Item = (usize, u32)>) {
-        let (tree, served) = (&*model.trees[index], &model.layout.trees[index]);
+    pub fn take(&mut self, model: &Model, index: usize, ends: impl Iterator<Item = (usize, End)>) {
+        let (tree, serving) = (&*model.trees[index], &model.layout.trees[index]);
         match self {
-            Self::Codes(all) => answers.for_each(|(row, code)| all[row * model.trees.len() + index] = code),
-            Self::Sums { sums, width: 1 } => add_rows::<1>(served.table(tree), answers, sums),
-            Self::Sums { sums, width: 2 } => add_rows::<2>(served.table(tree), answers, sums),
-            Self::Sums { sums, width: 3 } => add_rows::<3>(served.table(tree), answers, sums),
-            Self::Sums { sums, width: 4 } => add_rows::<4>(served.table(tree), answers, sums),
+            Self::Codes(all) => ends.for_each(|(row, end)| all[row * model.trees.len() + index] = end.code),
+            Self::Nodes(take, nodes) => {
+                let mut ends = ends.peekable();
+                let Some(&(first, _)) = ends.peek() else { return };
+                let count = nodes.iter_mut().zip(ends).map(|(node, (_, end))| *node = end.node).count();
+                take(index, first, &nodes[..count]);
+            }
+            Self::Sums { sums, width: 1 } => add_rows::<1>(serving.table(tree), ends, sums),
+            Self::Sums { sums, width: 2 } => add_rows::<2>(serving.table(tree), ends, sums),
+            Self::Sums { sums, width: 3 } => add_rows::<3>(serving.table(tree), ends, sums),
+            Self::Sums { sums, width: 4 } => add_rows::<4>(serving.table(tree), ends, sums),
             Self::Sums { sums, width } => {
-                let (leaves, weight) = (served.answers(tree), model.profile.weight(index));
-                answers.for_each(|(row, code)| leaves.add_weighted(code, weight, &mut sums[row * *width..][..*width]));
+                let (leaves, weight) = (serving.answers(tree), model.combiner().weight(index));
+                ends.for_each(|(row, end)| leaves.add_weighted(end.code, weight, &mut sums[row * *width..][..*width]));
             }
         }
     }
 
-    /// Takes the codes of some trees, in order, for one row.
+    /// Takes where one row ended in some trees, in order.
     #[inline(always)]
-    pub fn take_row(&mut self, model: &Model, row: usize, answers: impl Iterator<Item = (usize, u32)>) {
+    pub fn take_row(&mut self, model: &Model, row: usize, ends: impl Iterator<Item = (usize, End)>) {
         match self {
-            Self::Sums { sums, width: 1 } => add_trees::<1>(model, answers, &mut sums.as_chunks_mut().0[row]),
-            Self::Sums { sums, width: 2 } => add_trees::<2>(model, answers, &mut sums.as_chunks_mut().0[row]),
-            _ => answers.for_each(|(tree, code)| self.take(model, tree, std::iter::once((row, code)))),
+            Self::Sums { sums, width: 1 } => add_trees::<1>(model, ends, &mut sums.as_chunks_mut().0[row]),
+            Self::Sums { sums, width: 2 } => add_trees::<2>(model, ends, &mut sums.as_chunks_mut().0[row]),
+            _ => ends.for_each(|(tree, end)| self.take(model, tree, std::iter::once((row, end)))),
         }
     }
 }
 
 /// Keeps the sums in registers.
 #[inline(always)]
-fn add_trees<const WIDTH: usize>(model: &Model, answers: impl Iterator<Item = (usize, u32)>, row: &mut [f64; WIDTH]) {
-    let (trees, served, mut sums) = (&model.trees[..], &model.layout.trees[..], *row);
-    for (tree, code) in answers {
-        add_rows::<WIDTH>(served[tree].table(&trees[tree]), std::iter::once((0, code)), &mut sums);
+fn add_trees<const WIDTH: usize>(model: &Model, ends: impl Iterator<Item = (usize, End)>, row: &mut [f64; WIDTH]) {
+    let (trees, serving, mut sums) = (&model.trees[..], &model.layout.trees[..], *row);
+    for (tree, end) in ends {
+        add_rows::<WIDTH>(serving[tree].table(&trees[tree]), std::iter::once((0, end)), &mut sums);
     }
     *row = sums;
 }
 
 #[inline(always)]
-fn add_rows<const WIDTH: usize>(table: &[f64], answers: impl Iterator<Item = (usize, u32)>, sums: &mut [f64]) {
+fn add_rows<const WIDTH: usize>(table: &[f64], ends: impl Iterator<Item = (usize, End)>, sums: &mut [f64]) {
     let (table, sums) = (table.as_chunks::<WIDTH>().0, sums.as_chunks_mut::<WIDTH>().0);
-    for (row, code) in answers {
-        let (sums, answer) = (&mut sums[row], table[code as usize]);
+    for (row, end) in ends {
+        let (sums, answer) = (&mut sums[row], table[end.code as usize]);
         *sums = std::array::from_fn(|slot| sums[slot] + answer[slot]);
     }
 }

@@ -1,37 +1,58 @@
-//! Combines the trees' answers: by their mean, or by AdaBoost's rules.
+//! Turns the trees' answers into predictions, as the model's combiner says.
 
-use crate::model::Model;
+use super::Collector;
+use crate::data::Table;
+use crate::model::{Combiner, Model};
+use crate::{Result, Run};
 
 impl Model {
-    /// Whether the prediction is the weighted median of the trees, as in AdaBoost.R2.
-    pub(super) fn takes_medians(&self) -> bool {
-        self.boosting().is_some() && self.classes().is_none()
+    /// A row of predictions for each row of an aligned table.
+    pub(super) fn combine(&self, table: &Table, run: Run) -> Result<Vec<f64>> {
+        let trees = self.trees.len();
+        match self.combiner() {
+            Combiner::Mean(_) | Combiner::WeightedVote(_) => {
+                let total = (0..trees).map(|tree| self.combiner().weight(tree)).sum();
+                self.for_each_task(table, None, self.profile.width(), run, |task, values| {
+                    task.walk(&mut Collector::sums(self, values)).map(|()| self.conclude(values, total))
+                })
+            }
+            Combiner::WeightedMedian(_) => {
+                self.map_codes(table, None, 1, run, |_, codes, medians| self.take_medians(codes, trees, medians))
+            }
+        }
+    }
+
+    /// The predictions of the first `trees` trees, from their weighted `sums` and total weight for each row, or from
+    /// the `codes` of all trees' answers.
+    pub(super) fn combine_first(&self, trees: usize, sums: &[f64], totals: &[f64], codes: &[u32]) -> Vec<f64> {
+        let mut values = sums.to_vec();
+        match self.combiner() {
+            Combiner::Mean(_) | Combiner::WeightedVote(_) => {
+                let rows = values.chunks_exact_mut(self.profile.width()).zip(totals);
+                rows.for_each(|(sums, &total)| self.conclude(sums, total));
+            }
+            Combiner::WeightedMedian(_) => self.take_medians(codes, trees, &mut values),
+        }
+        values
     }
 
     /// Turns whole rows of sums, over trees of this total weight, into predictions.
-    pub(super) fn conclude(&self, sums: &mut [f64], total: f64) {
+    fn conclude(&self, sums: &mut [f64], total: f64) {
         sums.iter_mut().for_each(|sum| *sum /= total);
-        let classes = self.profile.width();
-        if self.boosting().is_none() || classes == 1 {
-            return;
-        }
-        // SAMME's probabilities are a softmax of the shares of the vote.
-        let sharpness = classes as f64 / ((classes - 1) * (classes - 1)) as f64;
-        for shares in sums.chunks_exact_mut(classes) {
-            shares.iter_mut().for_each(|share| *share = libm::exp(sharpness * *share));
-            let sum: f64 = shares.iter().sum();
-            shares.iter_mut().for_each(|share| *share /= sum);
+        match self.combiner() {
+            Combiner::Mean(_) | Combiner::WeightedMedian(_) => {}
+            Combiner::WeightedVote(_) => softmax_of_votes(sums, self.profile.width()),
         }
     }
 
     /// Writes each row's weighted median over the first `trees` trees, given every tree's code for each row.
-    pub(super) fn take_medians(&self, codes: &[u32], trees: usize, medians: &mut [f64]) {
-        let tables: Vec<_> = self.trees().zip(&self.layout.trees).map(|(tree, served)| served.table(tree)).collect();
-        let half = (0..trees).map(|tree| self.profile.weight(tree)).sum::<f64>() / 2.0;
+    fn take_medians(&self, codes: &[u32], trees: usize, medians: &mut [f64]) {
+        let tables: Vec<_> = self.trees().zip(&self.layout.trees).map(|(tree, serving)| serving.table(tree)).collect();
+        let half = (0..trees).map(|tree| self.combiner().weight(tree)).sum::<f64>() / 2.0;
         let mut answers = Vec::with_capacity(trees);
         for (median, codes) in medians.iter_mut().zip(codes.chunks_exact(self.trees.len())) {
             answers.clear();
-            answers.extend((0..trees).map(|tree| (tables[tree][codes[tree] as usize], self.profile.weight(tree))));
+            answers.extend((0..trees).map(|tree| (tables[tree][codes[tree] as usize], self.combiner().weight(tree))));
             answers.sort_by(|a, b| a.0.total_cmp(&b.0));
             let mut below = 0.0;
             let reaches_half = |answer: &&(f64, f64)| {
@@ -40,5 +61,18 @@ impl Model {
             };
             *median = answers.iter().find(reaches_half).unwrap_or(&answers[trees - 1]).0;
         }
+    }
+}
+
+/// SAMME's probabilities: the softmax of each class's share of the vote, times `classes / (classes − 1)²`.
+fn softmax_of_votes(rows: &mut [f64], classes: usize) {
+    if classes == 1 {
+        return;
+    }
+    let sharpness = classes as f64 / ((classes - 1) * (classes - 1)) as f64;
+    for shares in rows.chunks_exact_mut(classes) {
+        shares.iter_mut().for_each(|share| *share = libm::exp(sharpness * *share));
+        let sum: f64 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= sum);
     }
 }

@@ -4,7 +4,7 @@ mod blocks;
 mod collector;
 mod combine;
 mod distribution;
-mod layout;
+mod leaves;
 mod plain;
 mod predictions;
 mod stages;
@@ -16,11 +16,9 @@ use rayon::prelude::*;
 
 use collector::Collector;
 pub(crate) use distribution::Distribution;
-pub(crate) use layout::Layout;
 pub use predictions::Predictions;
 
-use crate::data::ranked::infinity_in;
-use crate::data::{Column, Float, RowReader, Storage, Table, with_floats};
+use crate::data::{Column, Float, NO_LEVEL, RowReader, Storage, Table, infinity_in, with_floats};
 use crate::kernels::walk::BLOCK;
 use crate::model::Model;
 use crate::run::Job;
@@ -68,16 +66,7 @@ impl Model {
     }
 
     pub(crate) fn predict_aligned(&self, table: &Table, run: Run) -> Result<Predictions> {
-        let trees = self.trees.len();
-        let total = (0..trees).map(|tree| self.profile.weight(tree)).sum();
-        let values = if self.takes_medians() {
-            self.map_codes(table, None, 1, run, |_, codes, medians| self.take_medians(codes, trees, medians))?
-        } else {
-            self.for_each_task(table, None, self.profile.width(), run, |task, values| {
-                task.walk(&mut Collector::sums(self, values)).map(|()| self.conclude(values, total))
-            })?
-        };
-        Ok(Predictions::new(self.profile.clone(), values))
+        Ok(Predictions::new(self.profile.clone(), self.combine(table, run)?))
     }
 
     /// Has `map` turn the codes of every tree's answers, for the rows from a first one on, into `width` numbers each.
@@ -102,15 +91,7 @@ impl Model {
     }
 
     pub(crate) fn refuse_infinities(&self, table: &Table, job: &Job) -> Result<()> {
-        Task { model: self, table, rows: 0..table.rows(), skips: None, job }.survey().map(drop)
-    }
-
-    /// The node that each row ends in, for each tree: a row of node numbers for each row of the table.
-    pub fn leaves(&self, table: &Table, run: Run) -> Result<Vec<u32>> {
-        self.for_each_task(&self.schema().align(table)?, None, self.trees.len(), run, |task, nodes| {
-            task.survey()?;
-            task.find_leaves(nodes)
-        })
+        Task { model: self, table, rows: 0..table.rows(), skips: None, job }.scan().map(drop)
     }
 
     /// The sums over the trees for each row of an aligned table.
@@ -129,22 +110,38 @@ impl Model {
         run: Run,
         work: impl Fn(&Task, &mut [T]) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
-        let (rows, mut result) = (table.rows(), vec![T::default(); table.rows() * width]);
+        let mut result = vec![T::default(); table.rows() * width];
+        let parts = &mut result[..];
+        self.run_tasks(table, skips, run, move |per_task| { parts }.chunks_mut(per_task * width), work)?;
+        Ok(result)
+    }
+
+    /// Shares out the rows. Given the rows in each task, `divide` yields each task's part of the result.
+    fn run_tasks<Part: Send, Parts: Iterator<Item = Part>>(
+        &self,
+        table: &Table,
+        skips: Option<&Skips>,
+        run: Run,
+        divide: impl FnOnce(usize) -> Parts + Send,
+        work: impl Fn(&Task, Part) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let rows = table.rows();
         if rows * self.trees.len() <= FEW_WALKS {
-            work(&Task { model: self, table, rows: 0..rows, skips, job: &Job::new(run.level) }, &mut result)?;
-            return Ok(result);
+            let task = Task { model: self, table, rows: 0..rows, skips, job: &Job::new(run.level) };
+            return divide(rows.max(1)).try_for_each(|part| work(&task, part));
         }
         run.execute(rows, |job| {
-            let (threads, most) = (rayon::current_num_threads(), (VALUES_PER_TASK / table.width()).max(BLOCK / 4));
-            let per_task = rows.div_ceil(rows.div_ceil(most).next_multiple_of(threads));
-            let tasks = result.par_chunks_mut(per_task * width).with_max_len(1).enumerate().map(|(index, part)| {
-                let rows = index * per_task..index * per_task + part.len() / width;
-                work(&Task { model: self, table, rows, skips, job }, part).map(|()| job.advance(part.len() / width))
+            let most_rows = (VALUES_PER_TASK / table.width()).max(BLOCK / 4);
+            let per_task = rows.div_ceil(rows.div_ceil(most_rows).next_multiple_of(rayon::current_num_threads()));
+            let parts: Vec<Part> = divide(per_task).collect();
+            let tasks = parts.into_par_iter().with_max_len(1).enumerate().map(|(index, part)| {
+                let task =
+                    Task { model: self, table, rows: index * per_task..rows.min((index + 1) * per_task), skips, job };
+                work(&task, part).map(|()| job.advance(task.rows.len()))
             });
             // The first error in the order of the rows is the same on any number of threads.
-            tasks.collect::<Vec<_>>().into_iter().collect::<Result<()>>()
-        })?;
-        Ok(result)
+            tasks.collect::<Vec<_>>().into_iter().collect()
+        })
     }
 }
 
@@ -159,16 +156,16 @@ impl Task<'_> {
     }
 
     fn walk(&self, collector: &mut Collector) -> Result<()> {
-        let has_gaps = self.survey()?;
+        let has_missing = self.scan()?;
         match &self.model.layout.walks {
-            Some(walks) => self.walk_in_blocks(walks, has_gaps, collector),
+            Some(walks) => self.walk_in_blocks(walks, has_missing, collector),
             None => self.walk_plainly(collector),
         }
     }
 
-    /// Refuses infinities, and tells whether these rows have any gap.
-    fn survey(&self) -> Result<bool> {
-        fn survey<T: Float>(level: Level, values: &[T]) -> (bool, bool) {
+    /// Refuses infinities, and tells whether these rows have any missing values.
+    fn scan(&self) -> Result<bool> {
+        fn scan<T: Float>(level: Level, values: &[T]) -> (bool, bool) {
             // Most tables are finite throughout, and this first pass is vectorised.
             if dispatch!(level, _ => values.iter().fold(true, |all, value| all & value.is_finite())) {
                 return (false, false);
@@ -176,24 +173,24 @@ impl Task<'_> {
             (true, values.iter().any(|value| value.widen().is_infinite()))
         }
         let (rows, width) = (self.rows.clone(), self.table.width());
-        let (has_gaps, has_infinity) = match &self.table.storage {
+        let (has_missing, has_infinity) = match &self.table.storage {
             Storage::Rows(values) => {
-                with_floats!(values, values => survey(self.job.level, &values[rows.start * width..rows.end * width]))
+                with_floats!(values, values => scan(self.job.level, &values[rows.start * width..rows.end * width]))
             }
             Storage::Sparse(sparse) => {
-                with_floats!(&sparse.values, values => survey(self.job.level, &values[sparse.starts[rows.start]..sparse.starts[rows.end]]))
+                with_floats!(&sparse.values, values => scan(self.job.level, &values[sparse.starts[rows.start]..sparse.starts[rows.end]]))
             }
             Storage::Columns(columns) => {
                 let each = columns.iter().map(|column| match column {
                     Column::Numeric { values, .. } => {
-                        with_floats!(values, values => survey(self.job.level, &values[rows.clone()]))
+                        with_floats!(values, values => scan(self.job.level, &values[rows.clone()]))
                     }
-                    Column::Categorical { codes, .. } => (codes[rows.clone()].contains(&crate::NO_LEVEL), false),
+                    Column::Categorical { codes, .. } => (codes[rows.clone()].contains(&NO_LEVEL), false),
                 });
                 each.fold((false, false), |all, one| (all.0 | one.0, all.1 | one.1))
             }
         };
-        if has_infinity { Err(self.first_infinity()) } else { Ok(has_gaps) }
+        if has_infinity { Err(self.first_infinity()) } else { Ok(has_missing) }
     }
 
     fn first_infinity(&self) -> crate::Error {

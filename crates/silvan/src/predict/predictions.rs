@@ -1,9 +1,10 @@
 //! What a model says of some rows.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use crate::model::{Decision, Profile};
+use crate::data::{NO_LEVEL, Output};
+use crate::model::{Combiner, Decision, Profile};
+use crate::{Error, Result};
 
 /// A row of numbers for each input row: the probability of each class in sorted order, or the predicted value. With
 /// several outputs, theirs stand side by side.
@@ -38,17 +39,31 @@ impl Predictions {
         self.values
     }
 
-    /// Each row's numbers for one output. An output that the model lacks has no rows.
-    pub fn of_output(&self, output: usize) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
-        let slots = self.slots(output);
-        let values = if slots.is_empty() { &[] } else { &self.values[..] };
-        values.chunks_exact(self.width()).map(move |row| &row[slots.clone()])
+    /// Each row's numbers for one of the model's outputs.
+    pub fn of_output(&self, output: usize) -> Result<impl ExactSizeIterator<Item = &[f64]> + Clone> {
+        let count = self.profile.outputs.len();
+        if output >= count {
+            return Err(Error::Incompatible(format!("there is no output {output}; the model has {count}, from 0")));
+        }
+        Ok(self.rows_of(output))
     }
 
-    /// Each row's class for one output: by the model's threshold if it has one, or else the most probable, where a tie goes
-    /// to the first in sorted order.
-    pub fn classes(&self, output: usize) -> Vec<u32> {
-        self.of_output(output).map(|probabilities| self.decision().class_of(probabilities) as u32).collect()
+    pub(crate) fn rows_of(&self, output: usize) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        let start: usize = self.profile.outputs[..output].iter().map(Output::width).sum();
+        let end = start + self.profile.outputs[output].width();
+        self.values.chunks_exact(self.width()).map(move |row| &row[start..end])
+    }
+
+    /// Each row's class for one output: by the model's threshold if it has one, or else the most probable, where a tie
+    /// goes to the first in sorted order. An out-of-bag row that every tree drew has none, and gets [`NO_LEVEL`].
+    /// A regression is refused.
+    pub fn classes(&self, output: usize) -> Result<Vec<u32>> {
+        let rows = self.of_output(output)?;
+        if self.profile.outputs[output].classes.is_none() {
+            return Err(Error::Incompatible("the model predicts values, so there are no classes".into()));
+        }
+        let class_of = |row: &[f64]| if row[0].is_nan() { NO_LEVEL } else { self.decision().class_of(row) as u32 };
+        Ok(rows.map(class_of).collect())
     }
 
     pub(crate) fn decision(&self) -> Decision {
@@ -57,18 +72,21 @@ impl Predictions {
 
     /// For AdaBoost's classes, scikit-learn's decision function of each, laid out like [`Self::values`]: the weighted
     /// mean of 1 for each tree that votes for the class, and of `−1 / (classes − 1)` for each that does not.
-    pub fn margins(&self) -> Vec<f64> {
-        let (classes, mut margins) =
-            (self.width() as f64, self.values.iter().map(|&p| libm::log(p)).collect::<Vec<_>>());
+    /// Any other model is refused.
+    pub fn margins(&self) -> Result<Vec<f64>> {
+        match self.profile.combiner {
+            Combiner::WeightedVote(_) => {}
+            Combiner::Mean(_) | Combiner::WeightedMedian(_) => {
+                return Err(Error::Incompatible("only AdaBoost for classes has margins".into()));
+            }
+        }
+        // Centring the logarithms undoes the softmax.
+        let classes = self.width() as f64;
+        let mut margins: Vec<f64> = self.values.iter().map(|&probability| libm::log(probability)).collect();
         for row in margins.chunks_exact_mut(self.width()) {
             let mean = row.iter().sum::<f64>() / classes;
             row.iter_mut().for_each(|margin| *margin = (*margin - mean) * (classes - 1.0));
         }
-        margins
-    }
-
-    fn slots(&self, output: usize) -> Range<usize> {
-        let start = self.profile.outputs.iter().take(output).map(|output| output.width()).sum();
-        start..start + self.profile.outputs.get(output).map_or(0, |output| output.width())
+        Ok(margins)
     }
 }

@@ -23,18 +23,13 @@ impl Model {
             self.for_each_task(table, skips, trees, run, |task, codes| task.walk(&mut Collector::Codes(codes)))?;
         let (mut sums, mut totals) = (vec![0.0; table.rows() * width], vec![0.0; table.rows()]);
         for tree in 0..trees {
+            let answers = self.voting_answers(tree);
+            let weight = self.combiner().weight(tree);
             for row in (0..table.rows()).filter(|&row| skips.is_none_or(|skips| !is_skipped(&skips[tree], row))) {
-                let mut collector = Collector::Sums { sums: &mut sums[row * width..][..width], width };
-                collector.take(self, tree, std::iter::once((0, codes[row * trees + tree])));
-                totals[row] += self.profile.weight(tree);
+                answers.add_weighted(codes[row * trees + tree], weight, &mut sums[row * width..][..width]);
+                totals[row] += weight;
             }
-            let mut values = sums.clone();
-            if self.takes_medians() {
-                self.take_medians(&codes, tree + 1, &mut values);
-            } else {
-                values.chunks_exact_mut(width).zip(&totals).for_each(|(sums, &total)| self.conclude(sums, total));
-            }
-            visit(&Predictions::new(self.profile.clone(), values));
+            visit(&Predictions::new(self.profile.clone(), self.combine_first(tree + 1, &sums, &totals, &codes)));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use super::{Collector, Task};
+use crate::data::RowReader;
 use crate::kernels::supported_levels;
 use crate::run::Job;
 use crate::sample::{Random, mix};
@@ -14,14 +15,31 @@ proptest! {
 
     #[test]
     fn the_block_walk_ends_where_the_plain_walk_does(
-        recipe in recipes(600), extra: bool, rows in prop_oneof![1..8usize, 1..600usize], gaps: bool,
+        recipe in recipes(600), extra: bool, rows in prop_oneof![1..8usize, 1..600usize], missing: bool,
     ) {
         let settings = Settings::new(if extra { Algorithm::ExtraTrees } else { Algorithm::Forest }).trees(11);
         let model = settings.fit(&recipe.dataset(), Run::new()).unwrap();
         // More values and levels than in training, so that some fall on thresholds and some are unseen.
-        let fresh = Recipe { rows, gaps, distinct: recipe.distinct + 1, levels: 2 * recipe.levels, seed: !recipe.seed, ..recipe }.dataset();
+        let fresh = Recipe { rows, missing, distinct: recipe.distinct + 1, levels: 2 * recipe.levels, seed: !recipe.seed, ..recipe }.dataset();
         let table = model.schema().align(fresh.table()).unwrap();
         assert_walks_agree(&model, &table);
+        assert_leaves_are_those_of_each_tree(&model, fresh.table());
+    }
+}
+
+fn assert_leaves_are_those_of_each_tree(model: &Model, table: &Table) {
+    let aligned = model.schema().align(table).unwrap();
+    let by_row = model.leaves(table, Run::new().threads(3)).unwrap();
+    let by_tree =
+        model.renumbered_leaves_by_tree(table, Run::new().threads(3), |tree, node| node + tree as u32).unwrap();
+    assert_eq!([by_row.len(), by_tree.len()], [table.rows() * model.trees.len(); 2]);
+    let mut reader = RowReader::new(&aligned);
+    for row in 0..table.rows() {
+        let cells = reader.read(row);
+        for (index, tree) in model.trees().enumerate() {
+            assert_eq!(by_row[row * model.trees.len() + index] as usize, tree.walk(cells));
+            assert_eq!(by_tree[index * table.rows() + row], tree.walk(cells) + index);
+        }
     }
 }
 
@@ -31,22 +49,29 @@ fn assert_walks_agree(model: &Model, table: &Table) {
     let skips: Vec<_> = (0..trees as u64).map(|tree| vec![mix(0, tree); rows.div_ceil(64)]).collect();
     for (level, skips) in supported_levels().into_iter().flat_map(|level| [(level, None), (level, Some(&skips[..]))]) {
         let task = Task { model, table, rows: rows / 9..rows, skips, job: &Job::new(level) };
-        let (mut plain, mut blocks) = (vec![u32::MAX; rows * trees], vec![u32::MAX; rows * trees]);
+        // The buffers start out different, so that a cell which both walks leave out shows.
+        let (mut plain, mut blocks) = (vec![u32::MAX; rows * trees], vec![u32::MAX - 1; rows * trees]);
         task.walk_plainly(&mut Collector::Codes(&mut plain)).unwrap();
         task.walk(&mut Collector::Codes(&mut blocks)).unwrap();
-        assert!(blocks == plain && plain.iter().any(|&code| code != u32::MAX));
+        for (index, (&plain, &block)) in plain.iter().zip(&blocks).enumerate() {
+            let (row, tree) = (task.rows.start + index / trees, index % trees);
+            let is_walked = row < rows && !task.skips(tree, row);
+            assert!(if is_walked { plain == block } else { [plain, block] == [u32::MAX, u32::MAX - 1] });
+        }
     }
 }
 
 /// Their keys lie by column, by row, and in one row that all reuse. The last forest has more trees than a block.
 #[test]
 fn matrices_of_every_width_end_where_the_plain_walk_does() {
-    for (width, trees, gaps) in [(5, 9, false), (5, 9, true), (100, 3, true), (1100, 3, false), (1100, 300, true)] {
+    for (width, trees, missing) in [(5, 9, false), (5, 9, true), (100, 3, true), (1100, 3, false), (1100, 300, true)] {
         let mut random = Random::new(0);
-        let cell = |_| if gaps && random.below(20) == 0 { f32::NAN } else { random.fraction() as f32 };
+        let cell = |_| if missing && random.below(20) == 0 { f32::NAN } else { random.fraction() as f32 };
         let table = Table::from_rows(Vec::from_iter((0..330 * width).map(cell)), width).unwrap();
         let data = Dataset::new(table, Target::integers((0..330).map(|row| row % 3)).unwrap()).unwrap();
         let settings = Settings::default().trees(trees).max_depth(if trees > 9 { 3 } else { 99 });
-        assert_walks_agree(&settings.fit(&data, Run::new()).unwrap(), data.table());
+        let model = settings.fit(&data, Run::new()).unwrap();
+        assert_walks_agree(&model, data.table());
+        assert_leaves_are_those_of_each_tree(&model, data.table());
     }
 }

@@ -1,4 +1,7 @@
-//! Draws each tree's rows, with or without replacement.
+//! Draws each tree's rows, with or without replacement. The rows that a tree drew are its *bag*.
+//!
+//! A model file stores no bags, only what draws them again. So these draws are part of the format, and must never
+//! change: another way to draw needs a new [`Sampler::VERSION`], with this one kept for the files that name it.
 
 use super::groups::GroupSampler;
 use super::{Purpose, Random};
@@ -47,6 +50,9 @@ struct Stratum {
 }
 
 impl Sampler {
+    /// The number under which model files know this way to draw.
+    pub const VERSION: u32 = 1;
+
     pub fn new(bagging: &Bagging) -> Self {
         let Bagging { rows, draws, replace, weights, strata, groups } = bagging;
         let groups = groups.as_ref().map(|groups| GroupSampler::new(bagging, groups));

@@ -1,4 +1,6 @@
 //! Draws whole groups of rows into a bag, so that the rows out of bag belong to groups that the tree never saw.
+//!
+//! Like those of [`super::bag`], these draws are part of the model file's format.
 
 use super::{Bagging, Purpose, Random};
 use crate::limits::MAX_ROWS;

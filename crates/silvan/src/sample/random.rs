@@ -6,15 +6,15 @@ pub(crate) fn mix(key: u64, number: u64) -> u64 {
     Random::new(Random::new(key).bits() ^ number).bits()
 }
 
-/// What a tree's seed is used for; each use has a stream of its own.
+/// What a tree's seed is used for; each use has a stream of its own. Saved models rely on these numbers.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
-    Bag,
-    Features,
-    Levels,
-    Root,
-    Balance,
-    Shuffle,
+    Bag = 0,
+    Features = 1,
+    Levels = 2,
+    Root = 3,
+    Balance = 4,
+    Shuffle = 5,
 }
 
 impl Purpose {

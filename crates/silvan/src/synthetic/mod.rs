@@ -4,9 +4,9 @@ mod recipe;
 
 use self::recipe::Recipe;
 use crate::data::{Dataset, Table, Target};
+use crate::error::require;
 use crate::error::within_limit;
 use crate::limits::{MAX_ROWS, MAX_SYNTHETIC_CELLS, MAX_SYNTHETIC_FEATURES};
-use crate::settings::require;
 use crate::{Error, Result};
 
 /// Keeps every value far within the range that a table may hold.

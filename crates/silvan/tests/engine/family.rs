@@ -35,7 +35,7 @@ fn a_numeric_feature_is_split_at_midpoints_and_used_again() {
     let data = classes(column(&[1.0, 2.0, 4.0, 5.0, 9.0, f64::NAN]), &[0, 0, 1, 1, 0, 1]);
     for base in [Base::Id3, Base::C45] {
         let predictions = fit(&tree().base(base), &data).predict(&column(&[3.0, 3.1, 7.0, 7.1, f64::NAN]), Run::new());
-        assert_eq!(predictions.unwrap().classes(0), [0, 1, 1, 0, 1]);
+        assert_eq!(predictions.unwrap().classes(0).unwrap(), [0, 1, 1, 0, 1]);
     }
 }
 
@@ -64,7 +64,7 @@ fn samme_weighs_its_members_by_their_errors() {
 fn a_perfect_stump_is_the_only_member_and_runaway_boosting_stays_finite() {
     let perfect = fit(&Settings::new(Algorithm::AdaBoost), &classes(column(&range(4)), &[0, 0, 1, 1]));
     assert_eq!(perfect.trees().len(), 1);
-    assert_close(&perfect.predict(&column(&[0.0]), Run::new()).unwrap().margins(), &[1.0, -1.0], 1e-12);
+    assert_close(&perfect.predict(&column(&[0.0]), Run::new()).unwrap().margins().unwrap(), &[1.0, -1.0], 1e-12);
     let labels: Vec<i64> = uniform(100, 7).iter().map(|value| (3.0 * value) as i64).collect();
     let data = Dataset::new(noisy(100, 0).0, Target::integers(labels).unwrap()).unwrap();
     let model = reloaded(&fit(&Settings::new(Algorithm::AdaBoost).trees(300).learning_rate(5.0), &data));

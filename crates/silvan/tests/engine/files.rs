@@ -1,6 +1,6 @@
 //! The model file.
 
-use silvan::{Algorithm, Base, ClassWeights, Column, Criterion, Error, FORMAT_VERSION, Model, Run, Settings, Table};
+use silvan::{Algorithm, Base, ClassWeights, Column, Criterion, Error, Model, Run, Settings, Table};
 
 use crate::support::*;
 
@@ -43,7 +43,7 @@ fn any_truncation_or_changed_byte_is_refused() {
 #[test]
 fn a_newer_version_is_named() {
     let mut bytes = models()[0].to_bytes(Run::new()).unwrap();
-    bytes[8..12].copy_from_slice(&(FORMAT_VERSION + 1).to_le_bytes());
+    bytes[8..12].copy_from_slice(&(Model::FORMAT_VERSION + 1).to_le_bytes());
     assert!(matches!(Model::from_bytes(&bytes, Run::new()), Err(Error::NewerFormat { .. })));
 }
 

@@ -8,7 +8,7 @@ fn merge(models: &[&Model]) -> silvan::Result<Model> {
     Model::merge(&models.iter().copied().cloned().collect::<Vec<_>>(), Run::new())
 }
 
-/// A number, and one of these towns or a gap. The class depends on both.
+/// A number, and one of these towns or a missing value. The class depends on both.
 fn towns(towns: &[usize], is_swapped: bool) -> Dataset<'static> {
     let sizes = uniform(400, towns.len() as u64);
     let town = |row: usize| towns[row % towns.len()];

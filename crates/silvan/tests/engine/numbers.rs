@@ -1,6 +1,7 @@
 //! Values, targets and weights at the edges of floating point, and tables in every layout.
 
-use silvan::{Algorithm, Column, Dataset, MaxFeatures, Rule, Run, Settings, Table, Target};
+use silvan::model::Rule;
+use silvan::{Algorithm, Column, Dataset, MaxFeatures, Run, Settings, Table, Target};
 
 use crate::support::*;
 
@@ -118,7 +119,7 @@ fn a_gap_can_be_the_signal_and_an_empty_column_is_unused() {
     let data = classes(Table::from_columns(columns).unwrap(), &[0, 1, 0, 1]);
     for model in [fit(&tree(), &data), fit(&tree().random_cuts(true), &data)] {
         let root = model.tree(0).unwrap().branching(0).unwrap();
-        assert_eq!((root.feature, root.rule), (1, Rule::Threshold { threshold: f64::INFINITY, gaps_left: false }));
+        assert_eq!((root.feature, root.rule), (1, Rule::Threshold { threshold: f64::INFINITY, missing_left: false }));
         assert_eq!((leaves(&model), score(&model, &data)), (2, 1.0));
     }
 }

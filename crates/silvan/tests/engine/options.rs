@@ -1,8 +1,8 @@
 //! Each setting does what it says.
 
+use silvan::model::Rule;
 use silvan::{
-    Algorithm, Column, Criterion, Dataset, FeatureSampling, MaxFeatures, Monotonic, Rule, Run, Settings, Table, Target,
-    Vote,
+    Algorithm, Column, Criterion, Dataset, FeatureSampling, MaxFeatures, Monotonic, Run, Settings, Table, Target, Vote,
 };
 
 use crate::support::*;

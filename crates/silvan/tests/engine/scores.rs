@@ -10,7 +10,7 @@ fn class_scores() {
     let model = fit(&tree(), &classes(column(&[0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0]), &[0, 0, 0, 1, 0, 1, 1, 1]));
     let evaluate = |x: &[f64], y: &[i64]| match model.evaluate(&classes(column(x), y), Run::new()).unwrap().remove(0) {
         Evaluation::Classes(scores) => scores,
-        Evaluation::Values(_) => unreachable!(),
+        _ => unreachable!(),
     };
     let scores = evaluate(&[0.0, 0.0, 1.0, 1.0], &[0, 0, 0, 1]);
     let found =

@@ -118,7 +118,7 @@ fn leaks_are_named_and_honest_columns_are_not() {
     for settings in [&forest, &tree()] {
         assert_eq!(suspects(settings, &data, derived(|class, luck| class + luck / 2.0)), [(4, Suspicion::Values)]);
         let if_fraud = derived(|class, luck| if class == 0.0 { luck } else { f64::NAN });
-        assert_eq!(suspects(settings, &data, if_fraud), [(4, Suspicion::Gaps)]);
+        assert_eq!(suspects(settings, &data, if_fraud), [(4, Suspicion::MissingValues)]);
         assert_eq!(suspects(settings, &data, derived(|class, luck| class + 3.0 * luck)), []);
     }
     let data = values(noisy(500, 0).0, &uniform(500, 1).iter().map(|luck| luck.powi(-2)).collect::<Vec<_>>());
@@ -161,5 +161,5 @@ fn rows_beyond_the_range_of_an_important_feature_are_counted() {
     let model = reloaded(&fit(&tree(), &values(Table::from_rows(cells, 2).unwrap(), &range(100))));
     let rows = Table::from_rows(vec![-1.0, 0.0, 99.0, 7.0, 200.0, 0.0, f64::NAN, 0.0], 2).unwrap();
     let found = model.out_of_range(&rows, Run::new()).unwrap();
-    assert_eq!(found, [silvan::OutOfRange { feature: 0, range: [0.0, 99.0], rows: 2 }]);
+    assert_eq!(found, [silvan::explain::OutOfRange { feature: 0, range: [0.0, 99.0], rows: 2 }]);
 }

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use indicatif::HumanCount;
-use silvan::{Column, NO_LEVEL};
+use silvan::Column;
+use silvan::data::NO_LEVEL;
 use silvan_io::printable;
 
 use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::page::{Findings, cells};
 use crate::plot::extent;
-use crate::spelling::{counted, kind_name, list, name, percent};
+use crate::spelling::{counted, list, name, percent};
 
 const MOST_COLUMNS: usize = 60;
 const MOST_LEVELS: usize = 3;
@@ -26,7 +27,7 @@ pub fn section(findings: &Findings, notes: &[String]) -> Section {
     shown.sort_unstable();
     let lines = shown.iter().filter_map(|&index| {
         let (feature, column) = (&features[index], table.column(index)?);
-        Some(vec![feature.name.clone(), kind_name(&feature.kind).into(), gaps(&column), contents(&column)])
+        Some(vec![feature.name.clone(), feature.kind.name().into(), gaps(&column), contents(&column)])
     });
     let rows = [["column", "kind", "gaps", "values"].map(String::from).into()].into_iter().chain(lines).collect();
     let caption = (shown.len() < features.len()).then(|| format!("The {MOST_COLUMNS} most important features."));
@@ -35,7 +36,7 @@ pub fn section(findings: &Findings, notes: &[String]) -> Section {
 }
 
 fn gaps(column: &Column) -> String {
-    match column.gaps() {
+    match column.missing_count() {
         0 => "0".into(),
         gaps => format!("{} ({})", HumanCount(gaps as u64), percent(gaps as f64 / column.len() as f64)),
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use indicatif::HumanCount;
-use silvan::ClassScores;
+use silvan::evaluate::ClassScores;
 use unicode_width::UnicodeWidthStr;
 
 use crate::page::Findings;
@@ -45,7 +45,7 @@ fn matrix(scores: &ClassScores) -> Figure {
 }
 
 fn commonest_mistakes(findings: &Findings, classes: usize) -> Figure {
-    let (truths, predicted, mut counts) = (findings.truths(), findings.predictions.classes(0), BTreeMap::new());
+    let (truths, predicted, mut counts) = (findings.truths(), findings.predicted_classes(), BTreeMap::new());
     for (row, _) in findings.scored_rows().filter(|&(row, _)| truths[row].1 != Some(predicted[row] as usize)) {
         *counts.entry((truths[row].0, predicted[row] as usize)).or_insert(0u64) += 1;
     }

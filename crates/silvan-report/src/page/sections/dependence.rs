@@ -1,6 +1,8 @@
 //! How the prediction changes with each of the top features.
 
-use silvan::{Dependence, Kind, Result, Run, Unit};
+use silvan::data::{Kind, Unit};
+use silvan::explain::Dependence;
+use silvan::{Result, Run};
 
 use crate::draw::{Colour, Dot};
 use crate::page::blocks::{Block, Drawing, Figure, Section};
@@ -59,9 +61,9 @@ impl Response {
             Kind::Numeric(Unit::Number) if self.grid.iter().all(|value| value.fract() == 0.0) => {
                 self.lines(Axis::over("", values).whole(), scale)
             }
-            Kind::Numeric(Unit::Number) => self.lines(Axis::over("", values), scale),
             Kind::Numeric(Unit::Time) => self.lines(Axis::of_times(values), scale),
             Kind::Numeric(Unit::Boolean) => self.levels(|value| cells::spell(value, Unit::Boolean), scale),
+            Kind::Numeric(_) => self.lines(Axis::over("", values), scale),
             Kind::Categorical(levels) => {
                 if levels.len() > self.grid.len() {
                     caption = format!("The commonest of {}.", counted(levels.len(), "level"));

@@ -1,6 +1,7 @@
 //! The few scores that head the page.
 
-use silvan::{ClassScores, Evaluation};
+use silvan::Evaluation;
+use silvan::evaluate::ClassScores;
 
 use crate::page::Findings;
 use crate::page::blocks::Tile;
@@ -14,6 +15,7 @@ pub fn headline(findings: &Findings) -> Vec<Tile> {
             tile("MAE", measure(scores.mae), "the mean size of an error"),
         ],
         Evaluation::Classes(scores) => of_rare_class(scores).unwrap_or_else(|| of_all_classes(scores)),
+        other => vec![tile("Score", score(other.score()), "higher is better")],
     }
 }
 

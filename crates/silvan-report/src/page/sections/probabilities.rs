@@ -1,6 +1,6 @@
 //! How well the probabilities rank rows, and how far they can be taken at their word.
 
-use silvan::ClassScores;
+use silvan::evaluate::ClassScores;
 
 use crate::page::Findings;
 use crate::page::blocks::{Drawing, Figure};

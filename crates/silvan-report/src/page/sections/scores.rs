@@ -39,6 +39,7 @@ pub fn section(findings: &Findings, wording: Wording) -> Section {
                 vec![overall, by_class, confusion, roc]
             }
         }
+        _ => vec![overall],
     };
     blocks.push(Block::Figures(figures.into_iter().flatten().collect()));
     Section { id: "scores", title: "Scores", is_scored: true, blocks }

@@ -28,8 +28,8 @@ const WIDEST_SPACING: f64 = 7.0;
 const COMMON_SHARE: f64 = 0.03;
 
 pub fn section(findings: &Findings, run: Run) -> Result<Section> {
-    let blocks = match findings.model.boosting() {
-        Some(_) => vec![Block::Text("AdaBoost has no SHAP values, since it does not average its trees.".into())],
+    let blocks = match findings.model.combiner().why_not_mean() {
+        Some(reason) => vec![Block::Text(format!("There are no SHAP values, since {reason}, and not their mean."))],
         None => summary(findings, run)?,
     };
     Ok(Section { id: "shap", title: "SHAP summary", is_scored: false, blocks })
@@ -40,7 +40,9 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let features = model.schema().features().len();
     let (rows, sample) = findings.sample((MOST_VALUES / features / width).clamp(1, MOST_ROWS));
     let (table, positive) = (findings.data().table().select(&rows)?, model.decision().map(|rule| rule.positive));
-    let (values, predicted) = (model.shap_values(&table, run)?, model.predict(&table, run)?.classes(0));
+    let values = model.shap_values(&table, run)?;
+    let predicted =
+        if model.classes().is_some() { model.predict(&table, run)?.classes(0)? } else { vec![0; rows.len()] };
     let effects_of = |feature: usize| {
         let slots = predicted.iter().map(|&class| positive.unwrap_or(class as usize)).enumerate();
         (feature, slots.map(|(row, slot)| values[(row * features + feature) * width + slot]).collect())

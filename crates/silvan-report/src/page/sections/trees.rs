@@ -1,5 +1,6 @@
 //! The score against the number of trees.
 
+use silvan::model::Combiner;
 use silvan::{Result, Run};
 
 use crate::curve::points;
@@ -18,9 +19,11 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
     if trees == 1 {
         return Ok(None);
     }
-    // A boosted regression takes the median of all trees so far, after each one.
-    let takes_medians = model.boosting().is_some() && model.classes().is_none();
-    let work = if takes_medians { trees.div_ceil(4) } else { findings.predictions.width().div_ceil(2) };
+    let work = match model.combiner() {
+        Combiner::Mean(_) | Combiner::WeightedVote(_) => findings.predictions.width().div_ceil(2),
+        // The median of all trees so far is taken again after each one.
+        Combiner::WeightedMedian(_) => trees.div_ceil(4),
+    };
     let (rows, sample) = findings.sample((MOST_WORK / trees / work).max(FEWEST_ROWS));
     let is_out_of_bag = findings.basis == Basis::OutOfBag;
     let scores = points(&model.scores_by_trees_of(findings.data(), &rows, is_out_of_bag, run)?);

@@ -1,6 +1,6 @@
 //! The rows that were predicted worst, by their lines in the file.
 
-use silvan::Unit;
+use silvan::data::Unit;
 
 use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::page::{Findings, Rows, cells};
@@ -36,7 +36,7 @@ fn of_values(findings: &Findings, truths: &[f64]) -> (Rows, usize) {
 }
 
 fn of_classes(findings: &Findings) -> (Rows, usize) {
-    let (truths, predicted) = (findings.truths(), findings.predictions.classes(0));
+    let (truths, predicted) = (findings.truths(), findings.predicted_classes());
     let mistakes = findings.scored_rows().filter(|&(row, _)| truths[row].1 != Some(predicted[row] as usize));
     let losses = mistakes.map(|(row, shares)| (row, 1.0 - truths[row].1.map_or(0.0, |class| shares[class])));
     worst(findings, losses.collect(), "probability of the true class", |row, loss| {

@@ -54,7 +54,7 @@ struct Proposal<B = [usize; 3]> {
     borders: B,
 }
 
-pub(super) struct Grower<'t> {
+pub(crate) struct Grower<'t> {
     bag: Bag<'t>,
     splitter: Splitter<'t>,
     tallies: Tallies<'t>,
@@ -75,8 +75,8 @@ impl<'t> Grower<'t> {
     }
 
     pub fn grow(&mut self, seed: u64, weighting: &Weighting) -> Result<Tree> {
-        let Training { plan, job, table, .. } = self.bag.training;
-        let all = || (0..table.missing.len() as u32).collect();
+        let Training { plan, job, ranks, .. } = self.bag.training;
+        let all = || (0..ranks.missing.len() as u32).collect();
         let drawn = plan
             .tree_features
             .map(|(count, replace)| FeatureDraws::new(all()).sorted(count, replace, Purpose::Features.key(seed)));
@@ -164,8 +164,8 @@ impl<'t> Grower<'t> {
             Basis::Drawn(threshold) => DraftRule::At(threshold),
             Basis::Values => DraftRule::Between(ids.unwrap_or([parted.below, parted.above])),
         };
-        let gaps_left = (parted.highest == missing).then_some(cut.gaps_left);
-        let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left };
+        let missing_left = (parted.highest == missing).then_some(cut.missing_left);
+        let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, missing_left };
         Proposal { parent, split, borders }
     }
 

@@ -45,7 +45,7 @@ impl Grower<'_> {
         }
         self.bag.rows.reorder(rows, &order);
         let rule = DraftRule::Levels(self.route_levels(feature, &borders));
-        let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, gaps_left: None };
+        let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, missing_left: None };
         Proposal { parent, split, borders }
     }
 }

@@ -26,7 +26,7 @@ impl Grower<'_> {
         roots.sort_by_key(|root| Reverse(self.draft.rows(root.node).len()));
         let assistant = || {
             let mut assistant = Grower::new(self.bag.training);
-            assistant.bag.imitate(&self.bag);
+            assistant.bag.copy_from(&self.bag);
             assistant.splitter.shares_nodes = false;
             assistant.splitter.start_tree(features.to_vec());
             assistant

@@ -34,12 +34,12 @@ pub(crate) struct Binned {
     spare: Vec<u64>,
 }
 
-/// How one feature's rows go into bins. Gaps, if any, are alone in the last.
+/// How one feature's rows go into bins. Missing values, if any, are alone in the last.
 #[derive(Clone, Copy)]
 pub(super) struct Binning {
     pub bins: Bins,
     pub count: usize,
-    pub has_gaps: bool,
+    pub has_missing: bool,
     /// Whether the rows' keys are the result of a sort, and not their ranks.
     is_sorted: bool,
     slot: usize,
@@ -80,7 +80,7 @@ impl Binned {
         self.search_slots(simd, sums, table, (ranks, 0), &[missing], to_beat).cut
     }
 
-    /// Searches a slot of ranks for each of the features whose gaps have these `missing` ranks.
+    /// Searches a slot of ranks for each of the features whose missing values have these `missing` ranks.
     #[simd]
     pub fn search_slots<S: Simd>(
         &mut self,
@@ -121,7 +121,7 @@ impl Binned {
                 } else {
                     histograms.read(simd, sums, first, binning.stride::<S>(), cells);
                 }
-                table.offer(simd, sums, None, binning.has_gaps.then(|| binning.count - 2), &mut overall, 2 * index);
+                table.offer(simd, sums, None, binning.has_missing.then(|| binning.count - 2), &mut overall, 2 * index);
                 first += sums.planes.len() * binning.stride::<S>();
             }
             (read, filled) = (index + 1, 0);
@@ -150,18 +150,18 @@ impl Binned {
         start: usize,
         [low, high, missing]: [i32; 3],
     ) -> Binning {
-        let (ranks, has_gaps, span) = (&ranks[start..], high == missing, (high - low) as usize + 1);
+        let (ranks, has_missing, span) = (&ranks[start..], high == missing, (high - low) as usize + 1);
         let affordable = match self.max_bins {
             Some(most) => sums.node_len.next_power_of_two().max(FEWEST_BINS).min(most),
             None => CELLS_PER_SORTED_ROW * sums.len / sums.planes.len().max(2),
         };
-        let each = Binning { bins: Bins::one_each(low), count: span, has_gaps, is_sorted: false, slot: 0 };
+        let each = Binning { bins: Bins::one_each(low), count: span, has_missing, is_sorted: false, slot: 0 };
         if span <= affordable {
             each
         } else if self.max_bins.is_some() {
-            let top = if has_gaps { greatest_up_to(simd, ranks, sums.len, missing - 1) } else { high };
+            let top = if has_missing { greatest_up_to(simd, ranks, sums.len, missing - 1) } else { high };
             let bins = Bins::new(low, top, affordable);
-            Binning { bins, count: bins.last as usize + 1 + usize::from(has_gaps), ..each }
+            Binning { bins, count: bins.last as usize + 1 + usize::from(has_missing), ..each }
         } else {
             let count = self.sort(simd, &ranks[..sums.len + lanes::<S>()], start, [low, high]);
             Binning { bins: Bins::one_each(0), count, is_sorted: true, ..each }

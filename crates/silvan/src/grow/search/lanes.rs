@@ -34,23 +34,24 @@ impl<S: Simd> Lanes<S> {
         missing: i32,
     ) -> bool {
         let first = splat(simd, ranks[0]);
-        let (mut varies, mut has_gaps) = (false, false);
+        let (mut varies, mut has_missing) = (false, false);
         for at in steps::<S>(sums.len.min(SMALL)) {
             // Spare lanes repeat a real cut.
             let cuts = within(simd, at, sums.len).select(load(simd, ranks, at), first);
             store::<S>(cuts, ranks, at);
             varies |= cuts.simd_ne(first).any_true();
-            has_gaps |= cuts.simd_eq(missing).any_true();
+            has_missing |= cuts.simd_eq(missing).any_true();
         }
-        // Each feature has two attempts: with its gaps right, and left.
+        // Each feature has two attempts: with its missing values right, and left.
         let attempt = 2 * self.searched;
         if let Form::Packed(packing) = sums.form {
             self.overall.offer(search_packed(simd, sums, packing, ranks, 0, i32::MAX), attempt);
-            if has_gaps {
-                self.overall.offer(search_packed_gaps(simd, sums, packing, ranks, missing), attempt + 1);
+            if has_missing {
+                self.overall.offer(search_packed_missing(simd, sums, packing, ranks, missing), attempt + 1);
             }
         } else if varies {
-            self.overall = search_planes(simd, sums, table, ranks, has_gaps.then_some(missing), self.overall, attempt);
+            self.overall =
+                search_planes(simd, sums, table, ranks, has_missing.then_some(missing), self.overall, attempt);
         }
         (self.searched, self.any_varies) = (self.searched + 1, self.any_varies | varies);
         varies
@@ -80,7 +81,7 @@ fn search_planes<S: Simd>(
 }
 
 #[simd]
-fn search_packed_gaps<S: Simd>(
+fn search_packed_missing<S: Simd>(
     simd: S,
     sums: &NodeSums,
     packing: Packing,

@@ -112,33 +112,33 @@ impl LeftSums {
         self.scan(simd, sums, None).winner()
     }
 
-    /// Offers every column with gaps on the right, and then on the left. `before_gaps` is the column that has every row
-    /// but the gaps to its left, if there are gaps. Columns stand for `cuts`, or for their own numbers.
+    /// Offers every column with missing values on the right, and then on the left. `before_missing` is the column that has every row
+    /// but the missing values to its left, if there are missing values. Columns stand for `cuts`, or for their own numbers.
     #[inline(always)]
     pub(super) fn offer<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
         cuts: Option<&[i32]>,
-        mut before_gaps: Option<usize>,
+        mut before_missing: Option<usize>,
         overall: &mut Overall<S>,
         mut attempt: usize,
     ) {
         loop {
             overall.offer(self.scan(simd, sums, cuts), attempt);
-            let Some(column) = before_gaps.take() else { return };
-            self.move_gaps_left(simd, sums, column);
+            let Some(column) = before_missing.take() else { return };
+            self.move_missing_left(simd, sums, column);
             attempt += 1;
         }
     }
 
     #[inline(always)]
-    fn move_gaps_left<S: Simd>(&mut self, simd: S, sums: &NodeSums, column: usize) {
+    fn move_missing_left<S: Simd>(&mut self, simd: S, sums: &NodeSums, column: usize) {
         for (index, plane) in sums.planes.iter().enumerate() {
             let cells = &mut self.cells[index * self.stride..][..self.stride];
             let gaps = plane.total - cells[column];
             for cells in cells.chunks_exact_mut(lanes::<S>()) {
-                // Past the last present row, gaps would count twice.
+                // Past the last present row, missing values would count twice.
                 let left = S::i32s::from_slice(simd, cells);
                 let is_cut = left.simd_ne(plane.total) | S::mask32s::splat(simd, sums.planes.len() > 1);
                 is_cut.select(left + gaps, left).store_slice(cells);

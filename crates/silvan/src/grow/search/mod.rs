@@ -1,6 +1,6 @@
 //! Finds the best cut of one feature in one node, given the ranks of the node's rows.
 //!
-//! Gaps have the highest rank. Every search tries them on the right, which includes alone, and then on the left.
+//! Missing values have the highest rank. Every search tries them on the right, which includes alone, and then on the left.
 
 mod across;
 mod binned;
@@ -38,18 +38,18 @@ pub(super) struct Cut {
     pub score: f64,
     /// Rows up to this rank go left.
     pub rank: i32,
-    pub gaps_left: bool,
+    pub missing_left: bool,
 }
 
 impl Cut {
     /// The feature has one value in the node.
-    pub const CONSTANT: Self = Self { score: 2.0 * BLOCKED as f64, rank: 0, gaps_left: false };
+    pub const CONSTANT: Self = Self { score: 2.0 * BLOCKED as f64, rank: 0, missing_left: false };
     /// The feature varies, but no cut is allowed, or none beats the one to beat.
-    pub const NONE: Self = Self { score: BLOCKED as f64, rank: 0, gaps_left: false };
+    pub const NONE: Self = Self { score: BLOCKED as f64, rank: 0, missing_left: false };
 
     #[inline(always)]
-    fn new((score, rank): (f32, i32), gaps_left: bool) -> Self {
-        Self { score: score.into(), rank, gaps_left }
+    fn new((score, rank): (f32, i32), missing_left: bool) -> Self {
+        Self { score: score.into(), rank, missing_left }
     }
 
     #[inline(always)]

@@ -180,7 +180,7 @@ impl NodeSums {
         let shift = (bits(high - low) + bits(self.weight)).saturating_sub(sum_bits);
         let may_pack = is_light && !bag.training.plan.limits_leaves() && self.has_counts(bag);
         if !(may_pack
-            && (len <= SMALL || !bag.training.table.is_sparse())
+            && (len <= SMALL || !bag.training.ranks.is_sparse())
             && self.pack(simd, counts, labels, [low, high], shift))
         {
             self.make_planes(simd, bag, node, low, shift);

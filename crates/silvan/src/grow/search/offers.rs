@@ -55,7 +55,7 @@ impl Offers {
             let (DrawnCut { threshold, rank, .. }, missing) = (cut, bag.missing(cut.feature));
             let offer = |cut, also| Offer { slot, threshold, boundary: Boundary { cut, also } };
             offers.push(offer(rank, -1));
-            if cut.has_gaps {
+            if cut.has_missing {
                 offers.extend([offer(missing - 1, -1), offer(rank, missing)]);
             }
         }

@@ -24,11 +24,11 @@ pub(crate) struct DrawnCut {
     /// The ranks up to this one lie at or below the threshold. So many after it may do so too.
     pub(super) rank: i32,
     open: i32,
-    pub(super) has_gaps: bool,
+    pub(super) has_missing: bool,
 }
 
 impl DrawnCut {
-    /// The rank of a gap after [`Self::keep_sides`].
+    /// The rank of a missing value after [`Self::keep_sides`].
     pub const MISSING: i32 = 2;
 
     /// Takes all steps. `None` if the feature is constant. `key` is the node's.
@@ -50,10 +50,10 @@ impl DrawnCut {
     #[inline(always)]
     pub(super) fn bracket<S: Simd>(simd: S, bag: &Bag, feature: usize, ranks: &[i32], len: usize) -> Option<Self> {
         let (low, high) = Some(extent(simd, ranks, len)).filter(|(low, high)| low < high)?;
-        let has_gaps = high == bag.missing(feature);
-        let top = if has_gaps { greatest_up_to(simd, ranks, len, high - 1) } else { high };
+        let has_missing = high == bag.missing(feature);
+        let top = if has_missing { greatest_up_to(simd, ranks, len, high - 1) } else { high };
         [low, top].into_iter().for_each(|rank| Strided::whole(listed(bag, feature)).prefetch(rank as usize));
-        Some(Self { feature, threshold: 0.0, rank: low, open: top - low, has_gaps })
+        Some(Self { feature, threshold: 0.0, rank: low, open: top - low, has_missing })
     }
 
     #[inline(always)]

@@ -88,7 +88,7 @@ impl<'t> Sweep<'t> {
         best.or_if_better(self.pass(bag, constraint, gaps, to_beat.max(best.score)))
     }
 
-    /// Tries each cut after the first `gaps` sorted rows, and one more.
+    /// Tries each cut after the first `missing values` sorted rows, and one more.
     fn pass(&mut self, bag: &Bag, constraint: Monotonic, gaps: usize, mut to_beat: f64) -> Cut {
         let (len, mut best) = (self.sorted.len(), Cut::NONE);
         self.measure(bag, 0, 0..len);
@@ -107,7 +107,7 @@ impl<'t> Sweep<'t> {
                 && (to_beat < 0.0 || score > to_beat + TIE * self.cost)
             {
                 (best, to_beat) =
-                    (Cut { score, rank: (self.sorted[index - 1] >> 32) as i32, gaps_left: gaps > 0 }, score);
+                    (Cut { score, rank: (self.sorted[index - 1] >> 32) as i32, missing_left: gaps > 0 }, score);
             }
         }
         best

@@ -20,7 +20,7 @@ impl Splitter<'_> {
             }
             bag.gather(simd, feature, node.clone(), &mut self.kept);
             if self.kept[0] != self.kept[1] {
-                let cut = Cut { score: 0.0, rank: self.kept[0].min(self.kept[1]), gaps_left: false };
+                let cut = Cut { score: 0.0, rank: self.kept[0].min(self.kept[1]), missing_left: false };
                 let drawn = if bag.training.plan.random_cuts {
                     DrawnCut::new(simd, bag, feature, &self.kept, 2, key)
                 } else {
@@ -94,7 +94,7 @@ impl Splitter<'_> {
             }
             for slot in 0..count {
                 let trial = Choice::of(self.features.batch[slot], bag);
-                let found = bag.training.table.stored(trial.feature, &bag.rows, node.clone(), stored);
+                let found = bag.training.ranks.stored(trial.feature, &bag.rows, node.clone(), stored);
                 let cut = if let Some(([], _)) = found {
                     Cut::CONSTANT
                 } else if let Some((sums, ranks)) =
@@ -146,6 +146,6 @@ impl Splitter<'_> {
 fn batch_shape(bag: &Bag, len: usize) -> (usize, usize) {
     // The odd cache line keeps the slots from competing for the same cache sets.
     let slot_len = (len.next_multiple_of(16) + 16) | 16;
-    let room = if bag.training.table.reads_by_row(len) { BATCH_CELLS } else { CACHED_CELLS };
+    let room = if bag.training.ranks.reads_by_row(len) { BATCH_CELLS } else { CACHED_CELLS };
     (if BATCH * slot_len <= room { BATCH } else { (room / slot_len).max(1) }, slot_len)
 }

@@ -27,7 +27,7 @@ pub(in crate::grow) struct CohortSplitter<S: Simd> {
     trial: Candidate<S>,
     leader: Candidate<S>,
     best: Best<S>,
-    gaps_left: S::mask32s,
+    missing_left: S::mask32s,
 }
 
 /// A feature for each node.
@@ -59,7 +59,7 @@ impl Training<'_> {
         let plan = self.plan;
         let has_one_word =
             self.truths.len() == 1 && plan.criterion != Criterion::Poisson && plan.min_leaf_weight == 0.0;
-        plan.searches_in_batches() && has_one_word && plan.tries <= MOST_DRAWS && !self.table.is_sparse()
+        plan.searches_in_batches() && has_one_word && plan.tries <= MOST_DRAWS && !self.ranks.is_sparse()
     }
 }
 
@@ -76,7 +76,7 @@ impl<S: Simd> CohortSplitter<S> {
             trial: none,
             leader: none,
             best: Best::new(S::f32s::splat(simd, BLOCKED), zero),
-            gaps_left: S::mask32s::splat(simd, false),
+            missing_left: S::mask32s::splat(simd, false),
         }
     }
 
@@ -91,7 +91,7 @@ impl<S: Simd> CohortSplitter<S> {
         keys: [u64; MOST_LANES],
     ) -> Divisions<'_, S> {
         let (fits, pool) = (self.sums.prepare(simd, bag, cohort), splitter.features.draws.all());
-        bag.training.table.prepare_across(&bag.rows, cohort, &mut self.ids);
+        bag.training.ranks.prepare_across(&bag.rows, cohort, &mut self.ids);
         self.draws.restart(keys);
         (self.keys, self.best.scores) = (keys, S::f32s::splat(simd, BLOCKED));
         // Any feature that tells two rows apart is as good as another.
@@ -135,22 +135,22 @@ impl<S: Simd> CohortSplitter<S> {
         varies
     }
 
-    /// Searches these nodes' trial, with gaps on the right and then on the left, and keeps it where it takes the lead.
+    /// Searches these nodes' trial, with missing values on the right and then on the left, and keeps it where it takes the lead.
     #[inline(always)]
     fn compete(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
         let (before, found) = (self.best.scores, self.sums.search(simd, &self.trial.ranks));
-        self.gaps_left &= !self.best.improve(found, nodes);
-        if bag.training.table.has_gaps {
+        self.missing_left &= !self.best.improve(found, nodes);
+        if bag.training.ranks.has_missing {
             simd.vectorize(
                 #[inline(always)]
-                || self.compete_with_gaps_left(simd, bag, cohort, nodes),
+                || self.compete_with_missing_left(simd, bag, cohort, nodes),
             );
         }
         self.leader.take(&self.trial, cohort, self.best.scores.simd_gt(before), bag);
     }
 
     #[inline(always)]
-    fn compete_with_gaps_left(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
+    fn compete_with_missing_left(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
         let (missing, mut lowered, mut any) =
             (self.trial.missing(bag), self.trial.ranks, S::mask32s::splat(simd, false));
         for ranks in &mut lowered[..cohort.longest()] {
@@ -158,19 +158,19 @@ impl<S: Simd> CohortSplitter<S> {
             *ranks = ranks.simd_eq(missing).select(splat(simd, -1), *ranks);
         }
         if any.any_true() {
-            self.gaps_left |= self.best.improve(self.sums.search(simd, &lowered), nodes);
+            self.missing_left |= self.best.improve(self.sums.search(simd, &lowered), nodes);
         }
     }
 
     #[inline(always)]
     fn divisions(&self, bag: &Bag, cohort: &Cohort<S>, split: S::mask32s, alone: S::mask32s) -> Divisions<'_, S> {
         let (simd, chosen, missing) = (cohort.lens.token(), &self.leader, self.leader.missing(bag));
-        let mut neighbours = Neighbours::new(simd, self.best.cuts, self.gaps_left.select(missing, splat(simd, -1)));
+        let mut neighbours = Neighbours::new(simd, self.best.cuts, self.missing_left.select(missing, splat(simd, -1)));
         let (mut sides, mut beside) = (splat(simd, 0), Beside::<S>::new(self.best.cuts));
         for (row, &ranks) in chosen.ranks[..cohort.longest()].iter().enumerate() {
             sides = neighbours.goes_left(ranks, cohort.has(row)).select(sides | 1 << row, sides);
         }
-        for row in (0..cohort.longest()).filter(|_| !bag.training.table.lists_all) {
+        for row in (0..cohort.longest()).filter(|_| !bag.training.ranks.lists_all) {
             beside.note(chosen.ranks[row], splat(simd, row as i32), cohort.has(row));
         }
         Divisions {
@@ -202,12 +202,12 @@ impl<S: Simd> Candidate<S> {
         }
     }
 
-    /// What stands for a gap among the ranks.
+    /// What stands for a missing value among the ranks.
     #[inline(always)]
     fn missing(&self, bag: &Bag) -> S::i32s {
         let simd = self.features.token();
         match () {
-            () if !bag.training.table.has_gaps => splat(simd, i32::MAX),
+            () if !bag.training.ranks.has_missing => splat(simd, i32::MAX),
             () if bag.training.plan.random_cuts => splat(simd, DrawnCut::MISSING),
             () => bag.missing_across::<S>(self.features),
         }
@@ -222,7 +222,7 @@ impl<S: Simd> Divisions<'_, S> {
         let (feature, missing) = (self.chosen.features[lane] as usize, self.missing[lane]);
         let basis =
             if bag.training.plan.random_cuts { Basis::Drawn(self.chosen.thresholds[lane]) } else { Basis::Values };
-        let cut = Cut { score: 0.0, rank: cut[lane], gaps_left: also[lane] >= 0 };
+        let cut = Cut { score: 0.0, rank: cut[lane], missing_left: also[lane] >= 0 };
         let left_rows = sides.count_ones() as usize;
         let parted = Parted { left_rows, below: below[lane], above: above[lane], highest: highest[lane] };
         (Choice { feature, cut, missing, basis }, sides, parted)

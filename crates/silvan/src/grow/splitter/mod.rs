@@ -37,7 +37,7 @@ const MOST_EXACT_CELLS: usize = 1 << 24;
 pub(super) struct Choice {
     pub feature: usize,
     pub cut: Cut,
-    /// The rank of a gap among the ranks that were searched.
+    /// The rank of a missing value among the ranks that were searched.
     pub missing: i32,
     pub basis: Basis,
 }
@@ -63,7 +63,7 @@ impl Choice {
 
     #[inline(always)]
     pub fn boundary(&self) -> Boundary {
-        Boundary { cut: self.cut.rank, also: if self.cut.gaps_left { self.missing } else { -1 } }
+        Boundary { cut: self.cut.rank, also: if self.cut.missing_left { self.missing } else { -1 } }
     }
 }
 
@@ -104,7 +104,7 @@ impl<'t> Splitter<'t> {
             kept_at: 0,
             shares_nodes: training.plan.shares_nodes,
             trial: buffer(),
-            features: Candidates::new(training.table.missing.len()),
+            features: Candidates::new(training.ranks.missing.len()),
             searches: Searches {
                 sums,
                 table: LeftSums::default(),
@@ -143,7 +143,7 @@ impl<'t> Splitter<'t> {
     ) -> Option<Choice> {
         let (plan, labels) = (bag.training.plan, bag.rows.labels());
         self.features.restart(key, plan.tries);
-        if let Storage::Sparse(sparse) = &bag.training.cells.storage {
+        if let Storage::Sparse(sparse) = &bag.training.table.storage {
             self.features.sift(sparse, &bag.rows.ids()[node.clone()]);
         }
         self.kept_at = 0;
@@ -157,7 +157,7 @@ impl<'t> Splitter<'t> {
             self.choose_one_by_one(simd, bag, node, key)
         } else if plan.random_cuts {
             self.choose_at_random(simd, bag, node, key)
-        } else if bag.training.table.is_sparse() && node.len() > SMALL {
+        } else if bag.training.ranks.is_sparse() && node.len() > SMALL {
             self.choose_sparsely(simd, bag, node)
         } else if self.shares(bag, &node) {
             self.choose_on_threads(simd, bag, node)

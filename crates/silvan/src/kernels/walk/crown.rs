@@ -35,17 +35,17 @@ impl Crown {
         let (mut splits, mut exits) = (Vec::<(Node, u32)>::new(), Vec::with_capacity(MOST_EXITS));
         splits.reserve_exact((nodes.len() / 2).min(MOST_EXITS - 1));
         exits.push(Exit { place: 0, leaves, weight: sum(leaves) });
-        let mut urges = [0; MOST_EXITS];
-        urges[0] = exits[0].urge();
+        let mut priorities = [0; MOST_EXITS];
+        priorities[0] = exits[0].priority();
         while exits.len() < MOST_EXITS {
-            let Some(index) = busiest(&urges) else { break };
+            let Some(index) = busiest(&priorities) else { break };
             let busiest = exits[index];
             let doubled = |mask: u32| mask & ((2 << index) - 1) | mask >> index << index << 1;
             splits.iter_mut().for_each(|(_, left)| *left = doubled(*left));
             splits.push((nodes[busiest.place], 1 << index));
             let [left, right] = busiest.children(nodes, bits);
-            urges.copy_within(index..exits.len(), index + 1);
-            (exits[index], urges[index], urges[index + 1]) = (right, left.urge(), right.urge());
+            priorities.copy_within(index..exits.len(), index + 1);
+            (exits[index], priorities[index], priorities[index + 1]) = (right, left.priority(), right.priority());
             exits.insert(index, left);
         }
         Self { splits, exits: std::array::from_fn(|index| exits.get(index).map_or(0, |exit| exit.place as u32)) }
@@ -76,7 +76,7 @@ impl Crown {
 
 impl Exit<'_> {
     /// It rises with the weight, is zero for a leaf, and leaves its low bits to an index.
-    fn urge(self) -> u32 {
+    fn priority(self) -> u32 {
         // The bits of floats that are not negative sort like the floats.
         if self.leaves.len() > 1 { (((self.weight as f32).to_bits() >> 6) + 1) * MOST_EXITS as u32 } else { 0 }
     }
@@ -99,8 +99,8 @@ impl Exit<'_> {
     }
 }
 
-fn busiest(urges: &[u32; MOST_EXITS]) -> Option<usize> {
-    let greatest = (0..).zip(urges).fold(0, |greatest, (index, urge)| greatest.max(urge | index)) as usize;
+fn busiest(priorities: &[u32; MOST_EXITS]) -> Option<usize> {
+    let greatest = (0..).zip(priorities).fold(0, |greatest, (index, priority)| greatest.max(priority | index)) as usize;
     (greatest >= MOST_EXITS).then_some(greatest % MOST_EXITS)
 }
 

@@ -1,6 +1,6 @@
 //! Rows as the walk reads them: lists of integer keys.
 //!
-//! Where a gap matters, a row has two keys for the feature: one that sends a gap left, and one that sends it right.
+//! Where a missing value matters, a row has two keys for the feature: one that sends a missing value left, and one that sends it right.
 
 use super::{BLOCK, HIGHEST_KEY};
 use crate::kernels::keys::INFINITY_KEY;
@@ -12,17 +12,17 @@ pub(crate) struct RowShape {
     pub(super) features: usize,
     /// The bit of a slot that picks a feature's second key.
     pub(super) second_key: usize,
-    has_gaps: bool,
+    has_missing: bool,
 }
 
 impl RowShape {
-    pub fn new(features: usize, has_gaps: bool) -> Self {
-        Self { features, second_key: features.next_power_of_two(), has_gaps }
+    pub fn new(features: usize, has_missing: bool) -> Self {
+        Self { features, second_key: features.next_power_of_two(), has_missing }
     }
 
-    /// Where the keys that send gaps right begin, if rows have them.
+    /// Where the keys that send missing values right begin, if rows have them.
     fn second_keys(self) -> Option<usize> {
-        self.has_gaps.then_some(self.second_key)
+        self.has_missing.then_some(self.second_key)
     }
 
     pub fn slots(self) -> usize {
@@ -41,15 +41,15 @@ impl RowShape {
 /// The keys of some rows. None exceeds [`HIGHEST_KEY`], which the walk relies on.
 pub(crate) struct Keys {
     keys: Aligned<u32>,
-    pub(super) shape: RowShape,
+    pub shape: RowShape,
     rows: usize,
     /// Whether each block of rows lies slot after slot, as vectors want it, and not row after row.
-    pub(super) by_column: bool,
+    pub by_column: bool,
 }
 
 impl Keys {
-    /// The key of a gap, as it is set. It goes left.
-    pub const GAP: u32 = 0;
+    /// The key of a missing value, as it is set. It goes left.
+    pub const MISSING: u32 = 0;
 
     pub fn new(shape: RowShape, rows: usize, by_column: bool) -> Self {
         let rows = if by_column { rows.next_multiple_of(BLOCK) } else { rows };
@@ -102,6 +102,6 @@ impl Keys {
 
     #[inline(always)]
     fn second(key: u32) -> u32 {
-        if key == Self::GAP { HIGHEST_KEY } else { key }
+        if key == Self::MISSING { HIGHEST_KEY } else { key }
     }
 }

@@ -13,9 +13,9 @@ use super::memory::{CACHE_LINE, prefetch};
 use crown::Crown;
 pub(crate) use keys::{Keys, RowShape};
 use walkers::Walker;
-pub(crate) use walkers::Walkers;
+pub(crate) use walkers::{End, Walkers};
 
-/// The key that sends a gap right. No key may be greater, so that no row ever moves on from a leaf.
+/// The key that sends a missing value right. No key may be greater, so that no row ever moves on from a leaf.
 pub(crate) const HIGHEST_KEY: u32 = INFINITY_KEY + 1;
 /// The most rows in one call of [`WalkTree::walk_block`].
 pub(crate) const BLOCK: usize = 256;
@@ -45,7 +45,7 @@ impl Node {
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
     pub feature: u32,
-    pub gaps_go_right: bool,
+    pub missing_goes_right: bool,
     /// Rows with a greater key go to the second child.
     pub threshold: u32,
     pub first_child: u32,
@@ -81,7 +81,7 @@ impl WalkTree {
         for (place, step) in splits {
             let child = step.first_child as usize;
             assert!(place < child && child + 1 < len && (step.feature as usize) < features);
-            let slot = step.feature | (u32::from(step.gaps_go_right) * shape.second_key as u32);
+            let slot = step.feature | (u32::from(step.missing_goes_right) * shape.second_key as u32);
             nodes[place] = Node { threshold: step.threshold.min(INFINITY_KEY), link: step.first_child << bits | slot };
         }
         Some(Self { crown: Box::new(Crown::new(&nodes, weights, bits)), nodes, features })

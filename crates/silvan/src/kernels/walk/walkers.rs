@@ -16,26 +16,36 @@ pub(super) struct Walker {
     pub index: u32,
 }
 
-/// The state of up to [`BLOCK`] walks, and their answers.
+/// Where a walk ended.
+#[derive(Clone, Copy)]
+pub(crate) struct End {
+    /// What stands for the node's answer; leaves may share it.
+    pub code: u32,
+    pub node: u32,
+}
+
+/// The state of up to [`BLOCK`] walks, and where they ended.
 #[repr(C, align(64))]
 pub(crate) struct Walkers {
     pub(super) ruled_out: [u32; BLOCK],
     /// Twice as long as a block, which leaves room for the spare walkers.
-    answers: [u32; 2 * BLOCK],
+    ends: [Node; 2 * BLOCK],
     active: [Walker; 2 * BLOCK],
 }
 
 impl Default for Walkers {
     fn default() -> Self {
-        Self { ruled_out: [0; _], answers: [0; _], active: [Walker::default(); _] }
+        Self { ruled_out: [0; _], ends: [Node { threshold: 0, link: 0 }; _], active: [Walker::default(); _] }
     }
 }
 
 impl Walkers {
-    /// Of one of the last walks.
+    /// Where one of the last walks ended, given the shape of the rows that it read.
     #[inline(always)]
-    pub fn answer(&self, index: u8) -> u32 {
-        self.answers[usize::from(index)].wrapping_sub(HIGHEST_KEY)
+    pub fn end(&self, index: u8, shape: RowShape) -> End {
+        let leaf = self.ends[usize::from(index)];
+        // A leaf is its own child, so its link holds its number.
+        End { code: leaf.threshold.wrapping_sub(HIGHEST_KEY), node: leaf.link >> shape.slot_bits() }
     }
 
     /// Puts walkers at the root.
@@ -44,10 +54,10 @@ impl Walkers {
         self.active.iter_mut().zip(indices).for_each(|(walker, index)| *walker = Walker { at: 0, index });
     }
 
-    /// Takes the answer of a walker's node, and keeps the walker unless that is a leaf.
+    /// Notes a walker's node, and keeps the walker unless that is a leaf.
     #[inline(always)]
     pub(super) fn note(&mut self, kept: &mut usize, walker: Walker, node: Node) {
-        self.answers[walker.index as usize % (2 * BLOCK)] = node.threshold;
+        self.ends[walker.index as usize % (2 * BLOCK)] = node;
         self.active[*kept % (2 * BLOCK)] = walker;
         *kept += usize::from(!node.is_leaf());
     }

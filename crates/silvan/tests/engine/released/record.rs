@@ -2,7 +2,8 @@
 //!
 //! The saved records hold these lines, so their spelling is fixed even where the API's changes.
 
-use silvan::{Dataset, Model, Rule, Run, Table};
+use silvan::model::Rule;
+use silvan::{Dataset, Model, Run, Table};
 
 use super::tables::{new_rows, training_data};
 
@@ -87,7 +88,7 @@ impl Record {
         let predictions = model.predict(table, run).unwrap();
         self.numbers("predictions", predictions.values().to_vec());
         if model.classes().is_some() {
-            self.numbers("classes", (0..model.outputs().len()).flat_map(|output| predictions.classes(output)));
+            self.numbers("classes", (0..model.outputs().len()).flat_map(|output| predictions.classes(output).unwrap()));
         }
         if model.training_rows().is_some() {
             let outside = model.out_of_range(table, run).unwrap();

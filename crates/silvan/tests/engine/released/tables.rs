@@ -3,7 +3,8 @@
 //! A model recognises its training rows by a hash, so no value here may change. The numbers come from this file's own
 //! arithmetic, which is exact on every platform.
 
-use silvan::{Column, Dataset, LabelKind, Table, Target, Unit};
+use silvan::data::{LabelKind, Unit};
+use silvan::{Column, Dataset, Table, Target};
 
 /// Above the 128 rows that the sampler draws at a time.
 const TRAINING_ROWS: usize = 150;

@@ -1,0 +1,64 @@
+//! One score for a model's first tree, its first two, and so on.
+
+use super::headline;
+use crate::data::Dataset;
+use crate::model::Model;
+use crate::predict::{Predictions, is_skipped};
+use crate::{Result, Run};
+
+/// What a curve scores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Measure {
+    /// For classes.
+    Accuracy,
+    /// For classes with a threshold, which trades accuracy away for it.
+    BalancedAccuracy,
+    /// For values.
+    R2,
+}
+
+impl Measure {
+    /// Its name within a sentence.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Accuracy => "accuracy",
+            Self::BalancedAccuracy => "balanced accuracy",
+            Self::R2 => "R²",
+        }
+    }
+}
+
+impl Model {
+    /// What [`Self::scores_by_trees`] scores.
+    pub fn measure(&self) -> Measure {
+        match self.classes() {
+            None => Measure::R2,
+            Some(_) if self.profile.decision.threshold.is_some() => Measure::BalancedAccuracy,
+            Some(_) => Measure::Accuracy,
+        }
+    }
+
+    /// The score of the first target after each tree: of all rows, or out of bag on the training rows. It is NaN
+    /// while no row is out of bag.
+    pub fn scores_by_trees(&self, data: &Dataset, out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
+        self.scores_by_trees_of(data, &(0..data.rows()).collect::<Vec<_>>(), out_of_bag, run)
+    }
+
+    /// Like [`Self::scores_by_trees`], but of the given rows of `data` alone, which bounds the time and memory.
+    pub fn scores_by_trees_of(&self, data: &Dataset, rows: &[usize], out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
+        let sample = data.select(rows)?;
+        let bags = out_of_bag.then(|| self.redraw_bags(data, run)).transpose()?;
+        let bags: Option<Vec<_>> = bags.map(|(_, bags)| bags.iter().map(|bag| bits_of(bag, rows)).collect());
+        let ((truth, _), mut scores) = (sample.target()?.align(&self.outputs()[0])?, Vec::new());
+        let visit = |stage: &Predictions| scores.push(headline(self.measure(), &truth, &sample, stage));
+        self.aligned_stages(&self.schema().align(sample.table())?, bags.as_deref(), run, visit)?;
+        Ok(scores)
+    }
+}
+
+/// A bag's bits for some of the rows, in their order.
+fn bits_of(bag: &[u64], rows: &[usize]) -> Vec<u64> {
+    let word = |rows: &[usize]| rows.iter().rev().fold(0, |word, &row| word << 1 | u64::from(is_skipped(bag, row)));
+    rows.chunks(u64::BITS as usize).map(word).collect()
+}

@@ -1,0 +1,93 @@
+//! Partial dependence: the mean prediction when every row is given one value of a feature.
+
+use std::cmp::Reverse;
+
+use crate::data::Table;
+use crate::error::ensure_data;
+use crate::error::require;
+use crate::model::Model;
+use crate::run::share_out;
+use crate::{Result, Run};
+
+/// The share of the rows at each end whose values the grid leaves out, since few trees learnt from them.
+const EXTREMES: f64 = 0.01;
+
+/// Each value of the grid needs a copy of the rows, so they are taken in parts.
+const VALUES_PER_PART: usize = 1 << 20;
+const FEWEST_ROWS: usize = 256;
+
+/// How the mean prediction changes with one feature.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dependence {
+    /// Values of the feature, rising. For a categorical one, they are indices into its levels, the commonest first.
+    pub grid: Vec<f64>,
+    /// For each of those, the mean prediction, laid out as in [`Predictions`](crate::Predictions).
+    pub means: Vec<f64>,
+}
+
+impl Model {
+    /// The partial dependence on a feature, averaged over the rows of `table`, at up to `points` of its values there.
+    ///
+    /// ```
+    /// # use silvan::{Algorithm, Dataset, Run, Settings, Table, Target};
+    /// let table = Table::from_rows(vec![0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0], 2)?;
+    /// let data = Dataset::new(table, Target::values(vec![0.0, 2.0, 10.0, 12.0])?)?;
+    /// let model = Settings::new(Algorithm::Tree).fit(&data, Run::new())?;
+    /// let dependence = model.partial_dependence(data.table(), 0, 20, Run::new())?;
+    /// assert_eq!((dependence.grid, dependence.means), (vec![0.0, 1.0], vec![1.0, 11.0]));
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn partial_dependence(&self, table: &Table, feature: usize, points: usize, run: Run) -> Result<Dependence> {
+        let (table, features, width) = (self.schema().align(table)?, self.schema().features(), self.profile.width());
+        ensure_data!(feature < features.len(), "there is no feature {feature}; the model has {}", features.len());
+        require(points >= 2, "points", "must be at least 2")?;
+        let mut values: Vec<f64> = (0..table.rows()).map(|row| table.cell(row, feature) + 0.0).collect();
+        values.retain(|value| !value.is_nan());
+        values.sort_unstable_by(f64::total_cmp);
+        let grid = match features[feature].levels() {
+            Some(levels) => commonest(&values[..values.partition_point(|&code| code < levels.len() as f64)], points),
+            None => spread(&values, points),
+        };
+        let per_part = (VALUES_PER_PART / table.width()).max(FEWEST_ROWS);
+        let parts = table.rows().div_ceil(per_part);
+        run.execute(parts * grid.len(), |job| {
+            self.refuse_infinities(&table, job)?;
+            let shares_of = |_: &mut (), part: usize| {
+                let part = table.select(&Vec::from_iter(part * per_part..table.rows().min((part + 1) * per_part)))?;
+                let mut shares = vec![0.0; grid.len() * width];
+                for (&value, shares) in grid.iter().zip(shares.chunks_exact_mut(width)) {
+                    job.check()?;
+                    let predictions = self.predict_aligned(&part.with_constant(feature, value), job.run())?;
+                    for row in predictions.values().chunks_exact(width) {
+                        shares.iter_mut().zip(row).for_each(|(share, slot)| *share += slot / table.rows() as f64);
+                    }
+                    job.advance(1);
+                }
+                Ok(shares)
+            };
+            let mut means = vec![0.0; grid.len() * width];
+            for shares in share_out(0..parts, || (), shares_of)? {
+                means.iter_mut().zip(shares).for_each(|(mean, share)| *mean += share);
+            }
+            Ok(Dependence { grid, means })
+        })
+    }
+}
+
+fn commonest(sorted: &[f64], points: usize) -> Vec<f64> {
+    let mut runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
+    runs.sort_by_key(|run| Reverse(run.len()));
+    runs.into_iter().take(points).map(|run| run[0]).collect()
+}
+
+/// Spacing by distinct values, and not by rows, keeps a column of mostly zeros from filling the grid with them.
+fn spread(sorted: &[f64], points: usize) -> Vec<f64> {
+    let distinct = |values: &[f64]| values.chunk_by(|a, b| a == b).map(|run| run[0]).collect::<Vec<_>>();
+    let (all, margin) = (distinct(sorted), (sorted.len() as f64 * EXTREMES) as usize);
+    if all.len() <= points {
+        return all;
+    }
+    let inner = distinct(&sorted[margin..sorted.len() - margin]);
+    let candidates = if inner.len() >= points { inner } else { all };
+    (0..points).map(|point| candidates[point * (candidates.len() - 1) / (points - 1)]).collect()
+}

@@ -1,0 +1,155 @@
+//! Prediction intervals, calibrated on out-of-bag rows.
+//!
+//! A row's distribution is made continuous, with exponential tails. The *depth* of a value is the logarithm of the
+//! weight beyond it, on its nearer side. An interval holds the values that lie as deep as the wanted share of the
+//! out-of-bag targets did.
+
+use crate::data::{Dataset, Table};
+use crate::error::require;
+use crate::model::{Calibration, Model};
+use crate::predict::{Distribution, Skips};
+use crate::{Error, Result, Run};
+
+const MOST_DEPTHS: usize = 1999;
+/// A tail falls by a factor of e over this share of the row's mean deviation, as a normal one does near 2σ.
+const TAIL: f64 = 0.5;
+/// The same share of all targets' deviation is added, so that a row on which all trees agree has tails too.
+const LEAST_TAIL: f64 = 0.01;
+/// A row calibrates only if it has this share of the mean number of out-of-bag trees.
+const FEWEST_OF_USUAL_TREES: f64 = 0.5;
+const MEDIAN_DEPTH: f64 = -std::f64::consts::LN_2;
+
+impl Model {
+    /// For each row, the lower and upper end of an interval that holds its prediction, and that holds the target of a
+    /// share `coverage` of new rows. The model needs [`Settings::quantiles`](crate::Settings::quantiles) and a
+    /// bootstrap.
+    ///
+    /// ```
+    /// # use silvan::{Run, Settings, Synthetic};
+    /// let data = Synthetic::regression().rows(200).dataset()?;
+    /// let model = Settings::default().quantiles(true).fit(&data, Run::new())?;
+    /// let [lower, upper] = model.predict_interval(data.table(), 0.9, Run::new())?[0];
+    /// assert!(lower < upper);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn predict_interval(&self, table: &Table, coverage: f64, run: Run) -> Result<Vec<[f64; 2]>> {
+        self.intervals(&self.schema().align(table)?, None, coverage, run)
+    }
+
+    /// Rows that no tree is left for get NaN.
+    pub(crate) fn intervals(
+        &self,
+        table: &Table,
+        skips: Option<&Skips>,
+        coverage: f64,
+        run: Run,
+    ) -> Result<Vec<[f64; 2]>> {
+        require(coverage > 0.0 && coverage < 1.0, "coverage", "must be above 0 and below 1")?;
+        let Some(Calibration { depths, least_tail }) = self.calibration.as_deref() else {
+            return Err(Error::Incompatible(match self.has_quantiles() {
+                true => "intervals need out-of-bag rows: fit with a bootstrap, and keep the trees as they are".into(),
+                false => "the model was fitted without quantiles".into(),
+            }));
+        };
+        // The addend keeps 0.9 of 10 at 9, whatever the rounding.
+        let misses = ((1.0 - coverage) * (depths.len() + 1) as f64 + 1e-9) as usize;
+        let most =
+            format!("must be at most {0}/{1} for this model's {0} calibrated rows", depths.len(), depths.len() + 1);
+        require(misses > 0, "coverage", &most)?;
+        let depth = depths[misses.min(depths.len()) - 1].min(MEDIAN_DEPTH);
+        let ends = self.describe_distributions(table, skips, 2, run, |_, found, ends| {
+            let sides = Side::both(found, *least_tail);
+            ends.copy_from_slice(&sides.map_or([f64::NAN; 2], |sides| sides.map(|side| side.end_at(depth))));
+        })?;
+        Ok(ends.as_chunks().0.to_vec())
+    }
+
+    /// `None` where no row with weight is out of bag.
+    pub(crate) fn calibrate(&self, data: &Dataset, run: Run) -> Result<Option<Calibration>> {
+        let ((table, bags), values) = (self.redraw_bags(data, run)?, data.targets()[0].as_values().unwrap_or_default());
+        let total: f64 = data.relative_weights().sum();
+        let shares = || values.iter().copied().zip(data.relative_weights().map(|weight| weight / total));
+        let mean: f64 = shares().map(|(value, share)| value * share).sum();
+        let deviation: f64 = shares().map(|(value, share)| (value - mean).abs() * share).sum();
+        let least_tail = (LEAST_TAIL * deviation).max(f64::MIN_POSITIVE);
+        // A row that few trees left out, as a heavy one is, has far thinner tails than a new row will get.
+        let drawn: u64 = bags.iter().flatten().map(|word| u64::from(word.count_ones())).sum();
+        let fewest_trees = FEWEST_OF_USUAL_TREES * (bags.len() as f64 - drawn as f64 / data.rows() as f64);
+        let found = self.describe_distributions(&table, Some(&bags), 1, run, |row, found, depth| {
+            let sides = Side::both(found, least_tail)
+                .filter(|_| found.trees >= fewest_trees)
+                .map(|sides| sides.map(|side| side.depth_of(values[row])));
+            depth[0] = sides.map_or(f64::NAN, |[low, high]| low.min(high).max(f64::MIN));
+        })?;
+
+        let mut rows: Vec<_> = found.into_iter().zip(data.relative_weights()).collect();
+        rows.retain(|(depth, weight)| !depth.is_nan() && *weight > 0.0);
+        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (count, mut depths, mut reached) = (rows.len().min(MOST_DEPTHS), Vec::new(), 0.0);
+        let step = rows.iter().map(|row| row.1).sum::<f64>() / (count + 1) as f64;
+        for (depth, weight) in rows {
+            reached += weight;
+            depths.resize(((reached / step) as usize).min(count), depth);
+        }
+        Ok((!depths.is_empty()).then_some(Calibration { depths, least_tail }))
+    }
+}
+
+/// A distribution as seen from one end. The upper one is mirrored, so that values rise inward on both.
+struct Side<'a> {
+    found: &'a Distribution,
+    sign: f64,
+    tail: f64,
+}
+
+impl<'a> Side<'a> {
+    fn both(found: &'a Distribution, least_tail: f64) -> Option<[Self; 2]> {
+        let deviations =
+            found.targets.iter().map(|(value, weight)| (value - found.mean).abs() * (weight / found.trees));
+        let tail = TAIL * deviations.sum::<f64>() + least_tail;
+        (found.trees > 0.0).then(|| [1.0, -1.0].map(|sign| Self { found, sign, tail }))
+    }
+
+    /// Each value, and the share beyond it. The k-th of n trees gets k / (n + 1), which means the same for the few
+    /// trees that a row is out of bag for as for all of them.
+    fn knots(&self) -> impl Iterator<Item = (f64, f64)> {
+        let (Distribution { targets, trees, .. }, mut before) = (self.found, 0.5);
+        (0..targets.len()).map(move |index| {
+            let (value, weight) = targets[if self.sign > 0.0 { index } else { targets.len() - 1 - index }];
+            before += weight;
+            (self.sign * value, (before - weight / 2.0) / (trees + 1.0))
+        })
+    }
+
+    /// The last knot that is not yet `past`, and the first that is.
+    fn around(&self, past: impl Fn((f64, f64)) -> bool) -> [Option<(f64, f64)>; 2] {
+        let mut last = None;
+        for knot in self.knots() {
+            if past(knot) {
+                return [last, Some(knot)];
+            }
+            last = Some(knot);
+        }
+        [last, None]
+    }
+
+    fn depth_of(&self, value: f64) -> f64 {
+        let value = self.sign * value;
+        match self.around(|knot| knot.0 > value) {
+            _ if value >= self.sign * self.found.mean => 0.0,
+            [Some(last), Some(next)] => libm::log(last.1 + (next.1 - last.1) * ((value - last.0) / (next.0 - last.0))),
+            [None, Some(first)] => libm::log(first.1) - (first.0 - value) / self.tail,
+            [_, None] => 0.0,
+        }
+    }
+
+    fn end_at(&self, depth: f64) -> f64 {
+        let share = libm::exp(depth);
+        let end = match self.around(|knot| knot.1 > share) {
+            [Some(last), Some(next)] => last.0 + (next.0 - last.0) * ((share - last.1) / (next.1 - last.1)),
+            [None, Some(first)] => first.0 - (libm::log(first.1) - depth) * self.tail,
+            [_, None] => f64::INFINITY,
+        };
+        self.sign * end.min(self.sign * self.found.mean)
+    }
+}

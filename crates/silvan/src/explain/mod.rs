@@ -1,0 +1,17 @@
+//! Tells what a fitted model relies on, and how sure it is.
+
+mod coverage;
+mod dependence;
+mod importances;
+mod intervals;
+mod permutation;
+mod preorder;
+mod quantiles;
+mod ranges;
+mod shap;
+
+pub use coverage::{Coverage, IntervalScores};
+pub use dependence::Dependence;
+pub use permutation::PermutationImportance;
+pub use preorder::{Paths, Preorder};
+pub use ranges::OutOfRange;

@@ -1,0 +1,109 @@
+//! Exact path-dependent SHAP values, by quadrature.
+//!
+//! For each feature on a leaf's path, let `z` be the share of the training weight that follows the path at its splits,
+//! and `o` be 1 if the row does. The leaf gives feature i its value times `(o − z) ∫ ∏ (z(1 − t) + o·t) dt`, with the
+//! product over the other features. That is a polynomial, so a few Gauss–Legendre points integrate it exactly, and
+//! nothing is lost to cancellation at any depth.
+
+mod block;
+mod quadrature;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use block::{Block, MOST_GROUPS};
+use quadrature::{gauss_legendre, points_for};
+
+use crate::data::Table;
+use crate::kernels::shap::{LANES, Lanes};
+use crate::model::{Answers, Model, Tree, sum_up};
+use crate::{Error, Result, Run};
+
+/// One thread's sums along a path stay within this many bytes, unless eight rows alone need more.
+const PATH_BYTES: usize = 64 << 20;
+
+/// What the rows share of one tree.
+struct Explained<'m> {
+    tree: &'m Tree,
+    answers: &'m Answers,
+    /// By node.
+    weights: Vec<f64>,
+    /// The mean answer over the training rows.
+    mean: Vec<f64>,
+    depth: usize,
+}
+
+impl Model {
+    /// How much each feature moves each row's prediction away from [`Model::expected_value`]. For each row and then
+    /// each feature, there is a number for each class or value, laid out as in [`Predictions`](crate::Predictions).
+    /// AdaBoost is refused, since it does not average its trees.
+    ///
+    /// ```
+    /// # use silvan::{Run, Settings, Synthetic};
+    /// let data = Synthetic::regression().rows(100).features(5).dataset()?;
+    /// let model = Settings::default().trees(10).fit(&data, Run::new())?;
+    /// let first_row: f64 = model.shap_values(data.table(), Run::new())?[..5].iter().sum();
+    /// let prediction = model.predict(data.table(), Run::new())?.values()[0];
+    /// assert!((model.expected_value(Run::new())?[0] + first_row - prediction).abs() < 1e-9);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn shap_values(&self, table: &Table, run: Run) -> Result<Vec<f64>> {
+        let (table, width) = (self.schema().align(table)?, self.profile.width());
+        run.execute(table.rows(), |job| {
+            let trees = self.explained_trees()?;
+            self.refuse_infinities(&table, job)?;
+            let count = |tree: &Explained| points_for(tree.depth.min(table.width()));
+            let mut points = BTreeMap::new();
+            for count in trees.iter().map(count) {
+                points.entry(count).or_insert_with(|| gauss_legendre(count));
+            }
+            let per_group = trees.iter().map(|tree| (tree.depth + 1) * count(tree) * (width + 1)).max().unwrap_or(1);
+            let groups = (PATH_BYTES / size_of::<Lanes>() / per_group).clamp(1, MOST_GROUPS);
+            let groups = groups.min(table.rows().div_ceil(LANES * rayon::current_num_threads()).max(1));
+
+            let (per_row, mut values) = (table.width() * width, Vec::new());
+            let too_many = |_| Error::Data("the SHAP values of so many rows do not fit in memory; ask in parts".into());
+            values.try_reserve_exact(table.rows().saturating_mul(per_row)).map_err(too_many)?;
+            values.resize(table.rows() * per_row, 0.0);
+            values.par_chunks_mut(groups * LANES * per_row).with_max_len(1).enumerate().try_for_each(
+                |(index, part)| {
+                    let (first, rows) = (index * groups * LANES, part.len() / per_row);
+                    let mut block = Block::new(self, &table, first..first + rows);
+                    for tree in &trees {
+                        job.check()?;
+                        fearless_simd::dispatch!(job.level, simd => block.add_tree(simd, tree, &points[&count(tree)]));
+                    }
+                    block.write(part);
+                    job.advance(rows);
+                    Ok::<_, Error>(())
+                },
+            )?;
+            Ok(values)
+        })
+    }
+
+    /// The mean prediction over each tree's training rows, from which [`Model::shap_values`] start.
+    pub fn expected_value(&self, run: Run) -> Result<Vec<f64>> {
+        let trees = run.execute(0, |_| self.explained_trees())?;
+        let mean = |slot: usize| trees.iter().map(|tree| tree.mean[slot]).sum::<f64>() / trees.len() as f64;
+        Ok((0..self.profile.width()).map(mean).collect())
+    }
+
+    fn explained_trees(&self) -> Result<Vec<Explained<'_>>> {
+        if let Some(reason) = self.combiner().why_not_mean() {
+            return Err(Error::Incompatible(format!("SHAP values need a model that averages its trees, but {reason}")));
+        }
+        let explained = self.trees.par_iter().enumerate().map(|(index, tree)| {
+            let (answers, weights) = (self.voting_answers(index), sum_up(tree, &tree.leaves.weights));
+            let mut mean = vec![0.0; self.profile.width()];
+            for (leaf, weight) in tree.leaves.weights.iter().enumerate() {
+                answers.add_weighted(answers.code(leaf), weight / weights[0], &mut mean);
+            }
+            Explained { tree, answers, weights, mean, depth: tree.depth() }
+        });
+        Ok(explained.collect())
+    }
+}

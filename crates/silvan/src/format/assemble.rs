@@ -1,0 +1,70 @@
+//! Checks what a file of any version describes, and builds its model.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::check;
+use super::encoding::{LeafKind, StoredBags, StoredCalibration, StoredRows, StoredTrees};
+use crate::data::{Classes, Feature, LabelKind};
+use crate::limits::MAX_FEATURES;
+use crate::model::{Decision, Member, Model, Profile};
+use crate::settings::Base;
+use crate::{Error, Result};
+
+/// A model as it was read. Nothing in it is checked yet.
+pub(super) struct Parts {
+    pub profile: Profile,
+    pub trees: StoredTrees,
+    pub rows: Option<StoredRows>,
+    pub bags: Option<StoredBags>,
+    pub calibration: Option<StoredCalibration>,
+}
+
+impl Parts {
+    /// `leaf_kind` gives that of the tree at an index.
+    pub fn assemble(self, leaf_kind: impl Fn(usize) -> Result<LeafKind>) -> Result<Model> {
+        let profile = self.profile;
+        check_features(profile.schema.features())?;
+        check_outputs(&profile)?;
+        check_decision(&profile)?;
+        check(self.rows.is_some() || self.bags.is_none(), "its bags are malformed")?;
+        let origin = self.rows.map(|rows| rows.checked(self.bags, &profile)).transpose()?;
+        let trees = self.trees.checked(&profile, leaf_kind)?;
+        check_members(&profile, trees.len())?;
+        let calibration = self.calibration.map(StoredCalibration::checked).transpose()?;
+        let model = Model::new(Arc::new(profile), trees, origin.map(Arc::new));
+        check(calibration.is_none() || model.has_quantiles(), "its calibration is malformed")?;
+        Ok(Model { calibration: calibration.map(Arc::new), ..model })
+    }
+}
+
+pub(super) fn checked_classes(kind: LabelKind, labels: Vec<String>) -> Result<Classes> {
+    Classes::from_sorted(kind, labels).ok_or(Error::DamagedModel("its outputs are malformed"))
+}
+
+fn check_features(features: &[Feature]) -> Result<()> {
+    let names: HashSet<_> = features.iter().map(|feature| &feature.name).collect();
+    let levels_rise = features.iter().filter_map(Feature::levels).all(|levels| levels.is_sorted_by(|a, b| a < b));
+    let count_fits = (1..=MAX_FEATURES).contains(&features.len());
+    check(count_fits && names.len() == features.len() && levels_rise, "its features are malformed")
+}
+
+/// Outputs are all classes or all values, and only classes suit a criterion for classes, ID3 and C4.5.
+fn check_outputs(Profile { outputs, base, criterion, .. }: &Profile) -> Result<()> {
+    let of_classes = outputs.iter().filter(|output| output.classes.is_some()).count();
+    let needs_classes = *base != Base::Cart || criterion.is_for_classes();
+    let are_alike = of_classes == outputs.len() || (of_classes == 0 && !needs_classes);
+    check(!outputs.is_empty() && are_alike, "its outputs are malformed")
+}
+
+fn check_decision(profile: &Profile) -> Result<()> {
+    let Decision { positive, threshold } = profile.decision;
+    let decides = profile.has_two_classes() && positive < 2 && threshold.is_none_or(|at| (0.0..=1.0).contains(&at));
+    check(decides || profile.decision == Decision::default(), "its decision is malformed")
+}
+
+fn check_members(profile: &Profile, trees: usize) -> Result<()> {
+    let has_say = |member: &Member| member.weight > 0.0 && member.weight < 1e100;
+    let fit = |members: &[Member]| members.len() == trees && members.iter().all(has_say) && profile.outputs.len() == 1;
+    check(profile.combiner.members().is_none_or(fit), "its boosting is malformed")
+}

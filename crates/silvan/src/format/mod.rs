@@ -1,0 +1,88 @@
+//! The model file's frame: a magic number, a version and a checksum around the contents.
+//!
+//! No type of the engine is serialised. Each version has types of its own, so that the engine is free to change.
+
+mod assemble;
+mod encoding;
+#[cfg(test)]
+mod tests;
+mod v1;
+mod v2;
+
+use std::io::{ErrorKind, Read, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+use crate::model::Model;
+use crate::{Error, Result, Run};
+
+/// The first byte is not text, and the last would be spoiled by a change of line ends.
+const MAGIC: &[u8; 8] = b"\x89SILVAN\n";
+
+impl Model {
+    /// The version of the model file that this release writes. It reads all up to this one.
+    pub const FORMAT_VERSION: u32 = 2;
+
+    /// The bytes of the model file. Equal models give equal bytes.
+    pub fn to_bytes(&self, run: Run) -> Result<Vec<u8>> {
+        let mut bytes = [&MAGIC[..], &Self::FORMAT_VERSION.to_le_bytes()].concat();
+        run.execute(0, |_| v2::encode(self, &mut bytes))?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Reads the bytes of a model file. It checks them all, and runs no code from them.
+    pub fn from_bytes(bytes: &[u8], run: Run) -> Result<Self> {
+        let cut_short = || Error::DamagedModel("it is cut short");
+        let after_magic = bytes.strip_prefix(MAGIC).ok_or(Error::NotAModel)?;
+        let (version, rest) = after_magic.split_first_chunk().ok_or_else(cut_short)?;
+        let version = u32::from_le_bytes(*version);
+        if version > Self::FORMAT_VERSION {
+            return Err(Error::NewerFormat { found: version, supported: Self::FORMAT_VERSION });
+        }
+        let (contents, checksum) = rest.split_last_chunk::<4>().ok_or_else(cut_short)?;
+        let intact = crc32fast::hash(&bytes[..bytes.len() - checksum.len()]) == u32::from_le_bytes(*checksum);
+        check(intact && version > 0, "it was cut short or changed")?;
+        run.execute(0, |_| if version == 1 { v1::decode(contents) } else { v2::decode(contents) })
+    }
+
+    /// Writes the model file. Whatever was at `path` stays until the new file is whole.
+    ///
+    /// ```
+    /// # use silvan::{Dataset, Model, Run, Settings, Table, Target};
+    /// # let data = Dataset::new(Table::from_rows(vec![0.0, 1.0], 1)?, Target::text(["no", "yes"])?)?;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("model.silvan");
+    /// let model = Settings::default().fit(&data, Run::new())?;
+    /// model.save(&path, Run::new())?;
+    /// assert_eq!(Model::load(&path, Run::new())?, model);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn save(&self, path: impl AsRef<Path>, run: Run) -> Result<()> {
+        // A link stays a link, and a folder or a device is never replaced.
+        let path = path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().to_owned());
+        if path.exists() && !path.is_file() {
+            return Err(std::io::Error::new(ErrorKind::InvalidInput, "a model can only replace a regular file").into());
+        }
+        let bytes = self.to_bytes(run)?;
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(&bytes)?;
+        Ok(file.commit()?)
+    }
+
+    /// Reads a model file, as [`Model::from_bytes`] does.
+    pub fn load(path: impl AsRef<Path>, run: Run) -> Result<Self> {
+        let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+        // A large file of something else is refused unread.
+        Read::take(&mut file, MAGIC.len() as u64).read_to_end(&mut bytes)?;
+        if bytes == MAGIC {
+            file.read_to_end(&mut bytes)?;
+        }
+        Self::from_bytes(&bytes, run)
+    }
+}
+
+fn check(holds: bool, problem: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::DamagedModel(problem)) }
+}

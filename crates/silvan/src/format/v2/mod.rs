@@ -1,0 +1,102 @@
+//! Format 2: tagged sections, so that adding one breaks no file. Once released, a section's layout never changes.
+
+mod names;
+mod profile;
+mod sections;
+
+use serde::de::DeserializeOwned;
+
+use names::Word;
+use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
+use sections::{Sections, Tag, write_section};
+
+use super::assemble::Parts;
+use super::encoding::{LeafKind, Packed, StoredBags, StoredCalibration, StoredRows, StoredTrees};
+use crate::model::{Decision, Model, Profile};
+use crate::sample::Sampler;
+use crate::{Error, Result};
+
+const FEATURES: Tag = b"FEAT";
+const OUTPUTS: Tag = b"OUTP";
+/// The algorithm, the kind of tree and the criterion.
+const LEARNER: Tag = b"LERN";
+const COMBINER: Tag = b"COMB";
+/// The positive class and its threshold.
+const DECISION: Tag = b"DECI";
+/// The kind of each tree's leaves.
+const LEAVES: Tag = b"LEAF";
+const TREES: Tag = b"TREE";
+const ROWS: Tag = b"ROWS";
+/// The version of the sampler, and what it draws from.
+const BAGS: Tag = b"BAGS";
+const CALIBRATION: Tag = b"CALI";
+const SETTINGS: Tag = b"sett";
+const KNOWN: &[Tag] =
+    &[FEATURES, OUTPUTS, LEARNER, COMBINER, DECISION, LEAVES, TREES, ROWS, BAGS, CALIBRATION, SETTINGS];
+
+/// Appends the sections to `file`.
+pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
+    let Profile { schema, outputs, algorithm, base, criterion, combiner, decision, settings } = &*model.profile;
+    let outputs: Vec<_> = outputs.iter().map(StoredOutput::new).collect();
+    let settings: Vec<_> = settings.iter().map(|(name, value)| (name, StoredValue::from(value.clone()))).collect();
+    let leaf_kinds: Vec<Word> = model.trees().map(|tree| LeafKind::of(tree).into()).collect();
+    write_section(file, FEATURES, &Packed::new(&StoredSchema::new(schema))?)?;
+    write_section(file, OUTPUTS, &Packed::new(&outputs)?)?;
+    write_section(file, LEARNER, &[Word::from(*algorithm), Word::from(*base), Word::from(*criterion)])?;
+    write_section(file, COMBINER, &StoredCombiner::new(combiner))?;
+    write_section(file, DECISION, &(decision.positive, decision.threshold))?;
+    write_section(file, SETTINGS, &Packed::new(&settings)?)?;
+    if let Some(origin) = &model.origin {
+        write_section(file, ROWS, &StoredRows::new(origin)?)?;
+        if let Some(bagging) = &origin.bagging {
+            write_section(file, BAGS, &(Sampler::VERSION, StoredBags::new(bagging)?))?;
+        }
+    }
+    if let Some(calibration) = &model.calibration {
+        write_section(file, CALIBRATION, &StoredCalibration::new(calibration))?;
+    }
+    write_section(file, LEAVES, &Packed::new(&leaf_kinds)?)?;
+    write_section(file, TREES, &StoredTrees::new(model)?)
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
+    let sections = Sections::split(bytes, KNOWN)?;
+    let bags = match sections.optional(BAGS)? {
+        None => None,
+        Some((Sampler::VERSION, bags)) => Some(bags),
+        Some((version, _)) => return Err(Error::NewerContent(format!("sampler {version}"))),
+    };
+    let parts = Parts {
+        profile: read_profile(&sections)?,
+        trees: sections.required(TREES)?,
+        rows: sections.optional(ROWS)?,
+        bags,
+        calibration: sections.optional(CALIBRATION)?,
+    };
+    let leaf_kinds: Vec<Word> = unpack(&sections, LEAVES)?;
+    parts.assemble(|tree| leaf_kinds.get(tree).ok_or(Error::DamagedModel("an array has the wrong length"))?.try_into())
+}
+
+fn read_profile(sections: &Sections) -> Result<Profile> {
+    let outputs: Vec<StoredOutput> = unpack(sections, OUTPUTS)?;
+    let [algorithm, base, criterion]: &[Word; 3] = &sections.required(LEARNER)?;
+    let (positive, threshold) = sections.required(DECISION)?;
+    let settings: Vec<(String, StoredValue)> = match sections.optional::<Packed>(SETTINGS)? {
+        Some(packed) => packed.unpack()?,
+        None => Vec::new(),
+    };
+    Ok(Profile {
+        schema: unpack::<StoredSchema>(sections, FEATURES)?.restore()?,
+        outputs: outputs.into_iter().map(StoredOutput::restore).collect::<Result<_>>()?,
+        algorithm: algorithm.try_into()?,
+        base: base.try_into()?,
+        criterion: criterion.try_into()?,
+        combiner: sections.required::<StoredCombiner>(COMBINER)?.restore()?,
+        decision: Decision { positive, threshold },
+        settings: settings.into_iter().map(|(name, value)| (name, value.into())).collect(),
+    })
+}
+
+fn unpack<T: DeserializeOwned>(sections: &Sections, tag: Tag) -> Result<T> {
+    sections.required::<Packed>(tag)?.unpack()
+}

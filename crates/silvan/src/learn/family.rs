@@ -1,0 +1,110 @@
+//! The families of learners. Each has a folder with its settings and its way of growing, and a line in each match here.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Settings;
+use super::adaboost::AdaBoostSettings;
+use super::forest::ForestSettings;
+use crate::Result;
+use crate::data::Dataset;
+use crate::grow::{Plan, Training};
+use crate::model::{Combiner, Tree};
+use crate::sample::Bagging;
+use crate::settings::{Record, Vote};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Family {
+    /// Trees that are grown independently and averaged. A single tree is a forest of one.
+    Forest(ForestSettings),
+    AdaBoost(AdaBoostSettings),
+}
+
+/// What a family grows its trees from.
+pub(super) struct Fit<'a> {
+    pub settings: &'a Settings,
+    pub training: &'a Training<'a>,
+    /// The rows that have weight, aligned to the model.
+    pub data: &'a Dataset<'a>,
+    /// Their weights times those of their classes, unless all are equal.
+    pub weights: Option<&'a [f64]>,
+    /// The trees that stand already, and the numbers of those to add.
+    pub earlier: &'a [Arc<Tree>],
+    pub indices: Range<usize>,
+}
+
+impl Family {
+    pub fn usual_trees(&self) -> usize {
+        match self {
+            Self::Forest(forest) => forest.usual_trees(),
+            Self::AdaBoost(_) => AdaBoostSettings::USUAL_TREES,
+        }
+    }
+
+    pub fn usual_depth(&self, classify: bool) -> Option<usize> {
+        match self {
+            Self::Forest(_) => None,
+            Self::AdaBoost(_) => Some(AdaBoostSettings::usual_depth(classify)),
+        }
+    }
+
+    /// The settings of a forest, which alone can be shared among machines or gain trees later.
+    pub fn as_forest(&self) -> Option<&ForestSettings> {
+        match self {
+            Self::Forest(forest) => Some(forest),
+            Self::AdaBoost(_) => None,
+        }
+    }
+
+    pub fn has_bootstrap(&self) -> bool {
+        self.as_forest().is_some_and(|forest| forest.bootstrap)
+    }
+
+    /// Why this family refuses another's setting, worded to follow its name.
+    pub fn why_misplaced(&self) -> &'static str {
+        match self {
+            Self::Forest(_) => "applies to AdaBoost only",
+            Self::AdaBoost(_) => "does not apply to AdaBoost",
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self {
+            Self::Forest(forest) => forest.check(),
+            Self::AdaBoost(adaboost) => adaboost.check(),
+        }
+    }
+
+    pub fn record(&self, classify: bool, record: &mut Record) {
+        match self {
+            Self::Forest(forest) => forest.record(classify, record),
+            Self::AdaBoost(adaboost) => adaboost.record(classify, record),
+        }
+    }
+
+    /// Checks the family's settings against the data, and adds them to the plan of a lone tree.
+    pub fn plan(&self, settings: &Settings, data: &Dataset, plan: Plan) -> Result<Plan> {
+        match self {
+            Self::Forest(forest) => forest.plan(settings, data, plan),
+            Self::AdaBoost(adaboost) => adaboost.check_data(data).map(|()| plan),
+        }
+    }
+
+    /// How the trees combine until the fit is done.
+    pub fn interim_combiner(&self) -> Combiner {
+        Combiner::Mean(self.as_forest().map_or(Vote::Soft, |forest| forest.vote))
+    }
+
+    /// All trees of the model, and how they combine.
+    pub fn grow(&self, fit: &Fit) -> Result<(Vec<Arc<Tree>>, Combiner)> {
+        match self {
+            Self::Forest(forest) => Ok((forest.grow(fit)?, self.interim_combiner())),
+            Self::AdaBoost(adaboost) => adaboost.grow(fit),
+        }
+    }
+
+    /// How each tree's bag is drawn from `data`, if the model is to draw them again.
+    pub fn bagging(&self, settings: &Settings, data: &Dataset, weights: Option<&[f64]>) -> Result<Option<Bagging>> {
+        self.as_forest().map_or(Ok(None), |forest| forest.bagging(&settings.class_weights, data, weights))
+    }
+}

@@ -1,0 +1,169 @@
+//! The steps of a fit that all families share: from a dataset to a training set, and from trees to a model.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Settings;
+use super::family::Fit;
+use super::weights::row_weights;
+use crate::data::Dataset;
+use crate::data::fingerprint::Fingerprint;
+use crate::error::require;
+use crate::grow::{Plan, Training};
+use crate::model::{Decision, Model, Origin, Profile};
+use crate::prepare::{Prepared, RankedRows, TrainingRows, rows_with_weight};
+use crate::run::Job;
+use crate::{Error, Result, Run};
+
+/// Which trees to grow, and from what.
+struct Request<'a> {
+    data: &'a Dataset<'a>,
+    prepared: Option<&'a Prepared<'a>>,
+    /// The model that gains the trees.
+    start: Option<&'a Model>,
+    indices: Range<usize>,
+}
+
+impl Settings {
+    /// Grows a model. One seed and the same values give the same model, whatever `run` says.
+    ///
+    /// ```
+    /// use silvan::{Dataset, Run, Settings, Table, Target};
+    ///
+    /// let table = Table::from_rows(vec![1.0, 2.0, 3.0, 7.0, 8.0, 9.0], 1)?;
+    /// let target = Target::text(["low", "low", "low", "high", "high", "high"])?;
+    /// let model = Settings::default().trees(50).fit(&Dataset::new(table, target)?, Run::new())?;
+    /// assert_eq!(model.trees().len(), 50);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn fit(&self, data: &Dataset, run: Run) -> Result<Model> {
+        self.grow_and_complete(Request { data, prepared: None, start: None, indices: 0..self.tree_count() }, run)
+    }
+
+    /// Ranks the columns of `data` once, for any number of calls of [`Settings::fit_prepared`].
+    ///
+    /// ```
+    /// # use silvan::{Run, Settings, Synthetic};
+    /// let data = Synthetic::regression().rows(200).dataset()?;
+    /// let prepared = Settings::default().prepare(&data, Run::new())?;
+    /// for min_leaf in [1, 5, 20] {
+    ///     let settings = Settings::default().min_leaf(min_leaf);
+    ///     assert_eq!(settings.fit_prepared(&prepared, Run::new())?, settings.fit(&data, Run::new())?);
+    /// }
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn prepare<'d>(&self, data: &'d Dataset, run: Run) -> Result<Prepared<'d>> {
+        self.check()?;
+        run.execute(0, |job| {
+            let rows = TrainingRows::new(data, rows_with_weight(row_weights(self, data)?.as_deref()), None)?;
+            let (_, tries) = self.tree.feature_draws(data.table().width(), data.is_classification());
+            let ranked = RankedRows::new(&rows, tries, self.tree.lists_values(), job)?;
+            Ok(Prepared { data, rows, ranked })
+        })
+    }
+
+    /// Gives the model of [`Settings::fit`], whichever settings prepared the data. It ranks the columns again only if
+    /// class weights of zero leave out other rows, or if it has random cuts and those settings had none.
+    pub fn fit_prepared(&self, prepared: &Prepared, run: Run) -> Result<Model> {
+        let indices = 0..self.tree_count();
+        self.grow_and_complete(Request { data: prepared.data, prepared: Some(prepared), start: None, indices }, run)
+    }
+
+    /// Grows only these of the trees, so that machines can share a fit. Joining the shares in order with
+    /// [`Model::with_members`], and then calling [`Settings::complete`], gives the model of [`Settings::fit`].
+    pub fn fit_share(&self, data: &Dataset, trees: Range<usize>, run: Run) -> Result<Model> {
+        self.check()?;
+        let are_independent = self.family.as_forest().is_some_and(|forest| !forest.auto_trees);
+        require(are_independent, "trees", "can be shared out only if they are independent and their number is fixed")?;
+        require(!trees.is_empty() && trees.end <= self.tree_count(), "trees", "must hold every tree of the share")?;
+        run.execute(trees.len(), |job| self.grow(&Request { data, prepared: None, start: None, indices: trees }, job))
+    }
+
+    /// Keeps the trees of `model`, and adds more until there are [`Settings::trees`]. With the same data and settings,
+    /// the result equals growing them all at once. Other rows are allowed, but end the model's out-of-bag results.
+    pub fn fit_more(&self, model: &Model, data: &Dataset, run: Run) -> Result<Model> {
+        let indices = model.trees.len()..self.tree_count();
+        if indices.end < indices.start {
+            return Err(Error::setting("trees", format!("must be at least the model's {}", indices.start)));
+        }
+        self.grow_and_complete(Request { data, prepared: None, start: Some(model), indices }, run)
+    }
+
+    fn grow_and_complete(&self, request: Request, run: Run) -> Result<Model> {
+        self.check()?;
+        run.execute(request.indices.len(), |job| self.complete(self.grow(&request, job)?, request.data, job.run()))
+    }
+
+    fn grow(&self, request: &Request, job: &Job) -> Result<Model> {
+        let Request { data, start, .. } = *request;
+        let decision = self.decision(data)?;
+        let weights = row_weights(self, data)?;
+        let kept = rows_with_weight(weights.as_deref());
+        let prepared = request.prepared.filter(|prepared| prepared.suits(kept.as_deref(), self.tree.lists_values()));
+        let rows = match prepared {
+            Some(prepared) => &prepared.rows,
+            None => &TrainingRows::new(data, kept, start.map(Model::schema))?,
+        };
+        let (plan, profile) = self.plan(rows)?;
+        let profile = match start {
+            Some(model) => self.continued(model, profile, data, rows)?,
+            None => profile,
+        };
+        let profile = Profile { decision, ..profile };
+
+        // The ranks are freed before the model builds its layout.
+        let ((trees, combiner), ranges) = {
+            let ranked = match prepared {
+                Some(prepared) => &prepared.ranked,
+                None => &RankedRows::new(rows, plan.tries, self.tree.lists_values(), job)?,
+            };
+            let kept_weights = rows.keep(weights.as_deref());
+            let fit = Fit {
+                settings: self,
+                training: &Training::new(&plan, &profile, rows, ranked, job),
+                data: &rows.data,
+                weights: kept_weights.as_deref(),
+                earlier: start.map_or(&[], |model| &model.trees),
+                indices: request.indices.clone(),
+            };
+            (self.family.grow(&fit)?, ranked.ranks.ranges.clone())
+        };
+
+        // The origin describes the caller's rows, those without weight included.
+        let table = if rows.kept.is_some() { &rows.schema.align(data.table())? } else { rows.data.table() };
+        let truths: Vec<_> = data.targets().iter().map(|target| target.truth.borrowed()).collect();
+        let origin = Some(Arc::new(Origin {
+            rows: data.rows(),
+            fingerprint: Fingerprint::of(table, &truths),
+            ranges,
+            bagging: self.family.bagging(self, data, weights.as_deref())?,
+        }));
+        let is_shared = start.is_none_or(|model| model.origin == origin);
+        Ok(Model::new(Arc::new(Profile { combiner, ..profile }), trees, origin.filter(|_| is_shared)))
+    }
+
+    /// Checks these settings against the rows, and describes the trees and the model that they give.
+    pub(crate) fn plan(&self, TrainingRows { schema, data, .. }: &TrainingRows) -> Result<(Plan, Profile)> {
+        let classify = data.is_classification();
+        let plan = self.family.plan(self, data, Plan::new(&self.tree_settings(classify), data, schema)?)?;
+        let profile = Profile {
+            schema: schema.clone(),
+            outputs: data.targets().iter().map(|target| target.output().clone()).collect(),
+            algorithm: self.algorithm,
+            base: plan.base,
+            criterion: plan.criterion,
+            combiner: self.family.interim_combiner(),
+            decision: Decision::default(),
+            settings: self.record(classify),
+        };
+        Ok((plan, profile))
+    }
+
+    /// How a fit of `data` draws and weighs its rows, none of which may lack weight.
+    #[cfg(test)]
+    pub(crate) fn weighting(&self, data: &Dataset) -> Result<crate::grow::Weighting> {
+        let weights = row_weights(self, data)?;
+        let bagging = self.family.bagging(self, data, weights.as_deref())?;
+        Ok(crate::grow::Weighting::new(bagging.as_ref(), weights.as_deref()))
+    }
+}

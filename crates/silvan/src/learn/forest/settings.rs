@@ -1,0 +1,116 @@
+//! The settings of forests, extra trees, bagging and single trees.
+
+use crate::Result;
+use crate::data::Dataset;
+use crate::error::require;
+use crate::grow::Plan;
+use crate::learn::Settings;
+use crate::learn::family::Family;
+use crate::settings::{Amount, ClassWeights, Record, Value, Vote};
+
+const USUAL_TREES: usize = 100;
+const MOST_AUTO_TREES: usize = 2000;
+
+/// The methods below describe the fields of their names.
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::learn) struct ForestSettings {
+    pub bootstrap: bool,
+    pub max_samples: Option<Amount>,
+    pub vote: Vote,
+    pub auto_trees: bool,
+    pub quantiles: bool,
+}
+
+impl Settings {
+    /// Whether each tree draws its rows with replacement, or takes them all.
+    #[must_use]
+    pub fn bootstrap(mut self, bootstrap: bool) -> Self {
+        match &mut self.family {
+            Family::Forest(own) => own.bootstrap = bootstrap,
+            _ => self.misplace("bootstrap", !bootstrap),
+        }
+        self
+    }
+
+    /// The draws in each bag; as many as there are rows by default. Without a bootstrap, no row is drawn twice.
+    #[must_use]
+    pub fn max_samples(mut self, max_samples: Amount) -> Self {
+        match &mut self.family {
+            Family::Forest(own) => own.max_samples = Some(max_samples),
+            _ => self.misplace("max_samples", false),
+        }
+        self
+    }
+
+    /// How a classifier's trees combine; softly by default.
+    #[must_use]
+    pub fn vote(mut self, vote: Vote) -> Self {
+        match &mut self.family {
+            Family::Forest(own) => own.vote = vote,
+            _ => self.misplace("vote", vote == Vote::Soft),
+        }
+        self
+    }
+
+    /// Whether the trees of a regression keep their leaves' targets, for quantiles and intervals.
+    #[must_use]
+    pub fn quantiles(mut self, quantiles: bool) -> Self {
+        match &mut self.family {
+            Family::Forest(own) => own.quantiles = quantiles,
+            _ => self.misplace("quantiles", !quantiles),
+        }
+        self
+    }
+
+    /// Adds trees, 50 at a time, until more would improve the out-of-bag Brier loss or squared error by less than 2%.
+    /// It stops at the number of [`Self::trees`], or at 2,000 if that is not set.
+    #[must_use]
+    pub fn auto_trees(mut self) -> Self {
+        match &mut self.family {
+            Family::Forest(own) => own.auto_trees = true,
+            _ => self.misplace("auto_trees", false),
+        }
+        self
+    }
+}
+
+impl ForestSettings {
+    pub fn new(bootstrap: bool) -> Self {
+        Self { bootstrap, max_samples: None, vote: Vote::Soft, auto_trees: false, quantiles: false }
+    }
+
+    pub fn usual_trees(&self) -> usize {
+        if self.auto_trees { MOST_AUTO_TREES } else { USUAL_TREES }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        require(self.bootstrap || !self.auto_trees, "trees", "can be chosen automatically only with a bootstrap")?;
+        let greatest_share = if self.bootstrap { f64::INFINITY } else { 1.0 };
+        self.max_samples.map_or(Ok(()), |draws| draws.check("max_samples", 1, greatest_share))
+    }
+
+    pub fn record(&self, classify: bool, record: &mut Record) {
+        if self.auto_trees {
+            record.set("auto_trees", true);
+        }
+        record.set("bootstrap", self.bootstrap);
+        record.set("max_samples", self.max_samples);
+        if classify {
+            record.set("vote", Value::choice(&self.vote));
+        } else {
+            record.set("quantiles", self.quantiles);
+        }
+    }
+
+    pub fn plan(&self, settings: &Settings, data: &Dataset, plan: Plan) -> Result<Plan> {
+        let has_one_value = data.targets().len() == 1 && !data.is_classification();
+        require(!self.quantiles || has_one_value, "quantiles", "needs one target of numbers")?;
+        require(self.vote == Vote::Soft || data.is_classification(), "vote", "needs a target of classes")?;
+        Ok(Plan {
+            keeps_targets: self.quantiles,
+            balance_bags: self.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,
+            shares_nodes: settings.tree_count() < rayon::current_num_threads(),
+            ..plan
+        })
+    }
+}

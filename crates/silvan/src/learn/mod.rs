@@ -1,0 +1,27 @@
+//! The learners, and whatever fits several models: curves, trials and the check for leaks.
+//!
+//! A family of learners has a folder with its own settings, and is listed in `family`.
+
+mod adaboost;
+mod calibrate;
+mod curve;
+mod family;
+mod fit;
+mod forest;
+mod gains;
+mod linear;
+mod settings;
+mod suspects;
+mod trial;
+mod warm_start;
+mod weights;
+
+pub use curve::Curve;
+pub use gains::gains;
+pub use linear::{Baseline, LinearModel};
+pub use settings::Settings;
+pub use suspects::{Diagnosis, Suspicion};
+pub use trial::{Method, Trial};
+
+pub use crate::grow::{FeatureGain, Gains};
+pub use crate::prepare::Prepared;

@@ -1,0 +1,189 @@
+//! What to grow: the builder, its defaults and its checks. Each family adds its own methods, in its folder.
+
+use super::adaboost::AdaBoostSettings;
+use super::family::Family;
+use super::forest::ForestSettings;
+use crate::Result;
+use crate::criterion::Criterion;
+use crate::error::{Error, require};
+use crate::grow::TreeSettings;
+use crate::limits::MAX_TREES;
+use crate::settings::{
+    Algorithm, Amount, Base, ClassWeights, FeatureSampling, MaxFeatures, Monotonic, Record, Threshold, Value, setters,
+};
+
+/// A builder of everything that decides a model. [`Settings::fit`] checks it against the data, once.
+///
+/// ```
+/// use silvan::{Algorithm, MaxFeatures, Settings};
+///
+/// let forest = Settings::default().trees(500).max_features(MaxFeatures::Log2).min_leaf(5).seed(7);
+/// let stump = Settings::new(Algorithm::Tree).max_depth(1);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub(super) algorithm: Algorithm,
+    pub(super) family: Family,
+    pub(super) tree: TreeSettings,
+    /// `None` leaves the number to the family.
+    trees: Option<usize>,
+    pub(super) seed: u64,
+    is_seed_drawn: bool,
+    pub(super) class_weights: ClassWeights,
+    pub(super) positive: Option<String>,
+    pub(super) threshold: Option<Threshold>,
+    /// A setting of another family that was given a value.
+    misplaced: Option<&'static str>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new(Algorithm::Forest)
+    }
+}
+
+impl Settings {
+    /// The defaults of an algorithm.
+    pub fn new(algorithm: Algorithm) -> Self {
+        let forest = |bootstrap| Family::Forest(ForestSettings::new(bootstrap));
+        let (family, tree) = match algorithm {
+            Algorithm::Forest => (forest(true), TreeSettings::RANDOM),
+            Algorithm::ExtraTrees => (forest(false), TreeSettings { random_cuts: true, ..TreeSettings::RANDOM }),
+            Algorithm::Bagging => {
+                (forest(true), TreeSettings { max_features: Some(MaxFeatures::All), ..TreeSettings::RANDOM })
+            }
+            Algorithm::Tree => (forest(false), TreeSettings::exhaustive()),
+            Algorithm::AdaBoost => (Family::AdaBoost(AdaBoostSettings::default()), TreeSettings::exhaustive()),
+        };
+        Self {
+            algorithm,
+            family,
+            tree,
+            trees: (algorithm == Algorithm::Tree).then_some(1),
+            seed: 0,
+            is_seed_drawn: false,
+            class_weights: ClassWeights::Equal,
+            positive: None,
+            threshold: None,
+            misplaced: None,
+        }
+    }
+
+    setters! {
+        /// The number of trees; 100 in a forest by default. Boosting may stop earlier.
+        trees: usize;
+        /// How classes are weighed; equally by default.
+        class_weights: ClassWeights;
+        /// The label of the one of two classes that is looked for. By default it is the greater number, `true`, or the
+        /// rarer text.
+        positive: String;
+        /// The probability from which the positive class is predicted. By default the more probable class is.
+        threshold: Threshold;
+    }
+
+    setters! {
+        in tree:
+        /// The kind of tree; CART by default.
+        base: Base;
+        /// What splits reduce; Gini impurity or squared error by default.
+        criterion: Criterion;
+        /// The features to draw. A constant one uses up a draw, but draws go on until one varies.
+        max_features: MaxFeatures;
+        /// Whether features are drawn for each node, which is the default, or for each tree.
+        feature_sampling: FeatureSampling;
+        /// Whether a feature offers one cut, drawn uniformly between the node's least and greatest value.
+        random_cuts: bool;
+        /// The most bins that a node of over 32 rows divides a feature into, from 2 to 65,536. `None` tries every
+        /// threshold, as single trees do by default; the others default to 256.
+        max_bins: impl Into<Option<usize>>;
+        /// The most leaves in a tree, which then makes its best splits first; unlimited by default.
+        max_leaves: impl Into<Option<usize>>;
+        /// The fewest distinct rows in a node that is split; 2 by default.
+        min_split: impl Into<Amount>;
+        /// The fewest distinct rows in a leaf; 1 by default.
+        min_leaf: impl Into<Amount>;
+        /// The least share of a tree's weight in a leaf, at most 0.5; 0 by default.
+        min_leaf_weight: f64;
+        /// The least fall in a node's impurity that is worth a split; 0 by default.
+        min_gain: f64;
+        /// Like [`Self::min_gain`], but the fall is multiplied by the node's share of the tree's weight.
+        min_impurity_decrease: f64;
+        /// The price of a leaf in minimal cost-complexity pruning; 0, the default, prunes nothing.
+        ccp_alpha: f64;
+        /// Turns on C4.5's error-based pruning. The confidence is above 0 and at most 0.5; 0.25 is usual, and lower
+        /// ones prune more.
+        pruning_confidence: impl Into<Option<f64>>;
+        /// A constraint for each feature; none by default.
+        monotonic: Vec<Monotonic>;
+    }
+
+    /// The most splits between the root and a leaf; unlimited by default, except in AdaBoost.
+    #[must_use]
+    pub fn max_depth(mut self, max_depth: impl Into<Option<usize>>) -> Self {
+        self.tree.max_depth = Some(max_depth.into());
+        self
+    }
+
+    /// Decides every random draw; 0 by default.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, is_seed_drawn: false, ..self }
+    }
+
+    /// Like [`Self::seed`], for one that the caller drew at random. The model records that its user chose none.
+    #[must_use]
+    pub fn drawn_seed(self, seed: u64) -> Self {
+        Self { seed, is_seed_drawn: true, ..self }
+    }
+
+    /// Checks all that can be checked without the data.
+    pub fn check(&self) -> Result<()> {
+        if let Some(setting) = self.misplaced {
+            return Err(Error::setting(setting, self.family.why_misplaced()));
+        }
+        self.family.check()?;
+        match self.threshold {
+            Some(Threshold::At(share)) => require((0.0..=1.0).contains(&share), "threshold", "must be from 0 to 1")?,
+            Some(Threshold::Auto) => {
+                require(self.family.has_bootstrap(), "threshold", "can be chosen automatically only with a bootstrap")?
+            }
+            None => {}
+        }
+        require((1..=MAX_TREES).contains(&self.tree_count()), "trees", &format!("must be from 1 to {MAX_TREES}"))?;
+        require(self.algorithm != Algorithm::Tree || self.tree_count() == 1, "trees", "must be 1 for a single tree")?;
+        self.tree.check()
+    }
+
+    /// The most trees that a fit grows.
+    pub(super) fn tree_count(&self) -> usize {
+        self.trees.unwrap_or(self.family.usual_trees())
+    }
+
+    /// The trees' settings, with the family's default depth for this task.
+    pub(super) fn tree_settings(&self, classify: bool) -> TreeSettings {
+        let max_depth = self.tree.max_depth.or(Some(self.family.usual_depth(classify)));
+        TreeSettings { max_depth, ..self.tree.clone() }
+    }
+
+    /// Notes a call of another family's method. It does no harm if it only asks for what is the case anyway.
+    pub(super) fn misplace(&mut self, setting: &'static str, is_harmless: bool) {
+        if !is_harmless {
+            self.misplaced.get_or_insert(setting);
+        }
+    }
+
+    /// What a model remembers of these settings.
+    pub(super) fn record(&self, classify: bool) -> Record {
+        let mut record = Record::default();
+        record.set("trees", self.tree_count());
+        record.set(if self.is_seed_drawn { "drawn_seed" } else { "seed" }, Value::Count(self.seed));
+        self.family.record(classify, &mut record);
+        self.tree_settings(classify).record(classify, &mut record);
+        if classify {
+            record.set("class_weights", &self.class_weights);
+            record.set("positive", self.positive.clone().map(Value::Label));
+            record.set("threshold", self.threshold);
+        }
+        record
+    }
+}

@@ -1,0 +1,177 @@
+//! Finds the columns that make a score too good to be true: ids that drive a model, and leaks of the target.
+
+use rayon::prelude::*;
+
+use super::Settings;
+use crate::data::{Column, Dataset, NO_LEVEL, Table, Target, Unit};
+use crate::evaluate::Evaluation;
+use crate::explain::PermutationImportance;
+use crate::model::Model;
+use crate::prepare::ranking::Ranker;
+use crate::sample::Random;
+use crate::settings::Algorithm;
+use crate::{Error, Result, Run};
+
+/// A column that fixes the target is among the most important, so only those are tried.
+const MOST_TRIED: usize = 5;
+const SAMPLED_ROWS: usize = 4000;
+/// With fewer rows, a column can fit the target by chance.
+const FEWEST_ROWS: usize = 30;
+/// The share of guessing's loss that a column must remove alone. Iris's petal width, an honest feature, removes 0.9.
+const NEARLY_ALL: f64 = 0.93;
+const NEARLY_ALL_RANKS: f64 = 0.98;
+/// An id has at least this share of distinct values.
+const NEARLY_UNIQUE: f64 = 0.95;
+const ID_WORDS: [&str; 12] = ["id", "idx", "index", "key", "no", "nr", "number", "row", "uid", "uuid", "编号", "序号"];
+
+/// Why a column should probably not be a feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Suspicion {
+    /// It looks like a row number or an id, and yet drives the model.
+    Id,
+    /// Its values alone nearly fix the target.
+    Values,
+    /// Where it has missing values alone nearly fixes the target.
+    MissingValues,
+}
+
+/// What a model relies on, and which of those columns it should not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnosis {
+    /// For each feature, its permutation importance if there is one, or else its impurity importance.
+    pub importances: Vec<f64>,
+    /// `None` unless the rows are the training rows and the model has a bootstrap.
+    pub permutation: Option<PermutationImportance>,
+    /// The features' indices, the most important first.
+    pub ranking: Vec<usize>,
+    /// The suspect features' indices, in that order.
+    pub suspects: Vec<(usize, Suspicion)>,
+}
+
+impl Model {
+    /// Ranks the features, and checks the leading ones for ids and leaks on the rows of `data`.
+    ///
+    /// ```
+    /// # use silvan::{Dataset, Run, Settings, Suspicion, Table, Target};
+    /// let cells: Vec<f64> = (0..100).flat_map(|row| [f64::from(row % 7), f64::from(row % 2)]).collect();
+    /// let data = Dataset::new(Table::from_rows(cells, 2)?, Target::integers((0..100).map(|row| row % 2))?)?;
+    /// let model = Settings::default().fit(&data, Run::new())?;
+    /// assert_eq!(model.diagnose(&data, Run::new())?.suspects, [(1, Suspicion::Values)]);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn diagnose(&self, data: &Dataset, run: Run) -> Result<Diagnosis> {
+        self.profile.check_outputs(data)?;
+        let permutation = match self.oob_importance(data, run) {
+            Err(Error::NoOutOfBag(_)) => None,
+            other => Some(other?),
+        };
+        let worth = permutation.as_ref().map_or_else(|| self.importances(run), |found| Ok(found.relative.clone()))?;
+        let mut ranking: Vec<usize> = (0..worth.len()).collect();
+        ranking.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
+        let total: f64 = worth.iter().map(|worth| worth.max(0.0)).sum();
+        // Impurity importance gives a harmless id a good share too, so there it must lead.
+        let drives = |feature: usize| match permutation {
+            Some(_) => worth[feature] >= (0.05 * total).max(0.02),
+            None => feature == ranking[0] && worth[feature] >= 0.2,
+        };
+        let (positions, sample) = (self.schema().positions(data.table())?, balanced_sample(data));
+        let is_tried =
+            |&(place, &feature): &(usize, &usize)| worth.len() > 1 && (place < MOST_TRIED || drives(feature));
+        let suspects = run.execute(0, |job| {
+            let found = ranking.par_iter().enumerate().filter(is_tried).map(|(_, &feature)| {
+                let position = positions.as_ref().map_or(feature, |positions| positions[feature]);
+                let Some(column) = data.table().column(position) else { return Ok(None) };
+                let is_time =
+                    data.times().is_some_and(|times| times.iter().enumerate().all(|(row, &at)| column.cell(row) == at));
+                if drives(feature) && !is_time && is_id(&column, &self.schema().features()[feature].name) {
+                    return Ok(Some((feature, Suspicion::Id)));
+                }
+                Ok(leak(data, column, &sample, job.run())?.map(|suspicion| (feature, suspicion)))
+            });
+            found.filter_map(Result::transpose).collect()
+        })?;
+        let importances = permutation.as_ref().map_or(worth, |found| found.means.clone());
+        Ok(Diagnosis { importances, permutation, ranking, suspects })
+    }
+}
+
+/// Text that is nearly all distinct, or distinct whole numbers that are nearly consecutive, evenly spaced or named as ids.
+fn is_id(column: &Column, name: &str) -> bool {
+    let least = NEARLY_UNIQUE * column.len() as f64;
+    match column {
+        Column::Categorical { codes, levels } => {
+            let mut is_seen = vec![false; levels.len()];
+            codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| is_seen[code as usize] = true);
+            is_seen.into_iter().filter(|&is_seen| is_seen).count() as f64 >= least
+        }
+        Column::Numeric { values, unit: Unit::Number } if values.iter().all(|value| value.fract() == 0.0) => {
+            let mut values: Vec<f64> = values.iter().collect();
+            let steps = || values.windows(2).map(|pair| pair[1] - pair[0]);
+            let is_even = steps().all(|step| step == values[1] - values[0]);
+            values.sort_unstable_by(f64::total_cmp);
+            values.dedup();
+            let is_dense = values[values.len() - 1] - values[0] < 1.5 * values.len() as f64;
+            let last_word = name.rsplit(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty());
+            let is_named = last_word.is_some_and(|word| {
+                word.ends_with("Id") || word.ends_with("ID") || ID_WORDS.contains(&word.to_lowercase().as_str())
+            });
+            values.len() as f64 >= least && (is_even || is_dense || is_named)
+        }
+        Column::Numeric { .. } => false,
+    }
+}
+
+/// Random rows with weight, and no more of one class than its part of the sample, so that a rare class counts.
+fn balanced_sample(data: &Dataset) -> Vec<usize> {
+    let (target, mut random) = (&data.targets()[0], Random::new(0));
+    let mut classes = vec![Vec::new(); target.output().width()];
+    for (row, _) in data.relative_weights().enumerate().filter(|row| row.1 > 0.0) {
+        classes[target.as_classes().map_or(0, |classes| classes[row] as usize)].push(row);
+    }
+    let most = (SAMPLED_ROWS / classes.len()).max(FEWEST_ROWS);
+    classes.iter_mut().for_each(|rows| random.sample(rows, most));
+    classes.concat()
+}
+
+fn leak(data: &Dataset, column: Column, sample: &[usize], run: Run) -> Result<Option<Suspicion>> {
+    let fixes_target = |column: Column| {
+        let alone = data.with_columns(Table::from_columns(vec![column])?, data.targets()[0].clone());
+        let sampled = alone.select(sample)?;
+        if explained_share(&sampled, run)? >= NEARLY_ALL {
+            return Ok(true);
+        }
+        // One extreme value that is held out ruins the R² of even an exact copy, but not that of its ranks.
+        let Some(values) = sampled.targets()[0].as_values() else { return Ok(false) };
+        let mut ranker = Ranker::default();
+        ranker.rank(values);
+        let ranks = Target::values(ranker.ranks.into_iter().map(f64::from).collect::<Vec<_>>())?;
+        explained_share(&sampled.with_columns(sampled.table().borrowed(), ranks), run)
+            .map(|share| share >= NEARLY_ALL_RANKS)
+    };
+    if sample.len() < FEWEST_ROWS || !fixes_target(column.borrowed())? {
+        return Ok(None);
+    }
+    let missing: Vec<f32> = (0..column.len()).map(|row| f32::from(column.cell(row).is_nan())).collect();
+    Ok(Some(if fixes_target(Column::numbers(missing))? { Suspicion::MissingValues } else { Suspicion::Values }))
+}
+
+/// The share of guessing's squared loss that one tree removes, in a two-fold cross-validation.
+fn explained_share(data: &Dataset, run: Run) -> Result<f64> {
+    let Ok(folds) = data.folds(2, 0) else { return Ok(0.0) };
+    // Small leaves follow a fine pattern, such as repeated customers, and large ones see through a little noise.
+    let mut shares = [(1, 0.0), (10, 0.0)];
+    for fold in folds {
+        let (train, test) = (data.select(&fold.train)?, data.select(&fold.test)?);
+        let prepared = Settings::new(Algorithm::Tree).prepare(&train, run)?;
+        for (min_leaf, share) in &mut shares {
+            let tree = Settings::new(Algorithm::Tree).min_leaf(*min_leaf).fit_prepared(&prepared, run)?;
+            *share += match &tree.evaluate(&test, run)?[0] {
+                Evaluation::Classes(scores) => scores.brier_skill / 2.0,
+                Evaluation::Values(scores) if scores.mean_rmse > 0.0 => scores.r2 / 2.0,
+                Evaluation::Values(_) => 0.0,
+            };
+        }
+    }
+    Ok(shares[0].1.max(shares[1].1))
+}

@@ -1,0 +1,57 @@
+//! Combines the weights of rows and of classes.
+
+use super::Settings;
+use crate::Result;
+use crate::data::{Dataset, power_of_two_scale};
+use crate::error::{ensure_data, require};
+use crate::grow::balancing_factors;
+use crate::settings::ClassWeights;
+
+/// Weights keep their own unit while the greatest lies in this range, where no sum or product overflows.
+const ORDINARY: std::ops::Range<f64> = 1e-20..1e20;
+
+/// Each row's weight, or `None` where all are equal.
+pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<Vec<f64>>> {
+    let given = data.weights().map(|weights| normalised(weights.to_vec()));
+    if settings.class_weights == ClassWeights::Equal {
+        return Ok(given.filter(|weights| weights.iter().any(|&weight| weight != 1.0)));
+    }
+    require(data.is_classification(), "class_weights", "needs a target of classes")?;
+    let mut weights = given.clone().unwrap_or_else(|| vec![1.0; data.rows()]);
+    for (index, target) in data.targets().iter().enumerate() {
+        let (classes, width) = (target.as_classes().unwrap_or_default(), target.output().width());
+        let factors = match &settings.class_weights {
+            ClassWeights::Given(factors) => {
+                let fits = factors.len() == data.targets().len() && factors[index].len() == width;
+                require(fits, "class_weights", "needs a factor for each class of each target")?;
+                let are_valid = factors[index].iter().all(|factor| (0.0..f64::INFINITY).contains(factor));
+                require(are_valid, "class_weights", "must be finite and not negative")?;
+                factors[index].clone()
+            }
+            ClassWeights::BalancedDraws | ClassWeights::BalancedPerBag if settings.family.has_bootstrap() => continue,
+            _ => {
+                // As in scikit-learn, a single tree balances the rows' numbers, and a forest their weights.
+                let counted = given.as_ref().filter(|_| !settings.tree.best_subsets);
+                let weight = |row: usize| counted.map_or(1.0, |weights| weights[row]);
+                balancing_factors(classes.iter().enumerate().map(|(row, &class)| (class, weight(row))), width)
+            }
+        };
+        let factors = if factors.iter().any(|&factor| factor >= ORDINARY.end) { normalised(factors) } else { factors };
+        weights.iter_mut().zip(classes).for_each(|(weight, &class)| *weight *= factors[class as usize]);
+        weights = normalised(weights);
+    }
+    ensure_data!(weights.iter().any(|&weight| weight > 0.0), "every row has a weight or a class weight of zero");
+    Ok(Some(weights).filter(|weights| weights.iter().any(|&weight| weight != 1.0)))
+}
+
+/// Equal weights become ones, and extreme ones are brought into range without changing their ratios.
+fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
+    let greatest = weights.iter().fold(0.0, |greatest, &weight| weight.max(greatest));
+    if weights.iter().all(|&weight| weight == greatest || weight == 0.0) {
+        weights.iter_mut().for_each(|weight| *weight = f64::from(*weight > 0.0));
+    } else if !ORDINARY.contains(&greatest) {
+        let scale = power_of_two_scale(greatest);
+        weights.iter_mut().for_each(|weight| *weight *= scale);
+    }
+    weights
+}

@@ -1,0 +1,79 @@
+//! How the answers of a model's trees become one prediction.
+
+use crate::settings::Vote;
+
+/// The rule that combines a model's trees.
+///
+/// Code that depends on the rule matches on every variant, or asks a method that does. So a new rule does not compile
+/// until each such place has decided what it means, which is why this enum is exhaustive.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Combiner {
+    /// The mean of the trees' answers. In a hard vote, each leaf first gives all to its favourite class.
+    Mean(Vote),
+    /// SAMME: each tree gives its weight to one class, and the probabilities are a softmax of the shares.
+    WeightedVote(Vec<Member>),
+    /// AdaBoost.R2: the weighted median of the trees' values.
+    WeightedMedian(Vec<Member>),
+}
+
+/// How a tree of AdaBoost fared.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Member {
+    /// Its say in a prediction.
+    pub weight: f64,
+    /// Its mean error on the training rows, as they were weighted in its round.
+    pub error: f64,
+}
+
+impl Combiner {
+    /// `None` if the prediction is the mean of the trees, as SHAP values, exports, merging, warm starts and out-of-bag
+    /// results all assume. Otherwise a clause that says what it is instead.
+    pub fn why_not_mean(&self) -> Option<&'static str> {
+        match self {
+            Self::Mean(_) => None,
+            Self::WeightedVote(_) => Some("AdaBoost takes a weighted vote of its boosted trees"),
+            Self::WeightedMedian(_) => Some("AdaBoost takes the weighted median of its boosted trees"),
+        }
+    }
+
+    /// One for each tree, where trees differ in their weight.
+    pub fn members(&self) -> Option<&[Member]> {
+        match self {
+            Self::Mean(_) => None,
+            Self::WeightedVote(members) | Self::WeightedMedian(members) => Some(members),
+        }
+    }
+
+    /// A tree's say in a prediction.
+    #[inline]
+    pub(crate) fn weight(&self, tree: usize) -> f64 {
+        self.members().map_or(1.0, |members| members[tree].weight)
+    }
+
+    /// The vote that was asked for. Only a mean has a choice.
+    pub(crate) fn vote(&self) -> Vote {
+        match self {
+            Self::Mean(vote) => *vote,
+            Self::WeightedVote(_) | Self::WeightedMedian(_) => Vote::Soft,
+        }
+    }
+
+    /// Whether each leaf gives all to its favourite class.
+    pub(crate) fn hardens_leaves(&self) -> bool {
+        match self {
+            Self::Mean(vote) => *vote == Vote::Hard,
+            Self::WeightedVote(_) => true,
+            Self::WeightedMedian(_) => false,
+        }
+    }
+
+    /// The same rule for other trees, given each one's index here if it has one. `None` if one lacks a weight.
+    pub(crate) fn for_trees(&self, indices: impl Iterator<Item = Option<usize>>) -> Option<Self> {
+        let pick = |members: &[Member]| indices.map(|index| Some(members[index?])).collect::<Option<_>>();
+        Some(match self {
+            Self::Mean(vote) => Self::Mean(*vote),
+            Self::WeightedVote(members) => Self::WeightedVote(pick(members)?),
+            Self::WeightedMedian(members) => Self::WeightedMedian(pick(members)?),
+        })
+    }
+}

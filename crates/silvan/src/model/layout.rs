@@ -1,0 +1,167 @@
+//! A model's trees in the form that the block walk takes, and the rule that turns values into its keys.
+//!
+//! It follows from the trees alone, and is built once with the model. A *key* is a `u32` that compares like its value.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Answers, Profile, Tree};
+use crate::data::Float;
+use crate::kernels::keys::float_key;
+use crate::kernels::walk::{Keys, Step, WalkTree};
+
+/// Up to this many classes, adding a whole row of shares beats looking at which classes a leaf has.
+const MOST_TABULATED: usize = 4;
+
+pub(crate) struct Layout {
+    pub(crate) trees: Vec<ServingTree>,
+    pub(crate) nodes: usize,
+    pub(crate) codings: Vec<Coding>,
+    /// Whether every feature is coded as a float.
+    pub(crate) is_plain: bool,
+    pub(crate) has_levels: bool,
+    /// One for each tree, unless some tree splits by level or is too large for 8-byte nodes, or some value has no key.
+    pub(crate) walks: Option<Vec<WalkTree>>,
+}
+
+/// How a feature's values and thresholds become keys that compare alike.
+#[derive(Clone)]
+pub(crate) enum Coding {
+    /// All thresholds are float32, so values can be rounded up to float32.
+    Float,
+    /// Float32 keys are pushed apart at each of these, the thresholds that are no float32.
+    Spread(Vec<f64>),
+    /// Each tree turns codes into its own positions.
+    Levels,
+}
+
+pub(crate) struct ServingTree {
+    hardened: Option<Answers>,
+    /// A row of weighted shares for each code, where there are few classes.
+    tabulated: Vec<f64>,
+}
+
+/// The key of a position, which leaves the lowest key to missing values.
+#[inline(always)]
+pub(crate) fn ordinal_key(ordinal: u32) -> u32 {
+    ordinal.saturating_add(1)
+}
+
+#[inline(always)]
+pub(crate) fn value_key(value: impl Float) -> u32 {
+    float_key(value.round_up(), Keys::MISSING)
+}
+
+impl Coding {
+    /// Whether the lowest number's key stays above that of a missing value.
+    fn has_room(&self) -> bool {
+        !matches!(self, Self::Spread(fine) if fine.len() >= value_key(f32::NEG_INFINITY) as usize)
+    }
+
+    /// The key of a threshold, or of a numeric feature's value.
+    #[inline(always)]
+    pub fn key(&self, value: impl Float) -> u32 {
+        match self {
+            Self::Float => value_key(value),
+            _ if value.widen().is_nan() => Keys::MISSING,
+            Self::Spread(fine) => {
+                let not_below = fine.len() - fine.partition_point(|&threshold| threshold < value.widen());
+                value_key(value).saturating_sub(not_below as u32)
+            }
+            Self::Levels => ordinal_key(value.widen() as u32),
+        }
+    }
+}
+
+impl Layout {
+    pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Self {
+        let (codings, nodes) = (codings(profile, trees), trees.iter().map(|tree| tree.nodes()).sum());
+        let serve = |(index, tree): (usize, &Arc<Tree>)| {
+            let served = ServingTree::new(tree, profile.combiner.weight(index), profile);
+            (walk_tree(tree, served.answers(tree), &codings), served)
+        };
+        let (walks, trees): (Vec<_>, _) = trees.par_iter().enumerate().map(serve).unzip();
+        Self {
+            is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
+            has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
+            walks: walks.into_iter().collect::<Option<_>>().filter(|_| codings.iter().all(Coding::has_room)),
+            trees,
+            nodes,
+            codings,
+        }
+    }
+
+    pub fn answers<'a>(&'a self, index: usize, tree: &'a Tree) -> &'a Answers {
+        self.trees[index].answers(tree)
+    }
+}
+
+fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
+    let features = profile.schema.features().iter();
+    let mut codings: Vec<_> =
+        features.map(|f| if f.levels().is_some() { Coding::Levels } else { Coding::Float }).collect();
+    let fine = trees.par_iter().flat_map_iter(|tree| {
+        let splits = tree.splits.iter().filter(|split| f64::from(split.threshold as f32) != split.threshold);
+        splits.map(|split| (split.feature(), split.threshold))
+    });
+    let mut fine: Vec<_> = fine.filter(|&(feature, _)| matches!(codings[feature], Coding::Float)).collect();
+    fine.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    fine.dedup();
+    for of_feature in fine.chunk_by(|a, b| a.0 == b.0) {
+        codings[of_feature[0].0] = Coding::Spread(of_feature.iter().map(|fine| fine.1).collect());
+    }
+    codings
+}
+
+impl ServingTree {
+    fn new(tree: &Tree, weight: f64, profile: &Profile) -> Self {
+        let hardened = match &tree.leaves.answers {
+            Answers::Classes(soft) if profile.combiner.hardens_leaves() => {
+                Some(Answers::Classes(soft.hardened(&profile.outputs)))
+            }
+            _ => None,
+        };
+        let (answers, width) = (hardened.as_ref().unwrap_or(&tree.leaves.answers), profile.width());
+        let codes = match answers {
+            Answers::Classes(shares) if width <= MOST_TABULATED => shares.code_count(),
+            _ => 0,
+        };
+        let mut tabulated = vec![0.0; codes * width];
+        tabulated.chunks_exact_mut(width).zip(0..).for_each(|(row, code)| answers.add_weighted(code, weight, row));
+        Self { hardened, tabulated }
+    }
+
+    /// The answers that count in a vote.
+    #[inline(always)]
+    pub fn answers<'a>(&'a self, tree: &'a Tree) -> &'a Answers {
+        self.hardened.as_ref().unwrap_or(&tree.leaves.answers)
+    }
+
+    /// A row of slots for each code, if there is such a table.
+    #[inline(always)]
+    pub fn table<'a>(&'a self, tree: &'a Tree) -> &'a [f64] {
+        // Looking at the table first spares a look at the tree.
+        if self.tabulated.is_empty()
+            && let Answers::Values { values, .. } = &tree.leaves.answers
+        {
+            return values;
+        }
+        &self.tabulated
+    }
+}
+
+fn walk_tree(tree: &Tree, answers: &Answers, codings: &[Coding]) -> Option<WalkTree> {
+    if !tree.level_splits.is_empty() {
+        return None;
+    }
+    let places = tree.places();
+    let (split_places, leaf_places) = places.split_at(tree.splits.len());
+    let leaves = leaf_places.iter().enumerate().map(|(leaf, &place)| (place as usize, answers.code(leaf)));
+    let splits = split_places.iter().zip(&tree.splits).map(|(&place, split)| {
+        let (feature, first_child) = (split.feature() as u32, split.first_child);
+        let threshold = codings[split.feature()].key(split.threshold);
+        (place as usize, Step { feature, missing_goes_right: !split.missing_left(), threshold, first_child })
+    });
+    WalkTree::new(tree.nodes(), codings.len(), leaves, &tree.leaves.weights, splits)
+}

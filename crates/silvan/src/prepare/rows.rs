@@ -1,0 +1,96 @@
+//! The two steps of preparing: choosing and aligning the rows, which is quick, and ranking them.
+
+use std::borrow::Cow;
+
+use super::labels::quantize;
+use super::ranked::RankedTable;
+use crate::Result;
+use crate::data::{Dataset, Schema, Truth};
+use crate::error::within_limit;
+use crate::limits::MAX_ROWS;
+use crate::run::Job;
+
+/// The rows that a fit learns from.
+pub(crate) struct TrainingRows<'d> {
+    /// Their numbers in the caller's dataset, unless they are all of it.
+    pub kept: Option<Vec<usize>>,
+    pub schema: Schema,
+    /// Aligned to the schema.
+    pub data: Dataset<'d>,
+}
+
+/// The rows of positive weight, unless that is all of them.
+pub(crate) fn rows_with_weight(weights: Option<&[f64]>) -> Option<Vec<usize>> {
+    let weights = weights.filter(|weights| weights.contains(&0.0))?;
+    Some((0..weights.len()).filter(|&row| weights[row] > 0.0).collect())
+}
+
+impl<'d> TrainingRows<'d> {
+    /// Without a `schema` to follow, it has that of the kept rows, so that no other row adds a level.
+    pub fn new(data: &'d Dataset, kept: Option<Vec<usize>>, schema: Option<&Schema>) -> Result<Self> {
+        within_limit(data.rows(), MAX_ROWS, "rows")?;
+        let schema = match (schema, &kept) {
+            (Some(schema), _) => schema.clone(),
+            (None, Some(rows)) => Schema::of(&data.table().select(rows)?),
+            (None, None) => Schema::of(data.table()),
+        };
+        let table = schema.align_detached(data.table())?;
+        let data = match &kept {
+            Some(rows) => data.select_beside(table.select(rows)?.into_owned(), rows)?,
+            None => data.with_table(table),
+        };
+        Ok(Self { kept, schema, data })
+    }
+
+    /// The kept rows' part of the weights of all the caller's rows.
+    pub fn keep<'w>(&self, weights: Option<&'w [f64]>) -> Option<Cow<'w, [f64]>> {
+        let weights = weights?;
+        Some(self.kept.as_ref().map_or(weights.into(), |rows| rows.iter().map(|&row| weights[row]).collect()))
+    }
+}
+
+/// Training rows in the form that the grower reads. A row's *id* is its index among them.
+pub(crate) struct RankedRows {
+    pub ranks: RankedTable,
+    /// Every row's id, grouped by class; stable partitions keep them so. Carried words lie in the same order.
+    pub order: Vec<i32>,
+    /// The first target's class or fixed-point value, for the rows in `order`. They are zero without a target.
+    pub labels: Vec<i32>,
+}
+
+impl RankedRows {
+    /// The ranks are laid out for nodes that read about `tries` features. That changes speed, but no tree.
+    pub fn new(rows: &TrainingRows, tries: usize, lists_values: bool, job: &Job) -> Result<Self> {
+        let data = &rows.data;
+        let (ranks, (order, labels)) = rayon::join(
+            || RankedTable::new(data.table(), &rows.schema, tries, lists_values, job),
+            || order_by_class(data.targets().first().map(|target| &target.truth), data.rows()),
+        );
+        let mut ranks = ranks?;
+        if data.is_classification() {
+            ranks.reorder_carried(&order);
+        }
+        Ok(Self { ranks, order, labels })
+    }
+}
+
+/// The ids and their labels. Classes are grouped by a counting sort.
+fn order_by_class(truth: Option<&Truth>, rows: usize) -> (Vec<i32>, Vec<i32>) {
+    let mut order: Vec<i32> = (0..rows as i32).collect();
+    let mut labels = vec![0; rows];
+    match truth {
+        None => {}
+        Some(Truth::Values(values)) => _ = quantize(values, &order, &mut labels),
+        Some(Truth::Classes(classes)) => {
+            let mut places = vec![0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
+            classes.iter().for_each(|&class| places[class as usize] += 1);
+            places.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
+            for (id, &class) in (0..).zip(classes.iter()) {
+                let place = &mut places[class as usize];
+                (order[*place], labels[*place]) = (id, class as i32);
+                *place += 1;
+            }
+        }
+    }
+    (order, labels)
+}
