@@ -2,9 +2,11 @@
 //!
 //! It prints a line for each, with its best time in seconds and its name.
 
+#[path = "../../silvan/examples/timing/mod.rs"]
+mod timing;
+
 use std::error::Error;
 use std::path::Path;
-use std::time::Instant;
 
 use silvan::{Algorithm, Base, Baseline, Model, Run, Settings};
 use silvan_io::{ReadOptions, Roles, TableFile};
@@ -15,14 +17,8 @@ struct Stopwatch {
 
 impl Stopwatch {
     fn time<T, E>(&self, name: &str, work: impl Fn() -> Result<T, E>) -> Result<T, E> {
-        let timed = || {
-            let (start, result) = (Instant::now(), work()?);
-            Ok((start.elapsed().as_secs_f64(), result))
-        };
-        let best =
-            (1..self.repeats).try_fold(f64::INFINITY, |best, _| timed().map(|(seconds, _)| best.min(seconds)))?;
-        let (seconds, result) = timed()?;
-        println!("{} {name}", best.min(seconds));
+        let (seconds, result) = timing::fastest(self.repeats, work)?;
+        println!("{seconds} {name}");
         Ok(result)
     }
 }

@@ -4,19 +4,11 @@
 //! features, training targets, test features and test targets as `f32`. It prints the best fit and predict times in
 //! seconds, the test score, and the size of the model file in bytes.
 
+mod timing;
+
 use std::error::Error;
-use std::time::Instant;
 
 use silvan::{Algorithm, Dataset, Run, Settings, Table, Target};
-
-fn fastest<T>(repeats: usize, work: impl Fn() -> silvan::Result<T>) -> silvan::Result<(f64, T)> {
-    let timed = || {
-        let (start, result) = (Instant::now(), work()?);
-        Ok((start.elapsed().as_secs_f64(), result))
-    };
-    let best = (1..repeats).try_fold(f64::INFINITY, |best, _| timed().map(|(seconds, _)| best.min(seconds)))?;
-    timed().map(|(seconds, result)| (best.min(seconds), result))
-}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().collect();
@@ -44,9 +36,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let settings = Settings::new(algorithm).trees(number(2, 100)?).seed(number(3, 0)? as u64);
     let (repeats, run, test) = (number(4, 3)?, Run::new().threads(number(5, 0)?), dataset(test)?);
-    let (fit, model) = fastest(repeats, || settings.fit(&dataset(training)?, run))?;
+    let (fit, model) = timing::fastest(repeats, || settings.fit(&dataset(training)?, run))?;
     let (predict, _) =
-        fastest(repeats, || model.predict(test.table(), run).map(|predictions| predictions.classes(0).ok()))?;
+        timing::fastest(repeats, || model.predict(test.table(), run).map(|predictions| predictions.classes(0).ok()))?;
     let (score, size) = (model.evaluate(&test, run)?[0].score(), model.to_bytes(run)?.len());
     println!("{fit:.4} {predict:.5} {score:.4} {size}");
     Ok(())
