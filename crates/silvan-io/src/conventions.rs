@@ -116,7 +116,10 @@ fn hints_at_thousands_points<'a>(cells: impl Iterator<Item = &'a str> + Clone) -
 
 /// The decimal mark that a column of numbers shows. A stray cell or a row of totals does not spoil it.
 fn proven_mark<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Mark> {
-    let (mut points, mut commas, mut words, mut all) = (0, 0, 0, 0);
+    let mut points = 0;
+    let mut commas = 0;
+    let mut words = 0;
+    let mut all = 0;
     for cell in cells.filter(|cell| !is_missing(cell)) {
         match Numeral::parse(cell).map(|numeral| numeral.proven_mark()) {
             Some(Some(Mark::Point)) => points += 1,

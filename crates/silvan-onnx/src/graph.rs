@@ -65,7 +65,8 @@ impl Graph {
         inputs: &[&str],
         attribute: Vec<AttributeProto>,
     ) {
-        let (domain, op_type) = (operator.0.into(), operator.1.into());
+        let domain = operator.0.into();
+        let op_type = operator.1.into();
         let input = inputs.iter().map(|&name| name.into()).collect();
         self.graph.node.push(NodeProto { input, output: vec![result.into()], op_type, attribute, domain });
     }

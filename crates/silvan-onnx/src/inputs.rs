@@ -55,7 +55,9 @@ pub struct Matrix {
 impl Matrix {
     pub fn build(model: &Model, inputs: &[String], graph: &mut Graph) -> Result<Self> {
         let features = model.schema().features();
-        let (mut columns, mut positions, mut parts) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut columns = Vec::new();
+        let mut positions = HashMap::new();
+        let mut parts = Vec::new();
         let floats = if is_numeric(model) {
             columns.extend(0..features.len());
             inputs[0].clone()
@@ -129,7 +131,8 @@ fn look_up(input: &str, levels: &[String], lookup: TensorProto, graph: &mut Grap
         AttributeProto::ints("values_int64s", (0..unseen).chain([unseen + 1]).collect()),
         AttributeProto::int("default_int64", unseen),
     ];
-    let (codes, lookup) = (graph.apply((ML, "LabelEncoder"), &[input], coding), graph.constant(lookup));
+    let codes = graph.apply((ML, "LabelEncoder"), &[input], coding);
+    let lookup = graph.constant(lookup);
     let rows = graph.apply((STANDARD, "Gather"), &[&lookup, &codes], Vec::new());
     graph.apply((STANDARD, "Flatten"), &[&rows], Vec::new())
 }

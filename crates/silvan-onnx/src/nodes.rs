@@ -41,7 +41,8 @@ pub fn nodes(tree: &Tree, index: usize, matrix: &Matrix) -> Result<Vec<Node>> {
                 search(&runs, matrix.codes(branching.feature), &mut nodes)
             }
             Rule::Threshold { threshold: bound, missing_left: is_true_if_missing } => {
-                let (column, left) = (matrix.compared(branching.feature, index), branching.children.start);
+                let column = matrix.compared(branching.feature, index);
+                let left = branching.children.start;
                 (Test { column, bound, is_true_if_missing, if_true: left, if_false: left + 1 }, 1)
             }
         };
@@ -97,7 +98,8 @@ fn search(runs: &[Run], column: usize, nodes: &mut Vec<Node>) -> (Test, usize) {
         if_false,
     };
     if runs.len() <= RUNS_IN_A_CHAIN {
-        let (mut next, mut first) = (Node::Unreached, Test::default());
+        let mut next = Node::Unreached;
+        let mut first = Test::default();
         for run in runs.iter().rev() {
             first = test(run.last, run.node, add(next, nodes));
             next = Node::Test(first);
@@ -105,7 +107,8 @@ fn search(runs: &[Run], column: usize, nodes: &mut Vec<Node>) -> (Test, usize) {
         return (first, runs.len());
     }
     let (low, high) = runs.split_at(runs.len() / 2);
-    let ((below, low_height), (above, high_height)) = (search(low, column, nodes), search(high, column, nodes));
+    let (below, low_height) = search(low, column, nodes);
+    let (above, high_height) = search(high, column, nodes);
     let first = test(low[low.len() - 1].last, add(Node::Test(below), nodes), add(Node::Test(above), nodes));
     (first, 1 + low_height.max(high_height))
 }

@@ -18,7 +18,8 @@ pub enum Outputs {
 
 impl Outputs {
     pub fn declare(model: &Model, graph: &mut Graph) -> Result<Self> {
-        let (float, count) = (DataType::Float as i32, model.outputs().len());
+        let float = DataType::Float as i32;
+        let count = model.outputs().len();
         let Some(classes) = model.classes() else {
             check_values(model)?;
             return Ok(Self::Values(graph.output("value", float, Some(count))));
@@ -43,7 +44,8 @@ impl Outputs {
         match self {
             Self::Values(value) => vec![value],
             Self::Classes { label, probabilities, labels, decision } => {
-                let (class, labels) = (decide(graph, &probabilities, decision), graph.constant(*labels));
+                let class = decide(graph, &probabilities, decision);
+                let labels = graph.constant(*labels);
                 graph.apply_into(&label, (STANDARD, "Gather"), &[&labels, &class], Vec::new());
                 vec![label, probabilities]
             }
@@ -64,10 +66,8 @@ fn decide(graph: &mut Graph, probabilities: &str, Decision { positive, threshold
         graph.constant(TensorProto { int64_data: vec![positive as i64], ..TensorProto::shaped(DataType::Int64, &[]) });
     let threshold =
         graph.constant(TensorProto { double_data: vec![threshold], ..TensorProto::shaped(DataType::Double, &[]) });
-    let (probability, threshold) = (
-        graph.apply((STANDARD, "Gather"), &[probabilities, &column], vec![by_row]),
-        cast(graph, &threshold, DataType::Float),
-    );
+    let probability = graph.apply((STANDARD, "Gather"), &[probabilities, &column], vec![by_row]);
+    let threshold = cast(graph, &threshold, DataType::Float);
     let test = if positive == 1 { "GreaterOrEqual" } else { "Less" };
     let is_second = graph.apply((STANDARD, test), &[&probability, &threshold], Vec::new());
     cast(graph, &is_second, DataType::Int64)

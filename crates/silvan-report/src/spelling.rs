@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use silvan::data::Unit;
 use silvan_io::abridged;
 
-/// From here on, the shortest spelling of a float32 drops whole units.
+/// From here on, float32 cannot hold every whole number, so its shortest spelling may differ from the value by 1 or more.
 const LEAST_COARSE_FLOAT32: f64 = (1 << 24) as f64;
 
 /// A threshold as its column would spell it: a date, or the fewest digits that tell it from its neighbours.
@@ -37,6 +37,7 @@ fn reread(numeral: &str) -> f64 {
 }
 
 fn shortest(value: f64) -> String {
+    // Adding zero turns -0 into 0.
     match value.abs() {
         0.0 | 1e-5..1e16 => (value + 0.0).to_string(),
         _ => format!("{value:e}"),

@@ -34,8 +34,8 @@ pub struct Curve {
 
 impl Curve {
     pub fn run(&self, common: &Common) -> Result {
-        let (algorithm, trees) =
-            (self.learning.family.algorithm, self.learning.trees.unwrap_or(Trees::Count(USUAL_TREES)));
+        let algorithm = self.learning.family.algorithm;
+        let trees = self.learning.trees.unwrap_or(Trees::Count(USUAL_TREES));
         if algorithm.single_tree().is_some() {
             let name = algorithm.name();
             let problem = format!("a curve needs more than one tree; try --algorithm bagging --base {name}");
@@ -44,7 +44,8 @@ impl Curve {
         let settings = self.learning.settings_with(Some(trees))?;
         let plot = self.output.as_ref().map(|path| PlotFile::new(path, &self.data.path)).transpose()?;
         let examples = self.roles.read(&self.data)?;
-        let (dataset, output) = (&examples.dataset, examples.dataset.targets()[0].output());
+        let dataset = &examples.dataset;
+        let output = examples.dataset.targets()[0].output();
         let split = self.test_size.split(dataset, &self.learning)?;
         let curve = common.watched("steps", |run| settings.curve(dataset, &split, run))?;
         if let Some(plot) = &plot {
@@ -76,7 +77,8 @@ impl Curve {
             Some(path) => format!("Saved the plot to {}.", printable(&path.display().to_string())),
             None => "-o FILE.svg or -o FILE.png saves a plot.".into(),
         };
-        let (target, rows) = (target::as_text(output), TestSize::describe(dataset, &split));
+        let target = target::as_text(output);
+        let rows = TestSize::describe(dataset, &split);
         console::print(&format!("{target}\n{rows}\n\n{}\n\n{verdict}\n{saved}", milestones(&curve, score_name)))
     }
 }

@@ -42,7 +42,8 @@ pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<
             let is_labels = is_target && parsed.doubt.is_none() && are_class_numbers(parsed.values.iter().copied());
             return if is_labels { Ok(None) } else { cells.accept(parsed).map(Some) };
         };
-        let (expected, option) = (described(parsed.unit), if is_target { "--task classify" } else { "--categorical" });
+        let expected = described(parsed.unit);
+        let option = if is_target { "--task classify" } else { "--categorical" };
         let counts = ParseCounts::of(cells, &parsed);
         if counts.words_are_strays() {
             let is_under_header = cells.spellings.first_row(first_stray) == Some(0);
@@ -73,8 +74,8 @@ fn remark_on_rare_code(cells: &Cells) -> Option<AtRow<String>> {
 /// The first long whole number, if 1% of those would become equal as floats. Times in nanoseconds rarely do.
 fn first_colliding_id(cells: &Cells, parsed: &Parsed) -> Option<usize> {
     let long = || cells.present().filter(|&code| may_be_rounded(parsed.values[code], cells.spellings.get(code)));
-    let (ids, floats) =
-        (long().count(), long().map(|code| parsed.values[code].to_bits()).collect::<HashSet<_>>().len());
+    let ids = long().count();
+    let floats = long().map(|code| parsed.values[code].to_bits()).collect::<HashSet<_>>().len();
     long().next().filter(|_| 100 * (ids - floats) >= ids)
 }
 
@@ -93,7 +94,8 @@ impl ParseCounts {
     fn of(cells: &Cells, parsed: &Parsed) -> Self {
         let mut counts = Self::default();
         for code in cells.present() {
-            let (value, rows) = (parsed.values[code], cells.counts[code]);
+            let value = parsed.values[code];
+            let rows = cells.counts[code];
             if value.is_nan() {
                 counts.words += 1;
                 counts.word_rows += rows;

@@ -88,7 +88,8 @@ impl Style {
         let all = |test: &dyn Fn(&str) -> bool| levels.clone().next().is_some() && levels.clone().all(test);
         let are_answers = all(&|level| ANSWERS.iter().any(|answer| answer.eq_ignore_ascii_case(level)));
         let are_capitals = all(&|level| level.bytes().all(|byte| byte.is_ascii_uppercase()));
-        let (pairs, count) = (levels.clone().filter(|level| level.len() == 2), levels.clone().count());
+        let pairs = levels.clone().filter(|level| level.len() == 2);
+        let count = levels.clone().count();
         let letter_pairs = pairs.filter(|pair| {
             pair.bytes().all(|b| b.is_ascii_uppercase()) || pair.bytes().all(|b| b.is_ascii_lowercase())
         });

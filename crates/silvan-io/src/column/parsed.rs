@@ -196,9 +196,11 @@ impl<'a> Cells<'a> {
         if let Some(order) = self.conventions.dates {
             return Parsed { unit: Unit::Time, values: under(order), doubt: None, remark: None };
         }
-        let (by_day, by_month) = (under(DateOrder::DayFirst), under(DateOrder::MonthFirst));
+        let by_day = under(DateOrder::DayFirst);
+        let by_month = under(DateOrder::MonthFirst);
         let failures = |values: &[f64]| values.iter().filter(|value| value.is_nan()).count();
-        let (day_failures, month_failures) = (failures(&by_day), failures(&by_month));
+        let day_failures = failures(&by_day);
+        let month_failures = failures(&by_month);
         let differs = |&code: &usize| (by_day[code] - by_month[code]).abs() > 0.0;
         let ambiguous = self.present().find(differs).filter(|_| day_failures == month_failures);
         let short_year = moments.iter().position(|moment| moment.is_some_and(|moment| moment.has_short_year()));

@@ -36,7 +36,8 @@ impl<'a> HeaderDetector<'a> {
             [Unit::Number, Unit::Time, Unit::Boolean].into_iter().find(is_usual)
         };
         let is_near_an_end = |&position: &usize| position.min(shape.width - position) < COLUMNS_JUDGED / 2;
-        let (mut typed, mut texts) = (Vec::new(), Vec::new());
+        let mut typed = Vec::new();
+        let mut texts = Vec::new();
         for position in (0..shape.width).filter(is_near_an_end) {
             match usual_unit(position) {
                 Some(unit) => typed.push((position, unit)),

@@ -40,7 +40,8 @@ impl Names {
             }
             by_spelling.entry(name.clone()).or_insert(position);
         }
-        let (mut repeated, mut last_numbers) = (Vec::new(), HashMap::new());
+        let mut repeated = Vec::new();
+        let mut last_numbers = HashMap::new();
         for (position, name) in list.iter_mut().enumerate() {
             if by_spelling[name] != position {
                 let original = name.clone();

@@ -70,7 +70,8 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     /// A row's cells as one name for each position, if their number allows that.
     fn as_names(&self, index: usize) -> Option<Vec<&'a str>> {
-        let (row, width) = (self.rows[index], self.shape.width);
+        let row = self.rows[index];
+        let width = self.shape.width;
         let mut names: Vec<&str> = row.cells().take(row.used_len()).collect();
         // NumPy writes its header as a comment, while "# of rooms" is a name.
         if self.head.delimiter == Some(Delimiter::Spaces) && names[0] == "#" && names.len() == width + 1 {
@@ -116,7 +117,8 @@ impl<'a> Search<'a> {
 
     /// A row as the possible first of the table, unless it is plainly a title.
     fn as_candidate(&self, index: usize) -> Option<Candidate> {
-        let (row, names) = (self.rows[index], self.as_names(index)?);
+        let row = self.rows[index];
+        let names = self.as_names(index)?;
         let filled = || names.iter().filter(|name| !name.is_empty());
         let (words, values) = self.detector.above_typed_columns(&names);
         if filled().count() == 1 && names.len() > 2 && values.is_empty() {

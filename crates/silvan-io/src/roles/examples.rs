@@ -42,7 +42,8 @@ impl TableFile {
         target: Option<&str>,
         weight: Option<&str>,
     ) -> Result<Examples, Error> {
-        let (schema, outputs) = (model.schema(), model.outputs());
+        let schema = model.schema();
+        let outputs = model.outputs();
         let named = target.map(|names| self.find_all(&[names.to_owned()])).transpose()?;
         let weight = weight.map(|name| self.find(name)).transpose()?;
         let matched = self.match_model(model, &named.iter().flatten().copied().chain(weight).collect::<Vec<_>>())?;
@@ -69,9 +70,12 @@ impl TableFile {
 
     fn plan_training(&self, roles: &Roles) -> Result<Plan<'static>, Error> {
         let find = |name: &Option<String>| name.as_deref().map(|name| self.find(name)).transpose();
-        let (target, weight) = (find(&roles.target)?, find(&roles.weight)?);
-        let (group, time) = (find(&roles.group)?, find(&roles.time)?);
-        let (mut ignored, categorical) = (self.find_all(&roles.ignore)?, self.find_all(&roles.categorical)?);
+        let target = find(&roles.target)?;
+        let weight = find(&roles.weight)?;
+        let group = find(&roles.group)?;
+        let time = find(&roles.time)?;
+        let mut ignored = self.find_all(&roles.ignore)?;
+        let categorical = self.find_all(&roles.categorical)?;
         ignored.retain(|&column| Some(column) != group);
         if let Some(column) = time.filter(|_| time == target) {
             return Err(self.place_of(column).error(Problem::TwoRoles("--target", "--time")));
@@ -125,7 +129,8 @@ impl TableFile {
 
     fn read_examples(&self, plan: Plan) -> Result<Examples, Error> {
         let Plan { features: mut wanted, feature_names, targets, weight, group, time, notes: plan_notes } = plan;
-        let (width, target_columns) = (wanted.len(), wanted.len()..wanted.len() + targets.len());
+        let width = wanted.len();
+        let target_columns = wanted.len()..wanted.len() + targets.len();
         wanted.extend(&targets);
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));

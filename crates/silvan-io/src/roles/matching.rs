@@ -20,7 +20,8 @@ pub(super) struct Matched<'a> {
 impl TableFile {
     /// Reads a model's features, each as the kind that it had in training, and the columns to `keep` as they are.
     pub fn read_for_prediction(&self, model: &Model, keep: &[String]) -> Result<Queries, Error> {
-        let (schema, keep) = (model.schema(), self.find_all(keep)?);
+        let schema = model.schema();
+        let keep = self.find_all(keep)?;
         let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
         let Columns { mut columns, lines, mut notes } = self.read(&wanted)?;
@@ -39,7 +40,8 @@ impl TableFile {
 
     /// `others` are the columns that the user gave another role. They may be features as well.
     pub(super) fn match_model<'a>(&self, model: &'a Model, others: &[usize]) -> Result<Matched<'a>, Error> {
-        let (schema, outputs) = (model.schema(), model.outputs());
+        let schema = model.schema();
+        let outputs = model.outputs();
         let features = schema.features();
         let trained_at: Option<Vec<usize>> = features.iter().map(|feature| position_of_name(&feature.name)).collect();
         let mut notes = Vec::new();
@@ -72,7 +74,8 @@ impl TableFile {
     }
 
     fn match_names(&self, features: &[Feature], outputs: &[Output]) -> Result<(Vec<usize>, Vec<usize>), Problem> {
-        let (mut columns, mut missing) = (Vec::new(), Vec::new());
+        let mut columns = Vec::new();
+        let mut missing = Vec::new();
         let mut is_taken = vec![false; self.names().len()];
         let found: Vec<_> =
             features.iter().map(|feature| self.names.lookup(&feature.name)).collect::<Result<_, _>>()?;
@@ -93,7 +96,9 @@ impl TableFile {
         {
             return Err(Problem::ForeignHeader { names: quoted_list(missing), choices: quoted_list(self.names()) });
         } else if !missing.is_empty() {
-            let (count, names, choices) = (missing.len(), quoted_list(missing), quoted_list(self.names()));
+            let count = missing.len();
+            let names = quoted_list(missing);
+            let choices = quoted_list(self.names());
             return Err(Problem::MissingFeatures { count, names, choices });
         }
         let mut take = |column: &usize| !std::mem::replace(&mut is_taken[*column], true);

@@ -27,7 +27,8 @@ pub(super) fn build(column: Column<'static>, known_classes: usize) -> Result<Tar
         Column::Numeric { values: Floats::F64(values), .. } => Ok(Target::values(values)?),
         Column::Numeric { values, .. } => Ok(Target::values(values.iter().collect::<Vec<_>>())?),
         Column::Categorical { mut codes, levels } => {
-            let (mut labels, mut renumbered) = (Vec::new(), vec![NO_LEVEL; levels.len()]);
+            let mut labels = Vec::new();
+            let mut renumbered = vec![NO_LEVEL; levels.len()];
             for code in codes.to_mut() {
                 let class = &mut renumbered[*code as usize];
                 if *class == NO_LEVEL {

@@ -48,7 +48,8 @@ impl Source {
         match input.format {
             Format::Workbook => {
                 let (sheet, note) = workbook::read(&input, options)?;
-                let (block, likely_rows) = (sheet.rows().take(HEAD_ROWS).collect(), sheet.rows().count());
+                let block = sheet.rows().take(HEAD_ROWS).collect();
+                let likely_rows = sheet.rows().count();
                 Ok(Self::Rows(
                     RowSource::Sheet(sheet),
                     Head { block, delimiter: None, starts_with_quote: false, likely_rows, note },

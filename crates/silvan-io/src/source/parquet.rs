@@ -59,7 +59,8 @@ impl ParquetFile {
                 leaves[schema.get_column_root_idx(leaf)] = Some(leaf);
             }
         }
-        let (mut rows, mut unpacked) = (0_u64, 0_u64);
+        let mut rows = 0_u64;
+        let mut unpacked = 0_u64;
         for group in reader.metadata().row_groups() {
             rows = rows.saturating_add(group.num_rows().try_into().map_err(damaged)?);
             unpacked = unpacked.saturating_add(group.total_byte_size().try_into().map_err(damaged)?);
@@ -196,7 +197,8 @@ impl Sink<'_> {
         mut reader: ColumnReaderImpl<T>,
         push: impl Fn(&mut Self, &T::T) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
-        let (mut values, mut levels) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut levels = Vec::new();
         while self.rows > 0 {
             values.clear();
             levels.clear();

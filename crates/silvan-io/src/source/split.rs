@@ -97,7 +97,8 @@ impl<'a> Splitter<'a> {
     /// Reads a cell that starts with a quote, and says whether the quote closes.
     fn quoted_cell(&mut self, block: &mut Block) -> Result<bool, Problem> {
         let start = self.position + 1;
-        let (mut close, mut has_doubled_quotes) = (start, false);
+        let mut close = start;
+        let mut has_doubled_quotes = false;
         loop {
             let Some(distance) = memchr(b'"', &self.text.as_bytes()[close..]) else {
                 return check_size(self.text.len() - start).map(|()| false);

@@ -118,7 +118,8 @@ fn split_head(
     if bytes.iter().take(4).filter(|&&byte| byte == 0).count() >= 2 {
         return Err(Problem::Encoding("UTF-8").at(1));
     }
-    let (delimiter, mut block) = (given.unwrap_or_else(|| delimiter::detect(text, options)), Block::default());
+    let delimiter = given.unwrap_or_else(|| delimiter::detect(text, options));
+    let mut block = Block::default();
     split(text, delimiter, &mut block).map(|done| (delimiter, block, done))
 }
 

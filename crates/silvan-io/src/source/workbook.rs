@@ -73,9 +73,13 @@ fn find_sheet(names: Vec<String>, wanted: &str) -> Result<String, Problem> {
 fn read_sheet(workbook: &mut Workbook, name: &str, file_size: u64, options: &ReadOptions) -> Result<Block, Fault> {
     let mut cells = workbook.worksheet_cells_reader(name).map_err(damaged)?;
     let mut block = Block::default();
-    let (mut line, mut rows, mut width, mut text_bytes) = (0, 0, 0, 0);
+    let mut line = 0;
+    let mut rows = 0;
+    let mut width = 0;
+    let mut text_bytes = 0;
     while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let (cell_line, position) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
+        let cell_line = u64::from(cell.get_position().0) + 1;
+        let position = cell.get_position().1 as usize;
         let text = spelled(cell.get_value(), options.decimal);
         if text.is_empty() || cell_line <= options.skip.unwrap_or(0) {
             continue;
@@ -118,7 +122,8 @@ fn spelled_moment(moment: &ExcelDateTime) -> String {
     const DAY: u64 = 86_400_000;
     let days = moment.as_f64();
     let clock = |milliseconds: u64| {
-        let (seconds, fraction) = (milliseconds / 1000, milliseconds % 1000);
+        let seconds = milliseconds / 1000;
+        let fraction = milliseconds % 1000;
         let fraction = if fraction == 0 { String::new() } else { format!(".{fraction:03}") };
         format!("{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
     };

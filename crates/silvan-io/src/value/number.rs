@@ -85,7 +85,8 @@ impl Numeral {
         let cell = with_ascii_symbols(cell);
         let (sign, unit, digits) = split(&cell)?;
         let read = |mark| Some(sign * magnitude(digits, mark, unit == "%")?);
-        let (by_point, by_comma) = (read(Mark::Point), read(Mark::Comma));
+        let by_point = read(Mark::Point);
+        let by_comma = read(Mark::Comma);
         by_point.or(by_comma).map(|_| Self { by_point, by_comma, unit: unit.into() })
     }
 

@@ -105,7 +105,9 @@ fn written_date(text: &str) -> Option<Written> {
     let after_weekday = text.split_once([' ', ',']).filter(|(word, _)| abbreviated(word, &WEEKDAYS).is_some());
     let text = after_weekday.map_or(text, |(_, rest)| rest.trim_start());
     let mut parts = text.split(['-', '/', '.', ' ', ',', '年', '月']).filter(|part| !part.is_empty());
-    let (first, second, third) = (parts.next()?, parts.next()?, parts.next());
+    let first = parts.next()?;
+    let second = parts.next()?;
+    let third = parts.next();
     if parts.next().is_some() || !text.starts_with(first) {
         return None;
     }
@@ -158,7 +160,9 @@ fn clock(text: &str, has_date: bool) -> Option<f64> {
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len()));
     let (whole, fraction) = digits.split_once(['.', ',']).unwrap_or((digits, ""));
     let mut parts = whole.split(':');
-    let (hours, minutes, seconds) = (number(parts.next()?)?, sixtieths(parts.next()?)?, parts.next());
+    let hours = number(parts.next()?)?;
+    let minutes = sixtieths(parts.next()?)?;
+    let seconds = parts.next();
     if parts.next().is_some() || seconds.is_none() && !fraction.is_empty() {
         return None;
     }

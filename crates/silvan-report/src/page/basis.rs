@@ -2,7 +2,7 @@
 
 use silvan_io::printable;
 
-/// What the scores are worth as a forecast for new rows.
+/// How the scored rows relate to the training rows, which says whether the scores hold for new ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Basis {
     /// The training table, each row of which is predicted by the trees that did not draw it.
@@ -53,7 +53,7 @@ impl Basis {
                 To judge the model, make a report on rows that it has not seen.",
                 printable(reason)
             ),
-            Self::New => "Hardly any of these rows, or none, equal a row that the model learnt from.".into(),
+            Self::New => "The model was not trained on these rows.".into(),
             Self::Overlapping => "The model has seen some of the answers, so expect less on new rows.".into(),
             Self::Unknown => "The model's trees come from different tables, or the rows are too few or alike to tell. \
                 If it learnt from these rows, expect less on new ones."
@@ -61,7 +61,7 @@ impl Basis {
         }
     }
 
-    /// The mark that each section bears, so that an excerpt still tells its source.
+    /// The label beside each scored section, so that an excerpt still says which rows were scored.
     pub(super) fn tag(&self) -> &'static str {
         match self {
             Self::OutOfBag => "out of bag",

@@ -17,7 +17,7 @@ pub struct Tile {
 pub struct Section {
     pub id: &'static str,
     pub title: &'static str,
-    /// Whether it judges predictions, and so bears the mark of their basis.
+    /// Whether it judges predictions, and so is labelled with their basis.
     pub is_scored: bool,
     pub blocks: Vec<Block>,
 }
@@ -79,7 +79,7 @@ impl Figure {
 }
 
 impl Drawing {
-    /// A table whose first cell names each row.
+    /// A grid whose first cell names each row.
     pub fn grid(class: &'static str, rows: Rows) -> Self {
         let mut rows = rows.into_iter();
         let heading = rows.next().unwrap_or_default();

@@ -5,7 +5,7 @@ use silvan::data::{NO_LEVEL, Unit};
 
 use crate::spelling::{rounded, spell_threshold};
 
-/// Each row's value or the code of its level, with NaN for a gap.
+/// Each row's value or the code of its level, with NaN for a missing value.
 pub fn values(column: &Column) -> Vec<f64> {
     match column {
         Column::Numeric { values, .. } => values.iter().collect(),

@@ -1,4 +1,4 @@
-//! Scores a model on a table, out of bag wherever that is the honest way.
+//! Scores a model on a table, out of bag if it is the training table.
 
 use silvan::explain::IntervalScores;
 use silvan::learn::Diagnosis;
@@ -48,8 +48,10 @@ impl<'a> Findings<'a> {
     pub fn of(model: &'a Model, examples: &'a Examples, run: Run) -> Result<Self> {
         Self::check(model)?;
         let data = &examples.dataset;
-        let (familiarity, mut predictions) = (model.familiarity(data, run)?, model.predict(data.table(), run)?);
-        let (mut evaluation, mut training) = (model.score(data, &predictions)?.swap_remove(0), None);
+        let familiarity = model.familiarity(data, run)?;
+        let mut predictions = model.predict(data.table(), run)?;
+        let mut evaluation = model.score(data, &predictions)?.swap_remove(0);
+        let mut training = None;
         let basis = match familiarity {
             Familiarity::Training => match model.out_of_bag(data, run).and_then(|all| Ok((all.evaluate()?, all))) {
                 Ok((mut scores, out_of_bag)) => {

@@ -1,6 +1,6 @@
 //! The report: one HTML page that needs no script and no network.
 //!
-//! [`Findings`] scores a model, `sections` turns that into tables and plots, and the templates escape all text.
+//! [`Findings`] scores a model, `sections` turns that into grids and plots, and the templates escape all text.
 
 mod basis;
 mod blocks;
@@ -19,7 +19,7 @@ use self::blocks::{Block, Drawing, Section, Tile};
 pub use self::findings::Findings;
 use crate::spelling::name;
 
-/// A table of text, whose first row is its heading.
+/// The cells of a grid of text. The first row is its heading.
 pub type Rows = Vec<Vec<String>>;
 
 /// What a page says in the words of the program that writes it. All of it is plain text.

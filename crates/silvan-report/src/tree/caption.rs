@@ -10,7 +10,7 @@ use super::{TreeView, ranked};
 use crate::draw::Colour;
 use crate::spelling::{list, name, percent, rounded, spell_threshold};
 
-const GAP_NOTE: &str = "* A missing value goes this way too.";
+const MISSING_NOTE: &str = "* A missing value goes this way too.";
 const LEVEL_NOTE: &str = "A level without a branch gets the commonest class of the rows that are split.";
 const MOST_LEVELS: usize = 50;
 /// The width, in characters, that a drawing's lists of levels try to keep to.
@@ -33,8 +33,8 @@ impl TreeView<'_> {
         let Some(branch) = &node.branch else { return "all rows".into() };
         let feature = name(&self.feature(branch.feature).name);
         match self.test(branch, most_levels) {
-            Some(test) => format!("{feature} {test}{}", if branch.takes_gaps { " *" } else { "" }),
-            None if branch.takes_gaps => format!("{feature} is missing"),
+            Some(test) => format!("{feature} {test}{}", if branch.takes_missing { " *" } else { "" }),
+            None if branch.takes_missing => format!("{feature} is missing"),
             None => format!("{feature} is anything else"),
         }
     }
@@ -71,12 +71,13 @@ impl TreeView<'_> {
         answers.collect::<Vec<_>>().join(" | ")
     }
 
-    /// The rows, and their class shares or, where no answer gives it, their value.
+    /// The number of rows and their class shares. A regression's inner node gives its value instead.
     pub(super) fn contents(&self, node: &Node) -> String {
         let count = self.stats.rows[node.id];
         let rows = format!("{count} row{}", if count == 1 { "" } else { "s" });
         let shares = self.outputs(node.id).filter_map(|(labels, shares)| {
-            let (labels, classes) = (labels?, ranked(shares).into_iter());
+            let labels = labels?;
+            let classes = ranked(shares).into_iter();
             Some(list(
                 classes.map(|class| format!("{}: {}", name(&labels[class]), percent(shares[class]))),
                 MOST_CLASSES,
@@ -92,11 +93,12 @@ impl TreeView<'_> {
     /// A node's split and its gain, or a leaf's answer.
     pub(super) fn outcome(&self, node: &Node) -> String {
         let Some(feature) = node.feature else { return format!("→ {}", self.answer(node)) };
-        let (feature, gain) = (name(&self.feature(feature).name), rounded(self.stats.gain(node.id), 4));
+        let feature = name(&self.feature(feature).name);
+        let gain = rounded(self.stats.gain(node.id), 4);
         format!("split on {feature}, gain {gain}{}", if node.is_cut { " …" } else { "" })
     }
 
-    /// A tint of the colour of a node's commonest class, which is the deeper the purer the node is.
+    /// A tint of the colour of a node's commonest class, deeper for a purer node.
     pub(super) fn tint(&self, node: &Node) -> Colour {
         let shares = self.outputs(node.id).next().and_then(|(labels, shares)| labels.and(Some(shares)));
         let commonest = shares.and_then(|shares| ranked(shares).first().map(|&class| (class, shares[class])));
@@ -104,14 +106,14 @@ impl TreeView<'_> {
         Colour::of_series(class).tint(strength)
     }
 
-    /// What a reader needs to be told of the marks.
+    /// The footnotes that explain `*`, `…` and levels without a branch.
     pub(super) fn notes(&self) -> Vec<String> {
         let has_branches = self.tree.nodes() > 1 && self.depth != Some(0);
         let cut = self.depth.map(|depth| (depth, self.tree.depth())).filter(|(shown, whole)| shown < whole);
         let cut = cut.map(|(shown, whole)| format!("… The tree is cut at depth {shown} of {whole}."));
         let mut rules = (0..self.tree.nodes()).filter_map(|node| self.tree.branching(node)).map(|split| split.rule);
         let may_stop_early = self.model.base() != Base::Cart && rules.any(|rule| matches!(rule, Rule::Levels(_)));
-        let notes = [has_branches.then_some(GAP_NOTE), (has_branches && may_stop_early).then_some(LEVEL_NOTE)];
+        let notes = [has_branches.then_some(MISSING_NOTE), (has_branches && may_stop_early).then_some(LEVEL_NOTE)];
         notes.into_iter().flatten().map(String::from).chain(cut).collect()
     }
 }

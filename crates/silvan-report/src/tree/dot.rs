@@ -12,7 +12,8 @@ impl TreeView<'_> {
         writeln!(out, r#"  node [fontname="sans-serif", shape=box, style=filled, color=gray40, margin="0.2,0.1"];"#)?;
         writeln!(out, r#"  edge [fontname="sans-serif", color=gray40];"#)?;
         for node in self.nodes() {
-            let (text, tint) = (label([self.outcome(&node), self.contents(&node)]), self.tint(&node));
+            let text = label([self.outcome(&node), self.contents(&node)]);
+            let tint = self.tint(&node);
             let shape = if node.feature.is_none() { r#", style="filled,rounded""# } else { "" };
             writeln!(out, r#"  {} [label={text}, fillcolor="{tint}"{shape}];"#, node.id)?;
             if let Some(branch) = &node.branch {

@@ -50,7 +50,7 @@ impl TreeView<'_> {
             "cut": node.is_cut,
         });
         if let Some(branch) = &node.branch {
-            fields["takes_missing"] = branch.takes_gaps.into();
+            fields["takes_missing"] = branch.takes_missing.into();
             if let (Values::Levels(codes), Some(levels)) = (&branch.values, self.feature(branch.feature).levels()) {
                 fields["takes_unseen"] = branch.takes_unseen.into();
                 fields["levels"] = codes.iter().map(|&code| levels[code as usize].as_str()).collect();

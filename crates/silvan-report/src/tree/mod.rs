@@ -26,7 +26,9 @@ pub struct TreeView<'m> {
 impl<'m> TreeView<'m> {
     /// The whole tree at an index, from 0.
     pub fn new(model: &'m Model, index: usize) -> silvan::Result<Self> {
-        let (tree, stats, values) = (model.tree(index)?, model.node_stats(index)?, model.node_values(index)?);
+        let tree = model.tree(index)?;
+        let stats = model.node_stats(index)?;
+        let values = model.node_values(index)?;
         Ok(Self { model, tree, stats, values, depth: None })
     }
 
@@ -39,7 +41,9 @@ impl<'m> TreeView<'m> {
     /// Cuts the tree at the greatest depth that leaves at most this many nodes, or else below the root.
     #[must_use]
     pub fn cut_to_fit(self, most_nodes: usize) -> Self {
-        let (mut level, mut nodes, mut depth) = (vec![0], 1, 0);
+        let mut level = vec![0];
+        let mut nodes = 1;
+        let mut depth = 0;
         loop {
             level = level.into_iter().flat_map(|node| self.tree.children(node)).collect();
             nodes += level.len();

@@ -63,7 +63,8 @@ impl TreeView<'_> {
     }
 
     fn cards(&self) -> io::Result<Vec<Card>> {
-        let (mut cards, mut ancestors) = (Vec::new(), Vec::new());
+        let mut cards = Vec::new();
+        let mut ancestors = Vec::new();
         for node in self.nodes() {
             if cards.len() == MAX_DRAWN_NODES {
                 let problem = format!("the drawing would have more than {MAX_DRAWN_NODES} nodes, which is the limit");

@@ -22,8 +22,9 @@ impl TreeView<'_> {
                 write!(out, "{twig}")?;
                 indents.push(indent);
             }
-            let (condition, contents, outcome) =
-                (self.full_condition(&node), self.contents(&node), self.outcome(&node));
+            let condition = self.full_condition(&node);
+            let contents = self.contents(&node);
+            let outcome = self.outcome(&node);
             match node.feature {
                 Some(_) => writeln!(out, "{condition}  ({contents})  {outcome}")?,
                 None => writeln!(out, "{condition} {outcome}  ({contents})")?,

@@ -30,7 +30,7 @@ pub(super) struct Branch {
     pub parent: usize,
     pub feature: usize,
     pub values: Values,
-    pub takes_gaps: bool,
+    pub takes_missing: bool,
     /// Whether the levels that training never saw come this way.
     pub takes_unseen: bool,
     pub is_last: bool,
@@ -52,7 +52,8 @@ impl TreeView<'_> {
         let mut pending = vec![(0, 0, None::<Branch>, Remaining::default())];
         std::iter::from_fn(move || {
             let (id, depth, branch, mut remaining) = pending.pop()?;
-            let (branching, is_deepest) = (self.tree.branching(id), self.depth == Some(depth));
+            let branching = self.tree.branching(id);
+            let is_deepest = self.depth == Some(depth);
             if let Some(branching) = branching.as_ref().filter(|_| !is_deepest) {
                 if let Some(Branch { feature, values: Values::Levels(levels), .. }) = &branch {
                     Rc::make_mut(&mut remaining).insert(*feature, levels.clone());
@@ -66,25 +67,27 @@ impl TreeView<'_> {
     }
 
     fn branches(&self, parent: usize, branching: &Branching, remaining: &Remaining) -> Vec<Branch> {
-        let (feature, children) = (branching.feature, &branching.children);
+        let feature = branching.feature;
+        let children = &branching.children;
         let levels = self.feature(feature).levels().map(<[String]>::len);
         let values = match (branching.rule, levels) {
             (Rule::Threshold { threshold, .. }, None) => vec![Values::UpTo(threshold), Values::Above(threshold)],
             _ => match remaining.get(&feature) {
-                Some(codes) => self.share_out(branching, codes.iter().copied()),
-                None => self.share_out(branching, 0..levels.unwrap_or(0) as u32),
+                Some(codes) => self.levels_by_child(branching, codes.iter().copied()),
+                None => self.levels_by_child(branching, 0..levels.unwrap_or(0) as u32),
             },
         };
-        let gap_child = self.tree.child(branching, f64::NAN);
+        let missing_child = self.tree.child(branching, f64::NAN);
         let unseen_child = levels.map(|next_code| self.tree.child(branching, next_code as f64));
         let branch = |(child, values)| {
-            let (takes_gaps, takes_unseen) = (child == gap_child, Some(child) == unseen_child);
-            Branch { parent, feature, values, takes_gaps, takes_unseen, is_last: child + 1 == children.end }
+            let takes_missing = child == missing_child;
+            let takes_unseen = Some(child) == unseen_child;
+            Branch { parent, feature, values, takes_missing, takes_unseen, is_last: child + 1 == children.end }
         };
         children.clone().zip(values).map(branch).collect()
     }
 
-    fn share_out(&self, branching: &Branching, codes: impl Iterator<Item = u32>) -> Vec<Values> {
+    fn levels_by_child(&self, branching: &Branching, codes: impl Iterator<Item = u32>) -> Vec<Values> {
         let mut sets = vec![Vec::new(); branching.children.len()];
         for code in codes {
             // In ID3 and C4.5, a level that no training row brought here has no child.

@@ -1,4 +1,4 @@
-//! The table as it was read, so that a wrong guess shows.
+//! The table as it was read, so that a user can spot a column of the wrong kind.
 
 use std::cmp::Reverse;
 
@@ -16,9 +16,11 @@ const MOST_COLUMNS: usize = 60;
 const MOST_LEVELS: usize = 3;
 
 pub fn section(findings: &Findings, notes: &[String]) -> Section {
-    let (table, features) = (findings.data().table(), findings.model.schema().features());
+    let table = findings.data().table();
+    let features = findings.model.schema().features();
     let target = name(&findings.data().targets()[0].output().name);
-    let (rows, width) = (counted(table.rows(), "row"), counted(features.len(), "feature"));
+    let rows = counted(table.rows(), "row");
+    let width = counted(features.len(), "feature");
     let mut blocks = vec![Block::Text(format!("{rows} and {width}, with the true answers in column “{target}”."))];
     let notes: Vec<_> = notes.iter().map(|note| printable(note)).collect();
     blocks.extend((!notes.is_empty()).then_some(Block::List(notes)));
@@ -26,19 +28,20 @@ pub fn section(findings: &Findings, notes: &[String]) -> Section {
     let mut shown: Vec<usize> = findings.diagnosis.ranking.iter().copied().take(MOST_COLUMNS).collect();
     shown.sort_unstable();
     let lines = shown.iter().filter_map(|&index| {
-        let (feature, column) = (&features[index], table.column(index)?);
-        Some(vec![feature.name.clone(), feature.kind.name().into(), gaps(&column), contents(&column)])
+        let feature = &features[index];
+        let column = table.column(index)?;
+        Some(vec![feature.name.clone(), feature.kind.name().into(), missing_count(&column), contents(&column)])
     });
-    let rows = [["column", "kind", "gaps", "values"].map(String::from).into()].into_iter().chain(lines).collect();
+    let rows = [["column", "kind", "missing", "values"].map(String::from).into()].into_iter().chain(lines).collect();
     let caption = (shown.len() < features.len()).then(|| format!("The {MOST_COLUMNS} most important features."));
     blocks.push(Block::Figures(vec![Figure::new("", Drawing::grid("columns", rows), caption.unwrap_or_default())]));
     Section { id: "data", title: "The data as it was read", is_scored: false, blocks }
 }
 
-fn gaps(column: &Column) -> String {
+fn missing_count(column: &Column) -> String {
     match column.missing_count() {
         0 => "0".into(),
-        gaps => format!("{} ({})", HumanCount(gaps as u64), percent(gaps as f64 / column.len() as f64)),
+        missing => format!("{} ({})", HumanCount(missing as u64), percent(missing as f64 / column.len() as f64)),
     }
 }
 

@@ -13,7 +13,7 @@ use crate::spelling::{counted, name};
 
 const MOST_CLASSES: usize = 12;
 const MISTAKES_LISTED: usize = 10;
-/// Labels that are wider than this together head no columns on a phone, so numbers stand for them.
+/// If the labels together are wider than this, they would not fit a phone, so the columns are numbered instead.
 const WIDEST_HEADING: usize = 26;
 
 pub fn figure(findings: &Findings, scores: &ClassScores) -> Figure {
@@ -45,7 +45,9 @@ fn matrix(scores: &ClassScores) -> Figure {
 }
 
 fn commonest_mistakes(findings: &Findings, classes: usize) -> Figure {
-    let (truths, predicted, mut counts) = (findings.truths(), findings.predicted_classes(), BTreeMap::new());
+    let truths = findings.truths();
+    let predicted = findings.predicted_classes();
+    let mut counts = BTreeMap::new();
     for (row, _) in findings.scored_rows().filter(|&(row, _)| truths[row].1 != Some(predicted[row] as usize)) {
         *counts.entry((truths[row].0, predicted[row] as usize)).or_insert(0u64) += 1;
     }

@@ -22,17 +22,22 @@ struct Response {
     series: Vec<Vec<f64>>,
 }
 
-/// There is none if no feature matters, or if those that do have only gaps.
+/// There is none if no feature matters, or if those that do have only missing values.
 pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
-    let (model, (rows, sample), classes) = (findings.model, findings.sample(MOST_ROWS), findings.plotted_classes());
-    let (table, width) = (findings.data().table().select(&rows)?, findings.predictions.width());
-    let (slots, mut responses) = (if classes.is_empty() { &[0] } else { &classes[..] }, Vec::new());
+    let model = findings.model;
+    let (rows, sample) = findings.sample(MOST_ROWS);
+    let classes = findings.plotted_classes();
+    let table = findings.data().table().select(&rows)?;
+    let width = findings.predictions.width();
+    let columns = if classes.is_empty() { &[0] } else { &classes[..] };
+    let mut responses = Vec::new();
     let matters = |&&feature: &&usize| findings.diagnosis.importances[feature] != 0.0;
     for &feature in findings.diagnosis.ranking.iter().filter(matters).take(MOST_FEATURES) {
         let points = if model.schema().features()[feature].levels().is_some() { MOST_LEVELS } else { MOST_POINTS };
         let Dependence { grid, means } = model.partial_dependence(&table, feature, points, run)?;
         if !grid.is_empty() {
-            let series = slots.iter().map(|&slot| means[slot..].iter().step_by(width).copied().collect()).collect();
+            let series =
+                columns.iter().map(|&column| means[column..].iter().step_by(width).copied().collect()).collect();
             responses.push(Response { feature, grid, series });
         }
     }
@@ -56,7 +61,8 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
 
 impl Response {
     fn figure(&self, findings: &Findings, scale: &Axis) -> Figure {
-        let (values, mut caption) = (self.grid.iter().copied(), String::new());
+        let values = self.grid.iter().copied();
+        let mut caption = String::new();
         let drawing = match &findings.model.schema().features()[self.feature].kind {
             Kind::Numeric(Unit::Number) if self.grid.iter().all(|value| value.fract() == 0.0) => {
                 self.lines(Axis::over("", values).whole(), scale)

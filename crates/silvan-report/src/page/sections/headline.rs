@@ -33,7 +33,8 @@ fn of_all_classes(scores: &ClassScores) -> Vec<Tile> {
 fn of_rare_class(scores: &ClassScores) -> Option<Vec<Tile>> {
     let occurring = (0..scores.classes.len()).filter(|&class| scores.classes[class].rows > 0);
     let class = scores.positive.or(occurring.min_by_key(|&class| scores.classes[class].rows))?;
-    let (of, label) = (&scores.classes[class], name(&scores.confusion.labels()[class]));
+    let of = &scores.classes[class];
+    let label = name(&scores.confusion.labels()[class]);
     let ranking = of.ranking.as_ref().filter(|_| scores.is_imbalanced())?;
     let guessing = scores.positive_share.map(|share| format!("guessing gets {}", score(share)));
     Some(vec![
@@ -46,7 +47,7 @@ fn of_rare_class(scores: &ClassScores) -> Option<Vec<Tile>> {
     ])
 }
 
-/// Only a perfect score reads as one.
+/// Three decimals, but a score below 1 is never rounded up to 1.
 fn score(value: f64) -> String {
     match value {
         0.9995..1.0 => ">0.999".into(),

@@ -20,11 +20,11 @@ pub fn section(findings: &Findings) -> Section {
         Some(_) => (
             "rise in loss when shuffled",
             "How much worse a tree predicts its out-of-bag rows when a feature is shuffled, where 1 is the whole loss \
-            of guessing. Whiskers reach one standard error to each side. Features that tell the same share their worth.",
+            of guessing. Whiskers reach one standard error to each side. Correlated features share their importance.",
         ),
         None => (
             "share of the fall in impurity",
-            "How much of the trees' progress in training came from each feature. This flatters features with many \
+            "How much of the fall in impurity during training came from each feature. This favours features with many \
             values, and does not depend on this table's rows.",
         ),
     };
@@ -37,7 +37,8 @@ pub fn section(findings: &Findings) -> Section {
         whisker: error.is_finite().then(|| [value - error, value + error].map(|end| axis.place(end))),
         ..Strip::default()
     };
-    let (strips, rest) = (top.iter().zip(&values).map(strip).collect(), diagnosis.ranking.len() - top.len());
+    let strips = top.iter().zip(&values).map(strip).collect();
+    let rest = diagnosis.ranking.len() - top.len();
     let caption = if rest > 0 { format!("Not shown: {}.", counted(rest, "lesser feature")) } else { String::new() };
     let figure = Figure::new("", Drawing::Strips(Strips::new(axis, strips)), caption);
     let blocks = vec![Block::Text(explanation.into()), Block::Figures(vec![figure])];

@@ -1,4 +1,4 @@
-//! How well the probabilities rank rows, and how far they can be taken at their word.
+//! How well the probabilities rank rows, and how well they are calibrated.
 
 use silvan::evaluate::ClassScores;
 
@@ -11,7 +11,8 @@ const DIAGONAL: [[f64; 2]; 2] = [[0.0; 2], [1.0; 2]];
 /// There is none unless the rows have several classes.
 pub fn roc(findings: &Findings, scores: &ClassScores) -> Option<Figure> {
     let axes = (Axis::of_shares("share of other rows flagged by mistake"), Axis::of_shares("recall"));
-    let (mut chart, mut names) = (Chart::new(axes.0, axes.1).guide(DIAGONAL), Vec::new());
+    let mut chart = Chart::new(axes.0, axes.1).guide(DIAGONAL);
+    let mut names = Vec::new();
     for class in findings.plotted_classes() {
         let Some(ranking) = &scores.classes[class].ranking else { continue };
         chart.line(names.len(), ranking.roc.iter().copied());
@@ -30,10 +31,11 @@ pub fn roc(findings: &Findings, scores: &ClassScores) -> Option<Figure> {
 
 /// There is none unless the model has two classes, and the rows have both.
 pub fn calibration(findings: &Findings, scores: &ClassScores) -> Option<Figure> {
-    let (bins, label) =
-        (&scores.classes[scores.positive?].ranking.as_ref()?.calibration, findings.label(scores.positive?));
+    let bins = &scores.classes[scores.positive?].ranking.as_ref()?.calibration;
+    let label = findings.label(scores.positive?);
     let axes = (Axis::of_shares("predicted probability"), Axis::of_shares("observed share"));
-    let (mut chart, most) = (Chart::new(axes.0, axes.1).guide(DIAGONAL), bins.iter().map(|bin| bin.rows).max()?);
+    let mut chart = Chart::new(axes.0, axes.1).guide(DIAGONAL);
+    let most = bins.iter().map(|bin| bin.rows).max()?;
     chart.line(0, bins.iter().map(|bin| [bin.predicted, bin.observed]));
     for bin in bins {
         chart.dot(0, [bin.predicted, bin.observed], 2.5 + 6.0 * (bin.rows as f64 / most as f64).sqrt());

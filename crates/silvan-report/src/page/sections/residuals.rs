@@ -12,8 +12,8 @@ const MOST_BARS: usize = 41;
 const RESIDUAL: &str = "residual: true − predicted";
 
 pub fn figures(findings: &Findings) -> [Figure; 3] {
-    let (truths, (rows, sample)) =
-        (findings.data().targets()[0].as_values().unwrap_or_default(), findings.sample(MOST_DOTS));
+    let truths = findings.data().targets()[0].as_values().unwrap_or_default();
+    let (rows, sample) = findings.sample(MOST_DOTS);
     let pairs: Vec<_> = rows.iter().filter_map(|&row| Some([findings.prediction(row)?[0], truths[row]])).collect();
     let residuals = findings.scored_rows().map(|(row, prediction)| truths[row] - prediction[0]).collect();
     [histogram(residuals), against_truth(&pairs, &sample), against_prediction(&pairs, &sample)]
@@ -29,8 +29,8 @@ fn against_truth(pairs: &[[f64; 2]], sample: &str) -> Figure {
 fn against_prediction(pairs: &[[f64; 2]], sample: &str) -> Figure {
     let points: Vec<_> = pairs.iter().map(|&[predicted, truth]| [predicted, truth - predicted]).collect();
     let x = Axis::over("predicted", points.iter().map(|point| point[0]));
-    let (zero, y) =
-        (x.ends().map(|end| [end, 0.0]), Axis::over(RESIDUAL, points.iter().map(|point| point[1]).chain([0.0])));
+    let zero = x.ends().map(|end| [end, 0.0]);
+    let y = Axis::over(RESIDUAL, points.iter().map(|point| point[1]).chain([0.0]));
     let caption = format!("From {sample}. Above the dashed line, the model predicts too little.");
     Figure::new("Residuals", scatter(Chart::new(x, y).guide(zero), &points), caption)
 }
@@ -49,7 +49,8 @@ fn histogram(mut residuals: Vec<f64>) -> Figure {
     let [low, high] =
         extent([quantile(0.005), 0.0, quantile(0.995)]).filter(|[low, high]| low < high).unwrap_or([-1.0, 1.0]);
     let mut counts = vec![0.0; (residuals.len().isqrt() | 1).clamp(5, MOST_BARS)];
-    let (width, last) = ((high - low) / counts.len() as f64, counts.len() - 1);
+    let width = (high - low) / counts.len() as f64;
+    let last = counts.len() - 1;
     residuals.iter().for_each(|residual| counts[(((residual - low) / width) as usize).min(last)] += 1.0);
 
     let y = Axis::over("rows", counts.iter().copied().chain([0.0])).whole();

@@ -1,4 +1,4 @@
-//! The tables of scores, and the plots of what lies behind them.
+//! The grids of scores, and the plots of what lies behind them.
 
 use silvan::Evaluation;
 
@@ -11,23 +11,23 @@ use crate::spelling::{counted, percent};
 const FEW_ROWS: usize = 100;
 
 pub fn section(findings: &Findings, wording: Wording) -> Section {
-    let table = |title: &str, rows, caption: &str| Figure::new(title, Drawing::grid("numbers", rows), caption);
+    let grid = |title: &str, rows, caption: &str| Figure::new(title, Drawing::grid("numbers", rows), caption);
     let caption = "The training score is of rows that the trees have seen, so it says little about new rows.";
     let caption = if findings.training.is_some() { caption } else { "" };
-    let overall = (!wording.scores.is_empty()).then(|| table("Overall, beside guessing", wording.scores, caption));
+    let overall = (!wording.scores.is_empty()).then(|| grid("Overall, beside guessing", wording.scores, caption));
     let mut blocks = vec![Block::Text(rows_scored(findings))];
     let figures = match &findings.evaluation {
         Evaluation::Values(_) => {
             let caption = "Coverage is the share of rows whose true value lies within their interval.";
-            let intervals = wording.intervals.map(|rows| table("Prediction intervals", rows, caption));
+            let intervals = wording.intervals.map(|rows| grid("Prediction intervals", rows, caption));
             [overall].into_iter().chain(residuals::figures(findings).map(Some)).chain([intervals]).collect()
         }
         Evaluation::Classes(scores) => {
             let caption = "Precision is the share of a class's predictions that are right. \
                 Recall is the share of its rows that are found.";
-            let by_class = wording.class_scores.map(|rows| table("Precision and recall", rows, caption));
-            let (calibration, roc) =
-                (probabilities::calibration(findings, scores), probabilities::roc(findings, scores));
+            let by_class = wording.class_scores.map(|rows| grid("Precision and recall", rows, caption));
+            let calibration = probabilities::calibration(findings, scores);
+            let roc = probabilities::roc(findings, scores);
             let confusion = Some(confusion::figure(findings, scores));
             if scores.is_imbalanced() {
                 let share = percent(scores.majority_accuracy);
@@ -46,7 +46,8 @@ pub fn section(findings: &Findings, wording: Wording) -> Section {
 }
 
 fn rows_scored(findings: &Findings) -> String {
-    let (scored, data) = (findings.scored_rows().count(), findings.data());
+    let scored = findings.scored_rows().count();
+    let data = findings.data();
     let weightless = data.weights().map_or(0, |weights| weights.iter().filter(|&&weight| weight == 0.0).count());
     let mut text = format!("The scores are from {}.", counted(scored, "row"));
     text.extend((scored < FEW_ROWS).then_some(" With so few, every score and plot owes much to chance."));

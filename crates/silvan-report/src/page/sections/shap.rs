@@ -36,16 +36,18 @@ pub fn section(findings: &Findings, run: Run) -> Result<Section> {
 }
 
 fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
-    let (model, width) = (findings.model, findings.predictions.width());
+    let model = findings.model;
+    let width = findings.predictions.width();
     let features = model.schema().features().len();
     let (rows, sample) = findings.sample((MOST_VALUES / features / width).clamp(1, MOST_ROWS));
-    let (table, positive) = (findings.data().table().select(&rows)?, model.decision().map(|rule| rule.positive));
+    let table = findings.data().table().select(&rows)?;
+    let positive = model.decision().map(|rule| rule.positive);
     let values = model.shap_values(&table, run)?;
     let predicted =
         if model.classes().is_some() { model.predict(&table, run)?.classes(0)? } else { vec![0; rows.len()] };
     let effects_of = |feature: usize| {
-        let slots = predicted.iter().map(|&class| positive.unwrap_or(class as usize)).enumerate();
-        (feature, slots.map(|(row, slot)| values[(row * features + feature) * width + slot]).collect())
+        let classes = predicted.iter().map(|&class| positive.unwrap_or(class as usize)).enumerate();
+        (feature, classes.map(|(row, class)| values[(row * features + feature) * width + class]).collect())
     };
     let mut effects: Vec<(usize, Vec<f64>)> = (0..features).map(effects_of).collect();
     let size = |effects: &[f64]| effects.iter().map(|effect| effect.abs()).sum::<f64>();
@@ -55,7 +57,8 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let axis = Axis::over("SHAP value", effects.iter().flat_map(|(_, effects)| effects).copied().chain([0.0]));
     let strips = effects.iter().filter_map(|(feature, effects)| {
         let column = table.column(*feature)?;
-        let (name, remark) = (findings.feature_name(*feature), extreme_levels(&column, effects).unwrap_or_default());
+        let name = findings.feature_name(*feature);
+        let remark = extreme_levels(&column, effects).unwrap_or_default();
         Some(Strip { name, remark, dots: swarm(effects, shades(&column), &axis), ..Strip::default() })
     });
     let strips: Vec<Strip> = strips.collect();
@@ -79,7 +82,7 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     Ok(vec![Block::Text(text), Block::Figures(vec![figure])])
 }
 
-/// Each row's colour, by the rank of its value among the distinct ones, so that outliers and zeros take no scale over.
+/// Each row's colour, by the rank of its value among the distinct ones, so that outliers or many zeros do not flatten the scale.
 fn shades(column: &Column) -> Vec<Colour> {
     let values = cells::values(column);
     let mut distinct: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
@@ -96,7 +99,7 @@ fn shades(column: &Column) -> Vec<Colour> {
     values.into_iter().map(shade).collect()
 }
 
-/// Piles dots of a like effect above and below the middle by turns.
+/// Stacks dots of nearly equal effect alternately above and below the middle.
 fn swarm(effects: &[f64], shades: Vec<Colour>, axis: &Axis) -> Vec<Dot> {
     let mut piles = vec![0u32; (100.0 / PILE_WIDTH) as usize + 1];
     let place = |&effect: &f64| {

@@ -8,14 +8,15 @@ use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::page::{Basis, Findings};
 use crate::plot::{Axis, Chart};
 
-/// Rows times the work for each, which keeps the curve to a fraction of a second.
+/// The limit on rows × trees × the cost of one step, which keeps the curve to a fraction of a second.
 const MOST_WORK: usize = 5_000_000;
 const FEWEST_ROWS: usize = 500;
 const MOST_POINTS: usize = 200;
 
 /// A single tree has none.
 pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
-    let (model, trees) = (findings.model, findings.model.trees().len());
+    let model = findings.model;
+    let trees = findings.model.trees().len();
     if trees == 1 {
         return Ok(None);
     }

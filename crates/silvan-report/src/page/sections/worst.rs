@@ -18,7 +18,9 @@ pub fn section(findings: &Findings) -> Section {
     let blocks = if rows.len() == 1 {
         vec![Block::Text("No row was predicted wrongly.".into())]
     } else {
-        let text = format!("{order}. Look up these lines of the file: they may be mistyped, or lack a telling column.");
+        let text = format!(
+            "{order}. Look up these lines of the file: they may be mistyped, or need a feature that the table lacks."
+        );
         let caption = (ties > 0).then(|| format!("Not shown: {} as bad as the last.", counted(ties, "more row")));
         let figure = Figure::new("", Drawing::grid(class, rows), caption.unwrap_or_default());
         vec![Block::Text(text), Block::Figures(vec![figure])]
@@ -36,7 +38,8 @@ fn of_values(findings: &Findings, truths: &[f64]) -> (Rows, usize) {
 }
 
 fn of_classes(findings: &Findings) -> (Rows, usize) {
-    let (truths, predicted) = (findings.truths(), findings.predicted_classes());
+    let truths = findings.truths();
+    let predicted = findings.predicted_classes();
     let mistakes = findings.scored_rows().filter(|&(row, _)| truths[row].1 != Some(predicted[row] as usize));
     let losses = mistakes.map(|(row, shares)| (row, 1.0 - truths[row].1.map_or(0.0, |class| shares[class])));
     worst(findings, losses.collect(), "probability of the true class", |row, loss| {
@@ -44,7 +47,7 @@ fn of_classes(findings: &Findings) -> (Rows, usize) {
     })
 }
 
-/// The table of the rows with the greatest losses, and the number of others that tie with its last.
+/// The grid of the rows with the greatest losses, and the number of others that tie with its last.
 fn worst(
     findings: &Findings,
     mut losses: Vec<(usize, f64)>,
