@@ -9,7 +9,7 @@ use super::orders::{LevelSums, TreeOrder};
 use super::training::Training;
 use super::weights::{Factors, Weighting, balancing_factors};
 use crate::data::{Floats, Strided};
-use crate::kernels::cohort::{Across, Cohort};
+use crate::kernels::cohort::{Cohort, CohortRows};
 use crate::kernels::memory::zeros;
 use crate::kernels::rows::{Ids, Rows};
 use crate::kernels::vector::{PADDING, lanes, look_up};
@@ -129,8 +129,8 @@ impl<'t> Bag<'t> {
 
     /// Reads one feature for each node of a cohort.
     #[inline(always)]
-    pub fn gather_across<S: Simd>(&self, features: S::i32s, cohort: &Cohort<S>, ids: &Ids<S>, out: &mut Across<S>) {
-        self.training.ranks.gather_across(features, &self.rows, ids, cohort, out);
+    pub fn gather_cohort<S: Simd>(&self, features: S::i32s, cohort: &Cohort<S>, ids: &Ids<S>, out: &mut CohortRows<S>) {
+        self.training.ranks.gather_cohort(features, &self.rows, ids, cohort, out);
         for lane in (0..lanes::<S>()).filter(|_| !self.orders.is_empty()) {
             if let Some(order) = &self.orders[features[lane] as usize] {
                 out[..cohort.longest()].iter_mut().for_each(|codes| codes[lane] = order.rank(codes[lane]));

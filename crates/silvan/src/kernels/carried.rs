@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::cohort::{Across, Cohort};
+use super::cohort::{Cohort, CohortRows};
 use super::packed::PackedColumn;
 use super::rows::Rows;
 use super::vector::{lanes, look_up, splat};
@@ -79,11 +79,11 @@ impl CarriedRanks {
 
     /// Reads one feature for each node of a cohort.
     #[inline(always)]
-    pub fn unpack_across<S: Simd>(&self, features: S::i32s, rows: &Rows, cohort: &Cohort<S>, out: &mut Across<S>) {
+    pub fn unpack_cohort<S: Simd>(&self, features: S::i32s, rows: &Rows, cohort: &Cohort<S>, out: &mut CohortRows<S>) {
         let fields = look_up::<S>(&self.fields, features);
         let (shifts, masks) = (fields >> 8 & 0xFF, (splat(features.token(), 1) << (fields >> 16)) - 1);
-        rows.read_carried_across(cohort, fields & 0xFF, out);
-        cohort.tidy(
+        rows.read_carried_cohort(cohort, fields & 0xFF, out);
+        cohort.pad(
             out,
             #[inline(always)]
             |words| (words >> shifts) & masks,

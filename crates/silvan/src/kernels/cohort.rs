@@ -16,7 +16,7 @@ use super::vector::{MOST_LANES, indices, lanes, splat};
 pub(crate) const SMALL: usize = 32;
 
 /// A vector for each row of a cohort's longest node. Shorter nodes repeat their first row.
-pub(crate) type Across<S> = [<S as Simd>::i32s; SMALL];
+pub(crate) type CohortRows<S> = [<S as Simd>::i32s; SMALL];
 
 /// Where the nodes' rows lie.
 pub(crate) struct Cohort<S: Simd> {
@@ -51,7 +51,7 @@ impl<S: Simd> Cohort<S> {
 
     /// Turns each node's rows across the lanes. They lie in one of several padded `arrays`, which begin `stride` apart.
     #[inline(always)]
-    pub fn read(&self, cells: &[i32], arrays: S::i32s, stride: usize, out: &mut Across<S>) {
+    pub fn read(&self, cells: &[i32], arrays: S::i32s, stride: usize, out: &mut CohortRows<S>) {
         let (simd, len) = (self.lens.token(), self.longest().next_multiple_of(4));
         let last_array = arrays.cast_unsigned().reduce_max() as usize;
         assert!(last_array.saturating_mul(stride).saturating_add(self.last_start + len) <= cells.len());
@@ -75,7 +75,7 @@ impl<S: Simd> Cohort<S> {
 
     /// Applies `map` to what was read, and makes the shorter nodes repeat their first row.
     #[inline(always)]
-    pub fn tidy(&self, rows: &mut Across<S>, map: impl Fn(S::i32s) -> S::i32s) {
+    pub fn pad(&self, rows: &mut CohortRows<S>, map: impl Fn(S::i32s) -> S::i32s) {
         let first = rows[0];
         for (row, values) in rows[..self.longest()].iter_mut().enumerate() {
             *values = map(self.has(row).select(*values, first));
@@ -86,10 +86,10 @@ impl<S: Simd> Cohort<S> {
 /// For each of `count` cuts, and on to a whole group of four, the sum of the values of the rows whose rank is above it.
 #[inline(always)]
 pub(crate) fn sums_above<S: Simd>(
-    ranks: &Across<S>,
+    ranks: &CohortRows<S>,
     values: &[S::i32s],
-    (cuts, count): (&Across<S>, usize),
-    sums: &mut Across<S>,
+    (cuts, count): (&CohortRows<S>, usize),
+    sums: &mut CohortRows<S>,
 ) {
     let (zero, groups) = (splat(ranks[0].token(), 0), count.div_ceil(4));
     for (cuts, out) in cuts.as_chunks::<4>().0.iter().zip(sums.as_chunks_mut::<4>().0).take(groups) {
@@ -106,8 +106,8 @@ pub(crate) fn sums_above<S: Simd>(
 /// The sum over the classes of their squared weight up to a cut. Rows are grouped by class.
 #[inline(always)]
 pub(crate) fn squares_up_to<S: Simd>(
-    ranks: &Across<S>,
-    classes: &Across<S>,
+    ranks: &CohortRows<S>,
+    classes: &CohortRows<S>,
     weights: &[S::i32s],
     cut: S::i32s,
 ) -> S::i32s {
@@ -124,7 +124,12 @@ pub(crate) fn squares_up_to<S: Simd>(
 
 /// For each row, the weight of the rows of its own class that precede it, by rank and then by place.
 #[inline(always)]
-pub(crate) fn kin_before<S: Simd>(ranks: &Across<S>, classes: &Across<S>, weights: &[S::i32s], kin: &mut Across<S>) {
+pub(crate) fn same_class_before<S: Simd>(
+    ranks: &CohortRows<S>,
+    classes: &CohortRows<S>,
+    weights: &[S::i32s],
+    kin: &mut CohortRows<S>,
+) {
     let zero = splat(ranks[0].token(), 0);
     for (row, &weight) in weights.iter().enumerate().take(SMALL) {
         let mut own = zero;
@@ -152,11 +157,11 @@ mod tests {
         let [mut ranks, mut classes, mut weights, mut sums, mut kin] = [[splat(simd, 0); SMALL]; 5];
         for (offset, out) in [(0, &mut ranks), (7, &mut classes), (50, &mut weights)] {
             cohort.read(&cells, splat(simd, offset), 1, out);
-            cohort.tidy(out, |values| values);
+            cohort.pad(out, |values| values);
         }
         let len = cohort.longest();
         sums_above::<S>(&ranks, &weights[..len], (&ranks, len), &mut sums);
-        kin_before::<S>(&ranks, &classes, &weights[..len], &mut kin);
+        same_class_before::<S>(&ranks, &classes, &weights[..len], &mut kin);
         for (lane, row) in (0..lanes::<S>()).flat_map(|lane| (0..len).map(move |row| (lane, row))) {
             let cell =
                 |offset: usize, row: usize| cells[offset + nodes[lane].0 + row * usize::from(row < nodes[lane].1)];

@@ -40,7 +40,7 @@ impl<S: Simd> Gain<S> {
     }
 
     #[inline(always)]
-    pub fn add_channel(&mut self, left_sum: S::i32s, total: S::i32s) {
+    pub fn add_plane(&mut self, left_sum: S::i32s, total: S::i32s) {
         let (left, right) = sides::<S>(left_sum, total);
         let difference = left * self.right - right * self.left;
         self.differences += difference;
@@ -89,7 +89,7 @@ pub(crate) fn score_words<S: Simd>(simd: S, impurity: Impurity, left: S::i32s, t
     let [(left_weight, left_sum), (weight, sum)] =
         [(left & ((1 << bits) - 1), left >> bits), (total & ((1 << bits) - 1), total >> bits)];
     let mut gain = Gain::new(simd, impurity, left_weight, weight);
-    gain.add_channel(left_sum, sum);
+    gain.add_plane(left_sum, sum);
     gain.finish(left_weight - left_sum, weight - sum)
 }
 
@@ -135,7 +135,7 @@ impl<S: Simd> Best<S> {
     }
 
     #[inline(always)]
-    pub fn offer(&mut self, scores: S::f32s, cuts: S::i32s) {
+    pub fn update(&mut self, scores: S::f32s, cuts: S::i32s) {
         let better = scores.simd_gt(self.scores) | (scores.simd_eq(self.scores) & cuts.simd_lt(self.cuts));
         (self.scores, self.cuts) = (better.select(scores, self.scores), better.select(cuts, self.cuts));
     }
@@ -148,9 +148,9 @@ impl<S: Simd> Best<S> {
         better
     }
 
-    /// Like [`Self::offer`], for cuts that are higher than all before.
+    /// Like [`Self::update`], for cuts that are higher than all before.
     #[inline(always)]
-    pub fn offer_later(&mut self, scores: S::f32s, cuts: S::i32s) {
+    pub fn update_higher(&mut self, scores: S::f32s, cuts: S::i32s) {
         self.improve(Self::new(scores, cuts), S::mask32s::splat(cuts.token(), true));
     }
 
@@ -176,7 +176,7 @@ impl<S: Simd> Overall<S> {
 
     /// Attempts are numbered in the order of their offers.
     #[inline(always)]
-    pub fn offer(&mut self, offer: Best<S>, attempt: usize) {
+    pub fn update(&mut self, offer: Best<S>, attempt: usize) {
         let simd = offer.cuts.token();
         let better = self.best.improve(offer, S::mask32s::splat(simd, true));
         self.attempts = better.select(splat(simd, attempt as i32), self.attempts);
@@ -201,8 +201,8 @@ mod tests {
 
     fn score<S: Simd>(simd: S, impurity: Impurity, left: [i32; 3], totals: [i32; 3]) -> f32 {
         let mut gain = Gain::new(simd, impurity, splat(simd, left.iter().sum()), splat(simd, totals.iter().sum()));
-        gain.add_channel(splat(simd, left[1]), splat(simd, totals[1]));
-        gain.add_channel(splat(simd, left[2]), splat(simd, totals[2]));
+        gain.add_plane(splat(simd, left[1]), splat(simd, totals[1]));
+        gain.add_plane(splat(simd, left[2]), splat(simd, totals[2]));
         gain.finish(splat(simd, left[0]), splat(simd, totals[0]))[0]
     }
 

@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::cohort::{Across, Cohort, SMALL};
+use super::cohort::{Cohort, CohortRows, SMALL};
 use super::memory::{Aligned, CACHE_LINE, prefetch, prefetch_bytes, prefetch_line};
 use super::packed::{PackedColumn, WORD};
 use super::rows::{Ids, Rows};
@@ -176,7 +176,7 @@ impl DenseRanks {
 
     /// Reads one feature for each node of a cohort.
     #[inline(always)]
-    pub fn gather_across<S: Simd>(&self, features: S::i32s, ids: &Ids<S>, cohort: &Cohort<S>, out: &mut Across<S>) {
+    pub fn gather_cohort<S: Simd>(&self, features: S::i32s, ids: &Ids<S>, cohort: &Cohort<S>, out: &mut CohortRows<S>) {
         assert!(ids.bound() <= self.rows);
         let (mut places, mut masks) = ([(std::ptr::null(), 0); MOST_LANES], features);
         for (lane, place) in places[..lanes::<S>()].iter_mut().enumerate() {

@@ -20,7 +20,7 @@ impl Boundary {
 
 /// What a partition saw on its way.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Parted {
+pub(crate) struct PartitionSummary {
     pub left_rows: usize,
     /// The ranks next to the cut, on either side.
     pub below: i32,
@@ -28,8 +28,8 @@ pub(crate) struct Parted {
     pub highest: i32,
 }
 
-/// Tells the sides of ranks by a [`Boundary`] in each lane, and notes what a [`Parted`] reports.
-pub(crate) struct Neighbours<S: Simd> {
+/// Tells the sides of ranks by a [`Boundary`] in each lane, and notes what a [`PartitionSummary`] reports.
+pub(crate) struct SideTracker<S: Simd> {
     pub cut: S::i32s,
     pub also: S::i32s,
     pub below: S::i32s,
@@ -37,7 +37,7 @@ pub(crate) struct Neighbours<S: Simd> {
     pub highest: S::i32s,
 }
 
-impl<S: Simd> Neighbours<S> {
+impl<S: Simd> SideTracker<S> {
     #[inline(always)]
     pub fn new(simd: S, cut: S::i32s, also: S::i32s) -> Self {
         Self { cut, also, below: splat(simd, -1), above: splat(simd, i32::MAX), highest: splat(simd, -1) }
@@ -54,13 +54,13 @@ impl<S: Simd> Neighbours<S> {
 }
 
 /// Keeps, in each lane, a tag of the nearest row on either side of a cut.
-pub(crate) struct Beside<S: Simd> {
+pub(crate) struct NearestRows<S: Simd> {
     cut: S::i32s,
     pub(super) distances: [S::u32s; 2],
     pub tags: [S::i32s; 2],
 }
 
-impl<S: Simd> Beside<S> {
+impl<S: Simd> NearestRows<S> {
     #[inline(always)]
     pub fn new(cut: S::i32s) -> Self {
         Self { cut, distances: [S::u32s::splat(cut.token(), u32::MAX); 2], tags: [splat(cut.token(), 0); 2] }

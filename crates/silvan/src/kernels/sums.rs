@@ -40,9 +40,9 @@ pub(crate) fn sum_up_to<S: Simd>(simd: S, ranks: &[i32], values: &[i32], len: us
 
 /// Fills histograms. It works out the cells of some rows with vectors, and then adds to them one by one.
 #[derive(Default)]
-pub(crate) struct Counter(Aligned<i32>);
+pub(crate) struct HistogramFiller(Aligned<i32>);
 
-impl Counter {
+impl HistogramFiller {
     const ROWS: usize = 256;
 
     /// Adds each value to its cell. `cells_of` gives the cells of the vector of rows that begins at an index.
@@ -103,7 +103,7 @@ mod tests {
 
     fn accumulated<S: Simd>(simd: S, ranks: &[i32], values: &[i32]) -> [i32; 32] {
         let (mut cells, mut running) = ([0; 32], RunningSum::new(simd));
-        Counter::default().count::<S, _>(&mut cells, values, |at| load(simd, ranks, at));
+        HistogramFiller::default().count::<S, _>(&mut cells, values, |at| load(simd, ranks, at));
         steps::<S>(32).for_each(|at| store::<S>(running.add(load(simd, &cells, at)), &mut cells, at));
         cells
     }

@@ -56,7 +56,7 @@ impl Task<'_> {
             Storage::Columns(_) => true,
             Storage::Sparse(_) => false,
         };
-        is_cheap && self.rows.len() >= FEWEST_BY_COLUMN && shape.slots() * BLOCK <= VALUES_PER_TASK
+        is_cheap && self.rows.len() >= FEWEST_BY_COLUMN && shape.keys_per_row() * BLOCK <= VALUES_PER_TASK
     }
 
     /// One row of keys serves all rows. A sparse row writes its values into it, and then zeros again.

@@ -62,18 +62,18 @@ impl FeatureDraws {
 }
 
 /// The same draws for several keys at once, one in each lane. It keeps no pool, and retraces the swaps instead.
-pub(crate) struct DrawsAcross<S: Simd> {
+pub(crate) struct CohortDraws<S: Simd> {
     randoms: [Random; MOST_LANES],
     places: Vec<S::i32s>,
 }
 
-impl<S: Simd> Default for DrawsAcross<S> {
+impl<S: Simd> Default for CohortDraws<S> {
     fn default() -> Self {
         Self { randoms: [0; MOST_LANES].map(Random::new), places: Vec::new() }
     }
 }
 
-impl<S: Simd> DrawsAcross<S> {
+impl<S: Simd> CohortDraws<S> {
     #[inline(always)]
     pub fn restart(&mut self, keys: [u64; MOST_LANES]) {
         (0..lanes::<S>()).for_each(|lane| self.randoms[lane] = Random::new(keys[lane]));
@@ -108,7 +108,7 @@ mod tests {
     use crate::kernels::supported_levels;
 
     fn lane_three<S: Simd>(simd: S, features: &[u32], key: u64) -> Vec<usize> {
-        let mut draws = DrawsAcross::default();
+        let mut draws = CohortDraws::default();
         draws.restart(std::array::from_fn(|lane| key + lane as u64 - 3));
         features.iter().map(|_| features[draws.draw(simd, features.len())[3] as usize] as usize).collect()
     }

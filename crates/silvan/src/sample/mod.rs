@@ -6,5 +6,5 @@ mod groups;
 mod random;
 
 pub(crate) use bag::{Bagging, Sampler};
-pub(crate) use features::{DrawsAcross, FeatureDraws};
+pub(crate) use features::{CohortDraws, FeatureDraws};
 pub(crate) use random::{Purpose, Random, mix};

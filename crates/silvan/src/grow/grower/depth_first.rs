@@ -45,7 +45,7 @@ impl Grower<'_> {
                 .bag
                 .is_unlisted(choice.feature)
                 .then(|| divisions.beside(lane, &self.bag.rows.ids()[self.draft.rows(parent.node)]));
-            self.bag.rows.arrange(simd, self.draft.rows(parent.node), sides);
+            self.bag.rows.partition_small(simd, self.draft.rows(parent.node), sides);
             let proposal = self.proposal(parent, choice, parted, ids);
             self.settle(&proposal);
         }

@@ -21,7 +21,7 @@ use super::tally::Tallies;
 use super::training::Training;
 use super::weights::Weighting;
 
-use crate::kernels::sides::Parted;
+use crate::kernels::sides::PartitionSummary;
 use crate::model::Tree;
 use crate::sample::{FeatureDraws, Purpose, mix};
 use crate::{Base, Monotonic, Result};
@@ -147,7 +147,7 @@ impl<'t> Grower<'t> {
         let (rows, ranks) = (self.draft.rows(parent.node), self.splitter.ranks());
         let ids = self.bag.is_unlisted(choice.feature).then(
             #[inline(always)]
-            || self.bag.rows.beside(simd, rows.clone(), ranks, choice.cut.rank),
+            || self.bag.rows.nearest_ids(simd, rows.clone(), ranks, choice.cut.rank),
         );
         let parted = self.bag.rows.partition(simd, rows, ranks, choice.boundary());
         self.proposal(parent, choice, parted, ids)
@@ -155,7 +155,13 @@ impl<'t> Grower<'t> {
 
     /// `ids` are those of the rows beside the cut, where the feature's values are unlisted.
     #[inline(always)]
-    fn proposal(&mut self, parent: Pending, choice: Choice, parted: Parted, ids: Option<[i32; 2]>) -> Proposal {
+    fn proposal(
+        &mut self,
+        parent: Pending,
+        choice: Choice,
+        parted: PartitionSummary,
+        ids: Option<[i32; 2]>,
+    ) -> Proposal {
         let (rows, Choice { feature, cut, missing, basis }) = (self.draft.rows(parent.node), choice);
         let borders = [rows.start, rows.start + parted.left_rows, rows.end];
         let rule = match basis {

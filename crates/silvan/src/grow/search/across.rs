@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::node_sums::{EXACT_WEIGHT, FEWEST_LABEL_BITS, NodeSums, PACKED_WEIGHT_BITS};
 use crate::grow::bag::Bag;
-use crate::kernels::cohort::{Across, Cohort, SMALL, kin_before, squares_up_to, sums_above};
+use crate::kernels::cohort::{Cohort, CohortRows, SMALL, same_class_before, squares_up_to, sums_above};
 use crate::kernels::gain::{BLOCKED, Best, Impurity, gini_of_moments, score_words};
 use crate::kernels::vector::{bit_lengths, splat};
 
@@ -21,18 +21,18 @@ pub(crate) struct CohortSums<S: Simd> {
     /// Whether some node has more than two classes. Words then hold the moments of [`gini_of_moments`].
     is_mixed: bool,
     /// Zero beyond each node, as are the words.
-    counts: Across<S>,
-    labels: Across<S>,
+    counts: CohortRows<S>,
+    labels: CohortRows<S>,
     /// What each row adds to the left of a cut, and all of them together.
-    words: Across<S>,
+    words: CohortRows<S>,
     total: S::i32s,
-    ranked_words: Across<S>,
-    cuts: Across<S>,
+    ranked_words: CohortRows<S>,
+    cuts: CohortRows<S>,
     /// The sums to the right of each cut, and then its score.
-    right: Across<S>,
+    right: CohortRows<S>,
     /// One for each row, where leaves have a least size, and their sums.
-    ones: Across<S>,
-    right_rows: Across<S>,
+    ones: CohortRows<S>,
+    right_rows: CohortRows<S>,
     rows: S::i32s,
 }
 
@@ -64,7 +64,7 @@ impl<S: Simd> CohortSums<S> {
     #[inline(always)]
     pub(in crate::grow) fn prepare(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>) -> S::mask32s {
         let (len, zero) = (cohort.longest(), splat(simd, 0));
-        bag.rows.read_across(cohort, &mut self.counts, &mut self.labels);
+        bag.rows.read_cohort(cohort, &mut self.counts, &mut self.labels);
         let (mut weight, mut low, mut high) = (zero, self.labels[0], self.labels[0]);
         for row in 0..len {
             (weight, low, high) = (weight + self.counts[row], low.min(self.labels[row]), high.max(self.labels[row]));
@@ -124,7 +124,7 @@ impl<S: Simd> CohortSums<S> {
 
     /// Each node's best score, and the lowest rank that gives it. Negative ranks always lie left, and are no cuts.
     #[inline(always)]
-    pub fn search(&mut self, simd: S, ranks: &Across<S>) -> Best<S> {
+    pub fn search(&mut self, simd: S, ranks: &CohortRows<S>) -> Best<S> {
         let (len, bits, blocked) = (self.len.min(SMALL), self.weight_bits(), S::f32s::splat(simd, BLOCKED));
         let mut best = Best::<S>::new(blocked, splat(simd, i32::MAX));
         let listed = self.list_cuts(ranks);
@@ -172,7 +172,7 @@ impl<S: Simd> CohortSums<S> {
 
     /// Lists every rank from each node's lowest on, and returns how many, if they are few beside the rows.
     #[inline(always)]
-    fn list_cuts(&mut self, ranks: &Across<S>) -> Option<usize> {
+    fn list_cuts(&mut self, ranks: &CohortRows<S>) -> Option<usize> {
         let (mut low, mut high) = (ranks[0].cast_unsigned(), ranks[0]);
         for ranks in &ranks[..self.len.min(SMALL)] {
             (low, high) = (low.min(ranks.cast_unsigned()), high.max(*ranks));
@@ -187,9 +187,9 @@ impl<S: Simd> CohortSums<S> {
 
     /// Adds to each word how much its row raises the squared weight of its class.
     #[inline(always)]
-    fn rank_words(&mut self, ranks: &Across<S>) {
+    fn rank_words(&mut self, ranks: &CohortRows<S>) {
         let (len, Self { counts, labels, words, ranked_words, .. }) = (self.len.min(SMALL), &mut *self);
-        kin_before::<S>(ranks, labels, &counts[..len], ranked_words);
+        same_class_before::<S>(ranks, labels, &counts[..len], ranked_words);
         for row in 0..len {
             let rise = (ranked_words[row] + ranked_words[row] + counts[row]) * counts[row];
             ranked_words[row] = words[row] + (rise << SQUARES_SHIFT);

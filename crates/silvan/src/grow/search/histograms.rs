@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use super::binned::Binning;
 use super::node_sums::{Form, NodeSums};
 use crate::kernels::memory::Aligned;
-use crate::kernels::sums::{Counter, RunningSum};
+use crate::kernels::sums::{HistogramFiller, RunningSum};
 use crate::kernels::vector::{indices, lanes, load, splat, steps, store};
 
 /// Rows take turns at so many copies of a small histogram, so that those in one bin need not wait for each other.
@@ -18,7 +18,7 @@ const COPIES: usize = 4;
 /// A row of bins for each plane of each feature in hand. All are zero again once they are read.
 #[derive(Default)]
 pub(super) struct Histograms {
-    counter: Counter,
+    counter: HistogramFiller,
     narrow: Aligned<i32>,
     /// Also of pairs.
     wide: Aligned<i64>,
@@ -81,7 +81,7 @@ impl Histograms {
 
 /// A pass over a node's rows.
 struct Pass<'a> {
-    counter: &'a mut Counter,
+    counter: &'a mut HistogramFiller,
     sums: &'a NodeSums,
     binning: &'a Binning,
     keys: &'a [i32],

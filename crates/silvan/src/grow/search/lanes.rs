@@ -45,9 +45,9 @@ impl<S: Simd> Lanes<S> {
         // Each feature has two attempts: with its missing values right, and left.
         let attempt = 2 * self.searched;
         if let Form::Packed(packing) = sums.form {
-            self.overall.offer(search_packed(simd, sums, packing, ranks, 0, i32::MAX), attempt);
+            self.overall.update(search_packed(simd, sums, packing, ranks, 0, i32::MAX), attempt);
             if has_missing {
-                self.overall.offer(search_packed_missing(simd, sums, packing, ranks, missing), attempt + 1);
+                self.overall.update(search_packed_missing(simd, sums, packing, ranks, missing), attempt + 1);
             }
         } else if varies {
             self.overall =
@@ -106,7 +106,7 @@ fn search_packed<S: Simd>(
     let mut best = Best::<S>::new(score_packed(simd, sums, packing, ranks, 0, extra, end), load(simd, ranks, 0));
     for step in 1..sums.len.min(SMALL).div_ceil(lanes::<S>()) {
         let at = step * lanes::<S>();
-        best.offer(score_packed(simd, sums, packing, ranks, at, extra, end), load(simd, ranks, at));
+        best.update(score_packed(simd, sums, packing, ranks, at, extra, end), load(simd, ranks, at));
     }
     best
 }

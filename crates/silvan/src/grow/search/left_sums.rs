@@ -125,7 +125,7 @@ impl LeftSums {
         mut attempt: usize,
     ) {
         loop {
-            overall.offer(self.scan(simd, sums, cuts), attempt);
+            overall.update(self.scan(simd, sums, cuts), attempt);
             let Some(column) = before_missing.take() else { return };
             self.move_missing_left(simd, sums, column);
             attempt += 1;
@@ -162,7 +162,7 @@ impl LeftSums {
         let mut best = Best::<S>::new(blocked, splat(simd, 0));
         if let Form::Packed(packing) = sums.form {
             for (at, words) in steps::<S>(stride).zip(cells[..stride].chunks_exact(lanes::<S>())) {
-                best.offer_later(packing.score(simd, impurity, S::i32s::from_slice(simd, words)), indices(simd, at));
+                best.update_higher(packing.score(simd, impurity, S::i32s::from_slice(simd, words)), indices(simd, at));
             }
             return best;
         }
@@ -176,7 +176,7 @@ impl LeftSums {
             }
             let mut gain = Gain::new(simd, impurity, weight, splat(simd, sums.weight));
             for (index, plane) in planes.iter().enumerate().skip(1) {
-                gain.add_channel(load(simd, cells, index * stride + at), splat(simd, plane.total));
+                gain.add_plane(load(simd, cells, index * stride + at), splat(simd, plane.total));
             }
             let mut scores = gain.finish(first, splat(simd, planes[0].total));
             if impurity == Impurity::Poisson {
@@ -198,8 +198,8 @@ impl LeftSums {
                 scores = allowed.select(scores, blocked);
             }
             match cuts {
-                Some(cuts) => best.offer(scores, load(simd, cuts, at)),
-                None => best.offer_later(scores, indices(simd, at)),
+                Some(cuts) => best.update(scores, load(simd, cuts, at)),
+                None => best.update_higher(scores, indices(simd, at)),
             }
         }
         best

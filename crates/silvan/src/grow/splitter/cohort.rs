@@ -9,19 +9,19 @@ use crate::Criterion;
 use crate::grow::bag::Bag;
 use crate::grow::search::{CohortSums, Cut, DrawnCut};
 use crate::grow::training::Training;
-use crate::kernels::cohort::{Across, Cohort, SMALL};
+use crate::kernels::cohort::{Cohort, CohortRows, SMALL};
 use crate::kernels::gain::{BLOCKED, Best};
 use crate::kernels::rows::Ids;
-use crate::kernels::sides::{Beside, Neighbours, Parted};
+use crate::kernels::sides::{NearestRows, PartitionSummary, SideTracker};
 use crate::kernels::vector::{MOST_LANES, lanes, splat};
-use crate::sample::DrawsAcross;
+use crate::sample::CohortDraws;
 
 /// Each draw looks at all before it, so nodes that need more are better off alone.
 const MOST_DRAWS: usize = 160;
 
 pub(in crate::grow) struct CohortSplitter<S: Simd> {
     sums: CohortSums<S>,
-    draws: DrawsAcross<S>,
+    draws: CohortDraws<S>,
     keys: [u64; MOST_LANES],
     ids: Ids<S>,
     trial: Candidate<S>,
@@ -35,7 +35,7 @@ pub(in crate::grow) struct CohortSplitter<S: Simd> {
 struct Candidate<S: Simd> {
     features: S::i32s,
     /// Or the rows' sides, where thresholds are drawn.
-    ranks: Across<S>,
+    ranks: CohortRows<S>,
     thresholds: [f64; MOST_LANES],
 }
 
@@ -46,7 +46,7 @@ pub(in crate::grow) struct Divisions<'c, S: Simd> {
     pub alone: u64,
     chosen: &'c Candidate<S>,
     missing: S::i32s,
-    neighbours: Neighbours<S>,
+    neighbours: SideTracker<S>,
     /// A bit for each row that goes left.
     sides: S::i32s,
     /// The rows next to the cut, counted from the first, if some feature is unlisted.
@@ -70,7 +70,7 @@ impl<S: Simd> CohortSplitter<S> {
         let none = Candidate { features: zero, ranks: [zero; SMALL], thresholds: [0.0; _] };
         Self {
             sums: CohortSums::new(simd, &splitter.searches.sums),
-            draws: DrawsAcross::default(),
+            draws: CohortDraws::default(),
             keys: [0; _],
             ids: Ids::new(simd),
             trial: none,
@@ -91,7 +91,7 @@ impl<S: Simd> CohortSplitter<S> {
         keys: [u64; MOST_LANES],
     ) -> Divisions<'_, S> {
         let (fits, pool) = (self.sums.prepare(simd, bag, cohort), splitter.features.draws.all());
-        bag.training.ranks.prepare_across(&bag.rows, cohort, &mut self.ids);
+        bag.training.ranks.prepare_cohort(&bag.rows, cohort, &mut self.ids);
         self.draws.restart(keys);
         (self.keys, self.best.scores) = (keys, S::f32s::splat(simd, BLOCKED));
         // Any feature that tells two rows apart is as good as another.
@@ -124,7 +124,7 @@ impl<S: Simd> CohortSplitter<S> {
         if bag.training.plan.tree_features.is_some() {
             features.as_mut_slice().iter_mut().for_each(|place| *place = pool[*place as usize] as i32);
         }
-        bag.gather_across(*features, cohort, &self.ids, ranks);
+        bag.gather_cohort(*features, cohort, &self.ids, ranks);
         let (ranks, mut varies) = (&mut ranks[..cohort.longest()], S::mask32s::splat(simd, false));
         for row in 1..ranks.len() {
             varies |= ranks[row].simd_ne(ranks[0]);
@@ -165,8 +165,8 @@ impl<S: Simd> CohortSplitter<S> {
     #[inline(always)]
     fn divisions(&self, bag: &Bag, cohort: &Cohort<S>, split: S::mask32s, alone: S::mask32s) -> Divisions<'_, S> {
         let (simd, chosen, missing) = (cohort.lens.token(), &self.leader, self.leader.missing(bag));
-        let mut neighbours = Neighbours::new(simd, self.best.cuts, self.missing_left.select(missing, splat(simd, -1)));
-        let (mut sides, mut beside) = (splat(simd, 0), Beside::<S>::new(self.best.cuts));
+        let mut neighbours = SideTracker::new(simd, self.best.cuts, self.missing_left.select(missing, splat(simd, -1)));
+        let (mut sides, mut beside) = (splat(simd, 0), NearestRows::<S>::new(self.best.cuts));
         for (row, &ranks) in chosen.ranks[..cohort.longest()].iter().enumerate() {
             sides = neighbours.goes_left(ranks, cohort.has(row)).select(sides | 1 << row, sides);
         }
@@ -217,14 +217,14 @@ impl<S: Simd> Candidate<S> {
 impl<S: Simd> Divisions<'_, S> {
     /// The split of one lane, a bit for each of its rows that goes left, and what a partition would have seen.
     #[inline(always)]
-    pub fn of(&self, lane: usize, bag: &Bag) -> (Choice, u32, Parted) {
-        let (Neighbours { cut, also, below, above, highest }, sides) = (&self.neighbours, self.sides[lane] as u32);
+    pub fn of(&self, lane: usize, bag: &Bag) -> (Choice, u32, PartitionSummary) {
+        let (SideTracker { cut, also, below, above, highest }, sides) = (&self.neighbours, self.sides[lane] as u32);
         let (feature, missing) = (self.chosen.features[lane] as usize, self.missing[lane]);
         let basis =
             if bag.training.plan.random_cuts { Basis::Drawn(self.chosen.thresholds[lane]) } else { Basis::Values };
         let cut = Cut { score: 0.0, rank: cut[lane], missing_left: also[lane] >= 0 };
         let left_rows = sides.count_ones() as usize;
-        let parted = Parted { left_rows, below: below[lane], above: above[lane], highest: highest[lane] };
+        let parted = PartitionSummary { left_rows, below: below[lane], above: above[lane], highest: highest[lane] };
         (Choice { feature, cut, missing, basis }, sides, parted)
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::cohort::{Across, Cohort};
+use super::cohort::{Cohort, CohortRows};
 use super::memory::zeros;
 use super::vector::{PADDING, chosen, lanes, load, splat, steps, store};
 
@@ -37,7 +37,7 @@ pub(crate) struct Excerpt {
 
 /// The ids of a cohort's rows, all below a bound.
 pub(crate) struct Ids<S: Simd> {
-    rows: Across<S>,
+    rows: CohortRows<S>,
     bound: usize,
 }
 
@@ -50,12 +50,12 @@ impl<S: Simd> Ids<S> {
     #[inline(always)]
     pub fn read(&mut self, rows: &Rows, cohort: &Cohort<S>) {
         cohort.read(rows.ids(), splat(cohort.lens.token(), 0), 0, &mut self.rows);
-        cohort.tidy(&mut self.rows, |ids| ids);
+        cohort.pad(&mut self.rows, |ids| ids);
         self.bound = self.bound.max(rows.id_bound);
     }
 
     #[inline(always)]
-    pub fn rows(&self) -> &Across<S> {
+    pub fn rows(&self) -> &CohortRows<S> {
         &self.rows
     }
 
@@ -149,19 +149,19 @@ impl Rows {
 
     /// The counts of a cohort's rows, which are zero beyond each node, and their labels.
     #[inline(always)]
-    pub fn read_across<S: Simd>(&self, cohort: &Cohort<S>, counts: &mut Across<S>, labels: &mut Across<S>) {
+    pub fn read_cohort<S: Simd>(&self, cohort: &Cohort<S>, counts: &mut CohortRows<S>, labels: &mut CohortRows<S>) {
         let simd = cohort.lens.token();
         cohort.read(self.counts(), splat(simd, 0), 0, counts);
         for (row, counts) in counts[..cohort.longest()].iter_mut().enumerate() {
             *counts = cohort.has(row).select(*counts, splat(simd, 0));
         }
         cohort.read(self.labels(), splat(simd, 0), 0, labels);
-        cohort.tidy(labels, |labels| labels);
+        cohort.pad(labels, |labels| labels);
     }
 
     /// One of the carried words for each node of a cohort.
     #[inline(always)]
-    pub fn read_carried_across<S: Simd>(&self, cohort: &Cohort<S>, words: S::i32s, out: &mut Across<S>) {
+    pub fn read_carried_cohort<S: Simd>(&self, cohort: &Cohort<S>, words: S::i32s, out: &mut CohortRows<S>) {
         cohort.read(&self.cells, words + CARRIED as i32, self.stride, out);
     }
 

@@ -7,28 +7,39 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::Rows;
-use crate::kernels::sides::{Beside, Boundary, Neighbours, Parted};
+use crate::kernels::sides::{Boundary, NearestRows, PartitionSummary, SideTracker};
 use crate::kernels::vector::{chosen, indices, lanes, load, splat, steps, within};
 
 impl Rows {
     /// Moves a node's left rows before its right ones, keeping the order on both sides.
     #[inline(always)]
-    pub fn partition<S: Simd>(&mut self, simd: S, node: Range<usize>, ranks: &[i32], boundary: Boundary) -> Parted {
-        let mut neighbours = Neighbours::new(simd, splat(simd, boundary.cut), splat(simd, boundary.also));
+    pub fn partition<S: Simd>(
+        &mut self,
+        simd: S,
+        node: Range<usize>,
+        ranks: &[i32],
+        boundary: Boundary,
+    ) -> PartitionSummary {
+        let mut neighbours = SideTracker::new(simd, splat(simd, boundary.cut), splat(simd, boundary.also));
         let left_rows = self.divide(
             simd,
             node,
             #[inline(always)]
             |at, within| neighbours.goes_left(load(simd, ranks, at), within),
         );
-        let Neighbours { below, above, highest, .. } = neighbours;
-        Parted { left_rows, below: below.reduce_max(), above: above.reduce_min(), highest: highest.reduce_max() }
+        let SideTracker { below, above, highest, .. } = neighbours;
+        PartitionSummary {
+            left_rows,
+            below: below.reduce_max(),
+            above: above.reduce_min(),
+            highest: highest.reduce_max(),
+        }
     }
 
     /// The ids of two rows next to a cut: one with the greatest rank up to it, and one with the least above it.
     #[inline(always)]
-    pub fn beside<S: Simd>(&self, simd: S, node: Range<usize>, ranks: &[i32], cut: i32) -> [i32; 2] {
-        let (mut beside, ids) = (Beside::<S>::new(splat(simd, cut)), &self.ids()[node.start..]);
+    pub fn nearest_ids<S: Simd>(&self, simd: S, node: Range<usize>, ranks: &[i32], cut: i32) -> [i32; 2] {
+        let (mut beside, ids) = (NearestRows::<S>::new(splat(simd, cut)), &self.ids()[node.start..]);
         for at in steps::<S>(node.len()) {
             beside.note(load(simd, ranks, at), load(simd, ids, at), within(simd, at, node.len()));
         }
@@ -41,7 +52,7 @@ impl Rows {
 
     /// Like [`Self::partition`] for a small node, given a bit for each row that goes left.
     #[inline(always)]
-    pub fn arrange<S: Simd>(&mut self, simd: S, node: Range<usize>, sides: u32) {
+    pub fn partition_small<S: Simd>(&mut self, simd: S, node: Range<usize>, sides: u32) {
         self.divide(
             simd,
             node,
@@ -158,7 +169,7 @@ mod tests {
         for (level, len) in supported_levels().into_iter().flat_map(|level| (2..70).map(move |len| (level, len))) {
             let (mut rows, mut arranged) = (numbered(level, 100), numbered(level, 100));
             let ranks = random_padded(random, len, 10);
-            let beside = dispatch!(level, simd => rows.beside(simd, 7..7 + len, &ranks, boundary.cut));
+            let beside = dispatch!(level, simd => rows.nearest_ids(simd, 7..7 + len, &ranks, boundary.cut));
             let parted = dispatch!(level, simd => rows.partition(simd, 7..7 + len, &ranks, boundary));
 
             let ranks = || ranks[..len].iter().copied();
@@ -169,7 +180,7 @@ mod tests {
                 assert_eq!((rows.ids()[place], rows.counts()[place], rows.labels()[place]), (id, id + 1, -id));
                 assert_eq!(rows.places()[id as usize] as usize, place);
             }
-            let plain = Parted {
+            let plain = PartitionSummary {
                 left_rows: ranks().filter(|&rank| is_left(rank)).count(),
                 below: ranks().filter(|&rank| rank <= boundary.cut).max().unwrap_or(-1),
                 above: ranks().filter(|&rank| rank > boundary.cut).min().unwrap_or(i32::MAX),
@@ -181,7 +192,7 @@ mod tests {
             }
             if len <= SMALL {
                 let sides = ranks().rev().fold(0, |sides, rank| sides << 1 | u32::from(is_left(rank)));
-                dispatch!(level, simd => arranged.arrange(simd, 7..7 + len, sides));
+                dispatch!(level, simd => arranged.partition_small(simd, 7..7 + len, sides));
                 assert_eq!(arranged.ids()[..100], rows.ids()[..100]);
             }
         }

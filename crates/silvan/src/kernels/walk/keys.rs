@@ -25,7 +25,7 @@ impl RowShape {
         self.has_missing.then_some(self.second_key)
     }
 
-    pub fn slots(self) -> usize {
+    pub fn keys_per_row(self) -> usize {
         self.second_keys().unwrap_or(0) + self.features
     }
 
@@ -53,7 +53,7 @@ impl Keys {
 
     pub fn new(shape: RowShape, rows: usize, by_column: bool) -> Self {
         let rows = if by_column { rows.next_multiple_of(BLOCK) } else { rows };
-        Self { keys: Aligned::zeros(rows * shape.slots()), shape, rows, by_column }
+        Self { keys: Aligned::zeros(rows * shape.keys_per_row()), shape, rows, by_column }
     }
 
     /// The keys of the block that begins at a row, and how many rows it has room for.
@@ -61,14 +61,14 @@ impl Keys {
     pub(super) fn block(&self, first: usize) -> (&[u32], usize) {
         assert!(first < self.rows && (!self.by_column || first.is_multiple_of(BLOCK)));
         let rows = BLOCK.min(self.rows - first);
-        (&self.keys[first * self.shape.slots()..][..rows * self.shape.slots()], rows)
+        (&self.keys[first * self.shape.keys_per_row()..][..rows * self.shape.keys_per_row()], rows)
     }
 
     /// Sets the keys of a row, from its first feature on.
     #[inline(always)]
     pub fn set_row(&mut self, row: usize, keys: impl Iterator<Item = u32>) {
         assert!(!self.by_column);
-        let row = &mut self.keys[row * self.shape.slots()..][..self.shape.slots()];
+        let row = &mut self.keys[row * self.shape.keys_per_row()..][..self.shape.keys_per_row()];
         let (first, second) = row.split_at_mut(self.shape.second_keys().unwrap_or(self.shape.features));
         Self::fill(first, second, keys);
     }
@@ -76,7 +76,7 @@ impl Keys {
     #[inline(always)]
     pub fn set(&mut self, row: usize, feature: usize, key: u32) {
         assert!(!self.by_column);
-        let (at, key) = (row * self.shape.slots() + feature, key.min(INFINITY_KEY));
+        let (at, key) = (row * self.shape.keys_per_row() + feature, key.min(INFINITY_KEY));
         self.keys[at] = key;
         if let Some(offset) = self.shape.second_keys() {
             self.keys[at + offset] = Self::second(key);
@@ -89,7 +89,7 @@ impl Keys {
         if !self.by_column {
             return (first..).zip(keys).for_each(|(row, key)| self.set(row, feature, key));
         }
-        let (own, rest) = self.keys[first * self.shape.slots() + feature * BLOCK..].split_at_mut(BLOCK);
+        let (own, rest) = self.keys[first * self.shape.keys_per_row() + feature * BLOCK..].split_at_mut(BLOCK);
         let second = self.shape.second_keys().map_or(0..0, |offset| (offset - 1) * BLOCK..offset * BLOCK);
         Self::fill(own, &mut rest[second], keys);
     }

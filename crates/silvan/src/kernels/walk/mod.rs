@@ -114,7 +114,7 @@ impl WalkTree {
             unsafe { walkers.finish::<BLOCK>(active, keys.shape, |row| (nodes, block.as_ptr().wrapping_add(row))) };
         } else {
             walkers.start(rows.iter().map(|&row| row.into()));
-            let course = |row: usize| (nodes, block.as_ptr().wrapping_add(row * keys.shape.slots()));
+            let course = |row: usize| (nodes, block.as_ptr().wrapping_add(row * keys.shape.keys_per_row()));
             // SAFETY: the block has room for the last row.
             unsafe { walkers.finish::<1>(rows.len(), keys.shape, course) };
         }

@@ -9,7 +9,7 @@ use fearless_simd::Simd;
 use super::ranking::Ranker;
 use crate::data::{Column, Float, Floats, Schema, Sparse, Storage, Table, infinity_in, with_floats};
 use crate::kernels::carried::CarriedRanks;
-use crate::kernels::cohort::{Across, Cohort};
+use crate::kernels::cohort::{Cohort, CohortRows};
 use crate::kernels::gather::DenseRanks;
 use crate::kernels::memory::{prefetch, zeros};
 use crate::kernels::packed::PackedColumn;
@@ -128,7 +128,7 @@ impl RankedTable {
 
     /// Does what the gathers of one cohort share.
     #[inline(always)]
-    pub fn prepare_across<S: Simd>(&self, rows: &Rows, cohort: &Cohort<S>, ids: &mut Ids<S>) {
+    pub fn prepare_cohort<S: Simd>(&self, rows: &Rows, cohort: &Cohort<S>, ids: &mut Ids<S>) {
         if let Ranks::Dense(_) = self.ranks {
             ids.read(rows, cohort);
         }
@@ -136,17 +136,17 @@ impl RankedTable {
 
     /// Reads one feature for each node of a cohort, unless the table is sparse.
     #[inline(always)]
-    pub fn gather_across<S: Simd>(
+    pub fn gather_cohort<S: Simd>(
         &self,
         features: S::i32s,
         rows: &Rows,
         ids: &Ids<S>,
         cohort: &Cohort<S>,
-        out: &mut Across<S>,
+        out: &mut CohortRows<S>,
     ) {
         match &self.ranks {
-            Ranks::Carried(ranks) => ranks.unpack_across(features, rows, cohort, out),
-            Ranks::Dense(ranks) => ranks.gather_across(features, ids, cohort, out),
+            Ranks::Carried(ranks) => ranks.unpack_cohort(features, rows, cohort, out),
+            Ranks::Dense(ranks) => ranks.gather_cohort(features, ids, cohort, out),
             Ranks::Sparse(_) => unreachable!("the nodes of a sparse table are searched alone"),
         }
     }
