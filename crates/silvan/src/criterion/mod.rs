@@ -1,7 +1,20 @@
-//! What splits reduce.
+//! What splits reduce. Each criterion is one file, which fills in a [`Definition`], and one variant of [`Criterion`].
+//!
+//! A node's *cost* is its weight times its impurity, and a split's *gain* is the cost that it removes. A [`Tally`]
+//! works costs out in float64. That is all that a criterion needs; the SIMD scores of `kernels::gain` make it fast.
+
+mod absolute_error;
+mod entropy;
+mod gini;
+mod poisson;
+mod squared_error;
+mod tally;
+
+pub(crate) use entropy::x_log2_x;
+pub(crate) use tally::{Tally, TallyTarget};
 
 use crate::Result;
-use crate::error::ensure_data;
+use crate::kernels::gain::Impurity;
 use crate::settings::named;
 
 /// What a split tries to reduce.
@@ -28,29 +41,76 @@ named!(Criterion {
     Poisson => "poisson",
 });
 
-impl Criterion {
-    /// What a class with this share of a node's weight adds to its impurity.
-    pub(crate) fn class_term(self, share: f64) -> f64 {
-        if self == Self::Entropy { -share * libm::log2(share) } else { share * (1.0 - share) }
-    }
+/// Takes all targets of the first output, and the ids of a node's rows.
+type NodeTest = fn(&[f64], &[i32]) -> bool;
 
+/// All that the rest of the engine knows of a criterion.
+pub(crate) struct Definition {
+    pub new_tally: for<'t> fn(TallyTarget<'t>) -> Box<dyn Tally + 't>,
+    /// What a class with this share of a node's weight adds to its impurity. `None` for a criterion of values.
+    class_term: Option<fn(f64) -> f64>,
+    /// Refuses a regression target that the criterion cannot learn.
+    pub check_values: fn(&[f64]) -> Result<()>,
     /// Whether a split's value and impurity can be worked out from its leaves'. Otherwise a tree records them.
-    pub(crate) fn follows_from_leaves(self) -> bool {
-        !matches!(self, Self::AbsoluteError | Self::Poisson)
-    }
+    follows_from_leaves: bool,
+    /// Whether costs are in the square of the targets' unit.
+    pub has_squared_unit: bool,
+    /// Whether a leaf must predict more than zero.
+    pub needs_positive_leaves: bool,
+    /// Whether adding a constant to the targets changes no gain, so that searches may centre them.
+    pub centres_targets: bool,
+    /// Whether the cost is the summed distance from the median, for which the sweep has a faster way than tallies.
+    pub is_distance_from_median: bool,
+    /// The SIMD score of one output, and of several. Where there is none, the float64 sweep searches every node.
+    impurity_of_one: Option<Impurity>,
+    impurity_of_several: Option<Impurity>,
+    /// Picks out the nodes for which the SIMD score is too coarse.
+    pub needs_sweep: Option<NodeTest>,
+}
 
-    /// Refuses a regression target that this criterion cannot learn.
-    pub(crate) fn check_values(self, values: &[f64]) -> Result<()> {
-        if self == Self::Poisson {
-            let are_counts = values.iter().all(|&value| value >= 0.0);
-            ensure_data!(are_counts, "Poisson regression needs targets that are not negative");
-            ensure_data!(values.iter().any(|&value| value > 0.0), "Poisson regression needs a target above zero");
+impl Criterion {
+    #[inline(always)]
+    pub(crate) fn definition(self) -> &'static Definition {
+        match self {
+            Self::Gini => &gini::DEFINITION,
+            Self::Entropy => &entropy::DEFINITION,
+            Self::SquaredError => &squared_error::DEFINITION,
+            Self::AbsoluteError => &absolute_error::DEFINITION,
+            Self::Poisson => &poisson::DEFINITION,
         }
-        Ok(())
     }
 
     /// Whether it is for classes rather than for values.
     pub fn is_for_classes(self) -> bool {
-        matches!(self, Self::Gini | Self::Entropy)
+        self.definition().class_term.is_some()
+    }
+
+    /// What a class with this share of a node's weight adds to its impurity. A criterion of values gives Gini's term,
+    /// which is the variance of the class's indicator.
+    pub(crate) fn class_term(self, share: f64) -> f64 {
+        self.definition().class_term.unwrap_or(gini::class_term)(share)
+    }
+
+    /// Whether a split's value and impurity can be worked out from its leaves'.
+    pub(crate) fn follows_from_leaves(self) -> bool {
+        self.definition().follows_from_leaves
+    }
+}
+
+impl Definition {
+    /// The SIMD score of so many outputs, if there is one.
+    pub fn impurity(&self, outputs: usize) -> Option<Impurity> {
+        if outputs == 1 { self.impurity_of_one } else { self.impurity_of_several }
+    }
+
+    /// Whether two rows may always be parted, so that a node of two needs no search.
+    #[inline(always)]
+    pub fn splits_any_pair(&self) -> bool {
+        !self.needs_positive_leaves
+    }
+
+    /// Whether every cut can be scored from the rows' fixed-point labels alone, as a cohort of small nodes does.
+    pub fn suits_cohorts(&self) -> bool {
+        self.centres_targets && !self.needs_positive_leaves && self.needs_sweep.is_none()
     }
 }

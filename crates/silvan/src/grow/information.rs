@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::bag::Bag;
-use super::tally::x_log2_x;
 use crate::Base;
+use crate::criterion::x_log2_x;
 
 /// Gains that differ by less than this many bits are tied, since the order of summing differs.
 const TIE: f64 = 1e-12;

@@ -7,8 +7,8 @@ use crate::data::{Dataset, Feature, Schema};
 use crate::error::require;
 use crate::settings::{Base, Monotonic};
 
-/// With several targets, the tuned searches hold a number for each row and slot.
-const MOST_TUNED_SLOTS: usize = 60;
+/// With several targets, the SIMD searches hold a number for each row and slot.
+const MOST_SIMD_SLOTS: usize = 60;
 
 pub(crate) struct Plan {
     pub base: Base,
@@ -49,11 +49,9 @@ impl Plan {
         let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
         let has_levels = schema.features().iter().any(|feature| feature.levels().is_some());
         let slots: usize = data.targets().iter().map(|target| target.output().width()).sum();
-        let is_tuned = match criterion {
-            Criterion::Gini | Criterion::SquaredError => data.targets().len() == 1 || slots <= MOST_TUNED_SLOTS,
-            Criterion::Entropy | Criterion::Poisson => data.targets().len() == 1,
-            Criterion::AbsoluteError => false,
-        };
+        let outputs = data.targets().len();
+        let has_simd_search =
+            criterion.definition().impurity(outputs).is_some() && (outputs == 1 || slots <= MOST_SIMD_SLOTS);
         Ok(Self {
             criterion,
             base: settings.base,
@@ -64,7 +62,7 @@ impl Plan {
             max_bins: settings.max_bins.filter(|_| !settings.random_cuts),
             subsets: has_levels && (settings.base != Base::Cart || (settings.best_subsets && !settings.random_cuts)),
             balance_bags: false,
-            sweeps: !is_tuned,
+            sweeps: !has_simd_search,
             shares_nodes: rayon::current_num_threads() > 1,
             // A tree of n leaves is less than n deep.
             max_depth: settings
@@ -126,7 +124,7 @@ fn criterion(settings: &TreeSettings, data: &Dataset) -> Result<Criterion> {
         false => "is for classes, but the target holds values",
     };
     require(criterion.is_for_classes() == data.is_classification(), "criterion", problem)?;
-    data.targets().iter().filter_map(|target| target.as_values()).try_for_each(|all| criterion.check_values(all))?;
+    data.targets().iter().filter_map(|target| target.as_values()).try_for_each(criterion.definition().check_values)?;
     Ok(criterion)
 }
 

@@ -149,15 +149,22 @@ impl LeftSums {
     #[inline(always)]
     fn scan<S: Simd>(&self, simd: S, sums: &NodeSums, cuts: Option<&[i32]>) -> Best<S> {
         // A loop of their own spares the usual criteria a branch for each vector.
-        match sums.impurity {
-            Impurity::Gini => self.scan_by(simd, Impurity::Gini, sums, cuts),
-            Impurity::Variance => self.scan_by(simd, Impurity::Variance, sums, cuts),
-            rare => self.scan_by(simd, rare, sums, cuts),
+        match (sums.impurity, sums.needs_positive_leaves) {
+            (Impurity::Gini, false) => self.scan_by(simd, Impurity::Gini, false, sums, cuts),
+            (Impurity::Variance, false) => self.scan_by(simd, Impurity::Variance, false, sums, cuts),
+            (rare, needs_positive_leaves) => self.scan_by(simd, rare, needs_positive_leaves, sums, cuts),
         }
     }
 
     #[inline(always)]
-    fn scan_by<S: Simd>(&self, simd: S, impurity: Impurity, sums: &NodeSums, cuts: Option<&[i32]>) -> Best<S> {
+    fn scan_by<S: Simd>(
+        &self,
+        simd: S,
+        impurity: Impurity,
+        needs_positive_leaves: bool,
+        sums: &NodeSums,
+        cuts: Option<&[i32]>,
+    ) -> Best<S> {
         let (blocked, cells, stride) = (S::f32s::splat(simd, BLOCKED), &self.cells[..], self.stride);
         let mut best = Best::<S>::new(blocked, splat(simd, 0));
         if let Form::Packed(packing) = sums.form {
@@ -179,8 +186,7 @@ impl LeftSums {
                 gain.add_plane(load(simd, cells, index * stride + at), splat(simd, plane.total));
             }
             let mut scores = gain.finish(first, splat(simd, planes[0].total));
-            if impurity == Impurity::Poisson {
-                // A leaf must predict more than zero.
+            if needs_positive_leaves {
                 let left = load(simd, cells, stride + at);
                 scores = (left.simd_gt(0) & left.simd_lt(planes[1].total)).select(scores, blocked);
             }

@@ -10,7 +10,6 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::{Limits, SMALL};
-use crate::Criterion;
 use crate::grow::bag::Bag;
 use crate::grow::training::Training;
 use crate::kernels::gain::{Impurity, score_words};
@@ -81,7 +80,10 @@ impl Plane {
 }
 
 pub(crate) struct NodeSums {
+    /// These three are the criterion's.
     pub(super) impurity: Impurity,
+    pub(super) centres_targets: bool,
+    pub(super) needs_positive_leaves: bool,
     /// Whether the planes are the classes of one output.
     pub(super) classify: bool,
     /// The planes of targets, otherwise.
@@ -117,13 +119,12 @@ pub(crate) struct NodeSums {
 impl NodeSums {
     pub(in crate::grow) fn new(training: &Training) -> Self {
         let (plan, classify) = (training.plan, training.labels_are_classes());
+        let criterion = plan.criterion.definition();
         Self {
-            impurity: match plan.criterion {
-                Criterion::Poisson => Impurity::Poisson,
-                _ if !classify => Impurity::Variance,
-                Criterion::Entropy => Impurity::Entropy,
-                _ => Impurity::Gini,
-            },
+            // A criterion without a SIMD score always sweeps, and reads none of this.
+            impurity: criterion.impurity(training.truths.len()).unwrap_or(Impurity::Variance),
+            centres_targets: criterion.centres_targets,
+            needs_positive_leaves: criterion.needs_positive_leaves,
             classify,
             channels: if classify || plan.sweeps { 1 } else { training.profile.width() },
             min_leaf: plan.min_leaf.min(i32::MAX as usize) as i32,
@@ -197,7 +198,7 @@ impl NodeSums {
     /// Whether the planes of a regression must be made from the targets themselves.
     #[inline(always)]
     pub(super) fn needs_targets(&self, bag: &Bag) -> bool {
-        self.impurity == Impurity::Poisson || !(self.classify || bag.training.plan.monotonic.is_empty())
+        !self.centres_targets || !(self.classify || bag.training.plan.monotonic.is_empty())
     }
 
     /// Sums the second class, or the values. Fails if the node holds more than two classes. A cohort makes the

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::node_sums::{Form, NodeSums, SUM_BITS};
 use crate::data::Truth;
 use crate::grow::bag::Bag;
-use crate::kernels::gain::Impurity;
 use crate::kernels::vector::PADDING;
 
 impl NodeSums {
@@ -21,7 +20,7 @@ impl NodeSums {
     }
 
     /// Any weights, and centred targets times those, each scaled to fill the sums. No row's weight rounds to zero.
-    /// Poisson's targets are not centred, and none that is positive rounds to zero either.
+    /// Where leaves must be positive, no positive target does either.
     #[inline(always)]
     pub(super) fn round_reals(&mut self, bag: &Bag, node: Range<usize>) {
         let (len, stride, total) = (self.len, self.len + PADDING, bag.weight(node.clone()));
@@ -37,10 +36,11 @@ impl NodeSums {
         let (shares, targets) = self.reals.split_at_mut(len);
         shares.iter_mut().for_each(|weight| *weight /= total);
         self.wide.iter_mut().zip(&*shares).for_each(|(weight, share)| *weight = ((share * full) as i64).max(1));
-        let (mut spread, is_poisson) = (f64::MIN_POSITIVE, self.impurity == Impurity::Poisson);
+        let mut spread = f64::MIN_POSITIVE;
+        let keeps_positive = self.needs_positive_leaves;
         for targets in targets.chunks_exact_mut(len) {
             let terms = targets.iter().zip(&*shares).map(|(target, share)| share * target);
-            let mean: f64 = if is_poisson { 0.0 } else { terms.sum() };
+            let mean: f64 = if self.centres_targets { terms.sum() } else { 0.0 };
             targets.iter_mut().zip(&*shares).for_each(|(target, share)| *target = share * (*target - mean));
             self.offset += mean;
             spread += targets.iter().map(|target| target.abs()).sum::<f64>();
@@ -49,7 +49,7 @@ impl NodeSums {
         for (plane, targets) in self.wide[stride..].chunks_mut(stride).zip(targets.chunks_exact(len)) {
             for (out, &target) in plane.iter_mut().zip(targets) {
                 let rounded = (target / spread * full) as i64;
-                *out = rounded + i64::from(is_poisson & (rounded == 0) & (target > 0.0));
+                *out = rounded + i64::from(keeps_positive & (rounded == 0) & (target > 0.0));
             }
         }
         if self.form == Form::Narrow {
@@ -69,11 +69,7 @@ impl NodeSums {
         for (truth, output) in bag.training.truths.iter().zip(&bag.training.profile.outputs) {
             match truth {
                 Truth::Values(values) => {
-                    let first = if self.impurity == Impurity::Poisson {
-                        0.0
-                    } else {
-                        values[bag.rows.ids()[node.start] as usize]
-                    };
+                    let first = if self.centres_targets { values[bag.rows.ids()[node.start] as usize] } else { 0.0 };
                     self.offset = first;
                     self.reals.extend(ids().map(|id| values[id] - first));
                 }

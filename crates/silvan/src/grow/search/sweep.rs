@@ -9,7 +9,7 @@ use crate::grow::bag::Bag;
 use crate::grow::tally::Tallies;
 use crate::grow::training::Training;
 use crate::kernels::sort::sort_by_high_half;
-use crate::{Criterion, Monotonic};
+use crate::settings::Monotonic;
 
 /// Gains that differ by less than this share of the node's cost are tied, since the order of summing differs.
 const TIE: f64 = 1e-12;
@@ -62,7 +62,7 @@ impl<'t> Sweep<'t> {
         (self.cost, self.weight, self.bounds, self.node) = (whole.cost(), whole.weight(), bounds, node.clone());
         let Training { plan, truths, .. } = bag.training;
         let is_one_median =
-            plan.criterion == Criterion::AbsoluteError && truths.len() == 1 && plan.monotonic.is_empty();
+            plan.criterion.definition().is_distance_from_median && truths.len() == 1 && plan.monotonic.is_empty();
         self.has_medians = is_one_median && self.medians.prepare(bag, node.clone(), self.weight);
         bag.training.varies(&bag.rows.ids()[node])
     }

@@ -5,7 +5,6 @@ use std::hint::select_unpredictable;
 use fearless_simd::prelude::*;
 
 use super::{Basis, Choice, Splitter};
-use crate::Criterion;
 use crate::grow::bag::Bag;
 use crate::grow::search::{CohortSums, Cut, DrawnCut};
 use crate::grow::training::Training;
@@ -58,7 +57,7 @@ impl Training<'_> {
     pub(in crate::grow) fn suits_cohorts(&self) -> bool {
         let plan = self.plan;
         let has_one_word =
-            self.truths.len() == 1 && plan.criterion != Criterion::Poisson && plan.min_leaf_weight == 0.0;
+            self.truths.len() == 1 && plan.criterion.definition().suits_cohorts() && plan.min_leaf_weight == 0.0;
         plan.searches_in_batches() && has_one_word && plan.tries <= MOST_DRAWS && !self.ranks.is_sparse()
     }
 }

@@ -17,7 +17,6 @@ use super::information::Contingency;
 use super::search::{Binned, Bounds, Condensed, Cut, LeftSums, NodeSums, Offers, SMALL, Sweep};
 use super::subsets::Subsets;
 use super::training::Training;
-use crate::Criterion;
 use crate::data::Storage;
 use crate::kernels::memory::Aligned;
 use crate::kernels::sides::Boundary;
@@ -148,7 +147,7 @@ impl<'t> Splitter<'t> {
         }
         self.kept_at = 0;
         let is_plain = plan.searches_in_batches();
-        let is_pair = node.len() == 2 && plan.criterion != Criterion::Poisson && !plan.limits_leaves();
+        let is_pair = node.len() == 2 && plan.criterion.definition().splits_any_pair() && !plan.limits_leaves();
         let best = if is_plain && is_pair && labels[node.start] != labels[node.start + 1] {
             self.choose_for_pair(simd, bag, node, key)
         } else if !self.searches.prepare(simd, bag, node.clone(), bounds) {
@@ -180,7 +179,10 @@ impl Searches<'_> {
         let planes = self.sums.plane_count();
         let is_too_large = planes > MOST_EXACT_PLANES || (planes > 3 && planes * node.len() > MOST_EXACT_CELLS);
         self.sweeps = plan.sweeps || (is_too_large && plan.max_bins.is_none() && !plan.random_cuts);
-        self.sweeps |= plan.criterion == Criterion::Poisson && is_nearly_level(bag, node.clone());
+        if let Some(needs_sweep) = plan.criterion.definition().needs_sweep {
+            let values = bag.training.truths[0].values().unwrap_or_default();
+            self.sweeps |= needs_sweep(values, &bag.rows.ids()[node.clone()]);
+        }
         self.sweeps = self.sweeps || (plan.min_leaf_weight > 0.0 && !self.sums.require_weight(bag));
         if !self.sweeps && !plan.monotonic.is_empty() {
             self.sums.confine(bounds);
@@ -191,12 +193,4 @@ impl Searches<'_> {
         }
         !self.sweeps || self.sweep.prepare(bag, node, bounds)
     }
-}
-
-/// Whether targets differ by so little of their size that sums which are not centred would lose the differences.
-#[inline(never)]
-fn is_nearly_level(bag: &Bag, node: Range<usize>) -> bool {
-    let (values, ids) = (bag.training.truths[0].values().unwrap_or_default(), &bag.rows.ids()[node]);
-    let first = values[ids[0] as usize];
-    ids.iter().all(|&id| (values[id as usize] - first).abs() <= first / 64.0)
 }
