@@ -30,7 +30,7 @@ def line(what: str, against: str, ours: float, theirs: float) -> list[str]:
 
 
 def forms(threads: int) -> str:
-    """One table with gaps, text, weights or float64, beside its plain float32 form."""
+    """One table with missing values, text, weights or float64, beside its plain float32 form."""
     random, rows = np.random.default_rng(0), 60_000
     plain = random.normal(size=(rows, 16)).astype(np.float32)
     plain[:, :4] = random.integers(0, [3, 10, 40, 200], (rows, 4))
@@ -39,7 +39,7 @@ def forms(threads: int) -> str:
     tables = {
         "plain float32": (plain, None),
         "float64": (plain + random.normal(0, 1e-9, plain.shape) * (np.arange(16) >= 4), None),
-        "10% gaps": (np.where(random.random(plain.shape) < 0.1, np.float32("nan"), plain), None),
+        "10% missing": (np.where(random.random(plain.shape) < 0.1, np.float32("nan"), plain), None),
         "4 of 16 columns categorical": (text, None),
         "weights": (plain, random.uniform(0.5, 2, rows)),
     }

@@ -42,7 +42,7 @@ class Workload:
         return cls(table, target[order], classify, trees, test_rows or len(y) // 4)
 
     def coded(self) -> np.ndarray:
-        """Float32, with text as integers and gaps filled, which is every peer's fastest path."""
+        """Float32, with text as integers and missing values filled, which is every peer's fastest path."""
         text = self.table.select_dtypes(exclude=["number", "bool"])
         table = self.table.assign(**{name: text[name].astype("category").cat.codes for name in text})
         if table.isna().to_numpy().any():
@@ -171,7 +171,7 @@ def shuttle() -> Workload:
 
 
 def soybean() -> Workload:
-    """Michalski and Chilausky's soybean diseases: 19 classes, few rows, text and gaps."""
+    """Michalski and Chilausky's soybean diseases: 19 classes, few rows, text and missing values."""
     return from_mlbench("Soybean", "Class")
 
 

@@ -1,4 +1,4 @@
-"""Writes the example tables beside this script: made-up loans, with numbers, dates, categories and gaps."""
+"""Writes the example tables beside this script: made-up loans, with numbers, dates, categories and missing values."""
 
 import csv
 import math

@@ -29,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     model.to_bytes(run).unwrap();
 });
 
-/// Rows with gaps, extremes, known levels and an unseen one.
+/// Rows with missing values, extremes, known levels and an unseen one.
 fn table_for(model: &Model, rows: usize) -> Table<'static> {
     let columns = model.schema().features().iter().enumerate().map(|(index, feature)| {
         let choices = (0..rows).map(move |row| (row / (index + 1) + row) % VALUES.len());

@@ -53,9 +53,10 @@ def estimator_of(model: _native.Model) -> Any:
     of_tree = {"max_depth": kind._usual_depth, **parameters, "random_state": None}
     if parameters.get("feature_sampling") == "tree":
         parameters["features_per_tree"] = of_tree.pop("max_features", None)
-    ensemble = _described(kind, {**parameters, "max_features": parameters.get("features_per_tree") or 1.0})
-    if isinstance(per_tree := getattr(ensemble, "max_features", None), str):
-        ensemble.max_features = _native.count_features(per_tree, model.n_features)
+    per_tree = parameters.get("features_per_tree") or "all"
+    if isinstance(per_tree, str) and per_tree != "all":
+        per_tree = _native.count_features(per_tree, model.n_features)
+    ensemble = _described(kind, {**parameters, "max_features": per_tree})
     tree, usual = _described(_TREES[model.base][task], of_tree), ensemble._new_tree()
     if type(tree) is not type(usual) or tree.get_params() != usual.get_params():
         ensemble.estimator = tree
@@ -65,8 +66,6 @@ def estimator_of(model: _native.Model) -> Any:
 def _parameters(model: _native.Model) -> dict[str, Any]:
     """What the model remembers, as the values that the estimators take."""
     parameters = model.parameters
-    if parameters.get("max_features") == "all":
-        parameters["max_features"] = None
     if parameters.get("auto_trees"):
         parameters["n_estimators"] = "auto"
     if parameters.get("random_cuts"):
@@ -87,6 +86,8 @@ def _described(kind: Any, parameters: dict[str, Any]) -> Any:
     """An estimator with those of the parameters that it can take. The command and the crate allow a few more values."""
     constraints = kind._parameter_constraints
     known = {name: parameters[name] for name in kind._get_param_names() if name in parameters}
+    if known.get("max_features") == "all":
+        known["max_features"] = 1.0 if kind().max_features == 1.0 else None
     return kind(**{name: value for name, value in known.items() if _is_allowed(value, constraints[name])})
 
 

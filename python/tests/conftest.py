@@ -19,7 +19,7 @@ def values():
 
 @pytest.fixture
 def loans():
-    """A column of every kind, each with gaps and each with a say in the target."""
+    """A column of every kind, each with missing values and each with a say in the target."""
     random = np.random.default_rng(0)
     frame = pd.DataFrame(
         {

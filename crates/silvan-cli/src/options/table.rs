@@ -40,7 +40,7 @@ pub struct Data {
     /// The order of day, month and year in dates such as 01/02/2024
     #[arg(long, value_name = "ORDER", help_heading = HEADING)]
     dates: Option<Dates>,
-    /// Another spelling of a gap, such as -999; may be repeated
+    /// Another spelling of a missing value, such as -999; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = HEADING)]
     missing: Vec<String>,
 }
@@ -78,7 +78,7 @@ impl Data {
                 Dates::Mdy => DateOrder::MonthFirst,
                 Dates::Ymd => DateOrder::YearFirst,
             }),
-            missing: self.missing.iter().map(|gap| gap.trim().to_owned()).collect(),
+            missing: self.missing.iter().map(|spelling| spelling.trim().to_owned()).collect(),
             expected: expected.cloned(),
         };
         Ok(TableFile::open(&self.path, &options)?)

@@ -19,12 +19,12 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
             lines.push(format!("  {kind:<12}{}", quoted_list(names)));
         }
     }
-    let gaps: usize = (0..features.len())
+    let missing: usize = (0..features.len())
         .filter_map(|position| dataset.table().column(position))
         .map(|column| column.missing_count())
         .sum();
-    if gaps > 0 {
-        lines.push(format!("  {:<12}{}", "gaps", counted(gaps, "cell")));
+    if missing > 0 {
+        lines.push(format!("  {:<12}{}", "missing", counted(missing, "cell")));
     }
     let hint = if roles.target.is_none() { " (the last column; --target names another)" } else { "" };
     lines.push(format!("target: {}{hint}", quoted(&output.name)));

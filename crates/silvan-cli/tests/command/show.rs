@@ -74,3 +74,15 @@ fn wrong_calls_are_refused() {
     desk.fails("show loans.silvan -o tree.png", 2, &[".svg"]);
     desk.fails("show loans.silvan --format svg -o loans.silvan", 1, &["input"]);
 }
+
+#[test]
+fn the_summary_has_the_settings_of_the_fit() {
+    let desk = Desk::new();
+    desk.succeeds("train loans.csv --trees 3 --min-leaf 7 --max-features log2 --balanced -o model.silvan");
+    let text = desk.succeeds("show model.silvan").out;
+    for setting in ["trees=3", "min-leaf=7", "max-features=log2", "class-weights=balanced-draws", "max-depth=none"] {
+        assert!(text.contains(setting), "{text}");
+    }
+    let shown: serde_json::Value = serde_json::from_str(&desk.succeeds("show model.silvan --json").out).unwrap();
+    assert_eq!((&shown["settings"]["min_leaf"], &shown["settings"]["criterion"]), (&7.into(), &"gini".into()));
+}

@@ -21,7 +21,7 @@ fn a_leak_is_named_by_every_verb_with_the_option_that_removes_it() {
         false => format!("{},{},no", scatter(row, 1), scatter(row, 2)),
     });
     for verb in ["train t.csv --trees 20 -o m", "evaluate m t.csv", "compare t.csv --trees 20"] {
-        let parts = ["gaps in column", "--ignore 'paid on'"];
+        let parts = ["missing values in column", "--ignore 'paid on'"];
         assert_mentions(&desk.succeeds(verb).err, &parts);
         assert_mentions(&desk.json(verb)["warnings"].to_string(), &parts);
     }
@@ -52,8 +52,8 @@ fn a_time_holds_out_the_latest_rows_and_later_ones_are_counted() {
     assert_mentions(&told, &["25 rows held out (the latest)", "fitted on all 100 rows"]);
     desk.write("later.csv", "noise,day\n1,1950-01-01\n2,2001-01-01\n3,2002-01-01\n");
     assert_mentions(&desk.succeeds("predict m later.csv").err, &["day", "outside its training range", "2 rows"]);
-    desk.write("gap.csv", "x,day,y\n1,2020-01-01,5.5\n2,,6.5\n");
-    desk.fails("train gap.csv --time day", 1, &["line 3", "--time"]);
+    desk.write("undated.csv", "x,day,y\n1,2020-01-01,5.5\n2,,6.5\n");
+    desk.fails("train undated.csv --time day", 1, &["line 3", "--time"]);
     desk.fails("compare t.csv --time day --folds 3", 2, &["--folds", "future"]);
 }
 

@@ -36,6 +36,7 @@ pub(crate) enum Coding {
     Levels,
 }
 
+/// What a tree answers with, in the form that is quickest to add up.
 pub(crate) struct ServingTree {
     hardened: Option<Answers>,
     /// A row of weighted shares for each code, where there are few classes.
@@ -78,8 +79,8 @@ impl Layout {
     pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Self {
         let (codings, nodes) = (codings(profile, trees), trees.iter().map(|tree| tree.nodes()).sum());
         let serve = |(index, tree): (usize, &Arc<Tree>)| {
-            let served = ServingTree::new(tree, profile.combiner.weight(index), profile);
-            (walk_tree(tree, served.answers(tree), &codings), served)
+            let serving = ServingTree::new(tree, profile.combiner.weight(index), profile);
+            (walk_tree(tree, serving.answers(tree), &codings), serving)
         };
         let (walks, trees): (Vec<_>, _) = trees.par_iter().enumerate().map(serve).unzip();
         Self {
@@ -138,10 +139,10 @@ impl ServingTree {
         self.hardened.as_ref().unwrap_or(&tree.leaves.answers)
     }
 
-    /// A row of slots for each code, if there is such a table.
+    /// A row of slots for each code, or nothing where there are too many classes to spell out.
     #[inline(always)]
-    pub fn table<'a>(&'a self, tree: &'a Tree) -> &'a [f64] {
-        // Looking at the table first spares a look at the tree.
+    pub fn answer_rows<'a>(&'a self, tree: &'a Tree) -> &'a [f64] {
+        // Looking here first spares a look at the tree.
         if self.tabulated.is_empty()
             && let Answers::Values { values, .. } = &tree.leaves.answers
         {

@@ -157,7 +157,7 @@ impl Task<'_> {
         for (index, (tree, serving)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
             let walk = &walks[index];
-            walk.warm(serving.table(tree), self.rows.len());
+            walk.warm(serving.answer_rows(tree), self.rows.len());
             for block in blocks(self.rows.len()) {
                 let (first, count) = (block.start, self.unskipped(index, block.clone(), &mut rows));
                 self.set_level_keys(tree, block, &mut positions, keys);

@@ -29,10 +29,10 @@ impl<'a> Collector<'a> {
                 let count = nodes.iter_mut().zip(ends).map(|(node, (_, end))| *node = end.node).count();
                 take(index, first, &nodes[..count]);
             }
-            Self::Sums { sums, width: 1 } => add_rows::<1>(serving.table(tree), ends, sums),
-            Self::Sums { sums, width: 2 } => add_rows::<2>(serving.table(tree), ends, sums),
-            Self::Sums { sums, width: 3 } => add_rows::<3>(serving.table(tree), ends, sums),
-            Self::Sums { sums, width: 4 } => add_rows::<4>(serving.table(tree), ends, sums),
+            Self::Sums { sums, width: 1 } => add_rows::<1>(serving.answer_rows(tree), ends, sums),
+            Self::Sums { sums, width: 2 } => add_rows::<2>(serving.answer_rows(tree), ends, sums),
+            Self::Sums { sums, width: 3 } => add_rows::<3>(serving.answer_rows(tree), ends, sums),
+            Self::Sums { sums, width: 4 } => add_rows::<4>(serving.answer_rows(tree), ends, sums),
             Self::Sums { sums, width } => {
                 let (leaves, weight) = (serving.answers(tree), model.combiner().weight(index));
                 ends.for_each(|(row, end)| leaves.add_weighted(end.code, weight, &mut sums[row * *width..][..*width]));
@@ -56,16 +56,16 @@ impl<'a> Collector<'a> {
 fn add_trees<const WIDTH: usize>(model: &Model, ends: impl Iterator<Item = (usize, End)>, row: &mut [f64; WIDTH]) {
     let (trees, serving, mut sums) = (&model.trees[..], &model.layout.trees[..], *row);
     for (tree, end) in ends {
-        add_rows::<WIDTH>(serving[tree].table(&trees[tree]), std::iter::once((0, end)), &mut sums);
+        add_rows::<WIDTH>(serving[tree].answer_rows(&trees[tree]), std::iter::once((0, end)), &mut sums);
     }
     *row = sums;
 }
 
 #[inline(always)]
-fn add_rows<const WIDTH: usize>(table: &[f64], ends: impl Iterator<Item = (usize, End)>, sums: &mut [f64]) {
-    let (table, sums) = (table.as_chunks::<WIDTH>().0, sums.as_chunks_mut::<WIDTH>().0);
+fn add_rows<const WIDTH: usize>(answers: &[f64], ends: impl Iterator<Item = (usize, End)>, sums: &mut [f64]) {
+    let (answers, sums) = (answers.as_chunks::<WIDTH>().0, sums.as_chunks_mut::<WIDTH>().0);
     for (row, end) in ends {
-        let (sums, answer) = (&mut sums[row], table[end.code as usize]);
+        let (sums, answer) = (&mut sums[row], answers[end.code as usize]);
         *sums = std::array::from_fn(|slot| sums[slot] + answer[slot]);
     }
 }

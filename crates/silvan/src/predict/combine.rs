@@ -47,12 +47,13 @@ impl Model {
 
     /// Writes each row's weighted median over the first `trees` trees, given every tree's code for each row.
     fn take_medians(&self, codes: &[u32], trees: usize, medians: &mut [f64]) {
-        let tables: Vec<_> = self.trees().zip(&self.layout.trees).map(|(tree, serving)| serving.table(tree)).collect();
+        let values: Vec<_> =
+            self.trees().zip(&self.layout.trees).map(|(tree, serving)| serving.answer_rows(tree)).collect();
         let half = (0..trees).map(|tree| self.combiner().weight(tree)).sum::<f64>() / 2.0;
         let mut answers = Vec::with_capacity(trees);
         for (median, codes) in medians.iter_mut().zip(codes.chunks_exact(self.trees.len())) {
             answers.clear();
-            answers.extend((0..trees).map(|tree| (tables[tree][codes[tree] as usize], self.combiner().weight(tree))));
+            answers.extend((0..trees).map(|tree| (values[tree][codes[tree] as usize], self.combiner().weight(tree))));
             answers.sort_by(|a, b| a.0.total_cmp(&b.0));
             let mut below = 0.0;
             let reaches_half = |answer: &&(f64, f64)| {

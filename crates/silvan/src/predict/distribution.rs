@@ -31,7 +31,7 @@ impl Model {
         describe: impl Fn(usize, &Distribution, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
         let leaves = self.trees().zip(&self.layout.trees);
-        let leaves = leaves.map(|(tree, serving)| Some((serving.table(tree), tree.leaves.targets.as_ref()?)));
+        let leaves = leaves.map(|(tree, serving)| Some((serving.answer_rows(tree), tree.leaves.targets.as_ref()?)));
         let Some(leaves) = leaves.collect::<Option<Vec<_>>>() else {
             return Err(Error::Incompatible("the model was fitted without quantiles".into()));
         };

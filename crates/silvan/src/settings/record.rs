@@ -120,6 +120,8 @@ impl From<Amount> for Value {
 impl From<MaxFeatures> for Value {
     fn from(max_features: MaxFeatures) -> Self {
         match max_features {
+            // Two spellings of one setting must give one file.
+            MaxFeatures::Fraction(1.0) => Self::choice(&MaxFeatures::All),
             MaxFeatures::Count(count) => count.into(),
             MaxFeatures::Fraction(share) => share.into(),
             rule => Self::choice(&rule),

@@ -114,7 +114,7 @@ fn one_class_or_one_row_is_predicted_with_certainty() {
 }
 
 #[test]
-fn a_gap_can_be_the_signal_and_an_empty_column_is_unused() {
+fn a_missing_value_can_be_the_signal_and_an_empty_column_is_unused() {
     let columns = vec![Column::numbers(vec![f64::NAN; 4]), Column::numbers(vec![5.0, f64::NAN, 5.0, f64::NAN])];
     let data = classes(Table::from_columns(columns).unwrap(), &[0, 1, 0, 1]);
     for model in [fit(&tree(), &data), fit(&tree().random_cuts(true), &data)] {
@@ -125,13 +125,13 @@ fn a_gap_can_be_the_signal_and_an_empty_column_is_unused() {
 }
 
 #[test]
-fn gaps_join_the_side_that_suits_them_or_else_the_heavier() {
-    let gap = column(&[f64::NAN]);
+fn missing_values_join_the_side_that_suits_them_or_else_the_heavier() {
+    let missing = column(&[f64::NAN]);
     for label in [0, 1] {
         let model = fit(&tree(), &classes(column(&[1.0, 2.0, 3.0, 4.0, f64::NAN]), &[0, 0, 1, 1, label]));
-        assert_eq!((leaves(&model), predict(&model, &gap)[1]), (2, label as f64));
+        assert_eq!((leaves(&model), predict(&model, &missing)[1]), (2, label as f64));
         let model = fit(&tree(), &classes(column(&range(3)), &[0, label, 1]));
-        assert_eq!(predict(&model, &gap)[1], label as f64);
+        assert_eq!(predict(&model, &missing)[1], label as f64);
     }
 }
 

@@ -132,7 +132,7 @@ def main() -> None:
     cells = (
         [name, *(report.milliseconds(times[name]) if name in times else "" for times in columns)] for name in names
     )
-    report.publish({"doors": report.table(header, cells)}, options.write)
+    report.publish({"interfaces": report.table(header, cells)}, options.write)
 
 
 if __name__ == "__main__":
