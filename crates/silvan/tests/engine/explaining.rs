@@ -120,7 +120,7 @@ fn automatic_trees_are_the_first_of_the_usual_ones_on_any_number_of_threads() {
     let model = fit(&auto, &data);
     let count = model.trees().len();
     assert!((100..=600).contains(&count), "{count} trees");
-    assert!(model == fit(&Settings::default().trees(count), &data));
+    assert!(model.trees().eq(fit(&Settings::default().trees(count), &data).trees()));
     assert!(model == auto.fit(&data, Run::new().threads(3)).unwrap());
     assert!(model == auto.fit_more(&fit(&Settings::default().trees(70), &data), &data, Run::new()).unwrap());
     assert!(fit(&auto.clone().min_leaf(40), &data).trees().len() < count, "steadier trees settle sooner");

@@ -42,7 +42,13 @@ fn best_first_growth_takes_the_largest_gains_and_ends_as_depth_first_does() {
     let data = values(column(&range(8)), &[0.0, 0.0, 1.0, 1.0, 100.0, 100.0, 110.0, 110.0]);
     assert_eq!(predict(&fit(&tree().max_leaves(3), &data), &column(&[0.0, 4.0, 7.0])), [0.5, 100.0, 110.0]);
     let data = noisy_classes(300, 0);
-    assert_eq!(fit(&Settings::default().trees(3).max_leaves(1000), &data), fit(&Settings::default().trees(3), &data));
+    assert!(
+        fit(&Settings::default().trees(3).max_leaves(1000), &data).trees().eq(fit(
+            &Settings::default().trees(3),
+            &data
+        )
+        .trees())
+    );
 }
 
 #[test]
