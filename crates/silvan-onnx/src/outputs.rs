@@ -104,9 +104,9 @@ fn check_values(model: &Model) -> Result<()> {
     let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); model.outputs().len()];
     let mut roundings = vec![0.0f64; ranges.len()];
     for (index, tree) in model.trees().enumerate() {
-        let ballots = model.leaf_outputs(index)?;
+        let leaf_outputs = model.leaf_outputs(index)?;
         for node in 0..tree.nodes() {
-            ballots.for_each(node, |output, value| {
+            leaf_outputs.for_each(node, |output, value| {
                 ranges[output] = (ranges[output].0.min(value), ranges[output].1.max(value));
                 roundings[output] = roundings[output].max((f64::from(value as f32) - value).abs());
             });

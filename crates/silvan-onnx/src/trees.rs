@@ -20,9 +20,9 @@ pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) 
     }
     let mut arrays = Arrays::default();
     for (index, tree) in model.trees().enumerate() {
-        let ballots = model.leaf_outputs(index)?;
+        let leaf_outputs = model.leaf_outputs(index)?;
         for (id, node) in nodes(tree, index, matrix)?.into_iter().enumerate() {
-            arrays.push(index, id, node, &ballots);
+            arrays.push(index, id, node, &leaf_outputs);
         }
     }
     let width = model.outputs().iter().map(Output::width).sum();
@@ -47,12 +47,12 @@ struct Arrays {
 }
 
 impl Arrays {
-    fn push(&mut self, tree: usize, id: usize, node: Node, ballots: &LeafOutputs) {
+    fn push(&mut self, tree: usize, id: usize, node: Node, leaf_outputs: &LeafOutputs) {
         let (mode, test) = match node {
             Node::Test(test) => ("BRANCH_LEQ", test),
             Node::Unreached => ("LEAF", Test::default()),
             Node::Leaf(own) => {
-                ballots.for_each(own, |column, answer| {
+                leaf_outputs.for_each(own, |column, answer| {
                     self.answer_trees.push(tree as i64);
                     self.answer_ids.push(id as i64);
                     self.answer_columns.push(column as i64);

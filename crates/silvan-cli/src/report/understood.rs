@@ -1,7 +1,7 @@
 //! What was made of a training table, so that a wrong guess shows.
 
 use silvan::Dataset;
-use silvan::data::Schema;
+use silvan::data::{Kind, Schema, Unit};
 use silvan_io::{quoted, quoted_list};
 
 use super::counted;
@@ -12,7 +12,8 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
     let schema = Schema::of(dataset.table());
     let (features, output) = (schema.features(), dataset.targets()[0].output());
     let mut lines = vec![format!("{}, {}", counted(dataset.rows(), "row"), counted(features.len(), "feature"))];
-    for kind in ["numbers", "booleans", "dates", "categories"] {
+    let numeric = [Unit::Number, Unit::Boolean, Unit::Time].map(Kind::Numeric);
+    for kind in numeric.iter().chain([&Kind::Categorical(Default::default())]).map(Kind::name) {
         let mut names =
             features.iter().filter(|feature| feature.kind.name() == kind).map(|feature| &feature.name).peekable();
         if names.peek().is_some() {
