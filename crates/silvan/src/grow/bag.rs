@@ -20,8 +20,9 @@ pub(super) struct Bag<'t> {
     pub training: &'t Training<'t>,
     pub rows: Rows,
     pub total_weight: f64,
-    /// By feature; empty if no feature has one.
+    /// The order of each categorical feature's levels. Empty if no feature has one.
     pub orders: Vec<Option<TreeOrder>>,
+    /// Each row's count, by id.
     draws: Vec<i32>,
     /// By id; empty where the rows' counts are their weights.
     real_weights: Vec<f64>,
@@ -67,12 +68,14 @@ impl<'t> Bag<'t> {
         }
     }
 
-    /// Takes on all of another bag but its rows.
+    /// Copies all of another bag but its rows.
     pub fn copy_from(&mut self, other: &Self) {
-        (self.total_weight, self.orders) = (other.total_weight, other.orders.clone());
+        self.total_weight = other.total_weight;
+        self.orders = other.orders.clone();
         self.real_weights.clone_from(&other.real_weights);
     }
 
+    /// Gives all classes the same total weight within this bag.
     fn balance(&mut self) {
         if self.real_weights.is_empty() {
             self.real_weights.extend(self.draws.iter().map(|&count| f64::from(count)));
@@ -87,15 +90,18 @@ impl<'t> Bag<'t> {
 
     fn order_levels(&mut self, key: u64, features: &[u32]) {
         self.orders.clear();
-        let (training, len) = (self.training, self.rows.len());
-        let (mut codes, mut sums) = (Vec::new(), LevelSums::default());
+        let training = self.training;
+        let len = self.rows.len();
+        let mut codes = Vec::new();
+        let mut sums = LevelSums::default();
         for feature in features.iter().map(|&feature| feature as usize) {
             let Some(levels) = training.levels(feature) else { continue };
             codes.resize(len + PADDING, 0);
             dispatch!(training.job.level, simd => {
                 training.ranks.gather(simd, &[feature], &self.rows, 0..len, &mut codes, len + PADDING);
             });
-            let (labels, key) = (&self.rows.labels()[..len], mix(key, feature as u64));
+            let labels = &self.rows.labels()[..len];
+            let key = mix(key, feature as u64);
             let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
             self.orders.resize_with(training.ranks.missing.len(), || None);
             self.orders[feature] = Some(order);
@@ -105,11 +111,11 @@ impl<'t> Bag<'t> {
     /// Writes the ranks of a node's rows to the start of `out`, which has padding.
     #[inline(always)]
     pub fn gather<S: Simd>(&self, simd: S, feature: usize, node: Range<usize>, out: &mut [i32]) {
-        let slot_len = out.len();
-        self.gather_batch(simd, &[feature], node, out, slot_len);
+        let segment_len = out.len();
+        self.gather_batch(simd, &[feature], node, out, segment_len);
     }
 
-    /// The same for several features, each into a slot of `out`.
+    /// The same for several features, each into its own segment of `out`.
     #[inline(always)]
     pub fn gather_batch<S: Simd>(
         &self,
@@ -117,12 +123,12 @@ impl<'t> Bag<'t> {
         features: &[usize],
         node: Range<usize>,
         out: &mut [i32],
-        slot_len: usize,
+        segment_len: usize,
     ) {
-        self.training.ranks.gather(simd, features, &self.rows, node.clone(), out, slot_len);
-        for (slot, &feature) in features.iter().enumerate().filter(|_| !self.orders.is_empty()) {
+        self.training.ranks.gather(simd, features, &self.rows, node.clone(), out, segment_len);
+        for (segment, &feature) in features.iter().enumerate().filter(|_| !self.orders.is_empty()) {
             if let Some(order) = &self.orders[feature] {
-                order.rank_codes(&mut out[slot * slot_len..], node.len());
+                order.rank_codes(&mut out[segment * segment_len..], node.len());
             }
         }
     }
@@ -144,8 +150,9 @@ impl<'t> Bag<'t> {
         self.training.ranks.missing[feature]
     }
 
+    /// The same for a feature in each lane.
     #[inline(always)]
-    pub fn missing_across<S: Simd>(&self, features: S::i32s) -> S::i32s {
+    pub fn missing_in_cohort<S: Simd>(&self, features: S::i32s) -> S::i32s {
         look_up::<S>(&self.training.ranks.missing, features)
     }
 
@@ -158,13 +165,13 @@ impl<'t> Bag<'t> {
         }
     }
 
-    /// Whether the neighbours of a cut in this feature are noted by their rows, for lack of a list of its values.
+    /// Whether the feature has no list of values, so that the two beside a cut must be noted by their rows' ids.
     #[inline(always)]
     pub fn is_unlisted(&self, feature: usize) -> bool {
         !self.training.ranks.lists_all && self.training.ranks.values[feature].is_none()
     }
 
-    /// Where the values of a feature's ranks lie, or those of its rows where it is unlisted.
+    /// A feature's values: by rank, or by id where it is unlisted.
     #[inline(always)]
     pub fn strided_values(&self, feature: usize) -> Option<Strided<'_>> {
         self.values(feature).map(Strided::whole).or_else(|| self.training.table.numbers(feature))
@@ -188,7 +195,8 @@ impl<'t> Bag<'t> {
         match self.real_weights() {
             Some(weights) => {
                 // Four sums do not wait for each other, and their order is still fixed.
-                let ((groups, rest), weight) = (self.rows.ids()[node].as_chunks::<4>(), |id: i32| weights[id as usize]);
+                let (groups, rest) = self.rows.ids()[node].as_chunks::<4>();
+                let weight = |id: i32| weights[id as usize];
                 let sums = groups
                     .iter()
                     .fold([0.0; 4], |sums, ids| std::array::from_fn(|lane| sums[lane] + weight(ids[lane])));
@@ -198,7 +206,7 @@ impl<'t> Bag<'t> {
         }
     }
 
-    /// A weight that meets the limit but for rounding counts as meeting it.
+    /// The least weight of a leaf, lowered a little so that rounding fails no leaf that has just that weight.
     pub fn least_leaf_weight(&self) -> f64 {
         self.training.plan.min_leaf_weight * self.total_weight * (1.0 - 1e-12)
     }
@@ -206,7 +214,8 @@ impl<'t> Bag<'t> {
     /// The rows of each class in a node that is still grouped by class.
     #[inline(always)]
     pub fn class_runs(&self, node: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let (labels, mut start) = (&self.rows.labels()[..node.end], node.start);
+        let labels = &self.rows.labels()[..node.end];
+        let mut start = node.start;
         std::iter::from_fn(move || {
             let class = *labels.get(start)?;
             let run = start..start + labels[start..].partition_point(|&label| label == class);
@@ -215,7 +224,8 @@ impl<'t> Bag<'t> {
         })
     }
 
-    /// Spreads a regression node's labels over their whole range again. Returns the greatest; zero means no spread.
+    /// Spreads a regression node's labels over the whole fixed-point range again, since a deep node's targets lie close
+    /// together. Returns the greatest label, which is zero if all targets are equal.
     #[inline(never)]
     pub fn renew_labels(&mut self, node: Range<usize>) -> i32 {
         let (ids, labels) = self.rows.ids_and_labels_mut(node);

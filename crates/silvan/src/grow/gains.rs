@@ -1,10 +1,10 @@
-//! The table from which a tree's root can be chosen by hand.
+//! Measures every feature's split of all rows, as one does to choose a tree's root by hand.
 
 use fearless_simd::dispatch;
 
 use super::bag::Bag;
-use super::splitter::{Basis, Choice, Splitter};
-use super::tally::Tallies;
+use super::splitter::{Choice, CutKind, Splitter};
+use super::tallies::Tallies;
 use super::threshold::midway;
 use super::training::Training;
 use super::weights::Weighting;
@@ -33,14 +33,16 @@ pub struct FeatureGain {
     pub gain_ratio: f64,
     /// The branches' mean Gini impurity, by weight.
     pub gini_index: f64,
-    /// `None` for levels, or where there is nothing to split. It is infinite where missing values are split from values.
+    /// `None` for levels, or where nothing can be split. It is infinite where missing values are split from values.
     pub threshold: Option<f64>,
 }
 
 /// The training set is that of an ID3 tree, and lists all its values.
 pub(crate) fn measure_root(training: &Training, weights: Option<&[f64]>) -> Result<Gains> {
     let Training { profile, job, .. } = training;
-    let (mut bag, mut splitter, root) = (Bag::new(training), Splitter::new(training), 0..training.order.len());
+    let mut bag = Bag::new(training);
+    let mut splitter = Splitter::new(training);
+    let root = 0..training.order.len();
     bag.load(0, &Weighting::new(None, weights), &[]);
     let [entropy, gini] =
         [Criterion::Entropy, Criterion::Gini].map(|by| Tallies::new(training, by).of(&bag, root.clone()).impurity());
@@ -53,7 +55,9 @@ pub(crate) fn measure_root(training: &Training, weights: Option<&[f64]>) -> Resu
         if is_mixed
             && let (choice, Some(found)) = dispatch!(job.level, simd => splitter.measure(simd, &bag, &root, index))
         {
-            (row.gain, row.gain_ratio, row.gini_index) = (found.gain, found.ratio, found.gini);
+            row.gain = found.gain;
+            row.gain_ratio = found.ratio;
+            row.gini_index = found.gini;
             row.threshold = threshold_at_root(&bag, &choice);
         }
         Ok(row)
@@ -63,8 +67,9 @@ pub(crate) fn measure_root(training: &Training, weights: Option<&[f64]>) -> Resu
 
 /// At the root every rank occurs, so a cut lies between neighbouring ones.
 fn threshold_at_root(bag: &Bag, choice: &Choice) -> Option<f64> {
-    let (values, rank) = (bag.values(choice.feature)?, choice.cut.rank as usize);
+    let values = bag.values(choice.feature)?;
+    let rank = choice.cut.rank as usize;
     let threshold =
         || if rank + 1 < values.len() { midway(values.at(rank), values.at(rank + 1)) } else { f64::INFINITY };
-    matches!(choice.basis, Basis::Values).then(threshold)
+    matches!(choice.kind, CutKind::Values).then(threshold)
 }

@@ -22,9 +22,11 @@ pub(super) struct Information {
 #[derive(Clone, Copy, Default)]
 struct Branch {
     rows: usize,
+    /// Of the node's weight.
     share: f64,
-    /// The share of the class that is being counted, and the squares of those before.
+    /// The share of the node's weight that lies in this branch and in the class that is being counted.
     class_share: f64,
+    /// The sum of the squares of those shares, over the classes so far.
     squares: f64,
 }
 
@@ -32,12 +34,16 @@ struct Branch {
 #[derive(Default)]
 pub(super) struct Contingency {
     branches: Vec<Branch>,
+    /// The branches that have rows.
     present: Vec<usize>,
 }
 
 impl Contingency {
     /// `branch_of` gives each row of the node a branch up to `last`. A split is allowed if two of its branches are
     /// large enough to be leaves, so that a rare level does not rule its feature out.
+    ///
+    /// With `H` the entropy, the gain is `H(class) + H(branch) − H(class, branch)`. With `p` the share of the node's
+    /// weight in one branch and class, and `b` that in the branch, the Gini index is `Σ (b − Σ p² / b)`.
     pub fn measure(
         &mut self,
         bag: &Bag,
@@ -47,29 +53,37 @@ impl Contingency {
     ) -> Option<Information> {
         let Self { branches, present } = self;
         branches.resize(branches.len().max(last as usize + 1), Branch::default());
-        let (total, mut start, mut gain) = (bag.weight(node.clone()), 0, 0.0);
+        let total = bag.weight(node.clone());
+        let mut start = 0;
+        let mut gain = 0.0;
         for class in bag.rows.labels()[node.clone()].chunk_by(|a, b| a == b) {
-            let (rows, mut class_share) = (start..start + class.len(), 0.0);
+            let rows = start..start + class.len();
+            let mut class_share = 0.0;
             for row in rows.clone() {
                 let branch = &mut branches[branch_of(row) as usize];
                 present.extend((branch.rows == 0).then(|| branch_of(row) as usize));
                 branch.rows += 1;
                 branch.class_share += bag.weight_at(node.start + row);
             }
-            let mut close = |branch: &mut Branch| {
+            let mut end_class = |branch: &mut Branch| {
                 let share = std::mem::take(&mut branch.class_share) / total;
-                (branch.share, branch.squares) = (branch.share + share, branch.squares + share * share);
-                (class_share, gain) = (class_share + share, gain + x_log2_x(share));
+                branch.share += share;
+                branch.squares += share * share;
+                class_share += share;
+                gain += x_log2_x(share);
             };
+            // Either way reaches every branch that has this class; take the shorter.
             if present.len() <= rows.len() {
-                present.iter().for_each(|&branch| close(&mut branches[branch]));
+                present.iter().for_each(|&branch| end_class(&mut branches[branch]));
             } else {
-                rows.for_each(|row| close(&mut branches[branch_of(row) as usize]));
+                rows.for_each(|row| end_class(&mut branches[branch_of(row) as usize]));
             }
             gain -= x_log2_x(class_share);
             start += class.len();
         }
-        let (mut entropy, mut gini, mut large) = (0.0, 0.0, 0);
+        let mut entropy = 0.0;
+        let mut gini = 0.0;
+        let mut large = 0;
         for branch in present.drain(..).map(|branch| std::mem::take(&mut branches[branch])) {
             entropy -= x_log2_x(branch.share);
             gini += if branch.share > 0.0 { (branch.share - branch.squares / branch.share).max(0.0) } else { 0.0 };
@@ -83,7 +97,7 @@ impl Contingency {
 /// The first candidate with the best gain or, for C4.5, with the best ratio among those of at least average gain.
 pub(super) fn most_informative<T: Copy>(candidates: &[(T, Information)], base: Base) -> Option<T> {
     let average = candidates.iter().map(|candidate| candidate.1.gain).sum::<f64>() / candidates.len() as f64;
-    let merit = |information: Information| if base == Base::C45 { information.ratio } else { information.gain };
+    let score = |information: Information| if base == Base::C45 { information.ratio } else { information.gain };
     let eligible = candidates.iter().filter(|candidate| candidate.1.gain >= average - TIE);
-    eligible.reduce(|best, next| if merit(next.1) > merit(best.1) + TIE { next } else { best }).map(|best| best.0)
+    eligible.reduce(|best, next| if score(next.1) > score(best.1) + TIE { next } else { best }).map(|best| best.0)
 }

@@ -7,7 +7,7 @@ use crate::data::Floats;
 use crate::model::LevelOrder;
 use crate::sample::Random;
 
-/// The rows' worth of prior that each level's mean is blended with.
+/// Each level's mean is blended with the overall mean, as if that had this many rows.
 const SMOOTHING: f64 = 10.0;
 
 #[derive(Clone)]
@@ -61,7 +61,7 @@ impl LevelSums {
             false => self.sum_values(codes, labels),
         };
         let mut drawn: Vec<usize> = (0..levels).filter(|&code| self.levels[code].rows > 0.0).collect();
-        let order = if random.fraction() < self.trust(labels.len() as f64, total, overall) {
+        let order = if random.fraction() < self.chance_of_target_order(labels.len() as f64, total, overall) {
             self.by_target(&drawn, labels.len() as f64)
         } else {
             LevelOrder::shuffled(random.bits(), levels)
@@ -73,18 +73,22 @@ impl LevelSums {
         TreeOrder { order, positions: positions.into(), ranks }
     }
 
-    /// Returns the sum of squares of the one-hot classes, and the part of it that their overall means explain.
+    /// Fills in the levels, to be ordered by their share of the `chosen` class. Returns the sum of squares of the
+    /// one-hot classes, and the part of it that their overall means explain.
     fn sum_classes(&mut self, codes: &[i32], labels: &[i32], chosen: i32) -> [f64; 2] {
         self.class_rows.resize(self.levels.len(), 0);
-        let (mut start, mut overall) = (0, 0.0);
+        let mut start = 0;
+        let mut overall = 0.0;
         while start < labels.len() {
             let class = labels[start];
             let codes = &codes[start..start + labels[start..].partition_point(|&label| label == class)];
             codes.iter().for_each(|&code| self.class_rows[code as usize] += 1);
-            let (levels, class_rows) = (&mut self.levels, &mut self.class_rows);
+            let levels = &mut self.levels;
+            let class_rows = &mut self.class_rows;
             let level_count = levels.len();
             let mut collect = |code: usize| {
-                let (rows, level) = (f64::from(std::mem::take(&mut class_rows[code])), &mut levels[code]);
+                let rows = f64::from(std::mem::take(&mut class_rows[code]));
+                let level = &mut levels[code];
                 level.rows += rows;
                 level.squares += rows * rows;
                 level.sum += if class == chosen { rows } else { 0.0 };
@@ -105,7 +109,8 @@ impl LevelSums {
         let mean = labels.iter().map(|&label| i64::from(label)).sum::<i64>() as f64 / labels.len() as f64;
         let mut total = 0.0;
         for (&code, &label) in codes.iter().zip(labels) {
-            let (level, value) = (&mut self.levels[code as usize], f64::from(label) - mean);
+            let level = &mut self.levels[code as usize];
+            let value = f64::from(label) - mean;
             level.rows += 1.0;
             level.sum += value;
             total += value * value;
@@ -114,19 +119,25 @@ impl LevelSums {
         [total, 0.0]
     }
 
-    /// The chance of ordering by target: `1 − 1/F` of a one-way ANOVA, less the share of rows alone in their level.
-    fn trust(&self, rows: f64, total: f64, overall: f64) -> f64 {
+    /// The chance of ordering by target: `(1 − 1/F) · (1 − share of rows alone in their level)`.
+    ///
+    /// `F = (between / (levels − 1)) / (within / (rows − levels))` is the statistic of a one-way ANOVA, which is about
+    /// one if the levels do not matter. `total` and `overall` come from [`Self::sum_classes`] or [`Self::sum_values`].
+    fn chance_of_target_order(&self, rows: f64, total: f64, overall: f64) -> f64 {
         let present = || self.levels.iter().filter(|level| level.rows > 0.0);
-        let (groups, alone) = (present().count() as f64, present().filter(|level| level.rows == 1.0).count() as f64);
+        let groups = present().count() as f64;
+        let alone = present().filter(|level| level.rows == 1.0).count() as f64;
         let explained: f64 = present().map(|level| level.squares / level.rows).sum();
-        let (between, within) = (explained - overall, (total - explained).max(0.0));
+        let between = explained - overall;
+        let within = (total - explained).max(0.0);
         if groups < 2.0 || rows == groups || between <= 0.0 {
             return 0.0;
         }
         (1.0 - (within / (rows - groups)) / (between / (groups - 1.0))).max(0.0) * (1.0 - alone / rows)
     }
 
-    /// Levels that the tree did not draw share one position, at the prior.
+    /// Orders levels by `(sum + SMOOTHING · prior) / (rows + SMOOTHING)`, where the prior is the overall mean. Levels
+    /// that the tree did not draw share one position, at the prior.
     fn by_target(&self, drawn: &[usize], rows: f64) -> LevelOrder {
         let prior = self.levels.iter().map(|level| level.sum).sum::<f64>() / rows;
         let mean = |level: &Level| (level.sum + SMOOTHING * prior) / (level.rows + SMOOTHING);

@@ -12,6 +12,7 @@ const MOST_SIMD_SLOTS: usize = 60;
 
 pub(crate) struct Plan {
     pub base: Base,
+    /// Whether leaves keep their targets, for quantiles.
     pub keeps_targets: bool,
     pub criterion: Criterion,
     /// The features that each tree draws, and whether with replacement, unless it has all.
@@ -19,11 +20,13 @@ pub(crate) struct Plan {
     /// The features that each node draws from those.
     pub tries: usize,
     pub random_cuts: bool,
+    /// `None` where every threshold is tried.
     pub max_bins: Option<usize>,
     /// Whether each node routes the levels itself, instead of the tree lining them up once.
     pub subsets: bool,
+    /// Whether each bag gives all classes the same weight.
     pub balance_bags: bool,
-    /// Whether an option is set that only the sweep serves.
+    /// Whether every node needs the float64 sweep, for lack of a SIMD search.
     pub sweeps: bool,
     /// Whether trees are too few to keep the threads busy, so that large nodes share out their features.
     pub shares_nodes: bool,
@@ -31,6 +34,7 @@ pub(crate) struct Plan {
     pub max_leaves: Option<usize>,
     pub min_split: usize,
     pub min_leaf: usize,
+    /// As a share of the bag's weight.
     pub min_leaf_weight: f64,
     pub min_gain: f64,
     pub min_impurity_decrease: f64,
@@ -84,7 +88,7 @@ impl Plan {
 
     /// Whether a split's gain in float64 decides if it is made.
     #[inline(always)]
-    pub fn weighs_gains(&self) -> bool {
+    pub fn checks_gains(&self) -> bool {
         self.max_leaves.is_some() || self.min_gain > 0.0 || self.min_impurity_decrease > 0.0
     }
 
@@ -129,7 +133,8 @@ fn criterion(settings: &TreeSettings, data: &Dataset) -> Result<Criterion> {
 }
 
 fn constraints(settings: &TreeSettings, data: &Dataset, schema: &Schema) -> Result<Vec<Monotonic>> {
-    let (constraints, features) = (&settings.monotonic, schema.features());
+    let constraints = &settings.monotonic;
+    let features = schema.features();
     let count = format!("has {} constraints for {} features", constraints.len(), features.len());
     require(constraints.is_empty() || constraints.len() == features.len(), "monotonic", &count)?;
     if constraints.iter().all(|&constraint| constraint == Monotonic::Free) {

@@ -12,8 +12,10 @@ pub(super) fn partway(below: f64, above: f64, fraction: f64) -> f64 {
     separating((below * (1.0 - fraction) + above * fraction).max(below), below, above)
 }
 
-/// A number near `wanted` that is at least `below` and less than `above`. It is a float32, which the fast walk compares
-/// as it is and a file stores in half the room, unless that would move it noticeably between two finer values.
+/// A number near `wanted` that is at least `below` and less than `above`.
+///
+/// A float32 is preferred, since prediction compares it as it is and a file stores it in half the room. It is taken if
+/// it lies within a sixteenth of the values' distance from `wanted`, or if both values are float32 themselves.
 #[inline]
 fn separating(wanted: f64, below: f64, above: f64) -> f64 {
     let separates = |threshold: f64| below <= threshold && threshold < above;
@@ -28,6 +30,7 @@ fn separating(wanted: f64, below: f64, above: f64) -> f64 {
     } else {
         below
     };
+    // Adding zero turns −0 into 0.
     threshold + 0.0
 }
 

@@ -1,4 +1,4 @@
-//! What all trees of one fit share.
+//! The *training set*: what all trees of one fit share.
 
 use super::plan::Plan;
 use crate::data::{Table, Truth};
@@ -14,11 +14,11 @@ pub(crate) struct Training<'a> {
     /// Aligned to the profile.
     pub table: &'a Table<'a>,
     pub ranks: &'a RankedTable,
-    /// One for each output.
+    /// The targets of each output, by id.
     pub truths: Vec<Truth<'a>>,
     /// Multiplies regression targets before they are squared, so that costs stay finite.
     pub target_scale: f64,
-    /// As in [`RankedRows`].
+    /// Every row's id, grouped by class, and the label of each in that order.
     pub order: &'a [i32],
     pub labels: &'a [i32],
 }
@@ -41,7 +41,7 @@ impl<'a> Training<'a> {
         matches!(self.truths[0], Truth::Classes(_))
     }
 
-    /// Whether equal labels mean that a node is pure.
+    /// Whether there is one output, of classes, so that equal labels mean that a node is pure.
     #[inline(always)]
     pub fn labels_are_classes(&self) -> bool {
         matches!(self.truths[..], [Truth::Classes(_)])

@@ -11,7 +11,7 @@ pub(crate) fn balancing_factors(rows: impl Iterator<Item = (u32, f64)>, classes:
     totals.into_iter().map(|total| if total > 0.0 { (share / total).min(f64::MAX) } else { 0.0 }).collect()
 }
 
-/// Which rows a tree takes, and how much each counts.
+/// A tree's weight for a row is how often the sampler draws it, times its factor.
 pub(crate) struct Weighting {
     /// Without one, a tree takes every row.
     pub sampler: Option<Sampler>,

@@ -11,18 +11,22 @@ use super::{Grower, Pending};
 impl Grower<'_> {
     #[simd]
     pub(super) fn grow_best_first<S: Simd>(&mut self, simd: S, root: Pending, max_leaves: usize) {
-        let (mut proposals, mut queue, mut fresh) = (Vec::new(), BinaryHeap::new(), vec![root]);
+        let mut proposals = Vec::new();
+        let mut queue = BinaryHeap::new();
+        let mut unsearched = vec![root];
         for _ in 1..max_leaves {
-            for parent in fresh.drain(..) {
+            for parent in unsearched.drain(..) {
                 let Some(proposal) = self.propose(simd, parent) else { continue };
-                // The bits of floats that are not negative sort like the floats.
-                queue
-                    .extend(self.worth(&proposal.borders).map(|fall| (fall.abs().to_bits(), Reverse(proposals.len()))));
+                // The bits of floats that are not negative sort like the floats. Of equal gains, the earliest wins.
+                let priority = |gain: f64| (gain.abs().to_bits(), Reverse(proposals.len()));
+                queue.extend(self.sufficient_gain(&proposal.borders).map(priority));
                 proposals.push(proposal);
             }
             let Some((_, Reverse(best))) = queue.pop() else { return };
-            let (parent, first_child) = (proposals[best].parent, self.accept(&proposals[best]));
-            fresh.extend((0..2).map(|side| parent.child(first_child, side)).filter(|&child| self.may_split(child)));
+            let parent = proposals[best].parent;
+            let first_child = self.accept(&proposals[best]);
+            unsearched
+                .extend((0..2).map(|side| parent.child(first_child, side)).filter(|&child| self.may_split(child)));
         }
     }
 }

@@ -1,8 +1,11 @@
-//! Grows one tree after another. These are the steps that every order of growth shares. Nothing recurses.
+//! Grows one tree after another. Nothing recurses.
+//!
+//! These are the steps that every order of growth shares. A node is *pending* until a split is *proposed* for it, which
+//! partitions its rows. The split is then *accepted* into the draft, unless it gains too little.
 
-mod agenda;
 mod best_first;
 mod depth_first;
+mod frontier;
 mod multiway;
 mod subtrees;
 
@@ -13,19 +16,18 @@ use fearless_simd::prelude::*;
 
 use super::bag::Bag;
 use super::draft::{Draft, DraftRule, DraftSplit};
-use super::finish::finish;
-use super::pruning::{too_costly, too_unsure};
-use super::splitter::{Basis, Choice, Splitter};
-use super::subsets::level_split;
-use super::tally::Tallies;
+use super::level_split::level_split;
+use super::pruning::{by_cost_complexity, by_estimated_error};
+use super::splitter::{Choice, CutKind, Splitter};
+use super::tallies::Tallies;
+use super::to_tree::to_tree;
 use super::training::Training;
 use super::weights::Weighting;
-
 use crate::kernels::sides::PartitionSummary;
 use crate::model::Tree;
 use crate::sample::{FeatureDraws, Purpose, mix};
 use crate::{Base, Monotonic, Result};
-use agenda::Agenda;
+use frontier::Frontier;
 
 /// A gain this close to a limit, relative to it, counts as reaching it.
 const ROUNDING: f64 = 1e-12;
@@ -59,7 +61,7 @@ pub(crate) struct Grower<'t> {
     splitter: Splitter<'t>,
     tallies: Tallies<'t>,
     draft: Draft,
-    agenda: Agenda,
+    frontier: Frontier,
 }
 
 impl<'t> Grower<'t> {
@@ -70,17 +72,18 @@ impl<'t> Grower<'t> {
             splitter: Splitter::new(training),
             tallies,
             draft: Draft::default(),
-            agenda: Agenda::default(),
+            frontier: Frontier::default(),
         }
     }
 
+    /// Grows, and prunes, the tree of this seed.
     pub fn grow(&mut self, seed: u64, weighting: &Weighting) -> Result<Tree> {
         let Training { plan, job, ranks, .. } = self.bag.training;
         let all = || (0..ranks.missing.len() as u32).collect();
-        let drawn = plan
+        let tree_features = plan
             .tree_features
             .map(|(count, replace)| FeatureDraws::new(all()).sorted(count, replace, Purpose::Features.key(seed)));
-        let features = drawn.clone().unwrap_or_else(all);
+        let features = tree_features.clone().unwrap_or_else(all);
         self.bag.load(seed, weighting, &features);
         self.splitter.start_tree(features.clone());
         self.draft.restart(0..self.bag.rows.len());
@@ -97,16 +100,16 @@ impl<'t> Grower<'t> {
             }
         }
         job.check()?;
-        self.draft.renumber();
-        let mut tree = finish(&self.draft, &self.bag, seed, !plan.weighs_gains());
-        for pruning in [too_unsure, too_costly] {
+        self.draft.put_in_order();
+        let mut tree = to_tree(&self.draft, &self.bag, seed, !plan.checks_gains());
+        for pruning in [by_estimated_error, by_cost_complexity] {
             let collapsed = pruning(&tree, self.bag.training);
             if !collapsed.is_empty() {
                 self.draft.collapse(collapsed);
-                tree = finish(&self.draft, &self.bag, seed, false);
+                tree = to_tree(&self.draft, &self.bag, seed, false);
             }
         }
-        Ok(Tree { features: drawn, ..tree })
+        Ok(Tree { features: tree_features, ..tree })
     }
 
     /// The ids of the rows in a node of the last tree.
@@ -114,15 +117,17 @@ impl<'t> Grower<'t> {
         &self.bag.rows.ids()[self.draft.rows(node as u32)]
     }
 
-    /// Returns the nodes of at most `spared` rows, which it leaves unsplit. The draft's numbers end up out of order.
-    fn grow_from(&mut self, root: Pending, spared: usize) -> Vec<Pending> {
+    /// Grows the tree below `root`, but leaves the nodes of at most `deferred_rows` rows unsplit, and returns them. The
+    /// draft's numbers may end up out of order.
+    fn grow_from(&mut self, root: Pending, deferred_rows: usize) -> Vec<Pending> {
         let Training { plan, job, .. } = self.bag.training;
         match plan.base {
-            Base::Cart => dispatch!(job.level, simd => self.grow_depth_first(simd, root, spared)),
-            _ => dispatch!(job.level, simd => self.grow_multiway(simd, root, spared)),
+            Base::Cart => dispatch!(job.level, simd => self.grow_depth_first(simd, root, deferred_rows)),
+            _ => dispatch!(job.level, simd => self.grow_multiway(simd, root, deferred_rows)),
         }
     }
 
+    /// Whether a node is large and shallow enough to be split, and not plainly pure.
     #[inline(always)]
     fn may_split(&self, pending: Pending) -> bool {
         self.may_split_rows(pending, self.draft.rows(pending.node))
@@ -130,74 +135,85 @@ impl<'t> Grower<'t> {
 
     #[inline(always)]
     fn may_split_rows(&self, pending: Pending, rows: Range<usize>) -> bool {
-        let (training, labels) = (self.bag.training, self.bag.rows.labels());
+        let training = self.bag.training;
+        let labels = self.bag.rows.labels();
         let is_one_class = training.labels_are_classes() & (labels[rows.start] == labels[rows.end - 1]);
         (rows.len() >= training.plan.min_split) & ((pending.depth as usize) < training.plan.max_depth) & !is_one_class
     }
 
+    /// `None` if the node stays a leaf.
     #[inline(always)]
     fn propose<S: Simd>(&mut self, simd: S, parent: Pending) -> Option<Proposal> {
-        let (rows, bounds) = (self.draft.rows(parent.node), self.draft.bounds(parent.node));
+        let rows = self.draft.rows(parent.node);
+        let bounds = self.draft.bounds(parent.node);
         let choice = self.splitter.choose(simd, &mut self.bag, rows.clone(), parent.key, bounds)?;
-        Some(self.divide(simd, parent, choice))
+        Some(self.partition(simd, parent, choice))
     }
 
+    /// Partitions a node's rows by the splitter's last choice.
     #[inline(always)]
-    fn divide<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
-        let (rows, ranks) = (self.draft.rows(parent.node), self.splitter.ranks());
+    fn partition<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
+        let rows = self.draft.rows(parent.node);
+        let ranks = self.splitter.ranks();
         let ids = self.bag.is_unlisted(choice.feature).then(
             #[inline(always)]
             || self.bag.rows.nearest_ids(simd, rows.clone(), ranks, choice.cut.rank),
         );
-        let parted = self.bag.rows.partition(simd, rows, ranks, choice.boundary());
-        self.proposal(parent, choice, parted, ids)
+        let summary = self.bag.rows.partition(simd, rows, ranks, choice.boundary());
+        self.proposal(parent, choice, summary, ids)
     }
 
-    /// `ids` are those of the rows beside the cut, where the feature's values are unlisted.
+    /// Describes the split of rows that were just partitioned. `ids` are those of the rows beside the cut, where the
+    /// feature is unlisted.
     #[inline(always)]
     fn proposal(
         &mut self,
         parent: Pending,
         choice: Choice,
-        parted: PartitionSummary,
+        summary: PartitionSummary,
         ids: Option<[i32; 2]>,
     ) -> Proposal {
-        let (rows, Choice { feature, cut, missing, basis }) = (self.draft.rows(parent.node), choice);
-        let borders = [rows.start, rows.start + parted.left_rows, rows.end];
-        let rule = match basis {
-            Basis::Levels => DraftRule::Levels(self.route_levels(feature, &{ borders })),
-            _ if parted.above == missing => DraftRule::At(f64::INFINITY),
-            Basis::Drawn(threshold) => DraftRule::At(threshold),
-            Basis::Values => DraftRule::Between(ids.unwrap_or([parted.below, parted.above])),
+        let rows = self.draft.rows(parent.node);
+        let Choice { feature, cut, missing, kind } = choice;
+        let borders = [rows.start, rows.start + summary.left_rows, rows.end];
+        let rule = match kind {
+            CutKind::Levels => DraftRule::Levels(self.route_levels(feature, &{ borders })),
+            // Only missing values go right.
+            _ if summary.above == missing => DraftRule::At(f64::INFINITY),
+            CutKind::Drawn(threshold) => DraftRule::At(threshold),
+            CutKind::Values => DraftRule::Between(ids.unwrap_or([summary.below, summary.above])),
         };
-        let missing_left = (parted.highest == missing).then_some(cut.missing_left);
+        let missing_left = (summary.highest == missing).then_some(cut.missing_left);
         let split = DraftSplit { node: parent.node, first_child: 0, feature: feature as u32, rule, missing_left };
         Proposal { parent, split, borders }
     }
 
+    /// Notes which branch each level takes, and returns the index of that note.
     #[inline(never)]
     fn route_levels(&mut self, feature: usize, borders: &[usize]) -> u32 {
         self.draft.level_splits.push(level_split(&self.bag, feature, borders));
         self.draft.level_splits.len() as u32 - 1
     }
 
-    /// The fall in cost, if it is enough.
+    /// The gain of a split at these borders, if it reaches `min_gain` for each unit of the node's weight, and
+    /// `min_impurity_decrease` for each unit of the tree's.
     #[inline(never)]
-    fn worth(&mut self, borders: &[usize]) -> Option<f64> {
+    fn sufficient_gain(&mut self, borders: &[usize]) -> Option<f64> {
         let plan = self.bag.training.plan;
         let rows = borders[0]..borders[borders.len() - 1];
         let mut cost = |part: Range<usize>| self.tallies.of(&self.bag, part).cost();
         let remaining: f64 = borders.windows(2).map(|part| cost(part[0]..part[1])).sum();
-        let fall = (cost(rows.clone()) - remaining).max(0.0);
-        let reaches = |weight: f64, least: f64| self.tallies.per_weight(fall, weight) >= least * (1.0 - ROUNDING);
+        let gain = (cost(rows.clone()) - remaining).max(0.0);
+        let reaches = |weight: f64, least: f64| self.tallies.per_weight(gain, weight) >= least * (1.0 - ROUNDING);
         (reaches(self.bag.weight(rows), plan.min_gain) && reaches(self.bag.total_weight, plan.min_impurity_decrease))
-            .then_some(fall)
+            .then_some(gain)
     }
 
-    /// Returns the first child.
+    /// Adds a split and its children to the draft, and returns the first child.
     #[inline(always)]
     fn accept(&mut self, proposal: &Proposal<impl AsRef<[usize]>>) -> u32 {
-        let (first_child, borders) = (self.draft.nodes() as u32, proposal.borders.as_ref());
+        let first_child = self.draft.nodes() as u32;
+        let borders = proposal.borders.as_ref();
         self.draft.splits.push(DraftSplit { first_child, ..proposal.split });
         for side in 1..borders.len() {
             self.draft.add_node(borders[side - 1]..borders[side]);
@@ -208,11 +224,13 @@ impl<'t> Grower<'t> {
         first_child
     }
 
-    /// Below the last split, if it is constrained, neither side may cross the point midway between the two.
+    /// Passes the monotonic bounds of the last split's node on to its children. If the feature is constrained, neither
+    /// side may cross the point midway between their values.
     #[inline(never)]
     fn bound_children(&mut self) {
         let Some(&split) = self.draft.splits.last() else { return };
-        let (children, [low, high]) = ([split.first_child, split.first_child + 1], self.draft.bounds(split.node));
+        let children = [split.first_child, split.first_child + 1];
+        let [low, high] = self.draft.bounds(split.node);
         let [left, right] = children.map(|child| self.tallies.of(&self.bag, self.draft.rows(child)).value());
         let middle = left.midpoint(right).clamp(low, high);
         let bounds = match self.bag.training.plan.monotonic[split.feature as usize] {

@@ -18,9 +18,9 @@ const COPIES: usize = 4;
 /// A row of bins for each plane of each feature in hand. All are zero again once they are read.
 #[derive(Default)]
 pub(super) struct Histograms {
-    counter: HistogramFiller,
+    filler: HistogramFiller,
     narrow: Aligned<i32>,
-    /// Also of pairs.
+    /// For the wide form, and for paired planes.
     wide: Aligned<i64>,
 }
 
@@ -28,7 +28,8 @@ impl Histograms {
     /// Counts one feature, whose cells begin at `first`.
     #[inline(always)]
     pub fn count<S: Simd>(&mut self, simd: S, sums: &NodeSums, binning: &Binning, keys: &[i32], first: usize) {
-        let (mut pass, stride) = (Pass { counter: &mut self.counter, sums, binning, keys }, binning.stride::<S>());
+        let mut pass = Pass { filler: &mut self.filler, sums, binning, keys };
+        let stride = binning.stride::<S>();
         if sums.is_paired {
             pass.run(simd, &mut self.wide, first, 0, &sums.paired);
         }
@@ -48,8 +49,10 @@ impl Histograms {
     #[inline(always)]
     pub fn read<S: Simd>(&mut self, simd: S, sums: &NodeSums, first: usize, stride: usize, cells: &mut [i32]) {
         if sums.is_paired {
-            let (mut running, (weights, targets)) = ([RunningSum::new(simd); 2], cells.split_at_mut(stride));
+            let mut running = [RunningSum::new(simd); 2];
+            let (weights, targets) = cells.split_at_mut(stride);
             for (at, pairs) in steps::<S>(stride).zip(self.wide[first..][..stride].chunks_exact_mut(lanes::<S>())) {
+                // Each pair is a weight in its low half and a target in its high half; this parts them.
                 let (front, back) = pairs.split_at(lanes::<S>() / 2);
                 let front: S::i32s = S::i64s::from_slice(simd, front).bitcast();
                 let (low, high) = front.deinterleave(S::i64s::from_slice(simd, back).bitcast::<S::i32s>());
@@ -60,7 +63,8 @@ impl Histograms {
             }
         }
         for (index, plane) in sums.planes.iter().enumerate().skip(2 * usize::from(sums.is_paired)) {
-            let (cells, bins) = (&mut cells[index * stride..][..stride], first + index * stride);
+            let cells = &mut cells[index * stride..][..stride];
+            let bins = first + index * stride;
             if sums.form == Form::Wide {
                 let mut sum = 0;
                 for (cell, bin) in cells.iter_mut().zip(&mut self.wide[bins..]) {
@@ -69,8 +73,8 @@ impl Histograms {
                 }
                 continue;
             }
-            let (mut running, bins) =
-                (RunningSum::new(simd), self.narrow[bins..][..stride].chunks_exact_mut(lanes::<S>()));
+            let mut running = RunningSum::new(simd);
+            let bins = self.narrow[bins..][..stride].chunks_exact_mut(lanes::<S>());
             for (cells, bins) in cells.chunks_exact_mut(lanes::<S>()).zip(bins) {
                 running.add(S::i32s::from_slice(simd, bins)).store_slice(cells);
                 splat(simd, 0).store_slice(bins);
@@ -81,39 +85,45 @@ impl Histograms {
 
 /// A pass over a node's rows.
 struct Pass<'a> {
-    counter: &'a mut HistogramFiller,
+    filler: &'a mut HistogramFiller,
     sums: &'a NodeSums,
     binning: &'a Binning,
     keys: &'a [i32],
 }
 
 impl Pass<'_> {
-    /// Counts into one row of bins from `first` on, or into one for each of the `runs`.
+    /// Adds `values` into one row of bins from cell `first` on, or into one for each of the `runs`.
     #[inline(always)]
     fn run<S: Simd, T>(&mut self, simd: S, all: &mut Aligned<T>, first: usize, runs: usize, values: &[T])
     where
         T: Copy + Default + AddAssign,
     {
-        let (stride, Self { counter, sums, binning, keys }) = (self.binning.stride::<S>(), self);
+        let stride = self.binning.stride::<S>();
+        let Self { filler, sums, binning, keys } = self;
+
+        let size = runs.max(1) * stride;
+        let values = &values[..sums.len];
+        let copies = if values.len() >= 2 * size { COPIES } else { 1 };
         // The odd cache line keeps the copies from competing for the same cache sets.
-        let (size, values) = (runs.max(1) * stride, &values[..sums.len]);
-        let (copies, step) = (if values.len() >= 2 * size { COPIES } else { 1 }, size + 16);
-        let cells = all.grown(first + copies * step);
-        let (cells, turns) =
-            (&mut cells[first..][..copies * step], (indices(simd, 0) & (copies as i32 - 1)) * step as i32);
-        let (bins, planes) = (binning.bins, &sums.plane_of[..]);
-        counter.count::<S, T>(
+        let copy_len = size + 16;
+        let cells = all.grown(first + copies * copy_len);
+        let cells = &mut cells[first..][..copies * copy_len];
+        // Lane `i` adds to copy `i % copies`.
+        let copy_offsets = (indices(simd, 0) & (copies as i32 - 1)) * copy_len as i32;
+        let bins = binning.bins;
+        let planes = &sums.plane_of[..];
+        filler.count::<S, T>(
             cells,
             values,
             #[inline(always)]
             |at| {
-                let bins = bins.of::<S>(load(simd, keys, at)) + turns;
+                let bins = bins.of::<S>(load(simd, keys, at)) + copy_offsets;
                 if runs > 1 { bins + load(simd, planes, at) * stride as i32 } else { bins }
             },
         );
-        let (whole, others) = cells.split_at_mut(step);
+        let (whole, others) = cells.split_at_mut(copy_len);
         for copy in 0..copies - 1 {
-            move_onto(whole, &mut others[copy * step..][..size]);
+            move_onto(whole, &mut others[copy * copy_len..][..size]);
         }
     }
 }

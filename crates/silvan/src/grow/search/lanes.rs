@@ -3,8 +3,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::node_sums::{Form, NodeSums, Packing};
-use super::{Cut, LeftSums};
+use super::node_sums::{Form, NodeSums};
+use super::packing::Packing;
+use super::{Cut, LeftSums, first_attempt, winning_cut};
 use crate::kernels::cohort::SMALL;
 use crate::kernels::gain::{BLOCKED, Best, Overall};
 use crate::kernels::sums::sums_by_lane;
@@ -29,12 +30,13 @@ impl<S: Simd> Lanes<S> {
         &mut self,
         simd: S,
         sums: &NodeSums,
-        table: &mut LeftSums,
+        left_sums: &mut LeftSums,
         ranks: &mut [i32; SMALL],
         missing: i32,
     ) -> bool {
         let first = splat(simd, ranks[0]);
-        let (mut varies, mut has_missing) = (false, false);
+        let mut varies = false;
+        let mut has_missing = false;
         for at in steps::<S>(sums.len.min(SMALL)) {
             // Spare lanes repeat a real cut.
             let cuts = within(simd, at, sums.len).select(load(simd, ranks, at), first);
@@ -42,8 +44,7 @@ impl<S: Simd> Lanes<S> {
             varies |= cuts.simd_ne(first).any_true();
             has_missing |= cuts.simd_eq(missing).any_true();
         }
-        // Each feature has two attempts: with its missing values right, and left.
-        let attempt = 2 * self.searched;
+        let attempt = first_attempt(self.searched);
         if let Form::Packed(packing) = sums.form {
             self.overall.update(search_packed(simd, sums, packing, ranks, 0, i32::MAX), attempt);
             if has_missing {
@@ -51,35 +52,38 @@ impl<S: Simd> Lanes<S> {
             }
         } else if varies {
             self.overall =
-                search_planes(simd, sums, table, ranks, has_missing.then_some(missing), self.overall, attempt);
+                search_planes(simd, sums, left_sums, ranks, has_missing.then_some(missing), self.overall, attempt);
         }
-        (self.searched, self.any_varies) = (self.searched + 1, self.any_varies | varies);
+        self.searched += 1;
+        self.any_varies |= varies;
         varies
     }
 
-    /// The best cut, and which search found it.
+    /// The best cut, and the index of its feature among those searched.
     #[inline(always)]
     pub fn winner(self) -> (Cut, usize) {
-        let (best, attempt) = self.overall.winner();
-        (if self.any_varies { Cut::new(best, attempt % 2 == 1) } else { Cut::CONSTANT }, attempt / 2)
+        let (cut, winner) = winning_cut(self.overall.winner());
+        (if self.any_varies { cut } else { Cut::CONSTANT }, winner)
     }
 }
 
+/// Both attempts for a node that is not packed.
 #[simd]
 fn search_planes<S: Simd>(
     simd: S,
     sums: &NodeSums,
-    table: &mut LeftSums,
+    left_sums: &mut LeftSums,
     ranks: &[i32; SMALL],
     missing: Option<i32>,
     overall: Overall<S>,
     attempt: usize,
 ) -> Overall<S> {
     let mut overall = overall;
-    table.offer_cuts(simd, sums, ranks, missing, &mut overall, attempt);
+    left_sums.try_row_ranks(simd, sums, ranks, missing, &mut overall, attempt);
     overall
 }
 
+/// The attempt with missing values on the left.
 #[simd]
 fn search_packed_missing<S: Simd>(
     simd: S,
@@ -89,8 +93,8 @@ fn search_packed_missing<S: Simd>(
     missing: i32,
 ) -> Best<S> {
     let rows = ranks.iter().zip(&*sums.narrow).take(sums.len);
-    let gaps = rows.map(|(&rank, &word)| if rank == missing { word } else { 0 }).sum();
-    search_packed(simd, sums, packing, ranks, gaps, missing)
+    let missing_sum = rows.map(|(&rank, &word)| if rank == missing { word } else { 0 }).sum();
+    search_packed(simd, sums, packing, ranks, missing_sum, missing)
 }
 
 /// Tries the cuts below `end`, with the word `extra` added to the left of each.
@@ -111,6 +115,7 @@ fn search_packed<S: Simd>(
     best
 }
 
+/// Scores the vector of cuts from row `at` on.
 #[inline(always)]
 fn score_packed<S: Simd>(
     simd: S,
@@ -121,8 +126,9 @@ fn score_packed<S: Simd>(
     extra: i32,
     end: i32,
 ) -> S::f32s {
+    let cuts = load(simd, ranks, at);
     // Words beyond the node are zero, so whole groups of four may be summed.
-    let (cuts, len) = (load(simd, ranks, at), sums.len.min(SMALL).next_multiple_of(4));
+    let len = sums.len.min(SMALL).next_multiple_of(4);
     let scores =
         packing.score(simd, sums.impurity, sums_by_lane(simd, &ranks[..len], &sums.narrow[..len], cuts) + extra);
     if end == i32::MAX { scores } else { cuts.simd_lt(end).select(scores, S::f32s::splat(simd, BLOCKED)) }

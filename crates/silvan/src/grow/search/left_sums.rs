@@ -1,10 +1,10 @@
-//! A table of each plane's sum to the left of each candidate cut, and the scan that finds the best of them.
+//! Holds each plane's sum to the left of each candidate cut, and scans those sums for the best cut.
 
 use fearless_simd::prelude::*;
 
 use super::binned::Binning;
 use super::node_sums::{Form, NodeSums};
-use super::offers::Offer;
+use super::random_cuts::{RandomCut, all_ones_if};
 use crate::kernels::gain::{BLOCKED, Best, Gain, Impurity, Overall};
 use crate::kernels::memory::Aligned;
 use crate::kernels::sums::{sum_up_to, sums_by_lane};
@@ -19,21 +19,23 @@ const LONG_PLANE: usize = 48;
 
 #[derive(Default)]
 pub(crate) struct LeftSums {
-    /// A row for each plane, each a whole number of vectors long.
+    /// A row for each plane and a column for each cut. Rows are padded to whole vectors.
     cells: Aligned<i32>,
     stride: usize,
 }
 
 impl LeftSums {
+    /// Makes room for so many cuts, and returns the cells.
     #[inline(always)]
     pub(super) fn reshape<S: Simd>(&mut self, sums: &NodeSums, cuts: usize) -> &mut [i32] {
         self.stride = cuts.next_multiple_of(lanes::<S>());
         self.cells.grown(sums.planes.len() * self.stride)
     }
 
-    /// Offers the cuts in `cuts`, which holds `sums.len` of them and repeats to fill its last vector.
+    /// Tries the rank of each row of a small node as a cut. `cuts` holds those ranks, and repeats to fill its last
+    /// vector.
     #[inline(always)]
-    pub(super) fn offer_cuts<S: Simd>(
+    pub(super) fn try_row_ranks<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
@@ -44,7 +46,8 @@ impl LeftSums {
     ) {
         self.reshape::<S>(sums, sums.len);
         for (index, plane) in sums.planes.iter().enumerate() {
-            let (ranks, values) = (&cuts[plane.rows.clone()], &sums.narrow[plane.values()]);
+            let ranks = &cuts[plane.rows.clone()];
+            let values = &sums.narrow[plane.values()];
             for at in steps::<S>(sums.len) {
                 let left = sums_by_lane(simd, ranks, values, load(simd, cuts, at));
                 store::<S>(left, &mut self.cells, index * self.stride + at);
@@ -52,7 +55,7 @@ impl LeftSums {
         }
         let highest_present =
             |missing| (0..sums.len).max_by_key(|&row| if cuts[row] == missing { -1 } else { cuts[row] });
-        self.offer(simd, sums, Some(cuts), missing.and_then(highest_present), overall, attempt);
+        self.try_columns(simd, sums, Some(cuts), missing.and_then(highest_present), overall, attempt);
     }
 
     /// Whether the bins are so few that [`Self::sum_directly`] beats a histogram.
@@ -60,17 +63,20 @@ impl LeftSums {
     pub(super) fn sums_directly<S: Simd>(sums: &NodeSums, binning: &Binning) -> bool {
         // The fewer the bins, the more the rows of a histogram wait for each other.
         let long = LONG_PLANE.min(binning.count.saturating_mul(binning.count) / 2);
-        // The classes of a condensed node lie in no order.
+        // The rows of a sparse feature are not grouped by class.
         let are_long = (sums.len >= long * sums.runs && sums.len == sums.node_len) || sums.runs == 0;
         (binning.count <= lanes::<S>()) & binning.bins.first_key().is_some() & are_long & (sums.form != Form::Wide)
     }
 
-    /// Fills in the sums up to each of a vector of bins, which have one key each.
+    /// Fills in the sums without a histogram, for bins that fit one vector and have one key each.
     #[inline(always)]
     pub(super) fn sum_directly<S: Simd>(&mut self, simd: S, sums: &NodeSums, binning: &Binning, keys: &[i32]) {
-        let (first, count) = (binning.bins.first_key().unwrap_or(0), binning.count);
+        let first = binning.bins.first_key().unwrap_or(0);
+        let count = binning.count;
         for (plane, cells) in sums.planes.iter().zip(self.cells.chunks_exact_mut(lanes::<S>())) {
-            let (keys, values, len) = (&keys[plane.rows.start..], &sums.narrow[plane.start..], plane.rows.len());
+            let keys = &keys[plane.rows.start..];
+            let values = &sums.narrow[plane.start..];
+            let len = plane.rows.len();
             let mut left = splat(simd, plane.total);
             if (count <= FEW_BINS && (sums.runs == 0 || sums.len >= ROWS_PER_PASS * sums.runs))
                 || (count <= lanes::<S>() * 5 / 8 && len >= ROWS_PER_PASS * count)
@@ -86,36 +92,39 @@ impl LeftSums {
         }
     }
 
-    /// The best score of the offers, and the index of the first that has it.
+    /// The best score of the random cuts, and the index of the first that has it.
     #[inline(always)]
-    pub(super) fn best_of_offers<S: Simd>(
+    pub(super) fn best_random_cut<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
-        offers: &[Offer],
+        cuts: &[RandomCut],
         ranks: &[i32],
-        slot_len: usize,
+        segment_len: usize,
     ) -> (f32, i32) {
-        self.reshape::<S>(sums, offers.len());
+        self.reshape::<S>(sums, cuts.len());
         for (plane, cells) in sums.planes.iter().zip(self.cells.chunks_exact_mut(self.stride)) {
             store::<S>(splat(simd, 0), cells, self.stride - lanes::<S>());
-            for (cell, offer) in cells.iter_mut().zip(offers) {
-                let ranks = &ranks[offer.slot * slot_len + plane.rows.start..];
+            for (cell, cut) in cells.iter_mut().zip(cuts) {
+                let ranks = &ranks[cut.segment * segment_len + plane.rows.start..];
                 *cell = if sums.form == Form::Wide {
                     let rows = ranks.iter().zip(&sums.wide[plane.values()]);
-                    plane.narrow(rows.map(|(&rank, value)| value & -i64::from(offer.boundary.is_left(rank))).sum())
+                    plane
+                        .narrow(rows.map(|(&rank, value)| value & all_ones_if::<i64>(cut.boundary.is_left(rank))).sum())
                 } else {
-                    offer.left_sum(simd, ranks, &sums.narrow[plane.start..], plane.rows.len())
+                    cut.left_sum(simd, ranks, &sums.narrow[plane.start..], plane.rows.len())
                 };
             }
         }
         self.scan(simd, sums, None).winner()
     }
 
-    /// Offers every column with missing values on the right, and then on the left. `before_missing` is the column that has every row
-    /// but the missing values to its left, if there are missing values. Columns stand for `cuts`, or for their own numbers.
+    /// Scores every column with missing values on the right, and then on the left, and notes the best in `overall`.
+    ///
+    /// If there are missing values, `before_missing` is the column that has all other rows to its left. Columns stand
+    /// for `cuts`, or for their own numbers.
     #[inline(always)]
-    pub(super) fn offer<S: Simd>(
+    pub(super) fn try_columns<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
@@ -132,20 +141,23 @@ impl LeftSums {
         }
     }
 
+    /// Adds the sums of the missing values to every cut. They are what `column` lacks of the totals.
     #[inline(always)]
     fn move_missing_left<S: Simd>(&mut self, simd: S, sums: &NodeSums, column: usize) {
         for (index, plane) in sums.planes.iter().enumerate() {
             let cells = &mut self.cells[index * self.stride..][..self.stride];
-            let gaps = plane.total - cells[column];
+            let missing_sum = plane.total - cells[column];
             for cells in cells.chunks_exact_mut(lanes::<S>()) {
-                // Past the last present row, missing values would count twice.
+                // Past the last row with a value, missing values would count twice, which could overflow a packed word.
+                // With several planes, the right side's weight turns negative there, and that blocks the cut.
                 let left = S::i32s::from_slice(simd, cells);
                 let is_cut = left.simd_ne(plane.total) | S::mask32s::splat(simd, sums.planes.len() > 1);
-                is_cut.select(left + gaps, left).store_slice(cells);
+                is_cut.select(left + missing_sum, left).store_slice(cells);
             }
         }
     }
 
+    /// Scores all columns, and keeps the best in each lane.
     #[inline(always)]
     fn scan<S: Simd>(&self, simd: S, sums: &NodeSums, cuts: Option<&[i32]>) -> Best<S> {
         // A loop of their own spares the usual criteria a branch for each vector.
@@ -165,7 +177,9 @@ impl LeftSums {
         sums: &NodeSums,
         cuts: Option<&[i32]>,
     ) -> Best<S> {
-        let (blocked, cells, stride) = (S::f32s::splat(simd, BLOCKED), &self.cells[..], self.stride);
+        let blocked = S::f32s::splat(simd, BLOCKED);
+        let cells = &self.cells[..];
+        let stride = self.stride;
         let mut best = Best::<S>::new(blocked, splat(simd, 0));
         if let Form::Packed(packing) = sums.form {
             for (at, words) in steps::<S>(stride).zip(cells[..stride].chunks_exact(lanes::<S>())) {

@@ -1,36 +1,51 @@
 //! Finds the best cut of one feature in one node, given the ranks of the node's rows.
 //!
-//! Missing values have the highest rank. Every search tries them on the right, which includes alone, and then on the left.
+//! | search | for |
+//! |---|---|
+//! | [`cohort`] | most small nodes, several at once |
+//! | [`lanes`] | a small node alone |
+//! | [`binned`] | larger nodes; [`sparse`] first shrinks those of a sparse table |
+//! | [`random_cuts`] | extra trees, which try one [`drawn_cut`] for each feature |
+//! | [`sweep`] | whatever the others cannot do, in float64 |
+//!
+//! All but the sweep work on integers. [`node_sums`] turns a node's weights and targets into *planes*: arrays with an
+//! integer for each row. A search sums each plane to the left of each cut, and [`left_sums`] scores the cuts from that.
+//!
+//! Missing values have the highest rank. Every search tries them on the right, which includes alone, and then on the
+//! left. Each of those two passes over a feature is an *attempt*.
+//!
+//! The ranks of a *batch* of features lie in one buffer, a *segment* for each.
 
-mod across;
 mod binned;
-mod condensed;
+mod cohort;
+mod drawn_cut;
 mod histograms;
 mod lanes;
 mod left_sums;
-mod limits;
 mod medians;
+mod monotonic;
 mod node_sums;
-mod offers;
+mod packing;
 mod planes;
-mod random;
+mod random_cuts;
 mod rounding;
+mod sparse;
 mod sweep;
 
-pub(super) use across::CohortSums;
 pub(super) use binned::{Binned, Found};
-pub(super) use condensed::Condensed;
+pub(super) use cohort::CohortSums;
+pub(super) use drawn_cut::DrawnCut;
 pub(super) use lanes::Lanes;
 pub(super) use left_sums::LeftSums;
-pub(super) use limits::Bounds;
+pub(super) use monotonic::Bounds;
 pub(super) use node_sums::NodeSums;
-pub(super) use offers::Offers;
-pub(super) use random::DrawnCut;
+pub(super) use random_cuts::RandomCuts;
+pub(super) use sparse::SparseSums;
 pub(super) use sweep::Sweep;
 
 pub(super) use crate::kernels::cohort::SMALL;
 use crate::kernels::gain::BLOCKED;
-use limits::Limits;
+use monotonic::MonotonicLimits;
 
 /// The outcome of a search. Scores are comparable within a node; of equal ones, the lowest cut is given.
 #[derive(Clone, Copy, Debug)]
@@ -62,8 +77,37 @@ impl Cut {
         self.score > Self::CONSTANT.score
     }
 
+    /// Whether this is a cut that can be made.
     #[inline(always)]
     pub fn exists(self) -> bool {
         self.score > Self::NONE.score
     }
+}
+
+/// The number of a feature's attempt with missing values on the right. The next has them on the left.
+#[inline(always)]
+fn first_attempt(feature_index: usize) -> usize {
+    2 * feature_index
+}
+
+/// The cut that won an attempt, and the index of its feature among those that were searched.
+#[inline(always)]
+fn winning_cut((best, attempt): ((f32, i32), usize)) -> (Cut, usize) {
+    (Cut::new(best, attempt % 2 == 1), attempt / 2)
+}
+
+/// A rank above a row's index in one word, so that sorting words sorts the rows by rank.
+#[inline(always)]
+fn sort_key(rank: i32, row: u64) -> u64 {
+    (rank as u64) << 32 | row
+}
+
+#[inline(always)]
+fn rank_of(sort_key: u64) -> u64 {
+    sort_key >> 32
+}
+
+#[inline(always)]
+fn row_of(sort_key: u64) -> usize {
+    sort_key as u32 as usize
 }

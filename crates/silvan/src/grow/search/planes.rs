@@ -8,19 +8,21 @@ use fearless_simd_macros::simd;
 use super::SMALL;
 use super::node_sums::{Form, NARROW_ROWS, NARROW_WEIGHT, NodeSums, Plane, SUM_BITS};
 use crate::grow::bag::Bag;
-use crate::kernels::memory::Aligned;
 use crate::kernels::sums::{RunningSum, sum_up_to};
 use crate::kernels::vector::{PADDING, load, set_bits, splat, steps, store, within};
 
 impl NodeSums {
+    /// Where regression labels serve as they are, they are measured from `low` and drop `shift` low bits.
     #[simd]
     pub(super) fn make_planes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, low: i32, shift: u32) {
-        let (len, counts, labels) = (self.len, &bag.rows.counts()[node.start..], &bag.rows.labels()[node.start..]);
+        let len = self.len;
+        let counts = &bag.rows.counts()[node.start..];
+        let labels = &bag.rows.labels()[node.start..];
         let stride = len + PADDING;
         if self.classify {
             self.find_runs(simd, counts, labels);
         } else {
-            self.planes.extend((0..=self.channels).map(|index| Plane {
+            self.planes.extend((0..=self.target_planes).map(|index| Plane {
                 rows: 0..len,
                 start: index * stride,
                 total: 0,
@@ -28,15 +30,14 @@ impl NodeSums {
             }));
         }
         self.runs = if self.classify { self.planes.len() } else { 0 };
-        let room = (self.channels + 2) * stride;
-        if self.narrow.len() < room {
-            self.narrow = Aligned::zeros(room);
-        }
+        // The weights, the targets, and the ones that count rows.
+        let room = (self.target_planes + 2) * stride;
+        self.narrow.grown(room);
 
         let has_counts = self.has_counts(bag);
         let is_exact = has_counts && (self.classify || self.weight < NARROW_WEIGHT);
-        self.form =
-            if is_exact || len <= NARROW_ROWS << (2 * usize::from(self.classify)) { Form::Narrow } else { Form::Wide };
+        let narrow_rows = if self.classify { 4 * NARROW_ROWS } else { NARROW_ROWS };
+        self.form = if is_exact || len <= narrow_rows { Form::Narrow } else { Form::Wide };
         self.is_rounded = !(is_exact || (has_counts && self.form == Form::Wide));
         if is_exact {
             for at in steps::<S>(len) {
@@ -72,27 +73,34 @@ impl NodeSums {
     /// Gives each class a plane, whose total is that of its counts.
     #[inline(always)]
     fn find_runs<S: Simd>(&mut self, simd: S, counts: &[i32], labels: &[i32]) {
-        let (len, plane_of) = (self.len, self.plane_of.grown(self.len + PADDING));
-        let ([mut ends, mut weights], mut start, mut before) = ([RunningSum::new(simd); 2], 0, 0);
+        let len = self.len;
+        let plane_of = self.plane_of.grown(self.len + PADDING);
+        let [mut ends, mut weights] = [RunningSum::new(simd); 2];
+        let mut start = 0;
+        let mut before = 0;
         for at in steps::<S>(len) {
             let differs = load(simd, labels, at).simd_ne(load(simd, labels, at + 1));
-            let (is_last, so_far) =
-                ((differs | !within(simd, at, len - 1)) & within(simd, at, len), weights.add(load(simd, counts, at)));
+            let is_last = (differs | !within(simd, at, len - 1)) & within(simd, at, len);
+            let so_far = weights.add(load(simd, counts, at));
+            // A row's plane is the number of runs that end before it.
             let ones = is_last.select(splat(simd, 1), splat(simd, 0));
             store::<S>(ends.add(ones) - ones, plane_of, at);
             for last in set_bits(is_last.to_bitmask()) {
                 self.planes.push(Plane { rows: start..at + last + 1, start, total: so_far[last] - before, shift: 0 });
-                (start, before) = (at + last + 1, so_far[last]);
+                start = at + last + 1;
+                before = so_far[last];
             }
         }
     }
 
+    /// Works out each plane's total unless those `are_known`, and moves the heaviest class to the front.
     #[inline(always)]
     fn total_planes<S: Simd>(&mut self, simd: S, are_known: bool) {
         for plane in self.planes.iter_mut().filter(|_| !are_known) {
             plane.total = if self.form == Form::Wide {
-                // Classes share one shift, since their sums add up to the weight. So do channels, to be comparable.
-                let spread = if self.classify || self.channels > 1 {
+                // Classes share one shift, since their sums add up to the weight. So do several targets, to be
+                // comparable.
+                let spread = if self.classify || self.target_planes > 1 {
                     1 << 60
                 } else {
                     self.wide[plane.values()].iter().map(|v| v.abs()).sum::<i64>()
@@ -104,13 +112,14 @@ impl NodeSums {
                 sum_up_to(simd, values, values, plane.rows.len(), i32::MAX)
             };
         }
-        let weighing = &mut self.planes[..];
-        let weighing = if self.classify { weighing } else { &mut weighing[..1] };
-        self.weight = weighing.iter().map(|plane| plane.total).sum();
-        let heaviest = weighing.iter().enumerate().max_by_key(|(_, plane)| plane.total).map_or(0, |(index, _)| index);
-        weighing.swap(0, heaviest);
+        let weight_planes = if self.classify { &mut self.planes[..] } else { &mut self.planes[..1] };
+        self.weight = weight_planes.iter().map(|plane| plane.total).sum();
+        let heaviest =
+            weight_planes.iter().enumerate().max_by_key(|(_, plane)| plane.total).map_or(0, |(index, _)| index);
+        weight_planes.swap(0, heaviest);
         for at in steps::<S>(if self.classify { self.len } else { 0 }) {
             let planes = load(simd, &self.plane_of, at);
+            // XOR with `heaviest` exchanges that number and zero.
             let is_swapped = planes.simd_eq(0) | planes.simd_eq(heaviest as i32);
             store::<S>(is_swapped.select(planes ^ heaviest as i32, planes), &mut self.plane_of, at);
         }

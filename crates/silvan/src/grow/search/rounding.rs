@@ -8,22 +8,28 @@ use crate::grow::bag::Bag;
 use crate::kernels::vector::PADDING;
 
 impl NodeSums {
-    /// Counts, and centred labels times those, exactly.
+    /// Fills the wide planes exactly, with `count` and `count · (label − mean)`.
     #[inline(always)]
     pub(super) fn widen_counts(&mut self, counts: &[i32], labels: &[i32]) {
         let rows = || counts.iter().zip(labels).map(|(&count, &label)| (i64::from(count), label));
         let mean = (rows().map(|(count, label)| count * i64::from(label)).sum::<i64>() / i64::from(self.weight)) as i32;
         let (weights, targets) = self.wide.split_at_mut(self.len + PADDING);
         for ((weight, target), (count, label)) in weights.iter_mut().zip(targets).zip(rows()) {
-            (*weight, *target) = (count, count * i64::from(label - mean));
+            *weight = count;
+            *target = count * i64::from(label - mean);
         }
     }
 
-    /// Any weights, and centred targets times those, each scaled to fill the sums. No row's weight rounds to zero.
-    /// Where leaves must be positive, no positive target does either.
+    /// Fills the planes from any weights and targets, scaled so that their sums just fit.
+    ///
+    /// With `s` a row's share of the weight, its planes hold `s · full` and `s·(y − mean) / spread · full`, where the
+    /// spread is `Σ |s·(y − mean)|`. No weight rounds to zero. Where leaves must be positive, no positive target does
+    /// either.
     #[inline(always)]
     pub(super) fn round_reals(&mut self, bag: &Bag, node: Range<usize>) {
-        let (len, stride, total) = (self.len, self.len + PADDING, bag.weight(node.clone()));
+        let len = self.len;
+        let stride = self.len + PADDING;
+        let total = bag.weight(node.clone());
         let full = (1u64 << if self.form == Form::Wide { 60 } else { SUM_BITS - 1 }) as f64;
         self.reals.clear();
         match bag.real_weights() {
@@ -53,16 +59,19 @@ impl NodeSums {
             }
         }
         if self.form == Form::Narrow {
-            for (narrow, wide) in self.narrow.chunks_mut(stride).zip(self.wide.chunks(stride)).take(self.channels + 1) {
+            for (narrow, wide) in
+                self.narrow.chunks_mut(stride).zip(self.wide.chunks(stride)).take(self.target_planes + 1)
+            {
                 narrow.iter_mut().zip(&wide[..len]).for_each(|(narrow, &wide)| *narrow = wide as i32);
             }
         }
     }
 
-    /// Gini impurity is the variance of the one-hot classes, so several outputs of either task are treated alike.
+    /// Appends each plane's targets to `reals`. Gini impurity is the variance of the one-hot classes, so several
+    /// outputs of either task are treated alike.
     #[inline(always)]
     fn append_targets(&mut self, bag: &Bag, node: Range<usize>) {
-        if self.channels == 1 && !self.needs_targets(bag) {
+        if self.target_planes == 1 && !self.needs_targets(bag) {
             return self.reals.extend(bag.rows.labels()[node].iter().map(|&label| f64::from(label)));
         }
         let ids = || bag.rows.ids()[node.clone()].iter().map(|&id| id as usize);

@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use super::medians::Medians;
-use super::{Bounds, Cut};
+use super::{Bounds, Cut, rank_of, row_of, sort_key};
 use crate::grow::bag::Bag;
-use crate::grow::tally::Tallies;
+use crate::grow::tallies::Tallies;
 use crate::grow::training::Training;
 use crate::kernels::sort::sort_by_high_half;
 use crate::settings::Monotonic;
@@ -27,7 +27,7 @@ pub(in crate::grow) struct Sweep<'t> {
     bounds: Bounds,
     cost: f64,
     weight: f64,
-    /// Each row's rank, above its index in the node.
+    /// The rows' sort keys, and room to sort them.
     sorted: Vec<u64>,
     spare: Vec<u64>,
     /// The left and the right sides of cuts, by their number of rows.
@@ -40,26 +40,28 @@ pub(in crate::grow) struct Sweep<'t> {
 impl<'t> Sweep<'t> {
     pub fn new(training: &'t Training<'t>) -> Self {
         let tallies = Tallies::new(training, training.plan.criterion);
-        let (sorted, spare, sides, medians) = Default::default();
         Self {
             tallies,
             node: 0..0,
             bounds: [0.0; 2],
             cost: 0.0,
             weight: 0.0,
-            sorted,
-            spare,
-            sides,
+            sorted: Vec::new(),
+            spare: Vec::new(),
+            sides: Default::default(),
             has_medians: false,
-            medians,
+            medians: Medians::default(),
         }
     }
 
-    /// Takes on a node, unless all its targets are equal.
+    /// Measures a node. Returns false if all its targets are equal.
     #[inline(never)]
     pub fn prepare(&mut self, bag: &Bag, node: Range<usize>, bounds: Bounds) -> bool {
         let whole = self.tallies.of(bag, node.clone());
-        (self.cost, self.weight, self.bounds, self.node) = (whole.cost(), whole.weight(), bounds, node.clone());
+        self.cost = whole.cost();
+        self.weight = whole.weight();
+        self.bounds = bounds;
+        self.node = node.clone();
         let Training { plan, truths, .. } = bag.training;
         let is_one_median =
             plan.criterion.definition().is_distance_from_median && truths.len() == 1 && plan.monotonic.is_empty();
@@ -67,7 +69,7 @@ impl<'t> Sweep<'t> {
         bag.training.varies(&bag.rows.ids()[node])
     }
 
-    /// The score is the fall in cost.
+    /// The feature's best cut, if it beats `to_beat`. The score is the gain.
     #[inline(never)]
     pub fn search(&mut self, bag: &Bag, feature: usize, ranks: &[i32], missing: i32, to_beat: f64) -> Cut {
         let ranks = &ranks[..self.node.len()];
@@ -75,26 +77,29 @@ impl<'t> Sweep<'t> {
             return Cut::CONSTANT;
         }
         self.sorted.clear();
-        self.sorted.extend(ranks.iter().zip(0..).map(|(&rank, row): (_, u64)| (rank as u64) << 32 | row));
+        self.sorted.extend(ranks.iter().zip(0..).map(|(&rank, row)| sort_key(rank, row)));
         let bits = ranks.iter().fold(1, |bits, rank| bits | rank).ilog2() + 1;
         sort_by_high_half(&mut self.sorted, &mut self.spare, bits);
         let constraint = bag.training.plan.monotonic.get(feature).copied().unwrap_or_default();
         let best = self.pass(bag, constraint, 0, to_beat);
-        let gaps = ranks.iter().filter(|&&rank| rank == missing).count();
-        if gaps == 0 {
+        let missing_rows = ranks.iter().filter(|&&rank| rank == missing).count();
+        if missing_rows == 0 {
             return best;
         }
-        self.sorted.rotate_right(gaps);
-        best.or_if_better(self.pass(bag, constraint, gaps, to_beat.max(best.score)))
+        self.sorted.rotate_right(missing_rows);
+        best.or_if_better(self.pass(bag, constraint, missing_rows, to_beat.max(best.score)))
     }
 
-    /// Tries each cut after the first `missing values` sorted rows, and one more.
-    fn pass(&mut self, bag: &Bag, constraint: Monotonic, gaps: usize, mut to_beat: f64) -> Cut {
-        let (len, mut best) = (self.sorted.len(), Cut::NONE);
+    /// One attempt. The first `missing_rows` sorted rows are missing values, which stay left with at least one more
+    /// row.
+    fn pass(&mut self, bag: &Bag, constraint: Monotonic, missing_rows: usize, mut to_beat: f64) -> Cut {
+        let len = self.sorted.len();
+        let mut best = Cut::NONE;
         self.measure(bag, 0, 0..len);
         self.measure(bag, 1, (0..len).rev());
-        for index in (gaps + 1..len).filter(|&index| is_cut(&self.sorted, index)) {
-            let (left, right) = (self.sides[0][index], self.sides[1][len - index]);
+        for index in (missing_rows + 1..len).filter(|&index| is_cut(&self.sorted, index)) {
+            let left = self.sides[0][index];
+            let right = self.sides[1][len - index];
             let is_in_order = match constraint {
                 Monotonic::Free => true,
                 Monotonic::Increasing => left.value <= right.value,
@@ -106,28 +111,35 @@ impl<'t> Sweep<'t> {
                 && is_in_order
                 && (to_beat < 0.0 || score > to_beat + TIE * self.cost)
             {
-                (best, to_beat) =
-                    (Cut { score, rank: (self.sorted[index - 1] >> 32) as i32, missing_left: gaps > 0 }, score);
+                best = Cut { score, rank: rank_of(self.sorted[index - 1]) as i32, missing_left: missing_rows > 0 };
+                to_beat = score;
             }
         }
         best
     }
 
-    /// Fills in the left or the right side of each cut. `order` goes through the sorted rows from that side on.
+    /// Fills in the left (0) or the right (1) `side` of each cut. `order` goes through the sorted rows from that side
+    /// on.
     fn measure(
         &mut self,
         bag: &Bag,
         side: usize,
         order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
     ) {
-        let (tallies, sorted, node, bounds, plan) =
-            (&mut self.tallies, &self.sorted, &self.node, self.bounds, bag.training.plan);
-        let (sides, row) = (&mut self.sides[side], |index: usize| sorted[index] as u32 as usize);
+        let tallies = &mut self.tallies;
+        let sorted = &self.sorted;
+        let node = &self.node;
+        let bounds = self.bounds;
+        let plan = bag.training.plan;
+        let sides = &mut self.sides[side];
+        let row = |index: usize| row_of(sorted[index]);
         let is_large =
             |rows: usize, weight: f64| rows >= plan.min_leaf && weight > 0.0 && weight >= bag.least_leaf_weight();
         sides.resize(sorted.len(), Side::default());
         if self.has_medians {
-            let (leaving, mut weight) = (order.enumerate().skip(1).rev(), self.weight);
+            // Medians shrink a side from the whole node, where tallies grow it from nothing.
+            let leaving = order.enumerate().skip(1).rev();
+            let mut weight = self.weight;
             for ((rows, index), cost) in leaving.clone().zip(self.medians.without(leaving.map(|(_, index)| row(index))))
             {
                 weight -= bag.weight_at(node.start + row(index));
@@ -149,5 +161,5 @@ impl<'t> Sweep<'t> {
 
 /// Whether the rank changes just before a sorted row.
 fn is_cut(sorted: &[u64], index: usize) -> bool {
-    sorted[index - 1] >> 32 != sorted[index] >> 32
+    rank_of(sorted[index - 1]) != rank_of(sorted[index])
 }

@@ -1,4 +1,4 @@
-//! Hands out the features that a node tries, and spares it those that are known to be constant.
+//! Hands out the features that a node tries, and skips those that are known to be constant in it.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -16,15 +16,17 @@ const MARKS_PER_TRY: usize = 32;
 /// The features that a node has yet to try.
 pub(super) struct Candidates {
     pub draws: FeatureDraws,
-    /// The draws that are due whether or not a feature varies.
+    /// The draws that remain to be made, even if a feature has already varied.
     due: usize,
+    /// The features in hand. Indexing it modulo its length spares a bounds check.
     pub batch: [usize; BATCH],
     /// For each feature, the rows of the last node that found it constant. It is constant in any part of them.
     constant_in: Vec<[u32; 2]>,
-    /// For each feature of a sparse table, the number of the last sifted node that stores a value of it.
+    /// For each feature of a sparse table, the number of the last marked node that stores a value of it.
     stored_in: Vec<u64>,
-    sifted: u64,
-    is_sifted: bool,
+    /// The nodes that were marked so far, and whether this node is the last of them.
+    marked: u64,
+    is_marked: bool,
 }
 
 impl Candidates {
@@ -35,8 +37,8 @@ impl Candidates {
             batch: [0; BATCH],
             constant_in: vec![[0; 2]; features],
             stored_in: Vec::new(),
-            sifted: 0,
-            is_sifted: false,
+            marked: 0,
+            is_marked: false,
         }
     }
 
@@ -45,33 +47,38 @@ impl Candidates {
         self.constant_in.fill([0; 2]);
     }
 
+    /// Starts a node that tries `due` features.
     #[inline(always)]
     pub fn restart(&mut self, key: u64, due: usize) {
         self.draws.restart(key);
-        (self.due, self.is_sifted) = (due, false);
+        self.due = due;
+        self.is_marked = false;
     }
 
-    /// Rules out the features that none of these rows stores, if that costs less than finding them constant.
+    /// Marks the features that these rows store, if that costs less than finding the others constant.
     #[inline(never)]
-    pub fn sift(&mut self, sparse: &Sparse, ids: &[i32]) {
-        let (stored, features) = (sparse.columns.len(), self.constant_in.len());
+    pub fn mark_stored(&mut self, sparse: &Sparse, ids: &[i32]) {
+        let stored = sparse.columns.len();
+        let features = self.constant_in.len();
         if ids.len() * stored / (sparse.starts.len() - 1) > self.due * (MARKS_PER_TRY + stored / features) {
             return;
         }
         self.stored_in.resize(features, 0);
-        (self.sifted, self.is_sifted) = (self.sifted + 1, true);
-        let (stored_in, sifted) = (&mut self.stored_in[..], self.sifted);
+        self.marked += 1;
+        self.is_marked = true;
+        let stored_in = &mut self.stored_in[..];
+        let marked = self.marked;
         for &id in ids {
-            sparse.columns[sparse.span(id as usize)].iter().for_each(|&feature| stored_in[feature as usize] = sifted);
+            sparse.columns[sparse.span(id as usize)].iter().for_each(|&feature| stored_in[feature as usize] = marked);
         }
     }
 
     #[inline(always)]
     pub fn may_be_stored(&self, feature: usize) -> bool {
-        !self.is_sifted || self.stored_in[feature] == self.sifted
+        !self.is_marked || self.stored_in[feature] == self.marked
     }
 
-    /// Draws until a batch holds features that are worth reading, and returns their number, or `None` at the end.
+    /// Draws until a batch holds features that may vary, and returns their number, or `None` at the end.
     /// A constant feature uses up a draw, as in scikit-learn, but the draws go on until one varies.
     #[inline(always)]
     pub fn next_batch(&mut self, node: &Range<usize>, most: usize, any_varies: bool) -> Option<usize> {
@@ -82,6 +89,7 @@ impl Candidates {
             for _ in 0..count {
                 let feature = self.draws.draw();
                 let [start, end] = self.constant_in[feature];
+                // Every feature is written, but only one that may vary is counted, so there is no branch.
                 self.batch[kept % BATCH] = feature;
                 kept += usize::from(
                     ((node.start < start as usize) | (node.end > end as usize)) & self.may_be_stored(feature),
@@ -93,12 +101,13 @@ impl Candidates {
         }
     }
 
-    /// `varied` has a bit for each of the first `count` features of the batch that varies.
+    /// Bit `i` of `varied` is set if the batch's feature `i` varies.
     #[inline(always)]
     pub fn note_batch(&mut self, count: usize, node: &Range<usize>, varied: u64) {
-        (0..count).for_each(|slot| self.note(self.batch[slot % BATCH], node, varied >> slot & 1 == 1));
+        (0..count).for_each(|segment| self.note(self.batch[segment % BATCH], node, varied >> segment & 1 == 1));
     }
 
+    /// Remembers a feature that is constant in a node.
     #[inline(always)]
     pub fn note(&mut self, feature: usize, node: &Range<usize>, varies: bool) {
         let known = &mut self.constant_in[feature];

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
 
-use super::{Basis, Choice, Splitter};
+use super::{Choice, CutKind, Splitter};
 use crate::grow::bag::Bag;
 use crate::grow::search::{CohortSums, Cut, DrawnCut};
 use crate::grow::training::Training;
@@ -23,15 +23,16 @@ pub(in crate::grow) struct CohortSplitter<S: Simd> {
     draws: CohortDraws<S>,
     keys: [u64; MOST_LANES],
     ids: Ids<S>,
-    trial: Candidate<S>,
-    leader: Candidate<S>,
+    trial: CohortFeatures<S>,
+    /// The best feature so far, its score and cut, and the way of its missing values.
+    leader: CohortFeatures<S>,
     best: Best<S>,
     missing_left: S::mask32s,
 }
 
 /// A feature for each node.
 #[derive(Clone, Copy)]
-struct Candidate<S: Simd> {
+struct CohortFeatures<S: Simd> {
     features: S::i32s,
     /// Or the rows' sides, where thresholds are drawn.
     ranks: CohortRows<S>,
@@ -39,17 +40,18 @@ struct Candidate<S: Simd> {
 }
 
 /// What became of each node of a cohort.
-pub(in crate::grow) struct Divisions<'c, S: Simd> {
-    /// A bit for each lane that has a split, and for each that is to be searched alone. No other can be split.
+pub(in crate::grow) struct CohortSplits<'c, S: Simd> {
+    /// Bit `i` is set if the node in lane `i` has a split.
     pub split: u64,
+    /// The same for the nodes that are to be searched alone. Those in neither are leaves.
     pub alone: u64,
-    chosen: &'c Candidate<S>,
+    chosen: &'c CohortFeatures<S>,
     missing: S::i32s,
     neighbours: SideTracker<S>,
-    /// A bit for each row that goes left.
+    /// In each lane, bit `i` is set if the node's row `i` goes left.
     sides: S::i32s,
     /// The rows next to the cut, counted from the first, if some feature is unlisted.
-    beside: [S::i32s; 2],
+    nearest: [S::i32s; 2],
 }
 
 impl Training<'_> {
@@ -66,7 +68,7 @@ impl<S: Simd> CohortSplitter<S> {
     #[inline(always)]
     pub fn new(simd: S, splitter: &Splitter) -> Self {
         let zero = splat(simd, 0);
-        let none = Candidate { features: zero, ranks: [zero; SMALL], thresholds: [0.0; _] };
+        let none = CohortFeatures { features: zero, ranks: [zero; SMALL], thresholds: [0.0; _] };
         Self {
             sums: CohortSums::new(simd, &splitter.searches.sums),
             draws: CohortDraws::default(),
@@ -79,7 +81,7 @@ impl<S: Simd> CohortSplitter<S> {
         }
     }
 
-    /// `keys` are the nodes'.
+    /// Chooses a split for each node, whose keys these are.
     #[inline(always)]
     pub fn choose(
         &mut self,
@@ -88,19 +90,23 @@ impl<S: Simd> CohortSplitter<S> {
         bag: &Bag,
         cohort: &Cohort<S>,
         keys: [u64; MOST_LANES],
-    ) -> Divisions<'_, S> {
-        let (fits, pool) = (self.sums.prepare(simd, bag, cohort), splitter.features.draws.all());
+    ) -> CohortSplits<'_, S> {
+        let fits = self.sums.prepare(simd, bag, cohort);
+        let pool = splitter.features.draws.all();
         bag.training.ranks.prepare_cohort(&bag.rows, cohort, &mut self.ids);
         self.draws.restart(keys);
-        (self.keys, self.best.scores) = (keys, S::f32s::splat(simd, BLOCKED));
+        self.keys = keys;
+        self.best.scores = S::f32s::splat(simd, BLOCKED);
         // Any feature that tells two rows apart is as good as another.
-        let (due, most) = (if cohort.longest() == 2 { 0 } else { bag.training.plan.tries }, pool.len().min(MOST_DRAWS));
+        let due = if cohort.longest() == 2 { 0 } else { bag.training.plan.tries };
+        let most = pool.len().min(MOST_DRAWS);
+        // The nodes in which no feature has varied yet.
         let mut waiting = fits;
         for _ in 0..due.min(most) {
             waiting &= !self.draw(simd, bag, cohort, pool, fits);
-            self.compete(simd, bag, cohort, fits);
+            self.search_trial(simd, bag, cohort, fits);
         }
-        // Each node that has seen no feature vary takes its next that does.
+        // Those draw on until one varies. Their `leader` holds it meanwhile, so that one search serves them all.
         let late = waiting;
         if late.any_true() && self.draws.drawn() < most {
             while waiting.any_true() && self.draws.drawn() < most {
@@ -109,49 +115,55 @@ impl<S: Simd> CohortSplitter<S> {
                 waiting &= !varies;
             }
             self.trial.take(&self.leader, cohort, late, bag);
-            self.compete(simd, bag, cohort, late);
+            self.search_trial(simd, bag, cohort, late);
         }
-        let unsettled = waiting & S::mask32s::splat(simd, most < pool.len());
-        self.divisions(bag, cohort, fits & !waiting & self.best.scores.simd_gt(BLOCKED), !fits | unsettled)
+        // A node that ran out of draws before it ran out of features must go on alone.
+        let out_of_draws = waiting & S::mask32s::splat(simd, most < pool.len());
+        self.splits(bag, cohort, fits & !waiting & self.best.scores.simd_gt(BLOCKED), !fits | out_of_draws)
     }
 
     /// Makes each node's next feature its trial, and tells where that varies. Only the `wanted` nodes need be right.
     #[inline(always)]
     fn draw(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, pool: &[u32], wanted: S::mask32s) -> S::mask32s {
-        let Candidate { features, ranks, thresholds } = &mut self.trial;
+        let CohortFeatures { features, ranks, thresholds } = &mut self.trial;
         *features = self.draws.draw(simd, pool.len());
         if bag.training.plan.tree_features.is_some() {
             features.as_mut_slice().iter_mut().for_each(|place| *place = pool[*place as usize] as i32);
         }
         bag.gather_cohort(*features, cohort, &self.ids, ranks);
-        let (ranks, mut varies) = (&mut ranks[..cohort.longest()], S::mask32s::splat(simd, false));
+        let ranks = &mut ranks[..cohort.longest()];
+        let mut varies = S::mask32s::splat(simd, false);
         for row in 1..ranks.len() {
             varies |= ranks[row].simd_ne(ranks[0]);
         }
         if bag.training.plan.random_cuts {
-            DrawnCut::keep_sides_across(simd, bag, *features, ranks, &self.keys, varies & wanted, thresholds);
+            DrawnCut::keep_sides_in_cohort(simd, bag, *features, ranks, &self.keys, varies & wanted, thresholds);
         }
         varies
     }
 
-    /// Searches these nodes' trial, with missing values on the right and then on the left, and keeps it where it takes the lead.
+    /// Searches these nodes' trial, with missing values on the right and then on the left, and keeps it where it is
+    /// best.
     #[inline(always)]
-    fn compete(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
-        let (before, found) = (self.best.scores, self.sums.search(simd, &self.trial.ranks));
+    fn search_trial(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
+        let before = self.best.scores;
+        let found = self.sums.search(simd, &self.trial.ranks);
         self.missing_left &= !self.best.improve(found, nodes);
         if bag.training.ranks.has_missing {
             simd.vectorize(
                 #[inline(always)]
-                || self.compete_with_missing_left(simd, bag, cohort, nodes),
+                || self.search_with_missing_left(simd, bag, cohort, nodes),
             );
         }
         self.leader.take(&self.trial, cohort, self.best.scores.simd_gt(before), bag);
     }
 
+    /// Missing values take the rank −1, which lies left of every cut.
     #[inline(always)]
-    fn compete_with_missing_left(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
-        let (missing, mut lowered, mut any) =
-            (self.trial.missing(bag), self.trial.ranks, S::mask32s::splat(simd, false));
+    fn search_with_missing_left(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, nodes: S::mask32s) {
+        let missing = self.trial.missing(bag);
+        let mut lowered = self.trial.ranks;
+        let mut any = S::mask32s::splat(simd, false);
         for ranks in &mut lowered[..cohort.longest()] {
             any |= ranks.simd_eq(missing);
             *ranks = ranks.simd_eq(missing).select(splat(simd, -1), *ranks);
@@ -161,31 +173,35 @@ impl<S: Simd> CohortSplitter<S> {
         }
     }
 
+    /// Works out the side of each row, and the neighbours of each cut.
     #[inline(always)]
-    fn divisions(&self, bag: &Bag, cohort: &Cohort<S>, split: S::mask32s, alone: S::mask32s) -> Divisions<'_, S> {
-        let (simd, chosen, missing) = (cohort.lens.token(), &self.leader, self.leader.missing(bag));
+    fn splits(&self, bag: &Bag, cohort: &Cohort<S>, split: S::mask32s, alone: S::mask32s) -> CohortSplits<'_, S> {
+        let simd = cohort.lens.token();
+        let chosen = &self.leader;
+        let missing = self.leader.missing(bag);
         let mut neighbours = SideTracker::new(simd, self.best.cuts, self.missing_left.select(missing, splat(simd, -1)));
-        let (mut sides, mut beside) = (splat(simd, 0), NearestRows::<S>::new(self.best.cuts));
+        let mut sides = splat(simd, 0);
+        let mut nearest = NearestRows::<S>::new(self.best.cuts);
         for (row, &ranks) in chosen.ranks[..cohort.longest()].iter().enumerate() {
             sides = neighbours.goes_left(ranks, cohort.has(row)).select(sides | 1 << row, sides);
         }
         for row in (0..cohort.longest()).filter(|_| !bag.training.ranks.lists_all) {
-            beside.note(chosen.ranks[row], splat(simd, row as i32), cohort.has(row));
+            nearest.note(chosen.ranks[row], splat(simd, row as i32), cohort.has(row));
         }
-        Divisions {
+        CohortSplits {
             split: split.to_bitmask(),
             alone: alone.to_bitmask(),
             chosen,
             missing,
             neighbours,
             sides,
-            beside: beside.tags,
+            nearest: nearest.tags,
         }
     }
 }
 
-impl<S: Simd> Candidate<S> {
-    /// Takes on another's feature for these nodes.
+impl<S: Simd> CohortFeatures<S> {
+    /// Copies another's feature for these nodes.
     #[inline(always)]
     fn take(&mut self, other: &Self, cohort: &Cohort<S>, nodes: S::mask32s, bag: &Bag) {
         self.features = nodes.select(other.features, self.features);
@@ -205,31 +221,35 @@ impl<S: Simd> Candidate<S> {
     #[inline(always)]
     fn missing(&self, bag: &Bag) -> S::i32s {
         let simd = self.features.token();
-        match () {
-            () if !bag.training.ranks.has_missing => splat(simd, i32::MAX),
-            () if bag.training.plan.random_cuts => splat(simd, DrawnCut::MISSING),
-            () => bag.missing_across::<S>(self.features),
+        if !bag.training.ranks.has_missing {
+            splat(simd, i32::MAX)
+        } else if bag.training.plan.random_cuts {
+            splat(simd, DrawnCut::MISSING)
+        } else {
+            bag.missing_in_cohort::<S>(self.features)
         }
     }
 }
 
-impl<S: Simd> Divisions<'_, S> {
+impl<S: Simd> CohortSplits<'_, S> {
     /// The split of one lane, a bit for each of its rows that goes left, and what a partition would have seen.
     #[inline(always)]
     pub fn of(&self, lane: usize, bag: &Bag) -> (Choice, u32, PartitionSummary) {
-        let (SideTracker { cut, also, below, above, highest }, sides) = (&self.neighbours, self.sides[lane] as u32);
-        let (feature, missing) = (self.chosen.features[lane] as usize, self.missing[lane]);
-        let basis =
-            if bag.training.plan.random_cuts { Basis::Drawn(self.chosen.thresholds[lane]) } else { Basis::Values };
+        let SideTracker { cut, also, below, above, highest } = &self.neighbours;
+        let sides = self.sides[lane] as u32;
+        let feature = self.chosen.features[lane] as usize;
+        let missing = self.missing[lane];
+        let kind =
+            if bag.training.plan.random_cuts { CutKind::Drawn(self.chosen.thresholds[lane]) } else { CutKind::Values };
         let cut = Cut { score: 0.0, rank: cut[lane], missing_left: also[lane] >= 0 };
         let left_rows = sides.count_ones() as usize;
         let parted = PartitionSummary { left_rows, below: below[lane], above: above[lane], highest: highest[lane] };
-        (Choice { feature, cut, missing, basis }, sides, parted)
+        (Choice { feature, cut, missing, kind }, sides, parted)
     }
 
     /// Picks the rows next to one lane's cut from the `ids` of its node.
     #[inline(always)]
-    pub fn beside(&self, lane: usize, ids: &[i32]) -> [i32; 2] {
-        [ids[self.beside[0][lane] as usize], ids[self.beside[1][lane] as usize]]
+    pub fn nearest(&self, lane: usize, ids: &[i32]) -> [i32; 2] {
+        [ids[self.nearest[0][lane] as usize], ids[self.nearest[1][lane] as usize]]
     }
 }

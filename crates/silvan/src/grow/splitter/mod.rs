@@ -1,11 +1,13 @@
 //! Chooses a node's split: draws features, has each searched, and keeps the best. Ties go to the one drawn first.
+//!
+//! [`Splitter::choose`] picks the way that suits a node. A feature that is being searched is the *trial*.
 
 mod batched;
 mod candidates;
 mod cohort;
-mod informed;
-mod shared;
-mod singly;
+mod information_gain;
+mod per_feature;
+mod threads;
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -14,7 +16,7 @@ use fearless_simd::prelude::*;
 
 use super::bag::Bag;
 use super::information::Contingency;
-use super::search::{Binned, Bounds, Condensed, Cut, LeftSums, NodeSums, Offers, SMALL, Sweep};
+use super::search::{Binned, Bounds, Cut, LeftSums, NodeSums, RandomCuts, SMALL, SparseSums, Sweep};
 use super::subsets::Subsets;
 use super::training::Training;
 use crate::data::Storage;
@@ -23,36 +25,39 @@ use crate::kernels::sides::Boundary;
 use crate::kernels::vector::PADDING;
 use candidates::{BATCH, Candidates};
 pub(super) use cohort::CohortSplitter;
-use shared::Worker;
+use threads::Worker;
 
-/// The most ranks in a batch: of one that is read by row, and of one that is to stay in the first cache.
+/// The most ranks in a batch that is read by row.
 const BATCH_CELLS: usize = 1 << 18;
+/// The most ranks in any other batch, which is to stay in the first cache.
 const CACHED_CELLS: usize = 1 << 12;
-/// An exact search holds a cell for each row and plane. Beyond this many for each row, or in all, the sweep does better.
+/// An exact search holds a cell for each row and plane. Beyond this many planes, or cells, the sweep does better.
 const MOST_EXACT_PLANES: usize = 64;
 const MOST_EXACT_CELLS: usize = 1 << 24;
 
+/// A feature and its cut.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
     pub feature: usize,
     pub cut: Cut,
     /// The rank of a missing value among the ranks that were searched.
     pub missing: i32,
-    pub basis: Basis,
+    pub kind: CutKind,
 }
 
 /// What the ranks that were searched stand for.
 #[derive(Clone, Copy)]
-pub(super) enum Basis {
+pub(super) enum CutKind {
+    /// The feature's values, or the tree's order of its levels.
     Values,
-    /// Values, or just their sides, where this threshold was drawn.
+    /// The same, or just each row's side, where this threshold was drawn at random.
     Drawn(f64),
     /// The node's levels, in an order to cut or, for ID3 and C4.5, by code.
     Levels,
 }
 
 impl Choice {
-    const NONE: Self = Self { feature: 0, cut: Cut::CONSTANT, missing: 0, basis: Basis::Values };
+    const NONE: Self = Self { feature: 0, cut: Cut::CONSTANT, missing: 0, kind: CutKind::Values };
 
     /// A feature that is yet to be searched.
     #[inline(always)]
@@ -67,11 +72,12 @@ impl Choice {
 }
 
 pub(super) struct Splitter<'t> {
-    /// From `kept_at` on, the node's ranks that the last choice cuts.
-    kept: Aligned<i32>,
-    kept_at: usize,
+    /// From `best_start` on, the node's ranks that the last choice cuts.
+    best_ranks: Aligned<i32>,
+    best_start: usize,
     /// Whether large nodes share their features among the threads.
     pub shares_nodes: bool,
+    /// The ranks that are being searched. The two buffers swap when a trial wins.
     trial: Aligned<i32>,
     features: Candidates,
     searches: Searches<'t>,
@@ -81,14 +87,17 @@ pub(super) struct Splitter<'t> {
     workers: Vec<Mutex<Option<Worker>>>,
 }
 
+/// The buffers of all searches.
 struct Searches<'t> {
     sums: NodeSums,
-    table: LeftSums,
+    left_sums: LeftSums,
     binned: Binned,
-    offers: Offers,
-    condensed: Condensed,
+    random_cuts: RandomCuts,
+    sparse_sums: SparseSums,
+    /// The index within the node and the rank of each value that a sparse feature stores.
     stored: Vec<(u32, i32)>,
     sweep: Sweep<'t>,
+    /// Whether the node in hand needs the sweep.
     sweeps: bool,
 }
 
@@ -97,19 +106,20 @@ impl<'t> Splitter<'t> {
         let rows = training.order.len();
         let buffer =
             || Aligned::zeros((rows + 2 * PADDING).max(BATCH_CELLS.min(BATCH * (rows + 2 * PADDING))) + PADDING);
-        let (sums, binned) = (NodeSums::new(training), Binned::new(training.plan.max_bins));
+        let sums = NodeSums::new(training);
+        let binned = Binned::new(training.plan.max_bins);
         Self {
-            kept: buffer(),
-            kept_at: 0,
+            best_ranks: buffer(),
+            best_start: 0,
             shares_nodes: training.plan.shares_nodes,
             trial: buffer(),
             features: Candidates::new(training.ranks.missing.len()),
             searches: Searches {
                 sums,
-                table: LeftSums::default(),
+                left_sums: LeftSums::default(),
                 binned,
-                offers: Offers::default(),
-                condensed: Condensed::new(training),
+                random_cuts: RandomCuts::default(),
+                sparse_sums: SparseSums::new(training),
                 stored: Vec::new(),
                 sweep: Sweep::new(training),
                 sweeps: false,
@@ -127,7 +137,7 @@ impl<'t> Splitter<'t> {
     /// The node's ranks that the last choice cuts.
     #[inline(always)]
     pub fn ranks(&self) -> &[i32] {
-        &self.kept[self.kept_at..]
+        &self.best_ranks[self.best_start..]
     }
 
     /// `None` if the node is pure, or no split is allowed.
@@ -140,24 +150,25 @@ impl<'t> Splitter<'t> {
         key: u64,
         bounds: Bounds,
     ) -> Option<Choice> {
-        let (plan, labels) = (bag.training.plan, bag.rows.labels());
+        let plan = bag.training.plan;
+        let labels = bag.rows.labels();
         self.features.restart(key, plan.tries);
         if let Storage::Sparse(sparse) = &bag.training.table.storage {
-            self.features.sift(sparse, &bag.rows.ids()[node.clone()]);
+            self.features.mark_stored(sparse, &bag.rows.ids()[node.clone()]);
         }
-        self.kept_at = 0;
-        let is_plain = plan.searches_in_batches();
+        self.best_start = 0;
+        let is_batched = plan.searches_in_batches();
         let is_pair = node.len() == 2 && plan.criterion.definition().splits_any_pair() && !plan.limits_leaves();
-        let best = if is_plain && is_pair && labels[node.start] != labels[node.start + 1] {
+        let best = if is_batched && is_pair && labels[node.start] != labels[node.start + 1] {
             self.choose_for_pair(simd, bag, node, key)
         } else if !self.searches.prepare(simd, bag, node.clone(), bounds) {
             return None;
-        } else if !is_plain || self.searches.sweeps {
-            self.choose_one_by_one(simd, bag, node, key)
+        } else if !is_batched || self.searches.sweeps {
+            self.choose_per_feature(simd, bag, node, key)
         } else if plan.random_cuts {
             self.choose_at_random(simd, bag, node, key)
         } else if bag.training.ranks.is_sparse() && node.len() > SMALL {
-            self.choose_sparsely(simd, bag, node)
+            self.choose_in_sparse_bins(simd, bag, node)
         } else if self.shares(bag, &node) {
             self.choose_on_threads(simd, bag, node)
         } else if node.len() <= SMALL {
@@ -170,6 +181,7 @@ impl<'t> Splitter<'t> {
 }
 
 impl Searches<'_> {
+    /// Readies the SIMD searches for a node, or else the sweep. Returns false if the node is pure.
     #[inline(always)]
     fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>, bounds: Bounds) -> bool {
         let plan = bag.training.plan;
@@ -185,7 +197,7 @@ impl Searches<'_> {
         }
         self.sweeps = self.sweeps || (plan.min_leaf_weight > 0.0 && !self.sums.require_weight(bag));
         if !self.sweeps && !plan.monotonic.is_empty() {
-            self.sums.confine(bounds);
+            self.sums.set_bounds(bounds);
         }
         if plan.subsets && (plan.sweeps || bag.training.truths.len() > 1) {
             // Subsets are ordered by label, and these searches would let the labels grow coarse.

@@ -9,7 +9,7 @@ use crate::grow::draft::UNBOUNDED;
 use crate::grow::plan::Plan;
 use crate::grow::search::Bounds;
 use crate::grow::splitter::Splitter;
-use crate::grow::tally::Tallies;
+use crate::grow::tallies::Tallies;
 use crate::grow::training::Training;
 use crate::kernels::supported_levels;
 use crate::prepare::{RankedRows, TrainingRows};
@@ -82,8 +82,8 @@ proptest! {
 
     #[test]
     fn the_simd_search_gains_what_the_sweep_gains(
-        recipe in recipes(700), algorithm in algorithms(), entropy: bool, min_leaf in prop_oneof![Just(1usize), 2..6usize],
-        share in prop_oneof![Just(0.0), Just(0.25), 0.0..0.5],
+        recipe in recipes(700), algorithm in algorithms(), entropy: bool,
+        min_leaf in prop_oneof![Just(1usize), 2..6usize], share in prop_oneof![Just(0.0), Just(0.25), 0.0..0.5],
     ) {
         prop_assume!(recipe.rows >= 6 * min_leaf || (min_leaf == 1 && algorithm != Algorithm::Forest));
         let settings = exact(algorithm).min_leaf(min_leaf).min_leaf_weight(share);
@@ -108,7 +108,8 @@ proptest! {
         let values = data.targets()[0].as_values().unwrap();
         let reshape = |value: &f64| [(value / values[0]).floor(), (value * 6.0).exp(), value + 1e3][shape as usize];
         let target = Target::values(values.iter().map(reshape).collect::<Vec<_>>()).unwrap();
-        assert_matches_sweep(&data.with_columns(data.table().borrowed(), target), &exact(algorithm).criterion(Criterion::Poisson));
+        let settings = exact(algorithm).criterion(Criterion::Poisson);
+        assert_matches_sweep(&data.with_columns(data.table().borrowed(), target), &settings);
     }
 }
 
@@ -136,7 +137,8 @@ fn a_constrained_node_of_one_value_and_missing_values_stays_a_leaf() {
 fn several_outputs_gain_what_the_sweep_gains() {
     for (rows, classes) in [(9, 0), (20, 3), (300, 0), (300, 2), (9000, 0), (9000, 3)] {
         let recipe = Recipe { rows, classes, weighted: rows == 300, missing: true, levels: 0, distinct: 90, seed: 1 };
-        let (first, second) = (recipe.dataset(), Recipe { seed: 2, ..recipe }.dataset());
+        let first = recipe.dataset();
+        let second = Recipe { seed: 2, ..recipe }.dataset();
         let data = Dataset::with_targets(first.table().clone(), [first.targets(), second.targets()].concat()).unwrap();
         assert_matches_sweep(&data, &exact(Algorithm::Tree).min_leaf(2));
     }
@@ -149,7 +151,8 @@ fn a_least_leaf_weight_holds_for_whole_weights_of_every_size() {
     {
         let data = Recipe { rows, classes, weighted: false, missing: true, levels: 0, distinct: 90, seed: 1 }.dataset();
         let weights = Vec::from_iter((0..rows).map(|row| (1 + row * 7919 % most) as f64));
-        let (least, data) = (0.05 * weights.iter().sum::<f64>(), data.weighted(weights).unwrap());
+        let least = 0.05 * weights.iter().sum::<f64>();
+        let data = data.weighted(weights).unwrap();
         let model = exact(Algorithm::Tree).min_leaf_weight(0.05).fit(&data, Run::new()).unwrap();
         assert!(model.trees[0].leaves() > 5 && model.trees[0].leaves.weights.iter().all(|&weight| weight >= least));
     }

@@ -98,8 +98,8 @@ impl Feature {
     }
 }
 
-/// The bin of a rank from `low` to `high`. Bins are equal, except that from 200 on, another begins wherever the distance
-/// to either end passes a power of two, or one and a half times that.
+/// The bin of a rank from `low` to `high`. Bins are equal, except that from 200 on, another begins wherever the
+/// distance to either end passes a power of two, or one and a half times that.
 fn bin_of(rank: usize, [low, high]: [usize; 2], bins: usize) -> usize {
     let half_octaves = |distance: usize| {
         let octave = (distance + 1).ilog2();

@@ -40,9 +40,11 @@ proptest! {
             5 => settings.max_features(MaxFeatures::All),
             _ => settings,
         };
-        let (data, levels) = (recipe.dataset(), supported_levels());
+        let data = recipe.dataset();
+        let levels = supported_levels();
         let fit = |settings: &Settings| settings.fit(&data, on_level(levels[level % levels.len()]).threads(1)).unwrap();
-        let (together, alone) = (fit(&settings), fit(&settings.max_leaves(usize::MAX)));
+        let together = fit(&settings);
+        let alone = fit(&settings.max_leaves(usize::MAX));
         prop_assert_eq!(&together.trees[0].splits, &alone.trees[0].splits);
         prop_assert_eq!(&together.trees[0].leaves.rows, &alone.trees[0].leaves.rows);
     }
@@ -66,7 +68,9 @@ fn linked_medians_grow_the_tree_of_the_heaps() {
 /// A sparse table lists all its values, reads by no row, and has no cohorts.
 #[test]
 fn a_table_too_large_to_list_its_values_grows_the_trees_of_its_sparse_twin() {
-    let (rows, width, mut random) = (2000, 600, Random::new(0));
+    let rows = 2000;
+    let width = 600;
+    let mut random = Random::new(0);
     let cell = |index: usize| match index % 3 {
         0 => random.below(4) as f64,
         _ if random.below(9) == 0 => f64::NAN,
@@ -74,7 +78,8 @@ fn a_table_too_large_to_list_its_values_grows_the_trees_of_its_sparse_twin() {
     };
     let cells: Vec<f64> = (0..rows * width).map(cell).collect();
     let target = Target::integers(cells.chunks(width).map(|row| (row[0] + 3.0 * row[1].max(row[2])) as i64)).unwrap();
-    let (starts, columns) = (Vec::from_iter((0..=rows).map(|row| row * width)), (0..width as u32).cycle());
+    let starts = Vec::from_iter((0..=rows).map(|row| row * width));
+    let columns = (0..width as u32).cycle();
     let sparse = Table::from_sparse_rows(starts, Vec::from_iter(columns.take(cells.len())), &cells, width);
     let by_column =
         (0..width).map(|first| Column::numbers(Vec::from_iter(cells[first..].iter().step_by(width).copied())));

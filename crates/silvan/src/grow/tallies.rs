@@ -34,13 +34,15 @@ impl<'t> Tallies<'t> {
 
     /// Starts afresh, for rows whose weights add up to about `weight`.
     pub fn clear(&mut self, weight: f64) {
-        (self.weight_scale, self.total) = (power_of_two_scale(weight), 0.0);
+        self.weight_scale = power_of_two_scale(weight);
+        self.total = 0.0;
         self.outputs.iter_mut().for_each(|tally| tally.clear());
     }
 
     #[inline]
     pub fn add(&mut self, bag: &Bag, place: usize) {
-        let (id, weight) = (bag.rows.ids()[place] as usize, bag.weight_at(place) * self.weight_scale);
+        let id = bag.rows.ids()[place] as usize;
+        let weight = bag.weight_at(place) * self.weight_scale;
         if weight > 0.0 {
             self.total += weight;
             self.outputs.iter_mut().for_each(|tally| tally.add(id, weight, self.total));
@@ -66,7 +68,8 @@ impl<'t> Tallies<'t> {
 
     /// A cost for each unit of weight, in the targets' own unit.
     pub fn per_weight(&self, cost: f64, weight: f64) -> f64 {
-        let (scaled, scale) = (cost / weight, self.training.target_scale);
+        let scaled = cost / weight;
+        let scale = self.training.target_scale;
         if self.criterion.has_squared_unit { scaled / scale / scale } else { scaled / scale }
     }
 

@@ -1,4 +1,4 @@
-//! Which cuts monotonic constraints and a least weight allow, told from the sums of its planes.
+//! Which cuts monotonic constraints allow, told from the sums of a node's planes.
 //!
 //! Rounding may let a cut through that just oversteps. That does no harm, since leaves are clamped to their bounds.
 
@@ -6,7 +6,6 @@ use fearless_simd::prelude::*;
 
 use super::node_sums::{NARROW_ROWS, NodeSums};
 use crate::Monotonic;
-use crate::grow::bag::Bag;
 
 /// The least and the greatest value that monotonic constraints allow in a node.
 pub(crate) type Bounds = [f64; 2];
@@ -14,9 +13,10 @@ pub(crate) type Bounds = [f64; 2];
 /// A side that meets a limit exactly must not fail it by the rounding of float32.
 const SLACK: f32 = 1e-6;
 
-/// The means are those of the second plane.
+/// A node's bounds and a feature's constraint, in terms of the mean of the second plane, which holds the weighted
+/// targets or one of two classes.
 #[derive(Clone, Copy)]
-pub(crate) struct Limits {
+pub(crate) struct MonotonicLimits {
     bounds: [f32; 2],
     /// Whether the second plane's mean falls as the predicted value rises.
     is_reversed: bool,
@@ -24,7 +24,7 @@ pub(crate) struct Limits {
     slope: f32,
 }
 
-impl Limits {
+impl MonotonicLimits {
     /// A side whose second plane has the mean `m` predicts `offset + unit · m`. Rounding moves `m` by at most `error`.
     fn new(bounds: Bounds, offset: f64, unit: f64, error: f32) -> Self {
         let [low, high] = bounds.map(|bound| ((bound - offset) / unit) as f32);
@@ -34,9 +34,9 @@ impl Limits {
         Self { bounds, is_reversed: unit < 0.0, slope: 0.0 }
     }
 
-    /// Takes on the constraint of the next feature.
+    /// Sets the constraint of the next feature.
     #[inline(always)]
-    pub fn turn(&mut self, constraint: Monotonic) {
+    pub fn set_constraint(&mut self, constraint: Monotonic) {
         self.slope = match constraint {
             Monotonic::Free => 0.0,
             _ if (constraint == Monotonic::Increasing) != self.is_reversed => 1.0,
@@ -56,14 +56,8 @@ impl Limits {
 }
 
 impl NodeSums {
-    /// Sets the least weight of a leaf below the node that was just prepared, unless its weights were rounded.
-    pub(in crate::grow) fn require_weight(&mut self, bag: &Bag) -> bool {
-        self.min_weight = Some(bag.least_leaf_weight().ceil() as i32);
-        !self.is_rounded && self.planes[0].shift == 0
-    }
-
-    /// Confines the cuts of the node that was just prepared.
-    pub(in crate::grow) fn confine(&mut self, bounds: Bounds) {
+    /// Sets the bounds of the node that was just prepared.
+    pub(in crate::grow) fn set_bounds(&mut self, bounds: Bounds) {
         let (offset, unit) = match self.classify {
             // The second plane is the first class's where that is the lighter.
             true if self.planes[1].rows.start == 0 => (1.0, -1.0),
@@ -72,6 +66,6 @@ impl NodeSums {
         };
         // Each row lost less than one in its sums.
         let error = if self.is_rounded { 2.0 * self.len.min(NARROW_ROWS) as f32 / self.weight as f32 } else { 0.0 };
-        self.limits = Some(Limits::new(bounds, offset, unit, error));
+        self.limits = Some(MonotonicLimits::new(bounds, offset, unit, error));
     }
 }

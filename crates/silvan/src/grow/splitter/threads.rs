@@ -21,17 +21,18 @@ pub(super) struct Worker {
     pub ranks: Aligned<i32>,
     pub contingency: Contingency,
     binned: Binned,
-    table: LeftSums,
+    left_sums: LeftSums,
 }
 
 impl Worker {
     #[inline(always)]
     pub fn search<S: Simd>(&mut self, simd: S, sums: &NodeSums, missing: i32, to_beat: f64) -> Cut {
-        self.binned.search(simd, sums, &mut self.table, &self.ranks, missing, to_beat)
+        self.binned.search(simd, sums, &mut self.left_sums, &self.ranks, missing, to_beat)
     }
 }
 
 impl Splitter<'_> {
+    /// Whether this node is large enough to share among the threads.
     #[inline(always)]
     pub(super) fn shares(&self, bag: &Bag, node: &Range<usize>) -> bool {
         self.shares_nodes && node.len() > SMALL && node.len() * bag.training.plan.tries >= SHARED_CELLS
@@ -54,7 +55,7 @@ impl Splitter<'_> {
                 return Choice::NONE;
             }
         }
-        bag.gather(simd, best.feature, node, &mut self.kept);
+        bag.gather(simd, best.feature, node, &mut self.best_ranks);
         best
     }
 
@@ -72,9 +73,10 @@ impl Splitter<'_> {
             ranks: Aligned::zeros(bag.training.order.len() + PADDING),
             contingency: Contingency::default(),
             binned: Binned::new(bag.training.plan.max_bins),
-            table: LeftSums::default(),
+            left_sums: LeftSums::default(),
         };
-        let (workers, sums) = (&self.workers, &self.searches.sums);
+        let workers = &self.workers;
+        let sums = &self.searches.sums;
         let take = |&feature: &usize| {
             let worker = &workers[rayon::current_thread_index().unwrap_or(0)];
             let mut worker = worker.lock().unwrap_or_else(PoisonError::into_inner);

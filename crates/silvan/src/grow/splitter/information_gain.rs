@@ -1,11 +1,11 @@
-//! The way in which ID3 and C4.5 choose a split: by what each feature's best one tells about the class.
+//! How ID3 and C4.5 choose a split: by the information gain, or the gain ratio, of each feature's best one.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::{BATCH, Basis, Choice, Splitter, Worker};
+use super::{BATCH, Choice, CutKind, Splitter, Worker};
 use crate::grow::bag::Bag;
 use crate::grow::draft::UNBOUNDED;
 use crate::grow::information::{Contingency, Information, most_informative};
@@ -23,31 +23,34 @@ impl Splitter<'_> {
         key: u64,
     ) -> Option<Choice> {
         self.features.restart(key, bag.training.plan.tries);
-        self.prepare(simd, bag, node.clone()).then_some(())?;
-        let (mut candidates, mut any_varies) = (Vec::new(), false);
+        if !self.prepare(simd, bag, node.clone()) {
+            return None;
+        }
+        let mut candidates = Vec::new();
+        let mut any_varies = false;
         let shares = self.shares(bag, &node) && !self.searches.sweeps && bag.training.plan.monotonic.is_empty();
         while let Some(count) = self.features.next_batch(&node, BATCH, any_varies) {
             let measure = |worker: &mut Worker, sums: &NodeSums, mut choice: Choice| {
                 if bag.training.levels(choice.feature).is_none() {
                     choice.cut = worker.search(simd, sums, choice.missing, choice.cut.score);
                 }
-                inform(&mut worker.contingency, bag, &node, choice, &worker.ranks)
+                information_of(&mut worker.contingency, bag, &node, choice, &worker.ranks)
             };
             let mut shared =
                 if shares { self.on_threads(simd, bag, &node, count, measure) } else { Vec::new() }.into_iter();
-            for slot in 0..count {
+            for segment in 0..count {
                 let (choice, information) =
-                    shared.next().unwrap_or_else(|| self.measure(simd, bag, &node, self.features.batch[slot]));
+                    shared.next().unwrap_or_else(|| self.measure(simd, bag, &node, self.features.batch[segment]));
                 any_varies |= choice.cut.varies();
                 candidates.extend(information.map(|information| (choice, information)));
             }
         }
         let best = most_informative(&candidates, bag.training.plan.base)?;
-        bag.gather(simd, best.feature, node, &mut self.kept);
+        bag.gather(simd, best.feature, node, &mut self.best_ranks);
         Some(best)
     }
 
-    /// Takes on a node without monotonic bounds, unless it is pure.
+    /// Readies the searches for a node without monotonic bounds. Returns false if it is pure.
     #[inline(always)]
     pub fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>) -> bool {
         self.searches.prepare(simd, bag, node, UNBOUNDED)
@@ -59,20 +62,28 @@ impl Splitter<'_> {
         let mut choice = Choice::of(feature, bag);
         bag.gather(simd, feature, node.clone(), &mut self.trial);
         if bag.training.levels(feature).is_some() {
-            return inform(&mut self.contingency, bag, node, choice, &self.trial);
+            return information_of(&mut self.contingency, bag, node, choice, &self.trial);
         }
-        self.compete(simd, bag, node, choice, &mut choice);
-        inform(&mut self.contingency, bag, node, choice, &self.kept)
+        // The cut beats a `choice` that has none, so its ranks end up in `best_ranks`.
+        self.search_trial(simd, bag, node, choice, &mut choice);
+        information_of(&mut self.contingency, bag, node, choice, &self.best_ranks)
     }
 }
 
-/// Takes a numeric feature with its cut, or a categorical one.
-fn inform(contingency: &mut Contingency, bag: &Bag, node: &Range<usize>, choice: Choice, ranks: &[i32]) -> Measured {
-    let (ranks, boundary) = (&ranks[..node.len()], choice.boundary());
+/// Measures the split of a numeric feature at its cut, or of a categorical one into its levels.
+fn information_of(
+    contingency: &mut Contingency,
+    bag: &Bag,
+    node: &Range<usize>,
+    choice: Choice,
+    ranks: &[i32],
+) -> Measured {
+    let ranks = &ranks[..node.len()];
+    let boundary = choice.boundary();
     if bag.training.levels(choice.feature).is_some() {
         let cut = if ranks.iter().any(|&code| code != ranks[0]) { Cut::NONE } else { Cut::CONSTANT };
         let information = contingency.measure(bag, node.clone(), choice.missing, |row| ranks[row]);
-        return (Choice { cut, basis: Basis::Levels, ..choice }, information);
+        return (Choice { cut, kind: CutKind::Levels, ..choice }, information);
     }
     let side = |row: usize| i32::from(!boundary.is_left(ranks[row]));
     (choice, choice.cut.exists().then(|| contingency.measure(bag, node.clone(), 1, side)).flatten())

@@ -10,23 +10,26 @@ use crate::grow::training::Training;
 use crate::kernels::memory::Aligned;
 use crate::kernels::vector::PADDING;
 
-pub(crate) struct Condensed {
+pub(crate) struct SparseSums {
     sums: NodeSums,
     ranks: Aligned<i32>,
-    /// Those of the whole node's planes, where they are wide.
+    /// The totals of the whole node's planes before narrowing, in the wide form.
     wide_totals: Vec<i64>,
 }
 
-impl Condensed {
+impl SparseSums {
     pub(in crate::grow) fn new(training: &Training) -> Self {
         Self { sums: NodeSums::new(training), ranks: Aligned::default(), wide_totals: Vec::new() }
     }
 
-    /// Takes on a node.
+    /// Copies what all features share from the sums of the `whole` node.
     #[inline(always)]
     pub fn prepare(&mut self, whole: &NodeSums) {
         let sums = &mut self.sums;
-        (sums.node_len, sums.weight, sums.form, sums.runs) = (whole.len, whole.weight, whole.form, whole.runs);
+        sums.node_len = whole.len;
+        sums.weight = whole.weight;
+        sums.form = whole.form;
+        sums.runs = whole.runs;
         sums.min_weight = whole.min_weight;
         sums.planes.clone_from(&whole.planes);
         self.wide_totals.clear();
@@ -37,25 +40,33 @@ impl Condensed {
     /// The sums and ranks to search instead of the node's, unless they would be little smaller. `stored` has the index
     /// within the node and the rank of each stored value.
     #[inline(always)]
-    pub fn condense(&mut self, whole: &NodeSums, stored: &[(u32, i32)], zero: i32) -> Option<(&NodeSums, &[i32])> {
-        let (Self { sums, ranks, wide_totals }, zeros) = (self, whole.runs.max(1));
-        let (len, stride) = (zeros + stored.len(), zeros + stored.len() + PADDING);
+    pub fn of_feature(&mut self, whole: &NodeSums, stored: &[(u32, i32)], zero: i32) -> Option<(&NodeSums, &[i32])> {
+        let Self { sums, ranks, wide_totals } = self;
+        // The rows that stand for zeros come first: one for each run, or just one.
+        let zero_rows = whole.runs.max(1);
+        let len = zero_rows + stored.len();
+        let stride = len + PADDING;
         if 2 * len > whole.len {
             return None;
         }
         let ranks = ranks.grown(stride);
-        ranks[..zeros].fill(zero);
-        ranks[zeros..].iter_mut().zip(stored).for_each(|(out, &(_, rank))| *out = rank);
+        ranks[..zero_rows].fill(zero);
+        ranks[zero_rows..].iter_mut().zip(stored).for_each(|(out, &(_, rank))| *out = rank);
         let plane_of = sums.plane_of.grown(stride);
         if whole.runs > 0 {
-            (0..zeros).for_each(|plane| plane_of[plane] = plane as i32);
-            plane_of[zeros..].iter_mut().zip(stored).for_each(|(out, &(row, _))| *out = whole.plane_of[row as usize]);
+            (0..zero_rows).for_each(|plane| plane_of[plane] = plane as i32);
+            plane_of[zero_rows..]
+                .iter_mut()
+                .zip(stored)
+                .for_each(|(out, &(row, _))| *out = whole.plane_of[row as usize]);
         }
         sums.len = len;
         for (index, plane) in sums.planes.iter_mut().enumerate() {
-            *plane = Plane { rows: 0..len, start: (index + 1).saturating_sub(zeros) * stride, ..*plane };
+            // The runs share the first stretch of values, and each other plane has its own.
+            *plane = Plane { rows: 0..len, start: (index + 1).saturating_sub(zero_rows) * stride, ..*plane };
         }
-        let (room, rows) = ((whole.planes.len() + 1 - zeros) * stride, Stored { whole, stored, plane_of, stride });
+        let room = (whole.planes.len() + 1 - zero_rows) * stride;
+        let rows = Stored { whole, stored, plane_of, stride };
         if whole.form == Form::Wide {
             sums.wide.resize(sums.wide.len().max(room), 0);
             rows.fill(&whole.wide, &mut sums.wide, |plane| wide_totals[plane]);
@@ -78,17 +89,18 @@ impl Stored<'_> {
     #[inline(always)]
     fn fill<T: Copy + Default + SubAssign>(&self, values: &[T], out: &mut [T], total: impl Fn(usize) -> T) {
         let Self { whole, stored, plane_of, stride } = *self;
-        let zeros = whole.runs.max(1);
+        let zero_rows = whole.runs.max(1);
         if whole.runs > 0 {
-            let (rests, out) = out.split_at_mut(zeros);
+            let (rests, out) = out.split_at_mut(zero_rows);
             rests.iter_mut().enumerate().for_each(|(plane, rest)| *rest = total(plane));
-            for ((out, &(row, _)), &plane) in out.iter_mut().zip(stored).zip(&plane_of[zeros..]) {
+            for ((out, &(row, _)), &plane) in out.iter_mut().zip(stored).zip(&plane_of[zero_rows..]) {
                 *out = values[row as usize];
                 rests[plane as usize] -= *out;
             }
         }
         for (index, plane) in whole.planes.iter().enumerate().skip(whole.runs) {
-            let ((rests, out), mut rest) = (out[(index + 1 - zeros) * stride..].split_at_mut(zeros), total(index));
+            let (rests, out) = out[(index + 1 - zero_rows) * stride..].split_at_mut(zero_rows);
+            let mut rest = total(index);
             for (out, &(row, _)) in out.iter_mut().zip(stored) {
                 *out = values[plane.start + row as usize];
                 rest -= *out;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::{BATCH, Basis, Choice, Searches, Splitter};
+use super::{BATCH, Choice, CutKind, Searches, Splitter};
 use crate::grow::bag::Bag;
 use crate::grow::search::{DrawnCut, Lanes, SMALL};
 use crate::grow::subsets::Subsets;
@@ -13,22 +13,24 @@ use crate::kernels::vector::PADDING;
 
 impl Splitter<'_> {
     #[simd]
-    pub(super) fn choose_one_by_one<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
-        let (plan, mut best) = (bag.training.plan, Choice::NONE);
+    pub(super) fn choose_per_feature<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
+        let plan = bag.training.plan;
+        let mut best = Choice::NONE;
         while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
-            for slot in 0..count {
+            for segment in 0..count {
                 if bag.training.job.check().is_err() {
                     return Choice::NONE;
                 }
-                let feature = self.features.batch[slot];
+                let feature = self.features.batch[segment];
                 let mut trial = Choice::of(feature, bag);
                 if let Some(levels) = bag.training.levels(feature).filter(|_| plan.subsets) {
                     self.subsets.codes.resize(bag.training.order.len() + PADDING, 0);
                     bag.gather(simd, feature, node.clone(), &mut self.subsets.codes);
-                    (trial.missing, trial.basis) = (i32::MAX, Basis::Levels);
+                    trial.missing = i32::MAX;
+                    trial.kind = CutKind::Levels;
                     for class in Subsets::targets(bag, node.clone()) {
                         self.subsets.rank(bag, node.clone(), levels, class, &mut self.trial);
-                        self.compete(simd, bag, &node, trial, &mut best);
+                        self.search_trial(simd, bag, &node, trial, &mut best);
                     }
                     continue;
                 }
@@ -39,9 +41,10 @@ impl Splitter<'_> {
                         continue;
                     };
                     drawn.keep_sides(&mut self.trial[..node.len()], trial.missing);
-                    (trial.missing, trial.basis) = (DrawnCut::MISSING, Basis::Drawn(drawn.threshold));
+                    trial.missing = DrawnCut::MISSING;
+                    trial.kind = CutKind::Drawn(drawn.threshold);
                 }
-                self.compete(simd, bag, &node, trial, &mut best);
+                self.search_trial(simd, bag, &node, trial, &mut best);
             }
         }
         best
@@ -49,7 +52,7 @@ impl Splitter<'_> {
 
     /// Searches the trial ranks, and keeps them if they beat the best.
     #[inline(always)]
-    pub(super) fn compete<S: Simd>(
+    pub(super) fn search_trial<S: Simd>(
         &mut self,
         simd: S,
         bag: &Bag,
@@ -57,23 +60,23 @@ impl Splitter<'_> {
         trial: Choice,
         best: &mut Choice,
     ) {
-        let Searches { sums, table, binned, sweep, sweeps, .. } = &mut self.searches;
+        let Searches { sums, left_sums, binned, sweep, sweeps, .. } = &mut self.searches;
         if let Some(limits) = &mut sums.limits {
-            limits.turn(bag.training.plan.monotonic[trial.feature]);
+            limits.set_constraint(bag.training.plan.monotonic[trial.feature]);
         }
         let cut = if *sweeps {
             sweep.search(bag, trial.feature, &self.trial, trial.missing, best.cut.score)
         } else if node.len() <= SMALL {
             let mut lanes = Lanes::new(simd);
-            lanes.search(simd, sums, table, &mut self.trial.as_chunks_mut().0[0], trial.missing);
+            lanes.search(simd, sums, left_sums, &mut self.trial.as_chunks_mut().0[0], trial.missing);
             lanes.winner().0
         } else {
-            binned.search(simd, sums, table, &self.trial, trial.missing, best.cut.score)
+            binned.search(simd, sums, left_sums, &self.trial, trial.missing, best.cut.score)
         };
         self.features.note(trial.feature, node, cut.varies());
         if cut.score > best.cut.score {
             *best = Choice { cut, ..trial };
-            std::mem::swap(&mut self.kept, &mut self.trial);
+            std::mem::swap(&mut self.best_ranks, &mut self.trial);
         }
     }
 }

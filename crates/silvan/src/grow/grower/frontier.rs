@@ -1,31 +1,36 @@
-//! The nodes that are yet to be split. Small ones wait until enough of their size fill a cohort.
+//! The *frontier* holds the nodes that are yet to be split. Small ones wait there until enough of their size fill a
+//! cohort.
 
 use super::Pending;
 use crate::kernels::cohort::SMALL;
 use crate::kernels::vector::MOST_LANES;
 
-/// The sizes of a class of nodes span half an octave, so that few lanes are padding.
-const fn class_of(rows: usize) -> usize {
+/// Small nodes are grouped by size: 2, 3, 4, 5–6, 7–8, 9–12 rows and so on. Nodes of one group waste few lanes on
+/// padding.
+///
+/// The top bits of a float32, its exponent and the first bit of its mantissa, count the half octaves from one.
+const fn size_group(rows: usize) -> usize {
     ((((rows - 1) as f32).to_bits() - 1f32.to_bits()) >> 22) as usize
 }
 
-/// Fewer of the smallest nodes are split sooner alone. Larger ones need to be more.
+/// A cohort of the smallest nodes pays only if it has this many. Larger nodes need to be more.
 const FEWEST_IN_COHORT: usize = 5;
-const ALONE: usize = class_of(SMALL) + 1;
+/// The stack of the nodes that are split alone.
+const ALONE: usize = size_group(SMALL) + 1;
 
 pub(super) enum Next {
     Alone(Pending),
-    /// So many nodes of [`Agenda::cohort`].
+    /// The first so many nodes of [`Frontier::cohort`].
     Cohort(usize),
 }
 
 #[derive(Default)]
-pub(super) struct Agenda {
+pub(super) struct Frontier {
     /// The last cohort. Its spare lanes repeat the first.
     pub cohort: [Pending; MOST_LANES],
-    /// A stack for each class of small nodes, and one for the nodes that are split alone.
+    /// A stack for each group of small nodes, and one for the nodes that are split alone.
     stacks: [Vec<Pending>; ALONE + 1],
-    /// A bit for each class that fills a cohort.
+    /// Bit `i` is set if stack `i` fills a cohort.
     full: u32,
     /// The nodes in a cohort; zero if every node is split alone.
     lanes: usize,
@@ -33,11 +38,12 @@ pub(super) struct Agenda {
     stack_of: Vec<u8>,
 }
 
-impl Agenda {
+impl Frontier {
+    /// `lanes` is the number of nodes in a cohort, or zero to form none.
     pub fn restart(&mut self, root: Pending, lanes: usize) {
         self.stack_of.clear();
         let is_small = |rows: usize| lanes > 0 && (2..=SMALL).contains(&rows);
-        self.stack_of.extend((0..=SMALL + 1).map(|rows| if is_small(rows) { class_of(rows) } else { ALONE } as u8));
+        self.stack_of.extend((0..=SMALL + 1).map(|rows| if is_small(rows) { size_group(rows) } else { ALONE } as u8));
         self.lanes = lanes;
         self.add_alone(root);
     }
@@ -47,28 +53,30 @@ impl Agenda {
         self.stacks[ALONE].push(node);
     }
 
+    /// Adds a node of so many `rows`, if it is wanted.
     #[inline(always)]
     pub fn add_if(&mut self, is_wanted: bool, node: Pending, rows: usize) {
-        let class = usize::from(self.stack_of[rows.min(SMALL + 1)]);
+        let group = usize::from(self.stack_of[rows.min(SMALL + 1)]);
         // Pushing and then taking back has no branch to mispredict.
-        let stack = &mut self.stacks[class];
+        let stack = &mut self.stacks[group];
         stack.push(node);
         stack.truncate(stack.len() - usize::from(!is_wanted));
-        self.full |= u32::from(stack.len() >= self.lanes) << class;
+        self.full |= u32::from(stack.len() >= self.lanes) << group;
     }
 
     /// Full cohorts go first, while their rows are still in the cache.
     #[inline(always)]
     pub fn next(&mut self) -> Option<Next> {
-        let class = self.full.trailing_zeros() as usize;
-        if class >= ALONE {
+        let group = self.full.trailing_zeros() as usize;
+        if group >= ALONE {
             return self.stacks[ALONE].pop().map(Next::Alone).or_else(|| self.leftovers());
         }
-        let stack = &mut self.stacks[class];
+        let stack = &mut self.stacks[group];
         let kept = stack.len() - self.lanes;
         self.cohort[..self.lanes].copy_from_slice(&stack[kept..]);
         stack.truncate(kept);
-        self.full ^= u32::from(kept < self.lanes) << class;
+        // Clears the group's bit, unless another cohort's worth remains.
+        self.full ^= u32::from(kept < self.lanes) << group;
         Some(Next::Cohort(self.lanes))
     }
 

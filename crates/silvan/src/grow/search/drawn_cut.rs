@@ -16,13 +16,15 @@ const MOST_LOOKED_UP: usize = 32;
 /// The values of a table with more rows are not in the near caches.
 const CACHED_ROWS: usize = 1 << 15;
 
-/// A cut is drawn in steps, so that those of several features can wait for memory together.
+/// A cut is drawn in steps, so that those of several features can wait for memory together: [`Self::bracket`] finds the
+/// node's range, [`Self::draw`] a threshold in it, and [`Self::narrow`] the threshold's rank by binary search.
 #[derive(Clone, Copy)]
 pub(crate) struct DrawnCut {
     pub feature: usize,
     pub threshold: f64,
-    /// The ranks up to this one lie at or below the threshold. So many after it may do so too.
+    /// The ranks up to this one lie at or below the threshold.
     pub(super) rank: i32,
+    /// So many ranks after it may do so too; zero once the search is done.
     open: i32,
     pub(super) has_missing: bool,
 }
@@ -47,6 +49,7 @@ impl DrawnCut {
         Some(cut)
     }
 
+    /// Starts with all of the node's ranks open. `None` if the feature is constant.
     #[inline(always)]
     pub(super) fn bracket<S: Simd>(simd: S, bag: &Bag, feature: usize, ranks: &[i32], len: usize) -> Option<Self> {
         let (low, high) = Some(extent(simd, ranks, len)).filter(|(low, high)| low < high)?;
@@ -56,6 +59,7 @@ impl DrawnCut {
         Some(Self { feature, threshold: 0.0, rank: low, open: top - low, has_missing })
     }
 
+    /// Draws the threshold. A node of few rows finds its rank at once.
     #[inline(always)]
     pub(super) fn draw(&mut self, bag: &Bag, ranks: &[i32], key: u64) {
         let [low, top] = [self.rank, self.rank + self.open];
@@ -73,14 +77,15 @@ impl DrawnCut {
     pub(super) fn narrow(&mut self, bag: &Bag) -> bool {
         let middle = self.rank + (self.open + 1) / 2;
         let is_below = listed(bag, self.feature).at(middle as usize) <= self.threshold;
-        (self.rank, self.open) = (select_unpredictable(is_below, middle, self.rank), self.open / 2);
+        self.rank = select_unpredictable(is_below, middle, self.rank);
+        self.open /= 2;
         self.open > 0
     }
 
     /// Draws a threshold for some nodes of a cohort, and does to their ranks what [`Self::keep_sides`] does. The other
     /// nodes become constant.
     #[simd]
-    pub(in crate::grow) fn keep_sides_across<S: Simd>(
+    pub(in crate::grow) fn keep_sides_in_cohort<S: Simd>(
         simd: S,
         bag: &Bag,
         features: S::i32s,
@@ -89,10 +94,13 @@ impl DrawnCut {
         nodes: S::mask32s,
         thresholds: &mut [f64; MOST_LANES],
     ) {
-        let (zero, missing) = (splat(simd, 0), bag.missing_across::<S>(features));
-        let (mut low, mut top) = (missing, zero);
+        let zero = splat(simd, 0);
+        let missing = bag.missing_in_cohort::<S>(features);
+        let mut low = missing;
+        let mut top = zero;
         for &ranks in &*ranks {
-            (low, top) = (low.min(ranks), top.max(ranks.simd_eq(missing).select(zero, ranks)));
+            low = low.min(ranks);
+            top = top.max(ranks.simd_eq(missing).select(zero, ranks));
         }
         for lane in set_bits(if bag.rows.id_bound() > CACHED_ROWS { nodes.to_bitmask() } else { 0 }) {
             let values = Strided::whole(listed(bag, features[lane] as usize));
@@ -100,7 +108,8 @@ impl DrawnCut {
         }
         let mut cuts = zero;
         for lane in set_bits(nodes.to_bitmask()) {
-            let (feature, [low, top]) = (features[lane] as usize, [low[lane], top[lane]]);
+            let feature = features[lane] as usize;
+            let [low, top] = [low[lane], top[lane]];
             with_floats!(listed(bag, feature), values => {
                 thresholds[lane] = draw_between(values[low as usize], values[top as usize], feature, keys[lane]);
                 let own = ranks.iter().map(|ranks| ranks[lane]);
@@ -126,6 +135,8 @@ fn listed<'b>(bag: &'b Bag, feature: usize) -> &'b Floats<'static> {
     bag.values(feature).expect("extra trees list all values")
 }
 
+/// Each feature of a node has a random stream of its own. The key is inverted to keep these apart from the stream that
+/// draws the features.
 #[inline(always)]
 fn draw_between<T: Float>(low: T, high: T, feature: usize, key: u64) -> f64 {
     partway(low.widen(), high.widen(), Random::new(!key ^ (feature as u64) << 32).fraction())
