@@ -17,7 +17,7 @@ pub(crate) fn zeros<T: Copy + Default>(len: usize) -> Vec<T> {
         let skipped = start.align_offset(HUGE_PAGE);
         let whole_pages = size_of_val(&zeros[..]).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         if whole_pages > 0 {
-            // SAFETY: the range lies within the vector, and this advice leaves its contents as they are.
+            // SAFETY: `skipped + whole_pages` is at most the vector's size, and this advice changes no contents.
             unsafe { libc::madvise(start.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
         }
     }
@@ -28,14 +28,16 @@ pub(crate) fn zeros<T: Copy + Default>(len: usize) -> Vec<T> {
 #[derive(Default)]
 pub(crate) struct Aligned<T> {
     values: Vec<T>,
-    /// At most the length of `values`.
+    /// Invariant: at most the length of `values`, which never changes.
     start: usize,
 }
 
 impl<T: Copy + Default> Aligned<T> {
+    /// At least `len` zeros.
     pub fn zeros(len: usize) -> Self {
-        let values = zeros::<T>(len + CACHE_LINE / size_of::<T>());
-        Self { start: values.as_ptr().align_offset(CACHE_LINE).min(values.len() - len), values }
+        let spare = CACHE_LINE / size_of::<T>();
+        let values = zeros::<T>(len.checked_add(spare).expect("the buffer is too long"));
+        Self { start: values.as_ptr().align_offset(CACHE_LINE).min(spare), values }
     }
 
     /// Appends zeros until there are at least `len` values.
@@ -59,7 +61,7 @@ impl<T> Deref for Aligned<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // SAFETY: `start` lies within the values.
+        // SAFETY: the invariant of `start`.
         unsafe { self.values.get_unchecked(self.start..) }
     }
 }
@@ -67,7 +69,7 @@ impl<T> Deref for Aligned<T> {
 impl<T> DerefMut for Aligned<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as above.
+        // SAFETY: the invariant of `start`.
         unsafe { self.values.get_unchecked_mut(self.start..) }
     }
 }
@@ -78,12 +80,14 @@ pub(crate) fn prefetch<T>(values: &[T]) {
     prefetch_bytes(values.as_ptr().cast(), size_of_val(values));
 }
 
+/// Starts loading every cache line that these bytes touch. The address need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch_bytes(first: *const u8, len: usize) {
     (0..len.div_ceil(CACHE_LINE)).for_each(|line| prefetch_line(first.wrapping_add(line * CACHE_LINE)));
     prefetch_line(first.wrapping_add(len.saturating_sub(1)));
 }
 
+/// Starts loading one cache line. The address need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch_line<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
@@ -102,9 +106,29 @@ pub(crate) fn scalar(index: usize) -> usize {
     #[allow(unused_mut)]
     let mut index = index;
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: it holds no instruction.
+    // SAFETY: the assembly is only a comment, so it does nothing.
     unsafe {
         std::arch::asm!("/* {0} */", inout(reg) index, options(pure, nomem, nostack, preserves_flags));
     }
     index
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_keeps_its_values_and_its_alignment_as_it_grows() {
+        let mut buffer = Aligned::<i32>::default();
+        buffer.grown(3)[..3].copy_from_slice(&[1, 2, 3]);
+        let grown = buffer.grown(1000);
+        assert!(grown.len() >= 1000 && grown.as_ptr().addr().is_multiple_of(CACHE_LINE));
+        assert!(grown[..3] == [1, 2, 3] && grown[3..].iter().all(|&value| value == 0));
+    }
+
+    #[test]
+    #[should_panic(expected = "the buffer is too long")]
+    fn a_length_that_would_wrap_is_refused() {
+        Aligned::<u8>::zeros(usize::MAX - CACHE_LINE + 1);
+    }
 }

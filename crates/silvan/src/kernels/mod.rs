@@ -1,8 +1,29 @@
-//! The inner loops. Each is written once for every instruction set, and tested against a plain twin: beside it,
-//! or for the walk in `predict`.
+//! The inner loops of growing, predicting and explaining. This is the only module that may use `unsafe`.
 //!
-//! They work on integers, or on floats with plain IEEE operations in a fixed order, so that every SIMD level gives the
-//! same bits. This is the only module that may use `unsafe`.
+//! Each loop is written once for every instruction set, and tested against a *plain twin*: scalar code that computes
+//! the same thing in the obvious way. Kernels work on integers, or on floats with plain IEEE operations in a fixed
+//! order, so that every SIMD level gives the same bits.
+//!
+//! # Words
+//!
+//! - A *vector* is a SIMD register, a *lane* is one of its elements, and a *mask* holds a truth value for each lane.
+//! - A value's *rank* is the number of distinct values below it in its column. A missing value has the highest.
+//! - A *cut* is a rank at which a node may be split. Rows whose rank is at most the cut go left.
+//! - A *key* is an integer that sorts like the value that it stands for.
+//! - A *word* is an integer that packs several small ones.
+//! - A row's *id* is its index in the training table. Its *place* is where it now lies among a tree's rows.
+//!
+//! # Modules
+//!
+//! | to | see |
+//! |---|---|
+//! | store ranks, and read those of a node | [`packed`], [`gather`], [`carried`] |
+//! | sum the rows left of each cut | [`bins`], [`sums`], [`sort`] |
+//! | score cuts | [`gain`] |
+//! | search many small nodes at once | [`cohort`] |
+//! | divide a node's rows | [`rows`], [`sides`] |
+//! | predict and explain | [`keys`], [`walk`], [`shap`] |
+//! | write a kernel | [`vector`], [`memory`] |
 
 pub(crate) mod bins;
 pub(crate) mod carried;

@@ -1,15 +1,16 @@
 //! One column of ranks, each in the fewest bytes.
 
 use super::memory::zeros;
+use super::vector::low_bits;
 
+/// The bytes that are read for one rank, whatever its width.
 pub(super) const WORD: usize = size_of::<u32>();
 
 pub(crate) struct PackedColumn {
-    /// `width` bytes per row, and a word to spare.
-    pub(super) bytes: Vec<u8>,
-    pub(super) width: usize,
-    /// The bits of the greatest rank, and at least one.
-    pub bits: u32,
+    /// `width` little-endian bytes for each row, and a word to spare, so that the last rank can be read as a word too.
+    bytes: Vec<u8>,
+    width: usize,
+    bits: u32,
 }
 
 /// Calls `$function::<WIDTH>` for a width that is known only at run time.
@@ -39,21 +40,38 @@ impl PackedColumn {
     }
 
     #[inline(always)]
-    pub fn mask(&self) -> i32 {
-        (1 << self.bits) - 1
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
-    /// Sets the bits of each word from `shift` on to the rank of a row, from `first_row` on.
+    /// The bytes of one rank, from one to four.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The bits of the greatest rank, and at least one.
+    pub fn bits(&self) -> u32 {
+        self.bits
+    }
+
+    /// Picks a rank out of the word that begins with it.
+    #[inline(always)]
+    pub fn mask(&self) -> i32 {
+        low_bits(self.bits)
+    }
+
+    /// Puts the ranks of the rows from `first_row` on into one word each, `shift` bits up. Those bits must be clear.
     pub fn merge_into(&self, words: &mut [i32], first_row: usize, shift: u32) {
         fn merge<const WIDTH: usize>(bytes: &[u8], words: &mut [i32], shift: u32) {
             for (word, rank) in words.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
-                *word |= rank.iter().rev().fold(0, |rank, &byte| rank << 8 | i32::from(byte)) << shift;
+                *word |= from_little_endian(rank) << shift;
             }
         }
         for_width!(self.width, merge(&self.bytes[first_row * self.width..], words, shift));
     }
 
-    /// Copies ranks, from `first_row` on, to an `offset` in each of some rows of bytes.
+    /// Copies the ranks from `first_row` on into `rows`, which are `stride` bytes each, at an `offset` within the row.
     pub fn spread_into(&self, rows: &mut [u8], first_row: usize, offset: usize, stride: usize) {
         fn spread<const WIDTH: usize>(column: &[u8], block: &mut [u8], offset: usize, stride: usize) {
             for (row, rank) in block.chunks_exact_mut(stride).zip(column.as_chunks::<WIDTH>().0) {
@@ -62,4 +80,9 @@ impl PackedColumn {
         }
         for_width!(self.width, spread(&self.bytes[first_row * self.width..], rows, offset, stride));
     }
+}
+
+#[inline(always)]
+fn from_little_endian<const WIDTH: usize>(bytes: &[u8; WIDTH]) -> i32 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | i32::from(byte))
 }

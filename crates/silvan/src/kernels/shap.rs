@@ -1,13 +1,17 @@
-//! The inner loops of quadrature TreeSHAP. Eight rows lie side by side in lanes, and a bit for each says whether it has
-//! followed the path at all of a feature's splits so far.
+//! The inner loops of quadrature TreeSHAP, whose formula is in `explain::shap`.
+//!
+//! Up to 64 rows visit every path of a tree together, in *groups* of eight, with a row in each lane. A row *follows* a
+//! path at a feature if it would itself take the path's side at each split on that feature so far. The integrand is
+//! evaluated at a few quadrature *points*, so the arrays here hold a vector for each point, group after group.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, mask64x8};
 
 pub(crate) const LANES: usize = 8;
+/// A number for each row of a group.
 pub(crate) type Lanes = [f64; LANES];
 
-/// Which rows follow the path at an edge's feature: before the edge, and after it.
+/// A bit for each row that follows the path at an edge's feature: before the edge, and after it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Followers {
     pub before: u64,
@@ -15,6 +19,7 @@ pub(crate) struct Followers {
 }
 
 impl Followers {
+    /// The bits of one group, before and after.
     #[inline(always)]
     fn masks<S: Simd>(self, simd: S, group: usize) -> (mask64x8<S>, mask64x8<S>) {
         let shift = group * LANES;
@@ -42,14 +47,15 @@ pub(crate) fn going_right<S: Simd>(simd: S, values: &[Lanes], threshold: f64, mi
     let mut bits = 0;
     for (group, values) in values.iter().enumerate() {
         let values = f64x8::from_slice(simd, values);
+        // Every comparison with a missing value is false.
         let right = if missing_left { values.simd_gt(threshold) } else { !values.simd_le(threshold) };
         bits |= (right.to_bitmask() & 0xFF) << (group * LANES);
     }
     bits
 }
 
-/// Multiplies the path's products by an edge's factors, or by its `share` for rows that had left the path before.
-/// Products lie group after group, with one for each point.
+/// Goes down an edge. At each point, `child = parent · factor`, where the factor is the edge's `share` of the training
+/// weight for a row that had left the path before, and one of `factors` for any other.
 #[inline(always)]
 pub(crate) fn descend<S: Simd>(
     simd: S,
@@ -69,7 +75,8 @@ pub(crate) fn descend<S: Simd>(
     }
 }
 
-/// Adds a child's sums, times `scale`, to its parent's, and their integral with the `weights` to each group's `credits`.
+/// Goes up an edge. At each point, `parent += scale · child`. For each row that followed the path before the edge,
+/// `credit += Σ scale · child · weight` over the points.
 #[inline(always)]
 pub(crate) fn ascend<S: Simd>(
     simd: S,
@@ -81,7 +88,8 @@ pub(crate) fn ascend<S: Simd>(
 ) {
     let groups = child.chunks_exact(weights.len()).zip(parent.chunks_exact_mut(weights.len())).zip(credits);
     for (group, ((child, parent), credit)) in groups.enumerate() {
-        let ((before, after), mut integral) = (rows.masks(simd, group), f64x8::splat(simd, 0.0));
+        let (before, after) = rows.masks(simd, group);
+        let mut integral = f64x8::splat(simd, 0.0);
         for ((child, parent), weights) in child.iter().zip(parent).zip(weights) {
             let sum = f64x8::from_slice(simd, child) * scale;
             integral += sum * weights.select(simd, after);
@@ -113,7 +121,9 @@ mod tests {
             _ => Some(factors[point].following),
         };
         for level in supported_levels() {
-            let (mut child, mut sums, mut credits) = (start, start, [[0.0; LANES]; 8]);
+            let mut child = start;
+            let mut sums = start;
+            let mut credits = [[0.0; LANES]; 8];
             dispatch!(level, simd => descend(simd, &start, &factors, 0.25, rows, &mut child));
             dispatch!(level, simd => ascend(simd, (&start, 3.0), &factors, rows, &mut sums, &mut credits));
             for (row, group, lane) in (0..64).map(|row| (row, row / LANES, row % LANES)) {

@@ -8,6 +8,7 @@ use super::vector::splat;
 #[derive(Clone, Copy)]
 pub(crate) struct Boundary {
     pub cut: i32,
+    /// The rank of a missing value if those go left, or else −1.
     pub also: i32,
 }
 
@@ -18,13 +19,15 @@ impl Boundary {
     }
 }
 
-/// What a partition saw on its way.
+/// What a partition learns about the ranks of a node.
 #[derive(Debug, PartialEq)]
 pub(crate) struct PartitionSummary {
     pub left_rows: usize,
-    /// The ranks next to the cut, on either side.
+    /// The greatest rank up to the cut, or −1.
     pub below: i32,
+    /// The least rank above the cut, or `i32::MAX`.
     pub above: i32,
+    /// The greatest rank of all.
     pub highest: i32,
 }
 
@@ -43,6 +46,7 @@ impl<S: Simd> SideTracker<S> {
         Self { cut, also, below: splat(simd, -1), above: splat(simd, i32::MAX), highest: splat(simd, -1) }
     }
 
+    /// Which of the lanes `within` the node go left.
     #[inline(always)]
     pub fn goes_left(&mut self, ranks: S::i32s, within: S::mask32s) -> S::mask32s {
         let low = ranks.simd_le(self.cut);
@@ -53,10 +57,11 @@ impl<S: Simd> SideTracker<S> {
     }
 }
 
-/// Keeps, in each lane, a tag of the nearest row on either side of a cut.
+/// Finds, in each lane, the row whose rank is nearest to a cut: first on its left, and second on its right.
 pub(crate) struct NearestRows<S: Simd> {
     cut: S::i32s,
     pub(super) distances: [S::u32s; 2],
+    /// What the caller knows those rows by, such as their ids.
     pub tags: [S::i32s; 2],
 }
 
@@ -68,7 +73,8 @@ impl<S: Simd> NearestRows<S> {
 
     #[inline(always)]
     pub fn note(&mut self, ranks: S::i32s, tags: S::i32s, within: S::mask32s) {
-        // A distance to the wrong side wraps around, and is far.
+        // `!(cut − rank)` is `rank − cut − 1`. On the wrong side of the cut either distance is negative, and so, as an
+        // unsigned number, greater than any on the correct side.
         for (side, distances) in [self.cut - ranks, !(self.cut - ranks)].into_iter().enumerate() {
             let is_nearer = distances.cast_unsigned().simd_lt(self.distances[side]) & within;
             self.distances[side] = is_nearer.select(distances.cast_unsigned(), self.distances[side]);

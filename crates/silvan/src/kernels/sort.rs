@@ -1,7 +1,9 @@
-//! A radix sort of keys that carry an index.
+//! A radix sort, from the lowest digit up, of 64-bit words that hold a key above an index.
 
 /// Below this length a comparison sort wins.
 const SHORT: usize = 128;
+/// A digit has about as many values as there are words, within these limits.
+const FEWEST_DIGIT_BITS: u32 = 8;
 const MOST_DIGIT_BITS: u32 = 11;
 
 /// Sorts words whose high half is a key of at most `bits` bits, and whose low halves rise to begin with.
@@ -10,7 +12,7 @@ pub(crate) fn sort_by_high_half(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits
         return words.sort_unstable();
     }
     spare.resize(words.len(), 0);
-    match bits.div_ceil(words.len().ilog2().clamp(8, MOST_DIGIT_BITS)) {
+    match bits.div_ceil(words.len().ilog2().clamp(FEWEST_DIGIT_BITS, MOST_DIGIT_BITS)) {
         0 => {}
         1 => sort_in_passes::<1>(words, spare, bits),
         2 => sort_in_passes::<2>(words, spare, bits),
@@ -21,12 +23,16 @@ pub(crate) fn sort_by_high_half(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits
 
 fn sort_in_passes<const PASSES: usize>(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits: u32) {
     let digit_bits = bits.div_ceil(PASSES as u32) as usize;
-    let (mask, mut counts) = (((1 << digit_bits) - 1) % (1 << MOST_DIGIT_BITS), [[0u32; 1 << MOST_DIGIT_BITS]; PASSES]);
+    // The remainder changes nothing, but shows the compiler that a digit needs no bounds check.
+    let mask = ((1 << digit_bits) - 1) % (1 << MOST_DIGIT_BITS);
+    let mut counts = [[0u32; 1 << MOST_DIGIT_BITS]; PASSES];
     let digit = |word: u64, pass: usize| (word >> (32 + pass * digit_bits)) as usize & mask;
-    // Counting all passes at once hides the waits on the few digits that the highest bits have.
+    // The highest digit often has few values, whose increments wait for each other. Counting all passes at once gives
+    // the CPU other work meanwhile.
     for &word in words.iter() {
         (0..PASSES).for_each(|pass| counts[pass][digit(word, pass)] += 1);
     }
+    // Each count becomes the sum of those before it, which is where the words with that digit start.
     let mut sums = [0; PASSES];
     for digit in 0..=mask {
         counts.iter_mut().zip(&mut sums).for_each(|(counts, sum)| *sum += std::mem::replace(&mut counts[digit], *sum));
@@ -35,7 +41,8 @@ fn sort_in_passes<const PASSES: usize>(words: &mut Vec<u64>, spare: &mut Vec<u64
         let sorted = &mut spare[..];
         for &word in words.iter() {
             let start = starts[digit(word, pass)];
-            (sorted[start as usize], starts[digit(word, pass)]) = (word, start + 1);
+            sorted[start as usize] = word;
+            starts[digit(word, pass)] = start + 1;
         }
         std::mem::swap(words, spare);
     }

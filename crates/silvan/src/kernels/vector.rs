@@ -10,10 +10,17 @@ use fearless_simd::prelude::*;
 /// The elements that must follow the true length: two of the widest vectors.
 pub(crate) const PADDING: usize = 32;
 
+/// The lanes of the widest vector of `i32`.
 pub(crate) const MOST_LANES: usize = 16;
+
+/// The bits of an `f32` below its exponent.
+pub(super) const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+/// What an `f32` adds to its exponent before storing it.
+const EXPONENT_BIAS: i32 = 127;
 
 const INDICES: [i32; MOST_LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
+/// The lanes of a vector of `i32` at this SIMD level.
 #[inline(always)]
 pub(crate) fn lanes<S: Simd>() -> usize {
     S::i32s::LEN
@@ -25,6 +32,7 @@ pub(crate) fn steps<S: Simd>(len: usize) -> impl Iterator<Item = usize> {
     (0..len.div_ceil(lanes::<S>())).map(|step| step * lanes::<S>())
 }
 
+/// The same value in every lane.
 #[inline(always)]
 pub(crate) fn splat<S: Simd>(simd: S, value: i32) -> S::i32s {
     S::i32s::splat(simd, value)
@@ -52,47 +60,58 @@ pub(crate) fn within<S: Simd>(simd: S, at: usize, len: usize) -> S::mask32s {
     indices(simd, 0).simd_lt(len as i32 - at as i32)
 }
 
-/// The lanes that a mask picks, moved to the front.
+/// The lanes that a mask picks, moved to the front. The lanes behind them keep their values.
 #[inline(always)]
-pub(crate) fn chosen<S: Simd>(vector: S::i32s, mask: S::mask32s) -> S::i32s {
+pub(crate) fn compress<S: Simd>(vector: S::i32s, mask: S::mask32s) -> S::i32s {
     // The form that fills with zeros waits for the last result in its register on AMD's Zen, which halves the speed.
     vector.compress_merge(mask, vector)
 }
 
-/// The entry of a table for each index, or its last for one beyond it.
+/// The entry at each index. An index that is out of range gives the last.
 #[inline(always)]
-pub(crate) fn look_up<S: Simd>(table: &[i32], indices: S::i32s) -> S::i32s {
-    let last = table.len().checked_sub(1).expect("a table has entries");
+pub(crate) fn look_up<S: Simd>(entries: &[i32], indices: S::i32s) -> S::i32s {
+    let last = entries.len().checked_sub(1).expect("there is an entry to look up");
     let indices = indices.cast_unsigned().min(last.min(u32::MAX as usize) as u32);
-    // SAFETY: no index is beyond the last.
+    // SAFETY: every index was just limited to that of the last entry.
     S::i32s::from_fn(
         indices.token(),
         #[inline(always)]
-        |lane| *unsafe { table.get_unchecked(indices[lane] as usize) },
+        |lane| *unsafe { entries.get_unchecked(indices[lane] as usize) },
     )
 }
 
-/// The places of a mask's set bits, rising.
+/// The indices of the set bits, rising.
 #[inline(always)]
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let place = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        let index = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        // Clears the lowest set bit.
         bits &= bits - 1;
-        Some(place)
+        Some(index)
     })
 }
 
 /// The number of bits in each positive value.
 #[inline(always)]
 pub(crate) fn bit_lengths<S: Simd>(values: S::i32s) -> S::i32s {
-    // With the second bit cleared, the conversion cannot round up to the next power of two.
-    ((values & !(values >> 1)).to_float::<S::f32s>().bitcast::<S::i32s>() >> 23) - 126
+    // The length is one more than the value's exponent as a float. With the bit below the highest cleared, the
+    // conversion cannot round up to the next power of two.
+    let floats: S::f32s = (values & !(values >> 1)).to_float();
+    (floats.bitcast::<S::i32s>() >> MANTISSA_BITS) - (EXPONENT_BIAS - 1)
+}
+
+/// The integer whose lowest `count` bits are set. `count` is at most 30.
+#[inline(always)]
+pub(super) fn low_bits(count: u32) -> i32 {
+    (1 << count) - 1
 }
 
 /// The least and the greatest of `len` values, of which there is at least one.
 #[inline(always)]
 pub(crate) fn extent<S: Simd>(simd: S, values: &[i32], len: usize) -> (i32, i32) {
-    let (first, last) = (splat(simd, values[0]), (len - 1) / lanes::<S>() * lanes::<S>());
+    let first = splat(simd, values[0]);
+    let last = (len - 1) / lanes::<S>() * lanes::<S>();
+    // The last vector may be partial. The first value stands in for its padding.
     let mut low = within(simd, last, len).select(load(simd, values, last), first);
     let mut high = low;
     for chunk in values[..last].chunks_exact(lanes::<S>()) {
@@ -105,10 +124,22 @@ pub(crate) fn extent<S: Simd>(simd: S, values: &[i32], len: usize) -> (i32, i32)
 /// The greatest value that is at most `cut`, or −1.
 #[inline(always)]
 pub(crate) fn greatest_up_to<S: Simd>(simd: S, values: &[i32], len: usize, cut: i32) -> i32 {
+    greatest_where(
+        simd,
+        values,
+        len,
+        #[inline(always)]
+        |at| load(simd, values, at).simd_le(cut),
+    )
+}
+
+/// The greatest of `len` values that are picked, or −1. `picks` gives the mask of the vector that begins at an index.
+#[inline(always)]
+pub(super) fn greatest_where<S: Simd>(simd: S, values: &[i32], len: usize, picks: impl Fn(usize) -> S::mask32s) -> i32 {
     let mut greatest = splat(simd, -1);
     for at in steps::<S>(len) {
-        let chosen = load(simd, values, at).simd_le(cut) & within(simd, at, len);
-        greatest = chosen.select(greatest.max(load(simd, values, at)), greatest);
+        let is_picked = picks(at) & within(simd, at, len);
+        greatest = is_picked.select(greatest.max(load(simd, values, at)), greatest);
     }
     greatest.reduce_max()
 }
@@ -143,6 +174,26 @@ mod tests {
             assert_eq!(dispatch!(level, simd => extent(simd, &values, len)), plain);
             let plain = values[..len].iter().copied().filter(|&value| value <= 150).max().unwrap_or(-1);
             assert_eq!(dispatch!(level, simd => greatest_up_to(simd, &values, len, 150)), plain);
+        }
+    }
+
+    #[test]
+    fn an_index_out_of_range_looks_up_the_last_entry() {
+        fn check<S: Simd>(simd: S) {
+            let entries = [10, 20, 30];
+            let wanted = indices(simd, 0) - 1;
+            let plain = wanted.as_slice().iter().map(|&index| *entries.get(index as usize).unwrap_or(&30));
+            assert_eq!(look_up::<S>(&entries, wanted).as_slice(), Vec::from_iter(plain));
+        }
+        for level in supported_levels() {
+            dispatch!(level, simd => check(simd));
+        }
+    }
+
+    #[test]
+    fn set_bits_equal_their_plain_twin() {
+        for bits in [0, 1, 0b1011_0100, 1 << 63, u64::MAX] {
+            assert!(set_bits(bits).eq((0..64).filter(|index| bits >> index & 1 == 1)));
         }
     }
 }

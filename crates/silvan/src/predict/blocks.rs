@@ -90,7 +90,7 @@ impl Task<'_> {
     fn set_number_keys<S: Simd>(&self, _: S, keys: &mut Keys) {
         let (layout, width, rows) = (&self.model.layout, self.table.width(), self.rows.clone());
         match &self.table.storage {
-            Storage::Rows(values) if keys.by_column => with_floats!(values, values => {
+            Storage::Rows(values) if keys.is_by_column() => with_floats!(values, values => {
                 let (values, mut column) = (&values[rows.start * width..], [Default::default(); BLOCK]);
                 for block in blocks(rows.len()) {
                     for (feature, coding) in layout.codings.iter().enumerate() {
@@ -165,7 +165,7 @@ impl Task<'_> {
                 collector.take(
                     self.model,
                     index,
-                    rows[..count].iter().map(|&row| (first + usize::from(row), walkers.end(row, keys.shape))),
+                    rows[..count].iter().map(|&row| (first + usize::from(row), walkers.end(row, keys.shape()))),
                 );
             }
         }
@@ -196,7 +196,7 @@ impl Task<'_> {
         for block in blocks(trees.len()) {
             WalkTree::walk_trees(&trees[block.clone()], keys, walkers);
             let voters = block.filter(|&tree| !self.skips(tree, self.rows.start + row));
-            collector.take_row(self.model, row, voters.map(|tree| (tree, walkers.end(tree as u8, keys.shape))));
+            collector.take_row(self.model, row, voters.map(|tree| (tree, walkers.end(tree as u8, keys.shape()))));
         }
     }
 }

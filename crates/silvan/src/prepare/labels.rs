@@ -1,10 +1,15 @@
-//! Regression targets in fixed point. Each row carries one, and a node renews them once they grow too coarse.
+//! Regression targets in fixed point.
+//!
+//! Each row carries its target as an integer *label*, so that sums are exact in any order. Deep in a tree, a node's
+//! targets may span only a few labels. The node then quantises them afresh, over its own range.
 
 /// A label has at most this many bits.
 pub(crate) const LABEL_BITS: i32 = 30;
 
 /// Spreads the targets of these rows over the range of labels. Returns the greatest, which is zero if all are equal.
-/// The scale is a power of two, so small whole numbers stay exact, and so do ties between their gains.
+///
+/// `label = ⌊(target − low)·2ᵉ⌋`, with the greatest `e` at which every label fits. The scale is a power of two, so
+/// small whole numbers stay exact, and so do ties between their gains.
 pub(crate) fn quantize(targets: &[f64], ids: &[i32], labels: &mut [i32]) -> i32 {
     let values = || ids.iter().map(|&id| targets[id as usize]);
     let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
@@ -12,8 +17,8 @@ pub(crate) fn quantize(targets: &[f64], ids: &[i32], labels: &mut [i32]) -> i32 
     if low == high {
         return 0;
     }
-    // One factor alone would overflow for the least ranges.
     let exponent = LABEL_BITS - libm::frexp(high - low).1;
+    // For a tiny range, 2ᵉ itself would overflow, so it is applied in two halves.
     let factors = [exponent / 2, exponent - exponent / 2].map(|exponent| libm::ldexp(1.0, exponent));
     let label_of = |value: f64| ((value - low) * factors[0] * factors[1]) as i32;
     labels.iter_mut().zip(values()).for_each(|(label, value)| *label = label_of(value));

@@ -1,4 +1,7 @@
 //! Draws features without replacement, at a cost that grows with the draws and not with the features.
+//!
+//! It is a Fisher–Yates shuffle that stops early. Draw `i` takes the feature at a random place from `i` on, and moves
+//! the feature at `i` there. A node's *key* seeds its draws, so they do not depend on the nodes before it.
 
 use fearless_simd::prelude::*;
 
@@ -7,26 +10,33 @@ use crate::kernels::vector::{MOST_LANES, lanes, load, splat};
 
 pub(crate) struct FeatureDraws {
     features: Vec<u32>,
-    /// `features`, disturbed by the draws so far.
+    /// `features`, as the draws so far have left them. Those from `drawn` on remain.
     pool: Vec<u32>,
-    /// Where the first `drawn` draws disturbed it.
-    disturbed: Vec<u32>,
+    /// The place in the pool that each draw so far overwrote.
+    overwritten: Vec<u32>,
     drawn: usize,
     random: Random,
 }
 
 impl FeatureDraws {
     pub fn new(features: Vec<u32>) -> Self {
-        Self { pool: features.clone(), disturbed: vec![0; features.len()], features, drawn: 0, random: Random::new(0) }
+        Self {
+            pool: features.clone(),
+            overwritten: vec![0; features.len()],
+            features,
+            drawn: 0,
+            random: Random::new(0),
+        }
     }
 
     /// Puts every feature back, so that the draws that follow depend on `key` alone.
     #[inline(always)]
     pub fn restart(&mut self, key: u64) {
-        for &place in &self.disturbed[..self.drawn] {
+        for &place in &self.overwritten[..self.drawn] {
             self.pool[place as usize] = self.features[place as usize];
         }
-        (self.drawn, self.random) = (0, Random::new(key));
+        self.drawn = 0;
+        self.random = Random::new(key);
     }
 
     #[inline(always)]
@@ -55,15 +65,17 @@ impl FeatureDraws {
         let place = self.drawn + self.random.below(remaining);
         let feature = self.pool[place];
         self.pool[place] = self.pool[self.drawn];
-        self.disturbed[self.drawn] = place as u32;
+        self.overwritten[self.drawn] = place as u32;
         self.drawn += 1;
         feature as usize
     }
 }
 
-/// The same draws for several keys at once, one in each lane. It keeps no pool, and retraces the swaps instead.
+/// The same draws for a [cohort](crate::kernels::cohort) of nodes, one in each lane. It keeps no pool, and retraces the
+/// moves instead.
 pub(crate) struct CohortDraws<S: Simd> {
     randoms: [Random; MOST_LANES],
+    /// The place that each draw so far took its feature from.
     places: Vec<S::i32s>,
 }
 
@@ -85,17 +97,19 @@ impl<S: Simd> CohortDraws<S> {
         self.places.len()
     }
 
-    /// The places of the drawn ones among so many features, of which some must remain.
+    /// Draws one of so many `features` in each lane, and returns its index among them. Some must remain.
     #[inline(always)]
     pub fn draw(&mut self, simd: S, features: usize) -> S::i32s {
-        let (remaining, mut places) = ((features - self.drawn()) as u32, [0; MOST_LANES]);
+        let remaining = (features - self.drawn()) as u32;
+        let mut places = [0; MOST_LANES];
         for (lane, place) in places[..lanes::<S>()].iter_mut().enumerate() {
             *place = self.randoms[lane].below_u32(remaining) as i32;
         }
         let place = load(simd, &places, 0) + self.drawn() as i32;
+        // If an earlier draw overwrote this place, the feature there came from the place with that draw's number.
         let mut origin = place;
-        for (earlier, &disturbed) in self.places.iter().enumerate().rev() {
-            origin = origin.simd_eq(disturbed).select(splat(simd, earlier as i32), origin);
+        for (earlier, &overwritten) in self.places.iter().enumerate().rev() {
+            origin = origin.simd_eq(overwritten).select(splat(simd, earlier as i32), origin);
         }
         self.places.push(place);
         origin
@@ -116,7 +130,8 @@ mod tests {
     #[test]
     fn a_lane_draws_what_its_key_draws_alone() {
         for (level, len) in supported_levels().into_iter().cycle().zip(1..60) {
-            let (features, key) = ((0..len).map(|index| 3 * index).collect::<Vec<u32>>(), 9 * u64::from(len));
+            let features: Vec<u32> = (0..len).map(|index| 3 * index).collect();
+            let key = 9 * u64::from(len);
             let mut alone = FeatureDraws::new(features.clone());
             alone.restart(key);
             let plain: Vec<usize> = features.iter().map(|_| alone.draw()).collect();

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::Rows;
 use crate::kernels::sides::{Boundary, NearestRows, PartitionSummary, SideTracker};
-use crate::kernels::vector::{chosen, indices, lanes, load, splat, steps, within};
+use crate::kernels::vector::{compress, indices, lanes, load, splat, steps, within};
 
 impl Rows {
     /// Moves a node's left rows before its right ones, keeping the order on both sides.
@@ -20,14 +20,14 @@ impl Rows {
         ranks: &[i32],
         boundary: Boundary,
     ) -> PartitionSummary {
-        let mut neighbours = SideTracker::new(simd, splat(simd, boundary.cut), splat(simd, boundary.also));
+        let mut tracker = SideTracker::new(simd, splat(simd, boundary.cut), splat(simd, boundary.also));
         let left_rows = self.divide(
             simd,
             node,
             #[inline(always)]
-            |at, within| neighbours.goes_left(load(simd, ranks, at), within),
+            |at, within| tracker.goes_left(load(simd, ranks, at), within),
         );
-        let SideTracker { below, above, highest, .. } = neighbours;
+        let SideTracker { below, above, highest, .. } = tracker;
         PartitionSummary {
             left_rows,
             below: below.reduce_max(),
@@ -39,15 +39,16 @@ impl Rows {
     /// The ids of two rows next to a cut: one with the greatest rank up to it, and one with the least above it.
     #[inline(always)]
     pub fn nearest_ids<S: Simd>(&self, simd: S, node: Range<usize>, ranks: &[i32], cut: i32) -> [i32; 2] {
-        let (mut beside, ids) = (NearestRows::<S>::new(splat(simd, cut)), &self.ids()[node.start..]);
+        let mut nearest = NearestRows::<S>::new(splat(simd, cut));
+        let ids = &self.ids()[node.start..];
         for at in steps::<S>(node.len()) {
-            beside.note(load(simd, ranks, at), load(simd, ids, at), within(simd, at, node.len()));
+            nearest.note(load(simd, ranks, at), load(simd, ids, at), within(simd, at, node.len()));
         }
-        let nearest = |side: usize| {
-            let (distances, none) = (beside.distances[side], splat(simd, 0));
-            distances.simd_eq(distances.reduce_min()).select(beside.tags[side], none).reduce_max()
+        let nearest_of_all_lanes = |side: usize| {
+            let distances = nearest.distances[side];
+            distances.simd_eq(distances.reduce_min()).select(nearest.tags[side], splat(simd, 0)).reduce_max()
         };
-        [nearest(0), nearest(1)]
+        [nearest_of_all_lanes(0), nearest_of_all_lanes(1)]
     }
 
     /// Like [`Self::partition`] for a small node, given a bit for each row that goes left.
@@ -57,11 +58,12 @@ impl Rows {
             simd,
             node,
             #[inline(always)]
-            |at, within| S::mask32s::from_bitmask(simd, u64::from(sides) >> at) & within,
+            |at, _| S::mask32s::from_bitmask(simd, u64::from(sides) >> at),
         );
     }
 
-    /// `goes_left` takes the start of a vector and its lanes within the node, and picks from those.
+    /// Moves the rows that `goes_left` picks before the others, and returns their number. It is given the start of a
+    /// vector and the lanes that lie within the node. Whatever it picks beyond those is ignored.
     #[inline(always)]
     fn divide<S: Simd>(
         &mut self,
@@ -69,57 +71,69 @@ impl Rows {
         node: Range<usize>,
         mut goes_left: impl FnMut(usize, S::mask32s) -> S::mask32s,
     ) -> usize {
-        assert!(node.start <= node.end && node.end <= self.id_bound);
-        let (len, mut left_rows, stride) = (node.len(), 0, self.stride);
-        let (cells, spare) = (self.cells[node.start..].as_mut_ptr(), self.spare.as_mut_ptr());
-        let (arrays, count) = ((0..self.arrays).map(move |array| array * stride), |mask: S::mask32s| {
-            mask.to_bitmask().count_ones() as usize
-        });
-        // SAFETY: no more rows go left than the node has. So in every array, and in its spare, each vector begins at
-        // most two vectors past the node's length, and ends within the padding.
+        assert!(node.start <= node.end && node.end <= self.id_bound, "the node lies beyond the rows");
+        let len = node.len();
+        let stride = self.stride;
+        let cells = self.cells[node.start..].as_mut_ptr();
+        let spare = self.spare.as_mut_ptr();
+        let arrays = (0..self.arrays).map(move |array| array * stride);
+        let count = |mask: S::mask32s| mask.to_bitmask().count_ones() as usize;
+        let mut left_rows = 0;
+        // SAFETY: lanes beyond the node are masked out, so `left_rows` never exceeds the rows seen so far. In each
+        // array, and in its spare, every vector therefore ends less than three vectors past `len`. The node ends
+        // within `id_bound`, and by the invariant of `Rows` four vectors of padding follow that.
+        //
+        // Ids stay ids: the only stale cells of `spare` that are copied back land past the node, and are overwritten.
         unsafe {
             if len <= lanes::<S>() {
-                let left = goes_left(0, within(simd, 0, len));
+                // The node fits one vector, and is rearranged there.
+                let in_node = within(simd, 0, len);
+                let left = goes_left(0, in_node) & in_node;
                 left_rows = count(left);
                 // Lanes beyond the node count as right, which leaves them where they are.
                 let after_left = indices(simd, 0).simd_ge(left_rows as i32);
                 for array in arrays {
                     let vector = read(simd, cells.add(array));
                     write::<S>(
-                        chosen::<S>(vector, !left).expand_merge(after_left, chosen::<S>(vector, left)),
+                        compress::<S>(vector, !left).expand_merge(after_left, compress::<S>(vector, left)),
                         cells.add(array),
                     );
                 }
             } else {
+                // Left rows close up in place, and right rows collect in the spares. First the whole vectors.
                 let whole = len / lanes::<S>() * lanes::<S>();
                 for at in steps::<S>(whole) {
                     let left = goes_left(at, within(simd, 0, lanes::<S>()));
                     for array in arrays.clone() {
                         let vector = read(simd, cells.add(array + at));
-                        write::<S>(chosen::<S>(vector, left), cells.add(array + left_rows));
-                        write::<S>(chosen::<S>(vector, !left), spare.add(array + at - left_rows));
+                        write::<S>(compress::<S>(vector, left), cells.add(array + left_rows));
+                        write::<S>(compress::<S>(vector, !left), spare.add(array + at - left_rows));
                     }
                     left_rows += count(left);
                 }
-                let (left, before) = (goes_left(whole, within(simd, whole, len)), left_rows);
+                // Then the rest. From here on, stores may spill into the vector after the node, so that is saved.
+                let in_node = within(simd, whole, len);
+                let left = goes_left(whole, in_node) & in_node;
+                let left_before = left_rows;
                 left_rows += count(left);
-                let (kept, right_rows) =
-                    (spare.add(len.next_multiple_of(lanes::<S>()) + lanes::<S>()), len - left_rows);
+                let right_rows = len - left_rows;
+                let saved = spare.add(len.next_multiple_of(lanes::<S>()) + lanes::<S>());
                 for array in arrays.clone() {
                     let vector = read(simd, cells.add(array + whole));
-                    write::<S>(read(simd, cells.add(array + len)), kept.add(array));
-                    write::<S>(chosen::<S>(vector, left), cells.add(array + before));
-                    write::<S>(chosen::<S>(vector, !left), spare.add(array + whole - before));
+                    write::<S>(read(simd, cells.add(array + len)), saved.add(array));
+                    write::<S>(compress::<S>(vector, left), cells.add(array + left_before));
+                    write::<S>(compress::<S>(vector, !left), spare.add(array + whole - left_before));
                 }
-                // By now the stores to the spares have landed, and the loads need not wait for them.
+                // The right rows follow the left ones. In a loop of their own, these loads need not wait for the
+                // stores.
                 for at in steps::<S>(right_rows) {
                     for array in arrays.clone() {
                         write::<S>(read(simd, spare.add(array + at)), cells.add(array + left_rows + at));
                     }
                 }
-                // The next node's rows were overwritten.
+                // The vector after the node is restored.
                 for array in arrays {
-                    write::<S>(read(simd, kept.add(array)), cells.add(array + len));
+                    write::<S>(read(simd, saved.add(array)), cells.add(array + len));
                 }
             }
         }
@@ -148,32 +162,27 @@ unsafe fn write<S: Simd>(vector: S::i32s, to: *mut i32) {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::dispatch;
 
     use super::*;
     use crate::kernels::cohort::SMALL;
+    use crate::kernels::rows::tests::numbered;
     use crate::kernels::{random_padded, supported_levels};
     use crate::sample::Random;
 
-    fn numbered(level: Level, len: usize) -> Rows {
-        let [ids, counts, labels] =
-            [|id| id, |id| id + 1, |id: i32| -id].map(|of| Vec::from_iter((0..len as i32).map(of)));
-        let mut rows = Rows::new(len, 0, true);
-        dispatch!(level, simd => rows.fill(simd, &ids, &labels, &[], &counts));
-        rows
-    }
-
     #[test]
     fn partition_equals_a_stable_sort_by_side() {
-        let (random, boundary) = (&mut Random::new(0), Boundary { cut: 4, also: 9 });
+        let random = &mut Random::new(0);
+        let boundary = Boundary { cut: 4, also: 9 };
         for (level, len) in supported_levels().into_iter().flat_map(|level| (2..70).map(move |len| (level, len))) {
-            let (mut rows, mut arranged) = (numbered(level, 100), numbered(level, 100));
+            let (mut rows, mut by_bits) = (numbered(level, 100), numbered(level, 100));
             let ranks = random_padded(random, len, 10);
-            let beside = dispatch!(level, simd => rows.nearest_ids(simd, 7..7 + len, &ranks, boundary.cut));
-            let parted = dispatch!(level, simd => rows.partition(simd, 7..7 + len, &ranks, boundary));
+            let nearest = dispatch!(level, simd => rows.nearest_ids(simd, 7..7 + len, &ranks, boundary.cut));
+            let summary = dispatch!(level, simd => rows.partition(simd, 7..7 + len, &ranks, boundary));
 
             let ranks = || ranks[..len].iter().copied();
-            let is_left = |rank| boundary.is_left(rank);
+            let is_left = |rank| rank <= 4 || rank == 9;
+            assert!(ranks().all(|rank| boundary.is_left(rank) == is_left(rank)));
             let mut ids: Vec<i32> = (0..100).collect();
             ids[7..7 + len].sort_by_key(|&id| !is_left(ranks().nth(id as usize - 7).unwrap()));
             for (place, id) in ids.into_iter().enumerate() {
@@ -186,15 +195,27 @@ mod tests {
                 above: ranks().filter(|&rank| rank > boundary.cut).min().unwrap_or(i32::MAX),
                 highest: ranks().max().unwrap(),
             };
-            assert_eq!(parted, plain);
+            assert_eq!(summary, plain);
             if plain.below >= 0 && plain.above < i32::MAX {
-                assert_eq!(beside.map(|id| ranks().nth(id as usize - 7).unwrap()), [plain.below, plain.above]);
+                assert_eq!(nearest.map(|id| ranks().nth(id as usize - 7).unwrap()), [plain.below, plain.above]);
             }
             if len <= SMALL {
                 let sides = ranks().rev().fold(0, |sides, rank| sides << 1 | u32::from(is_left(rank)));
-                dispatch!(level, simd => arranged.partition_small(simd, 7..7 + len, sides));
-                assert_eq!(arranged.ids()[..100], rows.ids()[..100]);
+                dispatch!(level, simd => by_bits.partition_small(simd, 7..7 + len, sides));
+                assert_eq!(by_bits.ids()[..100], rows.ids()[..100]);
             }
+        }
+    }
+
+    #[test]
+    fn lanes_that_are_picked_beyond_the_node_are_ignored() {
+        fn pick_all<S: Simd>(simd: S, rows: &mut Rows, node: Range<usize>) -> usize {
+            rows.divide(simd, node, |_, _| S::mask32s::splat(simd, true))
+        }
+        for (level, len) in supported_levels().into_iter().flat_map(|level| (0..40).map(move |len| (level, len))) {
+            let mut rows = numbered(level, 50);
+            assert_eq!(dispatch!(level, simd => pick_all(simd, &mut rows, 7..7 + len)), len);
+            assert_eq!(rows.cells, numbered(level, 50).cells);
         }
     }
 }

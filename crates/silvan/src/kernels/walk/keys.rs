@@ -1,62 +1,95 @@
 //! Rows as the walk reads them: lists of integer keys.
 //!
-//! Where a missing value matters, a row has two keys for the feature: one that sends a missing value left, and one that sends it right.
+//! Where rows have missing values, each feature has two keys, which differ only for a missing value. Its *first key* is
+//! the lowest of all, and goes left at any split. Its *second key* is the highest, and goes right. A split reads the
+//! one that sends missing values its way, so the walk needs no test for them.
+//!
+//! A *key index* tells where a key lies in its row. It is the feature's number, with one higher bit set for a second
+//! key.
 
 use super::{BLOCK, HIGHEST_KEY};
 use crate::kernels::keys::INFINITY_KEY;
 use crate::kernels::memory::Aligned;
 
-/// Which slot of a row holds which key.
+/// Which keys a row has, and where.
 #[derive(Clone, Copy)]
 pub(crate) struct RowShape {
-    pub(super) features: usize,
-    /// The bit of a slot that picks a feature's second key.
-    pub(super) second_key: usize,
+    features: usize,
+    /// The bit of a key index that picks a second key. It is above every feature's number.
+    second_key_bit: usize,
     has_missing: bool,
 }
 
 impl RowShape {
     pub fn new(features: usize, has_missing: bool) -> Self {
-        Self { features, second_key: features.next_power_of_two(), has_missing }
+        assert!(features <= usize::MAX / 4, "a row has too many features");
+        Self { features, second_key_bit: features.next_power_of_two(), has_missing }
     }
 
-    /// Where the keys that send missing values right begin, if rows have them.
+    pub(super) fn features(self) -> usize {
+        self.features
+    }
+
+    /// Where the second keys begin, if rows have them.
     fn second_keys(self) -> Option<usize> {
-        self.has_missing.then_some(self.second_key)
+        self.has_missing.then_some(self.second_key_bit)
     }
 
+    /// This counts the unused room between the first keys and the second.
     pub fn keys_per_row(self) -> usize {
         self.second_keys().unwrap_or(0) + self.features
     }
 
-    pub(super) fn slot_mask(self) -> u32 {
-        (self.second_key + self.second_keys().unwrap_or(0) - 1) as u32
+    /// The index of a feature's first or second key.
+    pub(super) fn key_index(self, feature: u32, is_second: bool) -> u32 {
+        feature | (u32::from(is_second) * self.second_key_bit as u32)
     }
 
-    pub(super) fn slot_bits(self) -> u32 {
-        self.second_key.ilog2() + 1
+    /// Picks the key index out of a node's link. Where rows have no second keys, it turns those into first keys. So for
+    /// any of the features, the result is below [`Self::keys_per_row`].
+    pub(super) fn index_mask(self) -> u32 {
+        (self.second_key_bit + self.second_keys().unwrap_or(0) - 1) as u32
+    }
+
+    /// The bits that a link spends on the key index, whether or not rows have second keys.
+    pub(super) fn index_bits(self) -> u32 {
+        self.second_key_bit.ilog2() + 1
     }
 }
 
-/// The keys of some rows. None exceeds [`HIGHEST_KEY`], which the walk relies on.
+/// The keys of some rows. Invariants, which the walk's unchecked reads rely on:
+///
+/// - No key exceeds [`HIGHEST_KEY`].
+/// - `keys` has room for `rows` rows of this `shape`. By column, `rows` is a multiple of [`BLOCK`].
 pub(crate) struct Keys {
     keys: Aligned<u32>,
-    pub shape: RowShape,
+    shape: RowShape,
     rows: usize,
-    /// Whether each block of rows lies slot after slot, as vectors want it, and not row after row.
-    pub by_column: bool,
+    by_column: bool,
 }
 
 impl Keys {
-    /// The key of a missing value, as it is set. It goes left.
+    /// The key to set for a missing value.
     pub const MISSING: u32 = 0;
 
     pub fn new(shape: RowShape, rows: usize, by_column: bool) -> Self {
-        let rows = if by_column { rows.next_multiple_of(BLOCK) } else { rows };
-        Self { keys: Aligned::zeros(rows * shape.keys_per_row()), shape, rows, by_column }
+        let rows = rows.checked_next_multiple_of(if by_column { BLOCK } else { 1 }).expect("there are too many keys");
+        let len = rows.checked_mul(shape.keys_per_row()).expect("there are too many keys");
+        Self { keys: Aligned::zeros(len), shape, rows, by_column }
     }
 
-    /// The keys of the block that begins at a row, and how many rows it has room for.
+    #[inline(always)]
+    pub fn shape(&self) -> RowShape {
+        self.shape
+    }
+
+    /// Whether each block of rows lies column after column, as vectors want it, and not row after row.
+    #[inline(always)]
+    pub fn is_by_column(&self) -> bool {
+        self.by_column
+    }
+
+    /// The keys of the block that begins at a row, and how many rows it has room for. By column, that is [`BLOCK`].
     #[inline(always)]
     pub(super) fn block(&self, first: usize) -> (&[u32], usize) {
         assert!(first < self.rows && (!self.by_column || first.is_multiple_of(BLOCK)));
@@ -76,7 +109,8 @@ impl Keys {
     #[inline(always)]
     pub fn set(&mut self, row: usize, feature: usize, key: u32) {
         assert!(!self.by_column);
-        let (at, key) = (row * self.shape.keys_per_row() + feature, key.min(INFINITY_KEY));
+        let at = row * self.shape.keys_per_row() + feature;
+        let key = key.min(INFINITY_KEY);
         self.keys[at] = key;
         if let Some(offset) = self.shape.second_keys() {
             self.keys[at + offset] = Self::second(key);
@@ -90,6 +124,7 @@ impl Keys {
             return (first..).zip(keys).for_each(|(row, key)| self.set(row, feature, key));
         }
         let (own, rest) = self.keys[first * self.shape.keys_per_row() + feature * BLOCK..].split_at_mut(BLOCK);
+        // `rest` begins one column after the first keys, hence the `- 1`.
         let second = self.shape.second_keys().map_or(0..0, |offset| (offset - 1) * BLOCK..offset * BLOCK);
         Self::fill(own, &mut rest[second], keys);
     }
@@ -100,6 +135,7 @@ impl Keys {
         second.iter_mut().zip(first).for_each(|(out, key)| *out = Self::second(*key));
     }
 
+    /// The second key that goes with a first key.
     #[inline(always)]
     fn second(key: u32) -> u32 {
         if key == Self::MISSING { HIGHEST_KEY } else { key }

@@ -1,4 +1,8 @@
-//! The training table as the grower reads it: every value replaced by its rank in its column.
+//! The training table as the grower reads it: every value replaced by its *rank*, the number of distinct values below
+//! it in its column. A split search needs only that order.
+//!
+//! Thresholds need the values again. A feature is *listed* if its distinct values are kept, by rank. Those of an
+//! unlisted feature are read from the table.
 
 mod sparse;
 
@@ -21,11 +25,12 @@ use sparse::SparseColumn;
 /// The columns of a row-major matrix that are copied out together: a cache line of float32.
 const COLUMNS_PER_PASS: usize = 16;
 
-/// The hardware does not see a pattern in rows that lie pages apart.
+/// How far ahead rows are prefetched. The hardware does not see a pattern in rows that lie pages apart.
 const ROWS_AHEAD: usize = 24;
 
-/// A table of up to this many cells lists all its values; a larger one, those that have so many rows each.
+/// In a table of up to this many cells, every feature is listed.
 const SMALL_TABLE: usize = 1 << 20;
+/// In a larger table, a feature is listed if it has at least this many rows for each distinct value.
 const ROWS_PER_LISTED_VALUE: usize = 8;
 
 pub(crate) struct RankedTable {
@@ -37,17 +42,23 @@ pub(crate) struct RankedTable {
     /// The rank of a missing value in each feature, which is above all others.
     pub missing: Vec<i32>,
     pub has_missing: bool,
+    /// Whether every feature is listed.
     pub lists_all: bool,
     ranks: Ranks,
 }
 
+/// How the ranks are stored.
 enum Ranks {
+    /// Packed into a few words that move with each row.
     Carried(CarriedRanks),
+    /// By column and by row, to be gathered by id.
     Dense(DenseRanks),
+    /// Only for the values that a sparse table stores.
     Sparse(Vec<SparseColumn>),
 }
 
-struct Ranked<C> {
+/// One column's part of a [`RankedTable`].
+struct RankedColumn<C> {
     values: Option<Floats<'static>>,
     range: Option<[f64; 2]>,
     missing: i32,
@@ -55,12 +66,17 @@ struct Ranked<C> {
     column: C,
 }
 
-impl<C> Ranked<C> {
+impl<C> RankedColumn<C> {
     /// `ranker` has just ranked `values`.
     fn new<T: Float>(values: &[T], ranker: &Ranker, lists_all: bool, column: C) -> Self {
         let is_listed = lists_all || ranker.count as usize <= values.len() / ROWS_PER_LISTED_VALUE;
-        let (range, missing, has_missing) = (ranker.range(values), ranker.count as i32, ranker.has_missing);
-        Self { values: is_listed.then(|| ranker.distinct(values)), range, missing, has_missing, column }
+        Self {
+            range: ranker.range(values),
+            values: is_listed.then(|| ranker.distinct(values)),
+            missing: ranker.count as i32,
+            has_missing: ranker.has_missing,
+            column,
+        }
     }
 }
 
@@ -72,26 +88,31 @@ impl RankedTable {
             None => Ranks::Dense(DenseRanks::new(columns, table.rows(), tries)),
         };
         let lists_all = lists_all || table.rows().saturating_mul(table.width()) <= SMALL_TABLE;
-        let refusal = |feature| infinity_in(table, schema, feature);
+        let infinity_error = |feature| infinity_in(table, schema, feature);
         match &table.storage {
-            Storage::Rows(values) => {
-                Self::collect(with_floats!(values, v => rank_matrix(v, table.width(), lists_all, job))?, dense, refusal)
+            Storage::Rows(values) => Self::collect(
+                with_floats!(values, v => rank_matrix(v, table.width(), lists_all, job))?,
+                dense,
+                infinity_error,
+            ),
+            Storage::Columns(columns) => Self::collect(rank_columns(columns, lists_all, job)?, dense, infinity_error),
+            Storage::Sparse(sparse) => {
+                Self::collect(rank_sparse(sparse, table.width(), job)?, Ranks::Sparse, infinity_error)
             }
-            Storage::Columns(columns) => Self::collect(rank_columns(columns, lists_all, job)?, dense, refusal),
-            Storage::Sparse(sparse) => Self::collect(rank_sparse(sparse, table.width(), job)?, Ranks::Sparse, refusal),
         }
     }
 
+    /// Joins the columns, unless one of them holds an infinite value.
     fn collect<C>(
-        ranked: Vec<Ranked<C>>,
+        ranked: Vec<RankedColumn<C>>,
         store: impl FnOnce(Vec<C>) -> Ranks,
-        refusal: impl Fn(usize) -> Error,
+        infinity_error: impl Fn(usize) -> Error,
     ) -> Result<Self> {
         if let Some(feature) = ranked.iter().position(|r| r.range.iter().flatten().any(|end| end.is_infinite())) {
-            return Err(refusal(feature));
+            return Err(infinity_error(feature));
         }
-        let (has_missing, lists_all) =
-            (ranked.iter().any(|r| r.has_missing), ranked.iter().all(|r| r.values.is_some()));
+        let has_missing = ranked.iter().any(|r| r.has_missing);
+        let lists_all = ranked.iter().all(|r| r.values.is_some());
         let parts = ranked
             .into_iter()
             .map(|r| (r.values, r.range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]), r.missing, r.column));
@@ -99,7 +120,7 @@ impl RankedTable {
         Ok(Self { values, ranges, missing, has_missing, lists_all, ranks: store(columns) })
     }
 
-    /// Writes the ranks of a node's rows, and perhaps a few more, to a slot of `out` for each feature.
+    /// Writes the ranks of a node's rows, and perhaps a few more, to `out`. The features begin `out_stride` apart.
     #[inline(always)]
     pub fn gather<S: Simd>(
         &self,
@@ -108,17 +129,17 @@ impl RankedTable {
         rows: &Rows,
         node: Range<usize>,
         out: &mut [i32],
-        slot_len: usize,
+        out_stride: usize,
     ) {
         match &self.ranks {
-            Ranks::Carried(ranks) => ranks.unpack(simd, features, rows, node, out, slot_len),
-            Ranks::Dense(ranks) => ranks.gather(simd, features, rows, node, out, slot_len),
+            Ranks::Carried(ranks) => ranks.unpack(simd, features, rows, node, out, out_stride),
+            Ranks::Dense(ranks) => ranks.gather(simd, features, rows, node, out, out_stride),
             Ranks::Sparse(columns) => {
                 simd.vectorize(
                     #[inline(always)]
                     || {
-                        for (slot, &feature) in features.iter().enumerate() {
-                            columns[feature].gather(rows, node.clone(), &mut out[slot * slot_len..]);
+                        for (index, &feature) in features.iter().enumerate() {
+                            columns[feature].gather(rows, node.clone(), &mut out[index * out_stride..]);
                         }
                     },
                 );
@@ -126,7 +147,7 @@ impl RankedTable {
         }
     }
 
-    /// Does what the gathers of one cohort share.
+    /// Reads the ids of a cohort's rows once, if [`Self::gather_cohort`] will need them.
     #[inline(always)]
     pub fn prepare_cohort<S: Simd>(&self, rows: &Rows, cohort: &Cohort<S>, ids: &mut Ids<S>) {
         if let Ranks::Dense(_) = self.ranks {
@@ -151,8 +172,8 @@ impl RankedTable {
         }
     }
 
-    /// The index within a node and the rank of each value that a sparse feature stores there, and the rank of zero. It
-    /// declines where gathering is cheaper.
+    /// The index within a node and the rank of each value that a sparse feature stores there, and the rank of zero.
+    /// `None` if the table is dense, or if gathering is cheaper.
     #[inline(always)]
     pub fn stored<'o>(
         &self,
@@ -162,8 +183,8 @@ impl RankedTable {
         out: &'o mut Vec<(u32, i32)>,
     ) -> Option<(&'o [(u32, i32)], i32)> {
         let Ranks::Sparse(columns) = &self.ranks else { return None };
-        let column = Some(&columns[feature]).filter(|column| !column.is_searched(node.len()))?;
-        Some((column.within(rows, node, out), column.zero))
+        let column = Some(&columns[feature]).filter(|column| !column.prefers_look_ups(node.len()))?;
+        Some((column.stored_in(rows, node, out), column.zero))
     }
 
     /// Puts the words of [`Self::carried`] in the order of these rows.
@@ -190,12 +211,12 @@ impl RankedTable {
     }
 }
 
-fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker, lists_all: bool) -> Ranked<PackedColumn> {
+fn rank_numbers<T: Float>(values: &[T], ranker: &mut Ranker, lists_all: bool) -> RankedColumn<PackedColumn> {
     let ranker = ranker.rank(values);
-    Ranked::new(values, ranker, lists_all, PackedColumn::new(&ranker.ranks))
+    RankedColumn::new(values, ranker, lists_all, PackedColumn::new(&ranker.ranks))
 }
 
-fn rank_columns(columns: &[Column], lists_all: bool, job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
+fn rank_columns(columns: &[Column], lists_all: bool, job: &Job) -> Result<Vec<RankedColumn<PackedColumn>>> {
     let rank = |ranker: &mut Ranker, position: usize| {
         job.check()?;
         Ok(match &columns[position] {
@@ -203,7 +224,7 @@ fn rank_columns(columns: &[Column], lists_all: bool, job: &Job) -> Result<Vec<Ra
             Column::Categorical { codes, levels } => {
                 let missing = levels.len() as u32;
                 let ranks: Vec<u32> = codes.iter().map(|&code| code.min(missing)).collect();
-                Ranked {
+                RankedColumn {
                     values: Some(Vec::<f32>::new().into()),
                     range: None,
                     missing: missing as i32,
@@ -216,10 +237,16 @@ fn rank_columns(columns: &[Column], lists_all: bool, job: &Job) -> Result<Vec<Ra
     share_out(0..columns.len(), || Ranker::new(job.level), rank)
 }
 
-fn rank_matrix<T: Float>(values: &[T], width: usize, lists_all: bool, job: &Job) -> Result<Vec<Ranked<PackedColumn>>> {
+/// Ranks a row-major matrix. Each pass over it copies out a few neighbouring columns, and ranks the copies.
+fn rank_matrix<T: Float>(
+    values: &[T],
+    width: usize,
+    lists_all: bool,
+    job: &Job,
+) -> Result<Vec<RankedColumn<PackedColumn>>> {
     let rows = values.len() / width;
     let per_pass = width.div_ceil(2 * rayon::current_num_threads()).min(COLUMNS_PER_PASS);
-    // The odd cache line keeps the copies from competing for the same cache sets.
+    // An odd number of cache lines of float32 keeps the copies from competing for the same cache sets.
     let stride = rows.next_multiple_of(32) + 16;
     let rank_pass = |(ranker, copies): &mut (Ranker, Vec<T>), pass: usize| {
         let columns = pass * per_pass..width.min((pass + 1) * per_pass);
@@ -239,18 +266,19 @@ fn rank_matrix<T: Float>(values: &[T], width: usize, lists_all: bool, job: &Job)
     Ok(share_out(0..width.div_ceil(per_pass), buffers, rank_pass)?.into_iter().flatten().collect())
 }
 
-fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<Ranked<SparseColumn>>> {
+fn rank_sparse(sparse: &Sparse, width: usize, job: &Job) -> Result<Vec<RankedColumn<SparseColumn>>> {
     let by_column = sparse.transposed(width);
     let rank = |ranker: &mut Ranker, column: usize| {
         job.check()?;
         let (rows, mut cells): (Vec<_>, Vec<_>) = by_column.row(column).unzip();
-        // A zero that no row holds would shift the ranks, and the bins, away from those of the dense twin.
+        // Zero is ranked too, as the last cell, but only if some row holds it. Otherwise the ranks, and so the bins,
+        // would differ from those of the same table stored densely.
         let has_zero = rows.len() < sparse.starts.len() - 1;
         cells.extend(has_zero.then_some(0.0));
         ranker.rank(&cells);
         let entries = rows.iter().zip(&ranker.ranks).map(|(&row, &rank)| (row as i32, rank as i32)).collect();
         let column = SparseColumn::new(entries, ranker.ranks[cells.len() - 1] as i32, sparse.starts.len() - 1);
-        Ok(Ranked::new(&cells, ranker, true, column))
+        Ok(RankedColumn::new(&cells, ranker, true, column))
     };
     share_out(0..width, || Ranker::new(job.level), rank)
 }

@@ -1,5 +1,7 @@
-//! Replaces the values of one column by their dense ranks: by counting, by hashing or by sorting, whichever is first to
-//! apply.
+//! Replaces each value of one column by its *rank*: the number of distinct values below it. Missing values get the rank
+//! after the highest.
+//!
+//! It tries counting, then hashing, and sorts only if neither applies.
 
 mod few;
 mod sorting;
@@ -10,7 +12,7 @@ use fearless_simd::Level;
 
 use crate::data::{Float, Floats};
 use crate::kernels::memory::zeros;
-use few::Few;
+use few::FewValues;
 use sorting::Sorter;
 
 /// Buffers that serve one column after another, and what was found in the last.
@@ -20,7 +22,7 @@ pub(crate) struct Ranker {
     pub count: u32,
     pub has_missing: bool,
     level: Level,
-    few: Few,
+    few: FewValues,
     sorter: Sorter,
 }
 
@@ -32,7 +34,14 @@ impl Default for Ranker {
 
 impl Ranker {
     pub fn new(level: Level) -> Self {
-        Self { ranks: Vec::new(), count: 0, has_missing: false, level, few: Few::default(), sorter: Sorter::default() }
+        Self {
+            ranks: Vec::new(),
+            count: 0,
+            has_missing: false,
+            level,
+            few: FewValues::default(),
+            sorter: Sorter::default(),
+        }
     }
 
     pub fn rank<T: Float>(&mut self, values: &[T]) -> &Self {
@@ -49,7 +58,8 @@ impl Ranker {
     /// The distinct values among those that were just ranked, rising.
     pub fn distinct<T: Float>(&self, values: &[T]) -> Floats<'static> {
         let mut distinct = vec![T::from(f32::NAN); self.count as usize + 1];
-        // Few values have usually all turned up long before the end.
+        // Where the distinct values are few, all have usually turned up long before the end. NaN marks those that have
+        // not.
         let chunk = 64 * distinct.len();
         for (ranks, values) in self.ranks.chunks(chunk).zip(values.chunks(chunk)) {
             ranks.iter().zip(values).for_each(|(&rank, &value)| distinct[rank as usize] = value);
@@ -61,10 +71,12 @@ impl Ranker {
         T::wrap(Cow::Owned(distinct))
     }
 
-    /// The least and the greatest of the values that were just ranked, unless all are missing values.
+    /// The least and the greatest of the values that were just ranked, unless all are missing.
     pub fn range<T: Float>(&self, values: &[T]) -> Option<[f64; 2]> {
+        // Asking whether a whole chunk holds the rank vectorises; asking where does not.
         let value_of = |rank: u32| {
             let (ranks, values) = self.ranks.chunks(64).zip(values.chunks(64)).find(|part| part.0.contains(&rank))?;
+            // Adding zero turns a negative zero into a positive one.
             Some(values[ranks.iter().position(|&other| other == rank)?].widen() + 0.0)
         };
         Some([value_of(0)?, value_of(self.count.checked_sub(1)?)?])
@@ -104,15 +116,16 @@ mod tests {
             |x| [f64::NEG_INFINITY, f64::INFINITY, 0.0, -0.0, 5e-324, x][(x * 1e6) as usize % 6],
             |_| f64::NAN,
         ];
-        let (mut random, mut levels) =
-            (Random::new(0), supported_levels().into_iter().map(Ranker::new).collect::<Vec<_>>());
+        let mut random = Random::new(0);
+        let mut rankers = Vec::from_iter(supported_levels().into_iter().map(Ranker::new));
         for (case, (shape, len)) in
             shapes.iter().flat_map(|shape| [0, 1, 50, 3000, 70_000].map(|len| (shape, len))).enumerate()
         {
             let mut cell = |_| if case % 3 == 0 && random.below(9) == 0 { f64::NAN } else { shape(random.fraction()) };
-            let (values, turn) = ((0..len).map(&mut cell).collect::<Vec<f64>>(), case % levels.len());
-            assert_ranks(&mut levels[turn], &values);
-            assert_ranks(&mut levels[turn], &values.iter().map(|&value| value as f32).collect::<Vec<_>>());
+            let values: Vec<f64> = (0..len).map(&mut cell).collect();
+            let turn = case % rankers.len();
+            assert_ranks(&mut rankers[turn], &values);
+            assert_ranks(&mut rankers[turn], &values.iter().map(|&value| value as f32).collect::<Vec<_>>());
         }
     }
 }
