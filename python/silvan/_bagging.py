@@ -6,6 +6,9 @@ from typing import Any, Literal
 import numpy as np
 import sklearn.ensemble
 from sklearn.base import BaseEstimator, MultiOutputMixin
+from sklearn.tree import BaseDecisionTree
+from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 from silvan import _native
 from silvan._base import Seed, replaces
@@ -27,6 +30,19 @@ class Bagging(TemplateEnsemble, BaggedEnsemble):
         """For each tree, the distinct features that it drew, rising."""
         drawn = self._fitted_model().tree_features
         return [np.arange(self.n_features_in_) if features is None else np.unique(features) for features in drawn]
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """The metadata that it asks for. As in scikit-learn, `estimator` may ask for `sample_weight` in its place."""
+        requests = super().get_metadata_routing()
+        # Any other estimator is refused by `fit`.
+        is_tree = isinstance(self.estimator, SingleTree | BaseDecisionTree)
+        of_tree = get_routing_for_object(self.estimator).fit.requests if is_tree else {}
+        if requests.fit.requests.get("sample_weight") is None and of_tree.get("sample_weight") is not None:
+            requests.fit.add_request(param="sample_weight", alias=of_tree["sample_weight"])
+            # scikit-learn's bagging routes nothing to `score`.
+            if requests.score.requests.get("sample_weight") is None:
+                requests.score.add_request(param="sample_weight", alias=False)
+        return requests
 
     def _combine(self, of_tree: dict[str, Any], own: dict[str, Any], data: Dataset) -> dict[str, Any]:
         per_tree, replace = own.pop("max_features"), own.pop("bootstrap_features")
@@ -99,3 +115,9 @@ class BaggingRegressor(MultiOutputMixin, Bagging, QuantileRegressor):
         quantiles: bool = False,
     ) -> None:
         self._keep_parameters(locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # As in scikit-learn, which takes several outputs here too.
+        tags.target_tags.multi_output = False
+        return tags

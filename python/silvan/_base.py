@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._param_validation import Hidden, Interval, StrOptions
@@ -149,7 +149,7 @@ class Estimator(Exportable, BaseEstimator):
     def _dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:
         table, width, declared = read_training_table(X, categorical)
         outputs, names = read_outputs(y)
-        takes_several = self.__sklearn_tags__().target_tags.multi_output
+        takes_several = isinstance(self, MultiOutputMixin)
         if len(names) > 1 and not takes_several:
             raise ValueError(f"y should be a 1d array for {type(self).__name__}, but has the shape {outputs.shape}")
         if outputs.shape[1:] == (1,) and not (takes_several and self._algorithm == "tree"):

@@ -4,7 +4,7 @@ import copy
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +26,10 @@ class Ensemble(MetaEstimatorMixin, Explainable):
 
     @property
     def estimators_(self) -> list[Any]:
-        """The fitted trees. Assigning to this list, or changing it, changes the ensemble."""
+        """The fitted trees. Assigning to this list, or changing it, changes the ensemble.
+
+        In a hard vote, each gives all to one class.
+        """
         model = self._fitted_model()
         if self._members is None:
             models = model.members(self._n_jobs)
@@ -64,6 +67,7 @@ class Ensemble(MetaEstimatorMixin, Explainable):
 
     def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
         first = copy.copy(self.estimator_)._adopt(models[0])
+        first._ensembles_fine_features = _native.features_finer_than_float32(self._fitted_model())
         members = [copy.copy(first) for _ in models]
         for member, model in zip(members, models, strict=True):
             member._model, member._is_member, member.random_state = model, True, model.seeds[0] % 2**32
@@ -83,11 +87,21 @@ class Ensemble(MetaEstimatorMixin, Explainable):
         if not all(isinstance(member, SingleTree) for member in members):
             raise TypeError("estimators_ can only hold silvan's trees")
         models = [member._fitted_model() for member in members]
-        self._model, self._member_models = super()._fitted_model().with_members(models, self._n_jobs), models
+        joined = super()._fitted_model().with_members(models, self._n_jobs)
+        if strangers := [index for index, model in enumerate(models) if model.vote != joined.vote]:
+            # Tools such as shap average the members themselves, so each must answer as it votes here.
+            voters = joined.members(self._n_jobs)
+            for index in strangers:
+                members[index] = copy.copy(members[index])
+                members[index]._model = models[index] = voters[index]
+        self._model, self._member_models = joined, models
 
 
 class BaggedEnsemble(Ensemble, Averaging):
     """Trees that are grown independently of each other, and averaged."""
+
+    # scikit-learn's `fit` has no `groups`, so routed ones are for a splitter unless `set_fit_request` asks for them.
+    __metadata_request__fit: ClassVar = {"groups": False}
 
     def fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -119,7 +133,12 @@ class BaggedEnsemble(Ensemble, Averaging):
     @property
     def estimators_samples_(self) -> list[Array]:
         """For each tree, the training rows that it drew, each as often as it was drawn."""
-        return [rows.view(np.int32) for rows in self._fitted_model().samples()]
+        model = self._fitted_model()
+        try:
+            return [rows.view(np.int32) for rows in model.samples()]
+        except ValueError as error:
+            # Whatever lists attributes, as a notebook's display does, skips this kind of error only.
+            raise AttributeError(f"estimators_samples_ is not known: {error}") from error
 
     @property
     def _n_jobs(self) -> int | None:  # type: ignore[override]

@@ -8,13 +8,13 @@ import sklearn.ensemble
 import sklearn.tree
 from sklearn.base import is_classifier
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.tree._tree import Tree
 
 from silvan import _native
-from silvan._nodes import tree_sizes, tree_state
+from silvan._sklearn_tree import new_tree
 
 _ENSEMBLES = {"forest": "RandomForest", "bagging": "RandomForest", "extra-trees": "ExtraTrees", "adaboost": "AdaBoost"}
 _FITTED = ("classes_", "n_classes_", "n_features_in_", "n_outputs_", "feature_names_in_", "max_features_")
+_OUT_OF_BAG = ("oob_score_", "oob_decision_function_", "oob_prediction_")
 _OF_BOOSTING = ("estimator_weights_", "estimator_errors_")
 _NO_CATEGORIES = dict.fromkeys(["is_categorical_", "_categorical_counts", "_categorical_encoder", "_preprocessor"])
 
@@ -26,7 +26,8 @@ class Exportable:
         """The contents of an ONNX file, whose outputs are `label` and `probabilities`, or `value`.
 
         A numeric model takes one float32 matrix, `X`. Any other takes a column of the shape `(rows, 1)` for each
-        feature, under its name: float32, or strings with the empty one for a gap.
+        feature, under its name: float32, or strings with the empty one for a missing value. A warning says what is
+        left out, such as intervals.
         """
         contents, cautions = _native.to_onnx(self._fitted_model())
         for caution in cautions:
@@ -38,10 +39,14 @@ class Exportable:
 
         It is for tools that read scikit-learn's trees, such as shap and treelite. Bagging becomes a random forest.
         Categories are refused, and so are columns that float32 is too coarse for. A model with a `threshold_` comes
-        inside a `FixedThresholdClassifier`, as its `estimator_`.
+        inside a `FixedThresholdClassifier`, as its `estimator_`. A warning says what is left out, such as intervals.
         """
         _check_expressible(self)
-        return _with_threshold(self._sklearn_twin(), self._fitted_model().threshold)
+        model = self._fitted_model()
+        twin = _with_threshold(self._sklearn_twin(), model.threshold)
+        for omission in _native.left_out_of_exports(model):
+            warnings.warn(omission, stacklevel=2)
+        return twin
 
     def _sklearn_twin(self: Any) -> Any:
         model = self._fitted_model()
@@ -49,9 +54,6 @@ class Exportable:
             return _tree(self, "DecisionTree")
         tree_kind = "ExtraTree" if model.algorithm == "extra-trees" else "DecisionTree"
         members = [_tree(member, tree_kind) for member in self.estimators_]
-        if model.vote == "hard":
-            for member in members:
-                _harden(member.tree_)
         ensemble = _twin(self, sklearn.ensemble, _ENSEMBLES[model.algorithm], _ensemble_parameters(self, members))
         ensemble.estimators_, ensemble.estimator_ = members, sklearn.clone(members[0])
         if model.algorithm == "adaboost":
@@ -92,7 +94,8 @@ def _twin(estimator: Any, module: Any, stem: str, parameters: dict[str, Any]) ->
         parameters["max_features"] = _native.count_features(parameters["max_features"], estimator.n_features_in_)
     parameters["criterion"] = estimator._fitted_model().criterion
     twin.set_params(**{name: parameters[name] for name in twin.get_params(deep=False) if name in parameters})
-    vars(twin).update(_NO_CATEGORIES, **{name: vars(estimator)[name] for name in _FITTED if name in vars(estimator)})
+    fitted = {name: value for name, value in vars(estimator).items() if name in _FITTED + _OUT_OF_BAG}
+    vars(twin).update(_NO_CATEGORIES, **fitted)
     return twin
 
 
@@ -101,8 +104,7 @@ def _tree(estimator: Any, stem: str) -> Any:
     if estimator._is_member:
         # Their ensemble hands them arrays.
         vars(twin).pop("feature_names_in_", None)
-    twin.tree_ = Tree(*tree_sizes(estimator))
-    twin.tree_.__setstate__(tree_state(estimator))
+    twin.tree_ = new_tree(estimator)
     return twin
 
 
@@ -114,15 +116,3 @@ def _ensemble_parameters(ensemble: Any, members: list[Any]) -> dict[str, Any]:
         del own["max_features"]
         return {**members[0].get_params(), **own}
     return own
-
-
-def _harden(tree: Tree) -> None:
-    """Give each leaf to its favourite class, and each split the mean of its children, as a soft vote needs."""
-    values, weights = tree.value, tree.weighted_n_node_samples
-    values[:] = np.arange(values.shape[2]) == values.argmax(axis=2, keepdims=True)
-    depths = tree.compute_node_depths()
-    splits = np.flatnonzero(tree.children_left >= 0)
-    splits = splits[np.argsort(-depths[splits])]
-    for level in np.split(splits, np.flatnonzero(np.diff(depths[splits])) + 1):
-        children = tree.children_left[level], tree.children_right[level]
-        values[level] = sum(values[child] * (weights[child] / weights[level])[:, None, None] for child in children)

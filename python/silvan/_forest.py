@@ -10,9 +10,10 @@ from sklearn.base import MultiOutputMixin, is_classifier
 
 from silvan._base import Seed, replaces
 from silvan._data import Array, Dataset, TableLike
+from silvan._dependence import partial_dependence
 from silvan._ensemble import BaggedEnsemble
 from silvan._explaining import QuantileRegressor
-from silvan._nodes import find_leaves, find_paths, partial_dependence
+from silvan._paths import find_leaves, find_paths
 from silvan._tasks import Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor, SingleTree
 
@@ -56,7 +57,7 @@ class Forest(MultiOutputMixin, BaggedEnsemble):
 
 @replaces(sklearn.ensemble.RandomForestClassifier)
 class RandomForestClassifier(Forest, Classifier):
-    """A random forest for classes, which takes gaps, text and categories as they come.
+    """A random forest for classes, which takes missing values, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.RandomForestClassifier`, and those below.
     `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
@@ -112,7 +113,7 @@ class RandomForestClassifier(Forest, Classifier):
 
 @replaces(sklearn.ensemble.RandomForestRegressor)
 class RandomForestRegressor(Forest, QuantileRegressor):
-    """A random forest for values, which takes gaps, text and categories as they come.
+    """A random forest for values, which takes missing values, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.RandomForestRegressor`, and those below.
     `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
@@ -163,7 +164,7 @@ class RandomForestRegressor(Forest, QuantileRegressor):
 
 @replaces(sklearn.ensemble.ExtraTreesClassifier)
 class ExtraTreesClassifier(Forest, Classifier):
-    """Trees of random cuts for classes, which takes gaps, text and categories as they come.
+    """Trees of random cuts for classes, which takes missing values, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.ExtraTreesClassifier`, and those below.
     `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
@@ -216,7 +217,7 @@ class ExtraTreesClassifier(Forest, Classifier):
 
 @replaces(sklearn.ensemble.ExtraTreesRegressor)
 class ExtraTreesRegressor(Forest, QuantileRegressor):
-    """Trees of random cuts for values, which takes gaps, text and categories as they come.
+    """Trees of random cuts for values, which takes missing values, text and categories as they come.
 
     It has the parameters and attributes of `sklearn.ensemble.ExtraTreesRegressor`, and those below.
     `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.

@@ -12,6 +12,7 @@ from silvan import _native
 from silvan._base import Estimator
 from silvan._data import Dataset, read_labels, read_values
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from silvan._sklearn_tree import tree_class
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 _REPLACEMENTS: dict[type, Any] = {
@@ -45,9 +46,13 @@ def from_sklearn(model: Any) -> Any:
         raise ValueError("from_sklearn needs a numeric model, but this one has categorical_features")
     if not isinstance(model.criterion, str):
         raise ValueError("from_sklearn needs a criterion that is a name, not a compiled object")
+    tree_class()  # Refuses a scikit-learn whose nodes may mean something else.
     known = kind._get_param_names()
     estimator = kind(**{name: value for name, value in model.get_params(deep=False).items() if name in known})
     example, trees = _example(model), [_arrays(tree) for tree in getattr(model, "estimators_", [model])]
+    if hasattr(model, "estimators_"):
+        # They differ after a change to the list, and treelite trusts the parameter.
+        estimator.n_estimators = len(trees)
     return estimator._adopt(_native.from_sklearn(estimator._algorithm, model.criterion, example, trees), example)
 
 

@@ -1,54 +1,59 @@
-"""`tree_`: one tree as the arrays that scikit-learn and the tools around it read."""
+"""`tree_`: one tree as the arrays that scikit-learn and the tools around it read.
 
+Importing this module fails where scikit-learn has changed its `Tree`, so that waits for the first use of `tree_`.
+"""
+
+import warnings
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.tree._tree import NODE_DTYPE, Tree
 
+from silvan import _native
 from silvan._data import Array, TableLike
+from silvan._paths import find_leaves, find_paths
+from silvan._sklearn_tree import tree_class, tree_sizes, tree_state
 
 if TYPE_CHECKING:
-    from silvan._base import Estimator
+    from silvan._tree import SingleTree
 
-_HAS_CATEGORIES = "split_kind" in NODE_DTYPE.names  # From scikit-learn 1.10 on.
+Tree: Any = tree_class()
 
-
-def tree_sizes(owner: "Estimator") -> tuple[Any, ...]:
-    """The arguments of scikit-learn's `Tree`."""
-    sizes = (owner.n_features_in_, np.full(owner.n_outputs_, getattr(owner, "n_classes_", 1)), owner.n_outputs_)
-    return (*sizes, np.full(owner.n_features_in_, -1)) if _HAS_CATEGORIES else sizes
-
-
-def tree_state(owner: "Estimator") -> dict[str, Any]:
-    """What such a `Tree` is filled with."""
-    model = owner._fitted_model()
-    arrays = model.nodes()
-    values = owner._padded(arrays.pop("value"))
-    records = np.zeros(len(values), NODE_DTYPE)
-    for name, array in arrays.items():
-        records[name] = array
-    if _HAS_CATEGORIES:
-        records["split_kind"] = np.minimum(records["left_child"], 0)
-    return {"max_depth": model.depths[0], "node_count": len(values), "nodes": records, "values": values}
+# What only a tool that walks the tree itself reads, as shap and treelite do. Those that draw or count nodes do not.
+_FOR_WALKING = ("missing_go_to_left", "__getstate__")
 
 
 class Nodes(Tree):
-    """A read-only copy of a tree, in preorder. The threshold of a split on a categorical feature is NaN."""
+    """A read-only copy of a tree, in preorder. The threshold of a split on a categorical feature is NaN.
 
-    def __new__(cls, owner: "Estimator") -> Self:
+    An array that would mislead its reader comes with a warning, and a tree that the arrays cannot express cannot be
+    walked through them.
+    """
+
+    def __new__(cls, owner: "SingleTree") -> Self:
         """Lay out the compiled base class, which takes its sizes here."""
         nodes: Self = super().__new__(cls, *tree_sizes(owner))
         return nodes
 
-    def __init__(self, owner: "Estimator") -> None:
+    def __init__(self, owner: "SingleTree") -> None:
+        state = tree_state(owner)
+        self.__setstate__(state)
         self._owner = owner
-        self.__setstate__(tree_state(owner))
+        self._refusal = _refusal(owner, state["nodes"])
+        self._warnings = {
+            "threshold": [self._refusal] if self._refusal else _threshold_warnings(owner),
+            "feature": _feature_warnings(owner),
+        }
 
     def __getattribute__(self, name: str) -> Any:
-        # A change to the copy would not reach the model, so it must fail instead.
         value = super().__getattribute__(name)
+        if name in _FOR_WALKING and self._refusal:
+            # shap would swallow an AttributeError, and carry on.
+            raise ValueError(self._refusal)
         if isinstance(value, np.ndarray):
+            for message in self._warnings.get(name, []):
+                warnings.warn(message, stacklevel=2)
+            # A change to the copy would not reach the model, so it must fail instead.
             value.flags.writeable = False
         return value
 
@@ -66,26 +71,36 @@ class Nodes(Tree):
         return values[:, 0] if self.n_outputs == 1 else values
 
 
-def find_leaves(estimator: "Estimator", X: TableLike, check_input: bool = True) -> Array:
-    """For each row and tree, the number of the leaf."""
-    model = estimator._fitted_model()
-    leaves = model.leaves(estimator._table(X, check_input), estimator._n_jobs)
-    return leaves.view(np.intp).reshape(model.n_trees, -1).T
+def _refusal(owner: "SingleTree", records: Array) -> str | None:
+    categorical = np.unique(records["feature"][np.isnan(records["threshold"])])
+    if not categorical.size:
+        return None
+    names = getattr(owner, "feature_names_in_", np.arange(owner.n_features_in_))[categorical].tolist()
+    return (
+        f"tree_ cannot express the splits on the categories in the columns {names}, whose thresholds are NaN, so tools "
+        "such as shap and treelite cannot compute with it; use the estimator's own shap_values, apply or to_onnx"
+    )
 
 
-def find_paths(estimator: "Estimator", X: TableLike, check_input: bool = True) -> tuple[csr_matrix, Array]:
-    """For each row, a one for each node that it passes; and the column at which each tree's nodes begin."""
-    paths = estimator._fitted_model().paths(estimator._table(X, check_input), estimator._n_jobs)
-    nodes, starts, tree_starts = (numbers.view(np.intp) for numbers in paths)
-    return csr_matrix((np.ones_like(nodes), nodes, starts), shape=(len(starts) - 1, tree_starts[-1])), tree_starts
+def _threshold_warnings(owner: "SingleTree") -> list[str]:
+    messages = []
+    if names := owner._features_finer_than_float32():
+        messages.append(
+            f"float32 is too coarse for the columns {names}, so a tool that rounds to it, as shap does, gets other "
+            "answers from tree_ than the model gives; the estimator's own shap_values is exact"
+        )
+    if names := _native.features_in_seconds(owner._fitted_model()):
+        messages.append(
+            f"the thresholds of the columns {names} are in seconds, since 1970 in UTC for a date; a tool that computes "
+            "with tree_ must be given these columns as such numbers"
+        )
+    return messages
 
 
-def partial_dependence(trees: list[Any], grid: Array, features: Array) -> Array:
-    """What `sklearn.inspection.partial_dependence` asks of trees and forests of regression."""
-    is_categorical = trees[0].is_categorical_
-    if is_categorical is not None and is_categorical[features].any():
-        raise ValueError('the partial dependence on a categorical feature needs method="brute"')
-    grid, features, sums = np.ascontiguousarray(grid, np.float32), np.array(features, np.intp), np.zeros(len(grid))
-    for tree in trees:
-        tree.tree_.compute_partial_dependence(grid, features, sums)
-    return sums / len(trees)
+def _feature_warnings(owner: "SingleTree") -> list[str]:
+    if owner._drawn_features is None:
+        return []
+    return [
+        "tree_.feature numbers the features as the ensemble does, not within estimators_features_; a tool that "
+        "computes with tree_ must be given all the columns"
+    ]

@@ -1,7 +1,7 @@
 """Single decision trees."""
 
 import copy
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 import sklearn.tree
@@ -14,9 +14,13 @@ from sklearn.utils.metadata_routing import UNUSED
 from silvan import _native
 from silvan._base import Seed, replaces
 from silvan._data import Array, Dataset, Table, TableLike
+from silvan._dependence import partial_dependence
 from silvan._explaining import Averaging
-from silvan._nodes import Nodes, find_leaves, find_paths, partial_dependence
+from silvan._paths import find_leaves, find_paths
 from silvan._tasks import Classifier, Regressor
+
+if TYPE_CHECKING:
+    from silvan._nodes import Nodes
 
 
 class SingleTree(Averaging):
@@ -27,10 +31,12 @@ class SingleTree(Averaging):
 
     _algorithm = "tree"
     _base = "cart"
-    _nodes: Nodes | None = None
+    _nodes: "Nodes | None" = None
     _is_member = False
     # The features that a member drew for all its nodes, if it did not get every one.
     _drawn_features: Array | None = None
+    # For a member, the features that float32 is too coarse for. One tree of many is too small a sample to tell.
+    _ensembles_fine_features: list[str] | None = None
 
     __metadata_request__fit: ClassVar = {"check_input": UNUSED}
     __metadata_request__predict: ClassVar = {"check_input": UNUSED}
@@ -70,16 +76,26 @@ class SingleTree(Averaging):
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
     @property
-    def tree_(self) -> Nodes:
+    def tree_(self) -> "Nodes":
         """The nodes as scikit-learn's arrays, built at the first use."""
         self._fitted_model()
         if self._nodes is None:
+            try:
+                from silvan._nodes import Nodes
+            except ImportError as error:
+                # Whatever lists attributes, as a notebook's display does, skips this kind of error only.
+                raise AttributeError(str(error)) from error
             # A copy stays true to this tree after another fit, and makes no cycle of references.
             self._nodes = Nodes(copy.copy(self))
         return self._nodes
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_nodes": None}
+
+    def _features_finer_than_float32(self) -> list[str]:
+        if self._ensembles_fine_features is not None:
+            return self._ensembles_fine_features
+        return _native.features_finer_than_float32(self._fitted_model())
 
     def _settings(self, data: Dataset) -> dict[str, Any]:
         return {**super()._settings(data), "base": self._base}
@@ -94,7 +110,8 @@ class SingleTree(Averaging):
         return super()._table(X, check_input and not self._is_member)
 
     def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
-        self._nodes, self._is_member, self._drawn_features = None, False, None
+        self._nodes = self._drawn_features = self._ensembles_fine_features = None
+        self._is_member = False
         self.max_features_ = _native.count_features(self.max_features, model.n_features)
         return super()._adopt(model, data)
 
@@ -113,7 +130,7 @@ class TreeClassifier(SingleTree, Classifier):
 class DecisionTreeClassifier(MultiOutputMixin, TreeClassifier):
     """A CART tree for classes, with the parameters and attributes of `sklearn.tree.DecisionTreeClassifier`.
 
-    Gaps, text and categorical columns need no preparation. A categorical feature is split into two sets of levels.
+    Missing values, text and categories need no preparation. A categorical feature is split into two sets of levels.
     """
 
     def __init__(
@@ -141,7 +158,7 @@ class DecisionTreeClassifier(MultiOutputMixin, TreeClassifier):
 class DecisionTreeRegressor(MultiOutputMixin, SingleTree, Regressor):
     """A CART tree for values, with the parameters and attributes of `sklearn.tree.DecisionTreeRegressor`.
 
-    Gaps, text and categorical columns need no preparation. A categorical feature is split into two sets of levels.
+    Missing values, text and categories need no preparation. A categorical feature is split into two sets of levels.
     """
 
     def __init__(

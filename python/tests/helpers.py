@@ -1,5 +1,7 @@
 import pickle
 
+import sklearn.ensemble
+import sklearn.tree
 from sklearn.base import is_classifier
 
 import silvan
@@ -7,6 +9,14 @@ import silvan
 ESTIMATORS = [getattr(silvan, name) for name in silvan.__all__ if name[0].isupper()]
 CLASSIFIERS = [kind for kind in ESTIMATORS if is_classifier(kind())]
 REGRESSORS = [kind for kind in ESTIMATORS if kind not in CLASSIFIERS]
+
+
+def original(kind):
+    return getattr(sklearn.tree, kind.__name__, None) or getattr(sklearn.ensemble, kind.__name__, None)
+
+
+def small(kind):
+    return kind(n_estimators=5) if "n_estimators" in kind().get_params() else kind()
 
 
 def model_bytes(estimator):

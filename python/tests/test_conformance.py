@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sklearn.ensemble
 import sklearn.tree
-from helpers import ESTIMATORS, forest, model_bytes
+from helpers import ESTIMATORS, forest, model_bytes, original, small
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -20,14 +20,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import silvan
-
-
-def original(kind):
-    return getattr(sklearn.tree, kind.__name__, None) or getattr(sklearn.ensemble, kind.__name__, None)
-
-
-def small(kind):
-    return kind(n_estimators=5) if "n_estimators" in kind().get_params() else kind()
 
 
 def excused(estimator):

@@ -78,6 +78,37 @@ def test_shap_and_treelite_read_it(model, classes):
     assert_allclose(compiled.reshape(expected.shape), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("export", ["to_onnx", "to_sklearn"])
+@pytest.mark.parametrize(
+    ("model", "left_out"),
+    [
+        (silvan.RandomForestRegressor(5), None),
+        (silvan.RandomForestRegressor(5, quantiles=True), "quantiles and intervals"),
+        (silvan.BaggingRegressor(quantiles=True), "quantiles and intervals"),
+        (silvan.ExtraTreesRegressor(5, quantiles=True), "quantiles"),
+    ],
+    ids=str,
+)
+def test_an_export_says_that_it_leaves_out_quantiles(export, model, left_out, values, recwarn):
+    getattr(clone(model).set_params(random_state=0).fit(*values), export)()
+    said = [str(warning.message).partition(";")[0] for warning in recwarn]
+    assert said == ([f"the export leaves out {left_out}"] if left_out else [])
+
+
+@pytest.mark.parametrize("export", ["to_onnx", "to_sklearn"])
+def test_an_export_says_that_it_takes_dates_as_seconds(export, loans):
+    fitted = forest().fit(loans[0][["amount", "insured", "opened"]], loans[1])
+    with pytest.warns(UserWarning, match="give `opened` in seconds"):
+        getattr(fitted, export)()
+
+
+def test_scikit_learns_estimator_keeps_the_out_of_bag_results(classes):
+    fitted = forest(n_estimators=40, oob_score=True).fit(*classes)
+    twin = fitted.to_sklearn()
+    assert twin.oob_score_ == fitted.oob_score_
+    assert_array_equal(twin.oob_decision_function_, fitted.oob_decision_function_)
+
+
 def test_categories_and_splits_that_float32_cannot_separate_are_refused(loans):
     with pytest.raises(ValueError, match=r"\['town', 'grade'\] hold categories"):
         forest().fit(*loans).to_sklearn()

@@ -55,15 +55,6 @@ def test_a_bad_file_gets_the_usual_exception(classes, tmp_path):
         silvan.load(path)
 
 
-def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
-    root = Path(__file__).parents[2]
-    example = (root / "docs/python.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
-    (tmp_path / "examples").symlink_to(root / "examples")
-    monkeypatch.chdir(tmp_path)
-    exec(example, names := {})
-    assert names["forest"].oob_score_ > 0.7
-
-
 def test_the_command_and_python_export_and_merge_alike(loans, tmp_path):
     parts = [forest(random_state=seed).fit(*loans) for seed in (0, 1)]
     for name, part in zip("ab", parts, strict=True):

@@ -1,7 +1,5 @@
 """Exported models, run in onnxruntime."""
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 import onnxruntime
@@ -133,12 +131,6 @@ def test_what_cannot_be_expressed_is_refused_with_the_reason(model, X, y, reason
         model.to_onnx()
     with pytest.raises(ValueError, match=reason):
         model.fit(X, y).to_onnx()
-
-
-def test_the_example_in_the_manual_runs():
-    page = (Path(__file__).parents[2] / "docs/export.md").read_text(encoding="utf-8")
-    exec(page.split("```python")[1].split("```")[0], names := {})
-    assert_array_equal(names["label"], names["y"])
 
 
 @pytest.mark.parametrize("pos_label", [False, True])

@@ -11,7 +11,10 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 import silvan
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
+    pytest.mark.filterwarnings("ignore:tree_ cannot express"),
+]
 
 FOLDERS = {
     "0.1.0": [

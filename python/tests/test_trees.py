@@ -92,5 +92,6 @@ def test_the_nodes_follow_the_latest_fit_and_cannot_be_changed(classes):
 
 def test_a_split_on_levels_has_no_threshold():
     tree = DecisionTreeClassifier().fit([["red"], ["green"], ["blue"]], [0, 1, 0])
-    assert_array_equal(tree.tree_.threshold, [np.nan, -2, -2])
+    with pytest.warns(UserWarning, match="thresholds are NaN"):
+        assert_array_equal(tree.tree_.threshold, [np.nan, -2, -2])
     assert tree.tree_.n_node_samples[tree.apply([["red"], ["green"]])].tolist() == [2, 1]

@@ -38,7 +38,7 @@ pub struct Onnx {
     pub inputs: Vec<String>,
     /// `label` and `probabilities`, or `value`. A name that an input has gains an underscore.
     pub outputs: Vec<String>,
-    /// One for each column that float32 is too coarse for.
+    /// One for each column that float32 is too coarse for, and for each thing that is left out, such as intervals.
     pub warnings: Vec<String>,
 }
 
@@ -62,7 +62,8 @@ pub fn export(model: &Model) -> Result<Onnx> {
     let warning = |feature: &silvan::data::Feature| {
         format!("float32 is too coarse for column `{}`, so rounding it for ONNX changes predictions", feature.name)
     };
-    let warnings = model.features_finer_than_float32().into_iter().map(warning).collect();
+    let warnings =
+        model.features_finer_than_float32().into_iter().map(warning).chain(model.left_out_of_exports()).collect();
     Ok(Onnx { bytes: message.encode_to_vec(), inputs, outputs, warnings })
 }
 

@@ -29,6 +29,18 @@ pub fn features_finer_than_float32(model: &Model) -> Vec<String> {
     model.model.features_finer_than_float32().into_iter().map(|feature| feature.name.clone()).collect()
 }
 
+/// The names of the features that hold dates or times.
+#[pyfunction]
+pub fn features_in_seconds(model: &Model) -> Vec<String> {
+    model.model.features_in_seconds().into_iter().map(|feature| feature.name.clone()).collect()
+}
+
+/// A sentence for each ability that an export loses.
+#[pyfunction]
+pub fn left_out_of_exports(model: &Model) -> Vec<String> {
+    model.model.left_out_of_exports()
+}
+
 /// Contiguous arrays, under the names that scikit-learn's `tree_` gives them.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]

@@ -12,7 +12,9 @@ mod shares;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::exchange::{features_finer_than_float32, from_sklearn, merge, to_onnx};
+    use crate::exchange::{
+        features_finer_than_float32, features_in_seconds, from_sklearn, left_out_of_exports, merge, to_onnx,
+    };
     #[pymodule_export]
     use crate::explain::{
         expected_value, oob_importance, partial_dependence, predict_interval, predict_quantiles, shap_values,

@@ -54,7 +54,7 @@ pub fn load(py: Python, path: PathBuf) -> PyResult<Model> {
     call(py, None, |run| silvan::Model::load(&path, run).map_err(naming(&path))).map(Model::from)
 }
 
-/// Reads the bytes of a model file. Pickles refer to this function by its name.
+/// Reads the bytes of a model file. The pickles of release 0.1 refer to this function by its name.
 #[pyfunction]
 pub fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Model> {
     call(py, None, |run| silvan::Model::from_bytes(bytes, run)).map(Model::from)
@@ -80,6 +80,11 @@ impl Model {
 
 #[pymethods]
 impl Model {
+    #[new]
+    fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        from_bytes(py, bytes)
+    }
+
     #[getter]
     fn algorithm(&self) -> &'static str {
         self.model.algorithm().name()
@@ -264,7 +269,7 @@ impl Model {
     }
 
     fn members(&self, py: Python, n_jobs: Jobs) -> PyResult<Vec<Self>> {
-        Ok(call(py, n_jobs, |run| self.model.members(run))?.into_iter().map(Self::from).collect())
+        Ok(call(py, n_jobs, |run| self.model.voters(run))?.into_iter().map(Self::from).collect())
     }
 
     fn with_members(&self, py: Python, members: Vec<Bound<Self>>, n_jobs: Jobs) -> PyResult<Self> {
@@ -276,9 +281,10 @@ impl Model {
         call(py, n_jobs, |run| self.model.save(&path, run).map_err(naming(&path)))
     }
 
+    /// skops rebuilds an object only by calling its own class, never by another function.
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
         let bytes = call(py, None, |run| self.model.to_bytes(run))?;
-        Ok((py.import("silvan._native")?.getattr("from_bytes")?, (PyBytes::new(py, &bytes),)))
+        Ok((py.get_type::<Self>().into_any(), (PyBytes::new(py, &bytes),)))
     }
 
     /// A model never changes, so copies can share it.

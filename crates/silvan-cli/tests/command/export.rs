@@ -22,6 +22,15 @@ fn a_column_that_float32_is_too_coarse_for_gets_a_note() {
 }
 
 #[test]
+fn what_is_left_out_gets_a_note() {
+    let desk = Desk::new();
+    desk.succeeds("generate regression --rows 100 -o homes.csv");
+    desk.succeeds("train homes.csv --quantiles -o homes.silvan");
+    assert_mentions(&desk.succeeds("export homes.silvan -o homes.onnx").err, &["leaves out quantiles and intervals"]);
+    assert_eq!(desk.json("export homes.silvan -o homes.onnx")["warnings"].as_array().map(Vec::len), Some(1));
+}
+
+#[test]
 fn a_refused_export_writes_nothing() {
     let desk = Desk::new();
     desk.succeeds("train loans.csv --algorithm adaboost --trees 3 -o boosted.silvan");

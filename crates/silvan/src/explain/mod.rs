@@ -4,6 +4,7 @@ mod coverage;
 mod dependence;
 mod importances;
 mod intervals;
+mod left_out;
 mod permutation;
 mod preorder;
 mod quantiles;
