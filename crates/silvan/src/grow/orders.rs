@@ -149,3 +149,17 @@ impl LevelSums {
         LevelOrder::Listed(positions)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rare_level_is_pulled_toward_the_overall_mean_where_an_undrawn_one_lies() {
+        // Level 0 has the highest mean, but from one row, so it counts as about 30 / 11. Level 3 has no rows.
+        let codes = [[0].as_slice(), &[1; 100], &[2; 100]].concat();
+        let labels = [[30].as_slice(), &[10; 100], &[-10; 100]].concat();
+        let order = LevelSums::default().order(&codes, 4, &labels, false, 0).order;
+        assert_eq!([0, 1, 2, 3].map(|code| order.position(code)), [2, 3, 0, 1]);
+    }
+}

@@ -61,6 +61,20 @@ fn samme_weighs_its_members_by_their_errors() {
 }
 
 #[test]
+fn the_learning_rate_scales_the_weights_of_members_and_the_boost_of_rows() {
+    let settings = Settings::new(Algorithm::AdaBoost).trees(2).learning_rate(0.5);
+    // The row that the first stump misses doubles its weight, where a rate of one would quadruple it.
+    let model = fit(&settings, &classes(column(&range(5)), &[0, 0, 1, 1, 0]));
+    let found: Vec<f64> = model.boosting().unwrap().iter().flat_map(|member| [member.error, member.weight]).collect();
+    assert_close(&found, &[0.2, 0.5 * 4f64.ln(), 1.0 / 3.0, 0.5 * 2f64.ln()], 1e-12);
+
+    let model = fit(&settings, &noisy_values(100, 0));
+    let members = model.boosting().unwrap();
+    let expected = [0, 1].map(|tree| 0.5 * (1.0 / members[tree].error - 1.0).ln());
+    assert_close(&[members[0].weight, members[1].weight], &expected, 1e-12);
+}
+
+#[test]
 fn a_perfect_stump_is_the_only_member_and_runaway_boosting_stays_finite() {
     let perfect = fit(&Settings::new(Algorithm::AdaBoost), &classes(column(&range(4)), &[0, 0, 1, 1]));
     assert_eq!(perfect.trees().len(), 1);

@@ -54,6 +54,17 @@ fn a_class_of_five_rows_is_found_in_a_large_node() {
 }
 
 #[test]
+fn cuts_that_differ_by_one_row_in_thousands_are_told_apart_whichever_class_is_rare() {
+    // Only the first row is rare. Each feature leaves it one companion fewer than the last, so the last is best.
+    for (companions, rare) in [11_001, 13_001, 14_001].into_iter().flat_map(|rows| [(rows, 0), (rows, 1)]) {
+        let cells = (0..30_000).flat_map(|row| (0..8).map(move |feature| f64::from(row > companions - feature)));
+        let labels = Vec::from_iter((0..30_000).map(|row| if row == 0 { rare } else { 1 - rare }));
+        let model = fit(&tree().max_depth(1), &classes(Table::from_rows(Vec::from_iter(cells), 8).unwrap(), &labels));
+        assert_eq!(model.tree(0).unwrap().branching(0).unwrap().feature, 7, "{companions} rows, class {rare}");
+    }
+}
+
+#[test]
 fn a_constant_target_gives_one_leaf_and_no_importance() {
     let model = fit(&Settings::default(), &values(noisy(50, 0).0, &[0.1; 50]));
     assert!(model.trees().all(|tree| tree.nodes() == 1));
@@ -67,6 +78,17 @@ fn constant_features_do_not_stop_a_tree() {
     let data = classes(Table::from_columns(columns).unwrap(), &(0..60).map(|row| row / 3 % 2).collect::<Vec<_>>());
     let model = fit(&Settings::default().trees(20).bootstrap(false).max_features(MaxFeatures::Count(1)), &data);
     assert!((0..20).all(|tree| score(&model.select_trees([tree], Run::new()).unwrap(), &data) == 1.0));
+}
+
+#[test]
+fn small_nodes_find_the_one_feature_that_varies_among_hundreds() {
+    // The other features vary only in nodes that hold the first row.
+    let mut columns = vec![Column::numbers(Vec::from_iter((0..300).map(|row| f64::from(row == 0)))); 499];
+    columns.push(Column::numbers(range(300)));
+    let data = values(Table::from_columns(columns).unwrap(), &uniform(300, 0));
+    let model =
+        fit(&Settings::default().trees(1).bootstrap(false).min_leaf(1).max_features(MaxFeatures::Count(1)), &data);
+    assert_eq!(leaves(&model), 300);
 }
 
 #[test]

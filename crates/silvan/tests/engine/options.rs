@@ -80,6 +80,20 @@ fn each_criterion_has_its_impurity_and_its_answer() {
 }
 
 #[test]
+fn each_feature_draws_its_own_random_cut() {
+    // Of two cuts of the same line, the one nearer the middle wins. On average it is 1/6 away, and a single cut 1/4.
+    let x = Vec::from_iter((0..=100).map(|row| f64::from(row) / 100.0));
+    let data = values(Table::from_columns(vec![Column::numbers(x.clone()); 2]).unwrap(), &x);
+    let model =
+        fit(&Settings::new(Algorithm::ExtraTrees).trees(400).max_depth(1).max_features(MaxFeatures::All), &data);
+    let distances = model.trees().map(|tree| match tree.branching(0).unwrap().rule {
+        Rule::Threshold { threshold, .. } => (threshold - 0.5).abs(),
+        Rule::Levels(_) => unreachable!(),
+    });
+    assert_close(&[distances.sum::<f64>() / 400.0], &[1.0 / 6.0], 0.025);
+}
+
+#[test]
 fn hard_votes_count_trees_and_soft_votes_average_shares() {
     let (data, settings) = (noisy_classes(300, 0), Settings::default().trees(8).max_depth(2));
     let is_eighths = |vote| {

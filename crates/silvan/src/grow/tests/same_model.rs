@@ -50,6 +50,20 @@ proptest! {
     }
 }
 
+/// The root's fixed-point labels leave about three bits for the differences within a group of 16 rows.
+#[test]
+fn small_nodes_of_close_targets_split_in_cohorts_as_they_do_alone() {
+    let mut random = Random::new(0);
+    let groups = (0..2048).map(|row| f64::from(row / 16));
+    let cells = Vec::from_iter(groups.clone().flat_map(|group| [group, random.fraction()]));
+    let target = Target::values(Vec::from_iter(groups.map(|group| 1e6 * group + random.fraction())));
+    let data = Dataset::new(Table::from_rows(cells, 2).unwrap(), target.unwrap()).unwrap();
+    let settings = Settings::default().trees(1).bootstrap(false).max_features(MaxFeatures::All);
+    let together = settings.fit(&data, Run::new()).unwrap();
+    let alone = settings.max_leaves(usize::MAX).fit(&data, Run::new()).unwrap();
+    assert!(together.trees[0].splits == alone.trees[0].splits);
+}
+
 /// Weights that are not whole take the heaps.
 #[test]
 fn linked_medians_grow_the_tree_of_the_heaps() {
