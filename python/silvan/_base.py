@@ -1,7 +1,7 @@
 """What all estimators share: fitting the engine's model, keeping it, and feeding it tables."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from numbers import Integral, Real
 from os import PathLike
@@ -18,14 +18,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from silvan import _native
 from silvan._data import (
     Array,
+    Conversion,
     Dataset,
+    Features,
     Table,
     TableLike,
     is_ready,
     read_outputs,
     read_table,
+    read_text,
     read_training_table,
     read_weights,
+    warn_about,
 )
 from silvan._exporting import Exportable
 
@@ -88,6 +92,7 @@ class Estimator(Exportable, BaseEstimator):
 
     _model: _native.Model | None = None
     _n_jobs: int | None = None
+    _conversions: dict[int, Conversion] | None = None
     n_features_in_: int
     n_outputs_: int
     is_categorical_: Array | None
@@ -147,23 +152,40 @@ class Estimator(Exportable, BaseEstimator):
         return settings
 
     def _dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:
-        table, width, declared = read_training_table(X, categorical)
+        """Rows to fit on, whose cells decide the kinds of their columns."""
+        return read_text(self._dataset_with_text(X, y, sample_weight, categorical))
+
+    def _dataset_with_text(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any, text: Collection[int] = ()
+    ) -> Dataset:
+        """Like `_dataset`, with the kinds of the text columns left open."""
+        table, width, declared = read_training_table(X, categorical, text)
+        return Dataset(table, width, declared, *self._answers(y, sample_weight))
+
+    def _fitted_dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
+        """Rows whose columns are read as those of the last fit were."""
+        table = read_table(X, self._features(), keep_others=True)
+        return Dataset(table, self.n_features_in_, [], *self._answers(y, sample_weight), conversions=self._conversions)
+
+    def _answers(self, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[list[Any], Array | None]:
+        """The targets and the weights."""
         outputs, names = read_outputs(y)
         takes_several = isinstance(self, MultiOutputMixin)
         if len(names) > 1 and not takes_several:
             raise ValueError(f"y should be a 1d array for {type(self).__name__}, but has the shape {outputs.shape}")
         if outputs.shape[1:] == (1,) and not (takes_several and self._algorithm == "tree"):
             message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
-            warnings.warn(message, DataConversionWarning, stacklevel=3)
+            warnings.warn(message, DataConversionWarning, stacklevel=5)
         columns = outputs.reshape(len(outputs), -1).T
         targets = [self._read_target(name, cells) for name, cells in zip(names, columns, strict=True)]
-        return Dataset(table, width, declared, targets, read_weights(sample_weight, len(outputs)))
+        return targets, read_weights(sample_weight, len(outputs))
 
     def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
         """Become fitted with a model, which was just grown from `data` or else was loaded."""
         for name in [name for name in vars(self) if name.endswith("_") and name.startswith(("oob_", "feature_names"))]:
             delattr(self, name)
         self._model = model
+        self._conversions = (data and data.conversions) or None
         self.n_features_in_ = model.n_features
         self.n_outputs_ = len(model.outputs)
         is_categorical = model.is_categorical
@@ -177,13 +199,24 @@ class Estimator(Exportable, BaseEstimator):
             check_is_fitted(self)
         return self._model  # type: ignore[return-value]
 
+    def _features(self) -> Features:
+        names = getattr(self, "feature_names_in_", None)
+        return Features(self._fitted_model(), names, self.is_categorical_, self._conversions or {})
+
     def _table(self, X: TableLike, check_input: bool = True) -> Table:
         """`X` as the fitted model takes it. The engine matches its columns, and refuses infinities."""
-        wanted = getattr(self, "feature_names_in_", None)
-        if (wanted is None or not check_input) and is_ready(X, self.n_features_in_):
-            return X, None
-        table = read_table(X, wanted, self.is_categorical_)
-        if check_input and (wanted is None or table[1] is None):
-            # Columns go by position, so scikit-learn's warning of lost names and its count of columns apply.
-            validate_data(self, X, reset=False, skip_check_array=True)
+        is_named = hasattr(self, "feature_names_in_")
+        table: Table
+        if not (is_named and check_input) and is_ready(X, self.n_features_in_):
+            table = X, None
+            if len(X) == 1 and self.is_categorical_ is None:
+                return table
+        else:
+            table = read_table(X, self._features())
+            if check_input and (not is_named or table[1] is None):
+                # Columns go by position, so scikit-learn's warning of lost names and its count of columns apply.
+                validate_data(self, X, reset=False, skip_check_array=True)
+        if check_input:
+            for column, concern in _native.concerns(self._fitted_model(), table):
+                warn_about(column, concern)
         return table

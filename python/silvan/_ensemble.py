@@ -68,6 +68,7 @@ class Ensemble(MetaEstimatorMixin, Explainable):
     def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
         first = copy.copy(self.estimator_)._adopt(models[0])
         first._ensembles_fine_features = _native.features_finer_than_float32(self._fitted_model())
+        first._conversions = self._conversions
         members = [copy.copy(first) for _ in models]
         for member, model in zip(members, models, strict=True):
             member._model, member._is_member, member.random_state = model, True, model.seeds[0] % 2**32
@@ -126,7 +127,7 @@ class BaggedEnsemble(Ensemble, Averaging):
 
         `X` and `y` must be the training rows. With `return_se`, the standard errors over the trees follow.
         """
-        model, data = self._fitted_model(), self._dataset(X, y, sample_weight, None)
+        model, data = self._fitted_model(), self._fitted_dataset(X, y, sample_weight)
         means, errors = _native.oob_importance(model, data, self._n_jobs)
         return (means, errors) if return_se else means
 
@@ -153,7 +154,10 @@ class BaggedEnsemble(Ensemble, Averaging):
     def _training_data(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None = None
     ) -> Dataset:
-        data = self._dataset(X, y, sample_weight, self._new_tree().categorical_features)
+        if self.warm_start and self._model is not None:
+            data = self._fitted_dataset(X, y, sample_weight)
+        else:
+            data = self._dataset(X, y, sample_weight, self._new_tree().categorical_features)
         if groups is None:
             return data
         if not self.bootstrap and self.max_samples is None:

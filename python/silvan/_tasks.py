@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from silvan import _native
 from silvan._base import Estimator
-from silvan._data import Array, Dataset, TableLike, parse_labels, read_labels, read_values
+from silvan._data import Array, Dataset, TableLike, parse_labels, read_labels, read_outputs, read_times, read_values
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -116,6 +116,14 @@ class Regressor(RegressorMixin, Estimator):
     def predict(self, X: TableLike) -> Array:
         """The predicted value of each row, with a column for each output if there are several."""
         return self._predict(X)
+
+    def score(self, X: TableLike, y: Any, sample_weight: Any = None) -> float:
+        """The R² of the predictions. Dates and durations in `y` count in seconds, as they do in `fit`."""
+        outputs, _ = read_outputs(y)
+        times = read_times(outputs.ravel())
+        if times and not _native.is_from_format_1(self._fitted_model()):
+            y = times.values.reshape(outputs.shape)
+        return float(super().score(X, y, sample_weight))
 
     def _predict(self, X: TableLike, check_input: bool = True) -> Array:
         return self._shaped(self._fitted_model().predict(self._table(X, check_input), self._n_jobs))

@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import sklearn.ensemble
 import sklearn.tree
@@ -26,6 +28,10 @@ def model_bytes(estimator):
 
 def forest(**parameters):
     return silvan.RandomForestClassifier(**{"n_estimators": 10, "random_state": 0, **parameters})
+
+
+def command(*arguments):
+    return subprocess.run([sys.executable, "-m", "silvan", *arguments], capture_output=True, encoding="utf-8")
 
 
 def column(x):

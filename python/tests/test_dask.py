@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+import warnings
 
 import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 import scipy.sparse
 from distributed import Client, LocalCluster, WorkerPlugin
@@ -141,6 +143,99 @@ def test_rows_stay_with_their_targets_through_a_shuffle(client):
     assert {member.get_n_leaves() for member in fitted} == {2}
 
 
+def test_rows_stay_with_their_targets_where_columns_are_dropped_before_a_shuffle(client, tmp_path):
+    x = np.random.default_rng(0).random(3000)
+    table = pd.DataFrame({"x": x, "y": x > 0.5, "key": (x * 1000).astype(int) % 7, "other": 0.0})
+    dd.from_pandas(table, npartitions=6).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path).shuffle("key")
+    for X in (frame[["x"]], frame.drop(columns="y").fillna(0).rename(columns={"x": "z"}).abs()[["z"]]):
+        fitted = silvan.dask.fit(forest(max_bins=None), X, frame.y, sample_rows=600)
+        assert {member.get_n_leaves() for member in fitted} == {2}
+
+
+def test_a_target_in_other_chunks_is_aligned(client, loans):
+    X, y = loans
+    weights = pd.Series(np.arange(200) % 3 + 1.0)
+
+    def chunked(rows, *ends):
+        parts = [dask.delayed(rows.iloc[start:stop]) for start, stop in zip([0, *ends], [*ends, 200], strict=True)]
+        return dd.from_delayed(parts, meta=rows.iloc[:0])
+
+    expected = model_bytes(forest().fit(X, y, weights))
+    for target in (chunked(y, 10, 10, 190), chunked(y, 77), y):
+        for weight in (chunked(weights, 0, 1, 2), da.from_array(weights.to_numpy(), 50)):
+            assert model_bytes(silvan.dask.fit(forest(), chunked(X, 0, 120, 150), target, weight)) == expected
+
+
+def test_only_the_chosen_columns_of_parquet_are_read(client, loans, tmp_path):
+    X, y = loans
+    path = tmp_path / "loans.parquet"
+    X.join(y).to_parquet(path, row_group_size=50)
+    unused = pq.read_metadata(path).row_group(0).column(list(X).index("opened"))
+    with path.open("r+b") as file:
+        file.seek(unused.dictionary_page_offset)
+        file.write(b"\xff" * unused.total_compressed_size)
+    frame = dd.read_parquet(path, split_row_groups=True)
+    with pytest.raises(OSError, match="thrift"):
+        silvan.dask.fit(forest(), frame.drop(columns="repaid"), frame.repaid)
+    fitted = silvan.dask.fit(forest(), frame[["amount", "town"]], frame.repaid)
+    assert model_bytes(fitted) == model_bytes(forest().fit(X[["amount", "town"]], y))
+
+
+@pytest.mark.parametrize("converts_strings", [False, True])
+def test_the_kinds_of_columns_are_decided_once_for_all_partitions(client, converts_strings):
+    row = np.arange(120)
+
+    def late(early, last):
+        return pd.Series([*np.resize(np.array(early, object), 119), last], dtype=object)
+
+    X = pd.DataFrame(
+        {
+            "price": late(["1", "2", "30"], "2.5"),
+            "weight": late(["1,250", "2,500", "3,125"], "0,5"),
+            "day": late(["01/02/2020", "02/01/2020", "03/01/2020"], "31/01/2020"),
+            "version": late(["1.5", "2.5", "3.5"], "beta"),
+            "mixed": late([1.5, 2.5, 4], "?"),
+            "rare": late([None], "2020-01-01"),
+            "code": late(["1", "2", "30"], "4"),
+            "name": [f"pet {number}" for number in row],
+            "wait": pd.to_timedelta(row % 3, unit="h"),
+        }
+    )
+    y = np.array(["a", "b", "c"])[row % 3]
+    with dask.config.set({"dataframe.convert-string": converts_strings}):
+        frame = dd.from_pandas(X, npartitions=4)
+
+    def watched(fit):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            return fit(), sorted(str(found.message).split("`")[1] for found in caught if "`" in str(found.message))
+
+    alone, expected = watched(lambda: forest().fit(X, y))
+    shared, named = watched(lambda: silvan.dask.fit(forest(), frame, y))
+    assert named == expected == ["day", "mixed", "name", "price", "rare", "version", "weight"]
+    assert model_bytes(shared) == model_bytes(alone)
+    sampled, _ = watched(lambda: silvan.dask.fit(forest(), frame, y, sample_rows=20))
+    assert list(X.columns[sampled.is_categorical_]) == ["version", "code", "name"]
+    assert_array_equal(silvan.dask.predict_proba(sampled, frame).compute(), sampled.predict_proba(X))
+
+
+@pytest.mark.filterwarnings("ignore:column")
+def test_objects_that_dask_turns_into_text_keep_their_meaning(client):
+    days = pd.date_range("2020-01-01", periods=3)
+    for cells in ([True, False, None], list(days.date), list((days - days[0]).to_pytimedelta()), [1, 2, None]):
+        X, y = pd.DataFrame({"c": pd.Series(cells * 20, dtype=object)}), np.arange(60) % 3
+        frame = dd.from_pandas(X, npartitions=3)
+        assert silvan.dask.fit(forest(), frame, y).score(X, y) == 1
+        assert_array_equal(silvan.dask.predict(forest().fit(X, y), frame).compute(), y)
+
+
+def test_predicted_text_can_be_written_to_parquet(client, loans, tmp_path):
+    fitted = forest().fit(*loans)
+    silvan.dask.predict(fitted, dd.from_pandas(loans[0], npartitions=3)).to_frame().to_parquet(tmp_path)
+    assert list(pd.read_parquet(tmp_path).prediction) == list(fitted.predict(loans[0]))
+
+
 @pytest.mark.parametrize("size", [1, 30, 37, 100])
 def test_samples_have_their_size_and_take_every_row_before_any_twice(size):
     lengths = [3, 0, 57, 40]
@@ -208,7 +303,7 @@ def test_bad_calls_are_refused_and_leave_the_estimator_unfitted(client, classes)
         (ValueError, "pos_label", forest(threshold=0.3), (X, np.where(classes[1], "a", "b")), {"sample_rows": 100}),
         (ValueError, "groups", forest(), (X, y), {"groups": y}),
         (ValueError, "300 rows, but y has 299", forest(), (X, y[1:]), {}),
-        (ValueError, "partitioned alike", forest(), (X[X[:, 0] > 0], y.rechunk(50)), {}),
+        (ValueError, "but y has 300", forest(), (X[X[:, 0] > 0], y.rechunk(50)), {}),
         (ValueError, "no rows", forest(), (X[:0], y[:0]), {}),
         (TypeError, "two dimensions", forest(), (y, y), {}),
         (ValueError, "infinity", forest(), (X * np.inf, y), {}),

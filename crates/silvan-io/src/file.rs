@@ -5,17 +5,17 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use silvan::Column;
-use silvan::data::Unit;
+use silvan::data::{Schema, Unit};
 
 use crate::builder::{Amounts, Builder, Spellings};
 use crate::collect::{Lines, RowReader};
-use crate::column::{self, Reading, are_class_numbers};
+use crate::column::{self, Reading, Trained, are_class_numbers};
 use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
 use crate::options::ReadOptions;
 use crate::quote::quoted_list;
-use crate::source::{ParquetFile, Source};
+use crate::source::{Counted, ParquetFile, Source};
 use crate::value::{is_missing, plain_number};
 
 /// A file whose format and header are known, and whose rows are still to be read.
@@ -115,6 +115,11 @@ impl TableFile {
     ///
     /// If an index is not that of one of the [`names`](Self::names).
     pub fn read(&self, wanted: &[(usize, Reading)]) -> Result<Columns, Error> {
+        self.read_for(None, wanted)
+    }
+
+    /// Like [`Self::read`], for the model of this schema if there is one.
+    pub(crate) fn read_for(&self, schema: Option<&Schema>, wanted: &[(usize, Reading)]) -> Result<Columns, Error> {
         let mut notes = self.notes.clone();
         let (builders, lines) = match &self.body {
             Body::Rows(reader) => {
@@ -125,8 +130,15 @@ impl TableFile {
             }
             Body::Parquet(file) if file.rows == 0 => return Err(self.place.error(Problem::NoRows)),
             Body::Parquet(file) => {
-                let builders: Vec<_> =
-                    wanted.par_iter().map(|&(column, reading)| self.collect_parquet(file, column, reading)).collect();
+                let as_stored = wanted.iter().filter(|&&(column, reading)| {
+                    file.holds_counts(column) && counted(schema, reading) == Counted::AsStored
+                });
+                notes.extend(as_stored.map(|&(column, _)| {
+                    self.place_of(column).note("is read as the integers that the file stores, since the model knows no durations or periods; train it again to use any unit")
+                }));
+                let collect =
+                    |&(column, reading): &_| self.collect_parquet(file, column, reading, counted(schema, reading));
+                let builders: Vec<_> = wanted.par_iter().map(collect).collect();
                 (builders.into_iter().collect::<Result<_, _>>()?, Lines::consecutive(file.rows))
             }
         };
@@ -167,7 +179,7 @@ impl TableFile {
             {
                 true
             }
-            (Reading::Target, Body::Parquet(file)) => !file.holds_floats(column),
+            (Reading::Target, Body::Parquet(file)) => !file.holds_floats(column) && !file.holds_counts(column),
             (Reading::Target, Body::Rows(_)) => are_class_numbers(numbers.clone().flatten()),
             _ => reading.unit() != Some(Unit::Number),
         };
@@ -182,11 +194,28 @@ impl TableFile {
         }
     }
 
-    fn collect_parquet(&self, file: &ParquetFile, column: usize, reading: Reading) -> Result<Builder, Error> {
-        let filled = |mut builder| file.fill(column, &mut builder, self.conventions.given_mark).map(|()| builder);
+    fn collect_parquet(
+        &self,
+        file: &ParquetFile,
+        column: usize,
+        reading: Reading,
+        counted: Counted,
+    ) -> Result<Builder, Error> {
+        let filled =
+            |mut builder| file.fill(column, &mut builder, self.conventions.given_mark, counted).map(|()| builder);
         let builder = filled(self.builder(column, reading));
         let builder =
             if builder.as_ref().is_ok_and(Builder::is_abandoned) { filled(Builder::spellings()) } else { builder };
         builder.map_err(|problem| self.place_of(column).error(problem))
+    }
+}
+
+/// A model of format 1 learnt durations and periods in Parquet as the integers that the file stored.
+fn counted(schema: Option<&Schema>, reading: Reading) -> Counted {
+    match reading {
+        Reading::Verbatim | Reading::Trained(Trained { unit: Unit::Time, .. }) => Counted::Spelled,
+        _ if schema.is_some_and(Schema::is_from_format_1) => Counted::AsStored,
+        Reading::Target | Reading::Numeric(Unit::Number) => Counted::InSeconds,
+        _ => Counted::Spelled,
     }
 }

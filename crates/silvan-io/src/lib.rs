@@ -23,27 +23,43 @@
 //! | `collect` | rows | a `builder` for each column, which holds plain numbers or else the distinct cells |
 //! | `column` | a builder's cells, each parsed by [`value`] under the file's `conventions` | numbers, dates, booleans or levels |
 //! | `roles` | columns | the engine's features, target and weights |
+//!
+//! [`text`] applies the same rules to the text in a data frame.
+
+// Much of what reads cells also serves files only.
+#![cfg_attr(not(feature = "files"), allow(dead_code, unused_imports))]
 
 mod builder;
+#[cfg(feature = "files")]
 mod collect;
 mod column;
 mod conventions;
 mod error;
+#[cfg(feature = "files")]
 mod file;
+#[cfg(feature = "files")]
 mod layout;
 pub mod limits;
 mod options;
+#[cfg(feature = "files")]
 mod output;
 mod quote;
+#[cfg(feature = "files")]
 mod roles;
+#[cfg(feature = "files")]
 mod source;
+pub mod text;
 pub mod value;
 
+#[cfg(feature = "files")]
 pub use collect::Lines;
 pub use column::{Reading, Task, Trained};
 pub use error::{Error, Place, Problem};
+#[cfg(feature = "files")]
 pub use file::{Columns, TableFile};
 pub use options::{DateOrder, Delimiter, Mark, ReadOptions};
+#[cfg(feature = "files")]
 pub use output::{CsvWriter, Destination, TableDestination};
 pub use quote::{abridged, printable, quoted, quoted_list};
+#[cfg(feature = "files")]
 pub use roles::{Examples, Kept, Queries, Roles};

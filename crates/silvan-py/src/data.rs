@@ -1,4 +1,4 @@
-//! Borrows the arrays in the records of `python/silvan/_data.py` as the engine's tables and datasets.
+//! Borrows the arrays in the records of `python/silvan/_data/records.py` as the engine's tables and datasets.
 
 use numpy::{PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;

@@ -1,6 +1,7 @@
 //! `silvan._native`: the glue between Python and the engine. `python/silvan/_native.pyi` gives its types.
 
 mod call;
+mod columns;
 mod data;
 mod exchange;
 mod explain;
@@ -11,6 +12,11 @@ mod shares;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::columns::{
+        concerns, is_from_format_1, judge_levels, judge_text, level_count, period_starts, read_text, read_text_for,
+        text_examples,
+    };
     #[pymodule_export]
     use crate::exchange::{
         features_finer_than_float32, features_in_seconds, from_sklearn, left_out_of_exports, merge, to_onnx,

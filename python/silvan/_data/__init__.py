@@ -1,12 +1,24 @@
 """Turns whatever holds the user's data into records of plain arrays, which the engine borrows."""
 
-from silvan._data.records import Array, Dataset, Labels, Table, TableLike, Values
-from silvan._data.tables import is_ready, read_table, read_training_table
-from silvan._data.targets import parse_labels, read_groups, read_labels, read_outputs, read_values, read_weights
+from silvan._data.notes import warn_about
+from silvan._data.records import Array, Conversion, Dataset, Labels, Table, TableLike, Values
+from silvan._data.tables import Features, is_ready, read_table, read_training_table
+from silvan._data.targets import (
+    parse_labels,
+    read_groups,
+    read_labels,
+    read_outputs,
+    read_times,
+    read_values,
+    read_weights,
+)
+from silvan._data.text import read_text
 
 __all__ = [
     "Array",
+    "Conversion",
     "Dataset",
+    "Features",
     "Labels",
     "Table",
     "TableLike",
@@ -17,7 +29,10 @@ __all__ = [
     "read_labels",
     "read_outputs",
     "read_table",
+    "read_text",
+    "read_times",
     "read_training_table",
     "read_values",
     "read_weights",
+    "warn_about",
 ]

@@ -1,5 +1,6 @@
 """What crosses into the engine. `crates/silvan-py/src/data.rs` reads these records; their arrays are contiguous."""
 
+from collections.abc import Collection
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,26 +9,43 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 TableLike: TypeAlias = Any
 """An array, a list of rows, a SciPy sparse matrix, or a pandas, polars or Arrow table."""
-Unit: TypeAlias = Literal["number", "boolean", "time"]
+Unit: TypeAlias = Literal["number", "boolean", "time", "duration"]
+Examples: TypeAlias = list[tuple[str, int]]
+"""Distinct cells of text, each with its number of rows."""
+Conversion: TypeAlias = tuple[Unit, Examples]
+"""What a column of text was read as in training, and the cells that show how it was written."""
 
 NO_LEVEL = 2**32 - 1
 
 
 class Numbers(NamedTuple):
-    """A column of floats, with NaN for a gap. Times are in seconds since 1970."""
+    """A column of floats, with NaN for a missing value. Times are in seconds since 1970, and durations in seconds."""
 
     values: Array
     unit: Unit = "number"
+    is_category: bool = False
 
 
 class Levels(NamedTuple):
-    """A column of indices into `levels`, with `NO_LEVEL` for a gap."""
+    """A column of indices into `levels`, with `NO_LEVEL` for a missing value. Plain text may yet prove numeric."""
 
     codes: NDArray[np.uint32]
     levels: list[str]
+    is_text: bool = False
 
 
 Column: TypeAlias = Numbers | Levels
+
+
+class Reading(NamedTuple):
+    """What is known of a table's columns, by position, before they are read.
+
+    With `as_stored`, periods and typed categories are read as they were when models were saved in format 1.
+    """
+
+    categorical: Collection[int] = ()
+    text: Collection[int] = ()
+    as_stored: bool = False
 
 
 class SparseRows(NamedTuple):
@@ -70,3 +88,4 @@ class Dataset(NamedTuple):
     targets: list[Any]
     weights: NDArray[np.float64] | None
     groups: NDArray[np.float64] | None = None
+    conversions: dict[int, Conversion] | None = None

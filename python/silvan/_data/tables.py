@@ -1,7 +1,7 @@
 """Reads `X`, whichever container it comes in."""
 
-from collections.abc import Container
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -9,11 +9,23 @@ from narwhals.dependencies import get_pandas, is_into_dataframe, is_pandas_dataf
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from silvan._data.columns import floats, read_column
-from silvan._data.frames import read_arrow, read_pandas
-from silvan._data.records import Array, Cells, SparseRows, Table, TableLike
+from silvan import _native
+from silvan._data.columns import floats, has_long_numbers, read_column
+from silvan._data.frames import read_arrow, read_numbers, read_pandas
+from silvan._data.notes import name_of
+from silvan._data.records import Array, Cells, Conversion, Levels, Numbers, Reading, SparseRows, Table, TableLike
+from silvan._data.text import as_numbers
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+class Features(NamedTuple):
+    """What a fitted estimator knows of its columns."""
+
+    model: _native.Model
+    names: Array | None
+    is_categorical: Array | None
+    conversions: dict[int, Conversion]
 
 
 def is_ready(X: TableLike, width: int) -> bool:
@@ -29,24 +41,54 @@ def _is_frame(X: TableLike) -> bool:
     return is_into_dataframe(X) or (hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"))
 
 
-def read_training_table(X: TableLike, categorical_features: Any) -> tuple[Table, int, list[int]]:
-    """The table, its width, and the positions of the columns that `categorical_features` declares."""
+def read_training_table(
+    X: TableLike, categorical_features: Any, text: Collection[int] = ()
+) -> tuple[Table, int, list[int]]:
+    """The table, its width, and the positions of the columns that are marked as categories. Text is still text.
+
+    An array's text that spells numbers is numeric, unless its position is in `text`.
+    """
     X = _as_frame(X) if _is_frame(X) else _as_matrix(X)
     names = _names(X)
     declared = _declared_positions(categorical_features, X.shape[1], names)
-    return (_cells(X, declared), names), X.shape[1], declared
+    cells = _cells(X, Reading(set(declared), text))
+    if isinstance(cells, list):
+        declared += [at for at, column in enumerate(cells) if isinstance(column, Numbers) and column.is_category]
+    return (cells, names), X.shape[1], declared
 
 
-def read_table(X: TableLike, wanted: Array | None, is_categorical: Array | None) -> Table:
-    """The table for a model with these features. Columns that it does not want are not read."""
-    if not _is_frame(X):
-        return _cells(_as_matrix(X), [] if is_categorical is None else np.flatnonzero(is_categorical)), None
-    frame = _as_frame(X)
-    names = _names(frame)
-    if names and wanted is not None and len(names) > len(wanted) and set(names).issuperset(wanted):
+def read_table(X: TableLike, features: Features, *, keep_others: bool = False) -> Table:
+    """The table for a model with these features. Columns that it does not want are not read, unless `keep_others`."""
+    X = _as_frame(X) if _is_frame(X) else _as_matrix(X)
+    names, wanted = _names(X), features.names
+    if names and wanted is not None and len(names) > len(wanted) and not keep_others and set(names).issuperset(wanted):
         names = list(wanted)
-        frame = frame[names]
-    return _cells(frame, []), names
+        X = X[names]
+    positions = _positions(features, names, X.shape[1])
+    categorical = [] if features.is_categorical is None else features.is_categorical.nonzero()[0].tolist()
+    reading = Reading(
+        {positions[feature] for feature in categorical if feature in positions},
+        {positions[feature] for feature in features.conversions if feature in positions},
+        _native.is_from_format_1(features.model),
+    )
+    cells = _cells(X, reading)
+    if isinstance(cells, list):
+        for feature in positions:
+            position = positions[feature]
+            if isinstance(column := cells[position], Levels) and position not in reading.categorical:
+                conversion = features.conversions.get(feature) if column.is_text else None
+                cells[position] = as_numbers(column, name_of(position, names), conversion or (features.model, feature))
+    return cells, names
+
+
+def _positions(features: Features, names: list[str] | None, width: int) -> range | dict[int, int]:
+    """Where each feature lies in a table. The engine refuses a table that lacks any."""
+    if names is None or features.names is None:
+        return range(width if width == features.model.n_features else 0)
+    if names == features.names.tolist():
+        return range(width)
+    found = {name: position for position, name in enumerate(names)}
+    return {feature: found[name] for feature, name in enumerate(features.names) if name in found}
 
 
 def _as_frame(X: TableLike) -> Any:
@@ -58,8 +100,11 @@ def _as_frame(X: TableLike) -> Any:
 def _as_matrix(X: TableLike) -> Any:
     if isinstance(X, list | tuple):
         rows, X = X, np.asarray(X)
-        # One text cell would turn all the numbers and gaps beside it into text.
-        X = np.asarray(rows, dtype=object) if X.dtype.kind == "U" else X
+        # One text cell would turn all the other cells into text, and one float would round the ids beside it.
+        if X.dtype.kind == "U" or (X.dtype.kind == "f" and has_long_numbers(X)):
+            X = np.asarray(rows, dtype=object)
+    elif np.ma.is_masked(X):
+        X = X.astype(float).filled(np.nan) if X.dtype.kind == "f" else np.array(X.tolist(), object)
     return check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
 
 
@@ -71,20 +116,24 @@ def _names(X: Any) -> list[str] | None:
     return names if True in are_text else None
 
 
-def _cells(X: Any, categorical: Container[int]) -> Cells:
+def _cells(X: Any, reading: Reading) -> Cells:
     if 0 in X.shape:
         raise ValueError(f"X has the shape {X.shape}, but it needs at least one row and one column")
     if isinstance(X, np.ndarray):
         if X.dtype.kind in "bfiu":
-            return floats(X)
-        return [read_column(cells, parse_text=position not in categorical) for position, cells in enumerate(X.T)]
+            return read_numbers(X, reading)
+        kept = {*reading.categorical, *reading.text}
+        columns = enumerate(X.T)
+        return [
+            read_column(cells, parse_text=at not in kept, keep_ids=at in reading.categorical) for at, cells in columns
+        ]
     if issparse(X):
         return _sparse_rows(X)
     if isinstance(X, nw.DataFrame):
-        return read_arrow(X)
+        return read_arrow(X, reading)
     if all(isinstance(dtype, get_pandas().SparseDtype) and dtype.fill_value == 0 for dtype in X.dtypes):
         return _sparse_rows(X.sparse.to_coo().tocsr())
-    return read_pandas(X)
+    return read_pandas(X, reading)
 
 
 def _sparse_rows(matrix: Any) -> SparseRows:

@@ -1,6 +1,7 @@
 """Reads `y`, `sample_weight` and `groups`."""
 
 from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,20 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 
-from silvan._data.columns import find_gaps, number_objects
-from silvan._data.records import Array, Labels, Values
+from silvan._data.columns import find_missing, number_objects, read_column
+from silvan._data.notes import warn
+from silvan._data.records import Array, Labels, Numbers, Values
 
-_LABEL_KINDS = {"b": "boolean", "i": "integer", "u": "integer", "f": "real", **dict.fromkeys("OUTM", "text")}
+_LABEL_KINDS = {"b": "boolean", "i": "integer", "u": "integer", "f": "real", **dict.fromkeys("OUM", "text")}
 
 
 def read_outputs(y: Any) -> tuple[Array, list[str]]:
     """The targets as an array of one or two dimensions, and a name for each."""
     if y is None or issparse(y):
         raise ValueError(f"y should be a 1d array, or a dense 2d array for several outputs, not {type(y).__name__}")
-    array = check_array(np.asarray(y), ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
+    array = check_array(_as_array(y), ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
     if array.dtype.kind == "U" and isinstance(y, list | tuple) and (array == "nan").any():
-        # NumPy spells a gap among strings as a string.
+        # NumPy spells a missing value among strings as a string.
         array = np.asarray(y, dtype=object)
     names = list(getattr(y, "column_names", getattr(y, "columns", [getattr(y, "name", None)])))
     count = 1 if array.ndim == 1 else array.shape[1]
@@ -31,10 +33,26 @@ def read_outputs(y: Any) -> tuple[Array, list[str]]:
 
 
 def read_values(name: str, cells: Array) -> Values:
-    """One regression target."""
-    if cells.dtype == object:
-        cells = np.where(find_gaps(cells), np.nan, cells)
+    """One regression target. Durations are in seconds, and dates in seconds since 1970."""
+    if times := read_times(cells):
+        kind = (
+            "durations, which are predicted in seconds"
+            if times.unit == "duration"
+            else "dates, which are predicted in seconds since 1970"
+        )
+        warn(f"y holds {kind}; scikit-learn's metrics would take it in other units, so give them seconds too")
+        cells = times.values
+    elif cells.dtype == object:
+        cells = np.where(find_missing(cells), np.nan, cells)
     return Values(name, np.require(cells, np.float64, ["C", "A"]))
+
+
+def read_times(cells: Array) -> Numbers | None:
+    """A target of dates, times or durations in seconds, or `None` for any other."""
+    if cells.dtype.kind not in "mMO" or (cells.dtype == object and isinstance(cells[0], str | Real | Decimal)):
+        return None
+    column = read_column(cells)
+    return column if isinstance(column, Numbers) and column.unit in ("time", "duration") else None
 
 
 def read_labels(name: str, cells: Array) -> Labels:
@@ -83,17 +101,28 @@ def read_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
 
 def read_groups(groups: ArrayLike) -> Array:
     """A number for each row's group, or NaN where it has none."""
-    labels = np.asarray(groups)
+    labels = _as_array(groups)
     if labels.ndim != 1:
         raise ValueError(f"groups must have one dimension, but has the shape {labels.shape}")
     if labels.dtype != object:
         return np.unique(labels, return_inverse=True)[1].astype(np.float64)
     numbers: dict[Any, int] = {}
-    return np.where(find_gaps(labels), np.nan, [numbers.setdefault(label, len(numbers)) for label in labels])
+    return np.where(find_missing(labels), np.nan, [numbers.setdefault(label, len(numbers)) for label in labels])
+
+
+def _as_array(column: Any) -> Array:
+    """Missing values become None. NumPy alone would show what lies under a mask or an Arrow dictionary's nulls."""
+    if np.ma.is_masked(column):
+        return np.array(column.tolist(), object)
+    if hasattr(column, "to_pylist") and any(part.null_count for part in getattr(column, "columns", [column])):
+        rows = column.to_pylist()
+        return np.array([list(row.values()) for row in rows] if hasattr(column, "columns") else rows, object)
+    array = np.asarray(column)
+    return array.astype(object) if array.dtype.kind == "T" else array
 
 
 def _sorted_labels(distinct: Array) -> list[Any]:
-    if find_gaps(distinct).any():
+    if find_missing(distinct).any():
         raise ValueError("y contains NaN or None, but every row needs a label")
     if len({isinstance(label, str) for label in distinct}) > 1:
         raise ValueError("Unknown label type: y mixes strings with other values")

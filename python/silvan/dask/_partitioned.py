@@ -10,6 +10,8 @@ from sklearn.base import clone
 
 from silvan import _native
 from silvan._data import Dataset
+from silvan._data.notes import name_of
+from silvan._data.text import warn_of_ids
 from silvan._ensemble import BaggedEnsemble
 from silvan.dask._partitions import Partitions
 from silvan.dask._samples import TREES_PER_THREAD, Sampling, assemble, fitting_rows
@@ -24,8 +26,8 @@ def fit_partitioned(
 
     The samples and their trees are settled first, so the workers that come and go change only where a tree grows.
     """
-    workers, unfitted, partitions = find_workers(client), clone(estimator), Partitions.of(client, X, y, sample_weight)
-    found = survey(unfitted, partitions)
+    workers, unfitted = find_workers(client), clone(estimator)
+    found = survey(unfitted, Partitions.of(client, X, y, sample_weight))
     rows, example = sum(found.lengths), found.schema.without_rows()
     size = min(rows, int(sample_rows or fitting_rows(found, workers)))
     recipe, harvest = Recipe.of(estimator, example), Harvest(estimator)
@@ -36,7 +38,7 @@ def fit_partitioned(
     groups = divide(range(estimator.n_estimators), [1] * min(estimator.n_estimators, -(-rows // size)))
 
     def grow_round(numbers: range) -> list[Future[Any]]:
-        pieces = partitions.divide(partial(sampling.cut, numbers), len(numbers))
+        pieces = found.partitions.divide(partial(sampling.cut, numbers), len(numbers))
         teams = [workers[first :: len(numbers)] for first in range(len(numbers))]
         # Each list of pieces is let go of here, so that it leaves memory before the trees grow.
         samples = [team[0].submit(client, assemble, unfitted, found.schema, *pieces.pop(0)) for team in teams]
@@ -58,6 +60,8 @@ def fit_partitioned(
     if is_judged:
         judging = client.submit(_judge, recipe, model, kept[0], bool(estimator.oob_score), pure=False)
         model, out_of_bag = judging.result()
+    for position, present in found.schema.kinds.text_rows.items():
+        warn_of_ids(name_of(position, found.schema.names), _native.level_count(model, position), present)
     estimator._adopt(model, example)
     if out_of_bag is not None:
         answers, targets = out_of_bag

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Callable, Sequence
+from functools import cache
 from operator import getitem
 from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
 from dask.base import is_dask_collection
-from dask.core import flatten
 from dask.task_spec import Task, TaskRef
 from distributed import Client, Future
+
+from silvan._data import read_outputs
+from silvan.dask._graphs import Source, sources_of
 
 
 class Rows(NamedTuple):
@@ -26,19 +29,41 @@ class Rows(NamedTuple):
 class Partitions:
     """Runs functions on every partition. Nothing is kept in between, so the table may exceed the cluster's memory."""
 
-    def __init__(self, client: Client, collections: list[Any]) -> None:
-        self._client = client
-        # Optimised apart, X and y would each repeat a shuffle that they share, and their rows might not match.
-        self._graph = {key: task for each in collections for key, task in dict(each.__dask_graph__()).items()}
-        self._keys = list(zip(*map(_keys, collections), strict=True))
+    def __init__(self, client: Client, sources: list[Source], names: Sequence[str] = ()) -> None:
+        self._client, self._sources, self._names = client, sources, names
 
     @classmethod
     def of(cls, client: Client, X: Any, y: Any, sample_weight: Any) -> Partitions:
-        """`y` and the weights are divided like `X`, wherever they come from."""
+        """`y` and the weights are divided like `X`, wherever they come from.
+
+        Collections of as many partitions usually are, so their rows are not counted unless `aligned` is called.
+        """
         if y is None:
             raise ValueError("y should be a 1d array, or a dense 2d array for several outputs, not None")
         X, given = whole_rows(X), {"y": y} if sample_weight is None else {"y": y, "sample_weight": sample_weight}
-        return cls(client, [X, *(_partitioned_like(client, X, column, name) for name, column in given.items())])
+        lazy = {name: whole_rows(c) if c.ndim == 2 else c for name, c in given.items() if is_dask_collection(c)}
+        table, *others = sources_of([X, *lazy.values()])
+        sources = dict(zip(lazy, others, strict=True))
+        lengths = cache(lambda: _known_lengths(X) or _lengths(client, table))
+        for name, column in given.items():
+            if name not in lazy:
+                rows = (
+                    column
+                    if hasattr(column, "iloc")
+                    else read_outputs(np.atleast_1d(column) if np.isscalar(column) else column)[0]
+                )
+                _check_rows(lengths(), len(rows), name)
+                sources[name] = Source.of_rows(rows, lengths())
+            elif (known := _known_lengths(lazy[name])) or len(sources[name].keys) != len(table.keys):
+                sources[name] = _divided(sources[name], known or _lengths(client, sources[name]), lengths(), name)
+        return cls(client, [table, *(sources[name] for name in given)], list(given))
+
+    def aligned(self, lengths: list[list[int]]) -> Partitions:
+        """The same rows with all else divided like `X`, given the rows that each collection has in each partition."""
+        wanted, *own = zip(*lengths, strict=True)
+        others = zip(self._sources[1:], own, self._names, strict=True)
+        sources = [self._sources[0], *(_divided(source, each, wanted, name) for source, each, name in others)]
+        return Partitions(self._client, sources, self._names)
 
     def gather(self, function: Callable[[Rows, int], Any]) -> list[Any]:
         """The result of `function` for each partition and its number."""
@@ -58,10 +83,12 @@ class Partitions:
 
     def _tasks(self, function: Callable[[Rows, int], Any]) -> list[Any]:
         name = f"silvan-{uuid.uuid4().hex}"
-        return [Task((name, n), _call, function, n, *map(TaskRef, keys)) for n, keys in enumerate(self._keys)]
+        partitions = zip(*(source.keys for source in self._sources), strict=True)
+        return [Task((name, n), _call, function, n, *map(TaskRef, keys)) for n, keys in enumerate(partitions)]
 
     def _run(self, tasks: list[Any], wanted: list[Any]) -> list[Future[Any]]:
-        graph = {**self._graph, **{task.key: task for task in tasks}}
+        graph = {key: task for source in self._sources for key, task in source.graph.items()}
+        graph |= {task.key: task for task in tasks}
         return list(self._client.get(graph, [task.key for task in wanted], sync=False))
 
 
@@ -70,10 +97,6 @@ def whole_rows(X: Any) -> Any:
     if not is_dask_collection(X) or getattr(X, "ndim", None) != 2 or not hasattr(X, "npartitions"):
         raise TypeError(f"X must be a Dask array of two dimensions or a Dask data frame, not this {type(X).__name__}")
     return X.rechunk({1: -1}) if isinstance(X, da.Array) else X
-
-
-def _keys(collection: Any) -> list[Any]:
-    return list(flatten(collection.__dask_keys__()))
 
 
 def _call(function: Callable[[Rows, int], Any], number: int, *partitions: Any) -> Any:
@@ -89,26 +112,15 @@ def _known_lengths(collection: Any) -> tuple[int, ...] | None:
     return collection.chunks[0] if is_known else None
 
 
-def _lengths(client: Client, collection: Any) -> tuple[int, ...]:
-    return _known_lengths(collection) or tuple(Partitions(client, [collection]).gather(_count))
+def _lengths(client: Client, source: Source) -> tuple[int, ...]:
+    return tuple(Partitions(client, [source]).gather(_count))
 
 
-def _partitioned_like(client: Client, X: Any, column: Any, name: str) -> Any:
-    if is_dask_collection(column):
-        column = whole_rows(column) if column.ndim == 2 else column
-        if len(_keys(column)) == len(_keys(X)) and None in (_known_lengths(X), _known_lengths(column)):
-            return column
-        with client.as_current():
-            column = _sized_array(column)
-    else:
-        column = da.from_array(np.atleast_1d(column), chunks=-1)
-    lengths = _lengths(client, X)
-    if sum(lengths) != len(column):
-        raise ValueError(f"X has {sum(lengths)} rows, but {name} has {len(column)}")
-    return column.rechunk({0: lengths})
+def _check_rows(lengths: Sequence[int], rows: int, name: str) -> None:
+    if sum(lengths) != rows:
+        raise ValueError(f"X has {sum(lengths)} rows, but {name} has {rows}")
 
 
-def _sized_array(collection: Any) -> Any:
-    if not isinstance(collection, da.Array):
-        return collection.to_dask_array(lengths=True)
-    return collection if _known_lengths(collection) else collection.copy().compute_chunk_sizes()
+def _divided(source: Source, lengths: Sequence[int], wanted: Sequence[int], name: str) -> Source:
+    _check_rows(wanted, sum(lengths), name)
+    return source.divided(lengths, wanted)

@@ -21,11 +21,7 @@ def predict(estimator: Estimator, X: Any) -> Any:
     """
     _check_fitted(estimator)
     outputs = estimator.n_outputs_
-    dtype = (
-        np.hstack([estimator.classes_] if outputs == 1 else estimator.classes_).dtype
-        if is_classifier(estimator)
-        else float
-    )
+    dtype = _labels(estimator).dtype if is_classifier(estimator) else float
     return _map(estimator, "predict", X, np.empty((0,) if outputs == 1 else (0, outputs), dtype), None)
 
 
@@ -35,6 +31,10 @@ def predict_proba(estimator: Estimator, X: Any) -> Any:
     if not is_classifier(estimator) or estimator.n_outputs_ > 1:
         raise TypeError("silvan.dask.predict_proba needs a classifier of one output")
     return _map(estimator, "predict_proba", X, np.empty((0, estimator.n_classes_)), estimator.classes_)
+
+
+def _labels(classifier: Estimator) -> Array:
+    return np.hstack([classifier.classes_] if classifier.n_outputs_ == 1 else classifier.classes_)
 
 
 def _check_fitted(estimator: Any) -> None:
@@ -51,8 +51,11 @@ def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array
         widths = {"k": empty.shape[1]} if empty.ndim == 2 else {}
         arguments = (X, "ij", model, None, method, None, empty, None)
         return da.blockwise(_answer_block, "i" + "".join(widths), *arguments, new_axes=widths, meta=empty)
-    meta = _framed(empty, X._meta.index, columns)
-    return X.map_partitions(_answer_frame, model, method, empty, columns, meta=meta)
+    # pandas would infer a type from strings, and another from none, and Parquet has no type for objects.
+    is_text = empty.dtype.kind in "OU" and all(isinstance(label, str) for label in _labels(estimator))
+    dtype = "string" if is_text else empty.dtype
+    meta = _framed(empty, X._meta.index, columns, dtype)
+    return X.map_partitions(_answer_frame, model, method, empty, columns, dtype, meta=meta)
 
 
 def _answer(X: Any, estimator: Estimator, method: str, empty: Array) -> Array:
@@ -63,13 +66,11 @@ def _answer_block(blocks: list[Any], estimator: Estimator, method: str, empty: A
     return _answer(blocks[0], estimator, method, empty)
 
 
-def _answer_frame(X: Any, estimator: Estimator, method: str, empty: Array, columns: Array | None) -> Any:
-    return _framed(_answer(X, estimator, method, empty), X.index, columns)
+def _answer_frame(X: Any, estimator: Estimator, method: str, empty: Array, columns: Array | None, dtype: Any) -> Any:
+    return _framed(_answer(X, estimator, method, empty), X.index, columns, dtype)
 
 
-def _framed(answers: Array, index: Any, columns: Array | None) -> Any:
-    # pandas would infer a type from strings, and another from none.
-    dtype = object if answers.dtype.kind in "OUT" else None
+def _framed(answers: Array, index: Any, columns: Array | None, dtype: Any) -> Any:
     if answers.ndim == 1:
         return get_pandas().Series(answers, index, dtype, name="prediction")
     return get_pandas().DataFrame(answers, index, columns, dtype)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from narwhals.dependencies import get_pandas
 
 from silvan._data import Array, Dataset
 from silvan._ensemble import BaggedEnsemble
+from silvan.dask._graphs import concatenate
 from silvan.dask._partitions import Rows
 from silvan.dask._shares import Worker
 from silvan.dask._survey import Schema, Survey
@@ -29,7 +29,7 @@ _MOST_ROWS = 500_000_000
 
 def fitting_rows(survey: Survey, workers: list[Worker]) -> int:
     """The most rows that every worker can grow trees on."""
-    cells = min(len(survey.schema.kinds), survey.held_bytes)
+    cells = min(survey.schema.width, survey.held_bytes)
     # Its own pieces, those that it holds for others, and the sample that they are copied into.
     assembling = 3 * survey.held_bytes + survey.read_bytes
     ranked = survey.read_bytes + cells * _RANKED_BYTES
@@ -65,18 +65,10 @@ class Sampling:
 def assemble(estimator: BaggedEnsemble, schema: Schema, *pieces: Rows) -> Dataset:
     """On a worker: a sample as the engine takes it."""
     filled = [piece for piece in pieces if piece.X.shape[0]]
-    return schema.read(estimator, Rows(*map(_concatenate, zip(*filled, strict=True))))
+    return schema.read(estimator, Rows(*map(concatenate, zip(*filled, strict=True))))
 
 
 def _take(part: Any, positions: Array) -> Any:
     if part is None:
         return None
     return part.tocsr()[positions] if scipy.sparse.issparse(part) else part.take(positions, axis=0)
-
-
-def _concatenate(parts: tuple[Any, ...]) -> Any:
-    if parts[0] is None:
-        return None
-    if scipy.sparse.issparse(parts[0]):
-        return scipy.sparse.vstack(parts, "csr")
-    return get_pandas().concat(parts, ignore_index=True) if hasattr(parts[0], "iloc") else np.concatenate(parts)

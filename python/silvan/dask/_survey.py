@@ -7,38 +7,40 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from silvan._data import Array, Dataset, Labels, read_labels
-from silvan._data.records import Levels, Numbers
+from silvan._data import Dataset, Labels, read_labels
+from silvan._data.text import convert
 from silvan._ensemble import BaggedEnsemble
+from silvan.dask._columns import Kinds, Part, decide_kinds, examine_columns, in_units
 from silvan.dask._partitions import Partitions, Rows
-
-# A column of objects has the last of these that any partition shows. One of nothing but gaps shows the first.
-_KINDS: list[Any] = ["number", "boolean", "time", "levels"]
 
 
 class Schema(NamedTuple):
-    """Each column's index in `_KINDS`, and the targets with their classes but without any rows."""
+    """The columns, and the targets with their classes but without any rows."""
 
-    kinds: Array
+    width: int
+    names: list[str] | None
+    kinds: Kinds
     targets: list[Any]
 
     def read(self, estimator: BaggedEnsemble, rows: Rows) -> Dataset:
         """Some rows, with the kinds of column and the classes of the whole table."""
-        data = estimator._dataset(*rows, np.flatnonzero(self.kinds == _KINDS.index("levels")))
+        kinds = self.kinds
+        data = convert(estimator._dataset_with_text(*rows, kinds.categorical, kinds.conversions), kinds.conversions)
         cells, names = data.table
         if isinstance(cells, list):
-            cells = [_of_kind(column, _KINDS[kind]) for column, kind in zip(cells, self.kinds, strict=True)]
+            cells = in_units(cells, kinds.units)
         targets = [_renumbered(own, common) for own, common in zip(data.targets, self.targets, strict=True)]
         return data._replace(table=(cells, names), targets=targets)
 
     def without_rows(self) -> Dataset:
         """What an estimator reads its settings and its classes from."""
-        return Dataset(([], None), len(self.kinds), [], self.targets, None)
+        return Dataset(([], None), self.width, [], self.targets, None, conversions=self.kinds.conversions)
 
 
 class Survey(NamedTuple):
-    """The rows of each partition, and the bytes of a row as Dask holds it and as it is read for the engine."""
+    """The partitions, the rows of each, and the bytes of a row as Dask holds it and as it is read for the engine."""
 
+    partitions: Partitions
     lengths: list[int]
     schema: Schema
     held_bytes: float
@@ -46,39 +48,41 @@ class Survey(NamedTuple):
 
 
 class _Findings(NamedTuple):
-    rows: int
-    schema: Schema
+    width: int
+    names: list[str] | None
+    columns: dict[int, Part]
+    targets: list[Any]
     held_bytes: int
     read_bytes: int
 
 
 def survey(estimator: BaggedEnsemble, partitions: Partitions) -> Survey:
-    """Check every partition. Only counts, kinds and classes reach the client; levels are united after the fit."""
-    each: list[_Findings | None] = partitions.gather(partial(_examine, estimator))
-    found = [findings for findings in each if findings is not None]
+    """Check every partition. Only counts, classes and a few cells reach the client; levels are united after the fit."""
+    each = partitions.gather(partial(_examine, estimator))
+    if any(len(set(lengths)) > 1 for lengths, _ in each):
+        partitions = partitions.aligned([lengths for lengths, _ in each])
+        each = partitions.gather(partial(_examine, estimator))
+    if any(len(set(lengths)) > 1 for lengths, _ in each):
+        raise ValueError("the partitions of X, y or sample_weight change whenever they are computed; persist() them")
+    found: list[_Findings] = [findings for _, findings in each if findings is not None]
     if not found:
         raise ValueError("X has no rows")
-    outputs = zip(*(findings.schema.targets for findings in found), strict=True)
-    schema = Schema(np.max([findings.schema.kinds for findings in found], axis=0), list(map(_united, outputs)))
-    lengths = [0 if findings is None else findings.rows for findings in each]
+    kinds = decide_kinds([findings.columns for findings in found], found[0].names)
+    outputs = zip(*(findings.targets for findings in found), strict=True)
+    schema = Schema(found[0].width, found[0].names, kinds, list(map(_united, outputs)))
+    lengths = [counts[0] for counts, _ in each]
     held, read = sum(f.held_bytes for f in found), sum(f.read_bytes for f in found)
-    return Survey(lengths, schema, held / sum(lengths), read / sum(lengths))
+    return Survey(partitions, lengths, schema, held / sum(lengths), read / sum(lengths))
 
 
-def _examine(estimator: BaggedEnsemble, rows: Rows, number: int) -> _Findings | None:
+def _examine(estimator: BaggedEnsemble, rows: Rows, _: int) -> tuple[list[int], _Findings | None]:
+    """The rows of each collection, and what they hold if they match and are any."""
     lengths = [part.shape[0] for part in rows if part is not None]
-    if len(set(lengths)) > 1:
-        raise ValueError(f"X, y and sample_weight must be partitioned alike, but partition {number} has {lengths} rows")
-    if not lengths[0]:
-        return None
-    data = estimator._training_data(*rows)
-    cells, kinds = data.table[0], np.zeros(data.width, np.uint8)
-    if isinstance(cells, list):
-        kinds[:] = [_KINDS.index("levels" if isinstance(column, Levels) else column.unit) for column in cells]
-    kinds[data.categorical] = _KINDS.index("levels")
-    return _Findings(
-        lengths[0], Schema(kinds, list(map(_emptied, data.targets))), _count_bytes(rows), _count_bytes(data)
-    )
+    if len(set(lengths)) > 1 or not lengths[0]:
+        return lengths, None
+    data = estimator._dataset_with_text(*rows, estimator._new_tree().categorical_features)
+    columns, targets = examine_columns(data), list(map(_emptied, data.targets))
+    return lengths, _Findings(data.width, data.table[1], columns, targets, _count_bytes(rows), _count_bytes(data))
 
 
 def _count_bytes(held: Any) -> int:
@@ -110,7 +114,3 @@ def _renumbered(own: Any, common: Any) -> Any:
     if not isinstance(common, Labels):
         return own
     return common._replace(codes=np.searchsorted(common.classes, own.classes).astype(np.uint32)[own.codes])
-
-
-def _of_kind(column: Any, kind: Any) -> Any:
-    return column._replace(unit=kind) if isinstance(column, Numbers) and kind != "levels" else column

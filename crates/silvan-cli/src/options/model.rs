@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use silvan::data::{Concern, UnseenLevels};
 use silvan::{Model, Table};
 use silvan_io::{Examples, Queries, quoted};
 use silvan_report::counted;
@@ -34,7 +35,7 @@ impl Data {
     /// Reads the rows to ask a model about, and prints the notes on them.
     pub fn queries(&self, model: &Model, keep: &[String]) -> Result<Queries> {
         let mut queries = self.open(Some(model.schema()))?.read_for_prediction(model, keep)?;
-        queries.notes.extend(unseen_levels(model, &queries.table)?);
+        queries.notes.extend(notes_on_columns(model, &queries.table)?);
         console::notes(&queries.notes);
         Ok(queries)
     }
@@ -42,19 +43,26 @@ impl Data {
     /// Reads the rows to score a model on, and prints the notes on them.
     pub fn examples(&self, model: &Model, target: Option<&str>, weight: Option<&str>) -> Result<Examples> {
         let mut examples = self.open(Some(model.schema()))?.read_for_scoring(model, target, weight)?;
-        examples.notes.extend(unseen_levels(model, examples.dataset.table())?);
+        examples.notes.extend(notes_on_columns(model, examples.dataset.table())?);
         console::notes(&examples.notes);
         Ok(examples)
     }
 }
 
-fn unseen_levels(model: &Model, table: &Table) -> Result<Vec<String>> {
-    let note = |unseen: &silvan::data::UnseenLevels| {
-        format!(
-            "column {} has an unseen level, which training never met, in {}",
-            quoted(&unseen.column),
-            counted(unseen.rows, "row")
-        )
-    };
-    Ok(model.schema().unseen_levels(table)?.iter().map(note).collect())
+/// The engine's concerns, and a count of the unseen levels that are too few to be one.
+fn notes_on_columns(model: &Model, table: &Table) -> Result<Vec<String>> {
+    let schema = model.schema();
+    let mut unseen = schema.unseen_levels(table)?;
+    let mut notes = Vec::new();
+    for (feature, concern) in schema.concerns(table)? {
+        let name = &schema.features()[feature].name;
+        if let Concern::MostlyUnseen { .. } = concern {
+            unseen.retain(|unseen| &unseen.column != name);
+        }
+        notes.push(format!("column {} {concern}", quoted(name)));
+    }
+    notes.extend(unseen.iter().map(|UnseenLevels { column, rows }| {
+        format!("column {} has an unseen level, which training never met, in {}", quoted(column), counted(*rows, "row"))
+    }));
+    Ok(notes)
 }

@@ -1,7 +1,8 @@
 //! The options that say what to learn, and from which columns.
 
 use clap::{Args, ValueEnum};
-use silvan_io::{Examples, Roles, Task};
+use silvan::data::Concern;
+use silvan_io::{Examples, Roles, Task, quoted};
 
 use super::Data;
 use crate::console;
@@ -56,7 +57,12 @@ impl ColumnRoles {
             ignore: self.ignore.clone(),
             categorical: self.categorical.clone(),
         };
-        let examples = data.open(None)?.read_for_training(&roles)?;
+        let mut examples = data.open(None)?.read_for_training(&roles)?;
+        let table = examples.dataset.table();
+        let note = |(column, concern): (usize, Concern)| {
+            format!("column {} {concern}; --ignore leaves it out", quoted(&table.names().unwrap_or_default()[column]))
+        };
+        examples.notes.extend(Concern::of_training(table).into_iter().map(note));
         console::notes(&examples.notes);
         Ok(examples)
     }

@@ -12,7 +12,7 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
     let schema = Schema::of(dataset.table());
     let (features, output) = (schema.features(), dataset.targets()[0].output());
     let mut lines = vec![format!("{}, {}", counted(dataset.rows(), "row"), counted(features.len(), "feature"))];
-    let numeric = [Unit::Number, Unit::Boolean, Unit::Time].map(Kind::Numeric);
+    let numeric = [Unit::Number, Unit::Boolean, Unit::Time, Unit::Duration].map(Kind::Numeric);
     for kind in numeric.iter().chain([&Kind::Categorical(Default::default())]).map(Kind::name) {
         let mut names =
             features.iter().filter(|feature| feature.kind.name() == kind).map(|feature| &feature.name).peekable();

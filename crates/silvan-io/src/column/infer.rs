@@ -1,4 +1,4 @@
-//! Decides whether a column holds numbers, times, booleans or text, and tells a stray cell from a level.
+//! Decides whether a column holds numbers, times, durations, booleans or text, and tells a stray cell from a level.
 
 use std::collections::HashSet;
 
@@ -17,14 +17,14 @@ const MOST_PLACEHOLDERS: usize = 3;
 const VALUES_PER_PLACEHOLDER: usize = 100;
 
 /// The numeric column that these cells are, or nothing if they are levels.
-pub(super) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<'static>>, AtRow<Problem>> {
+pub(crate) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<'static>>, AtRow<Problem>> {
     let spelled = || cells.present().map(|code| cells.spellings.get(code));
     if spelled().any(is_code) && !spelled().any(|cell| cell.contains(['.', ',', ':', '/'])) {
         cells.remarks.extend(remark_on_rare_code(cells));
         return Ok(None);
     }
-    let parsers: [fn(&Cells) -> Parsed; 3] =
-        [|cells| cells.numbers(), |cells| cells.booleans(false), |cells| cells.times()];
+    let parsers: [fn(&Cells) -> Parsed; 4] =
+        [|cells| cells.numbers(), |cells| cells.booleans(false), |cells| cells.times(), |cells| cells.durations()];
     // A target of dates or booleans is read as labels, so only numbers are tried.
     for parse in &parsers[..if is_target { 1 } else { parsers.len() }] {
         let parsed = parse(cells);
@@ -102,7 +102,7 @@ impl ParseCounts {
             } else {
                 counts.values += 1;
                 counts.value_rows += rows;
-                counts.is_measured |= parsed.unit == Unit::Time || value.fract() != 0.0;
+                counts.is_measured |= matches!(parsed.unit, Unit::Time | Unit::Duration) || value.fract() != 0.0;
             }
         }
         counts

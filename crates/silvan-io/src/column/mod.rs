@@ -1,8 +1,8 @@
 //! Gives a column its meaning, from all of its cells.
 
-mod infer;
+pub(crate) mod infer;
 mod levels;
-mod parsed;
+pub(crate) mod parsed;
 mod trained;
 
 use silvan::Column;
@@ -22,7 +22,7 @@ use crate::value::plain_number;
 pub enum Reading<'a> {
     /// As whatever its cells turn out to be.
     Inferred,
-    /// As numbers, booleans or times. Any other cell is an error.
+    /// As numbers, booleans, times or durations. Any other cell is an error.
     Numeric(Unit),
     /// As a feature of a model, whose splits settle what the cells leave open.
     Trained(Trained<'a>),

@@ -1,4 +1,4 @@
-//! Parses each distinct cell of a column as a number, a time or a boolean, all under one convention.
+//! Parses each distinct cell of a column as a number, a time, a duration or a boolean, all under one convention.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ use crate::quote::quoted;
 use crate::value::{Moment, Numeral, boolean, is_code, is_in_unit, is_missing, plain_number};
 
 /// A column whose kind is still to be decided. A *code* is the index of a distinct cell.
-pub(super) struct Cells<'a> {
+pub(crate) struct Cells<'a> {
     pub spellings: Spellings,
     /// The number of rows that hold each code, or zero if it spells a missing number.
     pub counts: Vec<usize>,
@@ -24,7 +24,7 @@ pub(super) struct Cells<'a> {
 }
 
 /// A column read as one kind.
-pub(super) struct Parsed {
+pub(crate) struct Parsed {
     pub unit: Unit,
     /// The value of each code, or NaN where it has none.
     pub values: Vec<f64>,
@@ -59,6 +59,7 @@ impl<'a> Cells<'a> {
     pub fn require(&mut self, unit: Unit) -> Result<Column<'static>, AtRow<Problem>> {
         let parsed = match unit {
             Unit::Time => self.times(),
+            Unit::Duration => self.durations(),
             Unit::Boolean => self.booleans(true),
             _ => self.numbers(),
         };
@@ -71,7 +72,9 @@ impl<'a> Cells<'a> {
 
     /// The column as a model's feature.
     pub fn require_as(&mut self, feature: Trained) -> Result<Column<'static>, AtRow<Problem>> {
-        let required = self.require(feature.unit);
+        let is_boolean = |code| boolean(self.spellings.get(code)).is_some();
+        let are_booleans = feature.unit == Unit::Number && self.present().all(is_boolean);
+        let required = self.require(if are_booleans { Unit::Boolean } else { feature.unit });
         let is_open = match &required {
             Ok(_) => self.conventions.is_point_a_guess && feature.unit == Unit::Number,
             Err(_) if !feature.is_used() => {
@@ -224,6 +227,12 @@ impl<'a> Cells<'a> {
         }
     }
 
+    pub fn durations(&self) -> Parsed {
+        let values = self.parse_each(|cell| Unit::Duration.parse(cell));
+        let values = values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
+        Parsed { unit: Unit::Duration, values, doubt: None, remark: None }
+    }
+
     /// The first cell with the column's unit, if it has one.
     fn usual_unit<'n>(&self, numerals: &'n [Option<Numeral>]) -> Option<(usize, &'n Numeral)> {
         let mut units = HashMap::new();
@@ -256,6 +265,7 @@ pub(super) fn described(unit: Unit) -> &'static str {
     match unit {
         Unit::Boolean => "true or false",
         Unit::Time => "a date or time",
+        Unit::Duration => "a duration",
         _ => "a number",
     }
 }

@@ -33,7 +33,7 @@ impl<'a> HeaderDetector<'a> {
                 sample().map(|row| row.cell(position)).filter(|cell| !is_missing(cell)).map(unit_of).collect();
             let is_usual =
                 |&unit: &Unit| 2 * units.iter().filter(|&&other| other == Some(unit)).count() >= units.len().max(1);
-            [Unit::Number, Unit::Time, Unit::Boolean].into_iter().find(is_usual)
+            [Unit::Number, Unit::Time, Unit::Duration, Unit::Boolean].into_iter().find(is_usual)
         };
         let is_near_an_end = |&position: &usize| position.min(shape.width - position) < COLUMNS_JUDGED / 2;
         let mut typed = Vec::new();

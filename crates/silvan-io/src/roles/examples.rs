@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use silvan::data::{Classes, Floats, Unit};
+use silvan::data::{Classes, Floats, Schema, Unit};
 use silvan::{Column, Dataset, Model, Table};
 
 use super::{Examples, Roles, target};
@@ -27,7 +27,7 @@ impl TableFile {
     pub fn read_for_training(&self, roles: &Roles) -> Result<Examples, Error> {
         let plan = self.plan_training(roles)?;
         let target_place = self.place_of(plan.targets[0].0);
-        let examples = self.read_examples(plan)?;
+        let examples = self.read_examples(None, plan)?;
         match examples.dataset.targets()[0].output().classes.as_ref().map(Classes::labels) {
             Some([only]) => Err(target_place.error(Problem::OneClass(only.clone()))),
             _ => Ok(examples),
@@ -57,15 +57,18 @@ impl TableFile {
         let readings = outputs.iter().map(|output| {
             output.classes.as_ref().map_or(Reading::Numeric(Unit::Number), |classes| Reading::Labels(classes.labels()))
         });
-        self.read_examples(Plan {
-            features: matched.features,
-            feature_names: schema.features().iter().map(|feature| feature.name.clone()).collect(),
-            targets: columns.into_iter().zip(readings).collect(),
-            weight,
-            group: None,
-            time: None,
-            notes: matched.notes,
-        })
+        self.read_examples(
+            Some(schema),
+            Plan {
+                features: matched.features,
+                feature_names: schema.features().iter().map(|feature| feature.name.clone()).collect(),
+                targets: columns.into_iter().zip(readings).collect(),
+                weight,
+                group: None,
+                time: None,
+                notes: matched.notes,
+            },
+        )
     }
 
     fn plan_training(&self, roles: &Roles) -> Result<Plan<'static>, Error> {
@@ -127,7 +130,7 @@ impl TableFile {
         })
     }
 
-    fn read_examples(&self, plan: Plan) -> Result<Examples, Error> {
+    fn read_examples(&self, schema: Option<&Schema>, plan: Plan) -> Result<Examples, Error> {
         let Plan { features: mut wanted, feature_names, targets, weight, group, time, notes: plan_notes } = plan;
         let width = wanted.len();
         let target_columns = wanted.len()..wanted.len() + targets.len();
@@ -135,7 +138,7 @@ impl TableFile {
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));
         wanted.extend(time.map(|column| (column, Reading::Inferred)));
-        let Columns { mut columns, mut lines, mut notes } = self.read(&wanted)?;
+        let Columns { mut columns, mut lines, mut notes } = self.read_for(schema, &wanted)?;
         notes.extend(plan_notes);
 
         let mut skipped = 0;

@@ -24,7 +24,7 @@ impl TableFile {
         let keep = self.find_all(keep)?;
         let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
-        let Columns { mut columns, lines, mut notes } = self.read(&wanted)?;
+        let Columns { mut columns, lines, mut notes } = self.read_for(Some(schema), &wanted)?;
         notes.extend(match_notes);
         notes.extend(lines.first_left_out().map(|line| {
             self.place

@@ -1,5 +1,6 @@
 //! The file formats. Text and workbooks give rows of cells; Parquet gives typed columns.
 
+mod arrow_schema;
 mod block;
 mod delimiter;
 mod input;
@@ -13,7 +14,7 @@ use std::path::Path;
 
 pub(crate) use self::block::{Block, Row, usual_length};
 use self::input::{Format, Input};
-pub(crate) use self::parquet::ParquetFile;
+pub(crate) use self::parquet::{Counted, ParquetFile};
 use self::text::TextFile;
 use crate::error::{Fault, Problem};
 use crate::options::{Delimiter, Mark, ReadOptions};

@@ -11,7 +11,9 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
+use silvan::data::Unit;
 
+use super::arrow_schema::{Count, counts};
 use super::input::Input;
 use super::packing::check_unpacked;
 use super::{HEAD_ROWS, with_mark};
@@ -28,7 +30,20 @@ pub(crate) struct ParquetFile {
     reader: SerializedFileReader<Bytes>,
     /// Where each top-level column is stored, unless it is a list, map or struct.
     leaves: Vec<Option<usize>>,
+    /// What the integers of each top-level column count, if they are durations or periods.
+    counts: Vec<Option<Count>>,
     pub rows: usize,
+}
+
+/// How to pass on a column of durations or periods.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Counted {
+    /// As durations or dates.
+    Spelled,
+    /// Durations as numbers of seconds, which is what a target or a weight needs.
+    InSeconds,
+    /// As the integers that the file stores.
+    AsStored,
 }
 
 /// What a stored integer or string of bytes stands for.
@@ -41,6 +56,8 @@ enum ValueType {
     Time { nanoseconds: i128 },
     Timestamp { nanoseconds: i128 },
     Uuid,
+    Count(Count),
+    Seconds { ticks_per_second: i64 },
 }
 
 impl ParquetFile {
@@ -66,7 +83,9 @@ impl ParquetFile {
             unpacked = unpacked.saturating_add(group.total_byte_size().try_into().map_err(damaged)?);
         }
         check_unpacked(input.size, unpacked.max(rows.saturating_mul(leaves.len() as u64)))?;
-        Ok(Self { reader, leaves, rows: rows.try_into().map_err(damaged)? })
+        let mut counts = counts(reader.metadata().file_metadata())?;
+        counts.resize(leaves.len(), None);
+        Ok(Self { reader, leaves, counts, rows: rows.try_into().map_err(damaged)? })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -78,12 +97,17 @@ impl ParquetFile {
             .is_some_and(|leaf| matches!(self.descriptor(leaf).physical_type(), Type::FLOAT | Type::DOUBLE))
     }
 
+    /// Whether a column holds durations or periods.
+    pub fn holds_counts(&self, position: usize) -> bool {
+        self.counts[position].is_some()
+    }
+
     /// The first cells of each column of text. One that cannot be read is refused only if it is asked for.
     pub fn text_samples(&self) -> Vec<Spellings> {
         let holds_text = |leaf| self.descriptor(leaf).converted_type() == ConvertedType::UTF8;
         let sample = |position| {
             let mut builder = Builder::spellings();
-            self.fill_up_to(HEAD_ROWS, position, &mut builder, None).ok()?;
+            self.fill_up_to(HEAD_ROWS, position, &mut builder, None, Counted::Spelled).ok()?;
             if let Builder::Spellings(spellings) = builder { Some(spellings) } else { None }
         };
         (0..self.leaves.len())
@@ -92,8 +116,14 @@ impl ParquetFile {
             .collect()
     }
 
-    pub fn fill(&self, position: usize, builder: &mut Builder, mark: Option<Mark>) -> Result<(), Problem> {
-        self.fill_up_to(self.rows, position, builder, mark)
+    pub fn fill(
+        &self,
+        position: usize,
+        builder: &mut Builder,
+        mark: Option<Mark>,
+        counted: Counted,
+    ) -> Result<(), Problem> {
+        self.fill_up_to(self.rows, position, builder, mark, counted)
     }
 
     fn fill_up_to(
@@ -102,10 +132,15 @@ impl ParquetFile {
         position: usize,
         builder: &mut Builder,
         mark: Option<Mark>,
+        counted: Counted,
     ) -> Result<(), Problem> {
         let leaf = self.leaves[position].ok_or_else(|| Problem::UnsupportedColumn("lists or records".into()))?;
         let descriptor = self.descriptor(leaf);
-        let value_type = ValueType::of(descriptor)?;
+        let value_type = match (self.counts[position], counted) {
+            (None, _) | (_, Counted::AsStored) => ValueType::of(descriptor)?,
+            (Some(Count::Duration { ticks_per_second }), Counted::InSeconds) => ValueType::Seconds { ticks_per_second },
+            (Some(count), _) => ValueType::Count(count),
+        };
         for index in 0..self.reader.num_row_groups() {
             if wanted == 0 {
                 break;
@@ -237,6 +272,18 @@ impl Sink<'_> {
                 let (whole, fraction) = digits.split_at(digits.len() - scale);
                 let text = format!("{}{whole}.{fraction}", if value < 0 { "-" } else { "" });
                 self.number(text.parse().map_err(damaged)?, text)
+            }
+            ValueType::Seconds { ticks_per_second } => {
+                let seconds = value as f64 / ticks_per_second as f64;
+                self.number(seconds, seconds)
+            }
+            ValueType::Count(Count::Duration { ticks_per_second }) => {
+                self.text(&Unit::Duration.spell(value as f64 / ticks_per_second as f64))
+            }
+            ValueType::Count(Count::Period(frequency)) => {
+                let start = i64::try_from(value).ok().and_then(|ordinal| frequency.start(ordinal));
+                let start = start.ok_or_else(|| Problem::UnsupportedColumn("dates past the year 9999".into()))?;
+                self.text(&Unit::Time.spell(start))
             }
             ValueType::Date => self.text(timestamp(value * NANOSECONDS_PER_DAY)?.trim_end_matches(" 00:00:00")),
             ValueType::Time { nanoseconds } => {

@@ -1,6 +1,7 @@
 //! What the text of one cell can mean. Which meaning holds is settled by its whole column.
 
 mod number;
+mod period;
 mod time;
 mod word;
 
@@ -8,16 +9,20 @@ use silvan::data::Unit;
 
 pub use number::{Numeral, is_code, plain_number};
 pub(crate) use number::{amount, is_in_unit, may_be_rounded};
+pub use period::Frequency;
 pub use time::Moment;
 pub use word::{boolean, folded, is_missing, is_missing_among_words, normalized, trimmed};
 
-/// Whether a cell, judged alone, is a number, a boolean or a time. `None` stands for text.
+/// Whether a cell, judged alone, is a number, a boolean, a time or a duration. `None` stands for text.
 pub(crate) fn unit_of(cell: &str) -> Option<Unit> {
     // A name such as "2019 sales" reads like a number with a unit.
     if Numeral::parse(cell).is_some_and(|numeral| !numeral.has_word_unit()) {
         return Some(Unit::Number);
     }
-    boolean(cell).map(|_| Unit::Boolean).or_else(|| Moment::parse(cell).map(|_| Unit::Time))
+    boolean(cell)
+        .map(|_| Unit::Boolean)
+        .or_else(|| Moment::parse(cell).map(|_| Unit::Time))
+        .or_else(|| Unit::Duration.parse(cell).map(|_| Unit::Duration))
 }
 
 /// Whether a cell could be a number, a date or a boolean.

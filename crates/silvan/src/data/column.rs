@@ -18,11 +18,13 @@ pub enum Unit {
     Number,
     /// Zero for false and one for true.
     Boolean,
-    /// Seconds since 1970-01-01 00:00 UTC.
+    /// Seconds since 1970-01-01 00:00 UTC. A time of day is one on that day.
     Time,
+    /// A length of time in seconds.
+    Duration,
 }
 
-named!(Unit { Number => "number", Boolean => "boolean", Time => "time", });
+named!(Unit { Number => "number", Boolean => "boolean", Time => "time", Duration => "duration", });
 
 /// The values of one column, borrowed or owned.
 #[derive(Clone, Debug)]
@@ -86,11 +88,19 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// Turns numbers into levels, each named by its shortest spelling: `3`, not `3.0`.
+    /// A row's level, or the level that its value would become.
+    pub(super) fn spelling(&self, row: usize) -> Option<String> {
+        match self {
+            Self::Numeric { values, unit } => Some(values.at(row)).filter(|at| !at.is_nan()).map(|at| unit.spell(at)),
+            Self::Categorical { codes, levels } => levels.get(codes[row] as usize).cloned(),
+        }
+    }
+
+    /// Turns numbers into levels, each named as [`Unit::spell`] does: `3`, not `3.0`.
     pub fn into_categorical(self) -> Self {
-        let Self::Numeric { values, .. } = self else { return self };
+        let Self::Numeric { values, unit } = self else { return self };
         let cells = values.iter().map(|value| (!value.is_nan()).then(|| (value + 0.0).to_bits()));
-        let (codes, levels) = encode(cells, |bits| f64::from_bits(bits).to_string());
+        let (codes, levels) = encode(cells, |bits| unit.spell(f64::from_bits(bits)));
         Self::Categorical { codes: codes.into(), levels: levels.into() }
     }
 

@@ -1,9 +1,13 @@
 //! Tables as callers hand them over with their targets, and the schema that a model keeps of them.
 
 mod column;
+mod concern;
 mod dataset;
 pub(crate) mod fingerprint;
 mod floats;
+mod identity;
+mod missing;
+mod quantity;
 mod reader;
 mod schema;
 mod sparse;
@@ -11,9 +15,11 @@ mod table;
 mod target;
 
 pub use column::{Column, NO_LEVEL, Unit};
+pub use concern::Concern;
 pub use dataset::Dataset;
 pub use floats::Floats;
 pub(crate) use floats::{Float, Strided, power_of_two_scale, with_floats};
+pub(crate) use missing::MissingShares;
 pub(crate) use reader::RowReader;
 pub(crate) use schema::infinity_in;
 pub use schema::{Feature, Kind, Schema, UnseenLevels};

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
-use super::{Column, NO_LEVEL, Storage, Table, Unit};
+use super::identity::{Carrier, LevelValues};
+use super::{Column, MissingShares, NO_LEVEL, Storage, Table, Unit};
 use crate::error::ensure_data;
 use crate::{Error, Result};
 
@@ -17,12 +19,13 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// What such a column holds, as a plural for messages: numbers, booleans, dates or categories.
+    /// What such a column holds, as a plural for messages: numbers, booleans, dates, durations or categories.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Numeric(Unit::Number) => "numbers",
             Self::Numeric(Unit::Boolean) => "booleans",
             Self::Numeric(Unit::Time) => "dates",
+            Self::Numeric(Unit::Duration) => "durations",
             Self::Categorical(_) => "categories",
         }
     }
@@ -47,14 +50,27 @@ impl Feature {
     }
 }
 
-/// The features of a model, in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The features of a model, in order. Two schemas are equal if their features are, whatever was missing in training.
+#[derive(Clone, Debug)]
 pub struct Schema {
     features: Vec<Feature>,
     named: bool,
-    /// Kept so that a plain matrix is matched without a look at each feature.
-    plain: bool,
+    /// The indices of the categorical features, rising, so that a plain matrix is matched without a look at each feature.
+    /// The values of their levels are worked out when a cell first needs them.
+    categorical: Arc<[(usize, OnceLock<LevelValues>)]>,
+    /// Whether any feature holds dates or durations.
+    has_times: bool,
+    /// `None` in a model that was first saved in format 1.
+    missing_shares: Option<MissingShares>,
 }
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        self.features == other.features && self.named == other.named
+    }
+}
+
+impl Eq for Schema {}
 
 /// How many rows of a column hold a level that training never saw.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,8 +83,14 @@ pub struct UnseenLevels {
 
 impl Schema {
     pub(crate) fn new(features: Vec<Feature>, named: bool) -> Self {
-        let plain = features.iter().all(|feature| feature.levels().is_none());
-        Self { features, named, plain }
+        let categorical = features.iter().enumerate().filter(|(_, feature)| feature.levels().is_some());
+        let categorical = categorical.map(|(index, _)| (index, OnceLock::new())).collect();
+        let has_times = features.iter().any(|at| matches!(at.kind, Kind::Numeric(Unit::Time | Unit::Duration)));
+        Self { features, named, categorical, has_times, missing_shares: None }
+    }
+
+    pub(crate) fn with_missing_shares(self, missing_shares: Option<MissingShares>) -> Self {
+        Self { missing_shares, ..self }
     }
 
     /// The schema that a model trained on this table would have.
@@ -81,7 +103,7 @@ impl Schema {
             _ => Kind::Numeric(Unit::Number),
         };
         let features = (0..table.width).map(|position| Feature { name: table.name(position), kind: kind(position) });
-        Self::new(features.collect(), table.names.is_some())
+        Self::new(features.collect(), table.names.is_some()).with_missing_shares(Some(MissingShares::of(table)))
     }
 
     /// The features, in the order that trees number them.
@@ -92,6 +114,27 @@ impl Schema {
     /// Whether the training table had column names.
     pub fn is_named(&self) -> bool {
         self.named
+    }
+
+    /// Whether the model was first saved in format 1. Its plain numbers may then be durations, and it takes every
+    /// column that it took then.
+    pub fn is_from_format_1(&self) -> bool {
+        self.missing_shares.is_none()
+    }
+
+    pub(crate) fn missing_shares(&self) -> Option<&MissingShares> {
+        self.missing_shares.as_ref()
+    }
+
+    /// The index and the levels of each categorical feature.
+    pub(super) fn categorical(&self) -> impl Iterator<Item = (usize, &[String])> {
+        self.categorical.iter().map(|&(index, _)| (index, self.features[index].levels().unwrap_or_default()))
+    }
+
+    /// The values of a categorical feature's levels.
+    pub(super) fn level_values(&self, feature: usize) -> &LevelValues {
+        let (_, values) = &self.categorical[self.categorical.partition_point(|&(index, _)| index < feature)];
+        values.get_or_init(|| LevelValues::of(self.features[feature].levels().unwrap_or_default()))
     }
 
     /// Counts the rows of each column whose level is not in this schema. Columns without any are left out.
@@ -125,7 +168,13 @@ impl Schema {
         hold: impl Fn(&'s [String]) -> Cow<'t, [String]>,
     ) -> Result<Table<'t>> {
         let positions = self.positions(table)?;
-        if positions.is_none() && self.plain && !matches!(table.storage, Storage::Columns(_)) {
+        // A bare matrix has no other way than numbers to hold times, but a table with names does.
+        let lacks_times = self.has_times && table.names.is_some() && !self.is_from_format_1();
+        if positions.is_none()
+            && self.categorical.is_empty()
+            && !lacks_times
+            && !matches!(table.storage, Storage::Columns(_))
+        {
             return Ok(table.borrowed());
         }
         ensure_data!(
@@ -136,12 +185,58 @@ impl Schema {
             let position = positions.as_ref().map_or(index, |positions| positions[index]);
             let column = table.column(position).ok_or_else(|| Error::MissingColumn(feature.name.clone()))?;
             match &feature.kind {
-                Kind::Categorical(known) => Ok(recode(column.into_categorical(), hold(known))),
-                Kind::Numeric(unit) => check_numeric(column, *unit, &feature.name),
+                Kind::Categorical(known) => self.as_levels(index, column, hold(known)),
+                Kind::Numeric(unit) => self.as_numbers(index, column, *unit),
             }
         });
         let storage = Storage::Columns(columns.collect::<Result<_>>()?);
         Ok(Table { rows: table.rows, width: self.features.len(), names: None, storage })
+    }
+
+    /// A column in the unit of a numeric feature.
+    fn as_numbers<'t>(&self, feature: usize, column: Column<'t>, unit: Unit) -> Result<Column<'t>> {
+        match &column {
+            Column::Numeric { unit: found, .. } if unit.accepts(*found) => Ok(column),
+            Column::Numeric { unit: Unit::Duration, .. } if Unit::Number.accepts(unit) && self.is_from_format_1() => {
+                Ok(column)
+            }
+            // A column without values has no kind of its own.
+            _ if column.missing_count() == column.len() => Ok(Column::numbers(vec![f32::NAN; column.len()])),
+            Column::Numeric { unit: found, .. } => Err(self.wrong_kind(feature, Kind::Numeric(*found).name())),
+            Column::Categorical { codes, levels } => {
+                let values = by_level(codes, levels, Some(f64::NAN), |level| unit.parse(level));
+                let values: Option<Vec<f64>> = values.into_iter().collect();
+                Ok(Column::Numeric { values: values.ok_or_else(|| self.wrong_kind(feature, "text"))?.into(), unit })
+            }
+        }
+    }
+
+    /// A column in the codes of a categorical feature, whose levels are `known`.
+    fn as_levels<'t>(&self, feature: usize, column: Column<'t>, known: Cow<'t, [String]>) -> Result<Column<'t>> {
+        let carrier = Carrier::of(&column);
+        let unit = if let Column::Numeric { unit, .. } = column { Some(unit) } else { None };
+        let Column::Categorical { codes, levels } = column.into_categorical() else {
+            unreachable!("it was just made one")
+        };
+        // A single number may be a new code that happens to have no letter.
+        if let Some(unit) = unit.filter(|&unit| levels.len() > usize::from(unit == Unit::Number))
+            && !(known.is_empty() || self.is_from_format_1())
+            && levels.iter().all(|level| known.binary_search(level).is_err())
+            && self.level_values(feature).is_empty()
+        {
+            return Err(self.wrong_kind(feature, Kind::Numeric(unit).name()));
+        }
+        let code_of = |level: &String| {
+            let by_value = || self.level_values(feature).find(level, carrier);
+            known.binary_search(level).ok().or_else(by_value).unwrap_or(known.len()) as u32
+        };
+        Ok(Column::Categorical { codes: by_level(&codes, &levels, NO_LEVEL, code_of).into(), levels: known })
+    }
+
+    fn wrong_kind(&self, feature: usize, found: &'static str) -> Error {
+        let Feature { name, kind } = &self.features[feature];
+        let expected = if let Kind::Categorical(_) = kind { "text" } else { kind.name() };
+        Error::ColumnKind { column: name.clone(), expected, found }
     }
 
     /// Where each feature lies in the table, or `None` where that is at its own index.
@@ -170,30 +265,14 @@ fn used_levels(codes: &[u32], levels: &[String]) -> Vec<String> {
     sorted
 }
 
-fn check_numeric<'t>(column: Column<'t>, trained_as: Unit, name: &str) -> Result<Column<'t>> {
-    let describe = |unit| if unit == Unit::Time { "dates" } else { "numbers" };
-    let expected = describe(trained_as);
-    let found = if let Column::Numeric { unit, .. } = column { describe(unit) } else { "text" };
-    if expected == found {
-        Ok(column)
-    } else if column.missing_count() == column.len() {
-        // A column without values has no kind of its own.
-        Ok(Column::numbers(vec![f32::NAN; column.len()]))
+/// For each row, what its level maps to. Each level or each row is looked up, whichever are fewer.
+fn by_level<T: Copy>(codes: &[u32], levels: &[String], missing: T, map: impl Fn(&String) -> T) -> Vec<T> {
+    if codes.len() < levels.len() {
+        codes.iter().map(|&code| levels.get(code as usize).map_or(missing, &map)).collect()
     } else {
-        Err(Error::ColumnKind { column: name.into(), expected, found })
+        let mapped: Vec<T> = levels.iter().map(map).collect();
+        codes.iter().map(|&code| mapped.get(code as usize).copied().unwrap_or(missing)).collect()
     }
-}
-
-fn recode<'t>(column: Column<'t>, known: Cow<'t, [String]>) -> Column<'t> {
-    let Column::Categorical { codes, levels } = column else { return column };
-    let code_of = |level: &String| known.binary_search(level).unwrap_or(known.len()) as u32;
-    let codes = if codes.len() < levels.len() {
-        codes.iter().map(|&code| levels.get(code as usize).map_or(NO_LEVEL, code_of)).collect()
-    } else {
-        let renumbered: Vec<u32> = levels.iter().map(code_of).collect();
-        codes.iter().map(|&code| renumbered.get(code as usize).copied().unwrap_or(NO_LEVEL)).collect()
-    };
-    Column::Categorical { codes, levels: known }
 }
 
 /// The error for a feature of an aligned table that holds infinity.

@@ -1,9 +1,11 @@
 //! What a model learns to predict: values, or classes with their labels.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::cmp::Ordering;
 
 use super::column::encode;
+use super::identity::{Carrier, LevelValues};
 use super::power_of_two_scale;
 use crate::error::ensure_data;
 use crate::limits::MAX_TARGET;
@@ -125,6 +127,7 @@ impl<'a> Target<'a> {
         let values = values.into();
         if let Some(row) = values.iter().position(|value| value.is_nan() || value.abs() > MAX_TARGET) {
             let value = values[row];
+            ensure_data!(!value.is_nan(), "the target is NaN in row {row}, but every row needs a value");
             return Err(Error::Data(format!(
                 "the target is {value:e} in row {row}; it must lie within ±{MAX_TARGET:e}"
             )));
@@ -209,8 +212,9 @@ impl<'a> Target<'a> {
             (Truth::Values(values), _, None) => Ok((Truth::Values(Cow::Borrowed(values)), Vec::new())),
             (Truth::Classes(codes), Some(own), Some(known)) => {
                 let mut unknown = Vec::new();
+                let values = LazyCell::new(|| LevelValues::of(&known.labels));
                 let class_of = |label: &String| {
-                    known.find(label).unwrap_or_else(|| {
+                    known.find(label).or_else(|| values.find(label, Carrier::Text)).unwrap_or_else(|| {
                         unknown.push(label.clone());
                         known.labels.len() + unknown.len() - 1
                     }) as u32

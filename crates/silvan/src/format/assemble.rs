@@ -25,6 +25,8 @@ impl Parts {
     pub fn assemble(self, leaf_kind: impl Fn(usize) -> Result<LeafKind>) -> Result<Model> {
         let profile = self.profile;
         check_features(profile.schema.features())?;
+        let width = profile.schema.features().len();
+        check(profile.schema.missing_shares().is_none_or(|shares| shares.fit(width)), "its features are malformed")?;
         check_outputs(&profile)?;
         check_decision(&profile)?;
         check(self.rows.is_some() || self.bags.is_none(), "its bags are malformed")?;

@@ -6,6 +6,7 @@ mod categories;
 mod explaining;
 mod family;
 mod files;
+mod identity;
 mod merging;
 mod misuse;
 mod numbers;

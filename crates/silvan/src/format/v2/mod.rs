@@ -12,11 +12,14 @@ use sections::{Sections, Tag, write_section};
 
 use super::assemble::Parts;
 use super::encoding::{LeafKind, Packed, StoredBags, StoredCalibration, StoredRows, StoredTrees};
+use crate::data::MissingShares;
 use crate::model::{Decision, Model, Profile};
 use crate::sample::Sampler;
 use crate::{Error, Result};
 
 const FEATURES: Tag = b"FEAT";
+/// The share of each feature that was missing in training.
+const MISSING: Tag = b"miss";
 const OUTPUTS: Tag = b"OUTP";
 /// The algorithm, the kind of tree and the criterion.
 const LEARNER: Tag = b"LERN";
@@ -32,7 +35,7 @@ const BAGS: Tag = b"BAGS";
 const CALIBRATION: Tag = b"CALI";
 const SETTINGS: Tag = b"sett";
 const KNOWN: &[Tag] =
-    &[FEATURES, OUTPUTS, LEARNER, COMBINER, DECISION, LEAVES, TREES, ROWS, BAGS, CALIBRATION, SETTINGS];
+    &[FEATURES, MISSING, OUTPUTS, LEARNER, COMBINER, DECISION, LEAVES, TREES, ROWS, BAGS, CALIBRATION, SETTINGS];
 
 /// Appends the sections to `file`.
 pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
@@ -41,6 +44,9 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     let settings: Vec<_> = settings.iter().map(|(name, value)| (name, StoredValue::from(value.clone()))).collect();
     let leaf_kinds: Vec<Word> = model.trees().map(|tree| LeafKind::of(tree).into()).collect();
     write_section(file, FEATURES, &Packed::new(&StoredSchema::new(schema))?)?;
+    if let Some(shares) = schema.missing_shares() {
+        write_section(file, MISSING, &Packed::new(&shares.listed)?)?;
+    }
     write_section(file, OUTPUTS, &Packed::new(&outputs)?)?;
     write_section(file, LEARNER, &[Word::from(*algorithm), Word::from(*base), Word::from(*criterion)])?;
     write_section(file, COMBINER, &StoredCombiner::new(combiner))?;
@@ -85,8 +91,10 @@ fn read_profile(sections: &Sections) -> Result<Profile> {
         Some(packed) => packed.unpack()?,
         None => Vec::new(),
     };
+    let missing = sections.optional::<Packed>(MISSING)?.map(|packed| packed.unpack()).transpose()?;
+    let missing_shares = missing.map(|listed| MissingShares { listed });
     Ok(Profile {
-        schema: unpack::<StoredSchema>(sections, FEATURES)?.restore()?,
+        schema: unpack::<StoredSchema>(sections, FEATURES)?.restore()?.with_missing_shares(missing_shares),
         outputs: outputs.into_iter().map(StoredOutput::restore).collect::<Result<_>>()?,
         algorithm: algorithm.try_into()?,
         base: base.try_into()?,

@@ -50,7 +50,7 @@ macro_rules! words {
 }
 
 words! {
-    Unit { Number => "number", Boolean => "boolean", Time => "time", }
+    Unit { Number => "number", Boolean => "boolean", Time => "time", Duration => "duration", }
     LabelKind { Text => "text", Integer => "integer", Real => "real", Boolean => "boolean", }
     LeafKind { Values => "values", Classes => "classes", }
     Base { Cart => "cart", Id3 => "id3", C45 => "c45", }
