@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use silvan::{Error, Progress, Run};
 
@@ -58,6 +58,7 @@ fn threads(n_jobs: Option<isize>) -> PyResult<usize> {
 pub fn exception(error: Error) -> PyErr {
     match error {
         Error::Io(error) => error.into(),
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         Error::Setting { setting, problem } => PyValueError::new_err(format!("{} {problem}", parameter_name(setting))),
         error => PyValueError::new_err(error.to_string()),
     }

@@ -7,6 +7,8 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use silvan::explain::Paths;
+use silvan::memory::{ensure_array, ensure_room};
+use silvan::model::Tree;
 use silvan::settings::Named;
 use silvan::{ClassWeights, Error, Predictions, Preorder};
 
@@ -67,9 +69,18 @@ fn naming(path: &Path) -> impl Fn(Error) -> Error {
     }
 }
 
+fn copy(predictions: &Predictions) -> silvan::Result<Vec<f64>> {
+    let values = predictions.try_values()?;
+    ensure_array::<f64>(values.len(), 1)?;
+    Ok(values.to_vec())
+}
+
 impl Model {
-    fn preorder(&self) -> &Preorder {
-        self.preorder.get_or_init(|| Preorder::of(&self.model))
+    fn preorder(&self) -> silvan::Result<&Preorder> {
+        if self.preorder.get().is_none() {
+            ensure_room(self.model.trees().map(Tree::nodes).sum(), 2 * size_of::<u32>())?;
+        }
+        Ok(self.preorder.get_or_init(|| Preorder::of(&self.model)))
     }
 
     fn classes<'py>(&self, py: Python<'py>, predictions: &Predictions) -> PyResult<Classes<'py>> {
@@ -168,13 +179,13 @@ impl Model {
 
     #[getter]
     fn seeds(&self) -> Vec<u64> {
-        self.model.trees().map(silvan::model::Tree::seed).collect()
+        self.model.trees().map(Tree::seed).collect()
     }
 
     /// The features that each tree drew, if it drew them once for all its nodes.
     #[getter]
     fn tree_features(&self) -> Vec<Option<&[u32]>> {
-        self.model.trees().map(silvan::model::Tree::features).collect()
+        self.model.trees().map(Tree::features).collect()
     }
 
     /// The weight and the error of each tree of a boosted model.
@@ -185,17 +196,22 @@ impl Model {
 
     #[getter]
     fn depths(&self) -> Vec<usize> {
-        self.model.trees().map(silvan::model::Tree::depth).collect()
+        self.model.trees().map(Tree::depth).collect()
     }
 
     #[getter]
     fn leaf_counts(&self) -> Vec<usize> {
-        self.model.trees().map(silvan::model::Tree::leaves).collect()
+        self.model.trees().map(Tree::leaves).collect()
     }
 
     fn predict<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, f64>> {
         let table = table.table()?;
-        Ok(call(py, n_jobs, |run| self.model.predict(&table, run))?.into_values().into_pyarray(py))
+        let predictions = call(py, n_jobs, |run| {
+            let predictions = self.model.predict(&table, run)?;
+            predictions.try_values()?;
+            Ok(predictions)
+        })?;
+        Ok(predictions.into_values().into_pyarray(py))
     }
 
     /// For each output, each row's class.
@@ -213,8 +229,7 @@ impl Model {
     /// The predictions, or their margins, after each tree.
     fn stages<'py>(&self, py: Python<'py>, table: TableInput, margins: bool) -> PyResult<Vec<Array<'py, f64>>> {
         let (table, mut stages) = (table.table()?, Vec::new());
-        let keep =
-            |stage: &Predictions| stages.push(if margins { stage.margins() } else { Ok(stage.values().to_vec()) });
+        let keep = |stage: &Predictions| stages.push(if margins { stage.margins() } else { copy(stage) });
         call(py, None, |run| self.model.stages(&table, run, keep))?;
         stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
     }
@@ -222,14 +237,15 @@ impl Model {
     /// For each tree in turn, the leaf of each row.
     fn leaves<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, usize>> {
         let table = table.table()?;
-        Ok(call(py, n_jobs, |run| self.preorder().leaves_by_tree(&table, run))?.into_pyarray(py))
+        Ok(call(py, n_jobs, |run| self.preorder()?.leaves_by_tree(&table, run))?.into_pyarray(py))
     }
 
     /// The nodes that the rows pass, where each row's begin, and where each tree's numbers begin.
     fn paths<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<[Array<'py, usize>; 3]> {
         let table = table.table()?;
-        let Paths { starts, nodes } = call(py, n_jobs, |run| self.preorder().paths(&table, run))?;
-        Ok([nodes, starts, self.preorder().tree_starts().to_vec()].map(|numbers| numbers.into_pyarray(py)))
+        let Paths { starts, nodes } = call(py, n_jobs, |run| self.preorder()?.paths(&table, run))?;
+        Ok([nodes, starts, self.preorder().map_err(exception)?.tree_starts().to_vec()]
+            .map(|numbers| numbers.into_pyarray(py)))
     }
 
     /// The out-of-bag predictions, their classes if any, and the reason why they must not be scored, if there is one.
@@ -243,11 +259,13 @@ impl Model {
         let result = call(py, n_jobs, |run| self.model.out_of_bag(&data, run))?;
         let objection = result.check_coverage().err().map(|error| error.to_string());
         let classes = self.model.classes().map(|_| self.classes(py, result.predictions())).transpose()?;
-        Ok((PyArray1::from_slice(py, result.predictions().values()), classes.unwrap_or_default(), objection))
+        Ok((copy(result.predictions()).map_err(exception)?.into_pyarray(py), classes.unwrap_or_default(), objection))
     }
 
     /// The training rows of each tree.
     fn samples<'py>(&self, py: Python<'py>) -> PyResult<Vec<Array<'py, u32>>> {
+        ensure_room(self.model.training_rows().unwrap_or(0), 2 * size_of::<u32>() * self.n_trees())
+            .map_err(exception)?;
         match self.model.training_rows().filter(|_| !self.model.has_bags()) {
             Some(rows) => Ok(self.model.trees().map(|_| PyArray1::from_iter(py, 0..rows as u32)).collect()),
             None => Ok(self.model.bags().map_err(exception)?.map(|bag| bag.into_pyarray(py)).collect()),
@@ -265,7 +283,7 @@ impl Model {
     }
 
     fn nodes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        crate::nodes::arrays(py, &self.model, self.preorder())
+        crate::nodes::arrays(py, &self.model, self.preorder().map_err(exception)?)
     }
 
     fn members(&self, py: Python, n_jobs: Jobs) -> PyResult<Vec<Self>> {

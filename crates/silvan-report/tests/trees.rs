@@ -126,3 +126,33 @@ fn users_text_stays_text() {
     let root: Value = serde_json::from_str(&written(|out| view.write_json(out))).unwrap();
     assert_eq!((&root["feature"], &root["shares"][label]), (&name.into(), &0.5.into()));
 }
+
+#[test]
+fn the_levels_of_an_id_column_are_written_once_and_still_route_every_row() {
+    let ids: Vec<String> = (0..2000).map(|row| format!("id{row}")).collect();
+    let noise: Vec<f64> = (0..2000).map(|row| f64::from(row * 7919 % 2003)).collect();
+    let columns = vec![("id", Column::text(ids.iter().map(|id| Some(&**id)))), ("noise", Column::numbers(&noise))];
+    let data = dataset(columns, Target::values(Vec::from_iter((0..2000).map(|row| f64::from(row * 31 % 101)))));
+    for algorithm in [Algorithm::Forest, Algorithm::Tree] {
+        let settings = Settings::new(algorithm).trees(1).max_depth(20).max_features(silvan::MaxFeatures::Count(1));
+        let model = settings.fit(&data, Run::new()).unwrap();
+        let text = written(|out| TreeView::new(&model, 0).unwrap().write_json(out));
+        let most_per_level = if algorithm == Algorithm::Forest { 1 } else { 20 };
+        assert!(text.matches("\"id1").count() <= 1111 * most_per_level, "{algorithm:?}");
+        let root: Value = serde_json::from_str(&text).unwrap();
+        let takes = |child: &Value, id: &str| {
+            let order = root["level_orders"]["id"].as_array();
+            let bound = |end: usize| child["level_range"][end].as_u64().unwrap() as usize;
+            let levels = order.map_or_else(|| &child["levels"].as_array().unwrap()[..], |all| &all[bound(0)..bound(1)]);
+            levels.iter().any(|level| level == id)
+        };
+        for (row, &predicted) in model.predict(data.table(), Run::new()).unwrap().values().iter().enumerate().step_by(9) {
+            let mut node = &root;
+            while let [first, second] = &node["children"].as_array().unwrap()[..] {
+                let is_first = node["threshold"].as_f64().map_or_else(|| takes(first, &ids[row]), |at| noise[row] <= at);
+                node = if is_first { first } else { second };
+            }
+            assert!((node["prediction"].as_f64().unwrap() - predicted).abs() < 1e-9);
+        }
+    }
+}

@@ -55,6 +55,12 @@ pub enum Error {
         /// The most that is allowed.
         limit: usize,
     },
+    /// The system refused the memory that the call needs.
+    #[error("there is not enough memory for a step that needs about {} MB; take fewer rows or trees at a time", bytes.div_ceil(1_000_000))]
+    OutOfMemory {
+        /// What the step asked for.
+        bytes: usize,
+    },
     /// Out-of-bag results do not exist for this model and these rows.
     #[error("there is no out-of-bag result, because {0}")]
     NoOutOfBag(String),

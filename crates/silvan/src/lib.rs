@@ -34,6 +34,7 @@ mod grow;
 mod kernels;
 pub mod learn;
 pub mod limits;
+pub mod memory;
 pub mod model;
 mod predict;
 mod prepare;

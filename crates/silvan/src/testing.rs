@@ -80,3 +80,18 @@ impl Recipe {
         if self.weighted { data.weighted(weights).unwrap() } else { data }
     }
 }
+
+/// Quantile forests in which every row reaches large leaves: of distinct and of tied targets, with and without weights.
+pub fn forests_of_large_leaves() -> impl Iterator<Item = (Dataset<'static>, crate::Model)> {
+    [(1e9, false), (4.0, false), (4.0, true)].into_iter().map(|(steps, weighted): (f64, bool)| {
+        let data =
+            Recipe { rows: 200, classes: 0, distinct: 90, levels: 0, missing: false, weighted, seed: 1 }.dataset();
+        let values: Vec<f64> =
+            data.targets()[0].as_values().unwrap().iter().map(|value| (value * steps).round() / steps).collect();
+        let rounded = Dataset::new(data.table().clone(), Target::values(values).unwrap()).unwrap();
+        let data = data.weights().map_or(rounded.clone(), |weights| rounded.weighted(weights.to_vec()).unwrap());
+        let settings = crate::Settings::default().trees(7).min_leaf(25).quantiles(true).bootstrap(!weighted);
+        let model = settings.fit(&data, Run::new()).unwrap();
+        (data, model)
+    })
+}

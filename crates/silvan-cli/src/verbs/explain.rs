@@ -41,8 +41,7 @@ impl Explain {
         let mut fields = answers(&model, &predictions, false);
         if let Some(classes) = model.classes() {
             fields.push(Field::text("class", |row| &classes.labels()[slots[row]]));
-            fields
-                .push(Field::number("probability", |row| predictions.values()[row * predictions.width() + slots[row]]));
+            fields.push(Field::number("probability", |row| predictions.get(row, slots[row])));
         }
         fields.push(Field::number("expected_value", |row| expected[slots[row]]));
         fields.extend(features.iter().enumerate().map(|(index, feature)| {

@@ -62,8 +62,7 @@ impl Predict {
 
 /// The prediction of each output, and with `proba` the probability of each class.
 pub fn answers<'a>(model: &'a Model, predictions: &'a Predictions, proba: bool) -> Vec<Field<'a>> {
-    let slot =
-        |name, slot: usize| Field::number(name, move |row| predictions.values()[row * predictions.width() + slot]);
+    let slot = |name, slot: usize| Field::number(name, move |row| predictions.get(row, slot));
     let (mut fields, mut first_slot) = (Vec::new(), 0);
     for (index, (output, name)) in model.outputs().iter().zip(target::distinct_names(model)).enumerate() {
         let suffix = if model.outputs().len() == 1 { String::new() } else { format!("_{name}") };

@@ -84,16 +84,14 @@ impl<'a> Findings<'a> {
         self.predictions.classes(0).unwrap_or_default()
     }
 
-    /// A row's prediction, unless the row has no weight or was never out of bag.
-    pub(super) fn prediction(&self, row: usize) -> Option<&[f64]> {
-        let width = self.predictions.width();
-        let has_weight = self.data().weights().is_none_or(|weights| weights[row] > 0.0);
-        Some(&self.predictions.values()[row * width..][..width]).filter(|values| has_weight && !values[0].is_nan())
+    /// Whether a row has weight, and was not drawn by every tree that would judge it.
+    pub(super) fn is_scored(&self, row: usize) -> bool {
+        self.data().weights().is_none_or(|weights| weights[row] > 0.0) && !self.predictions.get(row, 0).is_nan()
     }
 
-    /// Each row that counts in the scores, with its prediction.
-    pub(super) fn scored_rows(&self) -> impl Iterator<Item = (usize, &[f64])> {
-        (0..self.data().rows()).filter_map(|row| Some((row, self.prediction(row)?)))
+    /// Each row that counts in the scores.
+    pub(super) fn scored_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.data().rows()).filter(|&row| self.is_scored(row))
     }
 
     /// At most so many rows, and a phrase that says which they are.

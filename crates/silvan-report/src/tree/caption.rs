@@ -54,7 +54,7 @@ impl TreeView<'_> {
             Values::Above(0.0..1.0) if unit == Unit::Boolean => "is true".into(),
             Values::UpTo(threshold) => format!("≤ {}", spell_threshold(*threshold, unit)),
             Values::Above(threshold) => format!("> {}", spell_threshold(*threshold, unit)),
-            Values::Levels(codes) => match &codes[..] {
+            Values::Levels(set) => match set.codes() {
                 [] => return None,
                 [code] => format!("= {}", level(code)),
                 codes => format!("in {{{}}}", list(codes.iter().map(level), most_levels)),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use silvan::model::Rule;
 
-use super::walk::{Node, Values};
+use super::walk::{LevelSet, Node, Values};
 use super::{TreeView, ranked};
 
 impl TreeView<'_> {
@@ -49,14 +49,25 @@ impl TreeView<'_> {
             "shares": one_or_all(shares.collect()),
             "cut": node.is_cut,
         });
-        if let Some(branch) = &node.branch {
-            fields["takes_missing"] = branch.takes_missing.into();
-            if let (Values::Levels(codes), Some(levels)) = (&branch.values, self.feature(branch.feature).levels()) {
-                fields["takes_unseen"] = branch.takes_unseen.into();
-                fields["levels"] = codes.iter().map(|&code| levels[code as usize].as_str()).collect();
+        let Some(branch) = &node.branch else {
+            let order = |(&feature, set): (&usize, &LevelSet)| (&self.feature(feature).name, self.names(feature, set));
+            fields["level_orders"] = self.long_orders().iter().map(order).collect();
+            return fields;
+        };
+        fields["takes_missing"] = branch.takes_missing.into();
+        if let Values::Levels(set) = &branch.values {
+            fields["takes_unseen"] = branch.takes_unseen.into();
+            match set.run() {
+                Some(run) => fields["level_range"] = json!([run.start, run.end]),
+                None => fields["levels"] = self.names(branch.feature, set),
             }
         }
         fields
+    }
+
+    fn names(&self, feature: usize, set: &LevelSet) -> Value {
+        let levels = self.feature(feature).levels().unwrap_or_default();
+        set.codes().iter().map(|&code| levels[code as usize].as_str()).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Visits a tree's nodes in reading order, and works out which values lead to each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use silvan::model::{Branching, Rule};
@@ -39,17 +40,58 @@ pub(super) struct Branch {
 pub(super) enum Values {
     UpTo(f64),
     Above(f64),
-    /// The codes of the levels that come this way, leaving out those that an earlier split sent elsewhere.
-    Levels(Rc<[u32]>),
+    Levels(LevelSet),
+}
+
+/// Up to this many levels, a set is worked out and written in full at every node. With more, as in a column of ids,
+/// that would take levels × nodes.
+const MOST_SPELLED_OUT: usize = 256;
+
+/// The levels that come one way, leaving out those that an earlier split sent elsewhere.
+#[derive(Clone)]
+pub(super) struct LevelSet {
+    all: Rc<[u32]>,
+    range: Range<usize>,
+    /// Whether `all` is the tree's whole order of the feature's levels.
+    is_run_of_order: bool,
+}
+
+impl LevelSet {
+    fn of(codes: Vec<u32>) -> Self {
+        Self { range: 0..codes.len(), all: codes.into(), is_run_of_order: false }
+    }
+
+    pub fn codes(&self) -> &[u32] {
+        &self.all[self.range.clone()]
+    }
+
+    /// Its place in [`TreeView::long_orders`], if it is a run of one.
+    pub fn run(&self) -> Option<&Range<usize>> {
+        self.is_run_of_order.then_some(&self.range)
+    }
 }
 
 /// The levels that can reach a node, for each feature that was split on the way there.
-type Remaining = Rc<BTreeMap<usize, Rc<[u32]>>>;
+type Remaining = Rc<BTreeMap<usize, LevelSet>>;
 
 impl TreeView<'_> {
+    /// For each feature of many levels that the tree cuts by threshold, all of them, in the tree's order.
+    pub(super) fn long_orders(&self) -> BTreeMap<usize, LevelSet> {
+        let splits = (0..self.tree.nodes()).filter_map(|node| self.tree.branching(node));
+        let features: BTreeSet<usize> =
+            splits.filter(|split| matches!(split.rule, Rule::Threshold { .. })).map(|split| split.feature).collect();
+        let order = |feature: usize| {
+            let count = Some(self.feature(feature).levels()?.len()).filter(|&count| count > MOST_SPELLED_OUT)?;
+            let mut codes: Vec<u32> = (0..count as u32).collect();
+            codes.sort_by_cached_key(|&code| self.tree.position(feature, code.into()) as u32);
+            Some((feature, LevelSet { is_run_of_order: true, ..LevelSet::of(codes) }))
+        };
+        features.into_iter().filter_map(order).collect()
+    }
+
     /// Each node before its children and its later siblings.
     pub(super) fn nodes(&self) -> impl Iterator<Item = Node> {
-        let mut pending = vec![(0, 0, None::<Branch>, Remaining::default())];
+        let mut pending = vec![(0, 0, None::<Branch>, Rc::new(self.long_orders()))];
         std::iter::from_fn(move || {
             let (id, depth, branch, mut remaining) = pending.pop()?;
             let branching = self.tree.branching(id);
@@ -72,8 +114,18 @@ impl TreeView<'_> {
         let levels = self.feature(feature).levels().map(<[String]>::len);
         let values = match (branching.rule, levels) {
             (Rule::Threshold { threshold, .. }, None) => vec![Values::UpTo(threshold), Values::Above(threshold)],
+            (Rule::Levels(split), Some(count)) if count > MOST_SPELLED_OUT => {
+                let routed = split.routes().iter().map(|route| route.0).filter(|&code| (code as usize) < count);
+                self.levels_by_child(branching, routed)
+            }
             _ => match remaining.get(&feature) {
-                Some(codes) => self.levels_by_child(branching, codes.iter().copied()),
+                Some(run) if run.is_run_of_order => {
+                    let goes_first = |&code: &u32| self.tree.child(branching, code.into()) == children.start;
+                    let middle = run.range.start + run.codes().partition_point(goes_first);
+                    let parts = [run.range.start..middle, middle..run.range.end];
+                    parts.map(|range| Values::Levels(LevelSet { range, ..run.clone() })).into()
+                }
+                Some(set) => self.levels_by_child(branching, set.codes().iter().copied()),
                 None => self.levels_by_child(branching, 0..levels.unwrap_or(0) as u32),
             },
         };
@@ -95,6 +147,6 @@ impl TreeView<'_> {
                 sets[index].push(code);
             }
         }
-        sets.into_iter().map(|codes| Values::Levels(codes.into())).collect()
+        sets.into_iter().map(|codes| Values::Levels(LevelSet::of(codes))).collect()
     }
 }

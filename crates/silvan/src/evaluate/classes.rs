@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Ranking, Scored};
+use super::{PredictedRow, Ranking, Scored};
+use crate::Result;
 use crate::model::Decision;
 
 /// Log loss takes no probability as less than this, as scikit-learn does, so that one sure miss stays finite.
@@ -71,33 +72,38 @@ impl Confusion {
 }
 
 impl ClassScores {
-    pub(super) fn of(rows: &[Scored<u32>], labels: Vec<String>, decision: Option<Decision>) -> Self {
+    pub(super) fn of(
+        rows: &[Scored<u32, impl PredictedRow>],
+        labels: Vec<String>,
+        decision: Option<Decision>,
+    ) -> Result<Self> {
         let [mut totals, mut hits, mut calls] = [(); 3].map(|()| vec![0.0; labels.len()]);
         let (mut sizes, mut counts, mut log_loss, mut brier) = (vec![0; labels.len()], BTreeMap::new(), 0.0, 0.0);
         for row in rows {
-            let (truth, predicted) = (row.truth as usize, decision.unwrap_or_default().class_of(row.prediction));
+            let (truth, predicted) = (row.truth as usize, row.prediction.class(decision.unwrap_or_default()));
             *counts.entry((truth, predicted)).or_default() += 1;
             sizes[truth] += 1;
             totals[truth] += row.weight;
             calls[predicted] += row.weight;
             hits[truth] += if predicted == truth { row.weight } else { 0.0 };
-            log_loss -= row.weight * libm::log(row.probability(truth).max(LEAST_PROBABILITY));
-            let squares: f64 = row.prediction.iter().map(|share| share * share).sum();
-            brier += row.weight * (squares - 2.0 * row.probability(truth) + 1.0);
+            log_loss -= row.weight * libm::log(row.prediction.get(truth).max(LEAST_PROBABILITY));
+            brier += row.weight * (row.prediction.sum_of_squares() - 2.0 * row.prediction.get(truth) + 1.0);
         }
         let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
-        let of_class = |class: usize| ClassScore {
+        let rankings = Ranking::of_each_class(rows, &sizes)?;
+        let of_class = |(class, ranking): (usize, _)| ClassScore {
             rows: sizes[class],
             precision: ratio(hits[class], calls[class]),
             recall: ratio(hits[class], totals[class]),
-            ranking: (sizes[class] > 0).then(|| Ranking::of(rows, class)).flatten(),
+            ranking,
         };
-        let (classes, total): (Vec<_>, f64) = ((0..labels.len()).map(of_class).collect(), totals.iter().sum());
+        let (classes, total): (Vec<_>, f64) =
+            (rankings.into_iter().enumerate().map(of_class).collect(), totals.iter().sum());
         let mean = |term: fn(&ClassScore) -> Option<f64>| {
             ratio(classes.iter().filter_map(term).sum(), classes.iter().filter_map(term).count() as f64)
         };
         let guessing: f64 = totals.iter().map(|weight| weight * (1.0 - weight / total)).sum();
-        Self {
+        Ok(Self {
             rows: rows.len(),
             accuracy: accuracy(rows, decision.unwrap_or_default()),
             balanced_accuracy: mean(|class| class.recall).unwrap_or(f64::NAN),
@@ -109,7 +115,7 @@ impl ClassScores {
             positive_share: decision.map(|decision| totals[decision.positive] / total),
             classes,
             confusion: Confusion { labels, counts },
-        }
+        })
     }
 
     /// The positive class's average precision, for a model of two classes that both occur.
@@ -123,20 +129,14 @@ impl ClassScores {
     }
 }
 
-pub(super) fn accuracy(rows: &[Scored<u32>], decision: Decision) -> f64 {
-    let hits = rows.iter().filter(|row| decision.class_of(row.prediction) == row.truth as usize);
+pub(super) fn accuracy(rows: &[Scored<u32, impl PredictedRow>], decision: Decision) -> f64 {
+    let hits = rows.iter().filter(|row| row.prediction.class(decision) == row.truth as usize);
     hits.fold(0.0, |sum, row| sum + row.weight) / rows.iter().map(|row| row.weight).sum::<f64>()
 }
 
 /// Gives every class the same weight.
-pub(super) fn balance(rows: &mut [Scored<u32>]) {
+pub(super) fn balance(rows: &mut [Scored<u32, impl PredictedRow>]) {
     let mut totals = vec![0.0; rows.iter().map(|row| row.truth as usize + 1).max().unwrap_or(0)];
     rows.iter().for_each(|row| totals[row.truth as usize] += row.weight);
     rows.iter_mut().for_each(|row| row.weight /= totals[row.truth as usize]);
-}
-
-impl Scored<'_, u32> {
-    pub(super) fn probability(&self, class: usize) -> f64 {
-        self.prediction.get(class).copied().unwrap_or(0.0)
-    }
 }

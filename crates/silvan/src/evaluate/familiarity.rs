@@ -2,6 +2,7 @@
 
 use crate::data::Dataset;
 use crate::data::fingerprint::{hash_in_order, row_hashes};
+use crate::memory::ensure_room;
 use crate::model::Model;
 use crate::{Result, Run};
 
@@ -37,6 +38,7 @@ impl Model {
         let ((table, truths), Some(origin)) = (self.profile.align(data)?, &self.origin) else {
             return Ok(Familiarity::Unknown);
         };
+        ensure_room(table.rows() + table.width(), size_of::<u64>())?;
         run.execute(0, |_| {
             let hashes = row_hashes(&table, &truths);
             if hashes.len() == origin.rows && hash_in_order(&hashes) == origin.fingerprint.whole {

@@ -5,6 +5,7 @@ mod familiarity;
 mod hold_out;
 mod loss;
 mod out_of_bag;
+mod predicted_row;
 mod ranking;
 mod sampling;
 mod stages;
@@ -16,6 +17,7 @@ pub use hold_out::HoldOut;
 pub(crate) use loss::SquaredLoss;
 pub use out_of_bag::OutOfBag;
 pub(crate) use out_of_bag::{count_voters, mark_bags};
+use predicted_row::PredictedRow;
 pub(crate) use ranking::best_threshold;
 pub use ranking::{CalibrationBin, Ranking};
 pub use stages::Measure;
@@ -23,9 +25,13 @@ pub use values::ValueScores;
 
 use crate::data::{Dataset, Output, Target, Truth};
 use crate::error::ensure_data;
+use crate::memory::ensure_room;
 use crate::model::{Decision, Model};
 use crate::predict::Predictions;
 use crate::{Result, Run};
+
+/// The scored rows and their sorted tiers, each of which may be held twice while it grows.
+const SCORING_BYTES_PER_ROW: usize = 128;
 
 /// The scores of one output. Rows count by their weights, if the data has any.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,11 +68,14 @@ impl Evaluation {
 
 /// A row that is scored: its truth, its prediction, and its weight, with the greatest near one.
 #[derive(Clone, Copy)]
-pub(crate) struct Scored<'a, T> {
+pub(crate) struct Scored<T, P> {
     pub truth: T,
-    pub prediction: &'a [f64],
+    pub prediction: P,
     pub weight: f64,
 }
+
+/// A scored row of a regression.
+pub(crate) type ScoredValue<'a> = Scored<f64, &'a [f64]>;
 
 impl Model {
     /// Predicts the rows of `data` and scores each output. A label that the model never saw counts as an error.
@@ -108,39 +117,40 @@ fn headline(measure: Measure, truth: &Truth, data: &Dataset, predictions: &Predi
 }
 
 /// Leaves out the rows without weight, and those whose prediction is NaN.
-pub(crate) fn scored<'a, T: Copy>(
+pub(crate) fn scored<T: Copy, P: PredictedRow>(
     truths: &[T],
     data: &Dataset,
-    predictions: impl Iterator<Item = &'a [f64]>,
-) -> Vec<Scored<'a, T>> {
+    predictions: impl Iterator<Item = P>,
+) -> Vec<Scored<T, P>> {
     let rows = truths.iter().zip(predictions).zip(data.relative_weights());
     let rows = rows.map(|((&truth, prediction), weight)| Scored { truth, prediction, weight });
-    rows.filter(|row| row.weight > 0.0 && !row.prediction[0].is_nan()).collect()
+    rows.filter(|row| row.weight > 0.0 && !row.prediction.get(0).is_nan()).collect()
 }
 
 fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec<Evaluation>> {
     model.profile.check_outputs(data)?;
     let outputs = data.targets().iter().zip(model.outputs()).enumerate();
-    outputs
-        .map(|(index, (target, output))| {
-            score_output(target, output, model.decision(), data, predictions.rows_of(index))
-        })
-        .collect()
+    let of_output = |(index, (target, output))| match predictions.sparse_rows() {
+        Some(rows) => score_output(target, output, None, data, rows.iter()),
+        None => score_output(target, output, model.decision(), data, predictions.rows_of(index)),
+    };
+    outputs.map(of_output).collect()
 }
 
 /// Scores the predictions of one of the data's targets.
-pub(crate) fn score_output<'a>(
+pub(crate) fn score_output(
     target: &Target,
     output: &Output,
     decision: Option<Decision>,
     data: &Dataset,
-    predictions: impl Iterator<Item = &'a [f64]>,
+    predictions: impl Iterator<Item = impl PredictedRow>,
 ) -> Result<Evaluation> {
+    ensure_room(data.rows(), SCORING_BYTES_PER_ROW)?;
     Ok(match target.align(output)? {
         (Truth::Values(values), _) => Evaluation::Values(ValueScores::of(&scored(&values, data, predictions))),
         (Truth::Classes(classes), unknown) => {
             let labels = output.classes.iter().flat_map(|classes| classes.labels()).cloned().chain(unknown);
-            Evaluation::Classes(ClassScores::of(&scored(&classes, data, predictions), labels.collect(), decision))
+            Evaluation::Classes(ClassScores::of(&scored(&classes, data, predictions), labels.collect(), decision)?)
         }
     })
 }

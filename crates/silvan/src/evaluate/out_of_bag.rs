@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Evaluation, Familiarity, score};
 use crate::data::{Dataset, Table};
+use crate::memory::ensure_room;
 use crate::model::Model;
 use crate::predict::is_skipped;
 use crate::run::Job;
@@ -22,6 +23,10 @@ impl Model {
     /// Predicts the training rows out of bag. It refuses any other rows, and models without a bootstrap.
     pub fn out_of_bag<'a>(&'a self, data: &'a Dataset<'a>, run: Run) -> Result<OutOfBag<'a>> {
         let (table, bags) = self.redraw_bags(data, run)?;
+        if self.predicts_sparsely(data.rows()) {
+            let rows = self.predict_sparsely(&table, Some(&bags), run)?;
+            return Ok(OutOfBag { model: self, data, predictions: Predictions::sparse(self.profile.clone(), rows) });
+        }
         let voters = run.execute(0, |_| Ok(count_voters(&bags, data.rows())))?;
         let mut sums = self.sum_answers(&table, Some(&bags), run)?;
         for (sums, voters) in sums.chunks_exact_mut(self.profile.width()).zip(voters) {
@@ -42,6 +47,7 @@ impl Model {
         if self.familiarity(data, run)? != Familiarity::Training {
             return Err(Error::NoOutOfBag("these are not the rows that the model was fitted on".into()));
         }
+        ensure_room(data.rows(), Sampler::BYTES_PER_ROW)?;
         let bags = run.execute(0, |job| mark_bags(self, &Sampler::new(bagging), data.rows(), job))?;
         Ok((self.schema().align(data.table())?, bags))
     }
@@ -49,6 +55,8 @@ impl Model {
 
 /// For each tree, a bit for each row that is not out of its bag.
 pub(crate) fn mark_bags(model: &Model, sampler: &Sampler, rows: usize, job: &Job) -> Result<Vec<Vec<u64>>> {
+    // Besides the bits, each thread may list the rows of the groups that it draws.
+    ensure_room(rows, model.trees.len().div_ceil(8) + 12 * rayon::current_num_threads())?;
     let bags = model.trees.par_iter().map(|tree| {
         let mut bag = vec![0u64; rows.div_ceil(64)];
         sampler.touch(tree.seed(), |row| bag[row / 64] |= 1 << (row % 64));
@@ -84,8 +92,8 @@ impl OutOfBag<'_> {
 
     /// The refusals of [`Self::evaluate`], for callers that score the predictions themselves.
     pub fn check_coverage(&self) -> Result<()> {
-        let (rows, width) = (self.data.rows_with_weight(), self.predictions.width());
-        let was_left_out = |row: usize| !self.predictions.values()[row * width].is_nan();
+        let rows = self.data.rows_with_weight();
+        let was_left_out = |row: usize| !self.predictions.get(row, 0).is_nan();
         if !rows.clone().any(was_left_out) {
             return Err(Error::NoOutOfBag("every tree drew every row".into()));
         }

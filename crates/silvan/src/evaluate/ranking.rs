@@ -1,7 +1,8 @@
 //! How well one class's probability ranks its rows above the others, and how far it can be taken at its word.
 
-use super::{Scored, scored};
-use crate::{Dataset, Predictions};
+use super::{PredictedRow, Scored, scored};
+use crate::memory::ensure_room;
+use crate::{Dataset, Predictions, Result};
 
 /// Points of a ROC curve lie at least this far apart, in both rates together.
 const ROC_STEP: f64 = 0.01;
@@ -40,20 +41,33 @@ struct Tier {
     negatives: f64,
 }
 
-/// By falling probability, with the total weight of the positive rows and of the others.
-fn tiers(rows: &[Scored<u32>], class: usize) -> (Vec<Tier>, f64, f64) {
-    let tier = |row: &Scored<u32>| {
+impl Tier {
+    const EMPTY: Self = Self { probability: 0.0, rows: 0, positives: 0.0, negatives: 0.0 };
+
+    fn of(row: &Scored<u32, impl PredictedRow>, class: usize) -> Self {
         let positives = if row.truth as usize == class { row.weight } else { 0.0 };
-        Tier { probability: row.probability(class), rows: 1, positives, negatives: row.weight - positives }
-    };
-    let mut tiers: Vec<Tier> = rows.iter().map(tier).collect();
+        Self { probability: row.prediction.get(class), rows: 1, positives, negatives: row.weight - positives }
+    }
+
+    fn absorb(&mut self, other: &Self) {
+        self.rows += other.rows;
+        self.positives += other.positives;
+        self.negatives += other.negatives;
+    }
+}
+
+/// Merges ties, and sorts by falling probability. Also returns the weight of the positive rows and of the others.
+fn sorted_tiers(unsorted: impl Iterator<Item = Tier>) -> (Vec<Tier>, f64, f64) {
+    // With many classes, nearly all rows have a probability of zero, and need no sort.
+    let mut zero = Tier::EMPTY;
+    let mut tiers = Vec::new();
+    unsorted.for_each(|tier| if tier.probability == 0.0 { zero.absorb(&tier) } else { tiers.push(tier) });
+    tiers.extend((zero.rows > 0).then_some(zero));
     tiers.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     tiers.dedup_by(|next, tier| {
         let is_tied = next.probability == tier.probability;
         if is_tied {
-            tier.rows += next.rows;
-            tier.positives += next.positives;
-            tier.negatives += next.negatives;
+            tier.absorb(next);
         }
         is_tied
     });
@@ -62,10 +76,40 @@ fn tiers(rows: &[Scored<u32>], class: usize) -> (Vec<Tier>, f64, f64) {
     (tiers, positives, negatives)
 }
 
+/// For each class, the rows that have it or give it any probability, if the predictions list those.
+fn rows_by_class(rows: &[Scored<u32, impl PredictedRow>], classes: usize) -> Result<Option<Vec<Vec<u32>>>> {
+    let listed: Option<usize> = rows.iter().map(|row| Some(row.prediction.possible_classes()?.len() + 1)).sum();
+    let Some(listed) = listed.filter(|_| u32::try_from(rows.len()).is_ok()) else { return Ok(None) };
+    ensure_room(listed, 2 * size_of::<u32>())?;
+    let mut by_class = vec![Vec::new(); classes];
+    for (row, index) in rows.iter().zip(0..) {
+        let possible = row.prediction.possible_classes().unwrap_or_default();
+        let missed = Some(&row.truth).filter(|truth| possible.binary_search(truth).is_err());
+        possible.iter().chain(missed).for_each(|&class| by_class[class as usize].push(index));
+    }
+    Ok(Some(by_class))
+}
+
 impl Ranking {
-    /// `None` unless there are rows of the class and others.
-    pub(super) fn of(rows: &[Scored<u32>], class: usize) -> Option<Self> {
-        let (tiers, positives, negatives) = Some(tiers(rows, class)).filter(|all| all.1 > 0.0 && all.2 > 0.0)?;
+    /// `sizes` are the numbers of rows of the classes. One has no ranking unless there are rows of it and of others.
+    pub(super) fn of_each_class(rows: &[Scored<u32, impl PredictedRow>], sizes: &[usize]) -> Result<Vec<Option<Self>>> {
+        let by_class = rows_by_class(rows, sizes.len())?;
+        let total: f64 = rows.iter().map(|row| row.weight).sum();
+        let of_class = |class: usize| {
+            let Some(by_class) = &by_class else { return Self::of(rows.iter().map(|row| Tier::of(row, class))) };
+            let listed = || by_class[class].iter().map(|&index| &rows[index as usize]);
+            let others = Tier {
+                rows: rows.len() - by_class[class].len(),
+                negatives: (total - listed().map(|row| row.weight).sum::<f64>()).max(0.0),
+                ..Tier::EMPTY
+            };
+            Self::of(listed().map(|row| Tier::of(row, class)).chain((others.rows > 0).then_some(others)))
+        };
+        Ok((0..sizes.len()).map(|class| (sizes[class] > 0).then(|| of_class(class)).flatten()).collect())
+    }
+
+    fn of(unsorted: impl Iterator<Item = Tier>) -> Option<Self> {
+        let (tiers, positives, negatives) = Some(sorted_tiers(unsorted)).filter(|all| all.1 > 0.0 && all.2 > 0.0)?;
         let (mut hits, mut alarms, mut area, mut precision, mut roc) = (0.0, 0.0, 0.0, 0.0, vec![[0.0; 2]]);
         for tier in &tiers {
             area += tier.negatives * (hits + tier.positives / 2.0);
@@ -97,7 +141,7 @@ impl CalibrationBin {
 /// The threshold, midway between two of the probabilities, that gives two classes the best balanced accuracy.
 pub(crate) fn best_threshold(data: &Dataset, predictions: &Predictions, positive: usize) -> f64 {
     let rows = scored(data.targets()[0].as_classes().unwrap_or_default(), data, predictions.rows_of(0));
-    let (tiers, positives, negatives) = tiers(&rows, positive);
+    let (tiers, positives, negatives) = sorted_tiers(rows.iter().map(|row| Tier::of(row, positive)));
     let (mut lead, mut best) = (0.0, (0.0, 0.5));
     for pair in tiers.windows(2) {
         lead += pair[0].positives / positives - pair[0].negatives / negatives;

@@ -1,7 +1,8 @@
 //! One score for a model's first tree, its first two, and so on.
 
-use super::headline;
-use crate::data::Dataset;
+use super::{SCORING_BYTES_PER_ROW, headline};
+use crate::data::{Dataset, NO_LEVEL};
+use crate::memory::ensure_room;
 use crate::model::Model;
 use crate::predict::{Predictions, is_skipped};
 use crate::{Result, Run};
@@ -51,10 +52,29 @@ impl Model {
         let bags = out_of_bag.then(|| self.redraw_bags(data, run)).transpose()?;
         let bags: Option<Vec<_>> = bags.map(|(_, bags)| bags.iter().map(|bag| bits_of(bag, rows)).collect());
         let ((truth, _), mut scores) = (sample.target()?.align(&self.outputs()[0])?, Vec::new());
+        let table = self.schema().align(sample.table())?;
+        ensure_room(sample.rows(), SCORING_BYTES_PER_ROW)?;
+        if let Some(truths) = truth.classes().filter(|_| self.has_many_classes()) {
+            let classes = self.classes_by_stage(&table, bags.as_deref(), run)?;
+            return Ok(accuracies(&classes, truths, &sample));
+        }
         let visit = |stage: &Predictions| scores.push(headline(self.measure(), &truth, &sample, stage));
-        self.aligned_stages(&self.schema().align(sample.table())?, bags.as_deref(), run, visit)?;
+        self.aligned_stages(&table, bags.as_deref(), run, visit)?;
         Ok(scores)
     }
+}
+
+/// The accuracy of each stage, from each row's class at every stage.
+fn accuracies(classes: &[u32], truths: &[u32], data: &Dataset) -> Vec<f64> {
+    let stages = classes.len() / truths.len();
+    let mut hits_and_totals = vec![(0.0, 0.0); stages];
+    for ((classes, &truth), weight) in classes.chunks_exact(stages).zip(truths).zip(data.relative_weights()) {
+        for ((hits, total), &class) in hits_and_totals.iter_mut().zip(classes) {
+            *hits += if class == truth { weight } else { 0.0 };
+            *total += if class == NO_LEVEL { 0.0 } else { weight };
+        }
+    }
+    hits_and_totals.into_iter().map(|(hits, total)| hits / total).collect()
 }
 
 /// A bag's bits for some of the rows, in their order.

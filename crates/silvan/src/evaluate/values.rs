@@ -1,6 +1,6 @@
 //! The scores of a regression.
 
-use super::Scored;
+use super::{PredictedRow, Scored};
 use crate::data::power_of_two_scale;
 
 /// How close predicted values came.
@@ -19,17 +19,18 @@ pub struct ValueScores {
 }
 
 impl ValueScores {
-    pub(super) fn of(rows: &[Scored<f64>]) -> Self {
+    pub(super) fn of<P: PredictedRow>(rows: &[Scored<f64, P>]) -> Self {
         let (total, first) =
             (rows.iter().map(|row| row.weight).sum::<f64>(), rows.first().map_or(0.0, |row| row.truth));
         let mean_of =
-            |term: &dyn Fn(&Scored<f64>) -> f64| rows.iter().map(|row| row.weight / total * term(row)).sum::<f64>();
+            |term: &dyn Fn(&Scored<f64, P>) -> f64| rows.iter().map(|row| row.weight / total * term(row)).sum::<f64>();
         // Each root is taken at its own scale, so that no square overflows or vanishes.
-        let root_mean_square = |term: &dyn Fn(&Scored<f64>) -> f64| {
+        let root_mean_square = |term: &dyn Fn(&Scored<f64, P>) -> f64| {
             let scale = power_of_two_scale(rows.iter().fold(0.0, |most, row| term(row).abs().max(most)));
             mean_of(&|row| (term(row) * scale) * (term(row) * scale)).sqrt() / scale
         };
-        let (error, mean) = (|row: &Scored<f64>| row.prediction[0] - row.truth, mean_of(&|row| row.truth - first));
+        let (error, mean) =
+            (|row: &Scored<f64, P>| row.prediction.get(0) - row.truth, mean_of(&|row| row.truth - first));
         let (rmse, mean_rmse) = (root_mean_square(&error), root_mean_square(&|row| row.truth - first - mean));
         // Averaging many trees rounds even a constant.
         let is_met = rmse <= 1e-12 * first.abs();

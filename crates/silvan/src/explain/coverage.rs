@@ -2,7 +2,8 @@
 
 use crate::data::Dataset;
 use crate::error::ensure_data;
-use crate::evaluate::{Familiarity, Scored, scored};
+use crate::evaluate::{Familiarity, ScoredValue, scored};
+use crate::memory::ensure_room;
 use crate::model::Model;
 use crate::{Result, Run};
 
@@ -42,6 +43,7 @@ impl Model {
         } else {
             (self.predict_interval(data.table(), coverage, run)?, self.predict(data.table(), run)?)
         };
+        ensure_room(data.rows(), 96)?;
         let answers: Vec<[f64; 3]> =
             predictions.values().iter().zip(ends).map(|(&at, [low, high])| [at, low, high]).collect();
         let truths = data.target()?.as_values().unwrap_or_default();
@@ -56,9 +58,9 @@ impl Model {
 
 impl Coverage {
     /// The rows rise by their predictions, each of which is followed by its interval.
-    fn of(rows: &[Scored<f64>]) -> Self {
+    fn of(rows: &[ScoredValue]) -> Self {
         let total: f64 = rows.iter().map(|row| row.weight).sum();
-        let mean = |term: fn(&Scored<f64>) -> f64| rows.iter().map(|row| row.weight * term(row)).sum::<f64>() / total;
+        let mean = |term: fn(&ScoredValue) -> f64| rows.iter().map(|row| row.weight * term(row)).sum::<f64>() / total;
         Self {
             rows: rows.len(),
             predictions: [rows[0].prediction[0], rows[rows.len() - 1].prediction[0]],

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use crate::data::Table;
 use crate::error::ensure_data;
 use crate::error::require;
+use crate::memory::ensure_room;
 use crate::model::Model;
 use crate::run::share_out;
 use crate::{Result, Run};
@@ -41,6 +42,7 @@ impl Model {
         let (table, features, width) = (self.schema().align(table)?, self.schema().features(), self.profile.width());
         ensure_data!(feature < features.len(), "there is no feature {feature}; the model has {}", features.len());
         require(points >= 2, "points", "must be at least 2")?;
+        ensure_room(table.rows(), 48)?;
         let mut values: Vec<f64> = (0..table.rows()).map(|row| table.cell(row, feature) + 0.0).collect();
         values.retain(|value| !value.is_nan());
         values.sort_unstable_by(f64::total_cmp);
@@ -48,9 +50,10 @@ impl Model {
             Some(levels) => commonest(&values[..values.partition_point(|&code| code < levels.len() as f64)], points),
             None => spread(&values, points),
         };
-        let per_part = (VALUES_PER_PART / table.width()).max(FEWEST_ROWS);
+        let per_part = (VALUES_PER_PART / table.width().max(width)).max(FEWEST_ROWS);
         let parts = table.rows().div_ceil(per_part);
         run.execute(parts * grid.len(), |job| {
+            ensure_room(parts * grid.len(), width * size_of::<f64>())?;
             self.refuse_infinities(&table, job)?;
             let shares_of = |_: &mut (), part: usize| {
                 let part = table.select(&Vec::from_iter(part * per_part..table.rows().min((part + 1) * per_part)))?;
@@ -58,7 +61,7 @@ impl Model {
                 for (&value, shares) in grid.iter().zip(shares.chunks_exact_mut(width)) {
                     job.check()?;
                     let predictions = self.predict_aligned(&part.with_constant(feature, value), job.run())?;
-                    for row in predictions.values().chunks_exact(width) {
+                    for row in predictions.try_values()?.chunks_exact(width) {
                         shares.iter_mut().zip(row).for_each(|(share, slot)| *share += slot / table.rows() as f64);
                     }
                     job.advance(1);

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::memory::ensure_room;
 use crate::model::{Model, NodeStats, Profile, Tree};
 use crate::run::Job;
 use crate::{Result, Run};
@@ -19,6 +20,11 @@ impl Model {
 
 /// The importances by at most so many of the first trees.
 pub(super) fn mean_shares(model: &Model, trees: usize, job: &Job) -> Result<Vec<f64>> {
+    let largest = model.trees().map(Tree::nodes).max().unwrap_or(0);
+    ensure_room(
+        rayon::current_num_threads() + 1,
+        largest * NodeStats::BYTES_PER_NODE + model.schema().features().len() * 16,
+    )?;
     let mut sums = vec![0.0; model.schema().features().len()];
     for (round, trees) in model.trees[..trees.min(model.trees.len())].chunks(TREES_PER_ROUND).enumerate() {
         let shares = trees.par_iter().map(|tree| job.check().map(|()| shares(tree, &model.profile)));

@@ -6,8 +6,9 @@
 
 use crate::data::{Dataset, Table};
 use crate::error::require;
+use crate::memory::ensure_room;
 use crate::model::{Calibration, Model};
-use crate::predict::{Distribution, Skips};
+use crate::predict::{Distribution, Skips, Window};
 use crate::{Error, Result, Run};
 
 const MOST_DEPTHS: usize = 1999;
@@ -61,6 +62,7 @@ impl Model {
             let sides = Side::both(found, *least_tail);
             ends.copy_from_slice(&sides.map_or([f64::NAN; 2], |sides| sides.map(|side| side.end_at(depth))));
         })?;
+        ensure_room(ends.len(), size_of::<f64>())?;
         Ok(ends.as_chunks().0.to_vec())
     }
 
@@ -82,6 +84,7 @@ impl Model {
             depth[0] = sides.map_or(f64::NAN, |[low, high]| low.min(high).max(f64::MIN));
         })?;
 
+        ensure_room(data.rows(), 32)?;
         let mut rows: Vec<_> = found.into_iter().zip(data.relative_weights()).collect();
         rows.retain(|(depth, weight)| !depth.is_nan() && *weight > 0.0);
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -97,23 +100,22 @@ impl Model {
 
 /// A distribution as seen from one end. The upper one is mirrored, so that values rise inward on both.
 struct Side<'a> {
-    found: &'a Distribution,
+    found: &'a Distribution<'a>,
     sign: f64,
     tail: f64,
 }
 
 impl<'a> Side<'a> {
     fn both(found: &'a Distribution, least_tail: f64) -> Option<[Self; 2]> {
-        let deviations =
-            found.targets.iter().map(|(value, weight)| (value - found.mean).abs() * (weight / found.trees));
-        let tail = TAIL * deviations.sum::<f64>() + least_tail;
+        let tail = TAIL * found.deviation() + least_tail;
         (found.trees > 0.0).then(|| [1.0, -1.0].map(|sign| Self { found, sign, tail }))
     }
 
     /// Each value, and the share beyond it. The k-th of n trees gets k / (n + 1), which means the same for the few
     /// trees that a row is out of bag for as for all of them.
-    fn knots(&self) -> impl Iterator<Item = (f64, f64)> {
-        let (Distribution { targets, trees, .. }, mut before) = (self.found, 0.5);
+    fn knots(&self, Window { below, targets, above }: &Window) -> impl Iterator<Item = (f64, f64)> {
+        let trees = self.found.trees;
+        let mut before = 0.5 + if self.sign > 0.0 { below } else { above };
         (0..targets.len()).map(move |index| {
             let (value, weight) = targets[if self.sign > 0.0 { index } else { targets.len() - 1 - index }];
             before += weight;
@@ -122,9 +124,9 @@ impl<'a> Side<'a> {
     }
 
     /// The last knot that is not yet `past`, and the first that is.
-    fn around(&self, past: impl Fn((f64, f64)) -> bool) -> [Option<(f64, f64)>; 2] {
+    fn around(&self, window: &Window, past: impl Fn((f64, f64)) -> bool) -> [Option<(f64, f64)>; 2] {
         let mut last = None;
-        for knot in self.knots() {
+        for knot in self.knots(window) {
             if past(knot) {
                 return [last, Some(knot)];
             }
@@ -134,9 +136,14 @@ impl<'a> Side<'a> {
     }
 
     fn depth_of(&self, value: f64) -> f64 {
+        if self.sign * value >= self.sign * self.found.mean {
+            return 0.0;
+        }
+        // Targets that equal the value lie on this side of it.
+        let window =
+            self.found.window_at_value(|target| if self.sign > 0.0 { target <= value } else { target < value });
         let value = self.sign * value;
-        match self.around(|knot| knot.0 > value) {
-            _ if value >= self.sign * self.found.mean => 0.0,
+        match self.around(&window, |knot| knot.0 > value) {
             [Some(last), Some(next)] => libm::log(last.1 + (next.1 - last.1) * ((value - last.0) / (next.0 - last.0))),
             [None, Some(first)] => libm::log(first.1) - (first.0 - value) / self.tail,
             [_, None] => 0.0,
@@ -145,11 +152,39 @@ impl<'a> Side<'a> {
 
     fn end_at(&self, depth: f64) -> f64 {
         let share = libm::exp(depth);
-        let end = match self.around(|knot| knot.1 > share) {
+        let beyond = share * (self.found.trees + 1.0) - 0.5;
+        let window = self.found.window_at_weight(if self.sign > 0.0 { beyond } else { self.found.trees - beyond });
+        let end = match self.around(&window, |knot| knot.1 > share) {
             [Some(last), Some(next)] => last.0 + (next.0 - last.0) * ((share - last.1) / (next.1 - last.1)),
             [None, Some(first)] => first.0 - (libm::log(first.1) - depth) * self.tail,
             [_, None] => f64::INFINITY,
         };
         self.sign * end.min(self.sign * self.found.mean)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::predict::for_each_twin;
+    use crate::testing::forests_of_large_leaves;
+
+    #[test]
+    fn searching_large_leaves_gives_the_intervals_of_a_sort() {
+        for (data, model) in forests_of_large_leaves() {
+            let values = &data.targets()[0].as_values().unwrap()[..9];
+            for_each_twin(&model, data.table(), |searched, sorted| {
+                let [found, expected] = [searched, sorted].map(|distribution| {
+                    let sides = Side::both(distribution, 0.01).unwrap();
+                    let ends = sides.iter().flat_map(|side| [-9.0, -2.5, -1.7, -0.8].map(|depth| side.end_at(depth)));
+                    let depths = values
+                        .iter()
+                        .chain(&[-9.0, 99.0])
+                        .flat_map(|&value| sides.each_ref().map(|side| side.depth_of(value)));
+                    ends.chain(depths).collect::<Vec<_>>()
+                });
+                assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-8), "{found:?} {expected:?}");
+            });
+        }
     }
 }

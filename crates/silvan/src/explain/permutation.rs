@@ -7,6 +7,7 @@ use std::hint::select_unpredictable;
 
 use crate::data::{Dataset, RowReader, Table};
 use crate::evaluate::SquaredLoss;
+use crate::memory::ensure_room;
 use crate::model::{Answers, Model, Tree};
 use crate::predict::is_skipped;
 use crate::run::share_out;
@@ -48,6 +49,10 @@ impl Model {
     pub fn oob_importance(&self, data: &Dataset, run: Run) -> Result<PermutationImportance> {
         run.execute(self.trees.len(), |job| {
             let ((table, bags), (_, truths)) = (self.redraw_bags(data, job.run())?, self.profile.align(data)?);
+            // Each thread holds the rows that walk abreast, and each tree of a round its rises.
+            let threads = rayon::current_num_threads();
+            let per_feature = threads * (ABREAST + 2) + self.trees.len().min(TREES_PER_ROUND) + 5;
+            ensure_room(data.rows() * (threads + 1) + table.width() * per_feature, size_of::<f64>())?;
             let (loss, weights) =
                 (SquaredLoss::new(&self.profile, &truths), data.relative_weights().collect::<Vec<_>>());
             let most_rows = (MOST_WALKS / self.trees.len()).max(FEWEST_SAMPLED_ROWS);

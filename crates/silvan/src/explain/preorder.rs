@@ -3,8 +3,11 @@
 use std::sync::OnceLock;
 
 use crate::data::Table;
+use crate::memory::ensure_room;
 use crate::model::{Model, Tree};
 use crate::{Result, Run};
+
+const MOST_EXPECTED_DEPTH: usize = 128;
 
 /// A view of a model in which a node's number is its place in [`Tree::preorder`].
 ///
@@ -101,7 +104,11 @@ impl Preorder {
 
     /// The nodes that each row passes on its way down every tree.
     pub fn paths(&self, table: &Table, run: Run) -> Result<Paths> {
-        let (mut starts, mut nodes) = (vec![0], Vec::new());
+        let most_per_row = self.tree_starts[self.trees.len()].min(MOST_EXPECTED_DEPTH * self.trees.len());
+        ensure_room(table.rows() + self.tree_starts[self.trees.len()], size_of::<usize>())?;
+        let mut starts = Vec::with_capacity(table.rows() + 1);
+        let mut nodes = Vec::new();
+        starts.push(0);
         for leaves in self.leaves(table, run)?.chunks_exact(self.trees.len()) {
             for (index, (&leaf, tree)) in leaves.iter().zip(self.model.trees()).enumerate() {
                 let start = nodes.len();
@@ -109,6 +116,11 @@ impl Preorder {
                 nodes[start..].reverse();
             }
             starts.push(nodes.len());
+            // The vector grows here, where that can fail, and not in the middle of a row.
+            if nodes.capacity() - nodes.len() < most_per_row {
+                ensure_room(2 * nodes.len() + most_per_row, size_of::<usize>())?;
+                nodes.reserve(most_per_row);
+            }
         }
         Ok(Paths { starts, nodes })
     }

@@ -3,7 +3,7 @@
 use crate::data::Table;
 use crate::error::require;
 use crate::model::Model;
-use crate::predict::Distribution;
+use crate::predict::{Distribution, Window};
 use crate::{Result, Run};
 
 /// Sums of shares this close to a quantile's weight count as equal to it.
@@ -33,8 +33,15 @@ impl Model {
 
 /// Each is the least target with that share of the weight at or below it. Where the share falls exactly between two
 /// targets, it is their midpoint, as for the median of an even count.
-fn read_quantiles(Distribution { targets, trees, .. }: &Distribution, rising: &[(usize, f64)], result: &mut [f64]) {
-    let (mut index, mut reached) = (0, targets[0].1);
+fn read_quantiles(found: &Distribution, rising: &[(usize, f64)], result: &mut [f64]) {
+    // A window of all targets serves every quantile in one pass.
+    for some in rising.chunks(if found.is_sorted() { rising.len() } else { 1 }) {
+        read_window(&found.window_at_weight(some[0].1 * found.trees - ROUNDING), found.trees, some, result);
+    }
+}
+
+fn read_window(Window { below, targets, .. }: &Window, trees: f64, rising: &[(usize, f64)], result: &mut [f64]) {
+    let (mut index, mut reached) = (0, below + targets[0].1);
     for &(place, share) in rising {
         while reached < share * trees - ROUNDING && index + 1 < targets.len() {
             index += 1;
@@ -42,5 +49,25 @@ fn read_quantiles(Distribution { targets, trees, .. }: &Distribution, rising: &[
         }
         let next = targets.get(index + 1).filter(|_| share > 0.0 && reached <= share * trees + ROUNDING);
         result[place] = next.map_or(targets[index].0, |next| next.0.midpoint(targets[index].0));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::predict::for_each_twin;
+    use crate::testing::forests_of_large_leaves;
+
+    #[test]
+    fn searching_large_leaves_gives_the_quantiles_of_a_sort() {
+        let rising: Vec<_> = [0.0, 0.001, 0.1, 0.25, 0.5, 0.75, 0.999, 1.0].into_iter().enumerate().collect();
+        for (data, model) in forests_of_large_leaves() {
+            for_each_twin(&model, data.table(), |searched, sorted| {
+                let (mut found, mut expected) = ([0.0; 8], [1.0; 8]);
+                read_quantiles(searched, &rising, &mut found);
+                read_quantiles(sorted, &rising, &mut expected);
+                assert!(found == expected && !searched.is_sorted(), "{found:?} {expected:?}");
+            });
+        }
     }
 }

@@ -34,7 +34,7 @@ impl Parts {
         let trees = self.trees.checked(&profile, leaf_kind)?;
         check_members(&profile, trees.len())?;
         let calibration = self.calibration.map(StoredCalibration::checked).transpose()?;
-        let model = Model::new(Arc::new(profile), trees, origin.map(Arc::new));
+        let model = Model::new(Arc::new(profile), trees, origin.map(Arc::new))?;
         check(calibration.is_none() || model.has_quantiles(), "its calibration is malformed")?;
         Ok(Model { calibration: calibration.map(Arc::new), ..model })
     }

@@ -14,6 +14,7 @@ use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
 
+use crate::memory::ensure_room;
 use crate::model::Model;
 use crate::{Error, Result, Run};
 
@@ -26,6 +27,11 @@ impl Model {
 
     /// The bytes of the model file. Equal models give equal bytes.
     pub fn to_bytes(&self, run: Run) -> Result<Vec<u8>> {
+        // The trees are copied into arrays, which are then ranked and compressed.
+        let targets: usize = self.trees().filter_map(|tree| Some(tree.leaves.targets.as_ref()?.count())).sum();
+        let recorded: usize = self.trees().filter_map(|tree| Some(tree.recorded.as_ref()?.values.len())).sum();
+        let answers = self.layout.nodes * self.outputs().len();
+        ensure_room(answers + 2 * targets + recorded + self.schema().features().len() * 2, 80)?;
         let mut bytes = [&MAGIC[..], &Self::FORMAT_VERSION.to_le_bytes()].concat();
         run.execute(0, |_| v2::encode(self, &mut bytes))?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());

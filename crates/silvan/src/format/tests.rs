@@ -67,7 +67,7 @@ fn leaves_of_values_can_stand_for_classes_under_any_criterion() {
     let close = |a: &[f64], b: &[f64]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-12);
     for criterion in [Criterion::Gini, Criterion::SquaredError] {
         let profile = Arc::new(Profile { criterion, ..Profile::clone(&model.profile) });
-        let changed = Model::new(profile, model.trees().map(with_values).collect(), model.origin.clone());
+        let changed = Model::new(profile, model.trees().map(with_values).collect(), model.origin.clone()).unwrap();
         let opened = open_changed(&changed, |_| ()).unwrap();
         assert_eq!(opened, changed);
         let [found, expected] = [&opened, &model].map(|model| {

@@ -9,9 +9,13 @@ use super::forest::ForestSettings;
 use crate::Result;
 use crate::data::Dataset;
 use crate::grow::{Plan, Training};
+use crate::memory::ensure_room;
 use crate::model::{Combiner, Tree};
 use crate::sample::Bagging;
 use crate::settings::{Record, Vote};
+
+const TREE_BYTES_PER_ROW: usize = 256;
+const TREE_BYTES_PER_FEATURE: usize = 40;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Family {
@@ -31,6 +35,18 @@ pub(super) struct Fit<'a> {
     /// The trees that stand already, and the numbers of those to add.
     pub earlier: &'a [Arc<Tree>],
     pub indices: Range<usize>,
+}
+
+impl Fit<'_> {
+    /// Each thread's buffers, and the largest tree that it may grow next.
+    pub fn ensure_room_for_tree(&self) -> Result<()> {
+        let Training { plan, profile, table, .. } = self.training;
+        // A node records a whole prediction, and several outputs take a plane of sums for each slot.
+        let holds_slots = plan.records_nodes() || profile.outputs.len() > 1;
+        let per_row = TREE_BYTES_PER_ROW + if holds_slots { 32 * profile.width() } else { 0 };
+        let per_thread = table.rows().saturating_mul(per_row) + table.width() * TREE_BYTES_PER_FEATURE;
+        ensure_room(rayon::current_num_threads().min(self.indices.len() + 1), per_thread)
+    }
 }
 
 impl Family {

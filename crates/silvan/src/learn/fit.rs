@@ -10,6 +10,7 @@ use crate::data::Dataset;
 use crate::data::fingerprint::Fingerprint;
 use crate::error::require;
 use crate::grow::{Plan, Training};
+use crate::memory::ensure_room;
 use crate::model::{Decision, Model, Origin, Profile};
 use crate::prepare::{Prepared, RankedRows, TrainingRows, rows_with_weight};
 use crate::run::Job;
@@ -131,6 +132,7 @@ impl Settings {
 
         // The origin describes the caller's rows, those without weight included.
         let table = if rows.kept.is_some() { &rows.schema.align(data.table())? } else { rows.data.table() };
+        ensure_room(data.rows() + table.width(), 24)?;
         let truths: Vec<_> = data.targets().iter().map(|target| target.truth.borrowed()).collect();
         let origin = Some(Arc::new(Origin {
             rows: data.rows(),
@@ -139,7 +141,7 @@ impl Settings {
             bagging: self.family.bagging(self, data, weights.as_deref())?,
         }));
         let is_shared = start.is_none_or(|model| model.origin == origin);
-        Ok(Model::new(Arc::new(Profile { combiner, ..profile }), trees, origin.filter(|_| is_shared)))
+        Model::new(Arc::new(Profile { combiner, ..profile }), trees, origin.filter(|_| is_shared))
     }
 
     /// Checks these settings against the rows, and describes the trees and the model that they give.

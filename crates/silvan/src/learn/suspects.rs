@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::Settings;
+use crate::criterion::Criterion;
 use crate::data::{Column, Dataset, NO_LEVEL, Table, Target, Unit};
-use crate::evaluate::Evaluation;
+use crate::evaluate::SquaredLoss;
 use crate::explain::PermutationImportance;
 use crate::model::Model;
 use crate::prepare::ranking::Ranker;
@@ -159,19 +160,32 @@ fn leak(data: &Dataset, column: Column, sample: &[usize], run: Run) -> Result<Op
 /// The share of guessing's squared loss that one tree removes, in a two-fold cross-validation.
 fn explained_share(data: &Dataset, run: Run) -> Result<f64> {
     let Ok(folds) = data.folds(2, 0) else { return Ok(0.0) };
+    // Gini impurity would part one class at a time from the rest, in a tree as deep as there are classes.
+    let criterion = if data.is_classification() { Criterion::Entropy } else { Criterion::SquaredError };
+    let settings = Settings::new(Algorithm::Tree).criterion(criterion);
     // Small leaves follow a fine pattern, such as repeated customers, and large ones see through a little noise.
     let mut shares = [(1, 0.0), (10, 0.0)];
     for fold in folds {
         let (train, test) = (data.select(&fold.train)?, data.select(&fold.test)?);
-        let prepared = Settings::new(Algorithm::Tree).prepare(&train, run)?;
+        let prepared = settings.prepare(&train, run)?;
         for (min_leaf, share) in &mut shares {
-            let tree = Settings::new(Algorithm::Tree).min_leaf(*min_leaf).fit_prepared(&prepared, run)?;
-            *share += match &tree.evaluate(&test, run)?[0] {
-                Evaluation::Classes(scores) => scores.brier_skill / 2.0,
-                Evaluation::Values(scores) if scores.mean_rmse > 0.0 => scores.r2 / 2.0,
-                Evaluation::Values(_) => 0.0,
-            };
+            let tree = settings.clone().min_leaf(*min_leaf).fit_prepared(&prepared, run)?;
+            *share += skill(&tree, &test, run)? / 2.0;
         }
     }
     Ok(shares[0].1.max(shares[1].1))
+}
+
+/// The share of guessing's squared loss that a tree removes. It holds no probabilities of all classes.
+fn skill(tree: &Model, data: &Dataset, run: Run) -> Result<f64> {
+    let (_, truths) = tree.profile.align(data)?;
+    let loss = SquaredLoss::new(&tree.profile, &truths);
+    let answers = tree.voting_answers(0);
+    let code_at = |node: u32| answers.code(tree.trees[0].answer_index(node as usize));
+    let rows = tree.leaves(data.table(), run)?.into_iter().zip(data.relative_weights()).enumerate();
+    let remaining: f64 = rows.map(|(row, (node, weight))| weight * loss.of_answer(row, answers, code_at(node))).sum();
+    let guessing = loss.of_guessing(data) * data.relative_weights().sum::<f64>();
+    // The mean of a constant target is rounded, and so may seem to leave some loss.
+    let varies = truths[0].values().is_none_or(|values| values.iter().any(|&value| value != values[0]));
+    Ok(if varies && guessing > 0.0 { 1.0 - remaining / guessing } else { 0.0 })
 }

@@ -5,6 +5,8 @@ use crate::Result;
 use crate::data::{Dataset, power_of_two_scale};
 use crate::error::{ensure_data, require};
 use crate::grow::balancing_factors;
+use crate::memory::ensure_room;
+use crate::sample::Sampler;
 use crate::settings::ClassWeights;
 
 /// Weights keep their own unit while the greatest lies in this range, where no sum or product overflows.
@@ -12,6 +14,9 @@ const ORDINARY: std::ops::Range<f64> = 1e-20..1e20;
 
 /// Each row's weight, or `None` where all are equal.
 pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<Vec<f64>>> {
+    // The weights are copied a few times on their way into the sampler.
+    let is_plain = data.weights().is_none() && data.groups().is_none() && settings.class_weights == ClassWeights::Equal;
+    ensure_room(data.rows(), if is_plain { 0 } else { 32 + Sampler::BYTES_PER_ROW })?;
     let given = data.weights().map(|weights| normalised(weights.to_vec()));
     if settings.class_weights == ClassWeights::Equal {
         return Ok(given.filter(|weights| weights.iter().any(|&weight| weight != 1.0)));

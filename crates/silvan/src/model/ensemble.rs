@@ -7,6 +7,7 @@ use crate::criterion::Criterion;
 use crate::data::fingerprint::Fingerprint;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
 use crate::error::ensure_data;
+use crate::memory::ensure_room;
 use crate::sample::{Bagging, Sampler};
 use crate::settings::{Algorithm, Base, Record, Vote};
 use crate::{Error, Result};
@@ -104,8 +105,8 @@ impl std::fmt::Debug for Model {
 
 impl Model {
     /// Builds the inference layout, on the current thread pool.
-    pub(crate) fn new(profile: Arc<Profile>, trees: Vec<Arc<Tree>>, origin: Option<Arc<Origin>>) -> Self {
-        Self { layout: Arc::new(Layout::new(&profile, &trees)), profile, trees, origin, calibration: None }
+    pub(crate) fn new(profile: Arc<Profile>, trees: Vec<Arc<Tree>>, origin: Option<Arc<Origin>>) -> Result<Self> {
+        Ok(Self { layout: Arc::new(Layout::new(&profile, &trees)?), profile, trees, origin, calibration: None })
     }
 
     /// The features.
@@ -207,7 +208,9 @@ impl Model {
 
     /// The training rows that each tree drew, each as often as it was drawn.
     pub fn bags(&self) -> Result<impl Iterator<Item = Vec<u32>>> {
-        let sampler = Sampler::new(self.bagging()?);
+        let bagging = self.bagging()?;
+        ensure_room(bagging.rows.max(bagging.draws), Sampler::BYTES_PER_ROW)?;
+        let sampler = Sampler::new(bagging);
         Ok(self.trees().map(move |tree| {
             let mut rows = Vec::new();
             sampler.draw(tree.seed, |row| rows.push(row as u32));

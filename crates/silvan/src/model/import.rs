@@ -79,7 +79,7 @@ impl ForeignModel<'_> {
         run.execute(0, |_| {
             let trees = self.trees.par_iter().map(|tree| tree.import(&profile, self.rounds_to_float32).map(Arc::new));
             let trees = trees.collect::<Result<_>>()?;
-            Ok(Model::new(Arc::new(profile), trees, None))
+            Model::new(Arc::new(profile), trees, None)
         })
     }
 }

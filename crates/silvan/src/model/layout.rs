@@ -2,14 +2,16 @@
 //!
 //! It follows from the trees alone, and is built once with the model. A *key* is a `u32` that compares like its value.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::{Answers, Profile, Tree};
+use super::{Answers, Profile, SortedTargets, Tree};
+use crate::Result;
 use crate::data::Float;
 use crate::kernels::keys::float_key;
 use crate::kernels::walk::{Keys, Step, WalkTree};
+use crate::memory::ensure_room;
 
 /// Up to this many classes, adding a whole row of shares beats looking at which classes a leaf has.
 const MOST_TABULATED: usize = 4;
@@ -41,6 +43,8 @@ pub(crate) struct ServingTree {
     hardened: Option<Answers>,
     /// A row of weighted shares for each code, where there are few classes.
     tabulated: Vec<f64>,
+    /// The large leaves, from the first call for quantiles on.
+    pub sorted_targets: OnceLock<Vec<(u32, SortedTargets)>>,
 }
 
 /// The key of a position, which leaves the lowest key to missing values.
@@ -76,21 +80,23 @@ impl Coding {
 }
 
 impl Layout {
-    pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Self {
-        let (codings, nodes) = (codings(profile, trees), trees.iter().map(|tree| tree.nodes()).sum());
+    pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Result<Self> {
+        let nodes = trees.iter().map(|tree| tree.nodes()).sum();
+        ensure_room(nodes + profile.schema.features().len() + trees.len() * 32, size_of::<Coding>())?;
+        let codings = codings(profile, trees);
         let serve = |(index, tree): (usize, &Arc<Tree>)| {
             let serving = ServingTree::new(tree, profile.combiner.weight(index), profile);
             (walk_tree(tree, serving.answers(tree), &codings), serving)
         };
         let (walks, trees): (Vec<_>, _) = trees.par_iter().enumerate().map(serve).unzip();
-        Self {
+        Ok(Self {
             is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
             has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
             walks: walks.into_iter().collect::<Option<_>>().filter(|_| codings.iter().all(Coding::has_room)),
             trees,
             nodes,
             codings,
-        }
+        })
     }
 
     pub fn answers<'a>(&'a self, index: usize, tree: &'a Tree) -> &'a Answers {
@@ -130,7 +136,7 @@ impl ServingTree {
         };
         let mut tabulated = vec![0.0; codes * width];
         tabulated.chunks_exact_mut(width).zip(0..).for_each(|(row, code)| answers.add_weighted(code, weight, row));
-        Self { hardened, tabulated }
+        Self { hardened, tabulated, sorted_targets: OnceLock::new() }
     }
 
     /// The answers that count in a vote.

@@ -27,6 +27,11 @@ impl LeafTargets {
         self.ends.push(self.targets.len() as u32);
     }
 
+    /// Those of all leaves together.
+    pub fn count(&self) -> usize {
+        self.targets.len()
+    }
+
     #[inline]
     pub fn of(&self, leaf: usize) -> &[(f64, f64)] {
         if self.targets.is_empty() {

@@ -50,7 +50,7 @@ impl Model {
             Some(combiner) => self.rejoined(combiner, trees.len()),
             None => self.profile.of_member(),
         };
-        run.execute(0, |_| Ok(Self::new(Arc::new(profile), trees, self.origin.clone())))
+        run.execute(0, |_| Self::new(Arc::new(profile), trees, self.origin.clone()))
     }
 
     fn rejoined(&self, combiner: Combiner, trees: usize) -> Profile {
@@ -75,7 +75,7 @@ impl Model {
     fn take_apart(&self, profile: Profile, run: Run) -> Result<Vec<Self>> {
         let alone = Arc::new(profile);
         let member = |tree: &Arc<Tree>| Self::new(alone.clone(), vec![tree.clone()], self.origin.clone());
-        run.execute(0, |_| Ok(self.trees.par_iter().map(member).collect()))
+        run.execute(0, |_| self.trees.par_iter().map(member).collect())
     }
 
     /// A model that votes like this one, over the trees of `members`. They must have its features, outputs and
@@ -115,7 +115,7 @@ impl Model {
             let is_contradicted = |name: &str, value: &_| other.settings.get(name).is_some_and(|other| other != value);
             profile.settings.retain(|name, value| name == "trees" || !is_contradicted(name, value));
         }
-        run.execute(0, |_| Ok(Self::new(Arc::new(profile), trees, origin)))
+        run.execute(0, |_| Self::new(Arc::new(profile), trees, origin))
     }
 }
 

@@ -56,7 +56,7 @@ impl Model {
                 models.iter().zip(&places).map(|(model, places)| Rewriter::new(model, places, &profile).trees());
             let parts: Vec<_> = parts.collect::<Result<_>>()?;
             check_distinct(&parts)?;
-            Ok(Self::new(Arc::new(profile), parts.concat(), None))
+            Self::new(Arc::new(profile), parts.concat(), None)
         })
     }
 }

@@ -11,6 +11,7 @@ mod levels;
 mod members;
 mod merge;
 mod pruning;
+mod sorted_targets;
 mod stats;
 mod tree;
 
@@ -26,6 +27,7 @@ pub(crate) use levels::LevelOrder;
 pub use levels::LevelSplit;
 pub use pruning::PruningStep;
 pub(crate) use pruning::weakest_links;
+pub(crate) use sorted_targets::{FEWEST_SORTED, SortedTargets, compare_targets};
 pub use stats::NodeStats;
 pub(crate) use stats::{node_values, sum_up};
 pub use tree::{Branching, Rule, Tree};

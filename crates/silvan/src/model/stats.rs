@@ -3,6 +3,7 @@
 use super::{Answers, ClassShares, Model, Profile, Tree};
 use crate::Result;
 use crate::data::power_of_two_scale;
+use crate::memory::{ensure_array, ensure_room};
 
 /// The training rows in each node of a tree, by node number.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,9 @@ pub struct NodeStats {
 }
 
 impl NodeStats {
+    /// The most memory that working them out takes, with one output.
+    pub(crate) const BYTES_PER_NODE: usize = 64;
+
     /// How far a node's impurity lies above the weighted mean of its children's; zero for a leaf.
     pub fn gain(&self, node: usize) -> f64 {
         self.falls[node] / self.unit / self.unit
@@ -137,6 +141,7 @@ pub(crate) fn node_values(tree: &Tree, width: usize, weights: &[f64]) -> Vec<f64
 impl Model {
     /// The weight, rows, impurity and gain of each node of a tree.
     pub fn node_stats(&self, tree: usize) -> Result<NodeStats> {
+        ensure_room(self.tree(tree)?.nodes(), NodeStats::BYTES_PER_NODE * self.outputs().len())?;
         Ok(NodeStats::of(self.tree(tree)?, &self.profile))
     }
 
@@ -145,6 +150,7 @@ impl Model {
     /// [`Predictions`]: crate::Predictions
     pub fn node_values(&self, tree: usize) -> Result<Vec<f64>> {
         let tree = self.tree(tree)?;
+        ensure_array::<f64>(tree.nodes(), self.profile.width() + 2)?;
         Ok(match &tree.recorded {
             Some(recorded) => recorded.values.clone(),
             None => node_values(tree, self.profile.width(), &sum_up(tree, &tree.leaves.weights)),

@@ -16,9 +16,12 @@ impl Model {
                     task.walk(&mut Collector::sums(self, values)).map(|()| self.conclude(values, total))
                 })
             }
-            Combiner::WeightedMedian(_) => {
-                self.map_codes(table, None, 1, run, |_, codes, medians| self.take_medians(codes, trees, medians))
-            }
+            Combiner::WeightedMedian(_) => self.for_each_task(table, None, 1, run, |task, medians| {
+                task.for_each_pass_of_codes(|first, codes| {
+                    self.take_medians(codes, trees, &mut medians[first - task.rows.start..]);
+                    Ok(())
+                })
+            }),
         }
     }
 
@@ -37,7 +40,7 @@ impl Model {
     }
 
     /// Turns whole rows of sums, over trees of this total weight, into predictions.
-    fn conclude(&self, sums: &mut [f64], total: f64) {
+    pub(super) fn conclude(&self, sums: &mut [f64], total: f64) {
         sums.iter_mut().for_each(|sum| *sum /= total);
         match self.combiner() {
             Combiner::Mean(_) | Combiner::WeightedMedian(_) => {}

@@ -4,6 +4,7 @@ use super::Collector;
 use crate::data::Table;
 use crate::kernels::memory::zeros;
 use crate::kernels::walk::BLOCK;
+use crate::memory::ensure_array;
 use crate::model::Model;
 use crate::{Result, Run};
 
@@ -27,6 +28,7 @@ impl Model {
         self.for_each_task(&self.schema().align(table)?, None, trees, run, |task, by_row| {
             // Walks go tree by tree, so writing straight into the rows would miss the cache at every step.
             let rows = task.rows.len();
+            ensure_array::<u32>(rows, trees)?;
             let mut by_tree = zeros::<u32>(rows * trees);
             let mut take = |tree: usize, first: usize, nodes: &[u32]| {
                 let numbers = &mut by_tree[tree * rows + first..];
@@ -50,6 +52,7 @@ impl Model {
         renumber: impl Fn(usize, u32) -> u32 + Sync,
     ) -> Result<Vec<usize>> {
         let table = self.schema().align(table)?;
+        ensure_array::<usize>(table.rows(), self.trees.len())?;
         let mut result = zeros(table.rows() * self.trees.len());
         let columns = result.chunks_mut(table.rows().max(1));
         let divide = |per_task: usize| {

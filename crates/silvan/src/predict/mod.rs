@@ -7,6 +7,7 @@ mod distribution;
 mod leaves;
 mod plain;
 mod predictions;
+mod sparse;
 mod stages;
 
 use std::ops::Range;
@@ -15,11 +16,15 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use collector::Collector;
-pub(crate) use distribution::Distribution;
+#[cfg(test)]
+pub(crate) use distribution::tests::for_each_twin;
+pub(crate) use distribution::{Distribution, Window};
 pub use predictions::Predictions;
+pub(crate) use sparse::SparseRow;
 
 use crate::data::{Column, Float, NO_LEVEL, RowReader, Storage, Table, infinity_in, with_floats};
 use crate::kernels::walk::BLOCK;
+use crate::memory::{ensure_array, ensure_room};
 use crate::model::Model;
 use crate::run::Job;
 use crate::{Result, Run};
@@ -31,6 +36,9 @@ const VALUES_PER_TASK: usize = 1 << 18;
 
 /// The codes of answers that one thread holds at a time.
 const CODES_PER_PASS: usize = 1 << 21;
+
+/// A walk keeps up to four keys of each feature of a row, and its value.
+const BYTES_PER_FEATURE: usize = 24;
 
 /// For each tree, a bit for each row that it is to skip.
 pub(crate) type Skips = [Vec<u64>];
@@ -66,28 +74,10 @@ impl Model {
     }
 
     pub(crate) fn predict_aligned(&self, table: &Table, run: Run) -> Result<Predictions> {
+        if self.predicts_sparsely(table.rows()) {
+            return Ok(Predictions::sparse(self.profile.clone(), self.predict_sparsely(table, None, run)?));
+        }
         Ok(Predictions::new(self.profile.clone(), self.combine(table, run)?))
-    }
-
-    /// Has `map` turn the codes of every tree's answers, for the rows from a first one on, into `width` numbers each.
-    fn map_codes(
-        &self,
-        table: &Table,
-        skips: Option<&Skips>,
-        width: usize,
-        run: Run,
-        map: impl Fn(usize, &[u32], &mut [f64]) + Sync,
-    ) -> Result<Vec<f64>> {
-        let per_pass = (CODES_PER_PASS / self.trees.len()).max(1);
-        self.for_each_task(table, skips, width, run, |task, results| {
-            for (first, results) in task.rows.clone().step_by(per_pass).zip(results.chunks_mut(per_pass * width)) {
-                let rows = first..first + results.len() / width;
-                let mut codes = vec![0; rows.len() * self.trees.len()];
-                Task { rows, ..*task }.walk(&mut Collector::Codes(&mut codes))?;
-                map(first, &codes, results);
-            }
-            Ok(())
-        })
     }
 
     pub(crate) fn refuse_infinities(&self, table: &Table, job: &Job) -> Result<()> {
@@ -110,6 +100,7 @@ impl Model {
         run: Run,
         work: impl Fn(&Task, &mut [T]) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
+        ensure_array::<T>(table.rows(), width)?;
         let mut result = vec![T::default(); table.rows() * width];
         let parts = &mut result[..];
         self.run_tasks(table, skips, run, move |per_task| { parts }.chunks_mut(per_task * width), work)?;
@@ -126,6 +117,7 @@ impl Model {
         work: impl Fn(&Task, Part) -> Result<()> + Sync,
     ) -> Result<()> {
         let rows = table.rows();
+        ensure_room(table.width(), BYTES_PER_FEATURE)?;
         if rows * self.trees.len() <= FEW_WALKS {
             let task = Task { model: self, table, rows: 0..rows, skips, job: &Job::new(run.level) };
             return divide(rows.max(1)).try_for_each(|part| work(&task, part));
@@ -133,6 +125,7 @@ impl Model {
         run.execute(rows, |job| {
             let most_rows = (VALUES_PER_TASK / table.width()).max(BLOCK / 4);
             let per_task = rows.div_ceil(rows.div_ceil(most_rows).next_multiple_of(rayon::current_num_threads()));
+            ensure_room(rayon::current_num_threads() * table.width(), BYTES_PER_FEATURE)?;
             let parts: Vec<Part> = divide(per_task).collect();
             let tasks = parts.into_par_iter().with_max_len(1).enumerate().map(|(index, part)| {
                 let task =
@@ -161,6 +154,27 @@ impl Task<'_> {
             Some(walks) => self.walk_in_blocks(walks, has_missing, collector),
             None => self.walk_plainly(collector),
         }
+    }
+
+    /// Calls `take` with a first row, and the code of every tree's answer for each of some rows from there on.
+    fn for_each_pass_of_codes(&self, mut take: impl FnMut(usize, &[u32]) -> Result<()>) -> Result<()> {
+        let trees = self.model.trees.len();
+        let per_pass = (CODES_PER_PASS / trees).max(1);
+        for first in self.rows.clone().step_by(per_pass) {
+            let rows = first..self.rows.end.min(first + per_pass);
+            let mut codes = vec![0; rows.len() * trees];
+            Task { rows, ..*self }.walk(&mut Collector::Codes(&mut codes))?;
+            take(first, &codes)?;
+        }
+        Ok(())
+    }
+
+    /// Calls `take` with each row of the table that is this task's, and the code of every tree's answer.
+    fn for_each_row_of_codes(&self, mut take: impl FnMut(usize, &[u32]) -> Result<()>) -> Result<()> {
+        self.for_each_pass_of_codes(|first, codes| {
+            let mut rows = (first..).zip(codes.chunks_exact(self.model.trees.len()));
+            rows.try_for_each(|(row, codes)| self.job.check().and_then(|()| take(row, codes)))
+        })
     }
 
     /// Refuses infinities, and tells whether these rows have any missing values.

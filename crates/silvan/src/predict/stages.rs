@@ -1,9 +1,11 @@
 //! The predictions of a model's first tree, its first two, and so on, from one walk.
 
+use super::sparse::Votes;
 use super::{Collector, Predictions, Skips, is_skipped};
-use crate::data::Table;
+use crate::data::{NO_LEVEL, Table};
+use crate::memory::{ensure_array, ensure_room};
 use crate::model::Model;
-use crate::{Result, Run};
+use crate::{Progress, Result, Run};
 
 impl Model {
     /// Calls `visit` with the predictions after each tree. The last are those of [`Model::predict`].
@@ -21,6 +23,7 @@ impl Model {
         let (trees, width) = (self.trees.len(), self.profile.width());
         let codes =
             self.for_each_task(table, skips, trees, run, |task, codes| task.walk(&mut Collector::Codes(codes)))?;
+        ensure_room(table.rows(), (width + 1) * size_of::<f64>())?;
         let (mut sums, mut totals) = (vec![0.0; table.rows() * width], vec![0.0; table.rows()]);
         for tree in 0..trees {
             let answers = self.voting_answers(tree);
@@ -29,8 +32,34 @@ impl Model {
                 answers.add_weighted(codes[row * trees + tree], weight, &mut sums[row * width..][..width]);
                 totals[row] += weight;
             }
+            ensure_array::<f64>(table.rows(), width)?;
+            run.report(Progress { done: tree, total: trees })?;
             visit(&Predictions::new(self.profile.clone(), self.combine_first(tree + 1, &sums, &totals, &codes)));
         }
         Ok(())
+    }
+
+    /// For a model of very many classes: each row's most probable class after each tree, or [`NO_LEVEL`] while no tree
+    /// has voted. It holds no probabilities but one row's.
+    pub(crate) fn classes_by_stage(&self, table: &Table, skips: Option<&Skips>, run: Run) -> Result<Vec<u32>> {
+        let trees = self.trees.len();
+        self.for_each_task(table, skips, trees, run, |task, classes| {
+            let mut votes = Votes::new(self.profile.width());
+            task.for_each_row_of_codes(|row, codes| {
+                let mut leader = NO_LEVEL as usize;
+                for (tree, class) in classes[(row - task.rows.start) * trees..][..trees].iter_mut().enumerate() {
+                    if !task.skips(tree, row) {
+                        // Only a class that just gained can take the lead.
+                        votes.add(self, tree, codes[tree], |sums, raised| {
+                            let leads = |&most: &f64| sums[raised] > most || (sums[raised] == most && raised < leader);
+                            leader = if sums.get(leader).is_none_or(leads) { raised } else { leader };
+                        });
+                    }
+                    *class = leader as u32;
+                }
+                votes.clear();
+                Ok(())
+            })
+        })
     }
 }

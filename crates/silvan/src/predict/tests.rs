@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::{Collector, Task};
+use super::{Collector, Predictions, Task};
 use crate::data::RowReader;
 use crate::kernels::supported_levels;
 use crate::run::Job;
@@ -73,5 +73,45 @@ fn matrices_of_every_width_end_where_the_plain_walk_does() {
         let model = settings.fit(&data, Run::new()).unwrap();
         assert_walks_agree(&model, data.table());
         assert_leaves_are_those_of_each_tree(&model, data.table());
+    }
+}
+
+#[test]
+fn sparse_predictions_and_their_scores_equal_the_dense_ones() {
+    let recipe = Recipe { rows: 900, classes: 40, distinct: 12, levels: 3, missing: true, weighted: true, seed: 1 };
+    let data = recipe.dataset();
+    let boosted = Settings::new(Algorithm::AdaBoost).max_depth(4);
+    for settings in [Settings::default(), Settings::default().min_leaf(9), boosted] {
+        let model = settings.trees(7).fit(&data, Run::new()).unwrap();
+        let table = model.schema().align(data.table()).unwrap();
+        let mut cases = vec![(None, model.predict(data.table(), Run::new()).unwrap())];
+        if model.has_bags() {
+            let bags = model.redraw_bags(&data, Run::new()).unwrap().1;
+            cases.push((Some(bags), model.out_of_bag(&data, Run::new()).unwrap().predictions().clone()));
+        }
+        for (bags, dense) in cases {
+            let rows = model.predict_sparsely(&table, bags.as_deref(), Run::new().threads(3)).unwrap();
+            let sparse = Predictions::sparse(model.profile.clone(), rows);
+            assert!(model.has_many_classes() && dense.sparse_rows().is_none());
+            assert_eq!(sparse.classes(0).unwrap(), dense.classes(0).unwrap());
+            let [found, expected] = [&sparse, &dense].map(|predictions| {
+                let scores = model.score(&data, predictions).unwrap().remove(0).as_classes().unwrap().clone();
+                let precisions =
+                    scores.classes.iter().filter_map(|class| Some(class.ranking.as_ref()?.average_precision));
+                precisions
+                    .chain([scores.accuracy, scores.log_loss, scores.brier_skill, scores.auc.unwrap()])
+                    .collect::<Vec<_>>()
+            });
+            assert!(found.len() == expected.len() && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-12));
+            assert!(sparse.values().iter().zip(dense.values()).all(|(a, b)| a.to_bits() == b.to_bits()));
+
+            let by_stage = model.classes_by_stage(&table, bags.as_deref(), Run::new()).unwrap();
+            let mut stage = 0;
+            let compare = |dense: &Predictions| {
+                assert!(by_stage[stage..].iter().step_by(7).eq(&dense.classes(0).unwrap()), "stage {stage}");
+                stage += 1;
+            };
+            model.aligned_stages(&table, bags.as_deref(), Run::new(), compare).unwrap();
+        }
     }
 }

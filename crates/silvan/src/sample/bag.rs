@@ -52,6 +52,8 @@ struct Stratum {
 impl Sampler {
     /// The number under which model files know this way to draw.
     pub const VERSION: u32 = 1;
+    /// The most memory that building one takes.
+    pub const BYTES_PER_ROW: usize = 56;
 
     pub fn new(bagging: &Bagging) -> Self {
         let Bagging { rows, draws, replace, weights, strata, groups } = bagging;

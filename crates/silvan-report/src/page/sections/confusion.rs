@@ -48,7 +48,7 @@ fn commonest_mistakes(findings: &Findings, classes: usize) -> Figure {
     let truths = findings.truths();
     let predicted = findings.predicted_classes();
     let mut counts = BTreeMap::new();
-    for (row, _) in findings.scored_rows().filter(|&(row, _)| truths[row].1 != Some(predicted[row] as usize)) {
+    for row in findings.scored_rows().filter(|&row| truths[row].1 != Some(predicted[row] as usize)) {
         *counts.entry((truths[row].0, predicted[row] as usize)).or_insert(0u64) += 1;
     }
     let mut counts: Vec<_> = counts.into_iter().collect();

@@ -14,8 +14,10 @@ const RESIDUAL: &str = "residual: true − predicted";
 pub fn figures(findings: &Findings) -> [Figure; 3] {
     let truths = findings.data().targets()[0].as_values().unwrap_or_default();
     let (rows, sample) = findings.sample(MOST_DOTS);
-    let pairs: Vec<_> = rows.iter().filter_map(|&row| Some([findings.prediction(row)?[0], truths[row]])).collect();
-    let residuals = findings.scored_rows().map(|(row, prediction)| truths[row] - prediction[0]).collect();
+    let predicted = findings.predictions.values();
+    let pairs: Vec<_> =
+        rows.iter().filter(|&&row| findings.is_scored(row)).map(|&row| [predicted[row], truths[row]]).collect();
+    let residuals = findings.scored_rows().map(|row| truths[row] - predicted[row]).collect();
     [histogram(residuals), against_truth(&pairs, &sample), against_prediction(&pairs, &sample)]
 }
 

@@ -30,7 +30,7 @@ pub fn section(findings: &Findings) -> Section {
 
 fn of_values(findings: &Findings, truths: &[f64]) -> (Rows, usize) {
     let predicted = findings.predictions.values();
-    let errors = findings.scored_rows().map(|(row, prediction)| (row, (truths[row] - prediction[0]).abs()));
+    let errors = findings.scored_rows().map(|row| (row, (truths[row] - predicted[row]).abs()));
     let errors = errors.filter(|&(row, error)| error > ROUNDING * truths[row].abs());
     worst(findings, errors.collect(), "residual", |row, _| {
         [cells::spell(truths[row], Unit::Number), measure(predicted[row]), measure(truths[row] - predicted[row])]
@@ -40,8 +40,9 @@ fn of_values(findings: &Findings, truths: &[f64]) -> (Rows, usize) {
 fn of_classes(findings: &Findings) -> (Rows, usize) {
     let truths = findings.truths();
     let predicted = findings.predicted_classes();
-    let mistakes = findings.scored_rows().filter(|&(row, _)| truths[row].1 != Some(predicted[row] as usize));
-    let losses = mistakes.map(|(row, shares)| (row, 1.0 - truths[row].1.map_or(0.0, |class| shares[class])));
+    let mistakes = findings.scored_rows().filter(|&row| truths[row].1 != Some(predicted[row] as usize));
+    let losses =
+        mistakes.map(|row| (row, 1.0 - truths[row].1.map_or(0.0, |class| findings.predictions.get(row, class))));
     worst(findings, losses.collect(), "probability of the true class", |row, loss| {
         [name(truths[row].0), findings.label(predicted[row] as usize), format!("{:.3}", 1.0 - loss)]
     })

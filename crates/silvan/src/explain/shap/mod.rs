@@ -19,6 +19,7 @@ use quadrature::{gauss_legendre, points_for};
 
 use crate::data::Table;
 use crate::kernels::shap::{LANES, Lanes};
+use crate::memory::{ensure_array, ensure_room};
 use crate::model::{Answers, Model, Tree, sum_up};
 use crate::{Error, Result, Run};
 
@@ -64,10 +65,11 @@ impl Model {
             let groups = (PATH_BYTES / size_of::<Lanes>() / per_group).clamp(1, MOST_GROUPS);
             let groups = groups.min(table.rows().div_ceil(LANES * rayon::current_num_threads()).max(1));
 
-            let (per_row, mut values) = (table.width() * width, Vec::new());
-            let too_many = |_| Error::Data("the SHAP values of so many rows do not fit in memory; ask in parts".into());
-            values.try_reserve_exact(table.rows().saturating_mul(per_row)).map_err(too_many)?;
-            values.resize(table.rows() * per_row, 0.0);
+            let per_row = table.width() * width;
+            ensure_array::<f64>(table.rows(), per_row)?;
+            let mut values = vec![0.0; table.rows() * per_row];
+            let per_thread = groups * (per_group + per_row + 2 * table.width());
+            ensure_room(per_thread * rayon::current_num_threads(), size_of::<Lanes>())?;
             values.par_chunks_mut(groups * LANES * per_row).with_max_len(1).enumerate().try_for_each(
                 |(index, part)| {
                     let (first, rows) = (index * groups * LANES, part.len() / per_row);
@@ -96,6 +98,7 @@ impl Model {
         if let Some(reason) = self.combiner().why_not_mean() {
             return Err(Error::Incompatible(format!("SHAP values need a model that averages its trees, but {reason}")));
         }
+        ensure_room(self.layout.nodes + self.trees.len() * self.profile.width(), 20)?;
         let explained = self.trees.par_iter().enumerate().map(|(index, tree)| {
             let (answers, weights) = (self.voting_answers(index), sum_up(tree, &tree.leaves.weights));
             let mut mean = vec![0.0; self.profile.width()];

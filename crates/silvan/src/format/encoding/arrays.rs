@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::format::check;
+use crate::memory::ensure_room;
 use crate::prepare::ranking::Ranker;
 use crate::{Error, Result};
 
@@ -14,6 +15,9 @@ const LEVEL: i32 = 1;
 /// How far a serialised value may exceed its compressed size, plus a flat allowance. Text comes nowhere near it.
 const MOST_EXPANSION: usize = 1024;
 const FLAT_ALLOWANCE: usize = 64 << 20;
+
+/// Zstandard needs at least four bytes for each block of 128 KiB.
+const MOST_ZSTD_EXPANSION: usize = 32 << 10;
 
 fn decompress(packed: &[u8], most: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -70,6 +74,11 @@ impl Integers {
         T: Copy + Default + From<u8> + std::ops::Shl<usize, Output = T> + std::ops::BitOrAssign,
     {
         check((1..=size_of::<T>()).contains(&self.planes.len()), "an array has the wrong width")?;
+        // A plane may be held twice while it unpacks, and most integers are then turned into something larger.
+        ensure_room(
+            self.len.min(self.planes[0].len().saturating_mul(MOST_ZSTD_EXPANSION)),
+            2 + size_of::<T>() + size_of::<f64>(),
+        )?;
         let mut values = Vec::new();
         for (byte, plane) in self.planes.iter().enumerate() {
             let bytes = decompress(plane, self.len.min(isize::MAX as usize))?;

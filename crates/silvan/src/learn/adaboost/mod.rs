@@ -33,6 +33,7 @@ fn boost(settings: &AdaBoostSettings, fit: &Fit) -> Result<Vec<(Arc<Tree>, Membe
     let mut grower = Grower::new(training);
     let mut members = Vec::new();
     for round in fit.indices.clone() {
+        fit.ensure_room_for_tree()?;
         let total: f64 = weights.iter().sum();
         // As in scikit-learn, no row fades out altogether.
         weights.iter_mut().for_each(|weight| *weight = (*weight / total).max(f64::EPSILON));
@@ -41,7 +42,7 @@ fn boost(settings: &AdaBoostSettings, fit: &Fit) -> Result<Vec<(Arc<Tree>, Membe
         let losses = match &training.truths[0] {
             Truth::Classes(classes) => misses(&tree, &grower, classes, profile.width()),
             Truth::Values(values) => {
-                let alone = Model::new(profile.clone(), vec![tree.clone()], None);
+                let alone = Model::new(profile.clone(), vec![tree.clone()], None)?;
                 losses(alone.predict_aligned(table, training.job.run())?.values(), values, settings.loss)
             }
         };

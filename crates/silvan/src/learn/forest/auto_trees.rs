@@ -40,7 +40,7 @@ impl<'a> Convergence<'a> {
     pub fn add(&mut self, trees: &[Arc<Tree>], sampler: &Sampler) -> Result<bool> {
         let (job, rows) = (self.training.job, self.data.rows());
         for (half, trees) in self.halves.iter_mut().zip(trees.chunks(ROUND / 2)) {
-            let model = Model::new(Arc::new(self.training.profile.clone()), trees.to_vec(), None);
+            let model = Model::new(Arc::new(self.training.profile.clone()), trees.to_vec(), None)?;
             let bags = mark_bags(&model, sampler, rows, job)?;
             let sums = model.sum_answers(self.training.table, Some(&bags), job.run())?;
             half.sums.iter_mut().zip(sums).for_each(|(sum, more)| *sum += more);

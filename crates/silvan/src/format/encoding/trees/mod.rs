@@ -15,6 +15,7 @@ use super::arrays::{Integers, Packed, Reals};
 use crate::Result;
 use crate::format::check;
 use crate::limits::MAX_TREES;
+use crate::memory::ensure_room;
 use crate::model::{Answers, Model, Profile, Tree};
 use header::Header;
 use reader::Reader;
@@ -111,6 +112,9 @@ impl StoredTrees {
             || self.reals.par_iter().map(|array| array.unpack().map(Vec::into_iter)).collect::<Result<_>>(),
         );
         let mut reader = Reader { integers: integers?, reals: reals? };
+        let elements =
+            reader.integers.iter().map(|array| array.len()).chain(reader.reals.iter().map(|array| array.len()));
+        ensure_room(elements.sum(), 16)?;
         let read = |(index, header)| reader.read(header, leaf_kind(index)?, profile).map(Arc::new);
         let trees = headers.into_iter().enumerate().map(read).collect::<Result<_>>()?;
         let left_over = reader.integers.iter().map(|rest| rest.len()).chain(reader.reals.iter().map(|rest| rest.len()));

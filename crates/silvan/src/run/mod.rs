@@ -1,17 +1,15 @@
 //! How a long call runs: on which threads, and who watches it.
 
+mod pools;
+
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fearless_simd::Level;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::within_limit;
-use crate::limits::MAX_THREADS;
 use crate::{Error, Result};
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(50);
@@ -25,7 +23,7 @@ pub struct Progress {
     pub total: usize,
 }
 
-/// Watches a long call. It is only ever called on the caller's own thread: 20 times a second, and at the end.
+/// Watches a long call. It is only ever called on the caller's own thread: about 20 times a second, and at the end.
 pub trait Observer {
     /// Returning `Break` ends the call with [`Error::Cancelled`].
     fn observe(&self, progress: Progress) -> ControlFlow<()>;
@@ -79,6 +77,12 @@ impl<'a> Run<'a> {
         Self { observer: Some(observer), ..self }
     }
 
+    /// Tells the observer of work that is done on the caller's own thread, and fails if it cancels.
+    pub(crate) fn report(self, progress: Progress) -> Result<()> {
+        let is_cancelled = self.observer.is_some_and(|observer| observer.observe(progress).is_break());
+        if is_cancelled { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
     /// Runs `work` in a thread pool, while this thread serves the observer.
     pub(crate) fn execute<T: Send>(self, total: usize, work: impl FnOnce(&Job) -> Result<T> + Send) -> Result<T> {
         let job = &Job::new(self.level);
@@ -86,7 +90,7 @@ impl<'a> Run<'a> {
         if self.is_nested {
             return work(job);
         }
-        let pool = pool(self.threads)?;
+        let pool = pools::lend(self.threads)?;
         let Some(observer) = self.observer else {
             return pool.install(|| work(job));
         };
@@ -163,31 +167,4 @@ pub(crate) fn share_out<B, T: Send>(
     let mut results: Vec<_> = workers.map(worker).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     results.sort_by_key(|(index, _)| *index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
-}
-
-struct KeptPool {
-    process: u32,
-    threads: usize,
-    pool: Arc<ThreadPool>,
-}
-
-/// Reuses the last pool, unless a `fork` left its threads behind.
-fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
-    static KEPT: Mutex<Option<KeptPool>> = Mutex::new(None);
-    within_limit(threads, MAX_THREADS, "threads")?;
-    let build = || {
-        let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|index| format!("silvan-{index}"));
-        builder.build().map(Arc::new).map_err(std::io::Error::other)
-    };
-    // Waiting could last for ever in a child that was forked while the lock was held.
-    let Ok(mut kept) = KEPT.try_lock() else {
-        return Ok(build()?);
-    };
-    let process = std::process::id();
-    // Dropping a parent's pool would signal threads that do not exist here.
-    std::mem::forget(kept.take_if(|kept| kept.process != process));
-    match &*kept {
-        Some(kept) if kept.threads == threads => Ok(kept.pool.clone()),
-        _ => Ok(kept.insert(KeptPool { process, threads, pool: build()? }).pool.clone()),
-    }
 }
