@@ -14,6 +14,7 @@ const LEAST_COARSE_FLOAT32: f64 = (1 << 24) as f64;
 /// use silvan::data::Unit;
 ///
 /// assert_eq!(silvan_report::spell_threshold(0.3815f32.into(), Unit::Number), "0.3815");
+/// assert_eq!(silvan_report::spell_threshold(0.7f32.next_up().into(), Unit::Number), "0.7");
 /// assert_eq!(silvan_report::spell_threshold(1700000128.0, Unit::Number), "1700000128");
 /// assert_eq!(silvan_report::spell_threshold(86400.0, Unit::Time), "1970-01-02 00:00:00");
 /// ```
@@ -23,7 +24,12 @@ pub fn spell_threshold(threshold: f64, unit: Unit) -> String {
         return time.strftime("%F %T%.f").to_string();
     }
     let is_float32 = f64::from(threshold as f32) == threshold && threshold.abs() < LEAST_COARSE_FLOAT32;
-    shortest(if is_float32 { reread(&format!("{:e}", threshold as f32)) } else { threshold })
+    if !is_float32 {
+        return shortest(threshold);
+    }
+    // A decimal midpoint is rounded up to float32, so it may be the float32 below that spells it.
+    let [own, lower] = [threshold as f32, (threshold as f32).next_down()].map(|float| format!("{float:e}"));
+    shortest(reread(if lower.len() + 1 < own.len() { &lower } else { &own }))
 }
 
 /// A number to so many significant digits, or to whole units if those are finer and still exact.

@@ -146,10 +146,12 @@ fn the_levels_of_an_id_column_are_written_once_and_still_route_every_row() {
             let levels = order.map_or_else(|| &child["levels"].as_array().unwrap()[..], |all| &all[bound(0)..bound(1)]);
             levels.iter().any(|level| level == id)
         };
-        for (row, &predicted) in model.predict(data.table(), Run::new()).unwrap().values().iter().enumerate().step_by(9) {
+        for (row, &predicted) in model.predict(data.table(), Run::new()).unwrap().values().iter().enumerate().step_by(9)
+        {
             let mut node = &root;
             while let [first, second] = &node["children"].as_array().unwrap()[..] {
-                let is_first = node["threshold"].as_f64().map_or_else(|| takes(first, &ids[row]), |at| noise[row] <= at);
+                let is_first =
+                    node["threshold"].as_f64().map_or_else(|| takes(first, &ids[row]), |at| noise[row] <= at);
                 node = if is_first { first } else { second };
             }
             assert!((node["prediction"].as_f64().unwrap() - predicted).abs() < 1e-9);

@@ -19,6 +19,40 @@ pub(super) const DEFINITION: Definition = Definition {
     needs_sweep: None,
 };
 
+/// Distances from a node's median count up to this multiple of the usual one.
+const FARTHEST: f64 = (1 << 24) as f64;
+
+/// Where a node's targets are clipped while its cuts are compared.
+///
+/// Moving an outlier nearer changes no gain unless it is a side's median, and then that gain still dwarfs the others.
+/// Left where it is, it would round all gains away.
+#[derive(Clone, Copy)]
+pub(crate) struct Fences {
+    centre: f64,
+    reach: f64,
+}
+
+impl Fences {
+    /// There must be a target.
+    pub fn of(targets: impl Iterator<Item = f64>) -> Self {
+        let mut values: Vec<f64> = targets.collect();
+        let middle = values.len() / 2;
+        let centre = *values.select_nth_unstable_by(middle, f64::total_cmp).1;
+        values.iter_mut().for_each(|value| *value = (*value - centre).abs());
+        // Targets that equal the median but for rounding say nothing of the usual distance.
+        values.retain(|&distance| distance > centre.abs() * 1e-12);
+        let ninth_decile = values.len().checked_sub(1).map(|last| last * 9 / 10);
+        let usual = ninth_decile.map_or(f64::INFINITY, |at| *values.select_nth_unstable_by(at, f64::total_cmp).1);
+        Self { centre, reach: usual * FARTHEST }
+    }
+
+    /// A target's clipped distance from the median, with its sign.
+    #[inline]
+    pub fn distance(self, target: f64) -> f64 {
+        (target - self.centre).clamp(-self.reach, self.reach)
+    }
+}
+
 /// Two heaps that meet at the weighted median. The upper one holds negated values, so that its top is its least.
 #[derive(Default)]
 struct MedianTally<'t> {
@@ -26,7 +60,8 @@ struct MedianTally<'t> {
     scale: f64,
     lower: Half,
     upper: Half,
-    /// Sums are of distances from this, so that no offset costs precision.
+    /// Sums are of distances, so that no offset costs precision: within the fences, or else from the first target.
+    fences: Option<Fences>,
     first: Option<f64>,
 }
 
@@ -41,7 +76,7 @@ struct Half {
 #[derive(Clone, Copy, PartialEq)]
 struct Weighted {
     value: f64,
-    /// From the first target, and scaled.
+    /// Scaled.
     distance: f64,
     weight: f64,
 }
@@ -83,6 +118,10 @@ impl Half {
 }
 
 impl Tally for MedianTally<'_> {
+    fn focus(&mut self, ids: &[i32]) {
+        self.fences = Some(Fences::of(ids.iter().map(|&id| self.targets[id as usize])));
+    }
+
     fn clear(&mut self) {
         for half in [&mut self.lower, &mut self.upper] {
             half.heap.clear();
@@ -93,7 +132,9 @@ impl Tally for MedianTally<'_> {
 
     fn add(&mut self, id: usize, weight: f64, total: f64) {
         let value = self.targets[id];
-        let row = Weighted { value, distance: (value - *self.first.get_or_insert(value)) * self.scale, weight };
+        let first = *self.first.get_or_insert(value);
+        let distance = self.fences.map_or(value - first, |fences| fences.distance(value));
+        let row = Weighted { value, distance: distance * self.scale, weight };
         let Self { lower, upper, .. } = self;
         if lower.heap.peek().is_some_and(|top| value > top.value) {
             upper.push(row.negated())

@@ -10,6 +10,7 @@ mod poisson;
 mod squared_error;
 mod tally;
 
+pub(crate) use absolute_error::Fences;
 pub(crate) use entropy::x_log2_x;
 pub(crate) use tally::{Tally, TallyTarget};
 

@@ -14,6 +14,8 @@ pub(crate) struct TallyTarget<'t> {
 
 /// Throughout, `total` is the weight of the rows so far.
 pub(crate) trait Tally {
+    /// Announces the node whose parts are to be compared. Costs may then be adapted to keep their differences precise.
+    fn focus(&mut self, _ids: &[i32]) {}
     fn clear(&mut self);
     /// `total` already includes this row.
     fn add(&mut self, id: usize, weight: f64, total: f64);

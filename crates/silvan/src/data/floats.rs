@@ -165,3 +165,29 @@ impl<'a> Strided<'a> {
 pub(crate) fn power_of_two_scale(magnitude: f64) -> f64 {
     libm::ldexp(1.0, (-libm::frexp(magnitude).1).clamp(-1022, 1023))
 }
+
+/// The greatest number whose nearest float32 does not exceed `threshold`.
+pub(crate) fn last_rounding_within(threshold: f64) -> f64 {
+    let nearest = threshold as f32;
+    let below = if f64::from(nearest) > threshold { nearest.next_down() } else { nearest };
+    let halfway = f64::from(below).midpoint(below.next_up().into());
+    match () {
+        () if !halfway.is_finite() => threshold,
+        () if halfway as f32 == below => halfway,
+        () => halfway.next_down(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moved_threshold_parts_numbers_as_rounding_does() {
+        for threshold in [0.0, -0.1, 0.1, 1.0, 1f32.next_up().into(), 1e-50, -3e38, 20_240_103.0] {
+            let last = last_rounding_within(threshold);
+            assert!(f64::from(last as f32) <= threshold && f64::from(last.next_up() as f32) > threshold, "{threshold}");
+        }
+        assert_eq!(last_rounding_within(f64::INFINITY), f64::INFINITY);
+    }
+}

@@ -18,7 +18,7 @@ pub use column::{Column, NO_LEVEL, Unit};
 pub use concern::Concern;
 pub use dataset::Dataset;
 pub use floats::Floats;
-pub(crate) use floats::{Float, Strided, power_of_two_scale, with_floats};
+pub(crate) use floats::{Float, Strided, last_rounding_within, power_of_two_scale, with_floats};
 pub(crate) use missing::MissingShares;
 pub(crate) use reader::RowReader;
 pub(crate) use schema::infinity_in;

@@ -84,7 +84,8 @@ impl<'a> Answerer<'a> {
             let ids = &ids[self.draft.rows(node)];
             let first = targets[ids[0] as usize];
             if self.has_plain_leaves && ids[1..].iter().all(|&id| targets[id as usize] == first) {
-                values.push(first);
+                // A model file has no −0.
+                values.push(first + 0.0);
                 continue;
             }
             self.tally(node);

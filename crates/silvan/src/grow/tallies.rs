@@ -32,6 +32,11 @@ impl<'t> Tallies<'t> {
         Self { training, criterion, outputs: outputs.collect(), weight_scale: 1.0, total: 0.0 }
     }
 
+    /// As [`Tally::focus`].
+    pub fn focus(&mut self, bag: &Bag, node: Range<usize>) {
+        self.outputs.iter_mut().for_each(|tally| tally.focus(&bag.rows.ids()[node.clone()]));
+    }
+
     /// Starts afresh, for rows whose weights add up to about `weight`.
     pub fn clear(&mut self, weight: f64) {
         self.weight_scale = power_of_two_scale(weight);

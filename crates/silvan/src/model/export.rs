@@ -1,5 +1,7 @@
 //! What a writer of another library's format needs to know of a model, beyond its trees' shapes.
 
+use std::collections::BTreeMap;
+
 use super::{Answers, Model, Tree};
 use crate::data::Feature;
 use crate::model::Rule;
@@ -7,6 +9,7 @@ use crate::{Base, Result};
 
 /// Any large float64 table has a few close neighbours. About one split in 100,000 rows falls between them.
 const ROWS_PER_FINE_SPLIT: u64 = 10_000;
+const SPLITS_PER_RUINOUS_SPLIT: u64 = 10;
 
 /// What one tree gives to a model's vote, for each node that a row can end in.
 #[derive(Debug)]
@@ -47,25 +50,40 @@ impl Model {
     }
 
     /// The features that float32 is too coarse for, such as times in seconds or dates like 20240101: the trees part
-    /// values of theirs that lie within a few steps of float32, at least once for every 10,000 training rows.
+    /// values of theirs that round to the same float32, at least once for every 10,000 training rows.
     /// Rounding such a column to float32 changes predictions.
     pub fn features_finer_than_float32(&self) -> Vec<&Feature> {
-        let features = self.schema().features();
-        let (mut fine_splits, mut rows) = (vec![0u64; features.len()], 0);
-        for tree in self.trees() {
-            rows += tree.leaves.rows.iter().map(|&rows| u64::from(rows)).sum::<u64>();
-            let fine = tree.splits.iter().filter(|split| is_fine(split.threshold));
-            fine.for_each(|split| fine_splits[split.feature()] += 1);
-        }
-        let is_too_fine = |feature: &Feature, splits: u64| {
-            feature.levels().is_none() && splits > 0 && splits * ROWS_PER_FINE_SPLIT >= rows
-        };
-        features.iter().zip(fine_splits).filter(|&(f, splits)| is_too_fine(f, splits)).map(|pair| pair.0).collect()
+        let rows: u64 = self.trees().flat_map(|tree| &tree.leaves.rows).map(|&rows| u64::from(rows)).sum();
+        self.features_by_fine_splits(|fine, _| fine * ROWS_PER_FINE_SPLIT >= rows)
+    }
+
+    /// Those of [`Self::features_finer_than_float32`] that rounding ruins, since it undoes a tenth of their splits or
+    /// more. In the others, such as latitudes with six decimals, it moves only a few close neighbours.
+    pub fn features_ruined_by_float32(&self) -> Vec<&Feature> {
+        let finer = self.features_finer_than_float32();
+        let mut ruined = self.features_by_fine_splits(|fine, all| fine * SPLITS_PER_RUINOUS_SPLIT >= all);
+        ruined.retain(|feature| finer.contains(feature));
+        ruined
+    }
+
+    /// The numeric features that have fine splits, and pass a test of the number of those and of all their splits.
+    fn features_by_fine_splits(&self, passes: impl Fn(u64, u64) -> bool) -> Vec<&Feature> {
+        let mut counts = BTreeMap::<usize, (u64, u64)>::new();
+        let splits = || self.trees().flat_map(|tree| &tree.splits);
+        splits()
+            .filter(|split| is_fine(split.threshold))
+            .for_each(|split| counts.entry(split.feature()).or_default().0 += 1);
+        splits().for_each(|split| counts.get_mut(&split.feature()).into_iter().for_each(|count| count.1 += 1));
+        let passing = counts.into_iter().filter(|&(_, (fine, all))| passes(fine, all));
+        passing
+            .map(|(feature, _)| &self.schema().features()[feature])
+            .filter(|feature| feature.levels().is_none())
+            .collect()
     }
 }
 
-/// A grown threshold is a float32 unless its neighbours are too close for that. An imported one lies where rounding
-/// changes from one float32 to the next.
+/// A threshold is a float32, or lies where rounding changes from one float32 to the next, unless its neighbours round
+/// to the same one.
 fn is_fine(threshold: f64) -> bool {
     f64::from(threshold as f32) != threshold && threshold as f32 == threshold.next_up() as f32
 }
@@ -76,14 +94,19 @@ mod tests {
 
     #[test]
     fn only_columns_that_rounding_spoils_are_finer_than_float32() {
-        for (start, step, is_fine) in
-            [(0.0, 0.1, false), (0.0, 1e-9, false), (1.7e9, 1.0, true), (20240101.0, 1.0, true)]
-        {
+        for (start, step, is_fine) in [
+            (0.0, 0.1, false),
+            (0.0, 1e-9, false),
+            (1.7e9, 1.0, true),
+            (20240102.0, 1.0, true),
+            (-122.41941, 1e-5, false),
+        ] {
             let values: Vec<f64> = (0..6).map(|row| start + step * f64::from(row)).collect();
             let data =
                 Dataset::new(Table::from_rows(values, 1).unwrap(), Target::integers([0, 0, 0, 1, 1, 1]).unwrap());
             let model = Settings::new(Algorithm::Tree).fit(&data.unwrap(), Run::new()).unwrap();
             assert_eq!(model.features_finer_than_float32().len(), usize::from(is_fine), "{start} by {step}");
+            assert_eq!(model.features_ruined_by_float32().len(), usize::from(is_fine), "{start} by {step}");
         }
     }
 

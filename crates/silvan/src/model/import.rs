@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Answers, ClassShares, Combiner, Decision, Leaves, Model, Profile, Recorded, Split, Tree};
 use crate::criterion::Criterion;
-use crate::data::{Output, Schema};
+use crate::data::{Output, Schema, last_rounding_within};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::{MAX_ROWS, MAX_TARGET, MAX_TREES};
 use crate::settings::{Algorithm, Base, Record, Vote};
@@ -173,18 +173,6 @@ fn class_shares<'a>(answers: impl ExactSizeIterator<Item = &'a [f64]>, profile: 
     Ok(leaves)
 }
 
-/// The greatest number whose nearest float32 does not exceed `threshold`.
-fn last_rounding_within(threshold: f64) -> f64 {
-    let nearest = threshold as f32;
-    let below = if f64::from(nearest) > threshold { nearest.next_down() } else { nearest };
-    let halfway = f64::from(below).midpoint(below.next_up().into());
-    match () {
-        () if !halfway.is_finite() => threshold,
-        () if halfway as f32 == below => halfway,
-        () => halfway.next_down(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -234,14 +222,5 @@ mod tests {
             ForeignTree { values: &[0.0], ..STUMP },
         ];
         broken.into_iter().for_each(|tree| assert!(import(tree).is_err(), "{tree:?}"));
-    }
-
-    #[test]
-    fn a_moved_threshold_parts_numbers_as_rounding_does() {
-        for threshold in [0.0, -0.1, 0.1, 1.0, 1f32.next_up().into(), 1e-50, -3e38, 20_240_103.0] {
-            let last = last_rounding_within(threshold);
-            assert!(f64::from(last as f32) <= threshold && f64::from(last.next_up() as f32) > threshold, "{threshold}");
-        }
-        assert_eq!(last_rounding_within(f64::INFINITY), f64::INFINITY);
     }
 }

@@ -188,3 +188,49 @@ fn a_large_tree_is_the_same_when_threads_share_its_subtrees() {
         }
     }
 }
+
+#[test]
+fn a_monotonic_constraint_clips_the_splits_of_free_features_and_still_holds() {
+    // Below the split of the first feature, the step in the second oversteps the bounds.
+    let truth = |row: &[f64]| 2.0 * f64::from(row[0] > 0.5) + 3.0 * f64::from(row[1] > 0.9);
+    let (x, new) = (uniform(2 * 1500, 0), uniform(2 * 500, 1));
+    let data = values(Table::from_rows(x.clone(), 2).unwrap(), &Vec::from_iter(x.chunks(2).map(truth)));
+    for criterion in [Criterion::SquaredError, Criterion::AbsoluteError, Criterion::Poisson] {
+        let model = fit(&tree().criterion(criterion).monotonic(vec![Monotonic::Increasing, Monotonic::Free]), &data);
+        let at = |first: f64| {
+            let rows = Vec::from_iter(new.chunks(2).flat_map(|row| [first, row[1]]));
+            predict(&model, &Table::from_rows(rows, 2).unwrap())
+        };
+        let (low, high) = (at(0.2), at(0.8));
+        assert!(low.iter().zip(&high).all(|(low, high)| low <= high), "{criterion:?}");
+        let mut beyond_step = low.iter().zip(new.chunks(2)).filter(|(_, row)| row[1] > 0.92);
+        assert!(beyond_step.all(|(&predicted, _)| predicted >= 1.0), "{criterion:?}");
+    }
+}
+
+#[test]
+fn absolute_error_is_not_blinded_by_outliers_of_any_size() {
+    let (table, y) = noisy(600, 0);
+    let settings = tree().criterion(Criterion::AbsoluteError).max_depth(4).min_leaf(9);
+    // Whole weights take the linked medians, and others the heaps.
+    for weight in [2.0, 0.3] {
+        for settings in [settings.clone(), settings.clone().max_leaves(9)] {
+            let [mild, others @ ..] = [1e3, 1e15, 1e299].map(|size| {
+                let y = [&[size, -size], &y[2..]].concat();
+                let weights = Vec::from_iter((0..600).map(|row| if row % 2 == 0 { 1.0 } else { weight }));
+                predict(&fit(&settings, &values(table.clone(), &y).weighted(weights).unwrap()), &table)
+            });
+            let error = |predicted: &[f64]| predicted.iter().zip(&y).map(|(a, b)| (a - b).abs()).sum::<f64>() / 600.0;
+            assert!(error(&mild) < 0.25 && others.iter().all(|found| (error(found) - error(&mild)).abs() < 0.005));
+        }
+    }
+}
+
+#[test]
+fn absolute_error_grows_no_chain_on_tied_targets() {
+    let (table, _) = noisy(1500, 0);
+    let y = Vec::from_iter(uniform(1500, 1).into_iter().map(|draw| if draw < 0.1 { 1e4 * draw } else { 0.0 }));
+    let model = fit(&tree().criterion(Criterion::AbsoluteError), &values(table.clone(), &y));
+    assert!(model.tree(0).unwrap().depth() < 60);
+    assert_eq!(predict(&model, &table), y);
+}

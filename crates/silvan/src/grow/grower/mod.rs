@@ -201,6 +201,7 @@ impl<'t> Grower<'t> {
     fn sufficient_gain(&mut self, borders: &[usize]) -> Option<f64> {
         let plan = self.bag.training.plan;
         let rows = borders[0]..borders[borders.len() - 1];
+        self.tallies.focus(&self.bag, rows.clone());
         let mut cost = |part: Range<usize>| self.tallies.of(&self.bag, part).cost();
         let remaining: f64 = borders.windows(2).map(|part| cost(part[0]..part[1])).sum();
         let gain = (cost(rows.clone()) - remaining).max(0.0);

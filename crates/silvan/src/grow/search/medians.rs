@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::criterion::Fences;
 use crate::grow::bag::Bag;
 
 /// With more weight than this for each row, the median could move so far that heaps do better.
@@ -12,7 +13,7 @@ const MOST_WEIGHT_PER_ROW: f64 = 16.0;
 
 #[derive(Clone, Copy, Default)]
 struct Link {
-    /// The scaled distance from the middle row's target, so that no offset costs precision.
+    /// The scaled distance within the node's [`Fences`], so that neither an offset nor an outlier costs precision.
     value: f64,
     weight: f64,
     /// The places of the lower and the higher neighbour.
@@ -52,12 +53,12 @@ impl Medians {
         self.by_target.clear();
         self.by_target.extend(bag.rows.ids()[node.clone()].iter().map(|&id| targets[id as usize]).zip(0..));
         self.by_target.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let middle = self.by_target[node.len() / 2].0;
+        let fences = Fences::of(self.by_target.iter().map(|row| row.0));
         self.places.resize(node.len(), 0);
         self.whole.clear();
         self.whole.push(Link { neighbours: [0, 1], ..Link::default() });
         for (&(target, row), place) in self.by_target.iter().zip(1..) {
-            let value = (target - middle) * scale;
+            let value = fences.distance(target) * scale;
             let weight = bag.weight_at(node.start + row as usize);
             self.whole.push(Link { value, weight, neighbours: [place - 1, place + 1] });
             self.places[row as usize] = place;

@@ -1,6 +1,7 @@
 //! Which cuts monotonic constraints allow, told from the sums of a node's planes.
 //!
-//! Rounding may let a cut through that just oversteps. That does no harm, since leaves are clamped to their bounds.
+//! A cut of a constrained feature must keep both sides in order and within the node's bounds. A free feature may be cut
+//! anywhere, since leaves are clipped to their bounds. For that reason it does no harm if rounding lets a cut through.
 
 use fearless_simd::prelude::*;
 
@@ -20,7 +21,7 @@ pub(crate) struct MonotonicLimits {
     bounds: [f32; 2],
     /// Whether the second plane's mean falls as the predicted value rises.
     is_reversed: bool,
-    /// The sign that the right mean less the left must have, or zero.
+    /// The sign that the right mean less the left must have, or zero for a free feature.
     slope: f32,
 }
 
@@ -47,6 +48,9 @@ impl MonotonicLimits {
     /// Takes the weight and the second plane's sum, each to the left of the cuts and in all.
     #[inline(always)]
     pub(super) fn allow<S: Simd>(&self, weight: (S::i32s, i32), sum: (S::i32s, i32)) -> S::mask32s {
+        if self.slope == 0.0 {
+            return S::mask32s::splat(weight.0.token(), true);
+        }
         let left = sum.0.to_float::<S::f32s>() / weight.0.to_float::<S::f32s>();
         let right = (-sum.0 + sum.1).to_float::<S::f32s>() / (-weight.0 + weight.1).to_float::<S::f32s>();
         let [low, high] = self.bounds;

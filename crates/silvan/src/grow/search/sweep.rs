@@ -13,6 +13,9 @@ use crate::settings::Monotonic;
 
 /// Gains that differ by less than this share of the node's cost are tied, since the order of summing differs.
 const TIE: f64 = 1e-12;
+/// By absolute error, cuts tie wherever neither side's median moves, as with mostly equal targets. Taking the lowest
+/// would part one row at a time, so the most even cut gains up to this share of the node's cost.
+const BALANCE: f64 = 16.0 * TIE;
 
 #[derive(Clone, Copy, Default)]
 struct Side {
@@ -26,6 +29,7 @@ pub(in crate::grow) struct Sweep<'t> {
     node: Range<usize>,
     bounds: Bounds,
     cost: f64,
+    most_for_balance: f64,
     weight: f64,
     /// The rows' sort keys, and room to sort them.
     sorted: Vec<u64>,
@@ -45,6 +49,7 @@ impl<'t> Sweep<'t> {
             node: 0..0,
             bounds: [0.0; 2],
             cost: 0.0,
+            most_for_balance: 0.0,
             weight: 0.0,
             sorted: Vec::new(),
             spare: Vec::new(),
@@ -57,14 +62,16 @@ impl<'t> Sweep<'t> {
     /// Measures a node. Returns false if all its targets are equal.
     #[inline(never)]
     pub fn prepare(&mut self, bag: &Bag, node: Range<usize>, bounds: Bounds) -> bool {
+        self.tallies.focus(bag, node.clone());
         let whole = self.tallies.of(bag, node.clone());
         self.cost = whole.cost();
         self.weight = whole.weight();
         self.bounds = bounds;
         self.node = node.clone();
         let Training { plan, truths, .. } = bag.training;
-        let is_one_median =
-            plan.criterion.definition().is_distance_from_median && truths.len() == 1 && plan.monotonic.is_empty();
+        let is_by_median = plan.criterion.definition().is_distance_from_median;
+        self.most_for_balance = if is_by_median { BALANCE * self.cost } else { 0.0 };
+        let is_one_median = is_by_median && truths.len() == 1 && plan.monotonic.is_empty();
         self.has_medians = is_one_median && self.medians.prepare(bag, node.clone(), self.weight);
         bag.training.varies(&bag.rows.ids()[node])
     }
@@ -100,12 +107,14 @@ impl<'t> Sweep<'t> {
         for index in (missing_rows + 1..len).filter(|&index| is_cut(&self.sorted, index)) {
             let left = self.sides[0][index];
             let right = self.sides[1][len - index];
+            let [low, high] = self.bounds;
             let is_in_order = match constraint {
                 Monotonic::Free => true,
-                Monotonic::Increasing => left.value <= right.value,
-                Monotonic::Decreasing => left.value >= right.value,
+                Monotonic::Increasing => [low, left.value, right.value, high].is_sorted(),
+                Monotonic::Decreasing => [low, right.value, left.value, high].is_sorted(),
             };
-            let score = (self.cost - left.cost - right.cost).max(0.0);
+            let balance = 2.0 * index.min(len - index) as f64 / len as f64;
+            let score = (self.cost - left.cost - right.cost).max(0.0) + self.most_for_balance * balance;
             if left.is_allowed
                 && right.is_allowed
                 && is_in_order
@@ -129,7 +138,6 @@ impl<'t> Sweep<'t> {
         let tallies = &mut self.tallies;
         let sorted = &self.sorted;
         let node = &self.node;
-        let bounds = self.bounds;
         let plan = bag.training.plan;
         let sides = &mut self.sides[side];
         let row = |index: usize| row_of(sorted[index]);
@@ -152,7 +160,7 @@ impl<'t> Sweep<'t> {
             tallies.add(bag, node.start + row(index));
             if is_cut(sorted, index + 1 - side) {
                 let value = if plan.monotonic.is_empty() { 0.0 } else { tallies.value() };
-                let is_allowed = is_large(rows, tallies.weight()) && (bounds[0]..=bounds[1]).contains(&value);
+                let is_allowed = is_large(rows, tallies.weight());
                 sides[rows] = Side { cost: tallies.cost(), value, is_allowed: is_allowed && tallies.may_be_leaf() };
             }
         }

@@ -29,6 +29,9 @@ impl Splitter<'_> {
                     trial.missing = i32::MAX;
                     trial.kind = CutKind::Levels;
                     for class in Subsets::targets(bag, node.clone()) {
+                        if bag.training.job.check().is_err() {
+                            return Choice::NONE;
+                        }
                         self.subsets.rank(bag, node.clone(), levels, class, &mut self.trial);
                         self.search_trial(simd, bag, &node, trial, &mut best);
                     }

@@ -227,7 +227,9 @@ impl Twin<'_> {
         match higher.first().map(|&row| column.values[row]) {
             None => assert_eq!(threshold, f64::INFINITY, "node {node}"),
             Some(above) => {
-                let is_midway = (threshold - below.midpoint(above)).abs() <= (above - below) / 15.0;
+                let float32_step = above.abs().max(below.abs()) * f64::from(f32::EPSILON);
+                let slack = if below as f32 == above as f32 { 0.0 } else { float32_step };
+                let is_midway = (threshold - below.midpoint(above)).abs() <= (above - below) / 15.0 + slack;
                 assert!(is_midway, "node {node} cuts at {threshold} between {below} and {above}");
             }
         }
