@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::{Column, Floats, NO_LEVEL, Sparse, Strided, with_floats};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_FEATURES;
+use crate::memory::ensure_room;
 use crate::{Error, Result};
 
 /// Rows of features. A table borrows its values or owns them, and copies nothing to be built.
@@ -94,8 +95,13 @@ impl<'a> Table<'a> {
     pub fn with_categories(self, positions: &[usize]) -> Result<Self> {
         let width = self.width;
         ensure_data!(positions.iter().all(|&at| at < width), "a categorical column lies beyond the table's {width}");
+        if positions.is_empty() {
+            return Ok(self);
+        }
+        let copied = if matches!(self.storage, Storage::Rows(_)) { width } else { 0 };
+        // Numbering the levels of one column may take a map with an entry for each row.
+        ensure_room(self.rows, 8 * (copied + positions.len()) + 96)?;
         let mut columns = match self.storage {
-            _ if positions.is_empty() => return Ok(self),
             Storage::Columns(columns) => columns,
             Storage::Rows(ref values) => (0..width).map(|position| strided(values, position, width)).collect(),
             Storage::Sparse(_) => return Err(Error::Data("a sparse table cannot have categorical columns".into())),
@@ -210,6 +216,12 @@ impl<'a> Table<'a> {
     pub fn select(&self, rows: &[usize]) -> Result<Table<'_>> {
         ensure_data!(rows.iter().all(|&row| row < self.rows), "a selected row lies beyond the table's {}", self.rows);
         let width = self.width;
+        let cells = match &self.storage {
+            Storage::Sparse(sparse) => rows.iter().map(|&row| 3 * sparse.span(row).len()).sum(),
+            _ => rows.len().saturating_mul(width),
+        };
+        // The rows' targets, weights, groups and times are usually copied next.
+        ensure_room(cells.saturating_add(4 * rows.len()), size_of::<f64>())?;
         let storage = match &self.storage {
             Storage::Rows(values) => Storage::Rows(values.pick(rows.iter().flat_map(|&r| r * width..(r + 1) * width))),
             Storage::Columns(columns) => Storage::Columns(columns.iter().map(|column| column.select(rows)).collect()),

@@ -161,14 +161,14 @@ impl<'t> Bag<'t> {
     pub fn values(&self, feature: usize) -> Option<&Floats<'static>> {
         match self.orders.get(feature) {
             Some(Some(order)) => Some(&order.positions),
-            _ => self.training.ranks.values[feature].as_ref(),
+            _ => self.training.ranks.values(feature),
         }
     }
 
     /// Whether the feature has no list of values, so that the two beside a cut must be noted by their rows' ids.
     #[inline(always)]
     pub fn is_unlisted(&self, feature: usize) -> bool {
-        !self.training.ranks.lists_all && self.training.ranks.values[feature].is_none()
+        !self.training.ranks.lists_all && self.training.ranks.values(feature).is_none()
     }
 
     /// A feature's values: by rank, or by id where it is unlisted.

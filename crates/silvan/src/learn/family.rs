@@ -15,7 +15,8 @@ use crate::sample::Bagging;
 use crate::settings::{Record, Vote};
 
 const TREE_BYTES_PER_ROW: usize = 256;
-const TREE_BYTES_PER_FEATURE: usize = 40;
+const TREE_BYTES_PER_FEATURE: usize = 8;
+const GROWER_BYTES_PER_FEATURE: usize = 48;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Family {
@@ -44,8 +45,16 @@ impl Fit<'_> {
         // A node records a whole prediction, and several outputs take a plane of sums for each slot.
         let holds_slots = plan.records_nodes() || profile.outputs.len() > 1;
         let per_row = TREE_BYTES_PER_ROW + if holds_slots { 32 * profile.width() } else { 0 };
-        let per_thread = table.rows().saturating_mul(per_row) + table.width() * TREE_BYTES_PER_FEATURE;
-        ensure_room(rayon::current_num_threads().min(self.indices.len() + 1), per_thread)
+        ensure_room(self.threads(), table.rows().saturating_mul(per_row) + table.width() * TREE_BYTES_PER_FEATURE)
+    }
+
+    /// What each thread keeps for each feature, from its first tree on.
+    pub fn ensure_room_for_growers(&self) -> Result<()> {
+        ensure_room(self.threads(), self.training.table.width() * GROWER_BYTES_PER_FEATURE)
+    }
+
+    fn threads(&self) -> usize {
+        rayon::current_num_threads().min(self.indices.len() + 1)
     }
 }
 
@@ -113,6 +122,7 @@ impl Family {
 
     /// All trees of the model, and how they combine.
     pub fn grow(&self, fit: &Fit) -> Result<(Vec<Arc<Tree>>, Combiner)> {
+        fit.ensure_room_for_growers()?;
         match self {
             Self::Forest(forest) => Ok((forest.grow(fit)?, self.interim_combiner())),
             Self::AdaBoost(adaboost) => adaboost.grow(fit),

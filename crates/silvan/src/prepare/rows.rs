@@ -8,6 +8,7 @@ use crate::Result;
 use crate::data::{Dataset, Schema, Truth};
 use crate::error::within_limit;
 use crate::limits::MAX_ROWS;
+use crate::memory::ensure_room;
 use crate::run::Job;
 
 /// The rows that a fit learns from.
@@ -62,6 +63,7 @@ impl RankedRows {
     /// The ranks are laid out for nodes that read about `tries` features. That changes speed, but no tree.
     pub fn new(rows: &TrainingRows, tries: usize, lists_values: bool, job: &Job) -> Result<Self> {
         let data = &rows.data;
+        ensure_room(data.rows(), 4 * size_of::<i32>())?;
         let (ranks, (order, labels)) = rayon::join(
             || RankedTable::new(data.table(), &rows.schema, tries, lists_values, job),
             || order_by_class(data.targets().first().map(|target| &target.truth), data.rows()),

@@ -43,7 +43,9 @@ impl Candidates {
     }
 
     pub fn start_tree(&mut self, features: Vec<u32>) {
-        self.draws = FeatureDraws::new(features);
+        if self.draws.all() != features {
+            self.draws = FeatureDraws::new(features);
+        }
         self.constant_in.fill([0; 2]);
     }
 
