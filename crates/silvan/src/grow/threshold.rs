@@ -37,8 +37,6 @@ fn separating(wanted: f64, below: f64, above: f64) -> f64 {
         let upward = f64::from((wanted + wanted.abs() * if are_float32 { 0.0 } else { SHORTFALL }).round_up());
         if separates(upward) && (is_near(upward) || are_float32) {
             upward
-        } else if are_float32 {
-            (above as f32).next_down().into()
         } else {
             at_rounding_border(wanted, below, above)
         }
