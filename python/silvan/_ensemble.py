@@ -26,10 +26,7 @@ class Ensemble(MetaEstimatorMixin, Explainable):
 
     @property
     def estimators_(self) -> list[Any]:
-        """The fitted trees. Assigning to this list, or changing it, changes the ensemble.
-
-        In a hard vote, each gives all to one class.
-        """
+        """The fitted trees. Assigning to this list, or changing it, changes the ensemble."""
         model = self._fitted_model()
         if self._members is None:
             models = model.members(self._n_jobs)
@@ -69,6 +66,7 @@ class Ensemble(MetaEstimatorMixin, Explainable):
         first = copy.copy(self.estimator_)._adopt(models[0])
         first._ensembles_fine_features = _native.features_finer_than_float32(self._fitted_model())
         first._conversions = self._conversions
+        first._is_in_hard_vote = self._fitted_model().vote == "hard"
         members = [copy.copy(first) for _ in models]
         for member, model in zip(members, models, strict=True):
             member._model, member._is_member, member.random_state = model, True, model.seeds[0] % 2**32
@@ -89,12 +87,12 @@ class Ensemble(MetaEstimatorMixin, Explainable):
             raise TypeError("estimators_ can only hold silvan's trees")
         models = [member._fitted_model() for member in members]
         joined = super()._fitted_model().with_members(models, self._n_jobs)
-        if strangers := [index for index, model in enumerate(models) if model.vote != joined.vote]:
-            # Tools such as shap average the members themselves, so each must answer as it votes here.
-            voters = joined.members(self._n_jobs)
-            for index in strangers:
-                members[index] = copy.copy(members[index])
-                members[index]._model = models[index] = voters[index]
+        is_hard = joined.vote == "hard"
+        for index, member in enumerate(members):
+            if member._is_in_hard_vote != is_hard:
+                # The tree may still belong to the forest that it came from.
+                members[index] = copy.copy(member)
+                members[index]._is_in_hard_vote = is_hard
         self._model, self._member_models = joined, models
 
 

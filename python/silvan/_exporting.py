@@ -38,12 +38,19 @@ class Exportable:
         """A fitted estimator of scikit-learn that predicts the same for every float32 input.
 
         It is for tools that read scikit-learn's trees, such as shap and treelite. Bagging becomes a random forest.
-        Categories are refused, and so are columns that float32 is too coarse for. A model with a `threshold_` comes
-        inside a `FixedThresholdClassifier`, as its `estimator_`. A warning says what is left out, such as intervals.
+        Categories are refused, and so are columns that rounding to float32 would ruin. A model with a `threshold_`
+        comes inside a `FixedThresholdClassifier`, as its `estimator_`. A warning says what is left out, such as
+        intervals.
         """
         _check_expressible(self)
         model = self._fitted_model()
         twin = _with_threshold(self._sklearn_twin(), model.threshold)
+        if names := _native.features_finer_than_float32(model):
+            warnings.warn(
+                f"scikit-learn rounds to float32, which merges a few close values that the model separates in the "
+                f"columns {names}; rows with those values may get other predictions",
+                stacklevel=2,
+            )
         for omission in _native.left_out_of_exports(model):
             warnings.warn(omission, stacklevel=2)
         return twin
@@ -54,6 +61,9 @@ class Exportable:
             return _tree(self, "DecisionTree")
         tree_kind = "ExtraTree" if model.algorithm == "extra-trees" else "DecisionTree"
         members = [_tree(member, tree_kind) for member in self.estimators_]
+        if model.vote == "hard":
+            for member in members:
+                _harden(member.tree_)
         ensemble = _twin(self, sklearn.ensemble, _ENSEMBLES[model.algorithm], _ensemble_parameters(self, members))
         ensemble.estimators_, ensemble.estimator_ = members, sklearn.clone(members[0])
         if model.algorithm == "adaboost":
@@ -80,7 +90,7 @@ def _check_expressible(estimator: Any) -> None:
             f"to_sklearn needs a numeric model, but the columns {names[estimator.is_categorical_].tolist()} "
             "hold categories; to_onnx takes them"
         )
-    if names := _native.features_finer_than_float32(estimator._fitted_model()):
+    if names := _native.features_ruined_by_float32(estimator._fitted_model()):
         raise ValueError(
             f"scikit-learn rounds to float32, which cannot separate the values that the model splits in the columns "
             f"{names}; subtract an offset from them or round them to float32, and fit again"
@@ -108,6 +118,16 @@ def _tree(estimator: Any, stem: str) -> Any:
     return twin
 
 
+def _harden(tree: Any) -> None:
+    """Give each leaf to its favourite class, and each split the mean of its children, as a soft vote needs."""
+    values, weights = tree.value, tree.weighted_n_node_samples
+    values[:] = np.arange(values.shape[2]) == values.argmax(axis=2, keepdims=True)
+    depths = tree.compute_node_depths()
+    splits = np.flatnonzero(tree.children_left >= 0)
+    splits = splits[np.argsort(-depths[splits])]
+    for level in np.split(splits, np.flatnonzero(np.diff(depths[splits])) + 1):
+        children = tree.children_left[level], tree.children_right[level]
+        values[level] = sum(values[child] * (weights[child] / weights[level])[:, None, None] for child in children)
 def _ensemble_parameters(ensemble: Any, members: list[Any]) -> dict[str, Any]:
     own = {**ensemble.get_params(deep=False), "n_estimators": len(members)}
     if ensemble._algorithm == "adaboost":

@@ -21,6 +21,10 @@ Tree: Any = tree_class()
 
 # What only a tool that walks the tree itself reads, as shap and treelite do. Those that draw or count nodes do not.
 _FOR_WALKING = ("missing_go_to_left", "__getstate__")
+_HARD_VOTE_REFUSAL = (
+    'tree_ holds class shares, but this tree counts for one class in a forest with vote="hard", so tools such as shap '
+    "and treelite would compute with another model; give them the forest's to_sklearn(), or use its own shap_values"
+)
 
 
 class Nodes(Tree):
@@ -39,9 +43,10 @@ class Nodes(Tree):
         state = tree_state(owner)
         self.__setstate__(state)
         self._owner = owner
-        self._refusal = _refusal(owner, state["nodes"])
+        of_categories = _category_refusal(owner, state["nodes"])
+        self._refusal = of_categories or (_HARD_VOTE_REFUSAL if owner._is_in_hard_vote else None)
         self._warnings = {
-            "threshold": [self._refusal] if self._refusal else _threshold_warnings(owner),
+            "threshold": [of_categories] if of_categories else _threshold_warnings(owner),
             "feature": _feature_warnings(owner),
         }
 
@@ -71,7 +76,7 @@ class Nodes(Tree):
         return values[:, 0] if self.n_outputs == 1 else values
 
 
-def _refusal(owner: "SingleTree", records: Array) -> str | None:
+def _category_refusal(owner: "SingleTree", records: Array) -> str | None:
     categorical = np.unique(records["feature"][np.isnan(records["threshold"])])
     if not categorical.size:
         return None

@@ -33,6 +33,7 @@ class SingleTree(Averaging):
     _base = "cart"
     _nodes: "Nodes | None" = None
     _is_member = False
+    _is_in_hard_vote = False
     # The features that a member drew for all its nodes, if it did not get every one.
     _drawn_features: Array | None = None
     # For a member, the features that float32 is too coarse for. One tree of many is too small a sample to tell.
@@ -111,7 +112,7 @@ class SingleTree(Averaging):
 
     def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
         self._nodes = self._drawn_features = self._ensembles_fine_features = None
-        self._is_member = False
+        self._is_member = self._is_in_hard_vote = False
         self.max_features_ = _native.count_features(self.max_features, model.n_features)
         return super()._adopt(model, data)
 

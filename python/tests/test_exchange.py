@@ -185,3 +185,22 @@ def test_a_merge_is_refused_with_the_usual_exceptions(classes):
         silvan.merge([])
     with pytest.raises(NotFittedError):
         silvan.merge([forest()])
+
+
+def test_coordinates_go_to_scikit_learn():
+    random = np.random.default_rng(0)
+    X = np.round([37.7, -122.4] + random.normal(scale=0.05, size=(20_000, 2)), 6)
+    fitted = silvan.RandomForestRegressor(5, random_state=0).fit(X, random.normal(size=len(X)))
+    with pytest.warns(UserWarning, match="merges a few close values"):
+        twin = fitted.to_sklearn()
+    assert_allclose(twin.predict(X), fitted.predict(X.astype(np.float32)))
+    assert np.isclose(twin.predict(X), fitted.predict(X)).mean() > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [silvan.RandomForestRegressor, silvan.ExtraTreesRegressor])
+def test_decimals_on_midpoints_keep_their_side_in_float32(kind):
+    random = np.random.default_rng(0)
+    X = np.round(random.normal([0.5, 10, 37, -122], [0.1, 1, 0.3, 0.3], size=(2000, 4)), 2)
+    fitted = kind(10, random_state=0).fit(X[:500], random.normal(size=500))
+    assert_allclose(fitted.to_sklearn().predict(X), fitted.predict(X))

@@ -27,7 +27,7 @@ def test_a_hard_vote_counts_the_members_classes(classes):
     X, y = classes
     fitted = forest(vote="hard", max_depth=2).fit(X, y)
     assert_allclose(fitted.predict_proba(X)[:, 1], np.mean([member.predict(X) == 1 for member in fitted], axis=0))
-    assert fitted[0].tree_.impurity[fitted[0].apply(X)].max() > 0
+    assert len(np.unique(fitted[0].predict_proba(X))) > 2
 
 
 def test_leaves_and_paths_are_the_members_side_by_side(classes):

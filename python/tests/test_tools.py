@@ -62,10 +62,9 @@ def saved_and_loaded(fitted, folder):
     "model",
     [
         forest(),
-        forest(vote="hard", min_samples_leaf=8),
-        forest(vote="hard", max_depth=3, class_weight="balanced", feature_sampling="tree"),
+        forest(max_depth=3, class_weight="balanced", feature_sampling="tree"),
         forest(threshold=0.2, min_samples_leaf=8, class_weight="balanced_draws"),
-        silvan.ExtraTreesClassifier(10, vote="hard", max_depth=4, random_state=0),
+        silvan.ExtraTreesClassifier(10, max_depth=4, random_state=0),
         silvan.ExtraTreesRegressor(10, random_state=0),
         silvan.RandomForestRegressor(10, criterion="absolute_error", max_depth=4, quantiles=True, random_state=0),
     ],
@@ -81,26 +80,28 @@ def test_shap_and_treelite_read_a_forest_however_it_came(model, incomplete, tmp_
     assert_shap_is_right(fitted.estimators_[0], X)
 
 
-@pytest.mark.parametrize("model", [forest(max_depth=3), silvan.BaggingClassifier(silvan.C45Classifier(max_depth=3))])
-def test_a_member_of_a_hard_vote_answers_with_its_vote(model, incomplete, tmp_path):
-    X, y = incomplete
-    hard, soft = (clone(model).set_params(vote=vote, random_state=0).fit(X, y) for vote in ("hard", "soft"))
-    assert_allclose(np.mean([member.predict_proba(X) for member in hard], axis=0), hard.predict_proba(X))
-    member, expected = hard[0], np.eye(3)[soft[0].predict(X)]
-    for each in (member, pickle.loads(pickle.dumps(member)), saved_and_loaded(member, tmp_path), member.to_sklearn()):
-        assert_array_equal(each.predict_proba(X), expected)
-        assert_array_equal(each.tree_.predict(X.astype(np.float32)), expected)
+@pytest.mark.parametrize("kind", [silvan.RandomForestClassifier, silvan.ExtraTreesClassifier])
+def test_a_hard_vote_is_refused_and_its_twin_is_read_right(kind, incomplete, tmp_path):
+    X, y = incomplete[0].astype(np.float32), incomplete[1] > 0
+    fitted = kind(10, vote="hard", max_depth=4, random_state=0).fit(X, y)
+    for each in (fitted, saved_and_loaded(fitted, tmp_path), pickle.loads(pickle.dumps(fitted))):
+        for read in (assert_shap_is_right, assert_treelite_is_right):
+            with pytest.raises(ValueError, match=r"hard.*to_sklearn"):
+                read(each, X)
+            read(each.to_sklearn(), X)
+        assert_allclose(each.to_sklearn().predict_proba(X), fitted.predict_proba(X))
+    assert "samples" in sklearn.tree.export_graphviz(fitted[0])
 
 
-@pytest.mark.parametrize("votes", [("hard", "soft"), ("soft", "hard")])
-def test_members_from_another_vote_take_the_forests(votes, incomplete):
+def test_members_from_another_vote_take_the_forests(incomplete):
     X, y = incomplete
-    fitted, other = (forest(vote=vote, max_depth=3, random_state=seed).fit(X, y) for seed, vote in enumerate(votes))
-    before = other[0].predict_proba(X)
-    fitted.estimators_[:5] = other.estimators_[:5]
-    assert_shap_is_right(fitted, X)
-    assert_treelite_is_right(fitted, X)
-    assert_array_equal(other[0].predict_proba(X), before)
+    hard, soft, spare = (forest(vote=vote, max_depth=3).fit(X, y) for vote in ("hard", "soft", "soft"))
+    spare.estimators_[:] = hard.estimators_
+    assert_shap_is_right(spare, X)
+    hard.estimators_[:] = soft.estimators_
+    with pytest.raises(ValueError, match="hard"):
+        assert_shap_is_right(hard, X)
+    assert_shap_is_right(soft, X)
 
 
 def test_treelite_gets_all_trees_of_an_imported_forest_that_was_extended(values):

@@ -29,6 +29,12 @@ pub fn features_finer_than_float32(model: &Model) -> Vec<String> {
     model.model.features_finer_than_float32().into_iter().map(|feature| feature.name.clone()).collect()
 }
 
+/// The names of the features that lose many of their splits in float32.
+#[pyfunction]
+pub fn features_ruined_by_float32(model: &Model) -> Vec<String> {
+    model.model.features_ruined_by_float32().into_iter().map(|feature| feature.name.clone()).collect()
+}
+
 /// The names of the features that hold dates or times.
 #[pyfunction]
 pub fn features_in_seconds(model: &Model) -> Vec<String> {

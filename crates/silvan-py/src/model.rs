@@ -287,7 +287,7 @@ impl Model {
     }
 
     fn members(&self, py: Python, n_jobs: Jobs) -> PyResult<Vec<Self>> {
-        Ok(call(py, n_jobs, |run| self.model.voters(run))?.into_iter().map(Self::from).collect())
+        Ok(call(py, n_jobs, |run| self.model.members(run))?.into_iter().map(Self::from).collect())
     }
 
     fn with_members(&self, py: Python, members: Vec<Bound<Self>>, n_jobs: Jobs) -> PyResult<Self> {

@@ -4,9 +4,8 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use silvan::data::Output;
 use silvan::model::{Branching, Rule};
-use silvan::{Model, Preorder, Vote};
+use silvan::{Model, Preorder};
 
 use crate::call::exception;
 
@@ -32,11 +31,7 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
         _ => f64::NAN,
     };
     let missing_left = |split: Branching| tree.child(&split, f64::NAN) == split.children.start;
-    let values = match model.vote() {
-        Vote::Soft => model.node_values(0),
-        Vote::Hard => hard_votes(model, &stats.weights),
-    };
-    let values = values.map_err(exception)?;
+    let values = model.node_values(0).map_err(exception)?;
     let width = values.len() / tree.nodes();
     let values: Vec<f64> = order.iter().flat_map(|node| &values[node * width..][..width]).copied().collect();
 
@@ -56,26 +51,4 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
     }
     arrays.set_item("value", values.into_pyarray(py))?;
     Ok(arrays)
-}
-
-/// A row for each node of the first tree: a leaf's vote, or the weighted mean of the votes below a split.
-fn hard_votes(model: &Model, weights: &[f64]) -> silvan::Result<Vec<f64>> {
-    let tree = model.tree(0)?;
-    let outputs = model.leaf_outputs(0)?;
-    let width: usize = model.outputs().iter().map(Output::width).sum();
-    let mut votes = vec![0.0; tree.nodes() * width];
-    // Children follow their parent, so they are done first.
-    for node in (0..tree.nodes()).rev() {
-        let children = tree.children(node);
-        if children.is_empty() {
-            outputs.for_each(node, |class, vote| votes[node * width + class] = vote);
-        }
-        for child in children {
-            let share = weights[child] / weights[node];
-            for class in 0..width {
-                votes[node * width + class] += share * votes[child * width + class];
-            }
-        }
-    }
-    Ok(votes)
 }

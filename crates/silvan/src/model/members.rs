@@ -63,17 +63,7 @@ impl Model {
 
     /// Each tree as a model of its own, which shares it with this one and answers with its leaves' own values.
     pub fn members(&self, run: Run) -> Result<Vec<Self>> {
-        self.take_apart(self.profile.of_member(), run)
-    }
-
-    /// Like [`Model::members`], but each answers as it votes: in a hard vote, it gives all to one class. So a model
-    /// that averages its trees predicts the mean of its voters.
-    pub fn voters(&self, run: Run) -> Result<Vec<Self>> {
-        self.take_apart(Profile { combiner: Combiner::Mean(self.vote()), ..self.profile.of_member() }, run)
-    }
-
-    fn take_apart(&self, profile: Profile, run: Run) -> Result<Vec<Self>> {
-        let alone = Arc::new(profile);
+        let alone = Arc::new(self.profile.of_member());
         let member = |tree: &Arc<Tree>| Self::new(alone.clone(), vec![tree.clone()], self.origin.clone());
         run.execute(0, |_| self.trees.par_iter().map(member).collect())
     }
@@ -134,14 +124,6 @@ mod tests {
         let members = model.members(Run::new()).unwrap();
         assert!(members.iter().all(|member| member.vote() == Vote::Soft && member.trees().len() == 1));
         assert_eq!(model.with_members(&members, Run::new()).unwrap(), model);
-    }
-
-    #[test]
-    fn the_voters_of_a_forest_keep_its_vote() {
-        let model = forest([0.0, 0.0, 0.0, 1.0, 1.0, 1.0], [0, 0, 1, 0, 1, 1]);
-        let voters = model.voters(Run::new()).unwrap();
-        assert!(voters.iter().all(|voter| voter.vote() == Vote::Hard && voter.algorithm() == Algorithm::Tree));
-        assert_eq!(model.with_members(&voters, Run::new()).unwrap(), model);
     }
 
     #[test]
