@@ -21,7 +21,7 @@ const MOST_LEVELS: usize = (1 << (f32::MANTISSA_DIGITS - 1)) - 1;
 pub const MISSING_CODE: u32 = MOST_LEVELS as u32 + 1;
 
 fn is_numeric(model: &Model) -> bool {
-    model.schema().features().iter().all(|feature| feature.levels().is_none())
+    !model.schema().has_levels()
 }
 
 /// Adds the inputs, and returns their names.
@@ -111,7 +111,7 @@ fn ordering_trees(model: &Model) -> Result<Vec<BTreeSet<usize>>> {
 /// A matrix with a row for each level, one for an unseen level and one for a missing value. A row holds the code, and
 /// then the position in each of `trees`.
 fn level_lookup(model: &Model, feature: usize, trees: &BTreeSet<usize>) -> Result<TensorProto> {
-    let levels = model.schema().features()[feature].levels().map_or(0, <[_]>::len);
+    let levels = model.schema().levels(feature).map_or(0, <[_]>::len);
     let trees: Vec<_> = trees.iter().map(|&tree| model.tree(tree)).collect::<Result<_>>()?;
     let mut lookup = TensorProto::shaped(DataType::Float, &[levels + 2, 1 + trees.len()]);
     for code in (0..=levels as u32).map(Some).chain([None]) {

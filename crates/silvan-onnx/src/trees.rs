@@ -1,6 +1,7 @@
 //! The trees, as the attributes of one `TreeEnsembleRegressor`.
 
 use silvan::data::Output;
+use silvan::memory::ensure_room;
 use silvan::model::{LeafOutputs, Tree};
 use silvan::{Model, Result};
 
@@ -12,12 +13,16 @@ use crate::too_large;
 
 /// A node's threshold, mode and six integers take at least this much of the file.
 const LEAST_NODE_BYTES: usize = 20;
+/// What a node takes at most while the file is put together.
+const WORKING_NODE_BYTES: usize = 320;
 
 /// Adds the operator that writes the mean of the trees' answers to `result`.
 pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) -> Result<()> {
-    if model.trees().map(Tree::nodes).sum::<usize>() > MOST_BYTES / LEAST_NODE_BYTES {
+    let node_count = model.trees().map(Tree::nodes).sum();
+    if node_count > MOST_BYTES / LEAST_NODE_BYTES {
         return Err(too_large());
     }
+    ensure_room(node_count, WORKING_NODE_BYTES)?;
     let mut arrays = Arrays::default();
     for (index, tree) in model.trees().enumerate() {
         let leaf_outputs = model.leaf_outputs(index)?;

@@ -45,7 +45,7 @@ pub fn partial_dependence<'py>(
 ) -> PyResult<(Reals<'py>, Option<Vec<String>>, Reals<'py>)> {
     let table = table.table()?;
     let found = call(py, n_jobs, |run| model.model.partial_dependence(&table, feature, points, run))?;
-    let levels = model.model.schema().features()[feature].levels().map(<[String]>::to_vec);
+    let levels = model.model.schema().levels(feature).map(<[String]>::to_vec);
     Ok((found.grid.into_pyarray(py), levels, found.means.into_pyarray(py)))
 }
 

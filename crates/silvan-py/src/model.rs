@@ -156,7 +156,7 @@ impl Model {
 
     #[getter]
     fn n_features(&self) -> usize {
-        self.model.schema().features().len()
+        self.model.schema().width()
     }
 
     #[getter]
@@ -167,7 +167,8 @@ impl Model {
 
     #[getter]
     fn is_categorical<'py>(&self, py: Python<'py>) -> Array<'py, bool> {
-        PyArray1::from_iter(py, self.model.schema().features().iter().map(|feature| feature.levels().is_some()))
+        let schema = self.model.schema();
+        PyArray1::from_iter(py, (0..schema.width()).map(|feature| schema.levels(feature).is_some()))
     }
 
     /// For each output, the kind and the spelling of its labels, or `None` for regression.

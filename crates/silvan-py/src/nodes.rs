@@ -26,7 +26,7 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
     let splits = || order.iter().map(|&node| tree.branching(node));
     let child =
         |side: usize| splits().map(move |split| split.map_or(NO_CHILD, |s| numbers[s.children.start + side].into()));
-    let threshold = |split: Branching| match (split.rule, model.schema().features()[split.feature].levels()) {
+    let threshold = |split: Branching| match (split.rule, model.schema().levels(split.feature)) {
         (Rule::Threshold { threshold, .. }, None) => threshold,
         _ => f64::NAN,
     };

@@ -31,7 +31,7 @@ impl TableFile {
                 .at(Some(line))
                 .note("starts no row of data, so it gets no prediction; --keep ties each to its row")
         }));
-        let kept = keep.iter().zip(columns.split_off(schema.features().len()));
+        let kept = keep.iter().zip(columns.split_off(schema.width()));
         let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
         let table = Table::from_columns(columns)
             .and_then(|table| table.named(schema.features().iter().map(|feature| &feature.name)));

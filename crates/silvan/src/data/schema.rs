@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::identity::{Carrier, LevelValues};
+use super::table::default_name;
 use super::{Column, MissingShares, NO_LEVEL, Storage, Table, Unit};
 use crate::error::ensure_data;
+use crate::memory::ensure_room;
 use crate::{Error, Result};
 
 /// The kind of value that a feature holds.
@@ -53,7 +55,9 @@ impl Feature {
 /// The features of a model, in order. Two schemas are equal if their features are, whatever was missing in training.
 #[derive(Clone, Debug)]
 pub struct Schema {
-    features: Vec<Feature>,
+    /// Those of a bare matrix are made only when asked for, since a sparse one may have many millions.
+    features: Arc<OnceLock<Vec<Feature>>>,
+    width: usize,
     named: bool,
     /// The indices of the categorical features, rising, so that a plain matrix is matched without a look at each feature.
     /// The values of their levels are worked out when a cell first needs them.
@@ -66,7 +70,8 @@ pub struct Schema {
 
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
-        self.features == other.features && self.named == other.named
+        let are_implied = self.features.get().is_none() && other.features.get().is_none();
+        self.width == other.width && self.named == other.named && (are_implied || self.features() == other.features())
     }
 }
 
@@ -86,7 +91,13 @@ impl Schema {
         let categorical = features.iter().enumerate().filter(|(_, feature)| feature.levels().is_some());
         let categorical = categorical.map(|(index, _)| (index, OnceLock::new())).collect();
         let has_times = features.iter().any(|at| matches!(at.kind, Kind::Numeric(Unit::Time | Unit::Duration)));
-        Self { features, named, categorical, has_times, missing_shares: None }
+        let width = features.len();
+        Self { features: Arc::new(features.into()), width, named, categorical, has_times, missing_shares: None }
+    }
+
+    /// Numbers without names.
+    fn of_matrix(width: usize) -> Self {
+        Self { features: Arc::default(), width, ..Self::new(Vec::new(), false) }
     }
 
     pub(crate) fn with_missing_shares(self, missing_shares: Option<MissingShares>) -> Self {
@@ -103,12 +114,37 @@ impl Schema {
             _ => Kind::Numeric(Unit::Number),
         };
         let features = (0..table.width).map(|position| Feature { name: table.name(position), kind: kind(position) });
-        Self::new(features.collect(), table.names.is_some()).with_missing_shares(Some(MissingShares::of(table)))
+        let schema = match (&table.storage, &table.names) {
+            (Storage::Rows(_) | Storage::Sparse(_), None) => Self::of_matrix(table.width),
+            (_, names) => Self::new(features.collect(), names.is_some()),
+        };
+        schema.with_missing_shares(Some(MissingShares::of(table)))
     }
 
     /// The features, in the order that trees number them.
     pub fn features(&self) -> &[Feature] {
-        &self.features
+        let plain = |position| Feature { name: default_name(position), kind: Kind::Numeric(Unit::Number) };
+        self.features.get_or_init(|| (0..self.width).map(plain).collect())
+    }
+
+    /// The number of features.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Whether any feature is categorical.
+    pub fn has_levels(&self) -> bool {
+        !self.categorical.is_empty()
+    }
+
+    /// The levels of a feature, if it is categorical.
+    pub fn levels(&self, feature: usize) -> Option<&[String]> {
+        self.features.get()?.get(feature)?.levels()
+    }
+
+    /// Whether any feature holds dates or durations.
+    pub(crate) fn has_times(&self) -> bool {
+        self.has_times
     }
 
     /// Whether the training table had column names.
@@ -128,13 +164,13 @@ impl Schema {
 
     /// The index and the levels of each categorical feature.
     pub(super) fn categorical(&self) -> impl Iterator<Item = (usize, &[String])> {
-        self.categorical.iter().map(|&(index, _)| (index, self.features[index].levels().unwrap_or_default()))
+        self.categorical.iter().map(|&(index, _)| (index, self.levels(index).unwrap_or_default()))
     }
 
     /// The values of a categorical feature's levels.
     pub(super) fn level_values(&self, feature: usize) -> &LevelValues {
         let (_, values) = &self.categorical[self.categorical.partition_point(|&(index, _)| index < feature)];
-        values.get_or_init(|| LevelValues::of(self.features[feature].levels().unwrap_or_default()))
+        values.get_or_init(|| LevelValues::of(self.levels(feature).unwrap_or_default()))
     }
 
     /// Counts the rows of each column whose level is not in this schema. Columns without any are left out.
@@ -144,7 +180,7 @@ impl Schema {
 
     pub(crate) fn unseen_in_aligned(&self, table: &Table) -> Vec<UnseenLevels> {
         let Storage::Columns(columns) = &table.storage else { return Vec::new() };
-        let counts = self.features.iter().zip(columns).filter_map(|(feature, column)| {
+        let counts = self.features().iter().zip(columns).filter_map(|(feature, column)| {
             let Column::Categorical { codes, levels } = column else { return None };
             let rows = codes.iter().filter(|&&code| code as usize == levels.len()).count();
             (rows > 0).then(|| UnseenLevels { column: feature.name.clone(), rows })
@@ -181,7 +217,10 @@ impl Schema {
             !matches!(table.storage, Storage::Sparse(_)),
             "a sparse table needs a model of numeric features, and its columns in their order"
         );
-        let columns = self.features.iter().enumerate().map(|(index, feature)| {
+        // The numbers of a table in columns are borrowed; all else is copied.
+        let copied = if matches!(table.storage, Storage::Columns(_)) { self.categorical.len() } else { self.width };
+        ensure_room(table.rows, (copied + 2) * size_of::<f64>())?;
+        let columns = self.features().iter().enumerate().map(|(index, feature)| {
             let position = positions.as_ref().map_or(index, |positions| positions[index]);
             let column = table.column(position).ok_or_else(|| Error::MissingColumn(feature.name.clone()))?;
             match &feature.kind {
@@ -190,7 +229,7 @@ impl Schema {
             }
         });
         let storage = Storage::Columns(columns.collect::<Result<_>>()?);
-        Ok(Table { rows: table.rows, width: self.features.len(), names: None, storage })
+        Ok(Table { rows: table.rows, width: self.width, names: None, storage })
     }
 
     /// A column in the unit of a numeric feature.
@@ -234,22 +273,22 @@ impl Schema {
     }
 
     fn wrong_kind(&self, feature: usize, found: &'static str) -> Error {
-        let Feature { name, kind } = &self.features[feature];
+        let Feature { name, kind } = &self.features()[feature];
         let expected = if let Kind::Categorical(_) = kind { "text" } else { kind.name() };
         Error::ColumnKind { column: name.clone(), expected, found }
     }
 
     /// Where each feature lies in the table, or `None` where that is at its own index.
     pub(crate) fn positions(&self, table: &Table) -> Result<Option<Vec<usize>>> {
-        let wanted = self.features.iter().map(|feature| &feature.name);
+        let wanted = || self.features().iter().map(|feature| &feature.name);
         match table.names().filter(|_| self.named) {
-            None if table.width == self.features.len() => Ok(None),
-            None => Err(Error::ColumnCount { expected: self.features.len(), found: table.width }),
-            Some(names) if names.iter().eq(wanted.clone()) => Ok(None),
+            None if table.width == self.width => Ok(None),
+            None => Err(Error::ColumnCount { expected: self.width, found: table.width }),
+            Some(names) if names.iter().eq(wanted()) => Ok(None),
             Some(names) => {
                 let known: HashMap<_, _> = names.iter().zip(0..).collect();
                 let find = |name| known.get(name).copied().ok_or_else(|| Error::MissingColumn(String::clone(name)));
-                wanted.map(find).collect::<Result<_>>().map(Some)
+                wanted().map(find).collect::<Result<_>>().map(Some)
             }
         }
     }

@@ -130,7 +130,7 @@ impl<'a> Table<'a> {
 
     /// A column's name; an unnamed one goes by `x0`, `x1` and so on.
     pub(crate) fn name(&self, position: usize) -> String {
-        self.names().map_or_else(|| format!("x{position}"), |names| names[position].clone())
+        self.names().map_or_else(|| default_name(position), |names| names[position].clone())
     }
 
     /// The column at a position, copied unless the table is made of columns.
@@ -233,4 +233,8 @@ impl<'a> Table<'a> {
 
 fn strided(values: &Floats, position: usize, width: usize) -> Column<'static> {
     Column::numbers(values.pick((position..values.len()).step_by(width)))
+}
+
+pub(super) fn default_name(position: usize) -> String {
+    format!("x{position}")
 }

@@ -21,11 +21,8 @@ impl Model {
 /// The importances by at most so many of the first trees.
 pub(super) fn mean_shares(model: &Model, trees: usize, job: &Job) -> Result<Vec<f64>> {
     let largest = model.trees().map(Tree::nodes).max().unwrap_or(0);
-    ensure_room(
-        rayon::current_num_threads() + 1,
-        largest * NodeStats::BYTES_PER_NODE + model.schema().features().len() * 16,
-    )?;
-    let mut sums = vec![0.0; model.schema().features().len()];
+    ensure_room(rayon::current_num_threads() + 1, largest * NodeStats::BYTES_PER_NODE + model.schema().width() * 16)?;
+    let mut sums = vec![0.0; model.schema().width()];
     for (round, trees) in model.trees[..trees.min(model.trees.len())].chunks(TREES_PER_ROUND).enumerate() {
         let shares = trees.par_iter().map(|tree| job.check().map(|()| shares(tree, &model.profile)));
         let shares: Vec<_> = shares.collect::<Result<_>>()?;
@@ -40,7 +37,7 @@ pub(super) fn mean_shares(model: &Model, trees: usize, job: &Job) -> Result<Vec<
 
 /// The features that gained anything in a tree, and their shares.
 fn shares(tree: &Tree, profile: &Profile) -> Vec<(usize, f64)> {
-    let (stats, mut sums) = (NodeStats::of(tree, profile), vec![0.0; profile.schema.features().len()]);
+    let (stats, mut sums) = (NodeStats::of(tree, profile), vec![0.0; profile.schema.width()]);
     for (split, node) in tree.splits.iter().zip(tree.places()) {
         sums[split.feature()] += stats.importance(node as usize);
     }

@@ -23,6 +23,9 @@ impl Model {
 
     /// The features that hold dates or times, whose thresholds are in seconds.
     pub fn features_in_seconds(&self) -> Vec<&Feature> {
+        if !self.schema().has_times() {
+            return Vec::new();
+        }
         let is_plain = |kind: &Kind| matches!(kind, Kind::Numeric(Unit::Number | Unit::Boolean) | Kind::Categorical(_));
         self.schema().features().iter().filter(|feature| !is_plain(&feature.kind)).collect()
     }

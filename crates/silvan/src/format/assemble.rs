@@ -25,7 +25,7 @@ impl Parts {
     pub fn assemble(self, leaf_kind: impl Fn(usize) -> Result<LeafKind>) -> Result<Model> {
         let profile = self.profile;
         check_features(profile.schema.features())?;
-        let width = profile.schema.features().len();
+        let width = profile.schema.width();
         check(profile.schema.missing_shares().is_none_or(|shares| shares.fit(width)), "its features are malformed")?;
         check_outputs(&profile)?;
         check_decision(&profile)?;

@@ -31,7 +31,7 @@ impl Model {
         let targets: usize = self.trees().filter_map(|tree| Some(tree.leaves.targets.as_ref()?.count())).sum();
         let recorded: usize = self.trees().filter_map(|tree| Some(tree.recorded.as_ref()?.values.len())).sum();
         let answers = self.layout.nodes * self.outputs().len();
-        ensure_room(answers + 2 * targets + recorded + self.schema().features().len() * 2, 80)?;
+        ensure_room(answers + 2 * targets + recorded + self.schema().width() * 2, 80)?;
         let mut bytes = [&MAGIC[..], &Self::FORMAT_VERSION.to_le_bytes()].concat();
         run.execute(0, |_| v2::encode(self, &mut bytes))?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());

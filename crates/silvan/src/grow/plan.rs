@@ -3,7 +3,7 @@
 use super::TreeSettings;
 use crate::Result;
 use crate::criterion::Criterion;
-use crate::data::{Dataset, Feature, Schema};
+use crate::data::{Dataset, Schema};
 use crate::error::require;
 use crate::settings::{Base, Monotonic};
 
@@ -49,9 +49,9 @@ impl Plan {
     pub fn new(settings: &TreeSettings, data: &Dataset, schema: &Schema) -> Result<Self> {
         let criterion = criterion(settings, data)?;
         let monotonic = constraints(settings, data, schema)?;
-        let (tree_features, tries) = settings.feature_draws(schema.features().len(), data.is_classification());
+        let (tree_features, tries) = settings.feature_draws(schema.width(), data.is_classification());
         let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
-        let has_levels = schema.features().iter().any(|feature| feature.levels().is_some());
+        let has_levels = schema.has_levels();
         let slots: usize = data.targets().iter().map(|target| target.output().width()).sum();
         let outputs = data.targets().len();
         let has_simd_search =
@@ -134,15 +134,14 @@ fn criterion(settings: &TreeSettings, data: &Dataset) -> Result<Criterion> {
 
 fn constraints(settings: &TreeSettings, data: &Dataset, schema: &Schema) -> Result<Vec<Monotonic>> {
     let constraints = &settings.monotonic;
-    let features = schema.features();
-    let count = format!("has {} constraints for {} features", constraints.len(), features.len());
-    require(constraints.is_empty() || constraints.len() == features.len(), "monotonic", &count)?;
+    let count = format!("has {} constraints for {} features", constraints.len(), schema.width());
+    require(constraints.is_empty() || constraints.len() == schema.width(), "monotonic", &count)?;
     if constraints.iter().all(|&constraint| constraint == Monotonic::Free) {
         return Ok(Vec::new());
     }
     require(data.targets().len() == 1, "monotonic", "is not supported with several targets")?;
     require(data.targets()[0].output().width() <= 2, "monotonic", "is not supported with more than two classes")?;
-    let is_allowed = |(feature, &way): (&Feature, _)| way == Monotonic::Free || feature.levels().is_none();
-    require(features.iter().zip(constraints).all(is_allowed), "monotonic", "cannot constrain a categorical feature")?;
+    let is_allowed = |(feature, &way)| way == Monotonic::Free || schema.levels(feature).is_none();
+    require(constraints.iter().enumerate().all(is_allowed), "monotonic", "cannot constrain a categorical feature")?;
     Ok(constraints.clone())
 }

@@ -50,7 +50,7 @@ impl<'a> Training<'a> {
     /// The number of a feature's levels, if it is categorical.
     #[inline]
     pub fn levels(&self, feature: usize) -> Option<usize> {
-        self.profile.schema.features()[feature].levels().map(<[String]>::len)
+        self.profile.schema.levels(feature).map(<[String]>::len)
     }
 
     /// Whether some output differs between these rows.

@@ -20,7 +20,7 @@ impl Settings {
         if let Some(unseen) = model.schema().unseen_in_aligned(rows.data.table()).first() {
             return refuse(&format!("column `{}` has new levels", unseen.column));
         }
-        if data.table().width() != model.schema().features().len() {
+        if data.table().width() != model.schema().width() {
             return refuse("the table has other columns");
         }
         if !fresh.has_classes_of(&model.profile) {

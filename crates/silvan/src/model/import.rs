@@ -9,6 +9,7 @@ use crate::criterion::Criterion;
 use crate::data::{Output, Schema, last_rounding_within};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::{MAX_ROWS, MAX_TARGET, MAX_TREES};
+use crate::memory::ensure_room;
 use crate::settings::{Algorithm, Base, Record, Vote};
 use crate::{Result, Run};
 
@@ -63,7 +64,7 @@ impl ForeignModel<'_> {
         let averages =
             matches!(algorithm, Algorithm::Forest | Algorithm::ExtraTrees | Algorithm::Bagging | Algorithm::Tree);
         ensure_data!(averages, "boosted trees cannot be imported");
-        ensure_data!(schema.features().iter().all(|f| f.levels().is_none()), "categories cannot be imported");
+        ensure_data!(!schema.has_levels(), "categories cannot be imported");
         let suits = |output: &Output| output.classes.is_some() == criterion.is_for_classes();
         ensure_data!(outputs.iter().all(suits), "the criterion does not suit the outputs");
         let profile = Profile {
@@ -76,6 +77,8 @@ impl ForeignModel<'_> {
             decision: Decision::default(),
             settings: Record::default(),
         };
+        let nodes = self.trees.iter().map(|tree| tree.features.len()).sum();
+        ensure_room(nodes, size_of::<Split>() + (4 + profile.width()) * size_of::<f64>())?;
         run.execute(0, |_| {
             let trees = self.trees.par_iter().map(|tree| tree.import(&profile, self.rounds_to_float32).map(Arc::new));
             let trees = trees.collect::<Result<_>>()?;
@@ -105,7 +108,7 @@ impl ForeignTree<'_> {
             }
             let (feature, threshold, first_child) =
                 (self.features[source], self.thresholds[source], sources.len() as u32);
-            let is_feature = (0..profile.schema.features().len() as i64).contains(&feature);
+            let is_feature = (0..profile.schema.width() as i64).contains(&feature);
             ensure_data!(is_feature && !threshold.is_nan(), "the split in node {source} of a tree is malformed");
             let threshold = if rounds_to_float32 { last_rounding_within(threshold) } else { threshold };
             splits.push(Split::at_threshold(feature as u32, threshold + 0.0, self.missing_left[source], first_child));

@@ -82,7 +82,7 @@ impl Coding {
 impl Layout {
     pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Result<Self> {
         let nodes = trees.iter().map(|tree| tree.nodes()).sum();
-        ensure_room(nodes + profile.schema.features().len() + trees.len() * 32, size_of::<Coding>())?;
+        ensure_room(nodes + profile.schema.width() + trees.len() * 32, size_of::<Coding>())?;
         let codings = codings(profile, trees);
         let serve = |(index, tree): (usize, &Arc<Tree>)| {
             let serving = ServingTree::new(tree, profile.combiner.weight(index), profile);
@@ -105,9 +105,8 @@ impl Layout {
 }
 
 fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
-    let features = profile.schema.features().iter();
-    let mut codings: Vec<_> =
-        features.map(|f| if f.levels().is_some() { Coding::Levels } else { Coding::Float }).collect();
+    let coding = |feature| if profile.schema.levels(feature).is_some() { Coding::Levels } else { Coding::Float };
+    let mut codings: Vec<_> = (0..profile.schema.width()).map(coding).collect();
     let fine = trees.par_iter().flat_map_iter(|tree| {
         let splits = tree.splits.iter().filter(|split| f64::from(split.threshold as f32) != split.threshold);
         splits.map(|split| (split.feature(), split.threshold))

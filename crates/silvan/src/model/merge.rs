@@ -9,8 +9,11 @@ use super::{LevelOrder, Model, NodeStats, Profile, Recorded, Split, Tree};
 use crate::data::{Feature, Kind, MissingShares, Output, Schema};
 use crate::error::within_limit;
 use crate::limits::MAX_TREES;
+use crate::memory::ensure_room;
 use crate::settings::Algorithm;
 use crate::{Error, Result, Run};
+
+const BYTES_PER_COPIED_NODE: usize = 48;
 
 impl Model {
     /// One forest of the trees of all `models`, in order. Each tree keeps its answers, and has one vote.
@@ -51,6 +54,8 @@ impl Model {
             _ => models.iter().all(|model| model.settings().get(name) == Some(value)),
         });
         profile.recount(models.iter().map(|model| model.trees.len()).sum());
+        let nodes = models.iter().flat_map(|model| model.trees()).map(|tree| tree.nodes()).sum();
+        ensure_room(nodes, BYTES_PER_COPIED_NODE)?;
         run.execute(0, |_| {
             let parts =
                 models.iter().zip(&places).map(|(model, places)| Rewriter::new(model, places, &profile).trees());

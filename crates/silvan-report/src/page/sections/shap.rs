@@ -38,7 +38,7 @@ pub fn section(findings: &Findings, run: Run) -> Result<Section> {
 fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let model = findings.model;
     let width = findings.predictions.width();
-    let features = model.schema().features().len();
+    let features = model.schema().width();
     let (rows, sample) = findings.sample((MOST_VALUES / features / width).clamp(1, MOST_ROWS));
     let table = findings.data().table().select(&rows)?;
     let positive = model.decision().map(|rule| rule.positive);

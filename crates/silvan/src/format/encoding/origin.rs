@@ -44,7 +44,7 @@ impl StoredRows {
     pub fn checked(self, bags: Option<StoredBags>, profile: &Profile) -> Result<Origin> {
         check((1..=MAX_ROWS).contains(&self.rows), "its bags are malformed")?;
         let ranges = self.ranges.unpack()?;
-        check(ranges.len() == 2 * profile.schema.features().len(), "an array has the wrong length")?;
+        check(ranges.len() == 2 * profile.schema.width(), "an array has the wrong length")?;
         let bagging = bags.map_or(Ok(None), |bags| bags.checked(self.rows))?;
         check(bagging.is_none() || profile.combiner.why_not_mean().is_none(), "its boosting is malformed")?;
         let fingerprint = Fingerprint { whole: self.whole_hash, least: self.least_hashes };

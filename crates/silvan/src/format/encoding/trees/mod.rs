@@ -86,7 +86,7 @@ impl<I, R> Arrays<I, R> {
 }
 
 fn real_arrays(profile: &Profile) -> usize {
-    THRESHOLDS + profile.schema.features().len().min(THRESHOLD_ARRAYS)
+    THRESHOLDS + profile.schema.width().min(THRESHOLD_ARRAYS)
 }
 
 impl StoredTrees {
