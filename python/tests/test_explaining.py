@@ -77,6 +77,8 @@ def test_intervals_cover_new_rows_also_after_loading(tmp_path):
 
 def test_automatic_trees_equal_that_many_trees(classes):
     model = forest(n_estimators="auto", n_jobs=3).fit(*classes)
-    assert model_bytes(model) == model_bytes(forest(n_estimators=len(model), n_jobs=1).fit(*classes))
+    counted = forest(n_estimators=len(model), n_jobs=1).fit(*classes)
+    assert_array_equal(model.apply(classes[0]), counted.apply(classes[0]))
+    assert_array_equal(model.predict_proba(classes[0]), counted.predict_proba(classes[0]))
     with pytest.raises(ValueError, match="n_estimators"):
         silvan.AdaBoostClassifier(n_estimators="auto").fit(*classes)

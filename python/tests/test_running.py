@@ -74,6 +74,31 @@ def test_ctrl_c_from_another_thread_stops_a_fit():
         signal.raise_signal(signal.SIGINT)
 
 
+@pytest.mark.usefixtures("ctrl_c_raises")
+def test_ctrl_c_stops_quantiles():
+    X = np.random.default_rng(0).random((2000, 8))
+    fitted = RandomForestRegressor(2000, max_depth=2, max_features=1, quantiles=True).fit(X, X.sum(axis=1))
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    # Without the interruption, this would run for hours.
+    with pytest.raises(KeyboardInterrupt):
+        fitted.predict_quantiles(np.tile(X, (500, 1)), np.linspace(0, 1, 20))
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
+def test_a_prediction_does_not_wait_for_another_threads_fit(classes):
+    X = np.random.default_rng(0).random((20_000, 20))
+    fitted, rows, answers = forest().fit(*classes), np.tile(classes[0], (200, 1)), []
+
+    def predict_then_stop_the_fit():
+        answers.append(fitted.predict(rows))
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Timer(0.3, predict_then_stop_the_fit).start()
+    with pytest.raises(KeyboardInterrupt):
+        RandomForestRegressor(1_000_000, max_depth=4).fit(X, X[:, 0])
+    assert_array_equal(answers[0], fitted.predict(rows))
+
+
 def test_only_a_verbose_fit_shows_progress(classes, capsys):
     forest().fit(*classes)
     assert capsys.readouterr() == ("", "")

@@ -88,8 +88,10 @@ def test_a_hard_vote_is_refused_and_its_twin_is_read_right(kind, incomplete, tmp
         for read in (assert_shap_is_right, assert_treelite_is_right):
             with pytest.raises(ValueError, match=r"hard.*to_sklearn"):
                 read(each, X)
-            read(each.to_sklearn(), X)
-        assert_allclose(each.to_sklearn().predict_proba(X), fitted.predict_proba(X))
+        twin = each.to_sklearn()
+        assert_treelite_is_right(twin, X)
+        assert_allclose(twin.predict_proba(X), fitted.predict_proba(X))
+        assert_allclose(shap.TreeExplainer(twin).shap_values(X[:40]), fitted.shap_values(X[:40]), atol=1e-9)
     assert "samples" in sklearn.tree.export_graphviz(fitted[0])
 
 

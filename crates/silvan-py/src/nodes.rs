@@ -4,6 +4,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use silvan::memory::ensure_array;
 use silvan::model::{Branching, Rule};
 use silvan::{Model, Preorder};
 
@@ -11,6 +12,8 @@ use crate::call::exception;
 
 const NO_CHILD: i64 = -1;
 const UNDEFINED: i64 = -2;
+/// The arrays beside that of values.
+const ARRAYS: usize = 8;
 
 /// The arrays of a model's first tree.
 pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyResult<Bound<'py, PyDict>> {
@@ -33,7 +36,9 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
     let missing_left = |split: Branching| tree.child(&split, f64::NAN) == split.children.start;
     let values = model.node_values(0).map_err(exception)?;
     let width = values.len() / tree.nodes();
-    let values: Vec<f64> = order.iter().flat_map(|node| &values[node * width..][..width]).copied().collect();
+    ensure_array::<f64>(tree.nodes(), width + ARRAYS).map_err(exception)?;
+    let mut ordered = Vec::with_capacity(values.len());
+    order.iter().for_each(|node| ordered.extend_from_slice(&values[node * width..][..width]));
 
     let arrays = PyDict::new(py);
     macro_rules! put {
@@ -49,6 +54,6 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
         n_node_samples: order.iter().map(|&node| stats.rows[node]),
         weighted_n_node_samples: order.iter().map(|&node| stats.weights[node]),
     }
-    arrays.set_item("value", values.into_pyarray(py))?;
+    arrays.set_item("value", ordered.into_pyarray(py))?;
     Ok(arrays)
 }

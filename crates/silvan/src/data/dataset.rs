@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::column::NUMBERING_BYTES_PER_ROW;
 use super::column::encode;
 use super::{Column, NO_LEVEL, Table, Target};
 use crate::error::ensure_data;
+use crate::memory::ensure_room;
 use crate::{Error, Result};
 
 /// A table with its targets, and optionally a weight, a group and a time for each row.
@@ -62,6 +64,7 @@ impl<'a> Dataset<'a> {
     pub fn grouped(self, groups: &Column) -> Result<Self> {
         ensure_data!(groups.len() == self.rows(), "there are {} group labels for {} rows", groups.len(), self.rows());
         Table::from_columns(vec![groups.borrowed()])?;
+        ensure_room(self.rows(), NUMBERING_BYTES_PER_ROW)?;
         // Numbering by first appearance makes a model independent of the labels' type and spelling.
         let (groups, labels) = match groups {
             Column::Categorical { codes, levels } => {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use super::column::NUMBERING_BYTES_PER_ROW;
 use super::{Column, Floats, NO_LEVEL, Sparse, Strided, with_floats};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_FEATURES;
@@ -99,8 +100,7 @@ impl<'a> Table<'a> {
             return Ok(self);
         }
         let copied = if matches!(self.storage, Storage::Rows(_)) { width } else { 0 };
-        // Numbering the levels of one column may take a map with an entry for each row.
-        ensure_room(self.rows, 8 * (copied + positions.len()) + 96)?;
+        ensure_room(self.rows, 8 * (copied + positions.len()) + NUMBERING_BYTES_PER_ROW)?;
         let mut columns = match self.storage {
             Storage::Columns(columns) => columns,
             Storage::Rows(ref values) => (0..width).map(|position| strided(values, position, width)).collect(),

@@ -104,6 +104,12 @@ impl Plan {
         self.min_leaf > 1 || self.min_leaf_weight > 0.0 || !self.monotonic.is_empty()
     }
 
+    /// The most leaves that a binary tree on so many rows can have.
+    pub fn most_leaves(&self, rows: usize) -> usize {
+        let by_depth = 2usize.saturating_pow(self.max_depth.try_into().unwrap_or(u32::MAX));
+        (rows / self.min_leaf.max(1)).min(by_depth).min(self.max_leaves.unwrap_or(usize::MAX))
+    }
+
     /// Whether inner nodes hold something that does not follow from their leaves.
     pub fn records_nodes(&self) -> bool {
         !self.criterion.follows_from_leaves() || !self.monotonic.is_empty()

@@ -12,9 +12,10 @@ use crate::grow::{Plan, Training};
 use crate::memory::ensure_room;
 use crate::model::{Combiner, Tree};
 use crate::sample::Bagging;
-use crate::settings::{Record, Vote};
+use crate::settings::{Base, Record, Vote};
 
-const TREE_BYTES_PER_ROW: usize = 256;
+const TREE_BYTES_PER_ROW: usize = 152;
+const TREE_BYTES_PER_LEAF: usize = 128;
 const TREE_BYTES_PER_FEATURE: usize = 8;
 const GROWER_BYTES_PER_FEATURE: usize = 48;
 
@@ -45,7 +46,9 @@ impl Fit<'_> {
         // A node records a whole prediction, and several outputs take a plane of sums for each slot.
         let holds_slots = plan.records_nodes() || profile.outputs.len() > 1;
         let per_row = TREE_BYTES_PER_ROW + if holds_slots { 32 * profile.width() } else { 0 };
-        ensure_room(self.threads(), table.rows().saturating_mul(per_row) + table.width() * TREE_BYTES_PER_FEATURE)
+        let leaves = if plan.base == Base::Cart { plan.most_leaves(table.rows()) } else { table.rows() };
+        let per_tree = table.rows().saturating_mul(per_row) + leaves * TREE_BYTES_PER_LEAF;
+        ensure_room(self.threads(), per_tree + table.width() * TREE_BYTES_PER_FEATURE)
     }
 
     /// What each thread keeps for each feature, from its first tree on.
