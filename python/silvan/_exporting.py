@@ -128,6 +128,8 @@ def _harden(tree: Any) -> None:
     for level in np.split(splits, np.flatnonzero(np.diff(depths[splits])) + 1):
         children = tree.children_left[level], tree.children_right[level]
         values[level] = sum(values[child] * (weights[child] / weights[level])[:, None, None] for child in children)
+
+
 def _ensemble_parameters(ensemble: Any, members: list[Any]) -> dict[str, Any]:
     own = {**ensemble.get_params(deep=False), "n_estimators": len(members)}
     if ensemble._algorithm == "adaboost":

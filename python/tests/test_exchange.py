@@ -189,7 +189,7 @@ def test_a_merge_is_refused_with_the_usual_exceptions(classes):
 
 def test_coordinates_go_to_scikit_learn():
     random = np.random.default_rng(0)
-    X = np.round([37.7, -122.4] + random.normal(scale=0.05, size=(20_000, 2)), 6)
+    X = np.round(random.normal([37.7, -122.4], 0.05, size=(20_000, 2)), 6)
     fitted = silvan.RandomForestRegressor(5, random_state=0).fit(X, random.normal(size=len(X)))
     with pytest.warns(UserWarning, match="merges a few close values"):
         twin = fitted.to_sklearn()

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import sklearn.inspection
-from helpers import forest, model_bytes
+from helpers import forest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_friedman1
 

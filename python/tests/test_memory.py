@@ -54,13 +54,17 @@ def given():
     [
         lambda classifier, many, **_: classifier.predict_proba(many),
         lambda classifier, many, **_: classifier.shap_values(many),
-        lambda classifier, few, **_: classifier.partial_dependence(np.tile(few, (100, 1)) + np.random.rand(400_000, 2), 0, 400_000),
+        lambda classifier, few, **_: classifier.partial_dependence(
+            np.tile(few, (100, 1)) + np.random.rand(400_000, 2), 0, 400_000
+        ),
         lambda regressor, many, **_: regressor.apply(many),
         lambda regressor, many, **_: regressor.decision_path(many),
         lambda regressor, many, **_: regressor.predict_quantiles(many, np.linspace(0, 1, 200)),
         lambda few, **_: silvan.RandomForestRegressor(20_000, n_jobs=2).fit(few, few[:, 0]),
         lambda few, **_: silvan.DecisionTreeRegressor().fit(np.zeros((2000, 30_000), np.float32), few[:2000, 0]),
-        lambda many, **_: silvan.RandomForestClassifier(2, oob_score=True, n_jobs=2).fit(many, np.arange(len(many)) % 1000),
+        lambda many, **_: silvan.RandomForestClassifier(2, oob_score=True, n_jobs=2).fit(
+            many, np.arange(len(many)) % 1000
+        ),
     ],
 )
 def test_a_job_beyond_memory_raises(call, given):
