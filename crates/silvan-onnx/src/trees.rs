@@ -31,7 +31,11 @@ pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) 
         }
     }
     let width = model.outputs().iter().map(Output::width).sum();
-    graph.apply_into(result, (ML, "TreeEnsembleRegressor"), &[&matrix.name], arrays.into_attributes(width));
+    let mut attributes = arrays.into_attributes(width);
+    if !model.offset().is_empty() {
+        attributes.push(AttributeProto::doubles("base_values_as_tensor", model.offset().to_vec()));
+    }
+    graph.apply_into(result, (ML, "TreeEnsembleRegressor"), &[&matrix.name], attributes);
     Ok(())
 }
 

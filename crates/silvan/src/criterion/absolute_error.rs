@@ -3,11 +3,16 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::{Definition, Tally};
+use super::{Definition, Loss, Tally};
 
 pub(super) const DEFINITION: Definition = Definition {
     new_tally: |target| Box::new(MedianTally { targets: target.values, scale: target.scale, ..Default::default() }),
     class_term: None,
+    loss: Loss {
+        of: |truth, value| (value - truth).abs(),
+        slope: |truth, value| f64::from(value > truth) - f64::from(value < truth),
+        allows_stretching: true,
+    },
     check_values: |_| Ok(()),
     follows_from_leaves: false,
     has_squared_unit: false,

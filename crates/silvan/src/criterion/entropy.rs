@@ -1,12 +1,13 @@
 //! Shannon entropy in bits: `−Σ p·log2(p)` over the classes' shares `p`.
 
 use super::tally::ClassTotals;
-use super::{Definition, Tally};
+use super::{Definition, LOG_LOSS, Tally};
 use crate::kernels::gain::Impurity;
 
 pub(super) const DEFINITION: Definition = Definition {
     new_tally: |target| Box::new(EntropyTally { totals: ClassTotals::new(target), logs: 0.0 }),
     class_term: Some(|share| -share * libm::log2(share)),
+    loss: LOG_LOSS,
     check_values: |_| Ok(()),
     follows_from_leaves: true,
     has_squared_unit: false,

@@ -1,12 +1,13 @@
 //! Gini impurity: `Σ p·(1 − p)` over the classes' shares `p`.
 
 use super::tally::ClassTotals;
-use super::{Definition, Tally};
+use super::{Definition, LOG_LOSS, Tally};
 use crate::kernels::gain::Impurity;
 
 pub(super) const DEFINITION: Definition = Definition {
     new_tally: |target| Box::new(GiniTally { totals: ClassTotals::new(target), products: 0.0 }),
     class_term: Some(class_term),
+    loss: LOG_LOSS,
     check_values: |_| Ok(()),
     follows_from_leaves: true,
     has_squared_unit: false,

@@ -6,15 +6,18 @@
 mod absolute_error;
 mod entropy;
 mod gini;
+mod loss;
 mod poisson;
 mod squared_error;
 mod tally;
 
 pub(crate) use absolute_error::Fences;
 pub(crate) use entropy::x_log2_x;
+use loss::{LOG_LOSS, Loss};
 pub(crate) use tally::{Tally, TallyTarget};
 
 use crate::Result;
+use crate::data::power_of_two_scale;
 use crate::kernels::gain::Impurity;
 use crate::settings::named;
 
@@ -50,6 +53,7 @@ pub(crate) struct Definition {
     pub new_tally: for<'t> fn(TallyTarget<'t>) -> Box<dyn Tally + 't>,
     /// What a class with this share of a node's weight adds to its impurity. `None` for a criterion of values.
     class_term: Option<fn(f64) -> f64>,
+    pub loss: Loss,
     /// Refuses a regression target that the criterion cannot learn.
     pub check_values: fn(&[f64]) -> Result<()>,
     /// Whether a split's value and impurity can be worked out from its leaves'. Otherwise a tree records them.
@@ -90,6 +94,18 @@ impl Criterion {
     /// which is the variance of the class's indicator.
     pub(crate) fn class_term(self, share: f64) -> f64 {
         self.definition().class_term.unwrap_or(gini::class_term)(share)
+    }
+
+    /// What one leaf of all these values would predict. The weights add up to one.
+    pub(crate) fn best_constant(self, values: &[f64], weights: &[f64]) -> f64 {
+        let scale = power_of_two_scale(values.iter().fold(0.0, |most, value| value.abs().max(most)));
+        let mut tally = (self.definition().new_tally)(TallyTarget { classes: &[], class_count: 1, values, scale });
+        let mut total = 0.0;
+        for (id, &weight) in weights.iter().enumerate().filter(|row| *row.1 > 0.0) {
+            total += weight;
+            tally.add(id, weight, total);
+        }
+        tally.value(total)
     }
 
     /// Whether a split's value and impurity can be worked out from its leaves'.

@@ -1,6 +1,6 @@
 //! Half the Poisson deviance: `Σ w·y·ln(y / mean) / W`. Leaves predict the mean, which must be above zero.
 
-use super::{Definition, Tally, TallyTarget, x_log2_x};
+use super::{Definition, Loss, Tally, TallyTarget, x_log2_x};
 use crate::Result;
 use crate::error::ensure_data;
 use crate::kernels::gain::Impurity;

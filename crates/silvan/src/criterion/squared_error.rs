@@ -1,11 +1,16 @@
 //! Squared error: the variance `Σ w·(y − mean)² / W`. Leaves predict the mean.
 
-use super::{Definition, Tally};
+use super::{Definition, Loss, Tally};
 use crate::kernels::gain::Impurity;
 
 pub(super) const DEFINITION: Definition = Definition {
     new_tally: |target| Box::new(MeanTally { targets: target.values, scale: target.scale, ..Default::default() }),
     class_term: None,
+    loss: Loss {
+        of: |truth, value| (value - truth) * (value - truth),
+        slope: |truth, value| 2.0 * (value - truth),
+        allows_stretching: true,
+    },
     check_values: |_| Ok(()),
     follows_from_leaves: true,
     has_squared_unit: true,

@@ -9,12 +9,19 @@ pub(crate) struct SquaredLoss<'a> {
     truths: &'a [Truth<'a>],
     /// Multiplies differences before they are squared.
     pub scale: f64,
+    /// As [`Model::offset`](crate::Model::offset), for the answers of leaves.
+    offset: &'a [f64],
 }
 
 impl<'a> SquaredLoss<'a> {
     /// `truths` are aligned to `profile`, and hold none but its classes.
     pub fn new(profile: &'a Profile, truths: &'a [Truth<'a>]) -> Self {
-        Self { profile, truths, scale: Truth::scale_of(truths) }
+        Self { profile, truths, scale: Truth::scale_of(truths), offset: &[] }
+    }
+
+    /// For the leaves of a tuned model. Their losses are then right up to a constant for each row.
+    pub fn with_offset(self, offset: &'a [f64]) -> Self {
+        Self { offset, ..self }
     }
 
     /// Calls `take` with each slot of a row's right answer that may not be zero, and its value.
@@ -57,7 +64,7 @@ impl<'a> SquaredLoss<'a> {
             Answers::Classes(shares) => {
                 loss += self.truths.len() as f64;
                 shares.for_each_share(code, |slot, share| {
-                    loss += share * share;
+                    loss += share * (share + 2.0 * self.offset.get(slot).unwrap_or(&0.0));
                     self.for_each_truth(row, |right, _| loss -= 2.0 * share * f64::from(right == slot));
                 });
             }

@@ -30,7 +30,7 @@ impl Model {
         let voters = run.execute(0, |_| Ok(count_voters(&bags, data.rows())))?;
         let mut sums = self.sum_answers(&table, Some(&bags), run)?;
         for (sums, voters) in sums.chunks_exact_mut(self.profile.width()).zip(voters) {
-            sums.iter_mut().for_each(|sum| *sum = if voters == 0 { f64::NAN } else { *sum / f64::from(voters) });
+            if voters == 0 { sums.fill(f64::NAN) } else { self.conclude(sums, voters.into(), self.offset()) }
         }
         Ok(OutOfBag { model: self, data, predictions: Predictions::new(self.profile.clone(), sums) })
     }
@@ -41,12 +41,17 @@ impl Model {
         self.aligned_stages(&table, Some(&bags), run, visit)
     }
 
-    /// The aligned training table, and for each tree a bit for each row that it drew.
-    pub(crate) fn redraw_bags<'a>(&'a self, data: &'a Dataset, run: Run) -> Result<(Table<'a>, Vec<Vec<u64>>)> {
-        let bagging = self.bagging()?;
+    pub(crate) fn check_training_rows(&self, data: &Dataset, run: Run) -> Result<()> {
         if self.familiarity(data, run)? != Familiarity::Training {
             return Err(Error::NoOutOfBag("these are not the rows that the model was fitted on".into()));
         }
+        Ok(())
+    }
+
+    /// The aligned training table, and for each tree a bit for each row that it drew.
+    pub(crate) fn redraw_bags<'a>(&'a self, data: &'a Dataset, run: Run) -> Result<(Table<'a>, Vec<Vec<u64>>)> {
+        let bagging = self.bagging()?;
+        self.check_training_rows(data, run)?;
         ensure_room(data.rows(), Sampler::BYTES_PER_ROW)?;
         let bags = run.execute(0, |job| mark_bags(self, &Sampler::new(bagging), data.rows(), job))?;
         Ok((self.schema().align(data.table())?, bags))

@@ -8,8 +8,10 @@ pub(crate) trait PredictedRow: Copy {
     fn get(self, slot: usize) -> f64;
     fn class(self, decision: Decision) -> usize;
     fn sum_of_squares(self) -> f64;
-    /// The only classes whose probability is not zero, if that is known without a look at each.
+    /// The classes that it lists, if each other class has a probability that is the same in all rows.
     fn possible_classes(&self) -> Option<&[u32]>;
+    /// That probability.
+    fn unlisted(self, class: usize) -> f64;
 }
 
 impl PredictedRow for &[f64] {
@@ -28,6 +30,10 @@ impl PredictedRow for &[f64] {
     fn possible_classes(&self) -> Option<&[u32]> {
         None
     }
+
+    fn unlisted(self, _: usize) -> f64 {
+        0.0
+    }
 }
 
 impl PredictedRow for SparseRow<'_> {
@@ -41,11 +47,14 @@ impl PredictedRow for SparseRow<'_> {
     }
 
     fn sum_of_squares(self) -> f64 {
-        let (classes, probabilities) = self.listed();
-        probabilities.sum_of_squares() + (self.width() - classes.len()) as f64 * self.rest() * self.rest()
+        self.sum_of_squares()
     }
 
     fn possible_classes(&self) -> Option<&[u32]> {
         (self.rest() == 0.0).then(|| self.listed().0)
+    }
+
+    fn unlisted(self, class: usize) -> f64 {
+        if class < self.width() { self.unlisted(class) } else { 0.0 }
     }
 }

@@ -101,7 +101,8 @@ impl Ranking {
             let others = Tier {
                 rows: rows.len() - by_class[class].len(),
                 negatives: (total - listed().map(|row| row.weight).sum::<f64>()).max(0.0),
-                ..Tier::EMPTY
+                probability: rows[0].prediction.unlisted(class),
+                positives: 0.0,
             };
             Self::of(listed().map(|row| Tier::of(row, class)).chain((others.rows > 0).then_some(others)))
         };

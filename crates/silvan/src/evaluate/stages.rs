@@ -4,7 +4,7 @@ use super::{SCORING_BYTES_PER_ROW, headline};
 use crate::data::{Dataset, NO_LEVEL};
 use crate::memory::ensure_room;
 use crate::model::Model;
-use crate::predict::{Predictions, is_skipped};
+use crate::predict::{Predictions, select_skips};
 use crate::{Result, Run};
 
 /// What a curve scores.
@@ -50,11 +50,11 @@ impl Model {
     pub fn scores_by_trees_of(&self, data: &Dataset, rows: &[usize], out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
         let sample = data.select(rows)?;
         let bags = out_of_bag.then(|| self.redraw_bags(data, run)).transpose()?;
-        let bags: Option<Vec<_>> = bags.map(|(_, bags)| bags.iter().map(|bag| bits_of(bag, rows)).collect());
+        let bags: Option<Vec<_>> = bags.map(|(_, bags)| select_skips(&bags, rows));
         let ((truth, _), mut scores) = (sample.target()?.align(&self.outputs()[0])?, Vec::new());
         let table = self.schema().align(sample.table())?;
         ensure_room(sample.rows(), SCORING_BYTES_PER_ROW)?;
-        if let Some(truths) = truth.classes().filter(|_| self.has_many_classes()) {
+        if let Some(truths) = truth.classes().filter(|_| self.has_many_classes() && self.layout.is_tuned_alike) {
             let classes = self.classes_by_stage(&table, bags.as_deref(), run)?;
             return Ok(accuracies(&classes, truths, &sample));
         }
@@ -75,10 +75,4 @@ fn accuracies(classes: &[u32], truths: &[u32], data: &Dataset) -> Vec<f64> {
         }
     }
     hits_and_totals.into_iter().map(|(hits, total)| hits / total).collect()
-}
-
-/// A bag's bits for some of the rows, in their order.
-fn bits_of(bag: &[u64], rows: &[usize]) -> Vec<u64> {
-    let word = |rows: &[usize]| rows.iter().rev().fold(0, |word, &row| word << 1 | u64::from(is_skipped(bag, row)));
-    rows.chunks(u64::BITS as usize).map(word).collect()
 }

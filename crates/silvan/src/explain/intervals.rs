@@ -66,18 +66,24 @@ impl Model {
         Ok(ends.as_chunks().0.to_vec())
     }
 
-    /// `None` where no row with weight is out of bag.
-    pub(crate) fn calibrate(&self, data: &Dataset, run: Run) -> Result<Option<Calibration>> {
-        let ((table, bags), values) = (self.redraw_bags(data, run)?, data.targets()[0].as_values().unwrap_or_default());
+    /// On the aligned `table` of `data`: out of these bags, or else as new rows. `None` where no row with weight is left.
+    pub(crate) fn calibrate(
+        &self,
+        data: &Dataset,
+        table: &Table,
+        bags: Option<&Skips>,
+        run: Run,
+    ) -> Result<Option<Calibration>> {
+        let values = data.target()?.as_values().unwrap_or_default();
         let total: f64 = data.relative_weights().sum();
         let shares = || values.iter().copied().zip(data.relative_weights().map(|weight| weight / total));
         let mean: f64 = shares().map(|(value, share)| value * share).sum();
         let deviation: f64 = shares().map(|(value, share)| (value - mean).abs() * share).sum();
         let least_tail = (LEAST_TAIL * deviation).max(f64::MIN_POSITIVE);
         // A row that few trees left out, as a heavy one is, has far thinner tails than a new row will get.
-        let drawn: u64 = bags.iter().flatten().map(|word| u64::from(word.count_ones())).sum();
-        let fewest_trees = FEWEST_OF_USUAL_TREES * (bags.len() as f64 - drawn as f64 / data.rows() as f64);
-        let found = self.describe_distributions(&table, Some(&bags), 1, run, |row, found, depth| {
+        let drawn: u64 = bags.unwrap_or_default().iter().flatten().map(|word| u64::from(word.count_ones())).sum();
+        let fewest_trees = FEWEST_OF_USUAL_TREES * (self.trees.len() as f64 - drawn as f64 / data.rows() as f64);
+        let found = self.describe_distributions(table, bags, 1, run, |row, found, depth| {
             let sides = Side::both(found, least_tail)
                 .filter(|_| found.trees >= fewest_trees)
                 .map(|sides| sides.map(|side| side.depth_of(values[row])));

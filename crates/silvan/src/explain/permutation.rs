@@ -53,8 +53,10 @@ impl Model {
             let threads = rayon::current_num_threads();
             let per_feature = threads * (ABREAST + 2) + self.trees.len().min(TREES_PER_ROUND) + 5;
             ensure_room(data.rows() * (threads + 1) + table.width() * per_feature, size_of::<f64>())?;
-            let (loss, weights) =
-                (SquaredLoss::new(&self.profile, &truths), data.relative_weights().collect::<Vec<_>>());
+            let (loss, weights) = (
+                SquaredLoss::new(&self.profile, &truths).with_offset(self.offset()),
+                data.relative_weights().collect::<Vec<_>>(),
+            );
             let most_rows = (MOST_WALKS / self.trees.len()).max(FEWEST_SAMPLED_ROWS);
             let of_tree = |_: &mut (), index: usize| {
                 let (mut rows, mut count) = (vec![0; data.rows()], 0);

@@ -7,7 +7,7 @@ use super::check;
 use super::encoding::{LeafKind, StoredBags, StoredCalibration, StoredRows, StoredTrees};
 use crate::data::{Classes, Feature, LabelKind};
 use crate::limits::MAX_FEATURES;
-use crate::model::{Decision, Member, Model, Profile};
+use crate::model::{Decision, Member, Model, Profile, Tree};
 use crate::settings::Base;
 use crate::{Error, Result};
 
@@ -21,8 +21,12 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    /// `leaf_kind` gives that of the tree at an index.
-    pub fn assemble(self, leaf_kind: impl Fn(usize) -> Result<LeafKind>) -> Result<Model> {
+    /// `leaf_kind` gives that of the tree at an index, and `amend` adds to the trees what other sections hold.
+    pub fn assemble(
+        self,
+        leaf_kind: impl Fn(usize) -> Result<LeafKind>,
+        amend: impl FnOnce(&Profile, &mut [Tree]) -> Result<()>,
+    ) -> Result<Model> {
         let profile = self.profile;
         check_features(profile.schema.features())?;
         let width = profile.schema.width();
@@ -31,10 +35,11 @@ impl Parts {
         check_decision(&profile)?;
         check(self.rows.is_some() || self.bags.is_none(), "its bags are malformed")?;
         let origin = self.rows.map(|rows| rows.checked(self.bags, &profile)).transpose()?;
-        let trees = self.trees.checked(&profile, leaf_kind)?;
+        let mut trees = self.trees.checked(&profile, leaf_kind)?;
+        amend(&profile, &mut trees)?;
         check_members(&profile, trees.len())?;
         let calibration = self.calibration.map(StoredCalibration::checked).transpose()?;
-        let model = Model::new(Arc::new(profile), trees, origin.map(Arc::new))?;
+        let model = Model::new(Arc::new(profile), trees.into_iter().map(Arc::new).collect(), origin.map(Arc::new))?;
         check(calibration.is_none() || model.has_quantiles(), "its calibration is malformed")?;
         Ok(Model { calibration: calibration.map(Arc::new), ..model })
     }

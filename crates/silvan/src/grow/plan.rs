@@ -10,6 +10,7 @@ use crate::settings::{Base, Monotonic};
 /// With several targets, the SIMD searches hold a number for each row and slot.
 const MOST_SIMD_SLOTS: usize = 60;
 
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub base: Base,
     /// Whether leaves keep their targets, for quantiles.

@@ -81,6 +81,26 @@ impl TreeSettings {
         }
     }
 
+    /// Whether any setting stops a tree short of its full size.
+    pub fn limits_size(&self) -> bool {
+        let size_of = |settings: &Self| {
+            let Self { max_leaves, min_split, min_leaf, min_leaf_weight, min_gain, min_impurity_decrease, .. } =
+                *settings;
+            let pruning = (settings.ccp_alpha, settings.pruning_confidence);
+            (
+                settings.max_depth.flatten(),
+                max_leaves,
+                min_split,
+                min_leaf,
+                min_leaf_weight,
+                min_gain,
+                min_impurity_decrease,
+                pruning,
+            )
+        };
+        size_of(self) != size_of(&Self::RANDOM)
+    }
+
     /// Whether values must be found by their rank, and not just by their row.
     pub fn lists_values(&self) -> bool {
         self.random_cuts

@@ -34,6 +34,7 @@ pub(super) fn to_tree(draft: &Draft, bag: &Bag, seed: u64, grouped: bool) -> Tre
         leaves,
         orders: used_orders(draft, bag),
         features: None,
+        tuning: None,
         recorded: bag.training.plan.records_nodes().then(|| answerer.record()),
     }
 }

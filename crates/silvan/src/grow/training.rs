@@ -7,6 +7,7 @@ use crate::prepare::ranked::RankedTable;
 use crate::prepare::{RankedRows, TrainingRows};
 use crate::run::Job;
 
+#[derive(Clone)]
 pub(crate) struct Training<'a> {
     pub plan: &'a Plan,
     pub profile: &'a Profile,

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::data::Dataset;
 use crate::grow::{Plan, Training};
 use crate::memory::ensure_room;
-use crate::model::{Combiner, Tree};
+use crate::model::{Combiner, Tree, Tuning};
 use crate::sample::Bagging;
 use crate::settings::{Base, Record, Vote};
 
@@ -37,6 +37,18 @@ pub(super) struct Fit<'a> {
     /// The trees that stand already, and the numbers of those to add.
     pub earlier: &'a [Arc<Tree>],
     pub indices: Range<usize>,
+    pub tune: Tune<'a>,
+}
+
+/// How a forest comes by its tuning.
+#[derive(Clone, Copy)]
+pub(super) enum Tune<'a> {
+    No,
+    OutOfBag,
+    /// Out of bag, once this share of the trees has been joined with the others.
+    Later,
+    /// It is already chosen.
+    Like(&'a Arc<Tuning>),
 }
 
 impl Fit<'_> {

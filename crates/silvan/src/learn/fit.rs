@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Settings;
-use super::family::Fit;
+use super::calibrate::Judged;
+use super::family::{Fit, Tune};
 use super::weights::row_weights;
 use crate::data::Dataset;
 use crate::data::fingerprint::Fingerprint;
@@ -17,12 +18,14 @@ use crate::run::Job;
 use crate::{Error, Result, Run};
 
 /// Which trees to grow, and from what.
-struct Request<'a> {
-    data: &'a Dataset<'a>,
-    prepared: Option<&'a Prepared<'a>>,
+pub(super) struct Request<'a> {
+    pub data: &'a Dataset<'a>,
+    pub prepared: Option<&'a Prepared<'a>>,
     /// The model that gains the trees.
-    start: Option<&'a Model>,
-    indices: Range<usize>,
+    pub start: Option<&'a Model>,
+    pub indices: Range<usize>,
+    /// It applies only if the settings tune a forest of these rows, or if the tuning is given.
+    pub tune: Tune<'a>,
 }
 
 impl Settings {
@@ -38,7 +41,7 @@ impl Settings {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn fit(&self, data: &Dataset, run: Run) -> Result<Model> {
-        self.grow_and_complete(Request { data, prepared: None, start: None, indices: 0..self.tree_count() }, run)
+        self.grow_and_complete(self.request(data), run)
     }
 
     /// Ranks the columns of `data` once, for any number of calls of [`Settings::fit_prepared`].
@@ -66,8 +69,7 @@ impl Settings {
     /// Gives the model of [`Settings::fit`], whichever settings prepared the data. It ranks the columns again only if
     /// class weights of zero leave out other rows, or if it has random cuts and those settings had none.
     pub fn fit_prepared(&self, prepared: &Prepared, run: Run) -> Result<Model> {
-        let indices = 0..self.tree_count();
-        self.grow_and_complete(Request { data: prepared.data, prepared: Some(prepared), start: None, indices }, run)
+        self.grow_and_complete(Request { prepared: Some(prepared), ..self.request(prepared.data) }, run)
     }
 
     /// Grows only these of the trees, so that machines can share a fit. Joining the shares in order with
@@ -77,25 +79,45 @@ impl Settings {
         let are_independent = self.family.as_forest().is_some_and(|forest| !forest.auto_trees);
         require(are_independent, "trees", "can be shared out only if they are independent and their number is fixed")?;
         require(!trees.is_empty() && trees.end <= self.tree_count(), "trees", "must hold every tree of the share")?;
-        run.execute(trees.len(), |job| self.grow(&Request { data, prepared: None, start: None, indices: trees }, job))
+        require(
+            !self.chooses_on_latest(data),
+            "trees",
+            "cannot be shared out where choices are made on the latest rows",
+        )?;
+        run.execute(trees.len(), |job| {
+            self.grow(&Request { indices: trees, tune: Tune::Later, ..self.request(data) }, job)
+        })
     }
 
-    /// Keeps the trees of `model`, and adds more until there are [`Settings::trees`]. With the same data and settings,
-    /// the result equals growing them all at once. Other rows are allowed, but end the model's out-of-bag results.
+    /// Keeps the trees of `model`, and adds more until there are [`Settings::trees`]. They get the model's tuning, if
+    /// it has one, and none is chosen. Otherwise, the same data and settings give the model of growing all trees at once.
+    /// Other rows are allowed, but end the model's out-of-bag results.
     pub fn fit_more(&self, model: &Model, data: &Dataset, run: Run) -> Result<Model> {
         let indices = model.trees.len()..self.tree_count();
         if indices.end < indices.start {
             return Err(Error::setting("trees", format!("must be at least the model's {}", indices.start)));
         }
-        self.grow_and_complete(Request { data, prepared: None, start: Some(model), indices }, run)
+        let asked = self.family.as_forest().and_then(|forest| forest.tune);
+        require(asked != Some(true), "tune", "cannot be chosen for a model that gains trees")?;
+        let own = model.trees[0].tuning.as_ref().filter(|_| model.tuning().is_some() && asked.is_none());
+        let tune = own.map_or(Tune::No, Tune::Like);
+        self.grow_and_complete(Request { start: Some(model), indices, tune, ..self.request(data) }, run)
+    }
+
+    /// For a whole fit.
+    pub(super) fn request<'a>(&self, data: &'a Dataset) -> Request<'a> {
+        Request { data, prepared: None, start: None, indices: 0..self.tree_count(), tune: Tune::OutOfBag }
     }
 
     fn grow_and_complete(&self, request: Request, run: Run) -> Result<Model> {
         self.check()?;
-        run.execute(request.indices.len(), |job| self.complete(self.grow(&request, job)?, request.data, job.run()))
+        run.execute(request.indices.len(), |job| match request.start {
+            None if self.chooses_on_latest(request.data) => self.fit_by_latest(&request, job),
+            _ => self.calibrate(self.grow(&request, job)?, request.data, Judged::OutOfBag, job.run()),
+        })
     }
 
-    fn grow(&self, request: &Request, job: &Job) -> Result<Model> {
+    pub(super) fn grow(&self, request: &Request, job: &Job) -> Result<Model> {
         let Request { data, start, .. } = *request;
         let decision = self.decision(data)?;
         let weights = row_weights(self, data)?;
@@ -110,7 +132,14 @@ impl Settings {
             Some(model) => self.continued(model, profile, data, rows)?,
             None => profile,
         };
-        let profile = Profile { decision, ..profile };
+        let mut profile = Profile { decision, ..profile };
+        let tune = match request.tune {
+            Tune::OutOfBag | Tune::Later if !self.tunes(rows.data.rows()) => Tune::No,
+            tune => tune,
+        };
+        if self.family.as_forest().is_some() {
+            profile.settings.set("tune", !matches!(tune, Tune::No));
+        }
 
         // The ranks are freed before the model builds its layout.
         let ((trees, combiner), ranges) = {
@@ -126,6 +155,7 @@ impl Settings {
                 weights: kept_weights.as_deref(),
                 earlier: start.map_or(&[], |model| &model.trees),
                 indices: request.indices.clone(),
+                tune,
             };
             (self.family.grow(&fit)?, ranked.ranks.ranges.clone())
         };

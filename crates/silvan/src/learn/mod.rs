@@ -9,6 +9,7 @@ mod family;
 mod fit;
 mod forest;
 mod gains;
+mod latest;
 mod linear;
 mod settings;
 mod suspects;

@@ -222,6 +222,9 @@ impl Model {
         if let Some(reason) = self.combiner().why_not_mean() {
             return Err(Error::NoOutOfBag(reason.into()));
         }
+        if !self.layout.is_tuned_alike && self.origin.is_some() {
+            return Err(Error::NoOutOfBag("the trees were tuned apart".into()));
+        }
         let origin =
             self.origin.as_ref().ok_or_else(|| Error::NoOutOfBag("the trees come from different rows".into()))?;
         origin.bagging.as_ref().ok_or_else(|| Error::NoOutOfBag("the model was fitted without a bootstrap".into()))

@@ -23,7 +23,7 @@ pub struct LeafOutputs<'m> {
 impl LeafOutputs<'_> {
     /// Calls `take` with each place in a row of [`Predictions`](crate::Predictions) that a row ending in `node` adds
     /// to, and with the amount. No row ends in a split, except in one by level of ID3 or C4.5.
-    pub fn for_each(&self, node: usize, mut take: impl FnMut(usize, f64)) {
+    pub fn for_each(&self, node: usize, take: impl FnMut(usize, f64)) {
         let is_end = match self.tree.branching(node) {
             Some(branching) => self.has_inner_answers && matches!(branching.rule, Rule::Levels(_)),
             None => node < self.tree.nodes(),
@@ -31,19 +31,13 @@ impl LeafOutputs<'_> {
         if !is_end {
             return;
         }
-        let index = self.tree.answer_index(node);
-        match self.answers {
-            Answers::Classes(shares) => shares.for_each_share(shares.codes[index], take),
-            Answers::Values { values, .. } => values[index * self.width..][..self.width]
-                .iter()
-                .enumerate()
-                .for_each(|(slot, &value)| take(slot, value)),
-        }
+        self.answers.for_each(self.answers.code(self.tree.answer_index(node)), self.width, take);
     }
 }
 
 impl Model {
-    /// The answers of a tree as they count in this model: in a hard vote, each gives all to one class.
+    /// The answers of a tree as they count in this model: in a hard vote, each gives all to one class. A tuned
+    /// classifier adds its [`Self::offset`] to their mean.
     pub fn leaf_outputs(&self, tree: usize) -> Result<LeafOutputs<'_>> {
         let (tree, answers) = (self.tree(tree)?, self.voting_answers(tree));
         Ok(LeafOutputs { tree, answers, width: self.profile.width(), has_inner_answers: self.base() != Base::Cart })

@@ -131,6 +131,7 @@ impl ForeignTree<'_> {
             orders: Vec::new(),
             features: None,
             recorded,
+            tuning: None,
         })
     }
 

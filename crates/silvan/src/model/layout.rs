@@ -25,6 +25,10 @@ pub(crate) struct Layout {
     pub(crate) has_levels: bool,
     /// One for each tree, unless some tree splits by level or is too large for 8-byte nodes, or some value has no key.
     pub(crate) walks: Option<Vec<WalkTree>>,
+    /// Whether all trees have the same tuning, or none has any.
+    pub(crate) is_tuned_alike: bool,
+    /// As [`Model::offset`](super::Model::offset).
+    pub(crate) offset: Vec<f64>,
 }
 
 /// How a feature's values and thresholds become keys that compare alike.
@@ -40,7 +44,8 @@ pub(crate) enum Coding {
 
 /// What a tree answers with, in the form that is quickest to add up.
 pub(crate) struct ServingTree {
-    hardened: Option<Answers>,
+    /// Hardened or scaled, where the tree's own answers are not the ones that count.
+    adjusted: Option<Answers>,
     /// A row of weighted shares for each code, where there are few classes.
     tabulated: Vec<f64>,
     /// The large leaves, from the first call for quantiles on.
@@ -88,6 +93,8 @@ impl Layout {
             let serving = ServingTree::new(tree, profile.combiner.weight(index), profile);
             (walk_tree(tree, serving.answers(tree), &codings), serving)
         };
+        let is_tuned_alike = trees.iter().all(|tree| tree.tuning == trees[0].tuning);
+        let offset = mean_offset(profile, trees);
         let (walks, trees): (Vec<_>, _) = trees.par_iter().enumerate().map(serve).unzip();
         Ok(Self {
             is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
@@ -95,6 +102,8 @@ impl Layout {
             walks: walks.into_iter().collect::<Option<_>>().filter(|_| codings.iter().all(Coding::has_room)),
             trees,
             nodes,
+            is_tuned_alike,
+            offset,
             codings,
         })
     }
@@ -102,6 +111,19 @@ impl Layout {
     pub fn answers<'a>(&'a self, index: usize, tree: &'a Tree) -> &'a Answers {
         self.trees[index].answers(tree)
     }
+}
+
+/// The mean of what tuned trees of classes give to every class. It is empty if none gives anything.
+pub(crate) fn mean_offset(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<f64> {
+    let mut mean = Vec::new();
+    for run in trees.chunk_by(|a, b| a.tuning == b.tuning).filter(|_| !profile.combiner.hardens_leaves()) {
+        if let (Some(tuning), Answers::Classes(_)) = (&run[0].tuning, &run[0].leaves.answers) {
+            let share = run.len() as f64 / trees.len() as f64;
+            mean.resize(profile.width(), 0.0);
+            mean.iter_mut().enumerate().for_each(|(slot, mean)| *mean += share * tuning.offset(slot));
+        }
+    }
+    mean
 }
 
 fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
@@ -122,26 +144,27 @@ fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
 
 impl ServingTree {
     fn new(tree: &Tree, weight: f64, profile: &Profile) -> Self {
-        let hardened = match &tree.leaves.answers {
-            Answers::Classes(soft) if profile.combiner.hardens_leaves() => {
+        let adjusted = match (&tree.leaves.answers, &tree.tuning) {
+            (Answers::Classes(soft), _) if profile.combiner.hardens_leaves() => {
                 Some(Answers::Classes(soft.hardened(&profile.outputs)))
             }
-            _ => None,
+            (answers, Some(tuning)) => Some(tuning.scaled(answers)),
+            (_, None) => None,
         };
-        let (answers, width) = (hardened.as_ref().unwrap_or(&tree.leaves.answers), profile.width());
+        let (answers, width) = (adjusted.as_ref().unwrap_or(&tree.leaves.answers), profile.width());
         let codes = match answers {
             Answers::Classes(shares) if width <= MOST_TABULATED => shares.code_count(),
             _ => 0,
         };
         let mut tabulated = vec![0.0; codes * width];
         tabulated.chunks_exact_mut(width).zip(0..).for_each(|(row, code)| answers.add_weighted(code, weight, row));
-        Self { hardened, tabulated, sorted_targets: OnceLock::new() }
+        Self { adjusted, tabulated, sorted_targets: OnceLock::new() }
     }
 
     /// The answers that count in a vote.
     #[inline(always)]
     pub fn answers<'a>(&'a self, tree: &'a Tree) -> &'a Answers {
-        self.hardened.as_ref().unwrap_or(&tree.leaves.answers)
+        self.adjusted.as_ref().unwrap_or(&tree.leaves.answers)
     }
 
     /// A row of slots for each code, or nothing where there are too many classes to spell out.
@@ -149,7 +172,7 @@ impl ServingTree {
     pub fn answer_rows<'a>(&'a self, tree: &'a Tree) -> &'a [f64] {
         // Looking here first spares a look at the tree.
         if self.tabulated.is_empty()
-            && let Answers::Values { values, .. } = &tree.leaves.answers
+            && let Answers::Values { values, .. } = self.answers(tree)
         {
             return values;
         }

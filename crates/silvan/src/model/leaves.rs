@@ -68,6 +68,8 @@ pub(crate) enum Answers {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ClassShares {
     width: u32,
+    /// The share of a leaf that holds one class: 1, unless the shares were scaled.
+    whole: f64,
     /// For each leaf, its one slot, or `width` plus the index of its mixture. In ID3 and C4.5, where a walk can end
     /// at a split by level, the answers of those splits follow.
     pub codes: Vec<u32>,
@@ -78,7 +80,13 @@ pub(crate) struct ClassShares {
 
 impl ClassShares {
     pub fn new(width: usize, leaves: usize) -> Self {
-        Self { width: width as u32, codes: Vec::with_capacity(leaves), starts: vec![0], mixtures: Vec::new() }
+        Self {
+            width: width as u32,
+            whole: 1.0,
+            codes: Vec::with_capacity(leaves),
+            starts: vec![0],
+            mixtures: Vec::new(),
+        }
     }
 
     /// Adds a leaf with these slots, rising, and their shares.
@@ -99,12 +107,18 @@ impl ClassShares {
     #[inline(always)]
     pub fn for_each_share(&self, code: u32, mut take: impl FnMut(usize, f64)) {
         match code.checked_sub(self.width).map(|mixture| mixture as usize) {
-            None => take(code as usize, 1.0),
+            None => take(code as usize, self.whole),
             Some(mixture) => {
                 let shares = &self.mixtures[self.starts[mixture]..self.starts[mixture + 1]];
                 shares.iter().for_each(|&(slot, share)| take(slot as usize, share));
             }
         }
+    }
+
+    /// The same leaves, with every share multiplied.
+    pub fn times(&self, factor: f64) -> Self {
+        let mixtures = self.mixtures.iter().map(|&(slot, share)| (slot, share * factor)).collect();
+        Self { whole: self.whole * factor, mixtures, codes: self.codes.clone(), starts: self.starts.clone(), ..*self }
     }
 
     /// The same leaves, each giving all to its favourite class of each output.
@@ -138,6 +152,25 @@ impl Answers {
             Self::Values { .. } => leaf as u32,
             Self::Classes(shares) => shares.codes[leaf],
         }
+    }
+
+    /// Calls `take` with each of so many slots in which the answer of a code may not be zero, and with what it holds.
+    #[inline(always)]
+    pub fn for_each(&self, code: u32, width: usize, mut take: impl FnMut(usize, f64)) {
+        match self {
+            Self::Values { values, .. } => {
+                let own = &values[code as usize * width..][..width];
+                own.iter().enumerate().for_each(|(slot, &value)| take(slot, value));
+            }
+            Self::Classes(shares) => shares.for_each_share(code, take),
+        }
+    }
+
+    /// One of the `width` slots of a code's answer.
+    pub fn get(&self, code: u32, slot: usize, width: usize) -> f64 {
+        let mut found = 0.0;
+        self.for_each(code, width, |other, value| found = if other == slot { value } else { found });
+        found
     }
 
     /// Adds the answer of a code to a row of slots.

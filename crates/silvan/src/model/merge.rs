@@ -198,7 +198,7 @@ impl<'a> Rewriter<'a> {
         if self.model.criterion() != self.profile.criterion {
             // They would otherwise be worked out again by the merged model's criterion.
             let impurities = NodeStats::of(&tree, &self.model.profile).impurities;
-            tree.recorded = Some(Recorded { impurities, values: self.model.node_values(index)? });
+            tree.recorded = Some(Recorded { impurities, values: tree.unscaled_node_values(self.profile.width()) });
         }
         for split in &mut tree.splits {
             let (place, recoding) = (self.places[split.feature()], &self.recodings[split.feature()]);

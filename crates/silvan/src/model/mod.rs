@@ -1,6 +1,7 @@
 //! Trees and ensembles as plain data: their nodes, their combiner, and the record of their fit.
 
 mod combiner;
+mod cutting;
 mod decision;
 mod ensemble;
 mod export;
@@ -14,6 +15,7 @@ mod pruning;
 mod sorted_targets;
 mod stats;
 mod tree;
+mod tuning;
 
 pub use combiner::{Combiner, Member};
 pub use decision::Decision;
@@ -32,3 +34,4 @@ pub use stats::NodeStats;
 pub(crate) use stats::{node_values, sum_up};
 pub use tree::{Branching, Rule, Tree};
 pub(crate) use tree::{Recorded, Split};
+pub use tuning::Tuning;

@@ -151,9 +151,18 @@ impl Model {
     pub fn node_values(&self, tree: usize) -> Result<Vec<f64>> {
         let tree = self.tree(tree)?;
         ensure_array::<f64>(tree.nodes(), self.profile.width() + 2)?;
-        Ok(match &tree.recorded {
+        let mut values = tree.unscaled_node_values(self.profile.width());
+        tree.tuning.iter().for_each(|tuning| tuning.scale_rows(&mut values));
+        Ok(values)
+    }
+}
+
+impl Tree {
+    /// A row of slots for each node, before any tuning.
+    pub(super) fn unscaled_node_values(&self, width: usize) -> Vec<f64> {
+        match &self.recorded {
             Some(recorded) => recorded.values.clone(),
-            None => node_values(tree, self.profile.width(), &sum_up(tree, &tree.leaves.weights)),
-        })
+            None => node_values(self, width, &sum_up(self, &self.leaves.weights)),
+        }
     }
 }

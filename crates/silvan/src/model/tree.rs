@@ -1,8 +1,9 @@
 //! One tree: its shape and its splits.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Leaves, LevelOrder, LevelSplit};
+use super::{Leaves, LevelOrder, LevelSplit, Tuning};
 
 /// A decision tree. Nodes are numbered from the root, which is 0; siblings are adjacent, and follow their parent.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,8 @@ pub struct Tree {
     pub(crate) orders: Vec<(u32, LevelOrder)>,
     pub(crate) features: Option<Vec<u32>>,
     pub(crate) recorded: Option<Recorded>,
+    /// The leaves hold what their rows gave; this scales it in a prediction.
+    pub(crate) tuning: Option<Arc<Tuning>>,
 }
 
 /// What every node holds, kept only where it does not follow from the leaves.

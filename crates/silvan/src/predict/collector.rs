@@ -10,6 +10,8 @@ pub(super) enum Collector<'a> {
     Codes(&'a mut [u32]),
     /// A function that takes a tree, a first row, and the nodes that rows end in from there on. No row is skipped.
     Nodes(&'a mut dyn FnMut(usize, usize, &[u32]), &'a mut [u32; BLOCK]),
+    /// For each tree, the rows that it does not skip and the nodes that they end in.
+    Ends(&'a mut [Vec<(u32, u32)>]),
 }
 
 impl<'a> Collector<'a> {
@@ -23,6 +25,7 @@ impl<'a> Collector<'a> {
         let (tree, serving) = (&*model.trees[index], &model.layout.trees[index]);
         match self {
             Self::Codes(all) => ends.for_each(|(row, end)| all[row * model.trees.len() + index] = end.code),
+            Self::Ends(lists) => lists[index].extend(ends.map(|(row, end)| (row as u32, end.node))),
             Self::Nodes(take, nodes) => {
                 let mut ends = ends.peekable();
                 let Some(&(first, _)) = ends.peek() else { return };

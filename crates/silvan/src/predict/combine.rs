@@ -2,6 +2,7 @@
 
 use super::Collector;
 use crate::data::Table;
+use crate::model::layout::mean_offset;
 use crate::model::{Combiner, Model};
 use crate::{Result, Run};
 
@@ -13,7 +14,7 @@ impl Model {
             Combiner::Mean(_) | Combiner::WeightedVote(_) => {
                 let total = (0..trees).map(|tree| self.combiner().weight(tree)).sum();
                 self.for_each_task(table, None, self.profile.width(), run, |task, values| {
-                    task.walk(&mut Collector::sums(self, values)).map(|()| self.conclude(values, total))
+                    task.walk(&mut Collector::sums(self, values)).map(|()| self.conclude(values, total, self.offset()))
                 })
             }
             Combiner::WeightedMedian(_) => self.for_each_task(table, None, 1, run, |task, medians| {
@@ -31,20 +32,36 @@ impl Model {
         let mut values = sums.to_vec();
         match self.combiner() {
             Combiner::Mean(_) | Combiner::WeightedVote(_) => {
+                let offset = mean_offset(&self.profile, &self.trees[..trees]);
                 let rows = values.chunks_exact_mut(self.profile.width()).zip(totals);
-                rows.for_each(|(sums, &total)| self.conclude(sums, total));
+                rows.for_each(|(sums, &total)| self.conclude(sums, total, &offset));
             }
             Combiner::WeightedMedian(_) => self.take_medians(codes, trees, &mut values),
         }
         values
     }
 
-    /// Turns whole rows of sums, over trees of this total weight, into predictions.
-    pub(super) fn conclude(&self, sums: &mut [f64], total: f64) {
+    /// Turns whole rows of sums, over trees of this total weight and mean offset, into predictions.
+    pub(crate) fn conclude(&self, sums: &mut [f64], total: f64, offset: &[f64]) {
         sums.iter_mut().for_each(|sum| *sum /= total);
         match self.combiner() {
-            Combiner::Mean(_) | Combiner::WeightedMedian(_) => {}
+            Combiner::Mean(_) => self.finish_tuned(sums, offset),
+            Combiner::WeightedMedian(_) => {}
             Combiner::WeightedVote(_) => softmax_of_votes(sums, self.profile.width()),
+        }
+    }
+
+    fn finish_tuned(&self, means: &mut [f64], offset: &[f64]) {
+        if !offset.is_empty() {
+            for row in means.chunks_exact_mut(offset.len()) {
+                row.iter_mut().zip(offset).for_each(|(mean, offset)| *mean += offset);
+            }
+        } else if let Some(ranges) = self.tuning().map(|tuning| &tuning.ranges).filter(|ranges| !ranges.is_empty()) {
+            // Rounding could take even a mean of values in range just past it.
+            means
+                .iter_mut()
+                .zip(ranges.iter().cycle())
+                .for_each(|(mean, &[least, greatest])| *mean = mean.clamp(least, greatest));
         }
     }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Skips;
 use crate::data::Table;
 use crate::memory::ensure_room;
-use crate::model::{FEWEST_SORTED, LeafTargets, Model, SortedTargets, compare_targets};
+use crate::model::{Answers, FEWEST_SORTED, LeafTargets, Model, SortedTargets, compare_targets};
 use crate::{Error, Result, Run};
 
 /// Up to this many targets in a row, or as many for each tree and question as a small leaf has, a sort beats searching.
@@ -130,7 +130,9 @@ fn keep_nearest(targets: &mut Vec<(f64, f64)>, order: impl Fn(&(f64, f64), &(f64
 
 /// What a distribution reads of one tree.
 struct TreeTargets<'m> {
+    /// What each leaf gives to the prediction, and what it holds before tuning.
     answers: &'m [f64],
+    unscaled: &'m Answers,
     targets: &'m LeafTargets,
     sorted: &'m [(u32, SortedTargets)],
 }
@@ -150,7 +152,7 @@ impl<'m> Distribution<'m> {
             let sorted = if count > most_sorted { tree.sorted } else { &[] };
             match sorted.binary_search_by_key(&leaf, |large| large.0) {
                 Ok(index) => self.large.push(&sorted[index].1),
-                Err(_) => tree.targets.add_shares(leaf as usize, answer, &mut self.own.targets),
+                Err(_) => tree.targets.add_shares(leaf as usize, tree.unscaled.get(leaf, 0, 1), &mut self.own.targets),
             }
             self.trees += 1.0;
             self.mean += answer;
@@ -208,6 +210,7 @@ impl Model {
         }
         let of_tree = |tree: usize| TreeTargets {
             answers: serving[tree].answer_rows(&self.trees[tree]),
+            unscaled: &self.trees[tree].leaves.answers,
             targets: targets[tree],
             sorted: sorted(tree),
         };

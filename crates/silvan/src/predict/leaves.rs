@@ -1,12 +1,15 @@
 //! The nodes that rows end in.
 
-use super::Collector;
+use super::{Collector, Skips};
 use crate::data::Table;
 use crate::kernels::memory::zeros;
 use crate::kernels::walk::BLOCK;
-use crate::memory::ensure_array;
+use crate::memory::{ensure_array, ensure_room};
 use crate::model::Model;
 use crate::{Result, Run};
+
+/// Some rows, and the nodes that they end in.
+type Ends = Vec<(u32, u32)>;
 
 /// So many rows of a result are turned from columns into rows at a time, which keeps them in the first cache.
 const TRANSPOSED_ROWS: usize = 16;
@@ -67,5 +70,23 @@ impl Model {
             task.walk(&mut Collector::Nodes(&mut take, &mut [0; BLOCK]))
         })?;
         Ok(result)
+    }
+
+    /// For each tree, the rows of an aligned table that it does not skip and where they end, in a list for each task.
+    pub(crate) fn ends_by_tree(&self, table: &Table, skips: Option<&Skips>, run: Run) -> Result<Vec<Vec<Ends>>> {
+        ensure_room(table.rows() * self.trees.len(), 2 * size_of::<(u32, u32)>())?;
+        let mut by_task = Vec::new();
+        let all = &mut by_task;
+        let divide = |per_task| {
+            all.resize(table.rows().div_ceil(per_task), vec![Vec::new(); self.trees.len()]);
+            { all }.iter_mut()
+        };
+        self.run_tasks(table, skips, run, divide, |task, lists: &mut Vec<Ends>| {
+            task.walk(&mut Collector::Ends(lists))?;
+            lists.iter_mut().flatten().for_each(|(row, _)| *row += task.rows.start as u32);
+            Ok(())
+        })?;
+        let of_tree = |tree: usize| by_task.iter_mut().map(|lists| std::mem::take(&mut lists[tree])).collect();
+        Ok((0..self.trees.len()).map(of_tree).collect())
     }
 }

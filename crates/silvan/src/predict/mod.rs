@@ -48,6 +48,16 @@ pub(crate) fn is_skipped(skips: &[u64], row: usize) -> bool {
     skips[row / 64] >> (row % 64) & 1 == 1
 }
 
+/// The bits of some of the rows, in their order.
+pub(crate) fn select_skips(skips: &Skips, rows: &[usize]) -> Vec<Vec<u64>> {
+    let of_tree = |skips: &Vec<u64>| {
+        let word =
+            |rows: &[usize]| rows.iter().rev().fold(0, |word, &row| word << 1 | u64::from(is_skipped(skips, row)));
+        rows.chunks(u64::BITS as usize).map(word).collect()
+    };
+    skips.iter().map(of_tree).collect()
+}
+
 /// One thread's share of the rows.
 struct Task<'a> {
     model: &'a Model,

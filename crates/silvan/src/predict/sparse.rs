@@ -1,5 +1,7 @@
 //! Probabilities of very many classes. A row lists only the classes that its leaves hold.
 
+use std::sync::Arc;
+
 use super::{Skips, is_skipped};
 use crate::data::Table;
 use crate::memory::ensure_room;
@@ -18,12 +20,33 @@ pub(crate) struct SparseRows {
 
 #[derive(Clone, Debug, Default)]
 struct Part {
-    width: usize,
-    /// Where each row's classes end, and the probability of each class that it does not list.
+    offset: Arc<Offset>,
+    /// Where each row's classes end, and the probability of each class that it does not list, less the offset.
     rows: Vec<(usize, f64)>,
     /// Rising within a row.
     classes: Vec<u32>,
     probabilities: Vec<f64>,
+}
+
+/// What a tuned model gives to each class in every row; zeros for another.
+#[derive(Debug, Default)]
+pub(super) struct Offset {
+    pub by_class: Vec<f64>,
+    /// The class that gets most.
+    pub greatest: usize,
+    sum_of_squares: f64,
+}
+
+impl Offset {
+    pub fn of(model: &Model) -> Self {
+        let mut by_class = model.offset().to_vec();
+        by_class.resize(model.profile.width(), 0.0);
+        Self {
+            greatest: first_greatest(&by_class),
+            sum_of_squares: by_class.iter().map(|share| share * share).sum(),
+            by_class,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -55,30 +78,46 @@ impl<'a> SparseRow<'a> {
         (&classes[span.clone()], &probabilities[span])
     }
 
-    /// The probability of each other class, which is below every listed one. It is NaN if no tree voted.
+    /// What each other class gets besides its offset, which is less than any listed one gets. It is NaN if no tree voted.
     pub fn rest(self) -> f64 {
         self.part.rows[self.index].1
     }
 
     pub fn width(self) -> usize {
-        self.part.width
+        self.part.offset.by_class.len()
+    }
+
+    /// The probability of a class if the row does not list it.
+    pub fn unlisted(self, class: usize) -> f64 {
+        self.rest() + self.part.offset.by_class[class]
     }
 
     pub fn get(self, class: usize) -> f64 {
         let (classes, probabilities) = self.listed();
-        classes.binary_search(&(class as u32)).map_or(self.rest(), |index| probabilities[index])
+        classes.binary_search(&(class as u32)).map_or_else(|_| self.unlisted(class), |index| probabilities[index])
     }
 
     /// A tie goes to the first class. Some tree must have voted.
     pub fn most_probable(self) -> usize {
         let (classes, probabilities) = self.listed();
-        classes[first_greatest(probabilities)] as usize
+        let best = first_greatest(probabilities);
+        let [listed, usual] = [classes[best] as usize, self.part.offset.greatest];
+        let lead = probabilities[best] - self.get(usual);
+        if lead > 0.0 || (lead == 0.0 && listed < usual) { listed } else { usual }
+    }
+
+    /// A model has either a rest or an offset, so no term has both.
+    pub fn sum_of_squares(self) -> f64 {
+        let (classes, probabilities) = self.listed();
+        let of_unlisted = self.width() as f64 * self.rest() * self.rest() + self.part.offset.sum_of_squares;
+        let rise = |(&class, probability): (&u32, &f64)| probability.powi(2) - self.unlisted(class as usize).powi(2);
+        of_unlisted + classes.iter().zip(probabilities).map(rise).sum::<f64>()
     }
 
     /// Writes the row into zeros.
     pub fn write(self, dense: &mut [f64]) {
-        if self.rest() != 0.0 {
-            dense.fill(self.rest());
+        if self.unlisted(self.part.offset.greatest) != 0.0 {
+            dense.iter_mut().enumerate().for_each(|(class, probability)| *probability = self.unlisted(class));
         }
         let (classes, probabilities) = self.listed();
         classes.iter().zip(probabilities).for_each(|(&class, &probability)| dense[class as usize] = probability);
@@ -98,16 +137,15 @@ impl Votes {
         Self { sums: vec![0.0; width], classes: Vec::new(), total: 0.0 }
     }
 
-    /// Adds a tree's answer, and calls `raised` with the sums and each class that gained.
+    /// Adds a tree's answer.
     #[inline]
-    pub fn add(&mut self, model: &Model, tree: usize, code: u32, mut raised: impl FnMut(&[f64], usize)) {
+    pub fn add(&mut self, model: &Model, tree: usize, code: u32) {
         let Answers::Classes(shares) = model.voting_answers(tree) else { return };
         let weight = model.combiner().weight(tree);
         self.total += weight;
         shares.for_each_share(code, |class, share| {
             self.classes.extend((self.sums[class] == 0.0).then_some(class as u32));
             self.sums[class] += weight * share;
-            raised(&self.sums, class);
         });
     }
 
@@ -132,10 +170,11 @@ impl Model {
     /// The numbers of the dense prediction of an aligned table, bit for bit.
     pub(crate) fn predict_sparsely(&self, table: &Table, skips: Option<&Skips>, run: Run) -> Result<SparseRows> {
         let width = self.profile.width();
+        let offset = Arc::new(Offset::of(self));
         let mut parts = Vec::new();
         let all = &mut parts;
         let divide = |per_task| {
-            all.resize(table.rows().div_ceil(per_task), Part { width, ..Part::default() });
+            all.resize(table.rows().div_ceil(per_task), Part { offset: offset.clone(), ..Part::default() });
             { all }.iter_mut()
         };
         self.run_tasks(table, skips, run, divide, |task, part| {
@@ -143,7 +182,7 @@ impl Model {
             task.for_each_row_of_codes(|row, codes| {
                 let voters =
                     codes.iter().enumerate().filter(|(tree, _)| skips.is_none_or(|all| !is_skipped(&all[*tree], row)));
-                voters.for_each(|(tree, &code)| votes.add(self, tree, code, |_, _| ()));
+                voters.for_each(|(tree, &code)| votes.add(self, tree, code));
                 part.push(self, &mut votes)
             })
         })?;
@@ -162,12 +201,13 @@ impl Part {
         self.classes.extend(&votes.classes);
         let rest = match model.combiner() {
             Combiner::Mean(_) | Combiner::WeightedMedian(_) => {
-                self.probabilities.extend(votes.classes.iter().map(|&class| votes.sums[class as usize] / votes.total));
+                let probability = |class: usize| votes.sums[class] / votes.total + self.offset.by_class[class];
+                self.probabilities.extend(votes.classes.iter().map(|&class| probability(class as usize)));
                 if votes.total > 0.0 { 0.0 } else { f64::NAN }
             }
             // The softmax gives every class some probability.
             Combiner::WeightedVote(_) => {
-                model.conclude(&mut votes.sums, votes.total);
+                model.conclude(&mut votes.sums, votes.total, &[]);
                 self.probabilities.extend(votes.classes.iter().map(|&class| votes.sums[class as usize]));
                 let least = votes.sums.iter().copied().fold(f64::INFINITY, f64::min);
                 votes.sums.fill(0.0);

@@ -1,6 +1,6 @@
 //! The predictions of a model's first tree, its first two, and so on, from one walk.
 
-use super::sparse::Votes;
+use super::sparse::{Offset, Votes};
 use super::{Collector, Predictions, Skips, is_skipped};
 use crate::data::{NO_LEVEL, Table};
 use crate::memory::{ensure_array, ensure_room};
@@ -39,23 +39,24 @@ impl Model {
         Ok(())
     }
 
-    /// For a model of very many classes: each row's most probable class after each tree, or [`NO_LEVEL`] while no tree
+    /// For a model of very many classes whose trees were not tuned apart: each row's most probable class after each tree, or [`NO_LEVEL`] while no tree
     /// has voted. It holds no probabilities but one row's.
     pub(crate) fn classes_by_stage(&self, table: &Table, skips: Option<&Skips>, run: Run) -> Result<Vec<u32>> {
         let trees = self.trees.len();
+        let offset = Offset::of(self);
         self.for_each_task(table, skips, trees, run, |task, classes| {
             let mut votes = Votes::new(self.profile.width());
             task.for_each_row_of_codes(|row, codes| {
-                let mut leader = NO_LEVEL as usize;
+                let mut leader = NO_LEVEL;
                 for (tree, class) in classes[(row - task.rows.start) * trees..][..trees].iter_mut().enumerate() {
                     if !task.skips(tree, row) {
-                        // Only a class that just gained can take the lead.
-                        votes.add(self, tree, codes[tree], |sums, raised| {
-                            let leads = |&most: &f64| sums[raised] > most || (sums[raised] == most && raised < leader);
-                            leader = if sums.get(leader).is_none_or(leads) { raised } else { leader };
-                        });
+                        votes.add(self, tree, codes[tree]);
+                        let probability =
+                            |class: u32| votes.sums[class as usize] / votes.total + offset.by_class[class as usize];
+                        let better = |a: u32, b: u32| if (probability(b), a) > (probability(a), b) { b } else { a };
+                        leader = votes.classes.iter().copied().fold(offset.greatest as u32, better);
                     }
-                    *class = leader as u32;
+                    *class = leader;
                 }
                 votes.clear();
                 Ok(())

@@ -91,7 +91,7 @@ impl Model {
     pub fn expected_value(&self, run: Run) -> Result<Vec<f64>> {
         let trees = run.execute(0, |_| self.explained_trees())?;
         let mean = |slot: usize| trees.iter().map(|tree| tree.mean[slot]).sum::<f64>() / trees.len() as f64;
-        Ok((0..self.profile.width()).map(mean).collect())
+        Ok((0..self.profile.width()).map(|slot| mean(slot) + self.offset().get(slot).unwrap_or(&0.0)).collect())
     }
 
     fn explained_trees(&self) -> Result<Vec<Explained<'_>>> {

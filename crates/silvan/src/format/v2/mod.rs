@@ -3,12 +3,14 @@
 mod names;
 mod profile;
 mod sections;
+mod tuning;
 
 use serde::de::DeserializeOwned;
 
 use names::Word;
 use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
 use sections::{Sections, Tag, write_section};
+use tuning::StoredTunings;
 
 use super::assemble::Parts;
 use super::encoding::{LeafKind, Packed, StoredBags, StoredCalibration, StoredRows, StoredTrees};
@@ -33,9 +35,10 @@ const ROWS: Tag = b"ROWS";
 /// The version of the sampler, and what it draws from.
 const BAGS: Tag = b"BAGS";
 const CALIBRATION: Tag = b"CALI";
+const TUNING: Tag = b"TUNE";
 const SETTINGS: Tag = b"sett";
 const KNOWN: &[Tag] =
-    &[FEATURES, MISSING, OUTPUTS, LEARNER, COMBINER, DECISION, LEAVES, TREES, ROWS, BAGS, CALIBRATION, SETTINGS];
+    &[FEATURES, MISSING, OUTPUTS, LEARNER, COMBINER, DECISION, LEAVES, TREES, ROWS, BAGS, CALIBRATION, TUNING, SETTINGS];
 
 /// Appends the sections to `file`.
 pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
@@ -61,6 +64,9 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     if let Some(calibration) = &model.calibration {
         write_section(file, CALIBRATION, &StoredCalibration::new(calibration))?;
     }
+    if let Some(tunings) = StoredTunings::new(model) {
+        write_section(file, TUNING, &Packed::new(&tunings)?)?;
+    }
     write_section(file, LEAVES, &Packed::new(&leaf_kinds)?)?;
     write_section(file, TREES, &StoredTrees::new(model)?)
 }
@@ -80,7 +86,15 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
         calibration: sections.optional(CALIBRATION)?,
     };
     let leaf_kinds: Vec<Word> = unpack(&sections, LEAVES)?;
-    parts.assemble(|tree| leaf_kinds.get(tree).ok_or(Error::DamagedModel("an array has the wrong length"))?.try_into())
+    let leaf_kind =
+        |tree: usize| leaf_kinds.get(tree).ok_or(Error::DamagedModel("an array has the wrong length"))?.try_into();
+    let tunings = sections.optional::<Packed>(TUNING)?;
+    parts.assemble(leaf_kind, |profile, trees| {
+        let Some(packed) = tunings else { return Ok(()) };
+        let mut tunings = packed.unpack::<StoredTunings>()?.restore(profile)?;
+        let given = trees.iter_mut().zip(&mut tunings).map(|(tree, tuning)| tree.tuning = tuning).count();
+        super::check(given == trees.len() && tunings.next().is_none(), "its tuning is malformed")
+    })
 }
 
 fn read_profile(sections: &Sections) -> Result<Profile> {

@@ -28,12 +28,14 @@ pub(super) struct Convergence<'a> {
     training: &'a Training<'a>,
     data: &'a Dataset<'a>,
     halves: [Half; 2],
+    /// What the trees' tuning adds to their mean.
+    offset: Vec<f64>,
 }
 
 impl<'a> Convergence<'a> {
     pub fn new(training: &'a Training<'a>, data: &'a Dataset<'a>) -> Self {
         let half = || Half { sums: vec![0.0; data.rows() * training.profile.width()], voters: vec![0; data.rows()] };
-        Self { training, data, halves: [half(), half()] }
+        Self { training, data, halves: [half(), half()], offset: vec![0.0; training.profile.width()] }
     }
 
     /// Takes a round of trees, and tells whether the loss has converged.
@@ -41,6 +43,7 @@ impl<'a> Convergence<'a> {
         let (job, rows) = (self.training.job, self.data.rows());
         for (half, trees) in self.halves.iter_mut().zip(trees.chunks(ROUND / 2)) {
             let model = Model::new(Arc::new(self.training.profile.clone()), trees.to_vec(), None)?;
+            self.offset.iter_mut().zip(model.offset()).for_each(|(own, &offset)| *own = offset);
             let bags = mark_bags(&model, sampler, rows, job)?;
             let sums = model.sum_answers(self.training.table, Some(&bags), job.run())?;
             half.sums.iter_mut().zip(sums).for_each(|(sum, more)| *sum += more);
@@ -61,8 +64,8 @@ impl<'a> Convergence<'a> {
             if a == 0.0 || b == 0.0 {
                 continue;
             }
-            for (mean, at) in mean.iter_mut().zip(row * width..) {
-                *mean = (first.sums[at] + second.sums[at]) / (a + b);
+            for ((mean, offset), at) in mean.iter_mut().zip(&self.offset).zip(row * width..) {
+                *mean = (first.sums[at] + second.sums[at]) / (a + b) + offset;
                 avoidable += weight * loss.square(first.sums[at] / a - second.sums[at] / b) * a * b / (a + b) / (a + b);
             }
             whole += weight * (loss.of_slots(row, &mut mean) + least);

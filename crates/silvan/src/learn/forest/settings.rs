@@ -1,12 +1,13 @@
 //! The settings of forests, extra trees, bagging and single trees.
 
+use super::tuning::Conditions;
 use crate::Result;
 use crate::data::Dataset;
 use crate::error::require;
 use crate::grow::Plan;
 use crate::learn::Settings;
 use crate::learn::family::Family;
-use crate::settings::{Amount, ClassWeights, Record, Value, Vote};
+use crate::settings::{Algorithm, Amount, ClassWeights, FeatureSampling, Record, Value, Vote};
 
 const USUAL_TREES: usize = 100;
 const MOST_AUTO_TREES: usize = 2000;
@@ -19,6 +20,8 @@ pub(in crate::learn) struct ForestSettings {
     pub vote: Vote,
     pub auto_trees: bool,
     pub quantiles: bool,
+    /// `None` leaves it to the algorithm.
+    pub tune: Option<bool>,
 }
 
 impl Settings {
@@ -62,6 +65,36 @@ impl Settings {
         self
     }
 
+    /// Whether the forest tunes itself, as forests and bagging do by default. From the rows that each tree did not
+    /// draw, it chooses how far the trees are cut back, and how far their answers are scaled about the prior. Where
+    /// other settings limit the trees' size, it only scales. [`Model::tuning`](crate::Model::tuning) has the result.
+    ///
+    /// It needs a bootstrap. Nothing is tuned with a hard vote, with features drawn once for each tree, with fewer than
+    /// 50 trees, or with fewer than 100 rows.
+    #[must_use]
+    pub fn tune(mut self, tune: bool) -> Self {
+        match &mut self.family {
+            Family::Forest(own) => own.tune = Some(tune),
+            _ => self.misplace("tune", !tune),
+        }
+        self
+    }
+
+    /// Whether a fit of so many rows tunes its forest.
+    pub(in crate::learn) fn tunes(&self, rows: usize) -> bool {
+        self.family.as_forest().is_some_and(|forest| {
+            let conditions = Conditions {
+                has_bootstrap: forest.bootstrap,
+                vote: forest.vote,
+                draws_features_once: self.tree.feature_sampling == FeatureSampling::Tree,
+                trees: self.tree_count(),
+                rows,
+            };
+            let is_usual = matches!(self.algorithm, Algorithm::Forest | Algorithm::Bagging);
+            forest.tune.unwrap_or(is_usual) && conditions.objection().is_none()
+        })
+    }
+
     /// Adds trees, 50 at a time, until more would improve the out-of-bag Brier loss or squared error by less than 2%.
     /// It stops at the number of [`Self::trees`], or at 2,000 if that is not set.
     #[must_use]
@@ -76,7 +109,7 @@ impl Settings {
 
 impl ForestSettings {
     pub fn new(bootstrap: bool) -> Self {
-        Self { bootstrap, max_samples: None, vote: Vote::Soft, auto_trees: false, quantiles: false }
+        Self { bootstrap, max_samples: None, vote: Vote::Soft, auto_trees: false, quantiles: false, tune: None }
     }
 
     pub fn usual_trees(&self) -> usize {
@@ -85,6 +118,7 @@ impl ForestSettings {
 
     pub fn check(&self) -> Result<()> {
         require(self.bootstrap || !self.auto_trees, "trees", "can be chosen automatically only with a bootstrap")?;
+        require(self.bootstrap || self.tune != Some(true), "tune", "needs a bootstrap")?;
         let greatest_share = if self.bootstrap { f64::INFINITY } else { 1.0 };
         self.max_samples.map_or(Ok(()), |draws| draws.check("max_samples", 1, greatest_share))
     }

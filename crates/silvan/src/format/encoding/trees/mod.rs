@@ -6,8 +6,6 @@ mod header;
 mod reader;
 mod writer;
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -103,7 +101,7 @@ impl StoredTrees {
     }
 
     /// `leaf_kind` gives that of the tree at an index.
-    pub fn checked(&self, profile: &Profile, leaf_kind: impl Fn(usize) -> Result<LeafKind>) -> Result<Vec<Arc<Tree>>> {
+    pub fn checked(&self, profile: &Profile, leaf_kind: impl Fn(usize) -> Result<LeafKind>) -> Result<Vec<Tree>> {
         let headers: Vec<Header> = self.headers.unpack()?;
         let counts_fit = (1..=MAX_TREES).contains(&headers.len()) && self.reals.len() == real_arrays(profile);
         check(counts_fit, "it has the wrong number of arrays")?;
@@ -115,7 +113,7 @@ impl StoredTrees {
         let elements =
             reader.integers.iter().map(|array| array.len()).chain(reader.reals.iter().map(|array| array.len()));
         ensure_room(elements.sum(), 16)?;
-        let read = |(index, header)| reader.read(header, leaf_kind(index)?, profile).map(Arc::new);
+        let read = |(index, header)| reader.read(header, leaf_kind(index)?, profile);
         let trees = headers.into_iter().enumerate().map(read).collect::<Result<_>>()?;
         let left_over = reader.integers.iter().map(|rest| rest.len()).chain(reader.reals.iter().map(|rest| rest.len()));
         check(left_over.sum::<usize>() == 0, "an array has the wrong length")?;

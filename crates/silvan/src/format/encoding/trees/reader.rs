@@ -37,6 +37,7 @@ impl Reader {
             orders: header.orders.into_iter().map(|(feature, order)| (feature, order.into())).collect(),
             features: header.features,
             recorded: recorded.transpose()?,
+            tuning: None,
         })
     }
 

@@ -1,0 +1,196 @@
+//! A forest that tunes itself, with no second fit: how far its trees are cut back, and how far their answers are scaled
+//! about the prior.
+//!
+//! A grown tree contains the tree of every larger `min_split`, so one walk of the rows that it did not learn from scores
+//! them all. A *size* is such a `min_split`. The first trees are a *pilot*: they rule out the sizes that are far from
+//! the best, and the other trees grow only as deep as the smallest that remains.
+
+mod factor;
+mod judges;
+mod sizes;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use judges::Judges;
+
+use crate::Result;
+use crate::data::Dataset;
+use crate::evaluate::mark_bags;
+use crate::grow::TreeSettings;
+use crate::memory::ensure_room;
+use crate::model::{Model, NodeStats, Profile, Tree, Tuning};
+use crate::predict::select_skips;
+use crate::run::Job;
+use crate::sample::Sampler;
+use crate::settings::{FeatureSampling, Named, Value, Vote};
+
+/// With fewer trees or rows, a choice is mostly chance.
+const FEWEST_TREES: usize = 50;
+const FEWEST_ROWS: usize = 100;
+pub(super) const PILOT_TREES: usize = 24;
+/// More trees than this would hardly change the choice.
+const MOST_JUDGED_TREES: usize = 300;
+const SIZES: [usize; 12] = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000];
+/// A size leaves this many times its rows. Out of bag, a tree of fewer leaves would be biased against each row's target.
+const ROWS_PER_SIZE: usize = 4;
+/// The pilot's few votes on each row favour large sizes, so this many below its best stay in the running.
+const SIZES_BELOW_PILOT: usize = 2;
+
+/// What decides whether a forest that is asked to can tune itself.
+pub(in crate::learn) struct Conditions {
+    pub has_bootstrap: bool,
+    pub vote: Vote,
+    pub draws_features_once: bool,
+    pub trees: usize,
+    pub rows: usize,
+}
+
+impl Conditions {
+    /// Why it cannot, as a clause to follow "because".
+    pub fn objection(&self) -> Option<&'static str> {
+        let objections = [
+            (!self.has_bootstrap, "it has no bootstrap"),
+            (self.vote == Vote::Hard, "its trees cast hard votes"),
+            (self.draws_features_once, "each tree draws its features once"),
+            (self.trees < FEWEST_TREES, "it has fewer than 50 trees"),
+            (self.rows < FEWEST_ROWS, "it has fewer than 100 rows"),
+        ];
+        objections.into_iter().find(|objection| objection.0).map(|objection| objection.1)
+    }
+}
+
+impl Model {
+    /// Why the model has no [`Model::tuning`], as a clause to follow "because".
+    pub fn why_not_tuned(&self) -> Option<&'static str> {
+        if self.trees().any(|tree| tree.tuning.is_some()) {
+            return self.tuning().is_none().then_some("its trees were tuned apart");
+        }
+        let conditions = self.training_rows().map(|rows| Conditions {
+            has_bootstrap: self.has_bags(),
+            vote: self.vote(),
+            draws_features_once: self.settings().get("feature_sampling")
+                == Some(&Value::Choice(FeatureSampling::Tree.name().into())),
+            trees: self.trees.len(),
+            rows,
+        });
+        conditions.and_then(|conditions| conditions.objection()).or(Some("it was fitted without tuning"))
+    }
+}
+
+/// Chooses a forest's tuning on some rows.
+pub(in crate::learn) struct Tuner<'a> {
+    profile: Arc<Profile>,
+    judges: Judges,
+    /// Those of the training rows, if they are the judges, to tell which rows each tree drew.
+    bags: Option<(&'a Sampler, usize)>,
+    /// With the prior and the ranges, and as yet no choice.
+    blank: Tuning,
+    /// Rising. Where the settings limit the trees, there is only the least.
+    sizes: &'static [usize],
+    job: &'a Job,
+}
+
+/// Rows that are aligned to a forest, and how much each counts.
+#[derive(Clone, Copy)]
+pub(in crate::learn) struct WeightedRows<'a> {
+    pub data: &'a Dataset<'a>,
+    /// The rows' weights times their classes', unless all are equal.
+    pub weights: Option<&'a [f64]>,
+    /// Whether the bags give every class the same weight, as the loss and the prior then must.
+    pub is_balanced: bool,
+}
+
+pub(in crate::learn) enum JudgedOn<'a> {
+    /// The training rows, each by the trees that this sampler did not give it to.
+    OutOfBag(&'a Sampler),
+    HeldOut(WeightedRows<'a>),
+}
+
+impl<'a> Tuner<'a> {
+    pub fn new(
+        profile: &Profile,
+        settings: &TreeSettings,
+        training: WeightedRows,
+        judged_on: JudgedOn<'a>,
+        job: &'a Job,
+    ) -> Result<Self> {
+        let rows = training.data.rows();
+        let count =
+            if settings.limits_size() { 1 } else { SIZES.partition_point(|size| size * ROWS_PER_SIZE <= rows).max(1) };
+        let (judges, bags) = match judged_on {
+            JudgedOn::OutOfBag(sampler) => (Judges::sample(training)?, Some((sampler, rows))),
+            JudgedOn::HeldOut(held_out) => (Judges::sample(held_out)?, None),
+        };
+        Ok(Self {
+            profile: Arc::new(profile.clone()),
+            judges,
+            bags,
+            blank: blank_tuning(profile, settings, training),
+            sizes: &SIZES[..count],
+            job,
+        })
+    }
+
+    /// Rules out the sizes that do poorly in the pilot. Returns the best tuning there.
+    pub fn narrow(&mut self, pilot: &[Arc<Tree>]) -> Result<Option<Arc<Tuning>>> {
+        let best = self.choose(pilot)?;
+        if let Some(size) = best.as_ref().and_then(|best| best.min_split) {
+            let index = self.sizes.partition_point(|&other| other < size);
+            self.sizes = &self.sizes[index.saturating_sub(SIZES_BELOW_PILOT)..=index];
+        }
+        Ok(best)
+    }
+
+    /// No tree needs to be grown further than this.
+    pub fn least_size(&self) -> usize {
+        self.sizes[0]
+    }
+
+    /// The tuning of the least loss. `None` if every tree drew every judge.
+    pub fn choose(&self, trees: &[Arc<Tree>]) -> Result<Option<Arc<Tuning>>> {
+        let model = Model::new(self.profile.clone(), trees[..trees.len().min(MOST_JUDGED_TREES)].to_vec(), None)?;
+        let bags = self.bags.map(|(sampler, rows)| mark_bags(&model, sampler, rows, self.job)).transpose()?;
+        let skips = bags.map(|bags| select_skips(&bags, &self.judges.rows));
+        let by_size = sizes::mean_answers(&model, &self.judges, skips.as_deref(), self.sizes, &self.blank, self.job)?;
+        let fits: Option<Vec<_>> =
+            by_size.par_iter().map(|answers| factor::best(answers, self.profile.criterion)).collect();
+        // Of equal losses, the last is the smallest forest.
+        let best =
+            fits.and_then(|fits| fits.into_iter().zip(self.sizes).rev().min_by(|a, b| a.0.loss.total_cmp(&b.0.loss)));
+        Ok(best.map(|(fit, &size)| {
+            Arc::new(Tuning {
+                min_split: self.blank.min_split.and(Some(size)),
+                factor: fit.factor,
+                ..self.blank.clone()
+            })
+        }))
+    }
+}
+
+/// The prior and the ranges of the rows, with nothing cut or scaled.
+pub(in crate::learn) fn blank_tuning(profile: &Profile, settings: &TreeSettings, rows: WeightedRows) -> Tuning {
+    let (prior, ranges) = judges::prior_and_ranges(rows, profile.criterion);
+    Tuning { min_split: (!settings.limits_size()).then_some(SIZES[0]), factor: 1.0, prior, ranges }
+}
+
+/// The trees, cut back and with the tuning.
+pub(in crate::learn) fn tuned(
+    trees: Vec<Arc<Tree>>,
+    tuning: Option<&Arc<Tuning>>,
+    profile: &Profile,
+) -> Result<Vec<Arc<Tree>>> {
+    let Some(tuning) = tuning else { return Ok(trees) };
+    let tune = |mut tree: Arc<Tree>| {
+        ensure_room(tree.nodes() * rayon::current_num_threads(), 2 * NodeStats::BYTES_PER_NODE)?;
+        if let Some(min_split) = tuning.min_split.filter(|&size| size > SIZES[0]) {
+            tree = Arc::new(tree.cut_back(min_split, profile));
+        }
+        Arc::make_mut(&mut tree).tuning = Some(tuning.clone());
+        Ok(tree)
+    };
+    trees.into_par_iter().map(tune).collect()
+}
