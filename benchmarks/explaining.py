@@ -94,7 +94,7 @@ def page(command: str, path: str, target: str, threads: int) -> Row:
         table.target,
     )
     with tempfile.TemporaryDirectory() as folder:
-        trained = run("train", path, "--target", target, "-o", model := Path(folder, "model"))
+        trained = run("train", path, "--no-tune", "--target", target, "-o", model := Path(folder, "model"))
         reported = run("report", model, path, "-o", Path(folder, "page.html"))
     return (
         "`silvan report`",

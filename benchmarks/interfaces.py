@@ -89,7 +89,7 @@ def by_command(size: Size, command: Path) -> dict[str, float]:
     def run(line: str) -> None:
         subprocess.run([command, *line.split()], cwd=size.folder, check=True, capture_output=True)
 
-    train = f"train classes.csv --trees {size.trees}"
+    train = f"train classes.csv --no-tune --trees {size.trees}"
     run(f"{train} --seed 1 -o other")
     lines = {
         "fit a forest": f"{train} -o model",
@@ -106,7 +106,7 @@ def by_command(size: Size, command: Path) -> dict[str, float]:
         "load": "show model",
         "merge": "merge model other -o merged",
         "export to ONNX": "export model -o out.onnx",
-        "fit for quantiles": f"train values.csv --trees {size.trees} --quantiles -o quantiles",
+        "fit for quantiles": f"train values.csv --no-tune --trees {size.trees} --quantiles -o quantiles",
         "predict intervals": "predict quantiles values.csv --interval -o out.csv",
         "report": "report model classes.csv -o out.html",
         "generate": f"generate classification --rows {size.rows} --features 28 -o out.csv",

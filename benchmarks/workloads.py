@@ -71,10 +71,15 @@ def from_file(path: Path, target: str) -> Workload:
     return Workload.of(table, y.to_numpy(), classify=not pd.api.types.is_numeric_dtype(y))
 
 
+def read_mlbench(name: str) -> pd.DataFrame:
+    """One of the tables of R's mlbench package."""
+    with warnings.catch_warnings(action="ignore"):
+        return rdata.read_rda(MLBENCH / f"{name}.rda")[name].rename(columns=str)
+
+
 def from_mlbench(name: str, target: str) -> Workload:
     """One of mlbench's tables of classes."""
-    with warnings.catch_warnings(action="ignore"):
-        table = rdata.read_rda(MLBENCH / f"{name}.rda")[name].rename(columns=str)
+    table = read_mlbench(name)
     return Workload.of(table.drop(columns=target), table[target].to_numpy(str), classify=True)
 
 

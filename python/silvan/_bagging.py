@@ -85,6 +85,7 @@ class BaggingClassifier(Bagging, Classifier):
         vote: Literal["soft", "hard"] = "soft",
         threshold: float | Literal["auto"] | None = None,
         pos_label: float | str | None = None,
+        tune: bool = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -113,6 +114,7 @@ class BaggingRegressor(MultiOutputMixin, Bagging, QuantileRegressor):
         verbose: int = 0,
         max_bins: int | None = 256,
         quantiles: bool = False,
+        tune: bool = False,
     ) -> None:
         self._keep_parameters(locals())
 

@@ -46,6 +46,7 @@ _ADDED_CONSTRAINTS = {
     "quantiles": ["boolean"],
     "random_state": [Interval(Integral, 0, 2**64 - 1, closed="both"), np.random.RandomState, None],
     "threshold": [Real, StrOptions({"auto"}), None],
+    "tune": ["boolean"],
     "vote": [StrOptions({"soft", "hard"})],
 }
 

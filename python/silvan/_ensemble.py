@@ -101,6 +101,8 @@ class BaggedEnsemble(Ensemble, Averaging):
 
     # scikit-learn's `fit` has no `groups`, so routed ones are for a splitter unless `set_fit_request` asks for them.
     __metadata_request__fit: ClassVar = {"groups": False}
+    # For pickles that lack the parameter.
+    tune = False
 
     def fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -140,6 +142,11 @@ class BaggedEnsemble(Ensemble, Averaging):
             raise AttributeError(f"estimators_samples_ is not known: {error}") from error
 
     @property
+    def tuning_(self) -> dict[str, Any] | None:
+        """What `tune=True` chose: `min_samples_split`, unless the parameters limit the trees, and the `factor`."""
+        return self._fitted_model().tuning
+
+    @property
     def _n_jobs(self) -> int | None:  # type: ignore[override]
         n_jobs: int | None = self.n_jobs
         return n_jobs
@@ -148,6 +155,15 @@ class BaggedEnsemble(Ensemble, Averaging):
         self._validate_params()
         if self.oob_score and not self.bootstrap:
             raise ValueError("oob_score needs bootstrap=True")
+        if self.tune and not self.bootstrap:
+            raise ValueError("tune needs bootstrap=True")
+        if self.tune and self.warm_start:
+            raise ValueError("tune cannot go with warm_start=True, since it cuts back the trees of one whole fit")
+
+    def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
+        if self.tune and data is not None and (reason := model.why_not_tuned):
+            warnings.warn(f"the forest was not tuned, because {reason}", stacklevel=4)
+        return super()._adopt(model, data)
 
     def _training_data(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None = None

@@ -75,6 +75,9 @@ class RandomForestClassifier(Forest, Classifier):
         balanced accuracy out of bag. `threshold_` holds the result.
     pos_label : label or None, default=None
         The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
+    tune : bool, default=False
+        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
+        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
     """
 
     _algorithm = "forest"
@@ -107,6 +110,7 @@ class RandomForestClassifier(Forest, Classifier):
         feature_sampling: Literal["node", "tree"] = "node",
         threshold: float | Literal["auto"] | None = None,
         pos_label: float | str | None = None,
+        tune: bool = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -126,6 +130,9 @@ class RandomForestRegressor(Forest, QuantileRegressor):
         Whether `max_features` are drawn at each node, or once for each tree.
     quantiles : bool, default=False
         Whether to keep what `predict_quantiles` and `predict_interval` need.
+    tune : bool, default=False
+        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
+        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
     """
 
     _algorithm = "forest"
@@ -155,6 +162,7 @@ class RandomForestRegressor(Forest, QuantileRegressor):
         max_bins: int | None = 256,
         feature_sampling: Literal["node", "tree"] = "node",
         quantiles: bool = False,
+        tune: bool = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -180,6 +188,9 @@ class ExtraTreesClassifier(Forest, Classifier):
         balanced accuracy out of bag. `threshold_` holds the result.
     pos_label : label or None, default=None
         The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
+    tune : bool, default=False
+        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
+        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
     """
 
     _algorithm = "extra-trees"
@@ -211,6 +222,7 @@ class ExtraTreesClassifier(Forest, Classifier):
         feature_sampling: Literal["node", "tree"] = "node",
         threshold: float | Literal["auto"] | None = None,
         pos_label: float | str | None = None,
+        tune: bool = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -228,6 +240,9 @@ class ExtraTreesRegressor(Forest, QuantileRegressor):
         Whether `max_features` are drawn at each node, or once for each tree.
     quantiles : bool, default=False
         Whether to keep what `predict_quantiles` and `predict_interval` need.
+    tune : bool, default=False
+        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
+        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
     """
 
     _algorithm = "extra-trees"
@@ -256,5 +271,6 @@ class ExtraTreesRegressor(Forest, QuantileRegressor):
         categorical_features: ArrayLike | None = None,
         feature_sampling: Literal["node", "tree"] = "node",
         quantiles: bool = False,
+        tune: bool = False,
     ) -> None:
         self._keep_parameters(locals())

@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [classes, values, trees, explained, repeats] = &arguments[..] else { return Err("give five arguments".into()) };
     let (watch, run, forest) =
-        (Stopwatch { repeats: repeats.parse()? }, Run::new(), Settings::default().trees(trees.parse()?));
+        (Stopwatch { repeats: repeats.parse()? }, Run::new(), Settings::default().tune(false).trees(trees.parse()?));
     let read =
         |path: &str| TableFile::open(Path::new(path), &ReadOptions::default())?.read_for_training(&Roles::default());
 

@@ -117,6 +117,20 @@ impl Model {
     }
 
     #[getter]
+    fn tuning<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let Some(tuning) = self.model.tuning() else { return Ok(None) };
+        let chosen = PyDict::new(py);
+        chosen.set_item("min_samples_split", tuning.min_split())?;
+        chosen.set_item("factor", tuning.factor())?;
+        Ok(Some(chosen))
+    }
+
+    #[getter]
+    fn why_not_tuned(&self) -> Option<&'static str> {
+        self.model.why_not_tuned()
+    }
+
+    #[getter]
     fn has_quantiles(&self) -> bool {
         self.model.has_quantiles()
     }

@@ -87,6 +87,7 @@ pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Setting
             "splitter" => settings.random_cuts(value.eq("random")?),
             "threshold" if value.eq("auto")? => settings.threshold(Threshold::Auto),
             "threshold" => settings.threshold(Threshold::At(value.extract()?)),
+            "tune" => settings.tune(value.extract()?),
             "vote" => settings.vote(named(value.extract()?)?),
             name => return Err(PyValueError::new_err(format!("silvan's trees have no parameter `{name}`"))),
         })

@@ -34,7 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         Some("adaboost") => Algorithm::AdaBoost,
         Some(other) => return Err(format!("`{other}` is no algorithm").into()),
     };
-    let settings = Settings::new(algorithm).trees(number(2, 100)?).seed(number(3, 0)? as u64);
+    let settings = Settings::new(algorithm).tune(false).trees(number(2, 100)?).seed(number(3, 0)? as u64);
     let (repeats, run, test) = (number(4, 3)?, Run::new().threads(number(5, 0)?), dataset(test)?);
     let (fit, model) = timing::fastest(repeats, || settings.fit(&dataset(training)?, run))?;
     let (predict, _) =

@@ -16,6 +16,9 @@ pub struct Learning {
     /// The number of trees, or auto to add them until the out-of-bag loss settles [default: 100; 50 for adaboost]
     #[arg(long, value_name = "N", value_parser = trees)]
     pub trees: Option<Trees>,
+    /// Grow the trees in full, instead of letting the out-of-bag rows choose their size and scale their answers
+    #[arg(long)]
+    no_tune: bool,
     /// What splits reduce [default: gini or squared-error]
     #[arg(long, value_name = "NAME", value_parser = choices::<Criterion>())]
     criterion: Option<Criterion>,
@@ -79,6 +82,7 @@ impl Learning {
             Some(Trees::Count(count)) => settings.trees(count),
             None => settings,
         };
+        settings = given(settings, self.no_tune.then_some(false), Settings::tune);
         settings = given(settings, self.positive.clone(), Settings::positive);
         settings = given(settings, self.threshold, Settings::threshold);
         settings = given(settings, self.criterion, Settings::criterion);

@@ -6,6 +6,7 @@ pub mod scores;
 pub mod settings;
 pub mod summary;
 pub mod target;
+pub mod tuning;
 pub mod understood;
 pub mod warnings;
 

@@ -6,7 +6,7 @@ use silvan::settings::Named;
 use silvan::{Algorithm, Base, Model};
 use silvan_io::{printable, quoted_list};
 
-use super::{counted, grid, measure, scores, settings, target};
+use super::{counted, grid, measure, scores, settings, target, tuning};
 use crate::options::Learner;
 
 /// Of trees that differ only in size, the first few tell enough.
@@ -42,7 +42,13 @@ pub fn as_text(model: &Model) -> String {
         .map(target::as_text)
         .chain(target::decision(model).filter(|_| threshold(model).is_some()));
     let data = format!("{rows}, {}: {names}", counted(features.len(), "feature"));
-    [method(model)].into_iter().chain(targets).chain([data, size]).collect::<Vec<_>>().join("\n")
+    [method(model)]
+        .into_iter()
+        .chain(tuning::as_text(model))
+        .chain(targets)
+        .chain([data, size])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn threshold(model: &Model) -> Option<f64> {
@@ -96,6 +102,7 @@ pub fn as_json(model: &Model) -> Value {
         "rows": model.training_rows(),
         "features": model.schema().features().iter().map(|feature| feature.name.as_str()).collect::<Value>(),
         "trees": model.trees().len(),
+        "tuning": tuning::as_json(model),
         "settings": settings::as_json(model),
         "members": members.collect::<Value>(),
     })

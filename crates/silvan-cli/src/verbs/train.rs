@@ -11,7 +11,7 @@ use silvan_io::{Destination, printable};
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learning, TestSize};
-use crate::report::{counted, grid, measure, scores, target, understood, warnings};
+use crate::report::{counted, grid, measure, scores, target, tuning, understood, warnings};
 
 const TOP_FEATURES: usize = 10;
 
@@ -98,7 +98,8 @@ impl Train {
 
 impl Trained {
     fn as_text(&self) -> String {
-        let mut parts = Vec::from_iter(target::decision(&self.model));
+        let mut parts = Vec::from_iter(tuning::as_text(&self.model));
+        parts.extend(target::decision(&self.model));
         parts.push(match &self.out_of_bag {
             Ok(evaluation) => scores::as_text(evaluation, "out-of-bag score"),
             Err(reason) => printable(reason),
@@ -139,6 +140,7 @@ impl Trained {
             "importance_kind": if self.diagnosis.permutation.is_some() { "permutation" } else { "impurity" },
             "importances": self.diagnosis.importances,
             "trees": model.trees().len(),
+            "tuning": tuning::as_json(model),
             "oob": self.out_of_bag.as_ref().ok().map(scores::as_json),
             "held_out": self.held_out.as_ref().map(|(evaluation, _)| scores::as_json(evaluation)),
             "warnings": warnings,

@@ -8,6 +8,11 @@ use crate::kernels::gain::Impurity;
 pub(super) const DEFINITION: Definition = Definition {
     new_tally,
     class_term: None,
+    loss: Loss {
+        of: |truth, value| value - truth * libm::log(value),
+        slope: |truth, value| 1.0 - truth / value,
+        allows_stretching: false,
+    },
     check_values,
     follows_from_leaves: false,
     has_squared_unit: false,

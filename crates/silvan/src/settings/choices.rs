@@ -20,6 +20,13 @@ pub enum Algorithm {
     AdaBoost,
 }
 
+impl Algorithm {
+    /// Whether it [tunes itself](crate::Settings::tune) unless told otherwise.
+    pub fn tunes_by_default(self) -> bool {
+        matches!(self, Self::Forest | Self::Bagging)
+    }
+}
+
 /// The kind of tree that an algorithm grows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -17,4 +17,5 @@ mod released;
 mod scores;
 mod support;
 mod trust;
+mod tuning;
 mod uncertainty;

@@ -37,8 +37,21 @@ const BAGS: Tag = b"BAGS";
 const CALIBRATION: Tag = b"CALI";
 const TUNING: Tag = b"TUNE";
 const SETTINGS: Tag = b"sett";
-const KNOWN: &[Tag] =
-    &[FEATURES, MISSING, OUTPUTS, LEARNER, COMBINER, DECISION, LEAVES, TREES, ROWS, BAGS, CALIBRATION, TUNING, SETTINGS];
+const KNOWN: &[Tag] = &[
+    FEATURES,
+    MISSING,
+    OUTPUTS,
+    LEARNER,
+    COMBINER,
+    DECISION,
+    LEAVES,
+    TREES,
+    ROWS,
+    BAGS,
+    CALIBRATION,
+    TUNING,
+    SETTINGS,
+];
 
 /// Appends the sections to `file`.
 pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::error::require;
 use crate::grow::Plan;
 use crate::learn::Settings;
 use crate::learn::family::Family;
-use crate::settings::{Algorithm, Amount, ClassWeights, FeatureSampling, Record, Value, Vote};
+use crate::settings::{Amount, ClassWeights, FeatureSampling, Record, Value, Vote};
 
 const USUAL_TREES: usize = 100;
 const MOST_AUTO_TREES: usize = 2000;
@@ -90,8 +90,7 @@ impl Settings {
                 trees: self.tree_count(),
                 rows,
             };
-            let is_usual = matches!(self.algorithm, Algorithm::Forest | Algorithm::Bagging);
-            forest.tune.unwrap_or(is_usual) && conditions.objection().is_none()
+            forest.tune.unwrap_or(self.algorithm.tunes_by_default()) && conditions.objection().is_none()
         })
     }
 

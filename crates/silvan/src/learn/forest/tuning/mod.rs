@@ -31,7 +31,7 @@ use crate::settings::{FeatureSampling, Named, Value, Vote};
 /// With fewer trees or rows, a choice is mostly chance.
 const FEWEST_TREES: usize = 50;
 const FEWEST_ROWS: usize = 100;
-pub(super) const PILOT_TREES: usize = 24;
+pub(in crate::learn) const PILOT_TREES: usize = 24;
 /// More trees than this would hardly change the choice.
 const MOST_JUDGED_TREES: usize = 300;
 const SIZES: [usize; 12] = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000];

@@ -1,0 +1,64 @@
+"""Compares the tuned forest with the untuned one and with guessing, in held-out loss and in the time of a fit."""
+
+import argparse
+import pickle
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from measure import fastest
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from tables import Table, tables
+
+import silvan
+
+
+def forest(table: Table, **parameters: Any) -> Any:
+    """A forest with the command's defaults."""
+    if table.classify:
+        return silvan.RandomForestClassifier(random_state=0, **parameters)
+    return silvan.RandomForestRegressor(max_features="third", random_state=0, **parameters)
+
+
+def compare(table: Table, repeats: int) -> dict[str, Any]:
+    """Losses are means over the splits. Times, sizes and the choice are those of the last."""
+    guess = DummyClassifier() if table.classify else DummyRegressor()
+    tuned, untuned = forest(table, tune=True), forest(table, oob_score=True)
+    losses = []
+    for train, test in table.splits():
+        x, y = table.x.iloc[train], table.y[train]
+        models = [model.fit(x, y) for model in (tuned, untuned, guess)]
+        methods = [model.predict_proba if table.classify else model.predict for model in models]
+        losses.append([table.loss(test, method(table.x.iloc[test])) for method in methods])
+    of_tuned, of_untuned, of_guess = np.mean(losses, axis=0)
+    # Taking turns lets both meet the same noise.
+    times = np.min([[fastest(model.fit, x, y, repeats=1) for model in (tuned, untuned)] for _ in range(repeats)], axis=0)
+    return {
+        "table": table.name,
+        "rows": len(table.y),
+        **tuned.tuning_,
+        "loss / untuned": of_tuned / of_untuned,
+        "loss / guessing": of_tuned / of_guess,
+        "untuned / guessing": of_untuned / of_guess,
+        "time / untuned": times[0] / times[1],
+        "size / untuned": len(pickle.dumps(tuned)) / len(pickle.dumps(untuned)),
+    }
+
+
+def main() -> None:
+    """Print a row for each table, and then the geometric means and the worst figures."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--files", type=Path, help="the folder of adult.csv, abalone.csv and housing.csv")
+    parser.add_argument("--repeats", type=int, default=7, help="how often each fit is timed")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)
+    found = pd.DataFrame([compare(table, options.repeats) for table in tables(options.files)]).set_index("table")
+    ratios = found.filter(like="/")
+    summary = pd.DataFrame({"geometric mean": np.exp(np.log(ratios).mean()), "greatest": ratios.max()}).T
+    print(found.round(3).to_string(), summary.round(3).to_string(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+//! What a forest chose when it tuned itself, or why it did not.
+
+use serde_json::{Value, json};
+use silvan::Model;
+
+/// `None` for a kind of model that is not tuned by default.
+pub fn as_text(model: &Model) -> Option<String> {
+    let Some(tuning) = model.tuning() else {
+        let reason = model.why_not_tuned().filter(|_| model.algorithm().tunes_by_default())?;
+        return Some(format!("not tuned, because {reason}"));
+    };
+    let size = match tuning.min_split() {
+        None => "the options limit the trees' size".into(),
+        Some(2) => "trees grow in full".into(),
+        Some(rows) => format!("nodes of under {rows} rows are not split"),
+    };
+    let prior = if model.classes().is_some() { "the classes' shares" } else { "the target's average" };
+    let scale = match tuning.factor() {
+        1.0 => "answers are not scaled".into(),
+        factor => format!("answers are scaled by {factor} about {prior}"),
+    };
+    Some(format!("tuned: {size}, and {scale}"))
+}
+
+pub fn as_json(model: &Model) -> Value {
+    let tuning = model.tuning();
+    json!({
+        "min_split": tuning.and_then(|tuning| tuning.min_split()),
+        "factor": tuning.map(|tuning| tuning.factor()),
+        "why_not": model.why_not_tuned(),
+    })
+}
