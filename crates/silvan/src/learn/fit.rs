@@ -80,9 +80,9 @@ impl Settings {
         require(are_independent, "trees", "can be shared out only if they are independent and their number is fixed")?;
         require(!trees.is_empty() && trees.end <= self.tree_count(), "trees", "must hold every tree of the share")?;
         require(
-            !self.chooses_on_latest(data),
+            !self.needs_trial_fit(data)?,
             "trees",
-            "cannot be shared out where choices are made on the latest rows",
+            "cannot be shared out where times or very unequal weights call for a trial fit",
         )?;
         run.execute(trees.len(), |job| {
             self.grow(&Request { indices: trees, tune: Tune::Later, ..self.request(data) }, job)
@@ -112,7 +112,7 @@ impl Settings {
     fn grow_and_complete(&self, request: Request, run: Run) -> Result<Model> {
         self.check()?;
         run.execute(request.indices.len(), |job| match request.start {
-            None if self.chooses_on_latest(request.data) => self.fit_by_latest(&request, job),
+            None if self.needs_trial_fit(request.data)? => self.fit_after_trial(&request, job),
             _ => self.calibrate(self.grow(&request, job)?, request.data, Judged::OutOfBag, job.run()),
         })
     }

@@ -9,11 +9,11 @@ mod family;
 mod fit;
 mod forest;
 mod gains;
-mod latest;
 mod linear;
 mod settings;
 mod suspects;
 mod trial;
+mod trial_fit;
 mod warm_start;
 mod weights;
 

@@ -24,6 +24,23 @@ pub(crate) struct Bagging {
 }
 
 impl Bagging {
+    /// The share of all draws that go to rows which a bag lacks in under 2% of cases, since it draws them four times
+    /// on average. It is zero for groups, whose chances are equal.
+    pub fn share_nearly_always_drawn(&self) -> f64 {
+        if self.groups.is_some() {
+            return 0.0;
+        }
+        let weight = |row: usize| self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let stratum = |row: usize| self.strata.as_ref().map_or(0, |strata| strata[row] as usize);
+        let mut totals = vec![0.0; (0..self.rows).map(stratum).max().map_or(0, |last| last + 1)];
+        (0..self.rows).for_each(|row| totals[stratum(row)] += weight(row));
+        let chances = (0..self.rows).map(|row| weight(row) / totals[stratum(row)]);
+        let of_heavy_rows: f64 = chances.filter(|chance| chance * self.draws as f64 > 4.0).sum();
+        of_heavy_rows / totals.iter().filter(|&&total| total > 0.0).count() as f64
+    }
+}
+
+impl Bagging {
     pub fn has_weight(&self, row: u32) -> bool {
         self.weights.as_ref().is_none_or(|weights| weights[row as usize] > 0.0)
     }

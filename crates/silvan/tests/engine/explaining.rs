@@ -24,7 +24,7 @@ fn noise_with_many_values_has_no_permutation_importance() {
     let columns =
         vec![Column::numbers(flags), Column::numbers(noise), Column::text(names.iter().map(|name| Some(&**name)))];
     let data = classes(Table::from_columns(columns).unwrap(), &labels);
-    let model = fit(&Settings::default(), &data);
+    let model = fit(&Settings::default().tune(false), &data);
     let found = model.oob_importance(&data, Run::new()).unwrap();
     assert!(model.importances(Run::new()).unwrap()[1] > 0.25, "impurity is fooled");
     // A row's own flag is wrong 32% of the time and a random one 50%, and a miss costs 2.
@@ -116,13 +116,14 @@ fn partial_dependence_averages_over_all_parts_of_a_large_table() {
 
 #[test]
 fn automatic_trees_are_the_first_of_the_usual_ones_on_any_number_of_threads() {
-    let (data, auto) = (noisy_classes(300, 0), Settings::default().auto_trees());
+    let full = Settings::default().tune(false);
+    let (data, auto) = (noisy_classes(300, 0), full.clone().auto_trees());
     let model = fit(&auto, &data);
     let count = model.trees().len();
     assert!((100..=600).contains(&count), "{count} trees");
-    assert!(model.trees().eq(fit(&Settings::default().trees(count), &data).trees()));
+    assert!(model.trees().eq(fit(&full.clone().trees(count), &data).trees()));
     assert!(model == auto.fit(&data, Run::new().threads(3)).unwrap());
-    assert!(model == auto.fit_more(&fit(&Settings::default().trees(70), &data), &data, Run::new()).unwrap());
+    assert!(model == auto.fit_more(&fit(&full.trees(70), &data), &data, Run::new()).unwrap());
     assert!(fit(&auto.clone().min_leaf(40), &data).trees().len() < count, "steadier trees settle sooner");
     assert_eq!(fit(&auto.clone().trees(60), &data).trees().len(), 60);
     assert_refused(auto.bootstrap(false).fit(&data, Run::new()), "only with a bootstrap");

@@ -26,7 +26,7 @@ fn a_file_keeps_every_setting_with_the_defaults_worked_out() {
          feature_sampling=both features_per_tree=3 bootstrap_features=true random_cuts=false max_bins=256 \
          max_depth=none max_leaves=none min_split=2 min_leaf=1 min_leaf_weight=0.0 min_gain=0.0 \
          min_impurity_decrease=0.0 ccp_alpha=0.0 pruning_confidence=none monotonic=none \
-         class_weights=[[1.0, 2.0, 0.5]] positive=none threshold=none"
+         class_weights=[[1.0, 2.0, 0.5]] positive=none threshold=none tune=false"
     );
     let constraints = vec![Monotonic::Increasing, Monotonic::Free, Monotonic::Decreasing, Monotonic::Free];
     let boosted = Settings::new(Algorithm::AdaBoost).drawn_seed(1).loss(Loss::Square).monotonic(constraints);

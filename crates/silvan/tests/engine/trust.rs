@@ -83,7 +83,11 @@ fn a_threshold_or_balanced_draws_find_a_rare_class() {
     assert!(usual.is_imbalanced() && usual.positive == Some(0) && usual.balanced_accuracy < 0.56);
     assert!(scores(forest.clone().threshold(Threshold::Auto)).balanced_accuracy > 0.8);
     assert!(scores(forest.clone().class_weights(ClassWeights::BalancedDraws)).balanced_accuracy > 0.8);
-    let curve = forest.clone().threshold(Threshold::Auto).curve(&data, &data.hold_out(0.25, 0).unwrap(), Run::new());
+    let curve = forest.clone().tune(false).threshold(Threshold::Auto).curve(
+        &data,
+        &data.hold_out(0.25, 0).unwrap(),
+        Run::new(),
+    );
     assert!(curve.is_ok_and(|curve| curve.held_out()[0] < 0.7 && curve.held_out()[49] > 0.8));
     let always = scores(forest.clone().positive("ok".into()).threshold(Threshold::At(0.0)));
     assert_eq!((always.classes[1].recall, always.classes[0].precision), (Some(1.0), None));
