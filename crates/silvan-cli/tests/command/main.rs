@@ -19,4 +19,5 @@ mod show;
 mod support;
 mod train;
 mod trust;
+mod tuning;
 mod tutorial;

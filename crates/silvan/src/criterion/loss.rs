@@ -2,7 +2,7 @@
 
 /// Each function takes the truth and the prediction. For classes those are 1 and the probability of the true class.
 pub(crate) struct Loss {
-    /// Up to a term that does not depend on the prediction.
+    /// It is zero for a perfect prediction.
     pub of: fn(f64, f64) -> f64,
     /// Its derivative by the prediction.
     pub slope: fn(f64, f64) -> f64,

@@ -1,5 +1,7 @@
 //! Half the Poisson deviance: `Σ w·y·ln(y / mean) / W`. Leaves predict the mean, which must be above zero.
 
+use std::f64::consts::LN_2;
+
 use super::{Definition, Loss, Tally, TallyTarget, x_log2_x};
 use crate::Result;
 use crate::error::ensure_data;
@@ -9,7 +11,7 @@ pub(super) const DEFINITION: Definition = Definition {
     new_tally,
     class_term: None,
     loss: Loss {
-        of: |truth, value| value - truth * libm::log(value),
+        of: |truth, value| value - truth + x_log2_x(truth) * LN_2 - truth * libm::log(value),
         slope: |truth, value| 1.0 - truth / value,
         allows_stretching: false,
     },

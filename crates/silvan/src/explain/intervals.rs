@@ -46,7 +46,7 @@ impl Model {
         run: Run,
     ) -> Result<Vec<[f64; 2]>> {
         require(coverage > 0.0 && coverage < 1.0, "coverage", "must be above 0 and below 1")?;
-        let Some(Calibration { depths, least_tail }) = self.calibration.as_deref() else {
+        let Some(Calibration { depths, least_tail, counts_rows }) = self.calibration.as_deref() else {
             return Err(Error::Incompatible(match self.has_quantiles() {
                 true => "intervals need out-of-bag rows: fit with a bootstrap, and keep the trees as they are".into(),
                 false => "the model was fitted without quantiles".into(),
@@ -59,7 +59,7 @@ impl Model {
         require(misses > 0, "coverage", &most)?;
         let depth = depths[misses.min(depths.len()) - 1].min(MEDIAN_DEPTH);
         let ends = self.describe_distributions(table, skips, 2, run, |_, found, ends| {
-            let sides = Side::both(found, *least_tail);
+            let sides = Side::both(found, *least_tail, *counts_rows);
             ends.copy_from_slice(&sides.map_or([f64::NAN; 2], |sides| sides.map(|side| side.end_at(depth))));
         })?;
         ensure_room(ends.len(), size_of::<f64>())?;
@@ -84,7 +84,7 @@ impl Model {
         let drawn: u64 = bags.unwrap_or_default().iter().flatten().map(|word| u64::from(word.count_ones())).sum();
         let fewest_trees = FEWEST_OF_USUAL_TREES * (self.trees.len() as f64 - drawn as f64 / data.rows() as f64);
         let found = self.describe_distributions(table, bags, 1, run, |row, found, depth| {
-            let sides = Side::both(found, least_tail)
+            let sides = Side::both(found, least_tail, true)
                 .filter(|_| found.trees >= fewest_trees)
                 .map(|sides| sides.map(|side| side.depth_of(values[row])));
             depth[0] = sides.map_or(f64::NAN, |[low, high]| low.min(high).max(f64::MIN));
@@ -100,7 +100,7 @@ impl Model {
             reached += weight;
             depths.resize(((reached / step) as usize).min(count), depth);
         }
-        Ok((!depths.is_empty()).then_some(Calibration { depths, least_tail }))
+        Ok((!depths.is_empty()).then_some(Calibration { depths, least_tail, counts_rows: true }))
     }
 }
 
@@ -109,23 +109,26 @@ struct Side<'a> {
     found: &'a Distribution<'a>,
     sign: f64,
     tail: f64,
+    /// The weight of one draw from the distribution, where each tree has a weight of one.
+    draw: f64,
 }
 
 impl<'a> Side<'a> {
-    fn both(found: &'a Distribution, least_tail: f64) -> Option<[Self; 2]> {
+    fn both(found: &'a Distribution, least_tail: f64, counts_rows: bool) -> Option<[Self; 2]> {
+        let draw = if counts_rows { found.row_weight } else { 1.0 };
         let tail = TAIL * found.deviation() + least_tail;
-        (found.trees > 0.0).then(|| [1.0, -1.0].map(|sign| Self { found, sign, tail }))
+        (found.trees > 0.0).then(|| [1.0, -1.0].map(|sign| Self { found, sign, tail, draw }))
     }
 
-    /// Each value, and the share beyond it. The k-th of n trees gets k / (n + 1), which means the same for the few
+    /// Each value, and the share beyond it. The k-th of n draws gets k / (n + 1), which means the same for the few
     /// trees that a row is out of bag for as for all of them.
     fn knots(&self, Window { below, targets, above }: &Window) -> impl Iterator<Item = (f64, f64)> {
         let trees = self.found.trees;
-        let mut before = 0.5 + if self.sign > 0.0 { below } else { above };
+        let mut before = 0.5 * self.draw + if self.sign > 0.0 { below } else { above };
         (0..targets.len()).map(move |index| {
             let (value, weight) = targets[if self.sign > 0.0 { index } else { targets.len() - 1 - index }];
             before += weight;
-            (self.sign * value, (before - weight / 2.0) / (trees + 1.0))
+            (self.sign * value, (before - weight / 2.0) / (trees + self.draw))
         })
     }
 
@@ -158,7 +161,7 @@ impl<'a> Side<'a> {
 
     fn end_at(&self, depth: f64) -> f64 {
         let share = libm::exp(depth);
-        let beyond = share * (self.found.trees + 1.0) - 0.5;
+        let beyond = share * (self.found.trees + self.draw) - 0.5 * self.draw;
         let window = self.found.window_at_weight(if self.sign > 0.0 { beyond } else { self.found.trees - beyond });
         let end = match self.around(&window, |knot| knot.1 > share) {
             [Some(last), Some(next)] => last.0 + (next.0 - last.0) * ((share - last.1) / (next.1 - last.1)),
@@ -181,7 +184,7 @@ mod tests {
             let values = &data.targets()[0].as_values().unwrap()[..9];
             for_each_twin(&model, data.table(), |searched, sorted| {
                 let [found, expected] = [searched, sorted].map(|distribution| {
-                    let sides = Side::both(distribution, 0.01).unwrap();
+                    let sides = Side::both(distribution, 0.01, true).unwrap();
                     let ends = sides.iter().flat_map(|side| [-9.0, -2.5, -1.7, -0.8].map(|depth| side.end_at(depth)));
                     let depths = values
                         .iter()

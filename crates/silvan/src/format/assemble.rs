@@ -17,7 +17,8 @@ pub(super) struct Parts {
     pub trees: StoredTrees,
     pub rows: Option<StoredRows>,
     pub bags: Option<StoredBags>,
-    pub calibration: Option<StoredCalibration>,
+    /// With [`counts_rows`](crate::model::Calibration::counts_rows).
+    pub calibration: Option<(StoredCalibration, bool)>,
 }
 
 impl Parts {
@@ -38,7 +39,7 @@ impl Parts {
         let mut trees = self.trees.checked(&profile, leaf_kind)?;
         amend(&profile, &mut trees)?;
         check_members(&profile, trees.len())?;
-        let calibration = self.calibration.map(StoredCalibration::checked).transpose()?;
+        let calibration = self.calibration.map(|(stored, counts_rows)| stored.checked(counts_rows)).transpose()?;
         let model = Model::new(Arc::new(profile), trees.into_iter().map(Arc::new).collect(), origin.map(Arc::new))?;
         check(calibration.is_none() || model.has_quantiles(), "its calibration is malformed")?;
         Ok(Model { calibration: calibration.map(Arc::new), ..model })

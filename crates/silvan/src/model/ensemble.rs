@@ -32,6 +32,8 @@ pub(crate) struct Calibration {
     /// Evenly spaced quantiles of the depths.
     pub depths: Vec<f64>,
     pub least_tail: f64,
+    /// Whether a leaf counts as all its rows, or as one draw, as in a model of format 1.
+    pub counts_rows: bool,
 }
 
 /// What all trees of a model have in common.

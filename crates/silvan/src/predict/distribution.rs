@@ -26,6 +26,8 @@ pub(crate) struct Distribution<'m> {
     large: Vec<&'m SortedTargets>,
     /// The number of trees, which out of bag may be zero.
     pub trees: f64,
+    /// The mean weight of a row in those trees' leaves. Rows of a leaf whose targets all agree count as one.
+    pub row_weight: f64,
     /// The model's prediction.
     pub mean: f64,
 }
@@ -133,6 +135,7 @@ struct TreeTargets<'m> {
     /// What each leaf gives to the prediction, and what it holds before tuning.
     answers: &'m [f64],
     unscaled: &'m Answers,
+    rows: &'m [u32],
     targets: &'m LeafTargets,
     sorted: &'m [(u32, SortedTargets)],
 }
@@ -146,7 +149,7 @@ impl<'m> Distribution<'m> {
         let count: usize = leaves.clone().map(|(tree, leaf)| tree.targets.of(leaf as usize).len()).sum();
         self.own.targets.clear();
         self.large.clear();
-        (self.trees, self.mean) = (0.0, 0.0);
+        (self.trees, self.row_weight, self.mean) = (0.0, 0.0, 0.0);
         for (tree, leaf) in leaves {
             let answer = tree.answers[leaf as usize];
             let sorted = if count > most_sorted { tree.sorted } else { &[] };
@@ -154,10 +157,13 @@ impl<'m> Distribution<'m> {
                 Ok(index) => self.large.push(&sorted[index].1),
                 Err(_) => tree.targets.add_shares(leaf as usize, tree.unscaled.get(leaf, 0, 1), &mut self.own.targets),
             }
+            let is_pure = tree.targets.of(leaf as usize).is_empty();
+            self.row_weight += if is_pure { 1.0 } else { 1.0 / f64::from(tree.rows[leaf as usize]) };
             self.trees += 1.0;
             self.mean += answer;
         }
         self.mean /= self.trees;
+        self.row_weight /= self.trees;
         self.own.targets.sort_unstable_by(compare_targets);
         if !self.is_sorted() {
             self.own.add_up();
@@ -211,6 +217,7 @@ impl Model {
         let of_tree = |tree: usize| TreeTargets {
             answers: serving[tree].answer_rows(&self.trees[tree]),
             unscaled: &self.trees[tree].leaves.answers,
+            rows: &self.trees[tree].leaves.rows,
             targets: targets[tree],
             sorted: sorted(tree),
         };

@@ -222,10 +222,12 @@ fn intervals_and_the_curve_are_those_of_the_tuned_forest() {
     let (train, test) = (noisier(1), noisier(2));
     let model = fit(&forest().quantiles(true), &train);
     assert!(model.tuning().unwrap().min_split() > Some(20));
-    let bounds = model.predict_interval(test.table(), 0.9, run).unwrap();
-    let truth = test.targets()[0].as_values().unwrap();
-    let covered = bounds.iter().zip(truth).filter(|(bounds, y)| (bounds[0]..=bounds[1]).contains(y)).count();
-    assert!((1750..1850).contains(&covered), "{covered}");
+    for model in [model, fit(&forest().quantiles(true).tune(false).min_leaf(100), &train)] {
+        let bounds = model.predict_interval(test.table(), 0.9, run).unwrap();
+        let truth = test.targets()[0].as_values().unwrap();
+        let covered = bounds.iter().zip(truth).filter(|(bounds, y)| (bounds[0]..=bounds[1]).contains(y)).count();
+        assert!((1770..1830).contains(&covered), "{covered}");
+    }
 
     let split = train.hold_out(0.25, 0).unwrap();
     let (earlier, held_out) = split.divide(&train).unwrap();

@@ -79,14 +79,14 @@ impl StoredBags {
 }
 
 impl StoredCalibration {
-    pub fn new(Calibration { depths, least_tail }: &Calibration) -> Self {
+    pub fn new(Calibration { depths, least_tail, .. }: &Calibration) -> Self {
         Self { depths: depths.clone(), least_tail: *least_tail }
     }
 
-    pub fn checked(self) -> Result<Calibration> {
+    pub fn checked(self, counts_rows: bool) -> Result<Calibration> {
         let Self { depths, least_tail } = self;
         let depths_fit = depths.is_sorted() && depths.last().is_some_and(|&last| last <= 0.0);
         check(depths_fit && (f64::MIN_POSITIVE..f64::INFINITY).contains(&least_tail), "its calibration is malformed")?;
-        Ok(Calibration { depths, least_tail })
+        Ok(Calibration { depths, least_tail, counts_rows })
     }
 }

@@ -75,7 +75,7 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
         }
     }
     if let Some(calibration) = &model.calibration {
-        write_section(file, CALIBRATION, &StoredCalibration::new(calibration))?;
+        write_section(file, CALIBRATION, &(StoredCalibration::new(calibration), calibration.counts_rows))?;
     }
     if let Some(tunings) = StoredTunings::new(model) {
         write_section(file, TUNING, &Packed::new(&tunings)?)?;

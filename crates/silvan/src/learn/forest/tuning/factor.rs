@@ -4,43 +4,10 @@ use crate::criterion::Criterion;
 
 /// Steps are finer toward 1, where a probability that is nearly zero makes the log loss steep. A factor is never 0, so
 /// that the forest still ranks rows.
+#[rustfmt::skip]
 const FACTORS: [f64; 36] = [
-    0.01,
-    0.05,
-    0.1,
-    0.15,
-    0.2,
-    0.25,
-    0.3,
-    0.35,
-    0.4,
-    0.45,
-    0.5,
-    0.55,
-    0.6,
-    0.65,
-    0.7,
-    0.75,
-    0.8,
-    0.85,
-    0.9,
-    0.93,
-    0.95,
-    0.97,
-    0.98,
-    0.99,
-    0.995,
-    0.999,
-    1.0,
-    1.02,
-    1.04,
-    1.06,
-    1.09,
-    1.12,
-    1.16,
-    1.2,
-    1.3,
-    GREATEST_FACTOR,
+    0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93,
+    0.95, 0.97, 0.98, 0.99, 0.995, 0.999, 1.0, 1.02, 1.04, 1.06, 1.09, 1.12, 1.16, 1.2, 1.3, GREATEST_FACTOR,
 ];
 pub(super) const GREATEST_FACTOR: f64 = 1.4;
 

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use factor::Fit;
 use judges::Judges;
 
 use crate::Result;
@@ -39,6 +40,8 @@ const SIZES: [usize; 12] = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 1
 const ROWS_PER_SIZE: usize = 4;
 /// The pilot's few votes on each row favour large sizes, so this many below its best stay in the running.
 const SIZES_BELOW_PILOT: usize = 2;
+/// Out of bag only a third of the trees vote, which hurts full trees most. So their loss is multiplied by this.
+const FULL_TREES_ALLOWANCE: f64 = 0.985;
 
 /// What decides whether a forest that is asked to can tune itself.
 pub(in crate::learn) struct Conditions {
@@ -158,9 +161,10 @@ impl<'a> Tuner<'a> {
         let by_size = sizes::mean_answers(&model, &self.judges, skips.as_deref(), self.sizes, &self.blank, self.job)?;
         let fits: Option<Vec<_>> =
             by_size.par_iter().map(|answers| factor::best(answers, self.profile.criterion)).collect();
+        let loss = |(fit, size): &(Fit, &usize)| fit.loss * if **size == SIZES[0] { FULL_TREES_ALLOWANCE } else { 1.0 };
         // Of equal losses, the last is the smallest forest.
         let best =
-            fits.and_then(|fits| fits.into_iter().zip(self.sizes).rev().min_by(|a, b| a.0.loss.total_cmp(&b.0.loss)));
+            fits.and_then(|fits| fits.into_iter().zip(self.sizes).rev().min_by(|a, b| loss(a).total_cmp(&loss(b))));
         Ok(best.map(|(fit, &size)| {
             Arc::new(Tuning {
                 min_split: self.blank.min_split.and(Some(size)),
