@@ -1,7 +1,7 @@
 """Compares the tuned forest with the untuned one and with guessing, in held-out loss and in the time of a fit."""
 
 import argparse
-import pickle
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,13 @@ def forest(table: Table, **parameters: Any) -> Any:
     if table.classify:
         return silvan.RandomForestClassifier(random_state=0, **parameters)
     return silvan.RandomForestRegressor(max_features="third", random_state=0, **parameters)
+
+
+def file_size(model: Any) -> int:
+    """The bytes of the model's file."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "model"))
+        return path.stat().st_size
 
 
 def compare(table: Table, repeats: int) -> dict[str, Any]:
@@ -43,7 +50,7 @@ def compare(table: Table, repeats: int) -> dict[str, Any]:
         "loss / guessing": of_tuned / of_guess,
         "untuned / guessing": of_untuned / of_guess,
         "time / untuned": times[0] / times[1],
-        "size / untuned": len(pickle.dumps(tuned)) / len(pickle.dumps(untuned)),
+        "size / untuned": file_size(tuned) / file_size(untuned),
     }
 
 

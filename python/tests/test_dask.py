@@ -79,6 +79,13 @@ def test_groups_thresholds_and_calibrated_intervals_are_those_of_a_single_machin
         assert model_bytes(silvan.dask.fit(clone(model), *partitioned(X, target))) == model_bytes(model.fit(X, target))
 
 
+def test_a_tuned_forest_is_that_of_a_single_machine(client, classes):
+    alone = forest(n_estimators=60, tune=True).fit(*classes)
+    assert alone.tuning_ is not None
+    for data in (classes, partitioned(*classes)):
+        assert model_bytes(silvan.dask.fit(forest(n_estimators=60, tune=True), *data)) == model_bytes(alone)
+
+
 def test_a_random_state_object_gives_all_workers_one_seed(client, values):
     def regressor():
         return silvan.RandomForestRegressor(7, random_state=np.random.RandomState(0))
@@ -300,6 +307,7 @@ def test_bad_calls_are_refused_and_leave_the_estimator_unfitted(client, classes)
         (ValueError, "sample_rows", forest(), (X, y), {"sample_rows": 0.5}),
         (ValueError, "needs one for X", forest(), (classes[0], y), {}),
         (ValueError, "oob_score", forest(oob_score=True), (X, y), {"sample_rows": 100}),
+        (ValueError, "tune", forest(tune=True), (X, y), {"sample_rows": 100}),
         (ValueError, "pos_label", forest(threshold=0.3), (X, np.where(classes[1], "a", "b")), {"sample_rows": 100}),
         (ValueError, "groups", forest(), (X, y), {"groups": y}),
         (ValueError, "300 rows, but y has 299", forest(), (X, y[1:]), {}),

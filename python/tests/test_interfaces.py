@@ -21,8 +21,8 @@ def command(*arguments):
 def test_a_frame_and_its_csv_give_one_model(loans, tmp_path):
     X, y = loans
     X.join(y).to_csv(tmp_path / "loans.csv", index=False)
-    assert command("train", tmp_path / "loans.csv", "--trees=10", "--seed=7", "-o", tmp_path / "theirs").returncode == 0
-    fitted = forest(random_state=7).fit(X, y)
+    assert command("train", tmp_path / "loans.csv", "--seed=7", "-o", tmp_path / "theirs").returncode == 0
+    fitted = silvan.RandomForestClassifier(random_state=7, tune=True).fit(X, y)
     fitted.save(tmp_path / "ours")
     assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
     predicted = pd.read_csv(io.StringIO(command("predict", tmp_path / "ours", tmp_path / "loans.csv").stdout))
