@@ -45,6 +45,12 @@ def test_a_column_that_is_mostly_unseen_or_missing_is_named(fitted, words, rows,
     )
 
 
+def test_free_text_is_named():
+    X = pd.DataFrame({"review": [f"the parcel came after {row // 2} long days" for row in range(60)]})
+    with pytest.warns(UserWarning, match="`review` is free text, with 30 different texts in 60 rows"):
+        forest().fit(X, [0, 1] * 30)
+
+
 def test_odd_rows_and_the_usual_missing_values_raise_no_warning(fitted):
     X, y = pets(5000)
     fitted.predict(X[:1].assign(colour="green", size=np.nan))

@@ -74,10 +74,10 @@ pub fn period_starts<'py>(
     Ok(Some(starts.ok_or_else(|| PyValueError::new_err("a period lies past the year 9999"))?.into_pyarray(py)))
 }
 
-/// The concern about training on so many levels, among the rows that have one.
+/// The concern about training on these levels, among the rows that have one.
 #[pyfunction]
-pub fn judge_levels(levels: usize, present: usize) -> Option<String> {
-    Concern::of_levels(levels, present).map(|concern| concern.to_string())
+pub fn judge_levels(levels: Vec<String>, present: usize) -> Option<String> {
+    Concern::of_levels(&levels, present).map(|concern| concern.to_string())
 }
 
 /// Each concern about asking a model about a table, after its feature's name.
@@ -89,8 +89,8 @@ pub fn concerns(model: &Model, table: TableInput) -> PyResult<Vec<(String, Strin
 }
 
 #[pyfunction]
-pub fn level_count(model: &Model, feature: usize) -> PyResult<usize> {
-    Ok(feature_of(model, feature)?.levels().map_or(0, <[String]>::len))
+pub fn levels(model: &Model, feature: usize) -> PyResult<Vec<String>> {
+    Ok(feature_of(model, feature)?.levels().unwrap_or_default().to_vec())
 }
 
 #[pyfunction]

@@ -14,7 +14,7 @@ mod shares;
 mod _native {
     #[pymodule_export]
     use crate::columns::{
-        concerns, is_from_format_1, judge_levels, judge_text, level_count, period_starts, read_text, read_text_for,
+        concerns, is_from_format_1, judge_levels, judge_text, levels, period_starts, read_text, read_text_for,
         text_examples,
     };
     #[pymodule_export]

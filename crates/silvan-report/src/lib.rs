@@ -25,5 +25,5 @@ mod tree;
 pub use curve::plot_curve;
 pub use draw::Picture;
 pub use page::{Basis, Findings, Page, Rows, Wording};
-pub use spelling::{counted, measure, spell_threshold};
+pub use spelling::{counted, describe_division, measure, spell_threshold};
 pub use tree::{MAX_DRAWN_NODES, TreeView};

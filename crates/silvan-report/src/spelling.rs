@@ -3,6 +3,7 @@
 use indicatif::HumanCount;
 use jiff::Timestamp;
 use silvan::data::Unit;
+use silvan::model::Division;
 use silvan_io::abridged;
 
 /// From here on, float32 cannot hold every whole number, so its shortest spelling may differ from the value by 1 or more.
@@ -78,6 +79,18 @@ pub fn counted(count: usize, noun: &str) -> String {
         _ => "s",
     };
     format!("{} {noun}{ending}", HumanCount(count as u64))
+}
+
+/// How many rows were learnt from and held out, and which.
+pub fn describe_division(division: Division) -> String {
+    let which = match (division.is_by_group, division.is_by_time) {
+        (false, false) => "",
+        (false, true) => " (the latest)",
+        (true, false) => " (whole groups)",
+        (true, true) => " (the groups that begin last)",
+    };
+    let [train, test] = [division.train_rows, division.test_rows].map(|rows| counted(rows, "row"));
+    format!("{train} to learn from, {test} held out{which}")
 }
 
 /// A measure in the target's own unit, to four or more significant digits.

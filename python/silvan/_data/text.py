@@ -16,7 +16,7 @@ def read_text(data: Dataset) -> Dataset:
     conversions = decide({position: find_examples(column) for position, column in columns.items()}, names)
     for position, column in columns.items():
         if position not in conversions:
-            warn_of_ids(name_of(position, names), len(column.levels), int(np.count_nonzero(column.codes != NO_LEVEL)))
+            warn_of_ids(name_of(position, names), column.levels, int(np.count_nonzero(column.codes != NO_LEVEL)))
     return convert(data, conversions)
 
 
@@ -47,8 +47,8 @@ def decide(examples: Mapping[int, Examples], names: list[str] | None) -> dict[in
     return conversions
 
 
-def warn_of_ids(name: str, levels: int, present: int) -> None:
-    """Warn if nearly all of the rows that have a level have their own."""
+def warn_of_ids(name: str, levels: list[str], present: int) -> None:
+    """Warn if the levels are free text, or if nearly all of the rows that have one have their own."""
     if concern := _native.judge_levels(levels, present):
         warn_about(name, f"{concern}; drop it, or name it in categorical_features")
 

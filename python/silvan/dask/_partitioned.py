@@ -61,7 +61,7 @@ def fit_partitioned(
         judging = client.submit(_judge, recipe, model, kept[0], bool(estimator.oob_score), pure=False)
         model, out_of_bag = judging.result()
     for position, present in found.schema.kinds.text_rows.items():
-        warn_of_ids(name_of(position, found.schema.names), _native.level_count(model, position), present)
+        warn_of_ids(name_of(position, found.schema.names), _native.levels(model, position), present)
     estimator._adopt(model, example)
     if out_of_bag is not None:
         answers, targets = out_of_bag

@@ -3,7 +3,7 @@
 use clap::Args;
 use silvan::Dataset;
 use silvan::evaluate::HoldOut;
-use silvan_report::counted;
+use silvan_report::describe_division;
 
 use super::Learning;
 use crate::failure::Result;
@@ -28,13 +28,6 @@ impl TestSize {
     }
 
     pub fn describe(dataset: &Dataset, split: &HoldOut) -> String {
-        let which = match (dataset.groups(), dataset.times()) {
-            (None, None) => "",
-            (None, Some(_)) => " (the latest)",
-            (Some(_), None) => " (whole groups)",
-            (Some(_), Some(_)) => " (the groups that begin last)",
-        };
-        let [train, test] = [&split.train, &split.test].map(|rows| counted(rows.len(), "row"));
-        format!("{train} to learn from, {test} held out{which}")
+        describe_division(split.division(dataset))
     }
 }

@@ -1,6 +1,7 @@
 //! The options that say what to learn, and from which columns.
 
 use clap::{Args, ValueEnum};
+use silvan::Dataset;
 use silvan::data::Concern;
 use silvan_io::{Examples, Roles, Task, quoted};
 
@@ -43,6 +44,21 @@ pub enum TaskName {
 }
 
 impl ColumnRoles {
+    /// A warning, if nothing but a guess made classes of a target that looks like counts.
+    pub fn doubt_of_task(&self, dataset: &Dataset) -> Option<String> {
+        let output = dataset.targets()[0].output();
+        let labels =
+            output.classes.as_ref().filter(|classes| self.task.is_none() && classes.look_like_counts())?.labels();
+        Some(format!(
+            "the target {} holds whole numbers from {} to {}, and is taken for {} classes without an order; if they are \
+            counts or amounts, give --task regress (--task classify keeps the classes)",
+            quoted(&output.name),
+            labels.first()?,
+            labels.last()?,
+            labels.len()
+        ))
+    }
+
     /// Reads a table to learn from, and prints the notes on it.
     pub fn read(&self, data: &Data) -> Result<Examples> {
         let roles = Roles {

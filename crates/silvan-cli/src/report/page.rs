@@ -5,7 +5,7 @@ use std::path::Path;
 use silvan::Model;
 use silvan_report::{Findings, Rows, Wording};
 
-use super::{counted, intervals, scores, summary, target};
+use super::{counted, held_out, intervals, scores, summary, target};
 
 /// `files` are the model's and the table's.
 pub fn wording(
@@ -28,6 +28,7 @@ pub fn wording(
         facts: facts.collect(),
         warnings: warnings.to_vec(),
         scores: overall_scores(findings),
+        held_out: findings.held_out.map(|kept| scores::overall(&kept.scores, held_out::HEADING)),
         class_scores: findings.evaluation.as_classes().map(|scores| scores::by_class(scores, heading)),
         intervals: findings.intervals.as_ref().map(|scores| intervals::as_rows(scores, Findings::COVERAGE)),
     }
@@ -43,12 +44,10 @@ fn file_name(path: &Path) -> String {
 
 /// Out-of-bag scores get the training scores in a last column.
 fn overall_scores(findings: &Findings) -> Rows {
-    let mut rows = scores::overall(&findings.evaluation, "");
+    let mut rows = scores::overall(&findings.evaluation.beside_guessing(), "");
     rows[0][1] = findings.basis.score_name().into();
-    let width = rows[0].len();
-    rows.iter_mut().for_each(|row| row.resize(width, String::new()));
     if let Some(training) = &findings.training {
-        let mut training = scores::overall(training, "");
+        let mut training = scores::overall(&training.beside_guessing(), "");
         training[0][1] = "training score".into();
         for row in &mut rows {
             row.push(training.iter().find(|same| same[0] == row[0]).map_or(String::new(), |same| same[1].clone()));

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use silvan::evaluate::{ClassScore, ClassScores, Confusion};
+use silvan::model::Score;
 use silvan::{Dataset, Evaluation, Model};
 use silvan_report::Rows;
 
@@ -35,7 +36,7 @@ pub fn out_of_bag(
 
 /// A line for each score, under a heading that says which rows they are from.
 pub fn as_text(evaluation: &Evaluation, heading: &str) -> String {
-    let mut tables = vec![grid(overall(evaluation, heading))];
+    let mut tables = vec![grid(overall(&evaluation.beside_guessing(), heading))];
     if let Some(scores) = evaluation.as_classes() {
         // Where one class dominates, what tells of the others comes first.
         tables.insert((!scores.is_imbalanced()).into(), grid(by_class(scores, heading)));
@@ -43,38 +44,18 @@ pub fn as_text(evaluation: &Evaluation, heading: &str) -> String {
     tables.join("\n\n")
 }
 
-/// A heading row, and then each score's name, its value, and that of guessing if there is one.
-pub fn overall(evaluation: &Evaluation, heading: &str) -> Rows {
-    let scores = match evaluation {
-        Evaluation::Classes(scores) => return of_classes(scores, heading),
-        Evaluation::Values(scores) => scores,
-        other => return vec![vec![heading.into(), "model".into()], vec!["score".into(), measure(other.score())]],
+/// A heading row, and then each score's name, its value, and that of guessing.
+pub fn overall(scores: &[Score], heading: &str) -> Rows {
+    let line = |score: &Score| {
+        let spell = |value: f64| if score.metric.has_unit() { measure(value) } else { share(value) };
+        vec![score.metric.name().into(), spell(score.model), spell(score.guessing)]
     };
-    vec![
-        vec![heading.into(), "model".into(), "always the mean".into()],
-        vec!["R²".into(), share(scores.r2), share(0.0)],
-        vec!["RMSE".into(), measure(scores.rmse), measure(scores.mean_rmse)],
-        vec!["MAE".into(), measure(scores.mae)],
-    ]
+    [vec![heading.into(), "model".into(), "guessing".into()]].into_iter().chain(scores.iter().map(line)).collect()
 }
 
-fn share(value: impl Into<Option<f64>>) -> String {
-    value.into().map_or("none".into(), |value| format!("{value:.4}"))
-}
-
-fn of_classes(scores: &ClassScores, heading: &str) -> Rows {
-    let mut lines = vec![
-        vec!["accuracy".into(), share(scores.accuracy), share(scores.majority_accuracy)],
-        vec!["balanced accuracy".into(), share(scores.balanced_accuracy)],
-        vec!["AUC".into(), share(scores.auc)],
-        vec!["log loss".into(), share(scores.log_loss + 0.0)],
-    ];
-    if let Some(precision) = scores.average_precision() {
-        lines.insert(1, vec!["average precision".into(), share(precision), share(scores.positive_share)]);
-    }
-    lines.rotate_left(scores.is_imbalanced().into());
-    lines.insert(0, vec![heading.into(), "model".into(), "always the majority".into()]);
-    lines
+/// Four decimals, and no sign on what rounds to zero.
+pub fn share(value: impl Into<Option<f64>>) -> String {
+    value.into().map_or("none".into(), |value| format!("{value:.4}").replace("-0.0000", "0.0000"))
 }
 
 /// A heading row, and then each class's rows, precision and recall.
@@ -92,12 +73,17 @@ pub fn by_class(scores: &ClassScores, heading: &str) -> Rows {
     [vec![title, "rows".into(), "precision".into(), "recall".into()]].into_iter().chain(by_class).collect()
 }
 
-/// An object with a key for each score.
+/// One number of each score, under its metric's key.
+pub fn keyed(scores: &[Score], number: impl Fn(&Score) -> f64) -> Value {
+    scores.iter().map(|score| (score.metric.key(), number(score))).collect()
+}
+
+/// An object with a key for each score, and guessing's under `guessing`.
 pub fn as_json(evaluation: &Evaluation) -> Value {
     let of_class = |(label, of): (&String, &ClassScore)| {
         (label.clone(), json!({ "rows": of.rows, "precision": of.precision, "recall": of.recall }))
     };
-    match evaluation {
+    let mut result = match evaluation {
         Evaluation::Classes(scores) => json!({
             "rows": scores.rows,
             "accuracy": scores.accuracy,
@@ -116,7 +102,9 @@ pub fn as_json(evaluation: &Evaluation) -> Value {
             "mae": scores.mae,
         }),
         other => json!({ "rows": other.rows(), "score": other.score() }),
-    }
+    };
+    result["guessing"] = keyed(&evaluation.beside_guessing(), |score| score.guessing);
+    result
 }
 
 pub fn confusion_as_text(confusion: &Confusion) -> String {

@@ -6,7 +6,7 @@ use silvan::settings::Named;
 use silvan::{Algorithm, Base, Model};
 use silvan_io::{printable, quoted_list};
 
-use super::{counted, grid, measure, scores, settings, target, tuning};
+use super::{counted, grid, held_out, measure, scores, settings, target, tuning};
 use crate::options::Learner;
 
 /// Of trees that differ only in size, the first few tell enough.
@@ -103,6 +103,7 @@ pub fn as_json(model: &Model) -> Value {
         "features": model.schema().features().iter().map(|feature| feature.name.as_str()).collect::<Value>(),
         "trees": model.trees().len(),
         "tuning": tuning::as_json(model),
+        "held_out": model.held_out().map(held_out::as_json),
         "settings": settings::as_json(model),
         "members": members.collect::<Value>(),
     })

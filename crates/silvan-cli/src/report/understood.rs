@@ -33,7 +33,11 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
         Some(classes) => format!("classify into {}", quoted_list(classes.labels())),
         None => "regress".into(),
     };
-    let hint = if roles.task.is_none() { " (guessed; --task overrides)" } else { "" };
+    let hint = match roles.task {
+        Some(_) => "",
+        None if roles.doubt_of_task(dataset).is_some() => " (guessed; for counts or amounts, give --task regress)",
+        None => " (guessed; --task overrides)",
+    };
     lines.push(format!("task: {task}{hint}"));
     lines.extend(roles.group.iter().map(|name| format!("groups: by {}, each kept whole", quoted(name))));
     lines.join("\n")

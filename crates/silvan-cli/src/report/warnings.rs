@@ -1,16 +1,18 @@
 //! The reasons to doubt a score or a prediction, in words.
 
 use silvan::data::{Kind, Output};
+use silvan::evaluate::ClassScores;
 use silvan::learn::Diagnosis;
+use silvan::model::{Metric, Score};
 use silvan::{Evaluation, Familiarity, Model, Suspicion, Table};
 use silvan_io::{quoted, quoted_list};
 use silvan_report::spell_threshold;
 
-use super::counted;
+use super::{counted, measure};
 use crate::failure::Result;
 use crate::options::Common;
 
-/// A line for each suspect column, with the option that leaves it out.
+/// A line for each suspect column, with the option that leaves it out, and one for a date that drives the model.
 pub fn suspects(model: &Model, diagnosis: &Diagnosis) -> Vec<String> {
     let line = |&(feature, suspicion): &(usize, Suspicion)| {
         let name = &model.schema().features()[feature].name;
@@ -26,7 +28,39 @@ pub fn suspects(model: &Model, diagnosis: &Diagnosis) -> Vec<String> {
             _ => format!("column {column} alone nearly fixes the target; {advice}"),
         }
     };
-    diagnosis.suspects.iter().map(line).collect()
+    let date = diagnosis.driving_date.map(|feature| {
+        let name = &model.schema().features()[feature].name;
+        format!(
+            "the date {} drives the model, so its scores hold for the training period only; --time {} scores it on \
+            the latest rows",
+            quoted(name),
+            shlex::try_quote(name).unwrap_or(name.into())
+        )
+    });
+    diagnosis.suspects.iter().map(line).chain(date).collect()
+}
+
+/// Why a model with these scores may be of no use. `rows` says where they are from, such as "out of bag".
+pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str) -> Vec<String> {
+    let is_loss = |score: &Score| matches!(score.metric, Metric::LogLoss | Metric::Rmse);
+    let loss = evaluation.beside_guessing().into_iter().find(is_loss).filter(|_| !evaluation.beats_guessing());
+    let guessing = loss.map(|loss| {
+        let [own, guessing] = [loss.model, loss.guessing].map(measure);
+        format!(
+            "the model does not clearly beat guessing: {rows}, its {} is {own}, and guessing's is {guessing}",
+            loss.metric.name()
+        )
+    });
+    let unpredicted = evaluation.as_classes().map(ClassScores::never_predicted).filter(|labels| !labels.is_empty());
+    let classes = unpredicted.map(|labels| {
+        let advice = match model.decision() {
+            _ if !model.has_bags() || model.has_balanced_bags() => "",
+            Some(_) => "; --threshold auto finds a threshold that does",
+            None => "; --balanced gives rare classes more weight",
+        };
+        format!("{rows}, the model never predicts {}{advice}", quoted_list(labels))
+    });
+    guessing.into_iter().chain(classes).collect()
 }
 
 /// Why a score on these rows is no score on new ones, unless they are new or are the training table.

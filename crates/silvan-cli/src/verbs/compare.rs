@@ -5,20 +5,20 @@ use serde_json::{Value, json};
 use silvan::data::Output;
 use silvan::evaluate::HoldOut;
 use silvan::learn::Trial;
-use silvan::model::Decision;
+use silvan::model::{Decision, Division};
 use silvan::{Base, Baseline, Dataset, Method, Model, Settings};
 
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learner, Learning, TestSize, Trees, given};
-use crate::report::{counted, grid, target, warnings};
+use crate::report::{counted, grid, scores, target, warnings};
 
 #[derive(Args)]
 pub struct Compare {
     /// Add the rest of the tree family, each with its own defaults but for --trees and --seed
     #[arg(long)]
     all: bool,
-    /// Cross-validate in this many folds, instead of holding rows out once
+    /// Cross-validate in this many folds, instead of holding rows out once; with --time, a rolling backtest
     #[arg(long, value_name = "N", conflicts_with = "test_size")]
     folds: Option<usize>,
     #[command(flatten)]
@@ -62,10 +62,22 @@ impl Compare {
             }
             Result::Ok(())
         };
+        let mut divisions = Vec::new();
         let (division, mut result) = match self.folds {
             Some(folds) => {
-                dataset.folds(folds, self.learning.seed.unwrap_or_default())?.try_for_each(|fold| try_all(&fold))?;
-                (format!("{} in {folds} folds", counted(dataset.rows(), "row")), json!({ "folds": folds }))
+                for fold in dataset.folds(folds, self.learning.seed.unwrap_or_default())? {
+                    try_all(&fold)?;
+                    divisions.push(fold.division(dataset));
+                }
+                let sizes =
+                    divisions.iter().map(|of| json!({ "train_rows": of.train_rows, "test_rows": of.test_rows }));
+                let kind = dataset
+                    .times()
+                    .map_or("", |_| " of a rolling backtest, each of which learns from all earlier rows");
+                (
+                    format!("{} in {folds} folds{kind}", counted(dataset.rows(), "row")),
+                    json!({ "folds": folds, "fold_rows": sizes.collect::<Value>() }),
+                )
             }
             None => {
                 let split = self.test_size.split(dataset, &self.learning)?;
@@ -82,19 +94,25 @@ impl Compare {
         }));
         console::notes(&notes);
         entries.retain(|entry| entry.refusal.is_none());
-        let (suspects, decision) = checked.unwrap_or_default();
+        let (mut suspects, decision) = checked.unwrap_or_default();
+        suspects.extend(self.roles.doubt_of_task(dataset));
         console::warnings(&suspects);
 
         let mut metrics = metrics(output, decision);
         if common.json {
+            let (guessing, methods): (Vec<_>, Vec<_>) =
+                entries.iter().partition(|entry| entry.method == Method::Guessing);
             let each =
-                |value: &dyn Fn(&Entry) -> Value| entries.iter().map(|entry| (&entry.name, value(entry))).collect();
+                |value: &dyn Fn(&Entry) -> Value| methods.iter().map(|entry| (&entry.name, value(entry))).collect();
+            let fold_scores = |entry: &Entry| entry.trials.iter().map(|trial| trial.score).collect();
             result["target"] = json!(output.name);
             result["metric"] = json!(target::score_names(output).1);
             metrics.iter().for_each(|(_, key, of)| result[key] = each(&|entry| entry.mean(of).into()));
+            result["guessing"] = metrics.iter().map(|(_, key, of)| (*key, guessing[0].mean(of))).collect();
             result["seconds"] = each(&|entry| entry.seconds().into());
             if self.folds.is_some() {
-                result["fold_scores"] = each(&|entry| entry.trials.iter().map(|trial| trial.score).collect());
+                result["fold_scores"] = each(&fold_scores);
+                result["guessing"]["fold_scores"] = fold_scores(guessing[0]);
             }
             result["warnings"] = examples.notes.into_iter().chain(notes).chain(suspects).collect();
             return console::print_json(&result);
@@ -107,7 +125,10 @@ impl Compare {
         }
         let heading = ["method"].into_iter().chain(metrics.iter().map(|metric| metric.0)).chain(["seconds to fit"]);
         let lines = entries.iter().map(|entry| entry.as_cells(&metrics));
-        let table = grid([heading.map(String::from).collect()].into_iter().chain(lines));
+        let mut table = grid([heading.map(String::from).collect()].into_iter().chain(lines));
+        if divisions.iter().any(|division| division.is_by_time) {
+            table = format!("{table}\n\n{}", by_fold(&entries, &divisions, &metrics[0]));
+        }
         console::print(&format!("{}\n{division}\n\n{table}", target::as_text(output)))
     }
 
@@ -131,8 +152,20 @@ impl Compare {
             true => vec![("logistic", Baseline::Logistic), ("linear-svm", Baseline::LinearSvm)],
             false => vec![("ridge", Baseline::Ridge)],
         };
-        members.chain(baselines.into_iter().map(|(name, kind)| Entry::new(name, Method::Linear(kind)))).collect()
+        let baselines = baselines.into_iter().map(|(name, kind)| Entry::new(name, Method::Linear(kind)));
+        members.chain(baselines).chain([Entry::new("guessing", Method::Guessing)]).collect()
     }
+}
+
+/// A line for each fold of a backtest, since a mean would hide whether the scores fall with time.
+fn by_fold(entries: &[Entry], divisions: &[Division], (name, _, of): &Metric) -> String {
+    let heading = [format!("{name} by fold"), "earlier rows".into(), "scored rows".into()];
+    let heading = heading.into_iter().chain(entries.iter().map(|entry| entry.name.clone())).collect();
+    let lines = divisions.iter().enumerate().map(|(fold, division)| {
+        let sizes = [fold + 1, division.train_rows, division.test_rows].map(|count| count.to_string());
+        sizes.into_iter().chain(entries.iter().map(|entry| scores::share(of(&entry.trials[fold])))).collect()
+    });
+    grid([heading].into_iter().chain(lines))
 }
 
 fn metrics(output: &Output, decision: Option<Decision>) -> Vec<Metric> {
@@ -188,7 +221,7 @@ impl Entry {
     fn as_cells(&self, metrics: &[Metric]) -> Vec<String> {
         let cells = metrics.iter().map(|(_, _, of)| match (self.mean(of), self.trials.len()) {
             (score, _) if score.is_nan() => "none".into(),
-            (score, 1) => format!("{score:.4}"),
+            (score, 1) => scores::share(score),
             (score, _) => format!("{score:.4} ± {:.4}", self.mean(|trial| Some((of(trial)? - score).powi(2))).sqrt()),
         });
         [self.name.clone()].into_iter().chain(cells).chain([format!("{:.3}", self.seconds())]).collect()

@@ -53,6 +53,8 @@ impl Curve {
         }
         let notes = notes_on(&curve, trees.count().unwrap_or(0));
         console::notes(&notes);
+        let doubts = Vec::from_iter(self.roles.doubt_of_task(dataset));
+        console::warnings(&doubts);
 
         let score_name = curve.measure().name();
         if common.json {
@@ -64,7 +66,7 @@ impl Curve {
                 "scores": curve.held_out(),
                 "oob_scores": curve.out_of_bag(),
                 "enough_trees": curve.enough_trees(),
-                "warnings": ([examples.notes, notes].concat()),
+                "warnings": ([examples.notes, notes, doubts].concat()),
             }));
         }
         let verdict = match curve.enough_trees() {

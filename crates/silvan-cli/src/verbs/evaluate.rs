@@ -9,7 +9,7 @@ use silvan_io::{printable, quoted};
 use crate::console;
 use crate::failure::Result;
 use crate::options::{Common, Data, Interval, ModelFile};
-use crate::report::{counted, intervals, scores, target, warnings};
+use crate::report::{counted, held_out, intervals, scores, target, warnings};
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -37,6 +37,7 @@ impl Evaluate {
         let familiarity = model.familiarity(dataset, common.run())?;
         let out_of_bag = (familiarity == Familiarity::Training).then(|| scores::out_of_bag(&model, dataset, common));
         let out_of_bag = out_of_bag.transpose()?;
+        let kept = model.held_out().filter(|_| familiarity == Familiarity::Training);
         let intervals =
             coverage.map(|coverage| model.evaluate_intervals(dataset, coverage, common.run())).transpose()?;
         let mut doubts: Vec<String> =
@@ -55,6 +56,7 @@ impl Evaluate {
                 result["training"] = result.clone();
                 result["oob"] = out_of_bag.as_ref().map_or(Value::Null, |all| all_as_json(&model, all));
             }
+            result["held_out"] = kept.map(held_out::as_json).into();
             result["is_training_table"] = out_of_bag.is_some().into();
             result["interval"] = intervals.as_ref().map(intervals::as_json).into();
             result["task"] = json!(scores::task_name(model.classes().is_some()));
@@ -65,7 +67,11 @@ impl Evaluate {
         match &out_of_bag {
             None => parts.push(as_text(&model, &evaluations, None)),
             Some(out_of_bag) => {
-                parts.push("This is the training table, so its training score says little about new rows.".into());
+                parts.extend(kept.map(held_out::as_text));
+                parts.push(match model.time_label() {
+                    Some(_) => "This is the training table, so the scores below say little about later rows.".into(),
+                    None => "This is the training table, so its training score says little about new rows.".into(),
+                });
                 parts.push(
                     out_of_bag
                         .as_ref()

@@ -10,7 +10,7 @@ use silvan_report::{Basis, Findings, Page};
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{Common, Data, ModelFile};
-use crate::report::{intervals, page, scores, warnings};
+use crate::report::{held_out, intervals, page, scores, warnings};
 
 #[derive(Args)]
 pub struct Report {
@@ -51,13 +51,18 @@ impl Report {
         if !common.json {
             let scores = scores::as_text(&findings.evaluation, findings.basis.score_name());
             let statement = printable(&findings.basis.statement());
-            return console::print(&format!("{statement}\n\n{scores}\n\nSaved the report to {}.", printable(&path)));
+            let kept = findings.held_out.map_or(String::new(), |kept| held_out::as_text(kept) + "\n\n");
+            return console::print(&format!(
+                "{kept}{statement}\n\n{scores}\n\nSaved the report to {}.",
+                printable(&path)
+            ));
         }
         console::print_json(&json!({
             "file": path,
             "task": scores::task_name(model.classes().is_some()),
             "basis": basis_key(&findings.basis),
             "scores": scores::as_json(&findings.evaluation),
+            "held_out": findings.held_out.map(held_out::as_json),
             "training": findings.training.as_ref().map(scores::as_json),
             "interval": findings.intervals.as_ref().map(intervals::as_json),
             "warnings": examples.notes.iter().chain(&doubts).collect::<Vec<_>>(),

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
-use silvan::learn::Diagnosis;
+use silvan::explain::{FeatureRanking, IntervalScores, RankedBy};
+use silvan::learn::Tested;
 use silvan::{Dataset, Evaluation, Model, Settings};
 use silvan_io::{Destination, printable};
 
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learning, TestSize};
-use crate::report::{counted, grid, measure, scores, target, tuning, understood, warnings};
+use crate::report::{counted, grid, held_out, intervals, scores, target, tuning, understood, warnings};
 
 const TOP_FEATURES: usize = 10;
 
@@ -39,14 +40,15 @@ struct Trained {
     model: Model,
     /// Or the reason why there is no such score.
     out_of_bag: std::result::Result<Evaluation, String>,
-    /// The scores, and which rows they are from.
-    held_out: Option<(Evaluation, String)>,
-    diagnosis: Diagnosis,
+    /// In full, whereas the model keeps a summary.
+    held_out: Option<Evaluation>,
+    held_out_intervals: Option<IntervalScores>,
+    ranking: FeatureRanking,
 }
 
 impl Train {
     pub fn run(&self, common: &Common) -> Result {
-        let settings = self.learning.settings()?;
+        let settings = self.learning.settings()?.quantiles(self.quantiles);
         let destination = self.output.as_ref().map(|path| Destination::new(path, &[&self.data.path])).transpose()?;
         let examples = self.roles.read(&self.data)?;
         let dataset = &examples.dataset;
@@ -55,33 +57,38 @@ impl Train {
             console::print(&understood::as_text(dataset, &self.roles)).or_else(Failure::unless_closed_pipe)?;
         }
 
-        let is_tested = self.test_size.is_given() || dataset.times().is_some();
-        let held_out = is_tested.then(|| self.hold_out(&settings, dataset, common)).transpose()?;
-        let model = common.watched("trees", |run| settings.quantiles(self.quantiles).fit(dataset, run))?;
-        let out_of_bag = scores::out_of_bag(&model, dataset, common)?.map(|mut all| all.swap_remove(0));
-        let diagnosis = common.watched("trees", |run| model.diagnose(dataset, run))?;
+        let trained = self.fit(&settings, dataset, common)?;
+        let diagnosis = common.watched("trees", |run| trained.model.diagnose(dataset, run))?;
         if let Some(destination) = &destination {
-            let bytes = model.to_bytes(common.run())?;
+            let bytes = trained.model.to_bytes(common.run())?;
             destination.write(|file| file.write_all(&bytes))?;
         }
 
-        let (suspects, trained) =
-            (warnings::suspects(&model, &diagnosis), Trained { model, out_of_bag, held_out, diagnosis });
+        let mut doubts = Vec::from_iter(self.roles.doubt_of_task(dataset));
+        doubts.extend(warnings::suspects(&trained.model, &diagnosis));
+        doubts.extend(trained.weaknesses());
         let printed = if common.json {
-            let warnings = examples.notes.iter().chain(trained.out_of_bag.as_ref().err()).chain(&suspects);
+            let warnings = examples.notes.iter().chain(trained.out_of_bag.as_ref().err()).chain(&doubts);
             console::print_json(&trained.as_json(examples.skipped, warnings.map(String::as_str).collect()))
         } else {
             console::print(&format!("\n{}\n\n{}", trained.as_text(), self.outcome(&trained)))
         };
-        console::warnings(&suspects);
+        console::warnings(&doubts);
         printed
     }
 
-    fn hold_out(&self, settings: &Settings, dataset: &Dataset, common: &Common) -> Result<(Evaluation, String)> {
-        let split = self.test_size.split(dataset, &self.learning)?;
-        let (train, test) = split.divide(dataset)?;
-        let model = common.watched("trees", |run| settings.fit(&train, run))?;
-        Ok((model.evaluate(&test, common.run())?.swap_remove(0), TestSize::describe(dataset, &split)))
+    fn fit(&self, settings: &Settings, dataset: &Dataset, common: &Common) -> Result<Trained> {
+        let (model, held_out, held_out_intervals) = if self.test_size.is_given() || dataset.times().is_some() {
+            let split = self.test_size.split(dataset, &self.learning)?;
+            let Tested { model, evaluation, intervals } =
+                common.watched("trees", |run| settings.fit_and_test(dataset, &split, run))?;
+            (model, Some(evaluation), intervals)
+        } else {
+            (common.watched("trees", |run| settings.fit(dataset, run))?, None, None)
+        };
+        let out_of_bag = scores::out_of_bag(&model, dataset, common)?.map(|mut all| all.swap_remove(0));
+        let ranking = common.watched("features", |run| model.rank_features(dataset, run))?;
+        Ok(Trained { model, out_of_bag, held_out, held_out_intervals, ranking })
     }
 
     fn outcome(&self, Trained { model, held_out, .. }: &Trained) -> String {
@@ -100,28 +107,50 @@ impl Trained {
     fn as_text(&self) -> String {
         let mut parts = Vec::from_iter(tuning::as_text(&self.model));
         parts.extend(target::decision(&self.model));
+        if let Some((kept, evaluation)) = self.model.held_out().zip(self.held_out.as_ref()) {
+            parts.push(format!("{}\n{}", held_out::introduction(kept), scores::as_text(evaluation, held_out::HEADING)));
+        }
+        parts.extend(self.held_out_intervals.iter().map(|of| intervals::as_text(of, IntervalScores::USUAL_LEVEL)));
         parts.push(match &self.out_of_bag {
+            Ok(evaluation) if self.model.time_label().is_some() => format!(
+                "Out of bag, trees have seen the times around each row, so this says little about later rows.\n{}",
+                grid(scores::overall(&evaluation.beside_guessing(), "out-of-bag score"))
+            ),
             Ok(evaluation) => scores::as_text(evaluation, "out-of-bag score"),
             Err(reason) => printable(reason),
         });
-        if let Some((evaluation, division)) = &self.held_out {
-            parts.push(format!("A second fit had {division}.\n{}", scores::as_text(evaluation, "held-out score")));
-        }
         parts.push(self.top_features());
         parts.join("\n\n")
     }
 
+    /// By the score that comes first.
+    fn weaknesses(&self) -> Vec<String> {
+        match (&self.held_out, &self.out_of_bag) {
+            (Some(evaluation), _) => warnings::weaknesses(&self.model, evaluation, "on the held-out rows"),
+            (None, Ok(evaluation)) => warnings::weaknesses(&self.model, evaluation, "out of bag"),
+            (None, Err(_)) => Vec::new(),
+        }
+    }
+
     fn top_features(&self) -> String {
-        let Diagnosis { importances, permutation, ranking, .. } = &self.diagnosis;
-        let (heading, spell): (_, fn(f64) -> String) = match (permutation, self.model.classes()) {
-            (None, _) => ("share of the fall in impurity", |share| format!("{share:.3}")),
-            (Some(_), Some(_)) => ("rise in Brier loss when shuffled", |rise| format!("{rise:.4}")),
-            (Some(_), None) => ("rise in squared error when shuffled", measure),
+        let FeatureRanking { method, shares, order, .. } = &self.ranking;
+        let heading = match method {
+            RankedBy::Impurity => "share of the fall in impurity",
+            _ => "cost of shuffling, as a share of guessing's loss",
         };
         let features = self.model.schema().features();
         let lines =
-            ranking.iter().take(TOP_FEATURES).map(|&at| vec![features[at].name.clone(), spell(importances[at])]);
+            order.iter().take(TOP_FEATURES).map(|&at| vec![features[at].name.clone(), scores::share(shares[at])]);
         grid([vec!["top features".into(), heading.into()]].into_iter().chain(lines))
+    }
+
+    /// What the model keeps, and the rest of the scores.
+    fn held_out_as_json(&self) -> Option<Value> {
+        let mut result = held_out::as_json(self.model.held_out()?);
+        for (key, value) in scores::as_json(self.held_out.as_ref()?).as_object()? {
+            result[key] = value.clone();
+        }
+        Some(result)
     }
 
     fn as_json(&self, skipped: usize, warnings: Value) -> Value {
@@ -137,12 +166,13 @@ impl Trained {
             "skipped_rows": skipped,
             "features": features.iter().map(|feature| feature.name.as_str()).collect::<Value>(),
             "kinds": features.iter().map(|feature| feature.kind.name()).collect::<Value>(),
-            "importance_kind": if self.diagnosis.permutation.is_some() { "permutation" } else { "impurity" },
-            "importances": self.diagnosis.importances,
+            "importance_kind": if self.ranking.method == RankedBy::Impurity { "impurity" } else { "permutation" },
+            "importances": self.ranking.importances,
+            "importance_shares": self.ranking.shares,
             "trees": model.trees().len(),
             "tuning": tuning::as_json(model),
             "oob": self.out_of_bag.as_ref().ok().map(scores::as_json),
-            "held_out": self.held_out.as_ref().map(|(evaluation, _)| scores::as_json(evaluation)),
+            "held_out": self.held_out_as_json(),
             "warnings": warnings,
         })
     }

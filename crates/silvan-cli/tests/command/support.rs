@@ -90,3 +90,15 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
     let lacking: Vec<_> = parts.iter().filter(|&part| !text.contains(part)).collect();
     assert!(lacking.is_empty(), "{lacking:?} not in:\n{text}");
 }
+
+/// A number from 0 to 999 that looks random.
+pub fn scatter(number: usize, salt: usize) -> usize {
+    let mixed = ((number + 1) as u64 * 7919 + salt as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 40) as usize % 1000
+}
+
+pub fn desk_with(header: &str, rows: usize, line: impl Fn(usize) -> String) -> Desk {
+    let desk = Desk::new();
+    desk.write("t.csv", [header.to_owned()].into_iter().chain((0..rows).map(line)).collect::<Vec<_>>().join("\n"));
+    desk
+}

@@ -12,7 +12,7 @@ fn says_what_it_understood_and_how_well_it_did() {
     let understood =
         ["1,000 rows, 8 features", "dates       \"opened\"", "\"outcome\"", "--target", "classify", "--task"];
     assert_mentions(&outcome.out, &understood);
-    assert_mentions(&outcome.out, &["out-of-bag", "always the majority", "0.6280", "top features", "Saved 100 trees"]);
+    assert_mentions(&outcome.out, &["out-of-bag", "guessing", "0.6280", "top features", "Saved 100 trees"]);
     assert_eq!(outcome.err, "");
 }
 

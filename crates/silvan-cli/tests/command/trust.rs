@@ -1,18 +1,6 @@
 //! The warnings and options that keep a score honest.
 
-use crate::support::{Desk, assert_mentions};
-
-/// A number from 0 to 999 that looks random.
-fn scatter(number: usize, salt: usize) -> usize {
-    let mixed = ((number + 1) as u64 * 7919 + salt as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 40) as usize % 1000
-}
-
-fn desk_with(header: &str, rows: usize, line: impl Fn(usize) -> String) -> Desk {
-    let desk = Desk::new();
-    desk.write("t.csv", [header.to_owned()].into_iter().chain((0..rows).map(line)).collect::<Vec<_>>().join("\n"));
-    desk
-}
+use crate::support::{Desk, assert_mentions, desk_with, scatter};
 
 #[test]
 fn a_leak_is_named_by_every_verb_with_the_option_that_removes_it() {
@@ -54,7 +42,6 @@ fn a_time_holds_out_the_latest_rows_and_later_ones_are_counted() {
     assert_mentions(&desk.succeeds("predict m later.csv").err, &["day", "outside its training range", "2 rows"]);
     desk.write("undated.csv", "x,day,y\n1,2020-01-01,5.5\n2,,6.5\n");
     desk.fails("train undated.csv --time day", 1, &["line 3", "--time"]);
-    desk.fails("compare t.csv --time day --folds 3", 2, &["--folds", "future"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use silvan::data::{Classes, Floats, Schema, Unit};
+use silvan::data::{Classes, Floats, Schema, TimeLabel, Unit};
 use silvan::{Column, Dataset, Model, Table};
 
 use super::{Examples, Roles, target};
@@ -18,7 +18,7 @@ struct Plan<'a> {
     targets: Vec<(usize, Reading<'a>)>,
     weight: Option<usize>,
     group: Option<usize>,
-    time: Option<usize>,
+    time: Option<(usize, Reading<'a>)>,
     notes: Vec<String>,
 }
 
@@ -35,7 +35,7 @@ impl TableFile {
     }
 
     /// Reads a table to score a model on. The model decides each column's kind, and names the targets unless `target`
-    /// does, with commas between several.
+    /// does, with commas between several. The rows get times if the file has the model's time column, complete.
     pub fn read_for_scoring(
         &self,
         model: &Model,
@@ -57,6 +57,12 @@ impl TableFile {
         let readings = outputs.iter().map(|output| {
             output.classes.as_ref().map_or(Reading::Numeric(Unit::Number), |classes| Reading::Labels(classes.labels()))
         });
+        let time = model.time_label().and_then(|label| {
+            match schema.features().iter().position(|feature| feature.name == label.name) {
+                Some(feature) => Some(matched.features[feature]),
+                None => Some((self.names.lookup(&label.name).ok()??, Reading::Inferred)),
+            }
+        });
         self.read_examples(
             Some(schema),
             Plan {
@@ -65,7 +71,7 @@ impl TableFile {
                 targets: columns.into_iter().zip(readings).collect(),
                 weight,
                 group: None,
-                time: None,
+                time,
                 notes: matched.notes,
             },
         )
@@ -125,7 +131,7 @@ impl TableFile {
             targets: vec![(target, target_reading)],
             weight,
             group,
-            time,
+            time: time.map(|column| (column, Reading::Inferred)),
             notes,
         })
     }
@@ -137,9 +143,12 @@ impl TableFile {
         wanted.extend(&targets);
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));
-        wanted.extend(time.map(|column| (column, Reading::Inferred)));
+        wanted.extend(time);
         let Columns { mut columns, mut lines, mut notes } = self.read_for(schema, &wanted)?;
         notes.extend(plan_notes);
+        // A column with two roles is read twice.
+        let mut noted = HashSet::new();
+        notes.retain(|note| noted.insert(note.clone()));
 
         let mut skipped = 0;
         for (index, &(column, _)) in target_columns.zip(&targets) {
@@ -169,7 +178,7 @@ impl TableFile {
         let table = Table::from_columns(columns).and_then(|table| table.named(feature_names));
         let dataset = table.and_then(|table| Dataset::with_targets(table, answers));
         let mut dataset = dataset.map_err(|error| self.place.error(error))?;
-        let [weight, group, time] = [weight, group, time].map(|column| Some((self.place_of(column?), rest.next()?)));
+        let [weight, group] = [weight, group].map(|column| Some((self.place_of(column?), rest.next()?)));
         if let Some((place, Column::Numeric { values: Floats::F64(weights), .. })) = weight {
             if let Some(row) = weights.iter().position(|&weight| weight.is_nan() || weight < 0.0) {
                 return Err(place.at(lines.of(row)).error(Problem::BadWeight));
@@ -179,12 +188,22 @@ impl TableFile {
         if let Some((place, groups)) = group {
             dataset = dataset.grouped(&groups).map_err(|error| place.error(error))?;
         }
-        if let Some((place, times)) = time {
-            let Column::Numeric { values, .. } = times else { return Err(place.error(Problem::BadTime)) };
-            if let Some(row) = values.iter().position(f64::is_nan) {
-                return Err(place.at(lines.of(row)).error(Problem::BadTime));
+        if let Some(((column, _), times)) = time.zip(rest.next()) {
+            let place = self.place_of(column);
+            match times {
+                Column::Numeric { values, unit } if values.iter().all(f64::is_finite) => {
+                    let label = TimeLabel { name: self.names()[column].clone(), is_date: unit == Unit::Time };
+                    dataset = dataset.timed(values.iter().collect()).map_err(|error| place.error(error))?;
+                    dataset = dataset.with_time_label(label);
+                }
+                // Scores need no times, so only the plot against them is lost.
+                _ if schema.is_some() => notes.push(place.note("lacks some times, so the rows are not ordered by it")),
+                Column::Numeric { values, .. } => {
+                    let line = values.iter().position(|time| !time.is_finite()).and_then(|row| lines.of(row));
+                    return Err(place.at(line).error(Problem::BadTime));
+                }
+                Column::Categorical { .. } => return Err(place.error(Problem::BadTime)),
             }
-            dataset = dataset.timed(values.iter().collect()).map_err(|error| place.error(error))?;
         }
         Ok(Examples { dataset, lines, skipped, notes })
     }

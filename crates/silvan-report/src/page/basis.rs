@@ -1,6 +1,9 @@
 //! Which kind of rows a page's scores come from.
 
+use silvan::model::Division;
 use silvan_io::printable;
+
+use crate::spelling::describe_division;
 
 /// How the scored rows relate to the training rows, which says whether the scores hold for new ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,6 +62,16 @@ impl Basis {
                 If it learnt from these rows, expect less on new ones."
                 .into(),
         }
+    }
+
+    /// For a page on the training table that leads with the scores which the model kept.
+    pub(super) fn explanation_after(&self, division: Division) -> String {
+        let rest = match self {
+            Self::OutOfBag if division.is_by_time => "out of bag. They say little about later rows",
+            Self::OutOfBag => "out of bag, on the whole training table",
+            _ => "of the training rows, and say little about new ones",
+        };
+        format!("In training, a test fit had {}. The other scores are {rest}.", describe_division(division))
     }
 
     /// The label beside each scored section, so that an excerpt still says which rows were scored.

@@ -1,7 +1,8 @@
 //! Scores a model on a table, out of bag if it is the training table.
 
-use silvan::explain::IntervalScores;
+use silvan::explain::{FeatureRanking, IntervalScores};
 use silvan::learn::Diagnosis;
+use silvan::model::HeldOutScores;
 use silvan::{Dataset, Error, Evaluation, Familiarity, Model, Predictions, Result, Run};
 use silvan_io::Examples;
 
@@ -28,13 +29,17 @@ pub struct Findings<'a> {
     pub training: Option<Evaluation>,
     /// The scores of prediction intervals, for a model that can give them.
     pub intervals: Option<IntervalScores>,
-    /// The features that matter, and those that should not.
+    /// The scores that the model kept, if this is its training table. They then head the page.
+    pub held_out: Option<&'a HeldOutScores>,
+    /// The features that matter.
+    pub ranking: FeatureRanking,
+    /// The features that should not.
     pub diagnosis: Diagnosis,
 }
 
 impl<'a> Findings<'a> {
     /// The share of targets that the scored intervals are meant to hold.
-    pub const COVERAGE: f64 = 0.9;
+    pub const COVERAGE: f64 = IntervalScores::USUAL_LEVEL;
 
     /// Refuses a model that no page can show, before a table is read for it.
     pub fn check(model: &Model) -> Result<()> {
@@ -66,13 +71,19 @@ impl<'a> Findings<'a> {
             Familiarity::Overlapping(_) => Basis::Overlapping,
             _ => Basis::Unknown,
         };
-        let intervals = match model.has_quantiles().then(|| model.evaluate_intervals(data, Self::COVERAGE, run)) {
-            // The model had no out-of-bag rows to calibrate intervals on, or too few.
-            Some(Err(Error::Incompatible(_) | Error::Setting { .. })) => None,
-            other => other.transpose()?,
-        };
-        let diagnosis = model.diagnose(data, run)?;
-        Ok(Self { model, examples, predictions, familiarity, basis, evaluation, training, intervals, diagnosis })
+        Ok(Self {
+            model,
+            examples,
+            predictions,
+            familiarity,
+            basis,
+            evaluation,
+            training,
+            intervals: model.evaluate_usual_intervals(data, run)?,
+            held_out: model.held_out().filter(|_| familiarity == Familiarity::Training),
+            ranking: model.rank_features(data, run)?,
+            diagnosis: model.diagnose(data, run)?,
+        })
     }
 
     pub(super) fn data(&self) -> &Dataset<'static> {

@@ -35,6 +35,8 @@ pub struct Wording {
     pub notes: Vec<String>,
     /// The scores, beside those of guessing.
     pub scores: Rows,
+    /// Likewise, the held-out scores that the model kept.
+    pub held_out: Option<Rows>,
     /// The precision and recall of each class.
     pub class_scores: Option<Rows>,
     /// The coverage and width of prediction intervals.
@@ -62,6 +64,9 @@ pub struct Page {
     table_name: String,
     facts: Vec<String>,
     basis: Basis,
+    statement: String,
+    explanation: String,
+    is_doubtful: bool,
     warnings: Vec<String>,
     tiles: Vec<Tile>,
     sections: Vec<Section>,
@@ -76,6 +81,14 @@ impl Page {
             table_name: name(&wording.table_name),
             facts: shown(&wording.facts),
             basis: findings.basis.clone(),
+            statement: findings
+                .held_out
+                .map_or(findings.basis.statement(), |_| "The first scores are on held-out rows.".into()),
+            explanation: match findings.held_out {
+                Some(held_out) => findings.basis.explanation_after(held_out.division),
+                None => findings.basis.explanation(),
+            },
+            is_doubtful: findings.held_out.is_none() && !findings.basis.holds_for_new_rows(),
             warnings: shown(&wording.warnings),
             tiles: sections::headline(findings),
             sections: sections::all(findings, wording, run)?,

@@ -16,6 +16,12 @@ const SAMPLED_ROWS: usize = 256;
 const FALSE_ALARM_CHANCE: f64 = 1e-6;
 /// Among fewer rows, distinct values are usual.
 const FEWEST_ROWS_OF_IDS: usize = 20;
+/// Names mostly have fewer words than this, and titles and sentences more.
+const FEWEST_WORDS_OF_TEXT: usize = 4;
+/// Sentences that each stand in more rows than this, such as the answers to a survey, serve as categories.
+const MOST_ROWS_PER_TEXT: usize = 5;
+/// The levels whose words are counted.
+const SAMPLED_LEVELS: usize = 200;
 
 /// A reason to doubt a column. It displays as the rest of a sentence that starts with the column.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,11 +59,25 @@ pub enum Concern {
         /// The rows that hold any value.
         present: usize,
     },
+    /// It is a column of categories to train on, and holds sentences that seldom repeat.
+    FreeText {
+        /// The number of distinct texts.
+        levels: usize,
+        /// The rows that hold any.
+        present: usize,
+    },
 }
 
 impl Concern {
-    /// The concern about training on so many levels, among the rows that have one.
-    pub fn of_levels(levels: usize, present: usize) -> Option<Self> {
+    /// The concern about training on these distinct levels, among the rows that have one.
+    pub fn of_levels(levels: &[impl AsRef<str>], present: usize) -> Option<Self> {
+        let sample = levels.iter().step_by(levels.len().div_ceil(SAMPLED_LEVELS).max(1));
+        let are_sentences = sample.clone().map(|level| count_words(level.as_ref())).sum::<usize>()
+            >= FEWEST_WORDS_OF_TEXT * sample.len();
+        let levels = levels.len();
+        if are_sentences && levels >= FEWEST_ROWS_OF_IDS && MOST_ROWS_PER_TEXT * levels >= present {
+            return Some(Self::FreeText { levels, present });
+        }
         (present >= FEWEST_ROWS_OF_IDS && 10 * levels >= 9 * present).then_some(Self::NearlyUnique { levels, present })
     }
 
@@ -68,8 +88,9 @@ impl Concern {
             let Column::Categorical { codes, levels } = column else { return None };
             let mut is_used = vec![false; levels.len()];
             codes.iter().filter(|&&code| code != NO_LEVEL).for_each(|&code| is_used[code as usize] = true);
-            let used = is_used.into_iter().filter(|&is_used| is_used).count();
-            Some((position, Self::of_levels(used, column.len() - column.missing_count())?))
+            let used: Vec<_> =
+                levels.iter().zip(is_used).filter_map(|(level, is_used)| is_used.then_some(level)).collect();
+            Some((position, Self::of_levels(&used, column.len() - column.missing_count())?))
         };
         columns.iter().enumerate().filter_map(judge).collect()
     }
@@ -87,6 +108,13 @@ impl Concern {
             trained_share,
         })
     }
+}
+
+/// Chinese, Japanese and Thai have no spaces, so about every second of their characters counts as a word.
+fn count_words(text: &str) -> usize {
+    let is_unspaced = |letter: &char| matches!(letter, '\u{0e00}'..='\u{0e7f}' | '\u{3040}'..='\u{9fff}');
+    let spaced = text.split_whitespace().filter(|word| word.chars().any(char::is_alphabetic)).count();
+    spaced.max(text.chars().filter(is_unspaced).count() / 2)
 }
 
 impl fmt::Display for Concern {
@@ -112,9 +140,13 @@ impl fmt::Display for Concern {
                 quoted(first),
                 quoted(second)
             ),
+            Self::FreeText { levels, present } => write!(
+                formatter,
+                "is free text, with {levels} different texts in {present} rows; trees do not read words, and whole sentences are useless as categories"
+            ),
             Self::NearlyUnique { levels, present } => write!(
                 formatter,
-                "has a new value in nearly every row, {levels} in {present}, as ids and free text do; trees can only memorise such categories"
+                "has a new value in nearly every row, {levels} in {present}, as ids and names do; trees can only memorise such categories"
             ),
         }
     }

@@ -17,6 +17,16 @@ pub struct Dataset<'a> {
     weights: Option<Cow<'a, [f64]>>,
     groups: Option<Cow<'a, [u32]>>,
     times: Option<Vec<f64>>,
+    time_label: Option<TimeLabel>,
+}
+
+/// What the times of some rows are called, and whether they are dates.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimeLabel {
+    /// The name of their column.
+    pub name: String,
+    /// Whether they are seconds since 1970, and not plain numbers.
+    pub is_date: bool,
 }
 
 impl<'a> Dataset<'a> {
@@ -28,7 +38,7 @@ impl<'a> Dataset<'a> {
     /// A table without a target. It can be weighted, grouped, divided and prepared; whatever needs answers refuses it.
     pub fn without_target(table: Table<'a>) -> Result<Self> {
         ensure_data!(table.rows() > 0, "the table has no rows");
-        Ok(Self { table, targets: Vec::new(), weights: None, groups: None, times: None })
+        Ok(Self { table, targets: Vec::new(), weights: None, groups: None, times: None, time_label: None })
     }
 
     /// Pairs a table with several targets, which are all classes or all values.
@@ -89,6 +99,16 @@ impl<'a> Dataset<'a> {
         Ok(Self { times: Some(times), ..self })
     }
 
+    /// Names the times. A model that is tested on the latest rows keeps the name, to find the column in other tables.
+    pub fn with_time_label(self, label: TimeLabel) -> Self {
+        Self { time_label: Some(label), ..self }
+    }
+
+    /// What the times are called, if they were named.
+    pub fn time_label(&self) -> Option<&TimeLabel> {
+        self.time_label.as_ref()
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.table.rows()
@@ -137,6 +157,7 @@ impl<'a> Dataset<'a> {
             weights: self.weights().map(Cow::Borrowed),
             groups: self.groups().map(Cow::Borrowed),
             times: None,
+            time_label: None,
         }
     }
 
@@ -166,7 +187,8 @@ impl<'a> Dataset<'a> {
         let targets = self.targets.iter().map(|target| target.select(rows)).collect();
         let groups = self.groups().map(|groups| rows.iter().map(|&row| groups[row]).collect());
         let times = self.times().map(|times| rows.iter().map(|&row| times[row]).collect());
-        let selected = Dataset { targets, groups, times, ..Dataset::without_target(table)? };
+        let time_label = self.time_label.clone();
+        let selected = Dataset { targets, groups, times, time_label, ..Dataset::without_target(table)? };
         match self.weights() {
             Some(weights) => selected.weighted(rows.iter().map(|&row| weights[row]).collect::<Vec<_>>()),
             None => Ok(selected),

@@ -16,7 +16,7 @@ mod target;
 
 pub use column::{Column, NO_LEVEL, Unit};
 pub use concern::Concern;
-pub use dataset::Dataset;
+pub use dataset::{Dataset, TimeLabel};
 pub use floats::Floats;
 pub(crate) use floats::{Float, Strided, last_rounding_within, power_of_two_scale, with_floats};
 pub(crate) use missing::MissingShares;

@@ -48,9 +48,9 @@ impl Sparse<'_> {
         found.map_or(0.0, |index| self.values.at(self.starts[row] + index))
     }
 
-    pub fn with_constant(&self, column: usize, value: f64) -> Sparse<'static> {
+    pub fn with_column(&self, column: usize, values: &[f64]) -> Sparse<'static> {
         let (mut starts, mut cells) = (vec![0], Vec::new());
-        for row in 0..self.starts.len() - 1 {
+        for (row, &value) in values.iter().enumerate() {
             let (before, after) =
                 (self.row(row).filter(|cell| cell.0 < column), self.row(row).filter(|cell| cell.0 > column));
             cells.extend(before.chain([(column, value)]).chain(after));

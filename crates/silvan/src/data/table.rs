@@ -169,21 +169,28 @@ impl<'a> Table<'a> {
 
     /// This table with one value, or one level's code, throughout a column. The column must be able to hold it.
     pub(crate) fn with_constant(&self, position: usize, value: f64) -> Table<'_> {
+        self.with_cells(position, vec![value; self.rows])
+    }
+
+    /// This table with other cells in a column, each as [`Self::cell`] gives it.
+    pub(crate) fn with_cells(&self, position: usize, cells: Vec<f64>) -> Table<'_> {
         let storage = match &self.storage {
             Storage::Rows(values) => with_floats!(values, values => {
                 let mut values = values.to_vec();
-                values.chunks_exact_mut(self.width).for_each(|row| row[position] = value as _);
+                values.chunks_exact_mut(self.width).zip(cells).for_each(|(row, cell)| row[position] = cell as _);
                 Storage::Rows(values.into())
             }),
             Storage::Columns(columns) => {
                 let mut columns: Vec<Column> = columns.iter().map(Column::borrowed).collect();
                 match &mut columns[position] {
-                    Column::Numeric { values, .. } => *values = vec![value; self.rows].into(),
-                    Column::Categorical { codes, .. } => *codes = vec![value as u32; self.rows].into(),
+                    Column::Numeric { values, .. } => *values = cells.into(),
+                    Column::Categorical { codes, .. } => {
+                        *codes = cells.iter().map(|&cell| if cell.is_nan() { NO_LEVEL } else { cell as u32 }).collect();
+                    }
                 }
                 Storage::Columns(columns)
             }
-            Storage::Sparse(sparse) => Storage::Sparse(sparse.with_constant(position, value)),
+            Storage::Sparse(sparse) => Storage::Sparse(sparse.with_column(position, &cells)),
         };
         Table { names: None, storage, ..*self }
     }

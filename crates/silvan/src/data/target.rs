@@ -74,6 +74,12 @@ impl Classes {
         &self.labels
     }
 
+    /// Whether they are so many whole numbers that they may well be counts or amounts, and no classes.
+    pub fn look_like_counts(&self) -> bool {
+        const FEWEST_COUNTS: usize = 5;
+        self.kind == LabelKind::Integer && self.labels.len() >= FEWEST_COUNTS
+    }
+
     /// The class whose label has this value: `+1` finds `1` among numbers.
     pub fn find(&self, label: &str) -> Option<usize> {
         self.labels.binary_search_by(|known| self.kind.compare(known, label)).ok()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{PredictedRow, Ranking, Scored};
 use crate::Result;
-use crate::model::Decision;
+use crate::model::{Decision, first_greatest};
 
 /// Log loss takes no probability as less than this, as scikit-learn does, so that one sure miss stays finite.
 const LEAST_PROBABILITY: f64 = f64::EPSILON;
@@ -37,6 +37,36 @@ pub struct ClassScores {
     pub classes: Vec<ClassScore>,
     /// Which class was taken for which.
     pub confusion: Confusion,
+    /// The scores of always answering with the class shares of the training rows.
+    pub guessing: ClassGuessing,
+}
+
+/// What guessing scores on the same rows. Its class is the commonest in training.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClassGuessing {
+    /// That class's share of the rows.
+    pub accuracy: f64,
+    /// One over the number of classes that occur, or zero if that class does not.
+    pub balanced_accuracy: f64,
+    /// The mean of the negated natural logarithm of the true class's share in training.
+    pub log_loss: f64,
+}
+
+impl ClassGuessing {
+    /// `totals` has the weight of each class among the scored rows.
+    fn of(totals: &[f64], prior: Option<&[f64]>) -> Self {
+        let total: f64 = totals.iter().sum();
+        let shares: Vec<f64> = totals.iter().map(|weight| weight / total).collect();
+        let prior = prior.unwrap_or(&shares);
+        let accuracy = shares[first_greatest(prior)];
+        let occurring = shares.iter().filter(|&&share| share > 0.0).count();
+        let log_of = |class: usize| libm::log(prior.get(class).unwrap_or(&0.0).max(LEAST_PROBABILITY));
+        Self {
+            accuracy,
+            balanced_accuracy: f64::from(accuracy > 0.0) / occurring as f64,
+            log_loss: -shares.iter().enumerate().map(|(class, share)| share * log_of(class)).sum::<f64>(),
+        }
+    }
 }
 
 /// How well one class was found.
@@ -76,6 +106,7 @@ impl ClassScores {
         rows: &[Scored<u32, impl PredictedRow>],
         labels: Vec<String>,
         decision: Option<Decision>,
+        prior: Option<&[f64]>,
     ) -> Result<Self> {
         let [mut totals, mut hits, mut calls] = [(); 3].map(|()| vec![0.0; labels.len()]);
         let (mut sizes, mut counts, mut log_loss, mut brier) = (vec![0; labels.len()], BTreeMap::new(), 0.0, 0.0);
@@ -115,12 +146,19 @@ impl ClassScores {
             positive_share: decision.map(|decision| totals[decision.positive] / total),
             classes,
             confusion: Confusion { labels, counts },
+            guessing: ClassGuessing::of(&totals, prior),
         })
     }
 
     /// The positive class's average precision, for a model of two classes that both occur.
     pub fn average_precision(&self) -> Option<f64> {
         Some(self.classes[self.positive?].ranking.as_ref()?.average_precision)
+    }
+
+    /// The labels of the classes that have rows, and that no row was predicted to have.
+    pub fn never_predicted(&self) -> Vec<&String> {
+        let classes = self.confusion.labels.iter().zip(&self.classes);
+        classes.filter(|(_, of)| of.rows > 0 && of.precision.is_none()).map(|(label, _)| label).collect()
     }
 
     /// Whether one class has so many of the rows that accuracy says little.

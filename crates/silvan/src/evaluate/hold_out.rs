@@ -3,6 +3,7 @@
 use crate::data::Dataset;
 use crate::error::ensure_data;
 use crate::error::require;
+use crate::model::Division;
 use crate::sample::Random;
 use crate::{Error, Result};
 
@@ -21,6 +22,16 @@ impl HoldOut {
         let has_score = data.is_classification() || data.targets().is_empty() || self.test.len() >= 2;
         ensure_data!(has_score, "R² needs at least two held-out rows; hold out more, or use fewer folds");
         Ok((data.select(&self.train)?, data.select(&self.test)?))
+    }
+
+    /// What kind of division of `data` this is.
+    pub fn division(&self, data: &Dataset) -> Division {
+        Division {
+            train_rows: self.train.len(),
+            test_rows: self.test.len(),
+            is_by_time: data.times().is_some(),
+            is_by_group: data.groups().is_some(),
+        }
     }
 }
 
@@ -59,18 +70,32 @@ impl Dataset<'_> {
     }
 
     /// The divisions of a cross-validation: each row is held out once, and each class is spread evenly over the folds.
-    /// Groups stay together. Times are refused, since folds would learn from the future.
+    /// Groups stay together.
+    ///
+    /// With times it is a rolling backtest. The rows are cut into `folds + 1` periods of about one size, and each fold
+    /// is scored on one period after learning from all earlier ones. Rows of one time share a period, and a group
+    /// belongs to the period in which it begins.
     pub fn folds(&self, folds: usize, seed: u64) -> Result<impl ExactSizeIterator<Item = HoldOut> + Clone> {
-        let rows = self.shuffled_by_class(seed);
-        require(self.times().is_none(), "folds", "would learn from the future; hold out the latest rows instead")?;
+        let mut rows = self.shuffled_by_class(seed);
         require(folds >= 2, "folds", "must be at least 2")?;
         require(
             folds <= rows.len(),
             "folds",
             &format!("must be at most the number of {}, {}", self.units(), rows.len()),
         )?;
-        Ok((0..folds)
-            .map(move |fold| self.with_whole_groups(&rows[fold..].iter().step_by(folds).copied().collect::<Vec<_>>())))
+        let starts = self.times().map(|times| period_starts(&mut rows, times, folds)).transpose()?;
+        Ok((0..folds).map(move |fold| match &starts {
+            Some(starts) => HoldOut {
+                train: self.with_whole_groups(&rows[..starts[fold]]).test,
+                test: self.with_whole_groups(&rows[starts[fold]..starts[fold + 1]]).test,
+            },
+            None => self.with_whole_groups(&rows[fold..].iter().step_by(folds).copied().collect::<Vec<_>>()),
+        }))
+    }
+
+    /// Whether some rows, or groups, begin later than others.
+    pub(crate) fn has_latest_rows(&self) -> bool {
+        self.times().is_some_and(|times| !sort_by_time(&mut self.shuffled_by_class(0), times).is_empty())
     }
 
     fn units(&self) -> &'static str {
@@ -112,11 +137,40 @@ impl Dataset<'_> {
     }
 }
 
+/// Sorts the rows, and returns the places at which a new time begins.
+fn sort_by_time(rows: &mut [usize], times: &[f64]) -> Vec<usize> {
+    rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+    (1..rows.len()).filter(|&place| times[rows[place - 1]] < times[rows[place]]).collect()
+}
+
+/// Sorts the rows, and returns the place at which each fold's period starts, followed by the end of the last.
+fn period_starts(rows: &mut [usize], times: &[f64], folds: usize) -> Result<Vec<usize>> {
+    let borders = sort_by_time(rows, times);
+    require(
+        folds <= borders.len(),
+        "folds",
+        &format!("must be below the number of distinct times, {}", borders.len() + 1),
+    )?;
+    let mut starts = Vec::new();
+    let mut first_free = 0;
+    for fold in 1..=folds {
+        // Each later fold needs a border of its own.
+        let free = &borders[first_free..borders.len() - (folds - fold)];
+        let wanted = fold * rows.len() / (folds + 1);
+        let above = free.partition_point(|&border| border < wanted).min(free.len() - 1);
+        let below = above.saturating_sub(1);
+        let nearest = if free[below].abs_diff(wanted) < free[above].abs_diff(wanted) { below } else { above };
+        starts.push(free[nearest]);
+        first_free += nearest + 1;
+    }
+    starts.push(rows.len());
+    Ok(starts)
+}
+
 /// About `wanted` of the rows. Those of one time stay on one side.
 fn latest(mut rows: Vec<usize>, times: &[f64], wanted: usize) -> Result<Vec<usize>> {
-    rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
-    let borders = (1..rows.len()).filter(|&place| times[rows[place - 1]] < times[rows[place]]);
-    let border = borders.min_by_key(|border| (rows.len() - border).abs_diff(wanted));
+    let borders = sort_by_time(&mut rows, times);
+    let border = borders.into_iter().min_by_key(|border| (rows.len() - border).abs_diff(wanted));
     Ok(rows.split_off(border.ok_or_else(|| Error::Data("all rows begin at one time, so none are the latest".into()))?))
 }
 

@@ -1,7 +1,9 @@
 //! Squared error, which for classes is the Brier loss, at a scale where no square overflows.
 
+use super::{PredictedRow, prior};
+use crate::Predictions;
 use crate::data::{Dataset, Truth};
-use crate::model::{Answers, Profile};
+use crate::model::{Answers, Model, Profile};
 
 /// The loss of predictions of some rows, summed over the outputs.
 pub(crate) struct SquaredLoss<'a> {
@@ -85,5 +87,39 @@ impl<'a> SquaredLoss<'a> {
             self.for_each_truth(row, |slot, truth| loss += share * self.square(truth - mean[slot]));
         }
         loss
+    }
+}
+
+/// Each row's loss, summed over the outputs. Differences are multiplied by `scale`, and any class may be the truth.
+pub(crate) fn row_losses(truths: &[Truth], predictions: &Predictions, scale: f64) -> Vec<f64> {
+    let mut losses = vec![0.0; predictions.rows()];
+    for (output, truth) in truths.iter().enumerate() {
+        match predictions.sparse_rows() {
+            Some(rows) => add_losses(&mut losses, truth, rows.iter(), scale),
+            None => add_losses(&mut losses, truth, predictions.rows_of(output), scale),
+        }
+    }
+    losses
+}
+
+/// Like [`row_losses`], for guessing. `truths` are those of `data`.
+pub(crate) fn guessing_losses(model: &Model, data: &Dataset, truths: &[Truth], scale: f64) -> Vec<f64> {
+    let mut losses = vec![0.0; data.rows()];
+    for (index, (truth, output)) in truths.iter().zip(model.outputs()).enumerate() {
+        let guess = model.prior(index).map_or_else(|| prior(truth, output, data), <[f64]>::to_vec);
+        add_losses(&mut losses, truth, std::iter::repeat(&guess[..]), scale);
+    }
+    losses
+}
+
+fn add_losses(losses: &mut [f64], truth: &Truth, predictions: impl Iterator<Item = impl PredictedRow>, scale: f64) {
+    for (row, (loss, prediction)) in losses.iter_mut().zip(predictions).enumerate() {
+        *loss += match truth {
+            Truth::Classes(classes) => prediction.sum_of_squares() - 2.0 * prediction.get(classes[row] as usize) + 1.0,
+            Truth::Values(values) => {
+                let error = (prediction.get(0) - values[row]) * scale;
+                error * error
+            }
+        };
     }
 }

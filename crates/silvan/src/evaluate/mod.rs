@@ -2,6 +2,7 @@
 
 mod classes;
 mod familiarity;
+mod guessing;
 mod hold_out;
 mod loss;
 mod out_of_bag;
@@ -9,19 +10,21 @@ mod predicted_row;
 mod ranking;
 mod sampling;
 mod stages;
+mod timeline;
 mod values;
 
-pub use classes::{ClassScore, ClassScores, Confusion};
+pub use classes::{ClassGuessing, ClassScore, ClassScores, Confusion};
 pub use familiarity::Familiarity;
+pub(crate) use guessing::prior;
 pub use hold_out::HoldOut;
-pub(crate) use loss::SquaredLoss;
+pub(crate) use loss::{SquaredLoss, guessing_losses, row_losses};
 pub use out_of_bag::OutOfBag;
 pub(crate) use out_of_bag::{count_voters, mark_bags};
 use predicted_row::PredictedRow;
 pub(crate) use ranking::best_threshold;
 pub use ranking::{CalibrationBin, Ranking};
 pub use stages::Measure;
-pub use values::ValueScores;
+pub use values::{ValueGuessing, ValueScores};
 
 use crate::data::{Dataset, Output, Target, Truth};
 use crate::error::ensure_data;
@@ -111,7 +114,7 @@ fn headline(measure: Measure, truth: &Truth, data: &Dataset, predictions: &Predi
         }
         Truth::Values(values) => match &scored(values, data, predictions.rows_of(0))[..] {
             [] => f64::NAN,
-            rows => ValueScores::of(rows).r2,
+            rows => ValueScores::of(rows, None).r2,
         },
     }
 }
@@ -131,26 +134,34 @@ fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec
     model.profile.check_outputs(data)?;
     let outputs = data.targets().iter().zip(model.outputs()).enumerate();
     let of_output = |(index, (target, output))| match predictions.sparse_rows() {
-        Some(rows) => score_output(target, output, None, data, rows.iter()),
-        None => score_output(target, output, model.decision(), data, predictions.rows_of(index)),
+        Some(rows) => score_output(target, output, None, model.prior(index), data, rows.iter()),
+        None => score_output(target, output, model.decision(), model.prior(index), data, predictions.rows_of(index)),
     };
     outputs.map(of_output).collect()
 }
 
-/// Scores the predictions of one of the data's targets.
+/// Scores the predictions of one of the data's targets. Without a `prior`, guessing takes that of the scored rows.
 pub(crate) fn score_output(
     target: &Target,
     output: &Output,
     decision: Option<Decision>,
+    prior: Option<&[f64]>,
     data: &Dataset,
     predictions: impl Iterator<Item = impl PredictedRow>,
 ) -> Result<Evaluation> {
     ensure_room(data.rows(), SCORING_BYTES_PER_ROW)?;
     Ok(match target.align(output)? {
-        (Truth::Values(values), _) => Evaluation::Values(ValueScores::of(&scored(&values, data, predictions))),
+        (Truth::Values(values), _) => {
+            Evaluation::Values(ValueScores::of(&scored(&values, data, predictions), prior.map(|mean| mean[0])))
+        }
         (Truth::Classes(classes), unknown) => {
             let labels = output.classes.iter().flat_map(|classes| classes.labels()).cloned().chain(unknown);
-            Evaluation::Classes(ClassScores::of(&scored(&classes, data, predictions), labels.collect(), decision)?)
+            Evaluation::Classes(ClassScores::of(
+                &scored(&classes, data, predictions),
+                labels.collect(),
+                decision,
+                prior,
+            )?)
         }
     })
 }

@@ -6,7 +6,7 @@ use super::{Evaluation, Familiarity, score};
 use crate::data::{Dataset, Table};
 use crate::memory::ensure_room;
 use crate::model::Model;
-use crate::predict::is_skipped;
+use crate::predict::{Skips, is_skipped};
 use crate::run::Job;
 use crate::sample::Sampler;
 use crate::{Error, Predictions, Result, Run};
@@ -23,16 +23,20 @@ impl Model {
     /// Predicts the training rows out of bag. It refuses any other rows, and models without a bootstrap.
     pub fn out_of_bag<'a>(&'a self, data: &'a Dataset<'a>, run: Run) -> Result<OutOfBag<'a>> {
         let (table, bags) = self.redraw_bags(data, run)?;
-        if self.predicts_sparsely(data.rows()) {
-            let rows = self.predict_sparsely(&table, Some(&bags), run)?;
-            return Ok(OutOfBag { model: self, data, predictions: Predictions::sparse(self.profile.clone(), rows) });
+        Ok(OutOfBag { model: self, data, predictions: self.predict_out_of_bag(&table, &bags, run)? })
+    }
+
+    /// Predicts each row of an aligned table by the trees whose bags lack it.
+    pub(crate) fn predict_out_of_bag(&self, table: &Table, bags: &Skips, run: Run) -> Result<Predictions> {
+        if self.predicts_sparsely(table.rows()) {
+            return Ok(Predictions::sparse(self.profile.clone(), self.predict_sparsely(table, Some(bags), run)?));
         }
-        let voters = run.execute(0, |_| Ok(count_voters(&bags, data.rows())))?;
-        let mut sums = self.sum_answers(&table, Some(&bags), run)?;
+        let voters = run.execute(0, |_| Ok(count_voters(bags, table.rows())))?;
+        let mut sums = self.sum_answers(table, Some(bags), run)?;
         for (sums, voters) in sums.chunks_exact_mut(self.profile.width()).zip(voters) {
             if voters == 0 { sums.fill(f64::NAN) } else { self.conclude(sums, voters.into(), self.offset()) }
         }
-        Ok(OutOfBag { model: self, data, predictions: Predictions::new(self.profile.clone(), sums) })
+        Ok(Predictions::new(self.profile.clone(), sums))
     }
 
     /// Like [`Model::stages`], but out of bag. A row that all trees so far drew has NaN.

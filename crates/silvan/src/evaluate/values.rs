@@ -16,10 +16,23 @@ pub struct ValueScores {
     pub mae: f64,
     /// The `rmse` of always guessing these rows' mean, whose R² is zero.
     pub mean_rmse: f64,
+    /// The scores of always answering with the mean of the training rows.
+    pub guessing: ValueGuessing,
+}
+
+/// What guessing scores on the same rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ValueGuessing {
+    /// Zero on the training rows, and below it where the mean has moved.
+    pub r2: f64,
+    /// The root of the mean squared error.
+    pub rmse: f64,
+    /// The mean absolute error.
+    pub mae: f64,
 }
 
 impl ValueScores {
-    pub(super) fn of<P: PredictedRow>(rows: &[Scored<f64, P>]) -> Self {
+    pub(super) fn of<P: PredictedRow>(rows: &[Scored<f64, P>], prior: Option<f64>) -> Self {
         let (total, first) =
             (rows.iter().map(|row| row.weight).sum::<f64>(), rows.first().map_or(0.0, |row| row.truth));
         let mean_of =
@@ -32,9 +45,16 @@ impl ValueScores {
         let (error, mean) =
             (|row: &Scored<f64, P>| row.prediction.get(0) - row.truth, mean_of(&|row| row.truth - first));
         let (rmse, mean_rmse) = (root_mean_square(&error), root_mean_square(&|row| row.truth - first - mean));
-        // Averaging many trees rounds even a constant.
-        let is_met = rmse <= 1e-12 * first.abs();
-        let r2 = if mean_rmse > 0.0 { 1.0 - (rmse / mean_rmse) * (rmse / mean_rmse) } else { f64::from(is_met) };
-        Self { rows: rows.len(), r2, rmse, mae: mean_of(&|row| error(row).abs()), mean_rmse }
+        let r2_of = |rmse: f64| {
+            // Averaging many trees rounds even a constant.
+            let is_met = rmse <= 1e-12 * first.abs();
+            if mean_rmse > 0.0 { 1.0 - (rmse / mean_rmse) * (rmse / mean_rmse) } else { f64::from(is_met) }
+        };
+        let guess = prior.map_or(mean, |prior| prior - first);
+        let miss = |row: &Scored<f64, P>| row.truth - first - guess;
+        // No constant beats the rows' own mean, though rounding may make it seem so.
+        let guess_rmse = root_mean_square(&miss).max(mean_rmse);
+        let guessing = ValueGuessing { r2: r2_of(guess_rmse), rmse: guess_rmse, mae: mean_of(&|row| miss(row).abs()) };
+        Self { rows: rows.len(), r2: r2_of(rmse), rmse, mae: mean_of(&|row| error(row).abs()), mean_rmse, guessing }
     }
 }

@@ -5,7 +5,7 @@ use crate::error::ensure_data;
 use crate::evaluate::{Familiarity, ScoredValue, scored};
 use crate::memory::ensure_room;
 use crate::model::Model;
-use crate::{Result, Run};
+use crate::{Error, Result, Run};
 
 const BANDS: usize = 5;
 
@@ -33,7 +33,20 @@ pub struct IntervalScores {
     pub is_out_of_bag: bool,
 }
 
+impl IntervalScores {
+    /// The share of targets that intervals are meant to hold, where nobody asks for another.
+    pub const USUAL_LEVEL: f64 = 0.9;
+}
+
 impl Model {
+    /// Scores intervals of the usual level. `None` if the model has none, or was calibrated on too few rows.
+    pub fn evaluate_usual_intervals(&self, data: &Dataset, run: Run) -> Result<Option<IntervalScores>> {
+        match self.has_quantiles().then(|| self.evaluate_intervals(data, IntervalScores::USUAL_LEVEL, run)) {
+            Some(Err(Error::Incompatible(_) | Error::Setting { .. })) => Ok(None),
+            other => other.transpose(),
+        }
+    }
+
     /// Scores [`Model::predict_interval`] on rows with their right answers.
     pub fn evaluate_intervals(&self, data: &Dataset, coverage: f64, run: Run) -> Result<IntervalScores> {
         let is_out_of_bag = self.has_bags() && self.familiarity(data, run)? == Familiarity::Training;

@@ -9,6 +9,7 @@ mod permutation;
 mod preorder;
 mod quantiles;
 mod ranges;
+mod ranking;
 mod shap;
 
 pub use coverage::{Coverage, IntervalScores};
@@ -16,3 +17,4 @@ pub use dependence::Dependence;
 pub use permutation::PermutationImportance;
 pub use preorder::{Paths, Preorder};
 pub use ranges::OutOfRange;
+pub use ranking::{FeatureRanking, RankedBy};

@@ -7,7 +7,7 @@ use super::check;
 use super::encoding::{LeafKind, StoredBags, StoredCalibration, StoredRows, StoredTrees};
 use crate::data::{Classes, Feature, LabelKind};
 use crate::limits::MAX_FEATURES;
-use crate::model::{Decision, Member, Model, Profile, Tree};
+use crate::model::{Decision, Member, Model, Origin, Profile, Tree};
 use crate::settings::Base;
 use crate::{Error, Result};
 
@@ -17,6 +17,7 @@ pub(super) struct Parts {
     pub trees: StoredTrees,
     pub rows: Option<StoredRows>,
     pub bags: Option<StoredBags>,
+    pub prior: Option<Vec<f64>>,
     /// With [`counts_rows`](crate::model::Calibration::counts_rows).
     pub calibration: Option<(StoredCalibration, bool)>,
 }
@@ -36,6 +37,9 @@ impl Parts {
         check_decision(&profile)?;
         check(self.rows.is_some() || self.bags.is_none(), "its bags are malformed")?;
         let origin = self.rows.map(|rows| rows.checked(self.bags, &profile)).transpose()?;
+        let fits = |prior: &Vec<f64>| prior.len() == profile.width() && prior.iter().all(|value| value.is_finite());
+        check(self.prior.as_ref().is_none_or(fits), "its prior is malformed")?;
+        let origin = origin.map(|origin| Origin { prior: self.prior, ..origin });
         let mut trees = self.trees.checked(&profile, leaf_kind)?;
         amend(&profile, &mut trees)?;
         check_members(&profile, trees.len())?;

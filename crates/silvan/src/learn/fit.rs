@@ -10,6 +10,7 @@ use super::weights::row_weights;
 use crate::data::Dataset;
 use crate::data::fingerprint::Fingerprint;
 use crate::error::require;
+use crate::evaluate::prior;
 use crate::grow::{Plan, Training};
 use crate::memory::ensure_room;
 use crate::model::{Decision, Model, Origin, Profile};
@@ -164,14 +165,15 @@ impl Settings {
         let table = if rows.kept.is_some() { &rows.schema.align(data.table())? } else { rows.data.table() };
         ensure_room(data.rows() + table.width(), 24)?;
         let truths: Vec<_> = data.targets().iter().map(|target| target.truth.borrowed()).collect();
-        let origin = Some(Arc::new(Origin {
+        let origin = Origin {
             rows: data.rows(),
             fingerprint: Fingerprint::of(table, &truths),
             ranges,
             bagging: self.family.bagging(self, data, weights.as_deref())?,
-        }));
-        let is_shared = start.is_none_or(|model| model.origin == origin);
-        Model::new(Arc::new(Profile { combiner, ..profile }), trees, origin.filter(|_| is_shared))
+            prior: Some(data.targets().iter().flat_map(|target| prior(&target.truth, target.output(), data)).collect()),
+        };
+        let is_shared = start.is_none_or(|model| model.origin.as_ref().is_some_and(|own| own.is_like(&origin)));
+        Model::new(Arc::new(Profile { combiner, ..profile }), trees, is_shared.then(|| Arc::new(origin)))
     }
 
     /// Checks these settings against the rows, and describes the trees and the model that they give.

@@ -12,6 +12,7 @@ mod gains;
 mod linear;
 mod settings;
 mod suspects;
+mod tested;
 mod trial;
 mod trial_fit;
 mod warm_start;
@@ -22,6 +23,7 @@ pub use gains::gains;
 pub use linear::{Baseline, LinearModel};
 pub use settings::Settings;
 pub use suspects::{Diagnosis, Suspicion};
+pub use tested::Tested;
 pub use trial::{Method, Trial};
 
 pub use crate::grow::{FeatureGain, Gains};

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::Settings;
 use crate::criterion::Criterion;
-use crate::data::{Column, Dataset, NO_LEVEL, Table, Target, Unit};
-use crate::evaluate::SquaredLoss;
+use crate::data::{Column, Dataset, Kind, NO_LEVEL, Table, Target, Unit};
+use crate::evaluate::{Familiarity, SquaredLoss};
 use crate::explain::PermutationImportance;
 use crate::model::Model;
 use crate::prepare::ranking::Ranker;
@@ -48,6 +48,9 @@ pub struct Diagnosis {
     pub ranking: Vec<usize>,
     /// The suspect features' indices, in that order.
     pub suspects: Vec<(usize, Suspicion)>,
+    /// A date that drives the model, if these are its training rows and nothing was tested on the latest of them.
+    /// Scores then hold for the training period, and not for the time after it.
+    pub driving_date: Option<usize>,
 }
 
 impl Model {
@@ -92,8 +95,14 @@ impl Model {
             });
             found.filter_map(Result::transpose).collect()
         })?;
+        let is_date = |feature: usize| self.schema().features()[feature].kind == Kind::Numeric(Unit::Time);
+        let mut driving_date = ranking.iter().copied().find(|&feature| drives(feature) && is_date(feature));
+        let is_timed = data.times().is_some() || self.time_label().is_some();
+        if driving_date.is_some() && (is_timed || self.familiarity(data, run)? != Familiarity::Training) {
+            driving_date = None;
+        }
         let importances = permutation.as_ref().map_or(worth, |found| found.means.clone());
-        Ok(Diagnosis { importances, permutation, ranking, suspects })
+        Ok(Diagnosis { importances, permutation, ranking, suspects, driving_date })
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{Baseline, Settings};
 use crate::data::Dataset;
-use crate::evaluate::{Evaluation, HoldOut};
+use crate::evaluate::{Evaluation, HoldOut, prior, score_output};
 use crate::model::Model;
 use crate::{Result, Run};
 
@@ -16,6 +16,8 @@ pub enum Method {
     Trees(Box<Settings>),
     /// A linear model.
     Linear(Baseline),
+    /// Always the mean of the training rows, or their class shares.
+    Guessing,
 }
 
 /// How a method did on one division of the rows.
@@ -29,7 +31,7 @@ pub struct Trial {
     pub average_precisions: Option<[f64; 2]>,
     /// Whether one class has so many of the held-out rows that accuracy says little.
     pub is_imbalanced: bool,
-    /// The fitted trees, unless the method is linear.
+    /// The fitted trees, if the method has any.
     pub model: Option<Model>,
     /// The time that fitting took.
     pub fit_time: Duration,
@@ -61,6 +63,16 @@ impl Method {
             Self::Linear(baseline) => {
                 let (model, fit_time) = (baseline.fit(&train, run)?, start.elapsed());
                 Trial { is_solved: model.is_solved(), ..Trial::new(&model.evaluate(&test, run)?, fit_time) }
+            }
+            Self::Guessing => {
+                let learnt = train.target()?;
+                let guess = prior(&learnt.truth, learnt.output(), &train);
+                let fit_time = start.elapsed();
+                let guesses = std::iter::repeat(&guess[..]);
+                Trial::new(
+                    &score_output(test.target()?, learnt.output(), None, Some(&guess), &test, guesses)?,
+                    fit_time,
+                )
             }
         })
     }

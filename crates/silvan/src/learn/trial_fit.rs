@@ -28,7 +28,8 @@ impl Settings {
         let tunes = self.tunes(data.rows_with_weight().count());
         if data.times().is_some() {
             let has_intervals = self.family.as_forest().is_some_and(|forest| forest.quantiles && forest.bootstrap);
-            return Ok(tunes || has_intervals || self.threshold == Some(Threshold::Auto));
+            let chooses = tunes || has_intervals || self.threshold == Some(Threshold::Auto);
+            return Ok(chooses && data.has_latest_rows());
         }
         if !tunes {
             return Ok(false);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Answers, Combiner, Decision, Layout, Member, Tree};
+use super::{Answers, Combiner, Decision, HeldOutScores, Layout, Member, Tree};
 use crate::criterion::Criterion;
 use crate::data::fingerprint::Fingerprint;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
@@ -23,6 +23,8 @@ pub struct Model {
     pub(crate) origin: Option<Arc<Origin>>,
     /// It holds for these very trees, so a model of other trees starts without one.
     pub(crate) calibration: Option<Arc<Calibration>>,
+    /// It too holds only for these trees.
+    pub(crate) held_out: Option<Arc<HeldOutScores>>,
     pub(crate) layout: Arc<Layout>,
 }
 
@@ -89,11 +91,22 @@ pub(crate) struct Origin {
     pub ranges: Vec<[f64; 2]>,
     /// `None` without a bootstrap.
     pub bagging: Option<Bagging>,
+    /// What guessing answers, as a row of slots. Older files lack it.
+    pub prior: Option<Vec<f64>>,
+}
+
+impl Origin {
+    /// Whether both drew from the same rows in the same way.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.rows, &self.fingerprint, &self.ranges, &self.bagging)
+            == (other.rows, &other.fingerprint, &other.ranges, &other.bagging)
+    }
 }
 
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
         (&self.profile, &self.origin, &self.calibration) == (&other.profile, &other.origin, &other.calibration)
+            && self.held_out == other.held_out
             && self.trees == other.trees
     }
 }
@@ -108,7 +121,8 @@ impl std::fmt::Debug for Model {
 impl Model {
     /// Builds the inference layout, on the current thread pool.
     pub(crate) fn new(profile: Arc<Profile>, trees: Vec<Arc<Tree>>, origin: Option<Arc<Origin>>) -> Result<Self> {
-        Ok(Self { layout: Arc::new(Layout::new(&profile, &trees)?), profile, trees, origin, calibration: None })
+        let layout = Arc::new(Layout::new(&profile, &trees)?);
+        Ok(Self { layout, profile, trees, origin, calibration: None, held_out: None })
     }
 
     /// The features.
@@ -196,6 +210,12 @@ impl Model {
     /// The rows of the training table, unless the trees come from different tables.
     pub fn training_rows(&self) -> Option<usize> {
         self.origin.as_ref().map(|origin| origin.rows)
+    }
+
+    /// The mean of one output in the training rows, or its class shares, if the model knows them.
+    pub(crate) fn prior(&self, output: usize) -> Option<&[f64]> {
+        let start = self.outputs()[..output].iter().map(Output::width).sum();
+        Some(&self.origin.as_ref()?.prior.as_ref()?[start..][..self.outputs()[output].width()])
     }
 
     /// Whether the trees drew bags from one table, which out-of-bag results need.

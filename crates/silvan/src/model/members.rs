@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Combiner, Decision, Model, Profile, Tree};
+use super::{Combiner, Decision, Model, Origin, Profile, Tree};
 use crate::error::within_limit;
 use crate::limits::MAX_TREES;
 use crate::settings::{Algorithm, Vote};
@@ -95,7 +95,10 @@ impl Model {
         }
         let trees: Vec<_> = members.iter().flat_map(|member| member.trees.iter().cloned()).collect();
         within_limit(trees.len(), MAX_TREES, "trees")?;
-        let origin = first.origin.clone().filter(|_| members.iter().all(|member| member.origin == first.origin));
+        let is_shared = |origin: &Origin| {
+            members.iter().all(|member| member.origin.as_ref().is_some_and(|own| own.is_like(origin)))
+        };
+        let origin = first.origin.clone().filter(|origin| is_shared(origin));
         let indices = trees.iter().map(|tree| self.trees.iter().position(|own| Arc::ptr_eq(own, tree)));
         let Some(combiner) = self.combiner().for_trees(indices) else {
             return refuse("boosting gave some of them no weight");

@@ -1,5 +1,6 @@
 //! Permutation importance, SHAP values and partial dependence.
 
+use silvan::explain::RankedBy;
 use silvan::{Algorithm, Column, Dataset, Model, Run, Settings, Table, Target};
 
 use crate::support::*;
@@ -127,4 +128,29 @@ fn automatic_trees_are_the_first_of_the_usual_ones_on_any_number_of_threads() {
     assert!(fit(&auto.clone().min_leaf(40), &data).trees().len() < count, "steadier trees settle sooner");
     assert_eq!(fit(&auto.clone().trees(60), &data).trees().len(), 60);
     assert_refused(auto.bootstrap(false).fit(&data, Run::new()), "only with a bootstrap");
+}
+
+/// Shuffling the only cause of a target doubles the loss of guessing.
+#[test]
+fn the_whole_model_is_ranked_in_shares_of_guessings_loss() {
+    let make = |rows: usize, width: usize, seed, has_classes| {
+        let cells = uniform(rows * width, seed);
+        let cause: Vec<f64> = cells.chunks(width).map(|row| row[1]).collect();
+        let table = Table::from_rows(cells, width).unwrap();
+        let labels: Vec<i64> = cause.iter().map(|&value| i64::from(value < 0.1)).collect();
+        if has_classes { classes(table, &labels) } else { values(table, &cause) }
+    };
+    // The second case samples its new rows, and the third shuffles only some of its features.
+    for (new_rows, width, has_classes) in [(600, 3, false), (30_000, 3, true), (600, 250, false)] {
+        let data = make(600, width, 0, has_classes);
+        let model = fit(&Settings::new(silvan::Algorithm::Bagging).trees(15), &data);
+        let new = make(new_rows, width, 1, has_classes);
+        for (rows, method) in [(&data, RankedBy::ShufflingOutOfBag), (&new, RankedBy::Shuffling)] {
+            let found = model.rank_features(rows, Run::new()).unwrap();
+            assert_eq!((found.method, found.order[0]), (method, 1));
+            assert!((found.shares[1] - 2.0).abs() < 0.25 && found.shares[0].abs() < 0.01, "{:?}", &found.shares[..3]);
+            assert_eq!(model.rank_features(rows, Run::new().threads(3)).unwrap().shares, found.shares);
+        }
+        assert_eq!(fit(&tree(), &data).rank_features(&data, Run::new()).unwrap().method, RankedBy::Impurity);
+    }
 }

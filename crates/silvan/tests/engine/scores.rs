@@ -31,3 +31,13 @@ fn value_scores_with_weights() {
     let expected = [1.0 - 11.0 / 24.0, (11.0f64 / 3.0).sqrt(), 5.0 / 3.0, 8f64.sqrt()];
     assert_close(&[scores.r2, scores.rmse, scores.mae, scores.mean_rmse], &expected, 1e-12);
 }
+
+#[test]
+fn guessing_answers_with_the_weighted_mean_of_the_training_rows() {
+    let training = values(column(&range(2)), &[0.0, 4.0]).weighted(vec![3.0, 1.0]).unwrap();
+    let model = reloaded(&fit(&tree(), &training));
+    let data = values(column(&range(2)), &[1.0, 7.0]).weighted(vec![2.0, 1.0]).unwrap();
+    let scores = model.evaluate(&data, Run::new()).unwrap()[0].beside_guessing();
+    let found: Vec<f64> = scores.iter().map(|score| score.guessing).collect();
+    assert_close(&found, &[1.0 - 12.0 / 8.0, 12f64.sqrt(), 2.0], 1e-12);
+}

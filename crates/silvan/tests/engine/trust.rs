@@ -66,9 +66,15 @@ fn times_hold_out_the_latest_rows_and_never_part_one_moment() {
     let data = timed([9.0, 1.0, 8.0, 2.0, 8.0, 3.0, 4.0, 8.0]);
     assert_eq!(data.hold_out(0.4, 0).unwrap().test, [0, 2, 4, 7]);
     assert_eq!(data.hold_out(0.1, 0).unwrap().test, [0]);
-    assert!(data.folds(2, 0).is_err());
+    let folds =
+        |data: &Dataset, folds| data.folds(folds, 0).unwrap().map(|fold| [fold.train, fold.test]).collect::<Vec<_>>();
+    assert_eq!(folds(&data, 2), [[vec![1, 3], vec![5, 6]], [vec![1, 3, 5, 6], vec![0, 2, 4, 7]]]);
+    let finest = folds(&data, 5);
+    assert_eq!((&finest[3][1], &finest[4][1]), (&vec![2, 4, 7], &vec![0]));
+    assert_refused(data.folds(6, 0).map(drop), "distinct times");
     let data = data.grouped(&Column::numbers(vec![0.0, 0.0, 1.0, 1.0, 2.0, 2.0, 3.0, 3.0])).unwrap();
     assert_eq!(data.hold_out(0.25, 0).unwrap().test, [6, 7]);
+    assert_eq!(folds(&data, 3)[1], [vec![0, 1, 2, 3], vec![4, 5]]);
     assert_refused(timed([1.0; 8]).hold_out(0.5, 0), "one time");
 }
 
@@ -166,4 +172,21 @@ fn rows_beyond_the_range_of_an_important_feature_are_counted() {
     let rows = Table::from_rows(vec![-1.0, 0.0, 99.0, 7.0, 200.0, 0.0, f64::NAN, 0.0], 2).unwrap();
     let found = model.out_of_range(&rows, Run::new()).unwrap();
     assert_eq!(found, [silvan::explain::OutOfRange { feature: 0, range: [0.0, 99.0], rows: 2 }]);
+}
+
+#[test]
+fn a_tested_model_keeps_its_scores_until_its_trees_change() {
+    let data = rare(900, 0).timed(range(900)).unwrap();
+    let settings = Settings::default().trees(10);
+    let tested = settings.fit_and_test(&data, &data.hold_out(0.2, 0).unwrap(), Run::new()).unwrap();
+    let model = reloaded(&tested.model);
+    assert_eq!(model, tested.model);
+    assert_eq!(predict(&model, data.table()), predict(&fit(&settings, &data), data.table()));
+    let kept = model.held_out().unwrap();
+    assert_eq!(kept.scores, tested.evaluation.beside_guessing());
+    let periods = &kept.timeline.as_ref().unwrap().periods;
+    assert_eq!((periods.len(), periods[0].time), (6, 734.5));
+    let share = periods.iter().map(|period| period.truth).sum::<f64>() / 6.0;
+    assert_close(&[share], &[tested.evaluation.as_classes().unwrap().positive_share.unwrap()], 1e-12);
+    assert!(model.select_trees(0..5, Run::new()).unwrap().held_out().is_none());
 }

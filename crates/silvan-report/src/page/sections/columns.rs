@@ -25,7 +25,7 @@ pub fn section(findings: &Findings, notes: &[String]) -> Section {
     let notes: Vec<_> = notes.iter().map(|note| printable(note)).collect();
     blocks.extend((!notes.is_empty()).then_some(Block::List(notes)));
 
-    let mut shown: Vec<usize> = findings.diagnosis.ranking.iter().copied().take(MOST_COLUMNS).collect();
+    let mut shown: Vec<usize> = findings.ranking.order.iter().copied().take(MOST_COLUMNS).collect();
     shown.sort_unstable();
     let lines = shown.iter().filter_map(|&index| {
         let feature = &features[index];

@@ -31,8 +31,8 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
     let width = findings.predictions.width();
     let columns = if classes.is_empty() { &[0] } else { &classes[..] };
     let mut responses = Vec::new();
-    let matters = |&&feature: &&usize| findings.diagnosis.importances[feature] != 0.0;
-    for &feature in findings.diagnosis.ranking.iter().filter(matters).take(MOST_FEATURES) {
+    let matters = |&&feature: &&usize| findings.ranking.shares[feature] != 0.0;
+    for &feature in findings.ranking.order.iter().filter(matters).take(MOST_FEATURES) {
         let points = if model.schema().features()[feature].levels().is_some() { MOST_LEVELS } else { MOST_POINTS };
         let Dependence { grid, means } = model.partial_dependence(&table, feature, points, run)?;
         if !grid.is_empty() {

@@ -1,32 +1,34 @@
 //! The few scores that head the page.
 
-use silvan::Evaluation;
 use silvan::evaluate::ClassScores;
+use silvan::model::{Metric, Score};
 
 use crate::page::Findings;
 use crate::page::blocks::Tile;
 use crate::spelling::{counted, measure, name};
 
+const TILES: usize = 3;
+
 pub fn headline(findings: &Findings) -> Vec<Tile> {
-    match &findings.evaluation {
-        Evaluation::Values(scores) => vec![
-            tile("R²", score(scores.r2), "1 is perfect, and guessing the mean gets 0"),
-            tile("RMSE", measure(scores.rmse), format!("guessing the mean gets {}", measure(scores.mean_rmse))),
-            tile("MAE", measure(scores.mae), "the mean size of an error"),
-        ],
-        Evaluation::Classes(scores) => of_rare_class(scores).unwrap_or_else(|| of_all_classes(scores)),
-        other => vec![tile("Score", score(other.score()), "higher is better")],
+    match findings.held_out {
+        Some(held_out) => beside_guessing(&held_out.scores, "Held-out "),
+        None => match findings.evaluation.as_classes().and_then(of_rare_class) {
+            Some(tiles) => tiles,
+            None => beside_guessing(&findings.evaluation.beside_guessing(), ""),
+        },
     }
 }
 
-fn of_all_classes(scores: &ClassScores) -> Vec<Tile> {
-    let guessing = format!("guessing the majority gets {}", score(scores.majority_accuracy));
-    let mut tiles = vec![
-        tile("Accuracy", score(scores.accuracy), guessing),
-        tile("Balanced accuracy", score(scores.balanced_accuracy), "each class counts the same"),
-    ];
-    tiles.extend(scores.auc.map(|auc| tile("AUC", score(auc), "1 is perfect, and guessing gets 0.5")));
-    tiles
+fn beside_guessing(scores: &[Score], prefix: &str) -> Vec<Tile> {
+    // Average precision is for a rare class, and then comes first.
+    let shown = scores.iter().enumerate().filter(|(place, of)| *place == 0 || of.metric != Metric::AveragePrecision);
+    let of_score = |(_, of): (_, &Score)| {
+        let spell = if of.metric.has_unit() { measure } else { score };
+        let mut title = format!("{prefix}{}", of.metric.name());
+        title[..1].make_ascii_uppercase();
+        tile(&title, spell(of.model), format!("guessing gets {}", spell(of.guessing)))
+    };
+    shown.take(TILES).map(of_score).collect()
 }
 
 /// Where one class dominates: the scores of the positive class, or else of the rarest.
@@ -51,6 +53,7 @@ fn of_rare_class(scores: &ClassScores) -> Option<Vec<Tile>> {
 fn score(value: f64) -> String {
     match value {
         0.9995..1.0 => ">0.999".into(),
+        -0.0005..0.0 => "0.000".into(),
         ..-100.0 => measure(value),
         _ => format!("{value:.3}"),
     }

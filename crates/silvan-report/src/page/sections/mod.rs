@@ -4,11 +4,13 @@ mod columns;
 mod confusion;
 mod dependence;
 mod headline;
+mod held_out;
 mod importances;
 mod probabilities;
 mod residuals;
 mod scores;
 mod shap;
+mod time;
 mod trees;
 mod worst;
 
@@ -19,10 +21,12 @@ use super::blocks::Section;
 use super::{Findings, Wording};
 
 /// In the order of a reader's questions: how good, why, where it fails, and from what data.
-pub fn all(findings: &Findings, wording: Wording, run: Run) -> Result<Vec<Section>> {
+pub fn all(findings: &Findings, mut wording: Wording, run: Run) -> Result<Vec<Section>> {
     let columns = columns::section(findings, &wording.notes);
     let sections = [
+        held_out::section(findings, wording.held_out.take()),
         Some(scores::section(findings, wording)),
+        time::section(findings)?,
         trees::section(findings, run)?,
         Some(importances::section(findings)),
         dependence::section(findings, run)?,

@@ -1,12 +1,16 @@
 //! Format 2: tagged sections, so that adding one breaks no file. Once released, a section's layout never changes.
 
+mod held_out;
 mod names;
 mod profile;
 mod sections;
 mod tuning;
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 
+use held_out::StoredHeldOut;
 use names::Word;
 use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
 use sections::{Sections, Tag, write_section};
@@ -37,6 +41,9 @@ const BAGS: Tag = b"BAGS";
 const CALIBRATION: Tag = b"CALI";
 const TUNING: Tag = b"TUNE";
 const SETTINGS: Tag = b"sett";
+/// What guessing answers.
+const PRIOR: Tag = b"prio";
+const HELD_OUT: Tag = b"held";
 const KNOWN: &[Tag] = &[
     FEATURES,
     MISSING,
@@ -51,6 +58,8 @@ const KNOWN: &[Tag] = &[
     CALIBRATION,
     TUNING,
     SETTINGS,
+    PRIOR,
+    HELD_OUT,
 ];
 
 /// Appends the sections to `file`.
@@ -73,6 +82,12 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
         if let Some(bagging) = &origin.bagging {
             write_section(file, BAGS, &(Sampler::VERSION, StoredBags::new(bagging)?))?;
         }
+        if let Some(prior) = &origin.prior {
+            write_section(file, PRIOR, prior)?;
+        }
+    }
+    if let Some(scores) = model.held_out() {
+        write_section(file, HELD_OUT, &StoredHeldOut::new(scores))?;
     }
     if let Some(calibration) = &model.calibration {
         write_section(file, CALIBRATION, &(StoredCalibration::new(calibration), calibration.counts_rows))?;
@@ -96,18 +111,21 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
         trees: sections.required(TREES)?,
         rows: sections.optional(ROWS)?,
         bags,
+        prior: sections.optional(PRIOR)?,
         calibration: sections.optional(CALIBRATION)?,
     };
     let leaf_kinds: Vec<Word> = unpack(&sections, LEAVES)?;
     let leaf_kind =
         |tree: usize| leaf_kinds.get(tree).ok_or(Error::DamagedModel("an array has the wrong length"))?.try_into();
     let tunings = sections.optional::<Packed>(TUNING)?;
-    parts.assemble(leaf_kind, |profile, trees| {
+    let model = parts.assemble(leaf_kind, |profile, trees| {
         let Some(packed) = tunings else { return Ok(()) };
         let mut tunings = packed.unpack::<StoredTunings>()?.restore(profile)?;
         let given = trees.iter_mut().zip(&mut tunings).map(|(tree, tuning)| tree.tuning = tuning).count();
         super::check(given == trees.len() && tunings.next().is_none(), "its tuning is malformed")
-    })
+    })?;
+    let held_out = sections.optional::<StoredHeldOut>(HELD_OUT)?.map(|stored| stored.checked(&model.profile));
+    Ok(Model { held_out: held_out.transpose()?.map(Arc::new), ..model })
 }
 
 fn read_profile(sections: &Sections) -> Result<Profile> {

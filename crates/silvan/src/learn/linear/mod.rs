@@ -100,7 +100,7 @@ impl LinearModel {
     /// Margins are no probabilities, so only the scores that rank or count rows mean anything.
     pub(crate) fn evaluate(&self, data: &Dataset, run: Run) -> Result<Evaluation> {
         let margins = self.predict(data.table(), run)?;
-        score_output(data.target()?, &self.output, None, data, margins.chunks_exact(self.output.width()))
+        score_output(data.target()?, &self.output, None, None, data, margins.chunks_exact(self.output.width()))
     }
 
     /// Whether the solver reached the minimum before it ran out of steps.

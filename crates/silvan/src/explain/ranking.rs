@@ -1,0 +1,189 @@
+//! Ranks the features by how much the whole model's loss rises when one of them is shuffled.
+//!
+//! A single tree suffers from shuffling any column that it overfits, or that is correlated with another. Those errors
+//! cancel in the mean of the trees, so scoring that mean tells what a feature adds to the predictions.
+
+use crate::data::{Dataset, Table, Truth};
+use crate::evaluate::{Familiarity, guessing_losses, row_losses};
+use crate::model::Model;
+use crate::predict::{Skips, select_skips};
+use crate::run::Job;
+use crate::sample::Random;
+use crate::{Error, Result, Run};
+
+/// The limit on shuffled features × rows × (trees + columns).
+const MOST_WORK: usize = 40_000_000;
+const FEWEST_ROWS: usize = 1000;
+const MOST_ROWS: usize = 20_000;
+const FEWEST_FEATURES: usize = 20;
+/// A small table is shuffled several times, until about this many rows were predicted.
+const STEADY_ROWS: usize = 3000;
+const MOST_SHUFFLES: usize = 5;
+
+/// How features were ranked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RankedBy {
+    /// By shuffling the training rows, each of which is predicted by the trees that did not draw it.
+    ShufflingOutOfBag,
+    /// By shuffling other rows.
+    Shuffling,
+    /// By the fall in impurity, since the rows are the training rows and none is out of bag.
+    Impurity,
+}
+
+/// What each feature is worth to the whole model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FeatureRanking {
+    /// What the numbers mean.
+    pub method: RankedBy,
+    /// For each feature, the rise in Brier loss or squared error, or else its share of the fall in impurity.
+    pub importances: Vec<f64>,
+    /// Each rise as a share of guessing's loss, or else the same shares of the fall in impurity.
+    pub shares: Vec<f64>,
+    /// The standard error of each share, from the spread between the rows; NaN where nothing was shuffled.
+    pub standard_errors: Vec<f64>,
+    /// The features' indices, the most important first.
+    pub order: Vec<usize>,
+}
+
+impl Model {
+    /// Measures the permutation importance of the whole model on the rows of `data`, out of bag if they are its
+    /// training rows. It samples a large table. Of a very wide one it shuffles only the features that single trees rely
+    /// on most, and the others get zero.
+    ///
+    /// ```
+    /// # use silvan::{Dataset, Run, Settings, Table, Target};
+    /// let cells: Vec<f64> = (0..100).flat_map(|row| [f64::from(row % 7), f64::from(row % 2)]).collect();
+    /// let data = Dataset::new(Table::from_rows(cells, 2)?, Target::integers((0..100).map(|row| row % 2))?)?;
+    /// let model = Settings::default().fit(&data, Run::new())?;
+    /// assert_eq!(model.rank_features(&data, Run::new())?.order, [1, 0]);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    pub fn rank_features(&self, data: &Dataset, run: Run) -> Result<FeatureRanking> {
+        run.execute(0, |job| {
+            let shuffled = match self.familiarity(data, job.run())? {
+                Familiarity::Training => self
+                    .redraw_bags(data, job.run())
+                    .and_then(|(table, bags)| self.rank_by_shuffling(data, &table, Some(&bags), job)),
+                _ => self.rank_by_shuffling(data, &self.schema().align(data.table())?, None, job),
+            };
+            let Err(Error::NoOutOfBag(_)) = shuffled else { return shuffled };
+            let shares = self.importances(job.run())?;
+            Ok(FeatureRanking {
+                method: RankedBy::Impurity,
+                importances: shares.clone(),
+                standard_errors: vec![f64::NAN; shares.len()],
+                order: falling_order(&shares),
+                shares,
+            })
+        })
+    }
+
+    /// `table` is that of `data`, aligned.
+    fn rank_by_shuffling(
+        &self,
+        data: &Dataset,
+        table: &Table,
+        bags: Option<&Skips>,
+        job: &Job,
+    ) -> Result<FeatureRanking> {
+        let width = self.schema().width();
+        let budget = MOST_WORK / (self.trees.len() + width);
+        let features = self.leading_features(data, bags.is_some(), (budget / FEWEST_ROWS).max(FEWEST_FEATURES), job)?;
+        let (rows, mut weights) = stratified_sample(data, (budget / features.len()).clamp(FEWEST_ROWS, MOST_ROWS));
+        let sample = data.select_beside(table.select(&rows)?, &rows)?.weighted(weights.clone())?;
+        let truths = sample.targets().iter().zip(self.outputs()).map(|(target, output)| Ok(target.align(output)?.0));
+        let truths: Vec<_> = truths.collect::<Result<_>>()?;
+        let scale = Truth::scale_of(&truths);
+        let bags = bags.map(|bags| select_skips(bags, &rows));
+        let losses_of = |table: &Table| -> Result<_> {
+            let predictions = match &bags {
+                Some(bags) => self.predict_out_of_bag(table, bags, job.run())?,
+                None => self.predict_aligned(table, job.run())?,
+            };
+            Ok((row_losses(&truths, &predictions, scale), predictions))
+        };
+
+        let (before, predictions) = losses_of(sample.table())?;
+        // A row that every tree drew has no prediction.
+        (0..rows.len()).filter(|&row| predictions.get(row, 0).is_nan()).for_each(|row| weights[row] = 0.0);
+        let total: f64 = weights.iter().sum();
+        if total == 0.0 {
+            return Err(Error::NoOutOfBag("every tree drew every row".into()));
+        }
+        let scored = || weights.iter().map(|weight| weight / total).enumerate().filter(|row| row.1 > 0.0);
+        let mean = |of_rows: &[f64]| scored().map(|(row, share)| share * of_rows[row]).sum::<f64>();
+        let guessing = mean(&guessing_losses(self, &sample, &truths, scale));
+        let relative = |loss: f64| if guessing > 0.0 { loss / guessing } else { 0.0 };
+
+        let shuffles = shuffles(data, rows.len());
+        let mut rises = vec![0.0; width];
+        let mut standard_errors = vec![f64::NAN; width];
+        job.expect(features.len());
+        for feature in features {
+            let mut changes = vec![0.0; rows.len()];
+            for donors in &shuffles {
+                let cells = donors.iter().map(|&donor| table.cell(donor, feature)).collect();
+                let (after, _) = losses_of(&sample.table().with_cells(feature, cells))?;
+                scored().for_each(|(row, _)| changes[row] += (after[row] - before[row]) / shuffles.len() as f64);
+            }
+            rises[feature] = mean(&changes);
+            let deviations = scored().map(|(row, share)| share * relative(changes[row] - rises[feature]));
+            standard_errors[feature] = deviations.map(|deviation| deviation * deviation).sum::<f64>().sqrt();
+            job.advance(1);
+            job.check()?;
+        }
+        Ok(FeatureRanking {
+            method: if bags.is_some() { RankedBy::ShufflingOutOfBag } else { RankedBy::Shuffling },
+            importances: rises.iter().map(|rise| rise / scale / scale).collect(),
+            shares: rises.iter().map(|&rise| relative(rise)).collect(),
+            standard_errors,
+            order: falling_order(&rises),
+        })
+    }
+
+    /// All features, or the `most` that a cheaper measure ranks first.
+    fn leading_features(&self, data: &Dataset, is_out_of_bag: bool, most: usize, job: &Job) -> Result<Vec<usize>> {
+        let worth = match self.schema().width() {
+            width if width <= most => return Ok((0..width).collect()),
+            _ if is_out_of_bag => self.oob_importance(data, job.run())?.relative,
+            _ => self.importances(job.run())?,
+        };
+        Ok(falling_order(&worth).into_iter().take(most).collect())
+    }
+}
+
+fn falling_order(values: &[f64]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    order
+}
+
+/// About `count` rows, with weights that make them stand for all. A rare class gets more than its share of them.
+fn stratified_sample(data: &Dataset, count: usize) -> (Vec<usize>, Vec<f64>) {
+    let target = &data.targets()[0];
+    let mut classes = vec![Vec::new(); target.output().width()];
+    for (row, weight) in data.relative_weights().enumerate().filter(|row| row.1 > 0.0) {
+        classes[target.as_classes().map_or(0, |classes| classes[row] as usize)].push((row, weight));
+    }
+    let all: usize = classes.iter().map(Vec::len).sum();
+    let fewest = count.div_ceil(4 * classes.len());
+    let mut random = Random::new(0);
+    for rows in &mut classes {
+        let size = rows.len();
+        random.sample(rows, (count * size).div_ceil(all).max(fewest));
+        let stands_for = size as f64 / rows.len() as f64;
+        rows.iter_mut().for_each(|row| row.1 *= stands_for);
+    }
+    classes.into_iter().flatten().unzip()
+}
+
+/// For each shuffle, the rows of `data` that lend their values to the `count` sampled ones.
+fn shuffles(data: &Dataset, count: usize) -> Vec<Vec<usize>> {
+    let shuffle = |seed: usize| {
+        let mut donors: Vec<usize> = data.rows_with_weight().collect();
+        Random::new(seed as u64).sample(&mut donors, count);
+        donors
+    };
+    (1..=(STEADY_ROWS / count).clamp(1, MOST_SHUFFLES)).map(shuffle).collect()
+}
