@@ -26,8 +26,9 @@ class Exportable:
         """The contents of an ONNX file, whose outputs are `label` and `probabilities`, or `value`.
 
         A numeric model takes one float32 matrix, `X`. Any other takes a column of the shape `(rows, 1)` for each
-        feature, under its name: float32, or strings with the empty one for a missing value. A warning says what is
-        left out, such as intervals.
+        feature, under its name: float32, or strings with the empty one for a missing value. So does a tuned forest
+        that splits by parts of a date, which it takes as float64 seconds. A warning says what is left out, such as
+        intervals.
         """
         contents, cautions = _native.to_onnx(self._fitted_model())
         for caution in cautions:
@@ -38,9 +39,9 @@ class Exportable:
         """A fitted estimator of scikit-learn that predicts the same for every float32 input.
 
         It is for tools that read scikit-learn's trees, such as shap and treelite. Bagging becomes a random forest.
-        Categories are refused, and so are columns that rounding to float32 would ruin. A model with a `threshold_`
-        comes inside a `FixedThresholdClassifier`, as its `estimator_`. A warning says what is left out, such as
-        intervals.
+        Categories and parts of dates are refused, and so are columns that rounding to float32 would ruin. A model with
+        a `threshold_` comes inside a `FixedThresholdClassifier`, as its `estimator_`. A warning says what is left out,
+        such as intervals.
         """
         _check_expressible(self)
         model = self._fitted_model()
@@ -89,6 +90,11 @@ def _check_expressible(estimator: Any) -> None:
         raise ValueError(
             f"to_sklearn needs a numeric model, but the columns {names[estimator.is_categorical_].tolist()} "
             "hold categories; to_onnx takes them"
+        )
+    if names := _native.features_with_parts(estimator._fitted_model()):
+        raise ValueError(
+            f"scikit-learn cannot split by parts of the dates in the columns {names}, such as the weekday, as this "
+            "model does; fit with tune=False or --no-tune, or use to_onnx"
         )
     if names := _native.features_ruined_by_float32(estimator._fitted_model()):
         raise ValueError(

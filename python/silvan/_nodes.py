@@ -28,7 +28,7 @@ _HARD_VOTE_REFUSAL = (
 
 
 class Nodes(Tree):
-    """A read-only copy of a tree, in preorder. The threshold of a split on a categorical feature is NaN.
+    """A read-only copy of a tree, in preorder. The threshold of a split on categories or a part of a date is NaN.
 
     An array that would mislead its reader comes with a warning, and a tree that the arrays cannot express cannot be
     walked through them.
@@ -43,10 +43,10 @@ class Nodes(Tree):
         state = tree_state(owner)
         self.__setstate__(state)
         self._owner = owner
-        of_categories = _category_refusal(owner, state["nodes"])
-        self._refusal = of_categories or (_HARD_VOTE_REFUSAL if owner._is_in_hard_vote else None)
+        of_splits = _date_refusal(owner) or _category_refusal(owner, state["nodes"])
+        self._refusal = of_splits or (_HARD_VOTE_REFUSAL if owner._is_in_hard_vote else None)
         self._warnings = {
-            "threshold": [of_categories] if of_categories else _threshold_warnings(owner),
+            "threshold": [of_splits] if of_splits else _threshold_warnings(owner),
             "feature": _feature_warnings(owner),
         }
 
@@ -74,6 +74,16 @@ class Nodes(Tree):
         """The `value` of each row's leaf."""
         values: Array = self.value[self.apply(X)]
         return values[:, 0] if self.n_outputs == 1 else values
+
+
+def _date_refusal(owner: "SingleTree") -> str | None:
+    if not (names := _native.features_with_parts(owner._fitted_model())):
+        return None
+    return (
+        f"tree_ cannot express the splits on parts of the dates in the columns {names}, such as the weekday, whose "
+        "thresholds are NaN, so tools such as shap and treelite cannot compute with it; use the estimator's own "
+        "shap_values, apply or to_onnx, or fit with tune=False"
+    )
 
 
 def _category_refusal(owner: "SingleTree", records: Array) -> str | None:

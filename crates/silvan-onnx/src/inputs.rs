@@ -2,11 +2,12 @@
 //!
 //! A numeric feature is one column of the matrix. A categorical one is a column of level codes, for splits by level.
 //! A tree may instead order the levels and split that order by thresholds; each such tree adds a column of positions.
+//! Each part of a date that the trees read is a further column, which the graph works out from the date in float64.
 
 use std::collections::{BTreeSet, HashMap};
 
-use silvan::data::Feature;
-use silvan::model::Rule;
+use silvan::data::{Arithmetic, DatePart, Feature};
+use silvan::model::{Branching, Rule};
 use silvan::{Model, Result};
 
 use crate::graph::{Graph, ML, STANDARD};
@@ -20,17 +21,20 @@ const MOST_LEVELS: usize = (1 << (f32::MANTISSA_DIGITS - 1)) - 1;
 /// What the column of codes holds for a missing value. It lies above every level's code.
 pub const MISSING_CODE: u32 = MOST_LEVELS as u32 + 1;
 
-fn is_numeric(model: &Model) -> bool {
-    !model.schema().has_levels()
+/// Whether all features fit one float32 matrix.
+fn takes_matrix(model: &Model) -> bool {
+    !model.schema().has_levels() && model.date_parts().is_empty()
 }
 
 /// Adds the inputs, and returns their names.
 pub fn declare(model: &Model, graph: &mut Graph) -> Result<Vec<String>> {
     let features = model.schema().features();
-    if is_numeric(model) {
+    if takes_matrix(model) {
         return Ok(vec![graph.input("X", DataType::Float, features.len())]);
     }
+    let dates = model.features_with_parts();
     let declare = |feature @ Feature { name, .. }: &Feature| match feature.levels() {
+        None if dates.contains(&feature) => Ok(graph.input(name, DataType::Double, 1)),
         None => Ok(graph.input(name, DataType::Float, 1)),
         Some(levels) if levels.len() > MOST_LEVELS => {
             Err(refusal(format!("column `{name}` has more than {MOST_LEVELS} levels")))
@@ -50,6 +54,8 @@ pub struct Matrix {
     columns: Vec<usize>,
     /// The columns of positions, by feature and tree.
     positions: HashMap<(usize, usize), usize>,
+    /// The columns of the parts of dates, by feature and part.
+    parts: HashMap<(usize, DatePart), usize>,
 }
 
 impl Matrix {
@@ -57,38 +63,73 @@ impl Matrix {
         let features = model.schema().features();
         let mut columns = Vec::new();
         let mut positions = HashMap::new();
-        let mut parts = Vec::new();
-        let floats = if is_numeric(model) {
+        let mut parts = HashMap::new();
+        let mut pieces = Vec::new();
+        let name = if takes_matrix(model) {
             columns.extend(0..features.len());
-            inputs[0].clone()
+            widen(&inputs[0], graph)
         } else {
             let ordering = ordering_trees(model)?;
             for (index, (feature, input)) in features.iter().zip(inputs).enumerate() {
                 let column = columns.len() + positions.len();
                 columns.push(column);
                 positions.extend(ordering[index].iter().map(|&tree| (index, tree)).zip(column + 1..));
-                parts.push(match feature.levels() {
+                let piece = match feature.levels() {
                     Some(levels) => look_up(input, levels, level_lookup(model, index, &ordering[index])?, graph),
                     None => input.clone(),
-                });
+                };
+                pieces.push(widen(&piece, graph));
             }
-            let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
-            graph.apply((STANDARD, "Concat"), &parts, vec![AttributeProto::int("axis", 1)])
+            for (&(feature, part), column) in model.date_parts().iter().zip(columns.len() + positions.len()..) {
+                parts.insert((feature, part), column);
+                pieces.push(
+                    part.steps().iter().fold(inputs[feature].clone(), |value, &step| compute(&value, step, graph)),
+                );
+            }
+            let pieces: Vec<&str> = pieces.iter().map(String::as_str).collect();
+            graph.apply((STANDARD, "Concat"), &pieces, vec![AttributeProto::int("axis", 1)])
         };
-        // On float64, thresholds need no rounding, and runtimes add the trees up in float64 too.
-        let name =
-            graph.apply((STANDARD, "Cast"), &[&floats], vec![AttributeProto::int("to", DataType::Double as i64)]);
-        Ok(Self { name, columns, positions })
+        Ok(Self { name, columns, positions, parts })
     }
 
-    /// The column that a tree compares with its thresholds for a feature.
-    pub fn compared(&self, feature: usize, tree: usize) -> usize {
-        self.positions.get(&(feature, tree)).copied().unwrap_or(self.columns[feature])
+    /// The column that a tree compares with the threshold of a split.
+    pub fn compared(&self, &Branching { feature, part, .. }: &Branching, tree: usize) -> usize {
+        match part {
+            Some(part) => self.parts[&(feature, part)],
+            None => self.positions.get(&(feature, tree)).copied().unwrap_or(self.columns[feature]),
+        }
     }
 
     /// The column of a categorical feature's codes.
     pub fn codes(&self, feature: usize) -> usize {
         self.columns[feature]
+    }
+}
+
+/// On float64, thresholds need no rounding, and runtimes add the trees up in float64 too.
+fn widen(value: &str, graph: &mut Graph) -> String {
+    graph.apply((STANDARD, "Cast"), &[value], vec![AttributeProto::int("to", DataType::Double as i64)])
+}
+
+/// Adds the operators of one step from a date to a part of it.
+fn compute(value: &str, step: Arithmetic, graph: &mut Graph) -> String {
+    let with_number = |operator, number, graph: &mut Graph| {
+        let number =
+            graph.constant(TensorProto { double_data: vec![number], ..TensorProto::shaped(DataType::Double, &[]) });
+        graph.apply((STANDARD, operator), &[value, &number], Vec::new())
+    };
+    match step {
+        Arithmetic::Add(term) => with_number("Add", term, graph),
+        Arithmetic::Multiply(factor) => with_number("Mul", factor, graph),
+        Arithmetic::Quotient(divisor) => {
+            let ratio = with_number("Div", divisor, graph);
+            graph.apply((STANDARD, "Floor"), &[&ratio], Vec::new())
+        }
+        Arithmetic::Remainder(divisor) => {
+            let quotient = compute(value, Arithmetic::Quotient(divisor), graph);
+            let multiple = compute(&quotient, Arithmetic::Multiply(divisor), graph);
+            graph.apply((STANDARD, "Sub"), &[value, &multiple], Vec::new())
+        }
     }
 }
 

@@ -34,7 +34,8 @@ pub struct Onnx {
     /// The contents of an `.onnx` file.
     pub bytes: Vec<u8>,
     /// `X`, a float32 matrix, if all features are numeric. Otherwise one column for each feature, under its name:
-    /// float32 or strings, in which NaN or the empty string is a missing value.
+    /// float32 or strings, in which NaN or the empty string is a missing value. So it is too if the trees read parts of
+    /// a date, which is then float64.
     pub inputs: Vec<String>,
     /// `label` and `probabilities`, or `value`. A name that an input has gains an underscore.
     pub outputs: Vec<String>,
@@ -62,8 +63,9 @@ pub fn export(model: &Model) -> Result<Onnx> {
     let warning = |feature: &silvan::data::Feature| {
         format!("float32 is too coarse for column `{}`, so rounding it for ONNX changes predictions", feature.name)
     };
-    let warnings =
-        model.features_finer_than_float32().into_iter().map(warning).chain(model.left_out_of_exports()).collect();
+    let in_float64 = model.features_with_parts();
+    let rounded = model.features_finer_than_float32().into_iter().filter(|feature| !in_float64.contains(feature));
+    let warnings = rounded.map(warning).chain(model.left_out_of_exports()).collect();
     Ok(Onnx { bytes: message.encode_to_vec(), inputs, outputs, warnings })
 }
 

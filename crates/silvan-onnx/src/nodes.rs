@@ -41,7 +41,7 @@ pub fn nodes(tree: &Tree, index: usize, matrix: &Matrix) -> Result<Vec<Node>> {
                 search(&runs, matrix.codes(branching.feature), &mut nodes)
             }
             Rule::Threshold { threshold: bound, missing_left: is_true_if_missing } => {
-                let column = matrix.compared(branching.feature, index);
+                let column = matrix.compared(&branching, index);
                 let left = branching.children.start;
                 (Test { column, bound, is_true_if_missing, if_true: left, if_false: left + 1 }, 1)
             }

@@ -41,6 +41,12 @@ pub fn features_in_seconds(model: &Model) -> Vec<String> {
     model.model.features_in_seconds().into_iter().map(|feature| feature.name.clone()).collect()
 }
 
+/// The names of the dates of which some split reads a part, such as the weekday.
+#[pyfunction]
+pub fn features_with_parts(model: &Model) -> Vec<String> {
+    model.model.features_with_parts().into_iter().map(|feature| feature.name.clone()).collect()
+}
+
 /// A sentence for each ability that an export loses.
 #[pyfunction]
 pub fn left_out_of_exports(model: &Model) -> Vec<String> {

@@ -19,8 +19,8 @@ mod _native {
     };
     #[pymodule_export]
     use crate::exchange::{
-        features_finer_than_float32, features_in_seconds, features_ruined_by_float32, from_sklearn,
-        left_out_of_exports, merge, to_onnx,
+        features_finer_than_float32, features_in_seconds, features_ruined_by_float32, features_with_parts,
+        from_sklearn, left_out_of_exports, merge, to_onnx,
     };
     #[pymodule_export]
     use crate::explain::{

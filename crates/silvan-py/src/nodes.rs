@@ -30,7 +30,7 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
     let child =
         |side: usize| splits().map(move |split| split.map_or(NO_CHILD, |s| numbers[s.children.start + side].into()));
     let threshold = |split: Branching| match (split.rule, model.schema().levels(split.feature)) {
-        (Rule::Threshold { threshold, .. }, None) => threshold,
+        (Rule::Threshold { threshold, .. }, None) if split.part.is_none() => threshold,
         _ => f64::NAN,
     };
     let missing_left = |split: Branching| tree.child(&split, f64::NAN) == split.children.start;

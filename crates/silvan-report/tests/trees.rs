@@ -57,6 +57,29 @@ fn conditions_are_worded_for_the_kind_of_column() {
     }
 }
 
+#[test]
+fn a_part_of_a_date_is_named_and_its_threshold_spelled() {
+    // From Monday, 5 January 1970, in steps of so many hours.
+    type IsLate = fn(i64) -> bool;
+    let cases: [(i64, IsLate, _, _); 3] = [
+        (1, |hour| hour % 24 > 8, "time-of-day", "08:30"),
+        (24, |day| day % 7 > 4, "weekday", "Friday"),
+        (24, |day| (day + 4) % 365 > 44, "day-of-year", "14 February"),
+    ];
+    for (hours, is_late, part, bound) in cases {
+        let seconds = Vec::from_iter((0..1000).map(|row| 3600.0 * (4 * 24 + row * hours) as f64));
+        let column = Column::Numeric { values: seconds.into(), unit: Unit::Time };
+        let data = dataset(vec![("at", column)], Target::integers((0..1000).map(|row| is_late(row).into())));
+        let model = Settings::default().trees(50).max_bins(None).fit(&data, Run::new()).unwrap();
+        let view = TreeView::new(&model, 0).unwrap();
+        let rules = written(|out| view.write_text(out));
+        assert!(rules.contains(&format!("split on {part}(at)")), "{rules}");
+        assert!(["≤", ">"].iter().all(|sign| rules.contains(&format!("{part}(at) {sign} {bound}"))), "{rules}");
+        let root: Value = serde_json::from_str(&written(|out| view.write_json(out))).unwrap();
+        assert_eq!([&root["feature"], &root["part"], &root["up_to"]], ["at", part, bound]);
+    }
+}
+
 /// Follows the JSON alone, as another program would.
 fn follow(mut node: &Value, level: Option<&str>, size: f64) -> f64 {
     while let Some(feature) = node["feature"].as_str() {

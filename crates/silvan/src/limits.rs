@@ -6,6 +6,9 @@ pub const MAX_ROWS: usize = 500_000_000;
 /// Columns in a table.
 pub const MAX_FEATURES: usize = 1_000_000_000;
 
+/// Columns in a table whose dates are split by their [parts](crate::data::DatePart). A wider one is fitted without them.
+pub(crate) const MAX_FEATURES_WITH_PARTS: usize = 10_000_000;
+
 /// Trees in a model.
 pub const MAX_TREES: usize = 1_000_000;
 

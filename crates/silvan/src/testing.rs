@@ -4,6 +4,7 @@ use fearless_simd::Level;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::data::{DatePart, Unit};
 use crate::sample::Random;
 use crate::{Column, Dataset, Run, Table, Target};
 
@@ -94,4 +95,14 @@ pub fn forests_of_large_leaves() -> impl Iterator<Item = (Dataset<'static>, crat
         let model = settings.fit(&data, Run::new()).unwrap();
         (data, model)
     })
+}
+
+/// One column of dates over three years, and a target that each of their parts bears on.
+pub fn dated(seed: u64) -> Dataset<'static> {
+    let mut random = Random::new(seed);
+    let seconds = Vec::from_iter((0..600).map(|row| if row % 23 == 0 { f64::NAN } else { 1e8 * random.fraction() }));
+    let effect = |at: f64| DatePart::ALL.iter().filter(|part| part.of(at) > part.of(1.5e7)).count() as f64;
+    let target = Target::values(Vec::from_iter(seconds.iter().map(|&at| effect(at)))).unwrap();
+    let column = Column::Numeric { values: seconds.into(), unit: Unit::Time };
+    Dataset::new(Table::from_columns(vec![column]).unwrap(), target).unwrap()
 }

@@ -1,8 +1,9 @@
 //! The words for a node, which all formats for people share.
 
 use silvan::Base;
-use silvan::data::{Kind, Unit};
+use silvan::data::{DatePart, Kind, Unit};
 use silvan::model::Rule;
+use silvan::settings::Named;
 use unicode_width::UnicodeWidthStr;
 
 use super::walk::{Branch, Node, Values};
@@ -31,11 +32,20 @@ impl TreeView<'_> {
 
     fn condition(&self, node: &Node, most_levels: usize) -> String {
         let Some(branch) = &node.branch else { return "all rows".into() };
-        let feature = name(&self.feature(branch.feature).name);
+        let feature = self.subject(branch.feature, branch.part);
         match self.test(branch, most_levels) {
             Some(test) => format!("{feature} {test}{}", if branch.takes_missing { " *" } else { "" }),
             None if branch.takes_missing => format!("{feature} is missing"),
             None => format!("{feature} is anything else"),
+        }
+    }
+
+    /// What a split tests, such as `size` or `weekday(opened)`.
+    fn subject(&self, feature: usize, part: Option<DatePart>) -> String {
+        let feature = name(&self.feature(feature).name);
+        match part {
+            Some(part) => format!("{}({feature})", part.name()),
+            None => feature,
         }
     }
 
@@ -47,13 +57,15 @@ impl TreeView<'_> {
             let level = name(&feature.levels().unwrap_or_default()[code as usize]);
             if level.is_empty() || level.contains(',') { format!("\"{level}\"") } else { level }
         };
+        let spell =
+            |threshold| branch.part.map_or_else(|| spell_threshold(threshold, unit), |part| part.spell(threshold));
         Some(match &branch.values {
             Values::UpTo(f64::INFINITY) => "is present".into(),
             Values::Above(f64::INFINITY) => return None,
             Values::UpTo(0.0..1.0) if unit == Unit::Boolean => "is false".into(),
             Values::Above(0.0..1.0) if unit == Unit::Boolean => "is true".into(),
-            Values::UpTo(threshold) => format!("≤ {}", spell_threshold(*threshold, unit)),
-            Values::Above(threshold) => format!("> {}", spell_threshold(*threshold, unit)),
+            Values::UpTo(threshold) => format!("≤ {}", spell(*threshold)),
+            Values::Above(threshold) => format!("> {}", spell(*threshold)),
             Values::Levels(set) => match set.codes() {
                 [] => return None,
                 [code] => format!("= {}", level(code)),
@@ -93,7 +105,7 @@ impl TreeView<'_> {
     /// A node's split and its gain, or a leaf's answer.
     pub(super) fn outcome(&self, node: &Node) -> String {
         let Some(feature) = node.feature else { return format!("→ {}", self.answer(node)) };
-        let feature = name(&self.feature(feature).name);
+        let feature = self.subject(feature, self.tree.branching(node.id).and_then(|split| split.part));
         let gain = rounded(self.stats.gain(node.id), 4);
         format!("split on {feature}, gain {gain}{}", if node.is_cut { " …" } else { "" })
     }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use silvan::model::Rule;
+use silvan::settings::Named;
 
 use super::walk::{LevelSet, Node, Values};
 use super::{TreeView, ranked};
@@ -49,6 +50,10 @@ impl TreeView<'_> {
             "shares": one_or_all(shares.collect()),
             "cut": node.is_cut,
         });
+        if let Some(part) = self.tree.branching(node.id).and_then(|branching| branching.part) {
+            fields["part"] = part.name().into();
+            fields["up_to"] = threshold.map(|threshold| part.spell(threshold)).into();
+        }
         let Some(branch) = &node.branch else {
             let order = |(&feature, set): (&usize, &LevelSet)| (&self.feature(feature).name, self.names(feature, set));
             fields["level_orders"] = self.long_orders().iter().map(order).collect();

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
+use silvan::data::DatePart;
 use silvan::model::{Branching, Rule};
 
 use super::TreeView;
@@ -30,6 +31,7 @@ impl Node {
 pub(super) struct Branch {
     pub parent: usize,
     pub feature: usize,
+    pub part: Option<DatePart>,
     pub values: Values,
     pub takes_missing: bool,
     /// Whether the levels that training never saw come this way.
@@ -134,7 +136,15 @@ impl TreeView<'_> {
         let branch = |(child, values)| {
             let takes_missing = child == missing_child;
             let takes_unseen = Some(child) == unseen_child;
-            Branch { parent, feature, values, takes_missing, takes_unseen, is_last: child + 1 == children.end }
+            Branch {
+                parent,
+                feature,
+                part: branching.part,
+                values,
+                takes_missing,
+                takes_unseen,
+                is_last: child + 1 == children.end,
+            }
         };
         children.clone().zip(values).map(branch).collect()
     }

@@ -1,5 +1,6 @@
 //! Tables as callers hand them over with their targets, and the schema that a model keeps of them.
 
+mod calendar;
 mod column;
 mod concern;
 mod dataset;
@@ -14,6 +15,7 @@ mod sparse;
 mod table;
 mod target;
 
+pub use calendar::{Arithmetic, DatePart};
 pub use column::{Column, NO_LEVEL, Unit};
 pub use concern::Concern;
 pub use dataset::{Dataset, TimeLabel};

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::data::Schema;
 use crate::model::{Answers, Model, Profile, Tree, node_values, sum_up};
-use crate::testing::Recipe;
-use crate::{Criterion, Dataset, Error, Run, Settings};
+use crate::testing::{Recipe, dated};
+use crate::{Criterion, Dataset, Error, Run, Settings, Table};
 
 fn forest() -> (Dataset<'static>, Model) {
     let data =
@@ -77,4 +78,13 @@ fn leaves_of_values_can_stand_for_classes_under_any_criterion() {
         });
         assert!(close(&found, &expected));
     }
+}
+
+#[test]
+fn a_split_on_a_part_of_what_is_no_date_is_refused() {
+    let mut model = Settings::default().trees(50).fit(&dated(0), Run::new()).unwrap();
+    let numbers = Table::from_rows(vec![0.0], 1).unwrap();
+    Arc::make_mut(&mut model.profile).schema = Schema::of(&numbers);
+    let loaded = Model::from_bytes(&model.to_bytes(Run::new()).unwrap(), Run::new());
+    assert!(matches!(loaded, Err(Error::DamagedModel("a split is malformed"))));
 }

@@ -174,7 +174,7 @@ impl<'t> Bag<'t> {
     /// A feature's values: by rank, or by id where it is unlisted.
     #[inline(always)]
     pub fn strided_values(&self, feature: usize) -> Option<Strided<'_>> {
-        self.values(feature).map(Strided::whole).or_else(|| self.training.table.numbers(feature))
+        self.values(feature).map(Strided::whole).or_else(|| self.training.numbers(feature))
     }
 
     /// The weights by id, where the rows' counts do not tell them.

@@ -87,6 +87,12 @@ impl Plan {
         })
     }
 
+    /// The parts of dates, which are numbered after the table's features, have none.
+    #[inline(always)]
+    pub fn constraint(&self, feature: usize) -> Monotonic {
+        self.monotonic.get(feature).copied().unwrap_or(Monotonic::Free)
+    }
+
     /// Whether a split's gain in float64 decides if it is made.
     #[inline(always)]
     pub fn checks_gains(&self) -> bool {

@@ -76,7 +76,10 @@ fn splits(draft: &Draft, bag: &Bag, weights: &[f64]) -> Vec<Split> {
             }
         };
         let is_left_heavier = weights[split.first_child as usize] > weights[split.first_child as usize + 1];
-        Split::at_threshold(split.feature, threshold, split.missing_left.unwrap_or(is_left_heavier), split.first_child)
+        let missing_left = split.missing_left.unwrap_or(is_left_heavier);
+        let plain = Split::at_threshold(split.feature, threshold, missing_left, split.first_child);
+        let part = bag.training.as_part(split.feature as usize);
+        part.map_or(plain, |(date, part)| plain.reading(date as u32, Some(part)))
     });
     splits.collect()
 }

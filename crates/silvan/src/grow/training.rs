@@ -1,7 +1,7 @@
 //! The *training set*: what all trees of one fit share.
 
 use super::plan::Plan;
-use crate::data::{Table, Truth};
+use crate::data::{DatePart, Floats, Strided, Table, Truth};
 use crate::model::Profile;
 use crate::prepare::ranked::RankedTable;
 use crate::prepare::{RankedRows, TrainingRows};
@@ -15,6 +15,9 @@ pub(crate) struct Training<'a> {
     /// Aligned to the profile.
     pub table: &'a Table<'a>,
     pub ranks: &'a RankedTable,
+    /// The parts of dates. While a tree grows, they are numbered as features that follow the table's.
+    pub parts: &'a [(usize, DatePart)],
+    pub part_values: &'a [Floats<'static>],
     /// The targets of each output, by id.
     pub truths: Vec<Truth<'a>>,
     /// Multiplies regression targets before they are squared, so that costs stay finite.
@@ -29,12 +32,24 @@ impl<'a> Training<'a> {
         plan: &'a Plan,
         profile: &'a Profile,
         rows: &'a TrainingRows,
-        RankedRows { ranks, order, labels }: &'a RankedRows,
+        RankedRows { ranks, parts, part_values, order, labels }: &'a RankedRows,
         job: &'a Job,
     ) -> Self {
         let truths: Vec<_> = rows.data.targets().iter().map(|target| target.truth.borrowed()).collect();
         let target_scale = Truth::scale_of(&truths);
-        Self { plan, profile, job, table: rows.data.table(), ranks, truths, target_scale, order, labels }
+        Self {
+            plan,
+            profile,
+            job,
+            table: rows.data.table(),
+            ranks,
+            parts,
+            part_values,
+            truths,
+            target_scale,
+            order,
+            labels,
+        }
     }
 
     #[inline(always)]
@@ -52,6 +67,33 @@ impl<'a> Training<'a> {
     #[inline]
     pub fn levels(&self, feature: usize) -> Option<usize> {
         self.profile.schema.levels(feature).map(<[String]>::len)
+    }
+
+    /// Each part's own number as a feature, and that of its date.
+    #[inline(always)]
+    pub fn parts(&self) -> impl Iterator<Item = (usize, usize)> {
+        (self.table.width()..).zip(self.parts.iter().map(|&(date, _)| date))
+    }
+
+    /// The date and the part that a feature stands for, if it is a part.
+    #[inline(always)]
+    pub fn as_part(&self, feature: usize) -> Option<(usize, DatePart)> {
+        feature.checked_sub(self.table.width()).map(|index| self.parts[index])
+    }
+
+    /// Whether a feature is a part that recurs in these rows. Only then does a node try it.
+    pub fn recurs_in(&self, feature: usize, ids: &[i32]) -> bool {
+        let Some((date, part)) = self.as_part(feature) else { return false };
+        self.table.numbers(date).is_some_and(|dates| part.recurs_in(dates, ids.iter().map(|&id| id as usize)))
+    }
+
+    /// The values of a numeric feature by id, unless the table is sparse.
+    #[inline(always)]
+    pub fn numbers(&self, feature: usize) -> Option<Strided<'_>> {
+        match feature.checked_sub(self.table.width()) {
+            Some(index) => Some(Strided::whole(&self.part_values[index])),
+            None => self.table.numbers(feature),
+        }
     }
 
     /// Whether some output differs between these rows.

@@ -50,6 +50,13 @@ impl<S: Simd> Cohort<S> {
         self.longest.min(SMALL)
     }
 
+    /// The rows of one lane's node.
+    #[inline(always)]
+    pub fn rows(&self, lane: usize) -> Range<usize> {
+        let start = self.starts[lane] as usize;
+        start..start + self.lens[lane] as usize
+    }
+
     /// The nodes that have this row.
     #[inline(always)]
     pub fn has(&self, row: usize) -> S::mask32s {

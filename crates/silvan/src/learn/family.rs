@@ -47,6 +47,8 @@ pub(super) enum Tune<'a> {
     OutOfBag,
     /// Out of bag, once this share of the trees has been joined with the others.
     Later,
+    /// On rows that are held out, once the trees stand.
+    HeldOut,
     /// It is already chosen.
     Like(&'a Arc<Tuning>),
 }

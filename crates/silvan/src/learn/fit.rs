@@ -7,8 +7,8 @@ use super::Settings;
 use super::calibrate::Judged;
 use super::family::{Fit, Tune};
 use super::weights::row_weights;
-use crate::data::Dataset;
 use crate::data::fingerprint::Fingerprint;
+use crate::data::{Dataset, DatePart};
 use crate::error::require;
 use crate::evaluate::prior;
 use crate::grow::{Plan, Training};
@@ -16,7 +16,7 @@ use crate::memory::ensure_room;
 use crate::model::{Decision, Model, Origin, Profile};
 use crate::prepare::{Prepared, RankedRows, TrainingRows, rows_with_weight};
 use crate::run::Job;
-use crate::{Error, Result, Run};
+use crate::{Error, Monotonic, Result, Run};
 
 /// Which trees to grow, and from what.
 pub(super) struct Request<'a> {
@@ -62,13 +62,15 @@ impl Settings {
         run.execute(0, |job| {
             let rows = TrainingRows::new(data, rows_with_weight(row_weights(self, data)?.as_deref()), None)?;
             let (_, tries) = self.tree.feature_draws(data.table().width(), data.is_classification());
-            let ranked = RankedRows::new(&rows, tries, self.tree.lists_values(), job)?;
+            let parts = if self.tunes(rows.data.rows()) { self.date_parts(&rows) } else { Vec::new() };
+            let ranked = RankedRows::with_parts(&rows, parts, tries, self.tree.lists_values(), job)?;
             Ok(Prepared { data, rows, ranked })
         })
     }
 
     /// Gives the model of [`Settings::fit`], whichever settings prepared the data. It ranks the columns again only if
-    /// class weights of zero leave out other rows, or if it has random cuts and those settings had none.
+    /// class weights of zero leave out other rows, if it has random cuts and those settings had none, or if it sees
+    /// other parts of dates.
     pub fn fit_prepared(&self, prepared: &Prepared, run: Run) -> Result<Model> {
         self.grow_and_complete(Request { prepared: Some(prepared), ..self.request(prepared.data) }, run)
     }
@@ -144,9 +146,10 @@ impl Settings {
 
         // The ranks are freed before the model builds its layout.
         let ((trees, combiner), ranges) = {
-            let ranked = match prepared {
+            let parts = if matches!(tune, Tune::No) { Vec::new() } else { self.date_parts(rows) };
+            let ranked = match prepared.filter(|prepared| prepared.ranked.parts == parts) {
                 Some(prepared) => &prepared.ranked,
-                None => &RankedRows::new(rows, plan.tries, self.tree.lists_values(), job)?,
+                None => &RankedRows::with_parts(rows, parts, plan.tries, self.tree.lists_values(), job)?,
             };
             let kept_weights = rows.keep(weights.as_deref());
             let fit = Fit {
@@ -158,7 +161,7 @@ impl Settings {
                 indices: request.indices.clone(),
                 tune,
             };
-            (self.family.grow(&fit)?, ranked.ranks.ranges.clone())
+            (self.family.grow(&fit)?, ranked.ranks.ranges[..rows.schema.width()].to_vec())
         };
 
         // The origin describes the caller's rows, those without weight included.
@@ -174,6 +177,13 @@ impl Settings {
         };
         let is_shared = start.is_none_or(|model| model.origin.as_ref().is_some_and(|own| own.is_like(&origin)));
         Model::new(Arc::new(Profile { combiner, ..profile }), trees, is_shared.then(|| Arc::new(origin)))
+    }
+
+    /// The parts of dates that the trees of a tuned fit see. A part would break a constraint on its date.
+    fn date_parts(&self, rows: &TrainingRows) -> Vec<(usize, DatePart)> {
+        let mut parts = rows.schema.recurring_parts(rows.data.table());
+        parts.retain(|&(date, _)| self.tree.monotonic.get(date).is_none_or(|&way| way == Monotonic::Free));
+        parts
     }
 
     /// Checks these settings against the rows, and describes the trees and the model that they give.

@@ -43,8 +43,9 @@ impl Settings {
         let learned = request.data.select(&split.train)?;
         let held_out = request.data.select(&split.test)?;
         job.expect(2 * request.indices.len());
-        let trial = self.grow(&Request { tune: Tune::No, ..self.request(&learned) }, job)?;
         let tunes = self.tunes(learned.rows() + held_out.rows());
+        let tune = if tunes { Tune::HeldOut } else { Tune::No };
+        let trial = self.grow(&Request { tune, ..self.request(&learned) }, job)?;
         let choice = if tunes { self.choose_on(&trial, &learned, &held_out, job)? } else { None };
         let trial =
             Model::new(trial.profile.clone(), tuned(trial.trees, choice.as_ref(), &trial.profile)?, trial.origin)?;

@@ -26,7 +26,7 @@ impl Tree {
                     kept_level_splits.push(index);
                     Split::by_level(split.feature() as u32, kept_level_splits.len() - 1, first_child)
                 }
-                None => Split::at_threshold(split.feature() as u32, split.threshold, split.missing_left(), first_child),
+                None => split.with_first_child(first_child),
             });
             split_nodes.push(node);
             sources.extend(self.children(source));

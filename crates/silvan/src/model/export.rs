@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Answers, Model, Tree};
-use crate::data::Feature;
+use crate::data::{DatePart, Feature};
 use crate::model::Rule;
 use crate::{Base, Result};
 
@@ -43,6 +43,17 @@ impl Model {
         Ok(LeafOutputs { tree, answers, width: self.profile.width(), has_inner_answers: self.base() != Base::Cart })
     }
 
+    /// The parts of dates that some split reads, each with the index of its feature, sorted.
+    pub fn date_parts(&self) -> &[(usize, DatePart)] {
+        &self.layout.parts.list
+    }
+
+    /// The dates of which some split reads a part.
+    pub fn features_with_parts(&self) -> Vec<&Feature> {
+        let by_feature = self.date_parts().chunk_by(|a, b| a.0 == b.0);
+        by_feature.map(|parts| &self.schema().features()[parts[0].0]).collect()
+    }
+
     /// The features that float32 is too coarse for, such as times in seconds or dates like 20240101: the trees part
     /// values of theirs that round to the same float32, at least once for every 10,000 training rows.
     /// Rounding such a column to float32 changes predictions.
@@ -63,7 +74,7 @@ impl Model {
     /// The numeric features that have fine splits, and pass a test of the number of those and of all their splits.
     fn features_by_fine_splits(&self, passes: impl Fn(u64, u64) -> bool) -> Vec<&Feature> {
         let mut counts = BTreeMap::<usize, (u64, u64)>::new();
-        let splits = || self.trees().flat_map(|tree| &tree.splits);
+        let splits = || self.trees().flat_map(|tree| &tree.splits).filter(|split| split.part().is_none());
         splits()
             .filter(|split| is_fine(split.threshold))
             .for_each(|split| counts.entry(split.feature()).or_default().0 += 1);

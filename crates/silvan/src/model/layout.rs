@@ -2,13 +2,14 @@
 //!
 //! It follows from the trees alone, and is built once with the model. A *key* is a `u32` that compares like its value.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::{Answers, Profile, SortedTargets, Tree};
 use crate::Result;
-use crate::data::Float;
+use crate::data::{DatePart, Float};
 use crate::kernels::keys::float_key;
 use crate::kernels::walk::{Keys, Step, WalkTree};
 use crate::memory::ensure_room;
@@ -19,6 +20,8 @@ const MOST_TABULATED: usize = 4;
 pub(crate) struct Layout {
     pub(crate) trees: Vec<ServingTree>,
     pub(crate) nodes: usize,
+    pub(crate) parts: PartColumns,
+    /// One for each feature, and then for each of the `parts`.
     pub(crate) codings: Vec<Coding>,
     /// Whether every feature is coded as a float.
     pub(crate) is_plain: bool,
@@ -29,6 +32,35 @@ pub(crate) struct Layout {
     pub(crate) is_tuned_alike: bool,
     /// As [`Model::offset`](super::Model::offset).
     pub(crate) offset: Vec<f64>,
+}
+
+/// The parts of dates that the trees read. A walk works each out once, as a column after those of the features.
+pub(crate) struct PartColumns {
+    first: usize,
+    /// Sorted.
+    pub list: Vec<(usize, DatePart)>,
+}
+
+impl PartColumns {
+    fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Self {
+        let mut read = BTreeSet::new();
+        if profile.schema.has_times() {
+            let splits = trees.iter().flat_map(|tree| &tree.splits);
+            read.extend(splits.filter_map(|split| Some((split.feature(), split.part()?))));
+        }
+        Self { first: profile.schema.width(), list: read.into_iter().collect() }
+    }
+
+    /// The column of a feature, or of a part of it.
+    #[inline]
+    pub fn column(&self, feature: usize, part: Option<DatePart>) -> usize {
+        part.map_or(feature, |part| self.first + self.list.partition_point(|&other| other < (feature, part)))
+    }
+
+    /// Each part's column, with the feature and the part.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, usize, DatePart)> {
+        (self.first..).zip(&self.list).map(|(column, &(feature, part))| (column, feature, part))
+    }
 }
 
 /// How a feature's values and thresholds become keys that compare alike.
@@ -88,10 +120,11 @@ impl Layout {
     pub fn new(profile: &Profile, trees: &[Arc<Tree>]) -> Result<Self> {
         let nodes = trees.iter().map(|tree| tree.nodes()).sum();
         ensure_room(nodes + profile.schema.width() + trees.len() * 32, size_of::<Coding>())?;
-        let codings = codings(profile, trees);
+        let parts = PartColumns::new(profile, trees);
+        let codings = codings(profile, trees, &parts);
         let serve = |(index, tree): (usize, &Arc<Tree>)| {
             let serving = ServingTree::new(tree, profile.combiner.weight(index), profile);
-            (walk_tree(tree, serving.answers(tree), &codings), serving)
+            (walk_tree(tree, serving.answers(tree), &codings, &parts), serving)
         };
         let is_tuned_alike = trees.iter().all(|tree| tree.tuning == trees[0].tuning);
         let offset = mean_offset(profile, trees);
@@ -104,6 +137,7 @@ impl Layout {
             nodes,
             is_tuned_alike,
             offset,
+            parts,
             codings,
         })
     }
@@ -126,12 +160,12 @@ pub(crate) fn mean_offset(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<f64> {
     mean
 }
 
-fn codings(profile: &Profile, trees: &[Arc<Tree>]) -> Vec<Coding> {
+fn codings(profile: &Profile, trees: &[Arc<Tree>], parts: &PartColumns) -> Vec<Coding> {
     let coding = |feature| if profile.schema.levels(feature).is_some() { Coding::Levels } else { Coding::Float };
-    let mut codings: Vec<_> = (0..profile.schema.width()).map(coding).collect();
+    let mut codings: Vec<_> = (0..profile.schema.width() + parts.list.len()).map(coding).collect();
     let fine = trees.par_iter().flat_map_iter(|tree| {
         let splits = tree.splits.iter().filter(|split| f64::from(split.threshold as f32) != split.threshold);
-        splits.map(|split| (split.feature(), split.threshold))
+        splits.map(|split| (parts.column(split.feature(), split.part()), split.threshold))
     });
     let mut fine: Vec<_> = fine.filter(|&(feature, _)| matches!(codings[feature], Coding::Float)).collect();
     fine.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -180,7 +214,7 @@ impl ServingTree {
     }
 }
 
-fn walk_tree(tree: &Tree, answers: &Answers, codings: &[Coding]) -> Option<WalkTree> {
+fn walk_tree(tree: &Tree, answers: &Answers, codings: &[Coding], parts: &PartColumns) -> Option<WalkTree> {
     if !tree.level_splits.is_empty() {
         return None;
     }
@@ -188,8 +222,9 @@ fn walk_tree(tree: &Tree, answers: &Answers, codings: &[Coding]) -> Option<WalkT
     let (split_places, leaf_places) = places.split_at(tree.splits.len());
     let leaves = leaf_places.iter().enumerate().map(|(leaf, &place)| (place as usize, answers.code(leaf)));
     let splits = split_places.iter().zip(&tree.splits).map(|(&place, split)| {
-        let (feature, first_child) = (split.feature() as u32, split.first_child);
-        let threshold = codings[split.feature()].key(split.threshold);
+        let feature = parts.column(split.feature(), split.part()) as u32;
+        let first_child = split.first_child;
+        let threshold = codings[feature as usize].key(split.threshold);
         (place as usize, Step { feature, missing_goes_right: !split.missing_left(), threshold, first_child })
     });
     WalkTree::new(tree.nodes(), codings.len(), leaves, &tree.leaves.weights, splits)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{LevelOrder, Model, NodeStats, Profile, Recorded, Split, Tree};
+use super::{LevelOrder, Model, NodeStats, Profile, Recorded, Tree};
 use crate::data::{Feature, Kind, MissingShares, Output, Schema};
 use crate::error::within_limit;
 use crate::limits::MAX_TREES;
@@ -202,12 +202,8 @@ impl<'a> Rewriter<'a> {
         }
         for split in &mut tree.splits {
             let (place, recoding) = (self.places[split.feature()], &self.recodings[split.feature()]);
-            let Some(level_split) = split.level_split() else {
-                *split = Split::at_threshold(place, split.threshold, split.missing_left(), split.first_child);
-                continue;
-            };
-            *split = Split::by_level(place, level_split, split.first_child);
-            if let Some(Recoding { codes, .. }) = recoding {
+            *split = split.reading(place, split.part());
+            if let (Some(level_split), Some(Recoding { codes, .. })) = (split.level_split(), recoding) {
                 // The route of a code that is no level, which only a forged file has, is dropped.
                 let recoded =
                     |route: &mut (u32, u32)| codes.get(route.0 as usize).map(|&code| route.0 = code).is_some();

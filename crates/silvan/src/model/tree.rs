@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Leaves, LevelOrder, LevelSplit, Tuning};
+use crate::data::DatePart;
+use crate::limits::{MAX_FEATURES, MAX_FEATURES_WITH_PARTS};
 
 /// A decision tree. Nodes are numbered from the root, which is 0; siblings are adjacent, and follow their parent.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +44,9 @@ pub(crate) struct Split {
 impl Split {
     const MISSING_LEFT: u32 = 1 << 31;
     const BY_LEVEL: u32 = 1 << 30;
+    /// The numbers above those of all features stand for the parts of dates, so that a split needs no more room.
+    const FIRST_PART: u32 = MAX_FEATURES as u32;
+    const PARTS: u32 = DatePart::ALL.len() as u32;
 
     #[inline]
     pub fn at_threshold(feature: u32, threshold: f64, missing_left: bool, first_child: u32) -> Self {
@@ -52,9 +57,32 @@ impl Split {
         Self { threshold: index as f64, flagged_feature: feature | Self::BY_LEVEL, first_child }
     }
 
+    pub fn with_first_child(self, first_child: u32) -> Self {
+        Self { first_child, ..self }
+    }
+
+    /// The same test of another feature, or of a part of it.
+    #[inline]
+    pub fn reading(self, feature: u32, part: Option<DatePart>) -> Self {
+        const { assert!(Self::FIRST_PART + Self::PARTS * MAX_FEATURES_WITH_PARTS as u32 <= Self::BY_LEVEL) };
+        let number = part.map_or(feature, |part| Self::FIRST_PART + feature * Self::PARTS + part as u32);
+        Self { flagged_feature: self.flagged_feature - self.number() + number, ..self }
+    }
+
+    #[inline]
+    fn number(self) -> u32 {
+        self.flagged_feature % Self::BY_LEVEL
+    }
+
     #[inline]
     pub fn feature(self) -> usize {
-        (self.flagged_feature % Self::BY_LEVEL) as usize
+        self.number().checked_sub(Self::FIRST_PART).map_or(self.number(), |index| index / Self::PARTS) as usize
+    }
+
+    /// The part of a date that the threshold is for.
+    #[inline]
+    pub fn part(self) -> Option<DatePart> {
+        self.number().checked_sub(Self::FIRST_PART).map(|index| DatePart::ALL[(index % Self::PARTS) as usize])
     }
 
     #[inline]
@@ -64,7 +92,8 @@ impl Split {
 
     /// For a split by threshold, the child of a value or of a level's position.
     #[inline]
-    pub fn child(self, position: f64) -> usize {
+    pub fn child(self, value: f64) -> usize {
+        let position = self.part().map_or(value, |part| part.of(value));
         self.first_child as usize
             + usize::from((position > self.threshold) | (position.is_nan() & !self.missing_left()))
     }
@@ -82,6 +111,8 @@ pub struct Branching<'t> {
     pub node: usize,
     /// The index of the feature that is read.
     pub feature: usize,
+    /// Where the feature is a date, the part of it that is tested, unless that is its seconds.
+    pub part: Option<DatePart>,
     /// The test on its value.
     pub rule: Rule<'t>,
     /// The children's numbers.
@@ -142,7 +173,7 @@ impl Tree {
             None => (Rule::Threshold { threshold: split.threshold, missing_left: split.missing_left() }, 2),
         };
         let first = split.first_child as usize;
-        Some(Branching { node, feature: split.feature(), rule, children: first..first + branches })
+        Some(Branching { node, feature: split.feature(), part: split.part(), rule, children: first..first + branches })
     }
 
     /// A node's children; a leaf has none.
@@ -170,10 +201,12 @@ impl Tree {
         }
     }
 
-    /// The child that a value goes to. NaN is a missing value, and a level is given by its code in the schema. In ID3 and C4.5,
-    /// a level that never reached the node stays there, and gets its answer: the result is then the node itself.
+    /// The child that a value goes to. NaN is a missing value, a level is given by its code in the schema, and a
+    /// date by its seconds. In ID3 and C4.5, a level that never reached the node stays there, and gets its answer: the
+    /// result is then the node itself.
     #[inline]
     pub fn child(&self, branching: &Branching, value: f64) -> usize {
+        let value = branching.part.map_or(value, |part| part.of(value));
         let branch = match branching.rule {
             Rule::Threshold { missing_left, .. } if value.is_nan() => usize::from(!missing_left),
             Rule::Threshold { threshold, .. } => usize::from(self.position(branching.feature, value) > threshold),

@@ -29,7 +29,7 @@ impl Task<'_> {
         has_missing: bool,
         collector: &mut Collector,
     ) -> Result<()> {
-        let shape = RowShape::new(self.table.width(), has_missing);
+        let shape = RowShape::new(self.model.layout.codings.len(), has_missing);
         dispatch!(self.job.level, simd => if self.goes_row_by_row() {
             self.walk_by_row(simd, walks, &mut Keys::new(shape, 1, false), collector)
         } else {
@@ -76,6 +76,7 @@ impl Task<'_> {
             self.job.check()?;
             if let Storage::Sparse(sparse) = &self.table.storage {
                 sparse.row(row).for_each(|(column, value)| keys.set(0, column, codings[column].key(value)));
+                Task { rows: row..row + 1, ..*self }.set_part_keys(keys);
                 self.walk_row(simd, walks, keys, index, walkers, collector);
                 sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
             } else {
@@ -93,7 +94,7 @@ impl Task<'_> {
             Storage::Rows(values) if keys.is_by_column() => with_floats!(values, values => {
                 let (values, mut column) = (&values[rows.start * width..], [Default::default(); BLOCK]);
                 for block in blocks(rows.len()) {
-                    for (feature, coding) in layout.codings.iter().enumerate() {
+                    for (feature, coding) in layout.codings[..width].iter().enumerate() {
                         let cells = values[block.start * width..block.end * width].chunks_exact(width);
                         column.iter_mut().zip(cells).for_each(|(value, row)| *value = row[feature]);
                         set_column(keys, block.start, feature, coding, &column[..block.len()]);
@@ -128,6 +129,16 @@ impl Task<'_> {
                     }
                 }
             }
+        }
+        self.set_part_keys(keys);
+    }
+
+    #[inline(always)]
+    fn set_part_keys(&self, keys: &mut Keys) {
+        let layout = &self.model.layout;
+        for (column, feature, part) in layout.parts.iter() {
+            let key = |row| layout.codings[column].key(part.of(self.table.cell(self.rows.start + row, feature)));
+            blocks(self.rows.len()).for_each(|block| keys.set_column(block.start, column, block.map(key)));
         }
     }
 

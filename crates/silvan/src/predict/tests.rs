@@ -7,7 +7,7 @@ use crate::data::RowReader;
 use crate::kernels::supported_levels;
 use crate::run::Job;
 use crate::sample::{Random, mix};
-use crate::testing::{Recipe, recipes, seeded};
+use crate::testing::{Recipe, dated, recipes, seeded};
 use crate::{Algorithm, Dataset, Model, Run, Settings, Table, Target};
 
 proptest! {
@@ -25,6 +25,14 @@ proptest! {
         assert_walks_agree(&model, &table);
         assert_leaves_are_those_of_each_tree(&model, fresh.table());
     }
+}
+
+#[test]
+fn splits_on_parts_of_dates_end_where_the_plain_walk_does() {
+    let model = Settings::default().trees(50).fit(&dated(0), Run::new()).unwrap();
+    assert_eq!(model.date_parts().len(), 3);
+    assert_walks_agree(&model, dated(1).table());
+    assert_leaves_are_those_of_each_tree(&model, dated(1).table());
 }
 
 fn assert_leaves_are_those_of_each_tree(model: &Model, table: &Table) {

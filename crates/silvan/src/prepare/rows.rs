@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
 use super::labels::quantize;
 use super::ranked::RankedTable;
 use crate::Result;
-use crate::data::{Dataset, Schema, Truth};
+use crate::data::{Column, Dataset, DatePart, Floats, Schema, Table, Truth};
 use crate::error::within_limit;
 use crate::limits::MAX_ROWS;
 use crate::memory::ensure_room;
@@ -52,7 +54,11 @@ impl<'d> TrainingRows<'d> {
 
 /// Training rows in the form that the grower reads. A row's *id* is its index among them.
 pub(crate) struct RankedRows {
+    /// Of the features, and then of the `parts`. The grower numbers those as further features.
     pub ranks: RankedTable,
+    /// The parts of dates that trees may split by, sorted, and the values of each by id.
+    pub parts: Vec<(usize, DatePart)>,
+    pub part_values: Vec<Floats<'static>>,
     /// Every row's id, grouped by class; stable partitions keep them so. Carried words lie in the same order.
     pub order: Vec<i32>,
     /// The first target's class or fixed-point value, for the rows in `order`. They are zero without a target.
@@ -62,18 +68,43 @@ pub(crate) struct RankedRows {
 impl RankedRows {
     /// The ranks are laid out for nodes that read about `tries` features. That changes speed, but no tree.
     pub fn new(rows: &TrainingRows, tries: usize, lists_values: bool, job: &Job) -> Result<Self> {
+        Self::with_parts(rows, Vec::new(), tries, lists_values, job)
+    }
+
+    /// The same, with these parts of dates.
+    pub fn with_parts(
+        rows: &TrainingRows,
+        parts: Vec<(usize, DatePart)>,
+        tries: usize,
+        lists_values: bool,
+        job: &Job,
+    ) -> Result<Self> {
         let data = &rows.data;
-        ensure_room(data.rows(), 4 * size_of::<i32>())?;
+        ensure_room(data.rows(), (4 + parts.len()) * size_of::<i32>())?;
+        let values_of = |&(feature, part): &(usize, DatePart)| {
+            Floats::from(Vec::from_iter((0..data.rows()).map(|row| part.of(data.table().cell(row, feature)) as f32)))
+        };
+        let part_values: Vec<_> = parts.par_iter().map(values_of).collect();
+        let table = &with_columns(data.table(), &part_values)?;
         let (ranks, (order, labels)) = rayon::join(
-            || RankedTable::new(data.table(), &rows.schema, tries, lists_values, job),
+            || RankedTable::new(table, &rows.schema, tries, lists_values, job),
             || order_by_class(data.targets().first().map(|target| &target.truth), data.rows()),
         );
         let mut ranks = ranks?;
         if data.is_classification() {
             ranks.reorder_carried(&order);
         }
-        Ok(Self { ranks, order, labels })
+        Ok(Self { ranks, parts, part_values, order, labels })
     }
+}
+
+/// A table with more columns of numbers after its own.
+fn with_columns<'t>(table: &'t Table, more: &'t [Floats]) -> Result<Table<'t>> {
+    if more.is_empty() {
+        return Ok(table.borrowed());
+    }
+    let own = (0..table.width()).filter_map(|position| table.column(position));
+    Table::from_columns(own.chain(more.iter().map(|values| Column::numbers(values.borrowed()))).collect())
 }
 
 /// The ids and their labels. Classes are grouped by a counting sort.

@@ -3,6 +3,7 @@
 mod bad_input;
 mod bags;
 mod categories;
+mod dates;
 mod explaining;
 mod family;
 mod files;

@@ -46,7 +46,7 @@ pub(super) struct Block<'a> {
     table: &'a Table<'a>,
     rows: Range<usize>,
     groups: usize,
-    /// By feature and group: the values, or the current tree's positions of the levels.
+    /// By feature and group: the values, or the current tree's positions of the levels. Parts of dates follow.
     cells: Vec<Lanes>,
     /// By feature, slot and group.
     credits: Vec<Lanes>,
@@ -68,7 +68,7 @@ impl<'a> Block<'a> {
             table,
             rows,
             groups,
-            cells: vec![[0.0; LANES]; features * groups],
+            cells: vec![[0.0; LANES]; model.layout.codings.len() * groups],
             credits: vec![[0.0; LANES]; features * model.profile.width() * groups],
             is_implied: is_implied.collect(),
             followed: vec![Followed { share: 1.0, rows: u64::MAX }; features],
@@ -76,12 +76,15 @@ impl<'a> Block<'a> {
             factors: Vec::new(),
             answer: Vec::new(),
         };
-        (0..features).for_each(|feature| block.read(feature, |value| value));
+        (0..features).for_each(|feature| block.read(feature, feature, |value| value));
+        for (column, feature, part) in model.layout.parts.iter() {
+            block.read(column, feature, |seconds| part.of(seconds));
+        }
         block
     }
 
-    fn read(&mut self, feature: usize, map: impl Fn(f64) -> f64) {
-        let cells = self.cells[feature * self.groups..].as_flattened_mut().iter_mut().zip(self.rows.clone());
+    fn read(&mut self, column: usize, feature: usize, map: impl Fn(f64) -> f64) {
+        let cells = self.cells[column * self.groups..].as_flattened_mut().iter_mut().zip(self.rows.clone());
         cells.for_each(|(cell, row)| *cell = map(self.table.cell(row, feature)));
     }
 
@@ -89,7 +92,7 @@ impl<'a> Block<'a> {
     pub fn add_tree<S: Simd>(&mut self, simd: S, explained: &Explained, points: &[Point]) {
         let (tree, len) = (explained.tree, self.groups * points.len());
         for feature in tree.orders.iter().map(|order| order.0 as usize) {
-            self.read(feature, |code| tree.position(feature, code));
+            self.read(feature, feature, |code| tree.position(feature, code));
         }
         self.path.resize_with(self.path.len().max(explained.depth + 1), Step::default);
         for step in &mut self.path[..=explained.depth] {
@@ -146,11 +149,11 @@ impl<'a> Block<'a> {
         let step = &mut self.path[depth];
         step.slots.clear();
         step.branches = 0..0;
-        let Some(Branching { node, feature, rule, children }) = branching else { return };
+        let Some(Branching { node, feature, part, rule, children }) = branching else { return };
         (step.node, step.branches) = (node, children);
         match rule {
             Rule::Threshold { threshold, missing_left } => {
-                let cells = &self.cells[feature * self.groups..][..self.groups];
+                let cells = &self.cells[self.model.layout.parts.column(feature, part) * self.groups..][..self.groups];
                 step.going_right = going_right(simd, cells, threshold, missing_left);
             }
             Rule::Levels(levels) => step.branches.end += usize::from(levels.other_branch.is_none()),

@@ -78,8 +78,8 @@ impl<'t> Grower<'t> {
 
     /// Grows, and prunes, the tree of this seed.
     pub fn grow(&mut self, seed: u64, weighting: &Weighting) -> Result<Tree> {
-        let Training { plan, job, ranks, .. } = self.bag.training;
-        let all = || (0..ranks.missing.len() as u32).collect();
+        let Training { plan, job, table, .. } = self.bag.training;
+        let all = || (0..table.width() as u32).collect();
         let tree_features = plan
             .tree_features
             .map(|(count, replace)| FeatureDraws::new(all()).sorted(count, replace, Purpose::Features.key(seed)));
@@ -234,7 +234,7 @@ impl<'t> Grower<'t> {
         let [low, high] = self.draft.bounds(split.node);
         let [left, right] = children.map(|child| self.tallies.of(&self.bag, self.draft.rows(child)).value());
         let middle = left.midpoint(right).clamp(low, high);
-        let bounds = match self.bag.training.plan.monotonic[split.feature as usize] {
+        let bounds = match self.bag.training.plan.constraint(split.feature as usize) {
             Monotonic::Free => [[low, high]; 2],
             Monotonic::Increasing => [[low, middle], [middle, high]],
             Monotonic::Decreasing => [[middle, high], [low, middle]],

@@ -41,7 +41,7 @@ impl Splitter<'_> {
     pub(super) fn choose_in_lanes<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
         let mut best = Choice::NONE;
         let Searches { sums, left_sums, .. } = &mut self.searches;
-        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+        while let Some(count) = self.features.next_batch(bag, &node, BATCH, &mut best.cut) {
             bag.gather_batch(simd, &self.features.batch[..count], node.clone(), &mut self.trial, SMALL);
             let mut lanes = Lanes::new(simd);
             let segments = self.trial.as_chunks_mut::<SMALL>().0;
@@ -67,7 +67,7 @@ impl Splitter<'_> {
         let (segments, segment_len) = batch_shape(bag, node.len());
         let mut missing = [0; BATCH];
         let mut best_start = 0;
-        while let Some(count) = self.features.next_batch(&node, segments, best.cut.varies()) {
+        while let Some(count) = self.features.next_batch(bag, &node, segments, &mut best.cut) {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }
@@ -101,7 +101,7 @@ impl Splitter<'_> {
         let mut best = Choice::NONE;
         let Searches { sums, left_sums, binned, sparse_sums, stored, .. } = &mut self.searches;
         sparse_sums.prepare(sums);
-        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+        while let Some(count) = self.features.next_batch(bag, &node, BATCH, &mut best.cut) {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }
@@ -132,7 +132,7 @@ impl Splitter<'_> {
         let mut best = Choice::NONE;
         let Searches { sums, left_sums, random_cuts, .. } = &mut self.searches;
         let (segments, segment_len) = batch_shape(bag, node.len());
-        while let Some(count) = self.features.next_batch(&node, segments, best.cut.varies()) {
+        while let Some(count) = self.features.next_batch(bag, &node, segments, &mut best.cut) {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }

@@ -1,9 +1,13 @@
 //! Hands out the features that a node tries, and skips those that are known to be constant in it.
+//!
+//! A date is drawn as one feature. Its parts follow after all draws, and must beat those by a margin.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::data::Sparse;
+use crate::grow::bag::Bag;
+use crate::grow::search::Cut;
 use crate::kernels::gather::MOST_GATHERED;
 use crate::sample::FeatureDraws;
 
@@ -13,11 +17,26 @@ pub(super) const BATCH: usize = MOST_GATHERED;
 /// Trying a feature costs about as much as marking so many stored values, besides its own.
 const MARKS_PER_TRY: usize = 32;
 
+/// In a node of this many rows, a part of a date must gain twice as much as the best of the drawn features.
+const DOUBLE_MARGIN_ROWS: f64 = 16.0;
+
+/// What a part must score, in a node of so many rows, to win against the best of the drawn features. The fewer the
+/// rows, the likelier it is to lead by chance, which would cost later rows the end of a trend.
+pub(super) fn score_to_beat(best: f64, rows: usize) -> f64 {
+    let raised = best * (1.0 + DOUBLE_MARGIN_ROWS / rows as f64);
+    // A cohort holds its scores in float32. The sweep's may lie beyond that range.
+    if (raised as f32).is_normal() { f64::from(raised as f32) } else { raised }
+}
+
 /// The features that a node has yet to try.
 pub(super) struct Candidates {
     pub draws: FeatureDraws,
     /// The draws that remain to be made, even if a feature has already varied.
     due: usize,
+    /// The parts of the dates drawn so far that are yet to be handed out, falling.
+    parts: Vec<usize>,
+    /// Whether the draws are over, and the parts have begun.
+    is_at_parts: bool,
     /// The features in hand. Indexing it modulo its length spares a bounds check.
     pub batch: [usize; BATCH],
     /// For each feature, the rows of the last node that found it constant. It is constant in any part of them.
@@ -34,6 +53,8 @@ impl Candidates {
         Self {
             draws: FeatureDraws::new(Vec::new()),
             due: 0,
+            parts: Vec::new(),
+            is_at_parts: false,
             batch: [0; BATCH],
             constant_in: vec![[0; 2]; features],
             stored_in: Vec::new(),
@@ -54,6 +75,8 @@ impl Candidates {
     pub fn restart(&mut self, key: u64, due: usize) {
         self.draws.restart(key);
         self.due = due;
+        self.parts.clear();
+        self.is_at_parts = false;
         self.is_marked = false;
     }
 
@@ -82,10 +105,11 @@ impl Candidates {
 
     /// Draws until a batch holds features that may vary, and returns their number, or `None` at the end.
     /// A constant feature uses up a draw, as in scikit-learn, but the draws go on until one varies.
+    /// Before the first parts of dates, it raises the score of the `best` cut so far by their margin.
     #[inline(always)]
-    pub fn next_batch(&mut self, node: &Range<usize>, most: usize, any_varies: bool) -> Option<usize> {
+    pub fn next_batch(&mut self, bag: &Bag, node: &Range<usize>, most: usize, best: &mut Cut) -> Option<usize> {
         loop {
-            let count = self.due.max(usize::from(!any_varies)).min(most).min(self.draws.remaining());
+            let count = self.due.max(usize::from(!best.varies())).min(most).min(self.draws.remaining());
             self.due = self.due.saturating_sub(count);
             let mut kept = 0;
             for _ in 0..count {
@@ -98,9 +122,37 @@ impl Candidates {
                 );
             }
             if kept > 0 || count == 0 {
+                if !bag.training.parts.is_empty() {
+                    match kept {
+                        0 => (kept, *best) = self.take_parts(node.len(), most, *best),
+                        _ => self.note_parts(bag, node, kept),
+                    }
+                }
                 return (kept > 0).then_some(kept);
             }
         }
+    }
+
+    /// Fills the batch with parts. Returns their number, and the cut that they are to beat.
+    #[inline(never)]
+    fn take_parts(&mut self, rows: usize, most: usize, mut best: Cut) -> (usize, Cut) {
+        if !std::mem::replace(&mut self.is_at_parts, true) && best.exists() {
+            best.score = score_to_beat(best.score, rows);
+        }
+        let count = self.parts.len().min(most);
+        self.batch[..count].fill_with(|| self.parts.pop().unwrap_or_default());
+        (count, best)
+    }
+
+    /// Notes the parts of the dates among the first `drawn` features of the batch.
+    #[inline(never)]
+    fn note_parts(&mut self, bag: &Bag, node: &Range<usize>, drawn: usize) {
+        for (part, date) in bag.training.parts() {
+            if self.batch[..drawn].contains(&date) && bag.training.recurs_in(part, &bag.rows.ids()[node.clone()]) {
+                self.parts.push(part);
+            }
+        }
+        self.parts.sort_unstable_by(|a, b| b.cmp(a));
     }
 
     /// Bit `i` of `varied` is set if the batch's feature `i` varies.

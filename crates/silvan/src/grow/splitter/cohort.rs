@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
 
+use super::candidates::score_to_beat;
 use super::{Choice, CutKind, Splitter};
 use crate::grow::bag::Bag;
 use crate::grow::search::{CohortSums, Cut, DrawnCut};
@@ -21,6 +22,8 @@ const MOST_DRAWS: usize = 160;
 pub(in crate::grow) struct CohortSplitter<S: Simd> {
     sums: CohortSums<S>,
     draws: CohortDraws<S>,
+    /// For each part of a date, the nodes that have drawn that date.
+    drew_date: Vec<S::mask32s>,
     keys: [u64; MOST_LANES],
     ids: Ids<S>,
     trial: CohortFeatures<S>,
@@ -72,6 +75,7 @@ impl<S: Simd> CohortSplitter<S> {
         Self {
             sums: CohortSums::new(simd, &splitter.searches.sums),
             draws: CohortDraws::default(),
+            drew_date: Vec::new(),
             keys: [0; _],
             ids: Ids::new(simd),
             trial: none,
@@ -95,6 +99,8 @@ impl<S: Simd> CohortSplitter<S> {
         let pool = splitter.features.draws.all();
         bag.training.ranks.prepare_cohort(&bag.rows, cohort, &mut self.ids);
         self.draws.restart(keys);
+        self.drew_date.clear();
+        self.drew_date.resize(bag.training.parts.len(), S::mask32s::splat(simd, false));
         self.keys = keys;
         self.best.scores = S::f32s::splat(simd, BLOCKED);
         // Any feature that tells two rows apart is as good as another.
@@ -117,6 +123,12 @@ impl<S: Simd> CohortSplitter<S> {
             self.trial.take(&self.leader, cohort, late, bag);
             self.search_trial(simd, bag, cohort, late);
         }
+        if !bag.training.parts.is_empty() {
+            simd.vectorize(
+                #[inline(always)]
+                || self.search_parts(simd, bag, cohort),
+            );
+        }
         // A node that ran out of draws before it ran out of features must go on alone.
         let out_of_draws = waiting & S::mask32s::splat(simd, most < pool.len());
         self.splits(bag, cohort, fits & !waiting & self.best.scores.simd_gt(BLOCKED), !fits | out_of_draws)
@@ -125,11 +137,43 @@ impl<S: Simd> CohortSplitter<S> {
     /// Makes each node's next feature its trial, and tells where that varies. Only the `wanted` nodes need be right.
     #[inline(always)]
     fn draw(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, pool: &[u32], wanted: S::mask32s) -> S::mask32s {
-        let CohortFeatures { features, ranks, thresholds } = &mut self.trial;
+        let features = &mut self.trial.features;
         *features = self.draws.draw(simd, pool.len());
         if bag.training.plan.tree_features.is_some() {
             features.as_mut_slice().iter_mut().for_each(|place| *place = pool[*place as usize] as i32);
         }
+        for (drew, (_, date)) in self.drew_date.iter_mut().zip(bag.training.parts()) {
+            *drew |= features.simd_eq(date as i32) & wanted;
+        }
+        self.read_trial(simd, bag, cohort, wanted)
+    }
+
+    /// Searches each part of a date in the nodes that drew the date, and in which the part recurs.
+    #[inline(always)]
+    fn search_parts(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>) {
+        for (lane, score) in self.best.scores.as_mut_slice().iter_mut().enumerate().filter(|(_, score)| **score > 0.0) {
+            *score = score_to_beat(f64::from(*score), cohort.rows(lane).len()) as f32;
+        }
+        for (index, (part, _)) in bag.training.parts().enumerate() {
+            let mut tries = self.drew_date[index].to_vector();
+            for lane in 0..lanes::<S>() {
+                if tries[lane] != 0 && !bag.training.recurs_in(part, &bag.rows.ids()[cohort.rows(lane)]) {
+                    tries[lane] = 0;
+                }
+            }
+            let nodes = tries.simd_ne(0);
+            if nodes.any_true() {
+                self.trial.features = splat(simd, part as i32);
+                let varies = self.read_trial(simd, bag, cohort, nodes);
+                self.search_trial(simd, bag, cohort, nodes & varies);
+            }
+        }
+    }
+
+    /// Reads the ranks of the trial's features, and tells where they vary. Only the `wanted` nodes need be right.
+    #[inline(always)]
+    fn read_trial(&mut self, simd: S, bag: &Bag, cohort: &Cohort<S>, wanted: S::mask32s) -> S::mask32s {
+        let CohortFeatures { features, ranks, thresholds } = &mut self.trial;
         bag.gather_cohort(*features, cohort, &self.ids, ranks);
         let ranks = &mut ranks[..cohort.longest()];
         let mut varies = S::mask32s::splat(simd, false);

@@ -27,9 +27,10 @@ impl Splitter<'_> {
             return None;
         }
         let mut candidates = Vec::new();
-        let mut any_varies = false;
+        // It only tells whether any feature varies, since the candidates are compared at the end.
+        let mut best_cut = Cut::CONSTANT;
         let shares = self.shares(bag, &node) && !self.searches.sweeps && bag.training.plan.monotonic.is_empty();
-        while let Some(count) = self.features.next_batch(&node, BATCH, any_varies) {
+        while let Some(count) = self.features.next_batch(bag, &node, BATCH, &mut best_cut) {
             let measure = |worker: &mut Worker, sums: &NodeSums, mut choice: Choice| {
                 if bag.training.levels(choice.feature).is_none() {
                     choice.cut = worker.search(simd, sums, choice.missing, choice.cut.score);
@@ -41,7 +42,7 @@ impl Splitter<'_> {
             for segment in 0..count {
                 let (choice, information) =
                     shared.next().unwrap_or_else(|| self.measure(simd, bag, &node, self.features.batch[segment]));
-                any_varies |= choice.cut.varies();
+                best_cut = if choice.cut.varies() { Cut::NONE } else { best_cut };
                 candidates.extend(information.map(|information| (choice, information)));
             }
         }

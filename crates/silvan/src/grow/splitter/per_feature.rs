@@ -16,7 +16,7 @@ impl Splitter<'_> {
     pub(super) fn choose_per_feature<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>, key: u64) -> Choice {
         let plan = bag.training.plan;
         let mut best = Choice::NONE;
-        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+        while let Some(count) = self.features.next_batch(bag, &node, BATCH, &mut best.cut) {
             for segment in 0..count {
                 if bag.training.job.check().is_err() {
                     return Choice::NONE;
@@ -65,7 +65,7 @@ impl Splitter<'_> {
     ) {
         let Searches { sums, left_sums, binned, sweep, sweeps, .. } = &mut self.searches;
         if let Some(limits) = &mut sums.limits {
-            limits.set_constraint(bag.training.plan.monotonic[trial.feature]);
+            limits.set_constraint(bag.training.plan.constraint(trial.feature));
         }
         let cut = if *sweeps {
             sweep.search(bag, trial.feature, &self.trial, trial.missing, best.cut.score)

@@ -42,7 +42,7 @@ impl Splitter<'_> {
     #[inline(never)]
     pub(super) fn choose_on_threads<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
         let mut best = Choice::NONE;
-        while let Some(count) = self.features.next_batch(&node, BATCH, best.cut.varies()) {
+        while let Some(count) = self.features.next_batch(bag, &node, BATCH, &mut best.cut) {
             let search = |worker: &mut Worker, sums: &NodeSums, trial: Choice| Choice {
                 cut: worker.search(simd, sums, trial.missing, best.cut.score),
                 ..trial

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arrays::{Integers, Packed, Reals};
 use crate::Result;
+use crate::data::DatePart;
 use crate::format::check;
 use crate::limits::MAX_TREES;
 use crate::memory::ensure_room;
@@ -23,6 +24,9 @@ const LEAF: u32 = 0;
 const MISSING_RIGHT: u32 = 1;
 const MISSING_LEFT: u32 = 2;
 const BY_LEVEL: u32 = 3;
+/// The kinds that follow split by a part of a date: two for each of these, with missing values right and then left.
+const PARTS: [DatePart; 3] = [DatePart::TimeOfDay, DatePart::Weekday, DatePart::DayOfYear];
+const FIRST_BY_PART: u32 = 4;
 
 /// Thresholds are stored by feature, since those of one feature repeat. Beyond this many, features share arrays.
 const THRESHOLD_ARRAYS: usize = 64;

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::Error;
-use crate::data::Feature;
+use crate::data::Schema;
 use crate::limits::{MAX_ROWS, MAX_TARGET};
 use crate::model::{ClassShares, Combiner, LeafTargets, Leaves, Recorded, Split};
 use crate::settings::{Base, Vote};
@@ -21,7 +21,7 @@ impl Reader {
         let features = profile.schema.features();
         header.check(features, profile.base)?;
         check(suits(kind, profile), "its leaves do not suit its outputs")?;
-        let (links, splits) = self.read_shape(&header, features)?;
+        let (links, splits) = self.read_shape(&header, &profile.schema)?;
         let leaves = self.read_leaves(links.len() - splits.len(), &header, kind, profile)?;
         let recorded = header.recorded.then(|| {
             let impurities = self.take(RECORDED, links.len())?;
@@ -46,7 +46,8 @@ impl Reader {
         Ok(self.reals[array].by_ref().take(count).collect())
     }
 
-    fn read_shape(&mut self, header: &Header, features: &[Feature]) -> Result<(Vec<u32>, Vec<Split>)> {
+    fn read_shape(&mut self, header: &Header, schema: &Schema) -> Result<(Vec<u32>, Vec<Split>)> {
+        let features = schema.features();
         let (mut splits, mut split_nodes, mut level_splits) = (Vec::new(), Vec::new(), header.level_splits.iter());
         let (mut pending, mut nodes) = (vec![0], 1);
         while let Some(node) = pending.pop() {
@@ -55,12 +56,17 @@ impl Reader {
                 continue;
             }
             let feature = next(&mut self.integers[FEATURES])?;
-            check(kind <= BY_LEVEL && (feature as usize) < features.len(), "a split is malformed")?;
+            check((feature as usize) < features.len(), "a split is malformed")?;
             let is_categorical = features[feature as usize].levels().is_some();
             let (split, branches) = if kind == BY_LEVEL {
                 check(is_categorical, "a split is malformed")?;
                 let index = header.level_splits.len() - level_splits.len();
                 (Split::by_level(feature, index, nodes), next(&mut level_splits)?.branches)
+            } else if let Some(index) = kind.checked_sub(FIRST_BY_PART) {
+                let part = PARTS.get(index as usize / 2).copied();
+                check(part.is_some() && schema.has_parts(feature as usize), "a split is malformed")?;
+                let threshold = next(self.thresholds(feature as usize))?;
+                (Split::at_threshold(feature, threshold, index % 2 == 1, nodes).reading(feature, part), 2)
             } else {
                 let threshold = next(self.thresholds(feature as usize))?;
                 let has_order = || header.orders.binary_search_by_key(&feature, |order| order.0).is_ok();

@@ -16,7 +16,11 @@ impl Writer {
             if split.level_split().is_some() {
                 self.integers[KINDS].push(BY_LEVEL);
             } else {
-                self.integers[KINDS].push(if split.missing_left() { MISSING_LEFT } else { MISSING_RIGHT });
+                self.integers[KINDS].push(match PARTS.iter().position(|&part| split.part() == Some(part)) {
+                    Some(index) => FIRST_BY_PART + 2 * index as u32 + u32::from(split.missing_left()),
+                    None if split.missing_left() => MISSING_LEFT,
+                    None => MISSING_RIGHT,
+                });
                 self.thresholds(split.feature()).push(split.threshold);
             }
         }
