@@ -4,14 +4,15 @@
 
 use std::ops::Range;
 
-use super::{Answers, ClassShares, LeafTargets, Leaves, NodeStats, Profile, Recorded, Split, Tree, sum_up};
+use super::{Answers, ClassShares, LeafTargets, Leaves, Profile, Recorded, Split, Tree, sum_up};
 
 impl Tree {
     /// The tree in which every node of fewer than `min_split` rows is a leaf.
     pub(crate) fn cut_back(&self, min_split: usize, profile: &Profile) -> Self {
         let rows = sum_up(self, &self.leaves.rows);
         // For each node of the new tree, its number in this one.
-        let mut sources = vec![0];
+        let mut sources = Vec::with_capacity(self.nodes());
+        sources.push(0);
         let mut pending = vec![0];
         let (mut splits, mut split_nodes, mut kept_level_splits) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(node) = pending.pop() {
@@ -101,7 +102,7 @@ impl<'t> LeafGroups<'t> {
             Answers::Classes(shares) => {
                 Answers::Classes(self.shares(shares, &weights, kept_level_splits, profile.width()))
             }
-            Answers::Values { values, .. } => self.values(values, &weights, profile),
+            Answers::Values { values, impurities } => self.values(values, impurities, &weights, profile.width()),
         };
         let targets = old.targets.as_ref().map(|targets| self.targets(targets, &answers));
         Leaves { weights, rows: self.nodes.iter().map(|&node| rows[node]).collect(), answers, targets }
@@ -140,23 +141,30 @@ impl<'t> LeafGroups<'t> {
         pooled
     }
 
-    fn values(&self, old: &[f64], weights: &[f64], profile: &Profile) -> Answers {
-        let width = profile.width();
+    fn values(&self, old: &[f64], old_impurities: &[f64], weights: &[f64], width: usize) -> Answers {
         let mut values = Vec::with_capacity(self.nodes.len() * width);
+        let mut impurities = Vec::with_capacity(self.nodes.len());
         for ((node, leaves), weight) in self.iter().zip(weights) {
             if let Some(recorded) = &self.tree.recorded {
                 values.extend(&recorded.values[node * width..][..width]);
+                impurities.push(recorded.impurities[node]);
                 continue;
             }
-            // Distances from the first leaf keep an offset from costing digits, and a lone leaf exact.
-            values.extend((0..width).map(|slot| {
-                let first = old[leaves[0] * width + slot];
-                let pull = |&leaf: &usize| self.tree.leaves.weights[leaf] / weight * (old[leaf * width + slot] - first);
-                first + leaves.iter().map(pull).sum::<f64>()
-            }));
+            let shares = || leaves.iter().map(|&leaf| (leaf, self.tree.leaves.weights[leaf] / weight));
+            // The variance is that within the old leaves, plus that between them.
+            let mut variance: f64 =
+                shares().map(|(leaf, share)| share * old_impurities.get(leaf).unwrap_or(&0.0)).sum();
+            for slot in 0..width {
+                let value = |leaf: usize| old[leaf * width + slot];
+                // Distances from the first leaf keep an offset from costing digits, and a lone leaf exact.
+                let first = value(leaves[0]);
+                let mean = first + shares().map(|(leaf, share)| share * (value(leaf) - first)).sum::<f64>();
+                let between = shares().map(|(leaf, share)| share * (value(leaf) - mean) * (value(leaf) - mean));
+                variance += between.sum::<f64>() / width as f64;
+                values.push(mean);
+            }
+            impurities.push(variance);
         }
-        let stats = NodeStats::of(self.tree, profile);
-        let mut impurities: Vec<f64> = self.nodes.iter().map(|&node| stats.impurities[node]).collect();
         impurities.truncate(impurities.iter().rposition(|&impurity| impurity > 0.0).map_or(0, |last| last + 1));
         Answers::Values { values, impurities }
     }

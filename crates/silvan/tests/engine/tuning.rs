@@ -272,3 +272,15 @@ fn a_tuned_forest_gains_trees_with_its_own_tuning() {
     assert_eq!((more.trees().len(), more.tuning()), (80, first.tuning()));
     assert!(forest().trees(80).tune(true).fit_more(&first, &data, Run::new()).is_err());
 }
+
+#[test]
+fn the_scale_of_the_target_changes_no_choice() {
+    let (table, y) = noisy(1000, 1);
+    let y: Vec<f64> = y.iter().zip(uniform(1000, 7)).map(|(y, noise)| y + 3.0 * noise).collect();
+    let [usual, tiny, huge] = [1.0, 1e-250, 1e250].map(|unit| {
+        let model = reloaded(&fit(&forest(), &values(table.clone(), &Vec::from_iter(y.iter().map(|y| y * unit)))));
+        model.tuning().map(|tuning| (tuning.min_split(), tuning.factor()))
+    });
+    assert!(usual.unwrap().0 > Some(2));
+    assert_eq!([tiny, huge], [usual; 2]);
+}

@@ -40,9 +40,10 @@ pub(super) struct Fit {
 }
 
 /// `None` without any outcome.
-pub(super) fn best(outcomes: &[Outcome], criterion: Criterion) -> Option<Fit> {
+pub(super) fn best(outcomes: &[Outcome], criterion: Criterion, may_stretch: bool) -> Option<Fit> {
     let loss = &criterion.definition().loss;
-    let factors = &FACTORS[..FACTORS.partition_point(|&factor| factor < 1.0 || loss.allows_stretching)];
+    let is_allowed = |factor: f64| factor < 1.0 || (loss.allows_stretching && (may_stretch || factor == 1.0));
+    let factors = &FACTORS[..FACTORS.partition_point(|&factor| is_allowed(factor))];
     let falls_at = |factor: f64| {
         let slope_of = |outcome: &Outcome| {
             let (answer, slope) = outcome.at(factor);

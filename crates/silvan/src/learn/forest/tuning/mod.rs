@@ -42,6 +42,8 @@ const ROWS_PER_SIZE: usize = 4;
 const SIZES_BELOW_PILOT: usize = 2;
 /// Out of bag only a third of the trees vote, which hurts full trees most. So their loss is multiplied by this.
 const FULL_TREES_ALLOWANCE: f64 = 0.985;
+/// Held-out rows are few, or alike in time. So smaller trees win while their loss is within this share of the least.
+const HELD_OUT_TOLERANCE: f64 = 0.01;
 
 /// What decides whether a forest that is asked to can tune itself.
 pub(in crate::learn) struct Conditions {
@@ -159,19 +161,27 @@ impl<'a> Tuner<'a> {
         let bags = self.bags.map(|(sampler, rows)| mark_bags(&model, sampler, rows, self.job)).transpose()?;
         let skips = bags.map(|bags| select_skips(&bags, &self.judges.rows));
         let by_size = sizes::mean_answers(&model, &self.judges, skips.as_deref(), self.sizes, &self.blank, self.job)?;
-        let fits: Option<Vec<_>> =
-            by_size.par_iter().map(|answers| factor::best(answers, self.profile.criterion)).collect();
-        let loss = |(fit, size): &(Fit, &usize)| fit.loss * if **size == SIZES[0] { FULL_TREES_ALLOWANCE } else { 1.0 };
-        // Of equal losses, the last is the smallest forest.
-        let best =
-            fits.and_then(|fits| fits.into_iter().zip(self.sizes).rev().min_by(|a, b| loss(a).total_cmp(&loss(b))));
-        Ok(best.map(|(fit, &size)| {
+        // Held-out rows were not predicted by the forest that gets the tuning, so a stretch that suits them is luck.
+        let may_stretch = self.bags.is_some();
+        let fit = |answers: &Vec<_>| factor::best(answers, self.profile.criterion, may_stretch);
+        let best = by_size.par_iter().map(fit).collect::<Option<Vec<_>>>().and_then(|fits| self.best_of(fits));
+        Ok(best.map(|(fit, size)| {
             Arc::new(Tuning {
                 min_split: self.blank.min_split.and(Some(size)),
                 factor: fit.factor,
                 ..self.blank.clone()
             })
         }))
+    }
+
+    /// The largest size that is as good as any, given each one's fit.
+    fn best_of(&self, mut fits: Vec<Fit>) -> Option<(Fit, usize)> {
+        if self.bags.is_some() && self.sizes[0] == SIZES[0] {
+            fits[0].loss *= FULL_TREES_ALLOWANCE;
+        }
+        let least = fits.iter().map(|fit| fit.loss).reduce(f64::min)?;
+        let most = least + if self.bags.is_some() { 0.0 } else { least.abs() * HELD_OUT_TOLERANCE };
+        fits.into_iter().zip(self.sizes.iter().copied()).rfind(|(fit, _)| fit.loss <= most)
     }
 }
 

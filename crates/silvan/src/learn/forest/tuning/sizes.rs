@@ -1,10 +1,11 @@
 //! What the forest would answer for each judge, were it cut back to each size.
 
+use super::SIZES;
 use super::factor::{GREATEST_FACTOR, Outcome};
 use super::judges::Judges;
 use crate::Result;
 use crate::memory::ensure_room;
-use crate::model::{Model, Tree, Tuning, sum_up};
+use crate::model::{Model, Tree, Tuning};
 use crate::predict::Skips;
 use crate::run::{Job, share_out};
 
@@ -40,16 +41,15 @@ pub(super) fn mean_answers(
         let mut sums = vec![[0.0; 2]; cells];
         for (tree, ends) in model.trees().zip(&ends).skip(group * TREES_PER_GROUP).take(TREES_PER_GROUP) {
             job.check()?;
-            ensure_room(tree.nodes() * rayon::current_num_threads(), (slots.len() + 3) * size_of::<f64>())?;
-            let cuts = Cuts::new(tree, sizes);
-            let answers = node_answers(tree, &columns, slots.len());
+            ensure_room(tree.nodes() * rayon::current_num_threads(), (slots.len() + 4) * size_of::<f64>())?;
+            let cuts = Cuts::new(tree, sizes, &columns, slots.len());
             for &(judge, end) in ends.iter().flatten() {
                 for truth in judge as usize * outputs..(judge as usize + 1) * outputs {
                     let column = judged_columns[truth];
                     let mut node = end;
                     for (size, sums) in sums[truth * sizes.len()..][..sizes.len()].iter_mut().enumerate() {
                         node = cuts.climb(node, size);
-                        let answer = answers[node as usize * slots.len() + column];
+                        let answer = cuts.answers[node as usize * slots.len() + column];
                         sums[0] += answer;
                         if !blank.ranges.is_empty() {
                             sums[1] += stretched.scale(slots[column], answer);
@@ -86,24 +86,58 @@ pub(super) fn mean_answers(
     )
 }
 
-/// Finds the node that would be a row's leaf at each size.
+/// A tree as it would be at each size.
 struct Cuts {
     /// For each node, the next node above it that is a leaf at some size, and the index of the first such size.
     steps: Vec<(u32, u32)>,
+    /// What each node would answer as a leaf: a row for each, of the slots that have a column.
+    answers: Vec<f64>,
 }
 
 impl Cuts {
-    fn new(tree: &Tree, sizes: &[usize]) -> Self {
-        let rows = sum_up(tree, &tree.leaves.rows);
-        let first_size = |node: usize| sizes.iter().filter(|&&size| size <= rows[node] as usize).count() as u32;
-        let mut steps = vec![(0, first_size(0)); tree.nodes()];
-        for &parent in &tree.places()[..tree.splits.len()] {
+    /// `columns` gives some slots one of `count` columns.
+    fn new(tree: &Tree, sizes: &[usize], columns: &[Option<usize>], count: usize) -> Self {
+        let places = tree.places();
+        let (splits, leaves) = places.split_at(tree.splits.len());
+        // At the least size no split becomes a leaf, though a row may end at one by level.
+        let splits = if sizes == &SIZES[..1] && tree.level_splits.is_empty() { &[] } else { splits };
+        let own = &tree.leaves.answers;
+        let mut answers = vec![0.0; tree.nodes() * count];
+        let mut totals = vec![(0, 0.0); tree.nodes()];
+        for (leaf, node) in leaves.iter().map(|&node| node as usize).enumerate() {
+            totals[node] = (tree.leaves.rows[leaf] as usize, tree.leaves.weights[leaf]);
+            own.for_each(own.code(leaf), columns.len(), |slot, value| {
+                if let Some(column) = columns[slot] {
+                    answers[node * count + column] = value;
+                }
+            });
+        }
+        for node in splits.iter().rev().map(|&node| node as usize) {
+            let children = tree.children(node);
+            totals[node] = totals[children.clone()].iter().fold((0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+            for child in children {
+                let share = totals[child].1 / totals[node].1;
+                for column in 0..count {
+                    answers[node * count + column] += share * answers[child * count + column];
+                }
+            }
+        }
+        if let Some(recorded) = &tree.recorded {
+            for (row, values) in answers.chunks_exact_mut(count).zip(recorded.values.chunks_exact(columns.len())) {
+                let judged = columns.iter().zip(values).filter_map(|(&column, &value)| Some((column?, value)));
+                judged.for_each(|(column, value)| row[column] = value);
+            }
+        }
+
+        let never = sizes.len() as u32;
+        let mut steps = vec![(0, never); tree.nodes()];
+        for &parent in splits {
+            let size = sizes.iter().filter(|&&size| size <= totals[parent as usize].0).count() as u32;
             // The highest of the nodes that become leaves at one size is the only one that stays.
-            let size = first_size(parent as usize);
             let above = steps[parent as usize];
             steps[tree.children(parent as usize)].fill(if above.1 == size { above } else { (parent, size) });
         }
-        Self { steps }
+        Self { steps, answers }
     }
 
     /// From a row's leaf at the size before, or from its end in the whole tree.
@@ -112,34 +146,4 @@ impl Cuts {
         let (above, first_size) = self.steps[node as usize];
         std::hint::select_unpredictable(first_size as usize <= size, above, node)
     }
-}
-
-/// What each node would answer as a leaf: a row for each, of the slots that have one of so many columns.
-fn node_answers(tree: &Tree, columns: &[Option<usize>], count: usize) -> Vec<f64> {
-    let width = columns.len();
-    let mut answers = vec![0.0; tree.nodes() * count];
-    if let Some(recorded) = &tree.recorded {
-        for (row, values) in answers.chunks_exact_mut(count).zip(recorded.values.chunks_exact(width)) {
-            columns
-                .iter()
-                .zip(values)
-                .for_each(|(column, &value)| column.iter().for_each(|&column| row[column] = value));
-        }
-        return answers;
-    }
-    let weights = sum_up(tree, &tree.leaves.weights);
-    let places = tree.places();
-    let (splits, leaves) = places.split_at(tree.splits.len());
-    for (leaf, &node) in leaves.iter().enumerate() {
-        tree.leaves.answers.for_each(tree.leaves.answers.code(leaf), width, |slot, value| {
-            columns[slot].iter().for_each(|&column| answers[node as usize * count + column] = value);
-        });
-    }
-    for node in splits.iter().rev().map(|&node| node as usize) {
-        for child in tree.children(node) {
-            let share = weights[child] / weights[node];
-            (0..count).for_each(|column| answers[node * count + column] += share * answers[child * count + column]);
-        }
-    }
-    answers
 }
