@@ -77,7 +77,7 @@ class AdaBoostClassifier(AdaBoost, Classifier):
 
     def staged_predict(self, X: TableLike) -> Iterator[Array]:
         """What `predict` gives after each tree."""
-        return (self.classes_.take(shares.argmax(axis=1)) for shares in self.staged_predict_proba(X))
+        return (self.classes_.take(classes) for classes in self._fitted_model().stage_classes(self._table(X)))
 
     def staged_predict_proba(self, X: TableLike) -> Iterator[Array]:
         """What `predict_proba` gives after each tree."""

@@ -82,6 +82,11 @@ def test_labels_and_scores_need_no_table_of_probabilities(given):
     assert exit_code(lambda: given["classifier"].score(given["many"], np.zeros(1_000_000, int)), 600) == 0
 
 
+def test_staged_labels_keep_no_probabilities(given):
+    boosted = silvan.AdaBoostClassifier(n_estimators=40).fit(given["few"], (given["few"][:, 0] * 100).astype(int))
+    assert exit_code(lambda: list(boosted.staged_predict(given["many"][:25_000])), 500) == 0
+
+
 def test_empty_sparse_columns_cost_little():
     X = scipy.sparse.csr_matrix(([1.0, 2, 3, 4], (range(4), [0, 5, 0, 7])), shape=(4, 2**22))
     assert exit_code(lambda: silvan.RandomForestClassifier(10, n_jobs=2).fit(X, [0, 1, 0, 1]).predict(X), 600) == 0

@@ -249,6 +249,13 @@ impl Model {
         stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
     }
 
+    /// The predicted classes after each tree.
+    fn stage_classes<'py>(&self, py: Python<'py>, table: TableInput) -> PyResult<Vec<Array<'py, u32>>> {
+        let (table, mut stages) = (table.table()?, Vec::new());
+        call(py, None, |run| self.model.stages(&table, run, |stage| stages.push(stage.classes(0))))?;
+        stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
+    }
+
     /// For each tree in turn, the leaf of each row.
     fn leaves<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, usize>> {
         let table = table.table()?;

@@ -39,8 +39,8 @@ impl Model {
         Ok(())
     }
 
-    /// For a model of very many classes whose trees were not tuned apart: each row's most probable class after each tree, or [`NO_LEVEL`] while no tree
-    /// has voted. It holds no probabilities but one row's.
+    /// For a model of very many classes whose trees were not tuned apart: each row's most probable class after each
+    /// tree, or [`NO_LEVEL`] while no tree has voted. It holds no probabilities but one row's.
     pub(crate) fn classes_by_stage(&self, table: &Table, skips: Option<&Skips>, run: Run) -> Result<Vec<u32>> {
         let trees = self.trees.len();
         let offset = Offset::of(self);
