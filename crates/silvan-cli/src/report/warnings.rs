@@ -55,6 +55,7 @@ pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str) -> Vec<Str
     let classes = unpredicted.map(|labels| {
         let advice = match model.decision() {
             _ if !model.has_bags() || model.has_balanced_bags() => "",
+            Some(decision) if decision.threshold.is_some() => "",
             Some(_) => "; --threshold auto finds a threshold that does",
             None => "; --balanced gives rare classes more weight",
         };

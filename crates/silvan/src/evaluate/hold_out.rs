@@ -93,11 +93,6 @@ impl Dataset<'_> {
         }))
     }
 
-    /// Whether some rows, or groups, begin later than others.
-    pub(crate) fn has_latest_rows(&self) -> bool {
-        self.times().is_some_and(|times| !sort_by_time(&mut self.shuffled_by_class(0), times).is_empty())
-    }
-
     fn units(&self) -> &'static str {
         if self.groups().is_some() { "groups" } else { "rows" }
     }

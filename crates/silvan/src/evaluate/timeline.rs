@@ -42,9 +42,11 @@ impl Model {
 
         let weights: Vec<f64> = data.relative_weights().collect();
         let mut periods = Vec::new();
+        // Periods of unequal length would show a change in spread that the rows do not have.
+        let per_period = rows.len().div_ceil(count);
         let mut rest = &rows[..];
         while !rest.is_empty() {
-            let last_time = times[rest[rest.len().div_ceil(count - periods.len()) - 1]];
+            let last_time = times[rest[per_period.min(rest.len()) - 1]];
             let period;
             (period, rest) = rest.split_at(rest.partition_point(|&row| times[row] <= last_time));
             let total: f64 = period.iter().map(|&row| weights[row]).sum();

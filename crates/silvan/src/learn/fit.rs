@@ -83,7 +83,7 @@ impl Settings {
         require(are_independent, "trees", "can be shared out only if they are independent and their number is fixed")?;
         require(!trees.is_empty() && trees.end <= self.tree_count(), "trees", "must hold every tree of the share")?;
         require(
-            !self.needs_trial_fit(data)?,
+            self.trial_split(data)?.is_none(),
             "trees",
             "cannot be shared out where times or very unequal weights call for a trial fit",
         )?;
@@ -114,9 +114,10 @@ impl Settings {
 
     fn grow_and_complete(&self, request: Request, run: Run) -> Result<Model> {
         self.check()?;
-        run.execute(request.indices.len(), |job| match request.start {
-            None if self.needs_trial_fit(request.data)? => self.fit_after_trial(&request, job),
-            _ => self.calibrate(self.grow(&request, job)?, request.data, Judged::OutOfBag, job.run()),
+        let trial = if request.start.is_none() { self.trial_split(request.data)? } else { None };
+        run.execute(request.indices.len(), |job| match &trial {
+            Some(split) => self.fit_after_trial(&request, split, job),
+            None => self.calibrate(self.grow(&request, job)?, request.data, Judged::OutOfBag, job.run()),
         })
     }
 

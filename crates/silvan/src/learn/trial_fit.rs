@@ -4,6 +4,7 @@
 //! intervals. With very unequal weights, the rows that matter most are in every bag. So a *trial* forest learns from most
 //! rows, and the choices that suit the others pass on to a forest of all rows. With times, the others are the latest.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Settings;
@@ -13,7 +14,8 @@ use super::fit::Request;
 use super::forest::tuning::{JudgedOn, Tuner, blank_tuning, tuned};
 use super::weights::row_weights;
 use crate::Result;
-use crate::data::Dataset;
+use crate::data::{Dataset, Target};
+use crate::evaluate::HoldOut;
 use crate::model::{Decision, Model, Profile, Tuning};
 use crate::run::Job;
 use crate::settings::Threshold;
@@ -21,15 +23,27 @@ use crate::settings::Threshold;
 const HELD_OUT_SHARE: f64 = 0.2;
 /// Out-of-bag rows may tune a forest while the rows that nearly every bag holds have at most this share of the weight.
 const MOST_UNJUDGED_SHARE: f64 = 0.2;
+/// Either side of a trial needs so many rows, and this share of all.
+const FEWEST_ROWS: usize = 10;
+const LEAST_SHARE: f64 = 0.1;
+const MOST_UNTAUGHT_SHARE: f64 = 0.02;
 
 impl Settings {
+    /// The rows of a trial and those that judge it, if the fit needs one and they can.
+    pub(super) fn trial_split(&self, data: &Dataset) -> Result<Option<HoldOut>> {
+        if !self.needs_trial(data)? {
+            return Ok(None);
+        }
+        // Rows that are all of one time, or in too few groups, cannot be divided.
+        Ok(data.hold_out(HELD_OUT_SHARE, self.seed).ok().filter(|split| can_judge(data, split)))
+    }
+
     /// Whether there is a tuning, a threshold or intervals to choose, and out-of-bag rows should not choose it.
-    pub(super) fn needs_trial_fit(&self, data: &Dataset) -> Result<bool> {
+    fn needs_trial(&self, data: &Dataset) -> Result<bool> {
         let tunes = self.tunes(data.rows_with_weight().count());
         if data.times().is_some() {
             let has_intervals = self.family.as_forest().is_some_and(|forest| forest.quantiles && forest.bootstrap);
-            let chooses = tunes || has_intervals || self.threshold == Some(Threshold::Auto);
-            return Ok(chooses && data.has_latest_rows());
+            return Ok(tunes || has_intervals || self.threshold == Some(Threshold::Auto));
         }
         if !tunes {
             return Ok(false);
@@ -38,8 +52,7 @@ impl Settings {
         Ok(bagging.is_some_and(|bagging| bagging.share_nearly_always_drawn() > MOST_UNJUDGED_SHARE))
     }
 
-    pub(super) fn fit_after_trial(&self, request: &Request, job: &Job) -> Result<Model> {
-        let split = request.data.hold_out(HELD_OUT_SHARE, self.seed)?;
+    pub(super) fn fit_after_trial(&self, request: &Request, split: &HoldOut, job: &Job) -> Result<Model> {
         let learned = request.data.select(&split.train)?;
         let held_out = request.data.select(&split.test)?;
         job.expect(2 * request.indices.len());
@@ -81,4 +94,17 @@ impl Settings {
         let judges = self.weighted_rows(&aligned, held_out_weights.as_deref());
         Tuner::new(&model.profile, &self.tree, training, JudgedOn::HeldOut(judges), job)?.choose(&model.trees)
     }
+}
+
+/// Whether both sides are large enough, and the held-out rows have several classes, nearly all of which the others teach.
+fn can_judge(data: &Dataset, HoldOut { train, test }: &HoldOut) -> bool {
+    let fewest = FEWEST_ROWS.max((LEAST_SHARE * (train.len() + test.len()) as f64) as usize);
+    let classes_suffice = |target: &Target| {
+        let Some(classes) = target.as_classes() else { return true };
+        let taught: HashSet<u32> = train.iter().map(|&row| classes[row]).collect();
+        let tested: HashSet<u32> = test.iter().map(|&row| classes[row]).collect();
+        let untaught = test.iter().filter(|&&row| !taught.contains(&classes[row])).count();
+        taught.len().min(tested.len()) > 1 && untaught as f64 <= MOST_UNTAUGHT_SHARE * test.len() as f64
+    };
+    train.len().min(test.len()) >= fewest && data.targets().iter().all(classes_suffice)
 }

@@ -72,20 +72,24 @@ struct LeafGroups<'t> {
 
 impl<'t> LeafGroups<'t> {
     fn new(tree: &'t Tree, nodes: Vec<usize>) -> Self {
-        let mut members = Vec::with_capacity(tree.leaves());
-        let mut pending = Vec::new();
-        let collect = |&top: &usize| {
-            let start = members.len();
-            pending.push(top);
-            while let Some(node) = pending.pop() {
-                match tree.children(node) {
-                    children if children.is_empty() => members.push(tree.leaf_index(node)),
-                    children => pending.extend(children),
-                }
+        // In preorder, the leaves below any node are neighbours. A node's span begins where its elder sibling's ends.
+        let places = tree.places();
+        let (splits, leaves) = places.split_at(tree.splits.len());
+        let mut counts = vec![1; tree.nodes()];
+        for &node in splits.iter().rev() {
+            counts[node as usize] = counts[tree.children(node as usize)].iter().sum();
+        }
+        let mut starts = vec![0; tree.nodes()];
+        for &node in splits {
+            let mut start = starts[node as usize];
+            for child in tree.children(node as usize) {
+                starts[child] = start;
+                start += counts[child];
             }
-            start..members.len()
-        };
-        let spans = nodes.iter().map(collect).collect();
+        }
+        let mut members = vec![0; leaves.len()];
+        leaves.iter().enumerate().for_each(|(leaf, &node)| members[starts[node as usize]] = leaf);
+        let spans = nodes.iter().map(|&node| starts[node]..starts[node] + counts[node]).collect();
         Self { tree, nodes, spans, members }
     }
 
@@ -117,6 +121,8 @@ impl<'t> LeafGroups<'t> {
             if let Some(recorded) = &self.tree.recorded {
                 shares.extend((0..).zip(&recorded.values[node * width..][..width]).map(|(slot, &share)| (slot, share)));
                 shares.retain(|share| share.1 > 0.0);
+            } else if let &[leaf] = leaves {
+                old.for_each_share(old.codes[leaf], |slot, share| shares.push((slot as u32, share)));
             } else {
                 for &leaf in leaves {
                     old.for_each_share(old.codes[leaf], |slot, share| {

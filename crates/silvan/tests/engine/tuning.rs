@@ -2,7 +2,8 @@
 
 use silvan::evaluate::Evaluation;
 use silvan::{
-    Algorithm, ClassWeights, Column, Criterion, Dataset, FeatureSampling, Model, Run, Settings, Table, Threshold, Vote,
+    Algorithm, ClassWeights, Column, Criterion, Dataset, FeatureSampling, Model, Run, Settings, Table, Target,
+    Threshold, Vote,
 };
 
 use crate::support::*;
@@ -155,11 +156,13 @@ fn absolute_error_falls_back_on_the_median_and_poisson_on_the_mean() {
 fn some_forests_are_not_tuned_and_say_why() {
     let (data, _) = coins(300, 1, |x| x);
     let few = data.select(&Vec::from_iter(0..99)).unwrap();
+    let few_with_weight = data.clone().weighted([1.0, 0.0, 0.0, 0.0].repeat(75)).unwrap();
     let cases = [
         (forest().vote(Vote::Hard), &data, "hard votes"),
         (forest().feature_sampling(FeatureSampling::Tree), &data, "features once"),
         (forest().trees(49), &data, "50 trees"),
         (forest(), &few, "100 rows"),
+        (forest(), &few_with_weight, "100 rows"),
         (forest().bootstrap(false), &data, "bootstrap"),
         (forest().tune(false), &data, "without tuning"),
     ];
@@ -259,7 +262,7 @@ fn with_times_the_latest_rows_choose() {
     };
     let [plain, timed] = [plain, timed].map(|data| fit(&forest().quantiles(true), &data));
     let later = column(&[1600.0]);
-    assert!(predict(&plain, &later)[0].abs() > 0.5 && predict(&timed, &later)[0].abs() < 0.2);
+    assert!(predict(&plain, &later)[0].abs() > 0.5 && predict(&timed, &later)[0].abs() < 0.3);
     assert!(width(&plain) < 0.5 && width(&timed) > 1.5);
     assert_eq!(timed.training_rows(), Some(1500));
 }
@@ -283,4 +286,44 @@ fn the_scale_of_the_target_changes_no_choice() {
     });
     assert!(usual.unwrap().0 > Some(2));
     assert_eq!([tiny, huge], [usual; 2]);
+}
+
+#[test]
+fn latest_rows_that_cannot_judge_leave_the_choices_to_the_bags() {
+    let (coins, _) = coins(600, 1, |x| x);
+    let tied = |first: usize, second: usize| {
+        Vec::from_iter((0..600).map(|row| f64::from(u8::from(row >= first) + u8::from(row >= second))))
+    };
+    let labelled = |is_positive: fn(i64) -> bool| {
+        classes(column(&range(600)), &Vec::from_iter((0..600).map(|row| is_positive(row).into())))
+    };
+    let cases = [
+        (coins.clone(), tied(598, 600)),
+        (coins, tied(1, 3)),
+        (labelled(|row| row > 490 && row % 50 > 10), range(600)),
+        (labelled(|row| row < 400 && row % 50 < 10), range(600)),
+    ];
+    for (data, times) in cases {
+        let [plain, timed] =
+            [data.clone(), data.timed(times).unwrap()].map(|data| fit(&forest().threshold(Threshold::Auto), &data));
+        assert_eq!((plain.tuning(), plain.decision()), (timed.tuning(), timed.decision()));
+    }
+}
+
+#[test]
+fn a_surprise_in_the_latest_rows_does_not_flatten_the_forest() {
+    let x = uniform(600, 1);
+    let y = Vec::from_iter(x.iter().enumerate().map(|(row, x)| if row < 480 { x - 0.5 } else { 0.5 - x }));
+    let table = Table::from_columns(vec![Column::numbers(x), Column::numbers(range(600))]).unwrap();
+    let data = values(table, &y).timed(range(600)).unwrap();
+    assert_eq!(fit(&forest(), &data).tuning().unwrap().factor(), 0.5);
+}
+
+#[test]
+fn a_noisy_output_of_a_large_scale_does_not_flatten_the_others() {
+    let firsts = Vec::from_iter(uniform(1600, 1).into_iter().step_by(4));
+    let noise = Vec::from_iter(uniform(400, 2).iter().map(|noise| 1000.0 * noise));
+    let targets = [firsts, noise].map(|values| Target::values(values).unwrap());
+    let data = Dataset::with_targets(random_table(400, 1), targets.into()).unwrap();
+    assert!(out_of_bag_score(&fit(&forest(), &data), &data) > 0.5);
 }

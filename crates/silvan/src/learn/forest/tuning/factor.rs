@@ -1,5 +1,7 @@
 //! Finds the factor about the prior that has the least loss.
 
+use std::ops::RangeInclusive;
+
 use crate::criterion::Criterion;
 
 /// Steps are finer toward 1, where a probability that is nearly zero makes the log loss steep. A factor is never 0, so
@@ -40,10 +42,10 @@ pub(super) struct Fit {
 }
 
 /// `None` without any outcome.
-pub(super) fn best(outcomes: &[Outcome], criterion: Criterion, may_stretch: bool) -> Option<Fit> {
+pub(super) fn best(outcomes: &[Outcome], criterion: Criterion, allowed: &RangeInclusive<f64>) -> Option<Fit> {
     let loss = &criterion.definition().loss;
-    let is_allowed = |factor: f64| factor < 1.0 || (loss.allows_stretching && (may_stretch || factor == 1.0));
-    let factors = &FACTORS[..FACTORS.partition_point(|&factor| is_allowed(factor))];
+    let is_allowed = |factor: &f64| allowed.contains(factor) && (*factor < 1.0 || loss.allows_stretching);
+    let factors: Vec<f64> = FACTORS.into_iter().filter(is_allowed).collect();
     let falls_at = |factor: f64| {
         let slope_of = |outcome: &Outcome| {
             let (answer, slope) = outcome.at(factor);
@@ -53,7 +55,9 @@ pub(super) fn best(outcomes: &[Outcome], criterion: Criterion, may_stretch: bool
     };
     // The loss is convex, so the best factor is the first after which it rises.
     let between: Vec<f64> = factors.windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
-    let factor = factors[between.partition_point(|&factor| falls_at(factor))];
+    // Trees that are cut far back often need the greatest, which then takes one pass to find.
+    let is_greatest = !loss.allows_stretching && falls_at(between[between.len() - 1]);
+    let factor = factors[if is_greatest { between.len() } else { between.partition_point(|&factor| falls_at(factor)) }];
     let total = outcomes.iter().map(|outcome| outcome.weight * (loss.of)(outcome.truth, outcome.at(factor).0)).sum();
     (!outcomes.is_empty()).then_some(Fit { factor, loss: total })
 }

@@ -18,6 +18,7 @@ pub(super) struct Judges {
     pub rows: Vec<usize>,
     pub table: Table<'static>,
     pub weights: Vec<f64>,
+    pub output_weights: Vec<f64>,
     /// For each row and then each output, the slot that the loss reads, and what it should hold.
     pub truths: Vec<(usize, f64)>,
     /// What differences of values are multiplied by, so that their squares stay finite.
@@ -61,10 +62,25 @@ impl Judges {
         Ok(Self {
             table: data.table().select(&rows)?.into_owned(),
             weights: rows.iter().map(|&row| weights[row]).collect(),
+            output_weights: vec![1.0; data.targets().len()],
             truths: rows.iter().flat_map(|&row| truths_of(row)).collect(),
             scale: Truth::scale_of(&Vec::from_iter(data.targets().iter().map(|target| target.truth.borrowed()))),
             rows,
         })
+    }
+
+    /// Measures each output against guessing, so that one of a large scale does not decide for all.
+    pub fn weigh_outputs_alike(&mut self, prior: &[f64], criterion: Criterion) {
+        let outputs = self.output_weights.len();
+        let loss = |&(slot, truth): &(usize, f64)| {
+            (criterion.definition().loss.of)(truth * self.scale, prior[slot] * self.scale)
+        };
+        for output in (0..outputs).filter(|_| outputs > 1) {
+            let losses = self.truths.iter().skip(output).step_by(outputs).map(loss);
+            let of_guessing: f64 = losses.zip(&self.weights).map(|(loss, weight)| loss * weight).sum();
+            self.output_weights[output] =
+                if of_guessing > 0.0 && of_guessing.is_normal() { 1.0 / of_guessing } else { 0.0 };
+        }
     }
 }
 

@@ -11,12 +11,14 @@ mod sizes;
 #[cfg(test)]
 mod tests;
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use factor::Fit;
+use factor::{Fit, GREATEST_FACTOR};
 use judges::Judges;
+use sizes::Sums;
 
 use crate::Result;
 use crate::data::Dataset;
@@ -44,6 +46,9 @@ const SIZES_BELOW_PILOT: usize = 2;
 const FULL_TREES_ALLOWANCE: f64 = 0.985;
 /// Held-out rows are few, or alike in time. So smaller trees win while their loss is within this share of the least.
 const HELD_OUT_TOLERANCE: f64 = 0.01;
+/// The forest that gets the tuning has learnt what surprised the trial. So a stretch that suits held-out rows is luck, and
+/// one bad period must not flatten it.
+const HELD_OUT_FACTORS: RangeInclusive<f64> = 0.5..=1.0;
 
 /// What decides whether a forest that is asked to can tune itself.
 pub(in crate::learn) struct Conditions {
@@ -74,7 +79,9 @@ impl Model {
         if self.trees().any(|tree| tree.tuning.is_some()) {
             return self.tuning().is_none().then_some("its trees were tuned apart");
         }
-        let conditions = self.training_rows().map(|rows| Conditions {
+        let weights = self.origin.as_ref().and_then(|origin| origin.bagging.as_ref()?.weights.as_ref());
+        let rows_with_weight = weights.map(|weights| weights.iter().filter(|&&weight| weight > 0.0).count());
+        let conditions = rows_with_weight.or(self.training_rows()).map(|rows| Conditions {
             has_bootstrap: self.has_bags(),
             vote: self.vote(),
             draws_features_once: self.settings().get("feature_sampling")
@@ -94,8 +101,8 @@ pub(in crate::learn) struct Tuner<'a> {
     bags: Option<(&'a Sampler, usize)>,
     /// With the prior and the ranges, and as yet no choice.
     blank: Tuning,
-    /// Rising. Where the settings limit the trees, there is only the least.
-    sizes: &'static [usize],
+    /// Where the settings limit the trees, they are for the least size only.
+    sums: Sums,
     job: &'a Job,
 }
 
@@ -126,16 +133,18 @@ impl<'a> Tuner<'a> {
         let rows = training.data.rows();
         let count =
             if settings.limits_size() { 1 } else { SIZES.partition_point(|size| size * ROWS_PER_SIZE <= rows).max(1) };
-        let (judges, bags) = match judged_on {
+        let blank = blank_tuning(profile, settings, training);
+        let (mut judges, bags) = match judged_on {
             JudgedOn::OutOfBag(sampler) => (Judges::sample(training)?, Some((sampler, rows))),
             JudgedOn::HeldOut(held_out) => (Judges::sample(held_out)?, None),
         };
+        judges.weigh_outputs_alike(&blank.prior, profile.criterion);
         Ok(Self {
             profile: Arc::new(profile.clone()),
+            sums: Sums::new(&judges, &SIZES[..count]),
             judges,
             bags,
-            blank: blank_tuning(profile, settings, training),
-            sizes: &SIZES[..count],
+            blank,
             job,
         })
     }
@@ -144,27 +153,33 @@ impl<'a> Tuner<'a> {
     pub fn narrow(&mut self, pilot: &[Arc<Tree>]) -> Result<Option<Arc<Tuning>>> {
         let best = self.choose(pilot)?;
         if let Some(size) = best.as_ref().and_then(|best| best.min_split) {
-            let index = self.sizes.partition_point(|&other| other < size);
-            self.sizes = &self.sizes[index.saturating_sub(SIZES_BELOW_PILOT)..=index];
+            let index = self.sums.sizes.partition_point(|&other| other < size);
+            self.sums.narrow(index.saturating_sub(SIZES_BELOW_PILOT)..index + 1);
         }
         Ok(best)
     }
 
     /// No tree needs to be grown further than this.
     pub fn least_size(&self) -> usize {
-        self.sizes[0]
+        self.sums.sizes[0]
     }
 
-    /// The tuning of the least loss. `None` if every tree drew every judge.
-    pub fn choose(&self, trees: &[Arc<Tree>]) -> Result<Option<Arc<Tuning>>> {
-        let model = Model::new(self.profile.clone(), trees[..trees.len().min(MOST_JUDGED_TREES)].to_vec(), None)?;
-        let bags = self.bags.map(|(sampler, rows)| mark_bags(&model, sampler, rows, self.job)).transpose()?;
-        let skips = bags.map(|bags| select_skips(&bags, &self.judges.rows));
-        let by_size = sizes::mean_answers(&model, &self.judges, skips.as_deref(), self.sizes, &self.blank, self.job)?;
-        // Held-out rows were not predicted by the forest that gets the tuning, so a stretch that suits them is luck.
-        let may_stretch = self.bags.is_some();
-        let fit = |answers: &Vec<_>| factor::best(answers, self.profile.criterion, may_stretch);
-        let best = by_size.par_iter().map(fit).collect::<Option<Vec<_>>>().and_then(|fits| self.best_of(fits));
+    /// The tuning of the least loss. `None` if every tree drew every judge. The trees begin with those of the pilot.
+    pub fn choose(&mut self, trees: &[Arc<Tree>]) -> Result<Option<Arc<Tuning>>> {
+        let new_trees = trees[self.sums.trees..trees.len().min(MOST_JUDGED_TREES)].to_vec();
+        let model = Model::new(self.profile.clone(), new_trees, None)?;
+        let of_judges = |(sampler, rows)| {
+            let bags = mark_bags(&model, sampler, rows, self.job)?;
+            Ok(if self.judges.rows.len() == rows { bags } else { select_skips(&bags, &self.judges.rows) })
+        };
+        let skips: Result<Option<_>> = self.bags.map(of_judges).transpose();
+        self.sums.add(&model, &self.judges, skips?.as_deref(), &self.blank, self.job)?;
+        let factors = if self.bags.is_some() { 0.0..=GREATEST_FACTOR } else { HELD_OUT_FACTORS };
+        let fit = |size: usize| {
+            factor::best(&self.sums.outcomes(size, &self.judges, &self.blank.prior), self.profile.criterion, &factors)
+        };
+        let fits: Option<Vec<_>> = (0..self.sums.sizes.len()).into_par_iter().map(fit).collect();
+        let best = fits.and_then(|fits| self.best_of(fits));
         Ok(best.map(|(fit, size)| {
             Arc::new(Tuning {
                 min_split: self.blank.min_split.and(Some(size)),
@@ -176,12 +191,12 @@ impl<'a> Tuner<'a> {
 
     /// The largest size that is as good as any, given each one's fit.
     fn best_of(&self, mut fits: Vec<Fit>) -> Option<(Fit, usize)> {
-        if self.bags.is_some() && self.sizes[0] == SIZES[0] {
+        if self.bags.is_some() && self.sums.sizes[0] == SIZES[0] {
             fits[0].loss *= FULL_TREES_ALLOWANCE;
         }
         let least = fits.iter().map(|fit| fit.loss).reduce(f64::min)?;
         let most = least + if self.bags.is_some() { 0.0 } else { least.abs() * HELD_OUT_TOLERANCE };
-        fits.into_iter().zip(self.sizes.iter().copied()).rfind(|(fit, _)| fit.loss <= most)
+        fits.into_iter().zip(self.sums.sizes.iter().copied()).rfind(|(fit, _)| fit.loss <= most)
     }
 }
 

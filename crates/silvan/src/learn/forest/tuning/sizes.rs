@@ -1,5 +1,7 @@
 //! What the forest would answer for each judge, were it cut back to each size.
 
+use std::ops::Range;
+
 use super::SIZES;
 use super::factor::{GREATEST_FACTOR, Outcome};
 use super::judges::Judges;
@@ -12,78 +14,103 @@ use crate::run::{Job, share_out};
 /// Trees are summed in groups of a fixed size, so that the number of threads changes no bit.
 const TREES_PER_GROUP: usize = 6;
 
-/// For each size, an outcome for each output of each judge that some tree did not draw.
-pub(super) fn mean_answers(
-    model: &Model,
-    judges: &Judges,
-    skips: Option<&Skips>,
-    sizes: &[usize],
-    blank: &Tuning,
-    job: &Job,
-) -> Result<Vec<Vec<Outcome>>> {
-    let outputs = model.outputs().len();
-    let ends = model.ends_by_tree(&judges.table, skips, job.run())?;
-    let stretched = Tuning { factor: GREATEST_FACTOR, ..blank.clone() };
-    // Only the slots that some judge reads get a column.
-    let mut columns = vec![None; model.profile.width()];
-    let mut slots = Vec::new();
-    for &(slot, _) in &judges.truths {
-        columns[slot].get_or_insert_with(|| {
-            slots.push(slot);
-            slots.len() - 1
-        });
-    }
-    let judged_columns: Vec<usize> = judges.truths.iter().filter_map(|&(slot, _)| columns[slot]).collect();
+/// The answers of the trees so far, each for the judges that it did not draw.
+pub(super) struct Sums {
+    /// For each judge, output and size: the sum of the answers, and of those answers stretched.
+    cells: Vec<[f64; 2]>,
+    /// The trees that answered for each judge.
+    voters: Vec<u32>,
+    /// Rising.
+    pub sizes: &'static [usize],
+    pub trees: usize,
+}
 
-    // For each judge, output and size: the sum of the answers, and of those answers stretched.
-    let cells = judges.truths.len() * sizes.len();
-    let sum_group = |_: &mut (), group: usize| {
-        let mut sums = vec![[0.0; 2]; cells];
-        for (tree, ends) in model.trees().zip(&ends).skip(group * TREES_PER_GROUP).take(TREES_PER_GROUP) {
-            job.check()?;
-            ensure_room(tree.nodes() * rayon::current_num_threads(), (slots.len() + 4) * size_of::<f64>())?;
-            let cuts = Cuts::new(tree, sizes, &columns, slots.len());
-            for &(judge, end) in ends.iter().flatten() {
-                for truth in judge as usize * outputs..(judge as usize + 1) * outputs {
-                    let column = judged_columns[truth];
-                    let mut node = end;
-                    for (size, sums) in sums[truth * sizes.len()..][..sizes.len()].iter_mut().enumerate() {
-                        node = cuts.climb(node, size);
-                        let answer = cuts.answers[node as usize * slots.len() + column];
-                        sums[0] += answer;
-                        if !blank.ranges.is_empty() {
-                            sums[1] += stretched.scale(slots[column], answer);
+impl Sums {
+    pub fn new(judges: &Judges, sizes: &'static [usize]) -> Self {
+        let cells = vec![[0.0; 2]; judges.truths.len() * sizes.len()];
+        Self { cells, voters: vec![0; judges.rows.len()], sizes, trees: 0 }
+    }
+
+    /// Keeps only the sizes at these indices.
+    pub fn narrow(&mut self, kept: Range<usize>) {
+        self.cells = self.cells.chunks_exact(self.sizes.len()).flat_map(|own| &own[kept.clone()]).copied().collect();
+        self.sizes = &self.sizes[kept];
+    }
+
+    /// At the size of this index, an outcome for each output of each judge that some tree did not draw.
+    pub fn outcomes(&self, size: usize, judges: &Judges, prior: &[f64]) -> Vec<Outcome> {
+        let outputs = judges.output_weights.len();
+        let mut outcomes = Vec::with_capacity(judges.truths.len());
+        for (judge, &voters) in self.voters.iter().enumerate().filter(|judge| *judge.1 > 0) {
+            let to_mean = judges.scale / f64::from(voters);
+            for index in judge * outputs..(judge + 1) * outputs {
+                let (slot, truth) = judges.truths[index];
+                let [answer, stretched] = self.cells[index * self.sizes.len() + size].map(|sum| sum * to_mean);
+                let [truth, prior] = [truth, prior[slot]].map(|value| value * judges.scale);
+                let weight = judges.weights[judge] * judges.output_weights[index - judge * outputs];
+                outcomes.push(Outcome { weight, truth, prior, answer, stretched });
+            }
+        }
+        outcomes
+    }
+
+    /// Adds the trees of a model.
+    pub fn add(
+        &mut self,
+        model: &Model,
+        judges: &Judges,
+        skips: Option<&Skips>,
+        blank: &Tuning,
+        job: &Job,
+    ) -> Result<()> {
+        let sizes = self.sizes;
+        let outputs = model.outputs().len();
+        let ends = model.ends_by_tree(&judges.table, skips, job.run())?;
+        let stretched = Tuning { factor: GREATEST_FACTOR, ..blank.clone() };
+        // Only the slots that some judge reads get a column.
+        let mut columns = vec![None; model.profile.width()];
+        let mut slots = Vec::new();
+        for &(slot, _) in &judges.truths {
+            columns[slot].get_or_insert_with(|| {
+                slots.push(slot);
+                slots.len() - 1
+            });
+        }
+        let judged_columns: Vec<usize> = judges.truths.iter().filter_map(|&(slot, _)| columns[slot]).collect();
+
+        let cells = self.cells.len();
+        let sum_group = |_: &mut (), group: usize| {
+            let mut sums = vec![[0.0; 2]; cells];
+            for (tree, ends) in model.trees().zip(&ends).skip(group * TREES_PER_GROUP).take(TREES_PER_GROUP) {
+                job.check()?;
+                ensure_room(tree.nodes() * rayon::current_num_threads(), (slots.len() + 4) * size_of::<f64>())?;
+                let cuts = Cuts::new(tree, sizes, &columns, slots.len());
+                for &(judge, end) in ends.iter().flatten() {
+                    for truth in judge as usize * outputs..(judge as usize + 1) * outputs {
+                        let column = judged_columns[truth];
+                        let mut node = end;
+                        for (size, sums) in sums[truth * sizes.len()..][..sizes.len()].iter_mut().enumerate() {
+                            node = cuts.climb(node, size);
+                            let answer = cuts.answers[node as usize * slots.len() + column];
+                            sums[0] += answer;
+                            if !blank.ranges.is_empty() {
+                                sums[1] += stretched.scale(slots[column], answer);
+                            }
                         }
                     }
                 }
             }
-        }
-        Ok(sums)
-    };
-    let groups = model.trees.len().div_ceil(TREES_PER_GROUP);
-    ensure_room(groups * cells, size_of::<[f64; 2]>())?;
-    let group_sums = share_out(0..groups, || (), sum_group)?;
-
-    let mut voters = vec![0u32; judges.rows.len()];
-    ends.iter().flatten().flatten().for_each(|&(judge, _)| voters[judge as usize] += 1);
-    let outcome = |truth: usize, size: usize| {
-        let (judge, (slot, right)) = (truth / outputs, judges.truths[truth]);
-        let mean = |part: usize| {
-            group_sums.iter().map(|sums| sums[truth * sizes.len() + size][part]).sum::<f64>() / f64::from(voters[judge])
+            Ok(sums)
         };
-        (voters[judge] > 0).then(|| Outcome {
-            weight: judges.weights[judge],
-            truth: right * judges.scale,
-            prior: blank.prior[slot] * judges.scale,
-            answer: mean(0) * judges.scale,
-            stretched: mean(1) * judges.scale,
-        })
-    };
-    share_out(
-        0..sizes.len(),
-        || (),
-        |_, size| Ok((0..judges.truths.len()).filter_map(|truth| outcome(truth, size)).collect()),
-    )
+        let groups = model.trees.len().div_ceil(TREES_PER_GROUP);
+        ensure_room(groups * cells, size_of::<[f64; 2]>())?;
+        for sums in share_out(0..groups, || (), sum_group)? {
+            self.cells.as_flattened_mut().iter_mut().zip(sums.as_flattened()).for_each(|(total, sum)| *total += sum);
+        }
+        ends.iter().flatten().flatten().for_each(|&(judge, _)| self.voters[judge as usize] += 1);
+        self.trees += model.trees.len();
+        Ok(())
+    }
 }
 
 /// A tree as it would be at each size.

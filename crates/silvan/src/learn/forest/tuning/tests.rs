@@ -56,8 +56,14 @@ proptest! {
         let judges = Judges::sample(rows).unwrap();
         let blank = blank_tuning(&full.profile, &TreeSettings::RANDOM, rows);
         let sizes = &SIZES[variant..6];
-        let by_size = sizes::mean_answers(&full, &judges, Some(&bags), sizes, &blank, &job).unwrap();
-        for (outcomes, &size) in by_size.iter().zip(sizes) {
+        let mut sums = Sums::new(&judges, &SIZES[..6]);
+        for trees in [0..3, 3..7] {
+            let part = Model::new(full.profile.clone(), full.trees[trees.clone()].to_vec(), None).unwrap();
+            sums.add(&part, &judges, Some(&bags[trees]), &blank, &job).unwrap();
+            sums.narrow(sums.sizes.len() - sizes.len()..sums.sizes.len());
+        }
+        for (index, &size) in sizes.iter().enumerate() {
+            let outcomes = sums.outcomes(index, &judges, &blank.prior);
             let grown = variants(&recipe, variant).min_split(size).fit(&data, run).unwrap();
             let out_of_bag = grown.out_of_bag(&data, run).unwrap();
             let expected = judges.truths.iter().enumerate().map(|(row, truth)| out_of_bag.predictions().get(row, truth.0));
