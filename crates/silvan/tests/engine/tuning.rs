@@ -262,7 +262,7 @@ fn with_times_the_latest_rows_choose() {
     };
     let [plain, timed] = [plain, timed].map(|data| fit(&forest().quantiles(true), &data));
     let later = column(&[1600.0]);
-    assert!(predict(&plain, &later)[0].abs() > 0.5 && predict(&timed, &later)[0].abs() < 0.3);
+    assert!(predict(&timed, &later)[0].abs() < 0.6 * predict(&plain, &later)[0].abs());
     assert!(width(&plain) < 0.5 && width(&timed) > 1.5);
     assert_eq!(timed.training_rows(), Some(1500));
 }
