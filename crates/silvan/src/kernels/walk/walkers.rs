@@ -32,14 +32,15 @@ pub(crate) struct Walkers {
     pub(super) ruled_out: [u32; BLOCK],
     /// The latest node of each walk. Twice a block leaves room for spare walkers, and makes the remainders that take
     /// the place of bounds checks cheap.
-    ends: [Node; 2 * BLOCK],
+    /// Each is one word, the link above the threshold, so that it takes one store.
+    ends: [u64; 2 * BLOCK],
     /// The walkers that have not reached a leaf come first.
     active: [Walker; 2 * BLOCK],
 }
 
 impl Default for Walkers {
     fn default() -> Self {
-        Self { ruled_out: [0; _], ends: [Node { threshold: 0, link: 0 }; _], active: [Walker::default(); _] }
+        Self { ruled_out: [0; _], ends: [0; _], active: [Walker::default(); _] }
     }
 }
 
@@ -49,7 +50,7 @@ impl Walkers {
     pub fn end(&self, index: u8, shape: RowShape) -> End {
         let leaf = self.ends[usize::from(index)];
         // A leaf is its own child, so its link holds its number.
-        End { code: leaf.threshold.wrapping_sub(HIGHEST_KEY), node: leaf.link >> shape.index_bits() }
+        End { code: (leaf as u32).wrapping_sub(HIGHEST_KEY), node: (leaf >> u32::BITS) as u32 >> shape.index_bits() }
     }
 
     /// Puts walkers at the root.
@@ -61,7 +62,7 @@ impl Walkers {
     /// Notes a walker's node, and keeps the walker unless that is a leaf.
     #[inline(always)]
     pub(super) fn note(&mut self, kept: &mut usize, walker: Walker, node: Node) {
-        self.ends[walker.index as usize % (2 * BLOCK)] = node;
+        self.ends[walker.index as usize % (2 * BLOCK)] = u64::from(node.link) << u32::BITS | u64::from(node.threshold);
         // A walker that is not kept is overwritten by the next, which needs no branch.
         self.active[*kept % (2 * BLOCK)] = walker;
         *kept += usize::from(!node.is_leaf());
