@@ -31,8 +31,7 @@ pub(crate) struct Walkers {
     /// For each row, a bit for each of the crown's exits that it cannot take.
     pub(super) ruled_out: [u32; BLOCK],
     /// The latest node of each walk. Twice a block leaves room for spare walkers, and makes the remainders that take
-    /// the place of bounds checks cheap.
-    /// Each is one word, the link above the threshold, so that it takes one store.
+    /// the place of bounds checks cheap. A node's link lies above its threshold, so that it takes one store.
     ends: [u64; 2 * BLOCK],
     /// The walkers that have not reached a leaf come first.
     active: [Walker; 2 * BLOCK],
