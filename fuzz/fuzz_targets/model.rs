@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     // One row and many rows take different walks.
     for rows in [1, 100] {
         let table = table_for(&model, rows);
-        let classes = model.predict(&table, run).unwrap().classes(0);
+        let classes = model.predict(&table, run).unwrap().try_classes(0);
         assert_eq!(classes.ok().map(|classes| classes.len()), model.classes().map(|_| rows));
         model.leaves(&table, run).unwrap();
     }

@@ -84,7 +84,7 @@ impl Model {
     }
 
     fn classes<'py>(&self, py: Python<'py>, predictions: &Predictions) -> PyResult<Classes<'py>> {
-        let of_output = |output| Ok(predictions.classes(output).map_err(exception)?.into_pyarray(py));
+        let of_output = |output| Ok(predictions.try_classes(output).map_err(exception)?.into_pyarray(py));
         (0..self.model.outputs().len()).map(of_output).collect()
     }
 }
@@ -252,7 +252,7 @@ impl Model {
     /// The predicted classes after each tree.
     fn stage_classes<'py>(&self, py: Python<'py>, table: TableInput) -> PyResult<Vec<Array<'py, u32>>> {
         let (table, mut stages) = (table.table()?, Vec::new());
-        call(py, None, |run| self.model.stages(&table, run, |stage| stages.push(stage.classes(0))))?;
+        call(py, None, |run| self.model.stages(&table, run, |stage| stages.push(stage.try_classes(0))))?;
         stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
     }
 

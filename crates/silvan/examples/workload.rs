@@ -37,8 +37,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let settings = Settings::new(algorithm).tune(false).trees(number(2, 100)?).seed(number(3, 0)? as u64);
     let (repeats, run, test) = (number(4, 3)?, Run::new().threads(number(5, 0)?), dataset(test)?);
     let (fit, model) = timing::fastest(repeats, || settings.fit(&dataset(training)?, run))?;
-    let (predict, _) =
-        timing::fastest(repeats, || model.predict(test.table(), run).map(|predictions| predictions.classes(0).ok()))?;
+    let (predict, _) = timing::fastest(repeats, || {
+        model.predict(test.table(), run).map(|predictions| predictions.try_classes(0).ok())
+    })?;
     let (score, size) = (model.evaluate(&test, run)?[0].score(), model.to_bytes(run)?.len());
     println!("{fit:.4} {predict:.5} {score:.4} {size}");
     Ok(())

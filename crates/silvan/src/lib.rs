@@ -17,7 +17,7 @@
 //! println!("out-of-bag accuracy: {}", model.out_of_bag(&data, Run::new())?.evaluate()?[0].score());
 //!
 //! let pet = Table::from_columns(vec![Column::text([Some("woof")]), Column::numbers(vec![28.0])])?;
-//! let class = model.predict(&pet.named(["sound", "kilograms"])?, Run::new())?.classes(0)?[0];
+//! let class = model.predict(&pet.named(["sound", "kilograms"])?, Run::new())?.classes(0)[0];
 //! assert_eq!(model.classes().unwrap().labels()[class as usize], "dog");
 //! # Ok::<(), silvan::Error>(())
 //! ```

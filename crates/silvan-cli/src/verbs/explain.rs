@@ -60,7 +60,7 @@ impl Explain {
 
 /// Each row's class to explain, or zero for a regression.
 fn explained_slots(predictions: &Predictions, chosen: Option<usize>) -> Vec<usize> {
-    let classes = predictions.classes(0).unwrap_or_else(|_| vec![0; predictions.rows()]);
+    let classes = predictions.try_classes(0).unwrap_or_else(|_| vec![0; predictions.rows()]);
     classes.into_iter().map(|predicted| chosen.unwrap_or(predicted as usize)).collect()
 }
 

@@ -67,7 +67,7 @@ pub fn answers<'a>(model: &'a Model, predictions: &'a Predictions, proba: bool) 
     for (index, (output, name)) in model.outputs().iter().zip(target::distinct_names(model)).enumerate() {
         let suffix = if model.outputs().len() == 1 { String::new() } else { format!("_{name}") };
         let name = format!("prediction{suffix}");
-        if let (Some(known), Ok(classes)) = (&output.classes, predictions.classes(index)) {
+        if let (Some(known), Ok(classes)) = (&output.classes, predictions.try_classes(index)) {
             let labels = known.labels();
             fields.push(Field::text(name, move |row| &labels[classes[row] as usize]));
             let shown = labels.iter().zip(first_slot..).filter(|_| proba);

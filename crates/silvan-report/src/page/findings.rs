@@ -92,7 +92,7 @@ impl<'a> Findings<'a> {
 
     /// Each row's predicted class. A regression has none.
     pub(super) fn predicted_classes(&self) -> Vec<u32> {
-        self.predictions.classes(0).unwrap_or_default()
+        self.predictions.try_classes(0).unwrap_or_default()
     }
 
     /// Whether a row has weight, and was not drawn by every tree that would judge it.

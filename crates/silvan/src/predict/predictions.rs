@@ -105,8 +105,13 @@ impl Predictions {
 
     /// Each row's class for one output: by the model's threshold if it has one, or else the most probable, where a tie
     /// goes to the first in sorted order. An out-of-bag row that every tree drew has none, and gets [`NO_LEVEL`].
-    /// A regression is refused.
-    pub fn classes(&self, output: usize) -> Result<Vec<u32>> {
+    /// It panics where [`Self::try_classes`] fails.
+    pub fn classes(&self, output: usize) -> Vec<u32> {
+        self.try_classes(output).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// Like [`Self::classes`], but a regression, or an output that the model lacks, is an error.
+    pub fn try_classes(&self, output: usize) -> Result<Vec<u32>> {
         self.check_output(output)?;
         if self.profile.outputs[output].classes.is_none() {
             return Err(Error::Incompatible("the model predicts values, so there are no classes".into()));

@@ -101,7 +101,7 @@ fn sparse_predictions_and_their_scores_equal_the_dense_ones() {
             let rows = model.predict_sparsely(&table, bags.as_deref(), Run::new().threads(3)).unwrap();
             let sparse = Predictions::sparse(model.profile.clone(), rows);
             assert!(model.has_many_classes() && dense.sparse_rows().is_none());
-            assert_eq!(sparse.classes(0).unwrap(), dense.classes(0).unwrap());
+            assert_eq!(sparse.classes(0), dense.classes(0));
             let [found, expected] = [&sparse, &dense].map(|predictions| {
                 let scores = model.score(&data, predictions).unwrap().remove(0).as_classes().unwrap().clone();
                 let precisions =
@@ -116,7 +116,7 @@ fn sparse_predictions_and_their_scores_equal_the_dense_ones() {
             let by_stage = model.classes_by_stage(&table, bags.as_deref(), Run::new()).unwrap();
             let mut stage = 0;
             let compare = |dense: &Predictions| {
-                assert!(by_stage[stage..].iter().step_by(7).eq(&dense.classes(0).unwrap()), "stage {stage}");
+                assert!(by_stage[stage..].iter().step_by(7).eq(&dense.classes(0)), "stage {stage}");
                 stage += 1;
             };
             model.aligned_stages(&table, bags.as_deref(), Run::new(), compare).unwrap();

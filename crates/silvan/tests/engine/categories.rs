@@ -40,7 +40,7 @@ fn balanced_weights_give_each_class_half() {
 #[test]
 fn a_tied_vote_goes_to_the_first_class() {
     let model = fit(&tree(), &classes(column(&[1.0, 1.0]), &[9, 4]));
-    assert_eq!(model.predict(&column(&[1.0]), Run::new()).unwrap().classes(0).unwrap(), [0]);
+    assert_eq!(model.predict(&column(&[1.0]), Run::new()).unwrap().classes(0), [0]);
 }
 
 #[test]

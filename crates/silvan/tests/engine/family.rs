@@ -35,7 +35,7 @@ fn a_numeric_feature_is_split_at_midpoints_and_used_again() {
     let data = classes(column(&[1.0, 2.0, 4.0, 5.0, 9.0, f64::NAN]), &[0, 0, 1, 1, 0, 1]);
     for base in [Base::Id3, Base::C45] {
         let predictions = fit(&tree().base(base), &data).predict(&column(&[3.0, 3.1, 7.0, 7.1, f64::NAN]), Run::new());
-        assert_eq!(predictions.unwrap().classes(0).unwrap(), [0, 1, 1, 0, 1]);
+        assert_eq!(predictions.unwrap().classes(0), [0, 1, 1, 0, 1]);
     }
 }
 

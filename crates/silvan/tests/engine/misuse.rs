@@ -11,8 +11,8 @@ fn predictions_refuse_what_their_model_lacks() {
     let predict = |algorithm, data: &Dataset| {
         fit(&Settings::new(algorithm).trees(3), data).predict(data.table(), Run::new()).unwrap()
     };
-    assert_refused(predict(Algorithm::Forest, &valued).classes(0), "predicts values");
-    assert_refused(predict(Algorithm::Forest, &labelled).classes(1), "no output 1");
+    assert_refused(predict(Algorithm::Forest, &valued).try_classes(0), "predicts values");
+    assert_refused(predict(Algorithm::Forest, &labelled).try_classes(1), "no output 1");
     assert_refused(predict(Algorithm::Forest, &labelled).of_output(1).map(drop), "no output 1");
     assert_refused(predict(Algorithm::Forest, &labelled).margins(), "only AdaBoost");
     assert_refused(predict(Algorithm::AdaBoost, &valued).margins(), "only AdaBoost");
@@ -23,7 +23,7 @@ fn a_row_that_every_tree_drew_has_no_class() {
     let data = noisy_classes(60, 0);
     let model = fit(&Settings::default().trees(1), &data);
     let bag = model.bags().unwrap().next().unwrap();
-    let classes = model.out_of_bag(&data, Run::new()).unwrap().predictions().classes(0).unwrap();
+    let classes = model.out_of_bag(&data, Run::new()).unwrap().predictions().classes(0);
     assert!((0..60).all(|row| bag.contains(&row) == (classes[row as usize] == NO_LEVEL)));
 }
 

@@ -96,7 +96,7 @@ fn tuning_keeps_the_balance_of_classes() {
     let given = ClassWeights::Given(vec![vec![1.0, 30.0]]);
     for weights in [ClassWeights::BalancedDraws, ClassWeights::Balanced, ClassWeights::BalancedPerBag, given] {
         let model = fit(&forest().class_weights(weights.clone()), &train);
-        let predicted = model.predict(test.table(), Run::new()).unwrap().classes(0).unwrap();
+        let predicted = model.predict(test.table(), Run::new()).unwrap().classes(0);
         let found = predicted.iter().zip(&labels).filter(|&(&class, &label)| class == 1 && label == 1).count();
         let recall = found as f64 / labels.iter().sum::<i64>() as f64;
         assert!(model.tuning().is_some() && recall > 0.5, "{weights:?}: {recall}");

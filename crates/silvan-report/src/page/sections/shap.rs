@@ -44,7 +44,7 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let positive = model.decision().map(|rule| rule.positive);
     let values = model.shap_values(&table, run)?;
     let predicted =
-        if model.classes().is_some() { model.predict(&table, run)?.classes(0)? } else { vec![0; rows.len()] };
+        if model.classes().is_some() { model.predict(&table, run)?.try_classes(0)? } else { vec![0; rows.len()] };
     let effects_of = |feature: usize| {
         let classes = predicted.iter().map(|&class| positive.unwrap_or(class as usize)).enumerate();
         (feature, classes.map(|(row, class)| values[(row * features + feature) * width + class]).collect())

@@ -88,7 +88,7 @@ impl Record {
         let predictions = model.predict(table, run).unwrap();
         self.numbers("predictions", predictions.values().to_vec());
         if model.classes().is_some() {
-            self.numbers("classes", (0..model.outputs().len()).flat_map(|output| predictions.classes(output).unwrap()));
+            self.numbers("classes", (0..model.outputs().len()).flat_map(|output| predictions.classes(output)));
         }
         if model.training_rows().is_some() {
             let outside = model.out_of_range(table, run).unwrap();
