@@ -2,7 +2,7 @@
 
 use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
-use silvan::data::Schema;
+use silvan::data::{Feature, Schema};
 use silvan::model::{ForeignModel, ForeignTree};
 
 use crate::call::call;
@@ -26,25 +26,29 @@ pub fn to_onnx(py: Python, model: &Model) -> PyResult<(Vec<u8>, Vec<String>)> {
 /// The names of the features that float32 is too coarse for.
 #[pyfunction]
 pub fn features_finer_than_float32(model: &Model) -> Vec<String> {
-    model.model.features_finer_than_float32().into_iter().map(|feature| feature.name.clone()).collect()
+    names(model.model.features_finer_than_float32())
 }
 
 /// The names of the features that lose many of their splits in float32.
 #[pyfunction]
 pub fn features_ruined_by_float32(model: &Model) -> Vec<String> {
-    model.model.features_ruined_by_float32().into_iter().map(|feature| feature.name.clone()).collect()
+    names(model.model.features_ruined_by_float32())
 }
 
 /// The names of the features that hold dates or times.
 #[pyfunction]
 pub fn features_in_seconds(model: &Model) -> Vec<String> {
-    model.model.features_in_seconds().into_iter().map(|feature| feature.name.clone()).collect()
+    names(model.model.features_in_seconds())
 }
 
 /// The names of the dates of which some split reads a part, such as the weekday.
 #[pyfunction]
 pub fn features_with_parts(model: &Model) -> Vec<String> {
-    model.model.features_with_parts().into_iter().map(|feature| feature.name.clone()).collect()
+    names(model.model.features_with_parts())
+}
+
+fn names(features: Vec<&Feature>) -> Vec<String> {
+    features.into_iter().map(|feature| feature.name.clone()).collect()
 }
 
 /// A sentence for each ability that an export loses.

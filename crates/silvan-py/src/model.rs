@@ -83,6 +83,19 @@ impl Model {
         Ok(self.preorder.get_or_init(|| Preorder::of(&self.model)))
     }
 
+    /// What `keep` takes from the predictions after each tree.
+    fn each_stage<'py, T: numpy::Element>(
+        &self,
+        py: Python<'py>,
+        table: &TableInput,
+        keep: fn(&Predictions) -> silvan::Result<Vec<T>>,
+    ) -> PyResult<Vec<Array<'py, T>>> {
+        let table = table.table()?;
+        let mut stages = Vec::new();
+        call(py, None, |run| self.model.stages(&table, run, |stage| stages.push(keep(stage))))?;
+        stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
+    }
+
     fn classes<'py>(&self, py: Python<'py>, predictions: &Predictions) -> PyResult<Classes<'py>> {
         let of_output = |output| Ok(predictions.try_classes(output).map_err(exception)?.into_pyarray(py));
         (0..self.model.outputs().len()).map(of_output).collect()
@@ -243,17 +256,12 @@ impl Model {
 
     /// The predictions, or their margins, after each tree.
     fn stages<'py>(&self, py: Python<'py>, table: TableInput, margins: bool) -> PyResult<Vec<Array<'py, f64>>> {
-        let (table, mut stages) = (table.table()?, Vec::new());
-        let keep = |stage: &Predictions| stages.push(if margins { stage.margins() } else { copy(stage) });
-        call(py, None, |run| self.model.stages(&table, run, keep))?;
-        stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
+        self.each_stage(py, &table, if margins { Predictions::margins } else { copy })
     }
 
     /// The predicted classes after each tree.
     fn stage_classes<'py>(&self, py: Python<'py>, table: TableInput) -> PyResult<Vec<Array<'py, u32>>> {
-        let (table, mut stages) = (table.table()?, Vec::new());
-        call(py, None, |run| self.model.stages(&table, run, |stage| stages.push(stage.try_classes(0))))?;
-        stages.into_iter().map(|stage| Ok(stage.map_err(exception)?.into_pyarray(py))).collect()
+        self.each_stage(py, &table, |stage| stage.try_classes(0))
     }
 
     /// For each tree in turn, the leaf of each row.

@@ -53,8 +53,7 @@ impl Settings {
     }
 
     pub(super) fn fit_after_trial(&self, request: &Request, split: &HoldOut, job: &Job) -> Result<Model> {
-        let learned = request.data.select(&split.train)?;
-        let held_out = request.data.select(&split.test)?;
+        let (learned, held_out) = split.divide(request.data)?;
         job.expect(2 * request.indices.len());
         let tunes = self.tunes(learned.rows() + held_out.rows());
         let tune = if tunes { Tune::HeldOut } else { Tune::No };

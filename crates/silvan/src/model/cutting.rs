@@ -75,10 +75,7 @@ impl<'t> LeafGroups<'t> {
         // In preorder, the leaves below any node are neighbours. A node's span begins where its elder sibling's ends.
         let places = tree.places();
         let (splits, leaves) = places.split_at(tree.splits.len());
-        let mut counts = vec![1; tree.nodes()];
-        for &node in splits.iter().rev() {
-            counts[node as usize] = counts[tree.children(node as usize)].iter().sum();
-        }
+        let counts = sum_up(tree, &vec![1; leaves.len()]);
         let mut starts = vec![0; tree.nodes()];
         for &node in splits {
             let mut start = starts[node as usize];

@@ -33,7 +33,7 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
     let mut responses = Vec::new();
     let matters = |&&feature: &&usize| findings.ranking.shares[feature] != 0.0;
     for &feature in findings.ranking.order.iter().filter(matters).take(MOST_FEATURES) {
-        let points = if model.schema().features()[feature].levels().is_some() { MOST_LEVELS } else { MOST_POINTS };
+        let points = if model.schema().levels(feature).is_some() { MOST_LEVELS } else { MOST_POINTS };
         let Dependence { grid, means } = model.partial_dependence(&table, feature, points, run)?;
         if !grid.is_empty() {
             let series =
