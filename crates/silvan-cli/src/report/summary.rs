@@ -114,7 +114,7 @@ fn vote_name(model: &Model) -> Option<&'static str> {
         Combiner::Mean(vote) => {
             (model.classes().is_some() && model.algorithm() != Algorithm::Tree).then(|| vote.name())
         }
-        Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) => None,
+        Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) => None,
     }
 }
 

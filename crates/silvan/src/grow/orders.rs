@@ -146,7 +146,7 @@ impl LevelSums {
         let at_prior = means.partition_point(|level| level.0 < prior) as u32;
         let mut positions = vec![at_prior; self.levels.len()];
         means.iter().zip(0..).for_each(|(level, rank)| positions[level.1] = rank + u32::from(rank >= at_prior));
-        LevelOrder::Listed(positions)
+        LevelOrder::Listed(positions.into())
     }
 }
 

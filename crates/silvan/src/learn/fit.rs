@@ -170,6 +170,7 @@ impl Settings {
         ensure_room(data.rows() + table.width(), 24)?;
         let truths: Vec<_> = data.targets().iter().map(|target| target.truth.borrowed()).collect();
         let origin = Origin {
+            folds: None,
             rows: data.rows(),
             fingerprint: Fingerprint::of(table, &truths),
             ranges,

@@ -1,5 +1,6 @@
 //! How the answers of a model's trees become one prediction.
 
+use super::Sum;
 use crate::settings::Vote;
 
 /// The rule that combines a model's trees.
@@ -14,6 +15,8 @@ pub enum Combiner {
     WeightedVote(Vec<Member>),
     /// AdaBoost.R2: the weighted median of the trees' values.
     WeightedMedian(Vec<Member>),
+    /// Gradient boosting: the trees add up to scores, which a link turns into predictions.
+    Sum(Sum),
 }
 
 /// How a tree of AdaBoost fared.
@@ -33,13 +36,22 @@ impl Combiner {
             Self::Mean(_) => None,
             Self::WeightedVote(_) => Some("AdaBoost takes a weighted vote of its boosted trees"),
             Self::WeightedMedian(_) => Some("AdaBoost takes the weighted median of its boosted trees"),
+            Self::Sum(_) => Some("gradient boosting adds up trees that each correct the ones before"),
+        }
+    }
+
+    /// The link and the base scores, if the trees are added up.
+    pub fn as_sum(&self) -> Option<&Sum> {
+        match self {
+            Self::Mean(_) | Self::WeightedVote(_) | Self::WeightedMedian(_) => None,
+            Self::Sum(sum) => Some(sum),
         }
     }
 
     /// One for each tree, where trees differ in their weight.
     pub fn members(&self) -> Option<&[Member]> {
         match self {
-            Self::Mean(_) => None,
+            Self::Mean(_) | Self::Sum(_) => None,
             Self::WeightedVote(members) | Self::WeightedMedian(members) => Some(members),
         }
     }
@@ -54,7 +66,7 @@ impl Combiner {
     pub(crate) fn vote(&self) -> Vote {
         match self {
             Self::Mean(vote) => *vote,
-            Self::WeightedVote(_) | Self::WeightedMedian(_) => Vote::Soft,
+            Self::WeightedVote(_) | Self::WeightedMedian(_) | Self::Sum(_) => Vote::Soft,
         }
     }
 
@@ -63,7 +75,7 @@ impl Combiner {
         match self {
             Self::Mean(vote) => *vote == Vote::Hard,
             Self::WeightedVote(_) => true,
-            Self::WeightedMedian(_) => false,
+            Self::WeightedMedian(_) | Self::Sum(_) => false,
         }
     }
 
@@ -74,6 +86,7 @@ impl Combiner {
             Self::Mean(vote) => Self::Mean(*vote),
             Self::WeightedVote(members) => Self::WeightedVote(pick(members)?),
             Self::WeightedMedian(members) => Self::WeightedMedian(pick(members)?),
+            Self::Sum(_) => return None,
         })
     }
 }

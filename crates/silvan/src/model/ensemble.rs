@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Answers, Combiner, Decision, HeldOutScores, Layout, Member, Tree};
+use super::{Answers, Combiner, Decision, Folds, HeldOutScores, Layout, LossCurves, Member, Selection, Tree};
 use crate::criterion::Criterion;
 use crate::data::fingerprint::Fingerprint;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
@@ -23,8 +23,10 @@ pub struct Model {
     pub(crate) origin: Option<Arc<Origin>>,
     /// It holds for these very trees, so a model of other trees starts without one.
     pub(crate) calibration: Option<Arc<Calibration>>,
-    /// It too holds only for these trees.
+    /// It too holds only for these trees, as do the next two.
     pub(crate) held_out: Option<Arc<HeldOutScores>>,
+    pub(crate) selection: Option<Arc<Selection>>,
+    pub(crate) loss_curves: Option<Arc<LossCurves>>,
     pub(crate) layout: Arc<Layout>,
 }
 
@@ -91,6 +93,8 @@ pub(crate) struct Origin {
     pub ranges: Vec<[f64; 2]>,
     /// `None` without a bootstrap.
     pub bagging: Option<Bagging>,
+    /// Only a sum of trees has any.
+    pub folds: Option<Folds>,
     /// What guessing answers, as a row of slots. Older files lack it.
     pub prior: Option<Vec<f64>>,
 }
@@ -98,8 +102,8 @@ pub(crate) struct Origin {
 impl Origin {
     /// Whether both drew from the same rows in the same way.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.rows, &self.fingerprint, &self.ranges, &self.bagging)
-            == (other.rows, &other.fingerprint, &other.ranges, &other.bagging)
+        (self.rows, &self.fingerprint, &self.ranges, &self.bagging, &self.folds)
+            == (other.rows, &other.fingerprint, &other.ranges, &other.bagging, &other.folds)
     }
 }
 
@@ -107,6 +111,8 @@ impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
         (&self.profile, &self.origin, &self.calibration) == (&other.profile, &other.origin, &other.calibration)
             && self.held_out == other.held_out
+            && self.selection == other.selection
+            && self.loss_curves == other.loss_curves
             && self.trees == other.trees
     }
 }
@@ -122,7 +128,16 @@ impl Model {
     /// Builds the inference layout, on the current thread pool.
     pub(crate) fn new(profile: Arc<Profile>, trees: Vec<Arc<Tree>>, origin: Option<Arc<Origin>>) -> Result<Self> {
         let layout = Arc::new(Layout::new(&profile, &trees)?);
-        Ok(Self { layout, profile, trees, origin, calibration: None, held_out: None })
+        Ok(Self {
+            layout,
+            profile,
+            trees,
+            origin,
+            calibration: None,
+            held_out: None,
+            selection: None,
+            loss_curves: None,
+        })
     }
 
     /// The features.

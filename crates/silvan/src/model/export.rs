@@ -40,7 +40,12 @@ impl Model {
     /// classifier adds its [`Self::offset`] to their mean.
     pub fn leaf_outputs(&self, tree: usize) -> Result<LeafOutputs<'_>> {
         let (tree, answers) = (self.tree(tree)?, self.voting_answers(tree));
-        Ok(LeafOutputs { tree, answers, width: self.profile.width(), has_inner_answers: self.base() != Base::Cart })
+        Ok(LeafOutputs {
+            tree,
+            answers,
+            width: self.profile.leaf_width(),
+            has_inner_answers: self.base() != Base::Cart,
+        })
     }
 
     /// The parts of dates that some split reads, each with the index of its feature, sorted.

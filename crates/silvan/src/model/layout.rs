@@ -185,7 +185,7 @@ impl ServingTree {
             (answers, Some(tuning)) => Some(tuning.scaled(answers)),
             (_, None) => None,
         };
-        let (answers, width) = (adjusted.as_ref().unwrap_or(&tree.leaves.answers), profile.width());
+        let (answers, width) = (adjusted.as_ref().unwrap_or(&tree.leaves.answers), profile.leaf_width());
         let codes = match answers {
             Answers::Classes(shares) if width <= MOST_TABULATED => shares.code_count(),
             _ => 0,

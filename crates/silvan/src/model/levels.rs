@@ -1,12 +1,14 @@
 //! The two ways in which a tree routes the levels of a categorical feature.
 
+use std::sync::Arc;
+
 /// A tree's own line-up of a feature's levels, after which its splits are plain thresholds.
 ///
 /// Levels go by their codes in the schema. All that training never saw share the code after the last.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum LevelOrder {
-    /// Each code's position.
-    Listed(Vec<u32>),
+    /// Each code's position. Levels may share a position, and trees may share the list.
+    Listed(Arc<[u32]>),
     /// A random order that takes no room: a keyed permutation of the integers of `bits` bits. Model files store
     /// only the key, so the permutation must never change.
     Shuffled { key: u64, bits: u32 },

@@ -230,6 +230,6 @@ impl Recoding {
     fn order(&self, own: &LevelOrder) -> LevelOrder {
         let mut positions = vec![own.position(self.codes.len() as u32); self.united_levels + 1];
         self.codes.iter().zip(0..).for_each(|(&united, code)| positions[united as usize] = own.position(code));
-        LevelOrder::Listed(positions)
+        LevelOrder::Listed(positions.into())
     }
 }

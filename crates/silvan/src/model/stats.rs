@@ -61,7 +61,7 @@ impl NodeStats {
 
     /// The fall is the variance between the children, which needs no difference of large numbers.
     fn pool_variances(&mut self, tree: &Tree, profile: &Profile, leaf_impurities: &[f64]) {
-        let (width, means) = (profile.width(), node_values(tree, profile.width(), &self.weights));
+        let (width, means) = (profile.leaf_width(), node_values(tree, profile.leaf_width(), &self.weights));
         self.unit = power_of_two_scale(means.iter().fold(0.0, |most, mean| mean.abs().max(most)));
         for node in (0..tree.nodes()).rev() {
             if tree.children(node).is_empty() {
@@ -150,8 +150,8 @@ impl Model {
     /// [`Predictions`]: crate::Predictions
     pub fn node_values(&self, tree: usize) -> Result<Vec<f64>> {
         let tree = self.tree(tree)?;
-        ensure_array::<f64>(tree.nodes(), self.profile.width() + 2)?;
-        let mut values = tree.unscaled_node_values(self.profile.width());
+        ensure_array::<f64>(tree.nodes(), self.profile.leaf_width() + 2)?;
+        let mut values = tree.unscaled_node_values(self.profile.leaf_width());
         tree.tuning.iter().for_each(|tuning| tuning.scale_rows(&mut values));
         Ok(values)
     }

@@ -23,6 +23,7 @@ impl Model {
                     Ok(())
                 })
             }),
+            Combiner::Sum(sum) => Ok(sum.predictions(&self.aligned_scores(sum, table, run)?)),
         }
     }
 
@@ -37,6 +38,7 @@ impl Model {
                 rows.for_each(|(sums, &total)| self.conclude(sums, total, &offset));
             }
             Combiner::WeightedMedian(_) => self.take_medians(codes, trees, &mut values),
+            Combiner::Sum(sum) => return sum.predictions(sums),
         }
         values
     }
@@ -46,7 +48,7 @@ impl Model {
         sums.iter_mut().for_each(|sum| *sum /= total);
         match self.combiner() {
             Combiner::Mean(_) => self.finish_tuned(sums, offset),
-            Combiner::WeightedMedian(_) => {}
+            Combiner::WeightedMedian(_) | Combiner::Sum(_) => {}
             Combiner::WeightedVote(_) => softmax_of_votes(sums, self.profile.width()),
         }
     }

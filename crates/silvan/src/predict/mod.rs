@@ -9,6 +9,7 @@ mod plain;
 mod predictions;
 mod sparse;
 mod stages;
+mod sum;
 
 use std::ops::Range;
 

@@ -135,7 +135,7 @@ impl Predictions {
     pub fn margins(&self) -> Result<Vec<f64>> {
         match self.profile.combiner {
             Combiner::WeightedVote(_) => {}
-            Combiner::Mean(_) | Combiner::WeightedMedian(_) => {
+            Combiner::Mean(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) => {
                 return Err(Error::Incompatible("only AdaBoost for classes has margins".into()));
             }
         }

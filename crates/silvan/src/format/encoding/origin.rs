@@ -48,7 +48,14 @@ impl StoredRows {
         let bagging = bags.map_or(Ok(None), |bags| bags.checked(self.rows))?;
         check(bagging.is_none() || profile.combiner.why_not_mean().is_none(), "its boosting is malformed")?;
         let fingerprint = Fingerprint { whole: self.whole_hash, least: self.least_hashes };
-        Ok(Origin { rows: self.rows, fingerprint, ranges: ranges.as_chunks().0.to_vec(), bagging, prior: None })
+        Ok(Origin {
+            rows: self.rows,
+            fingerprint,
+            ranges: ranges.as_chunks().0.to_vec(),
+            bagging,
+            folds: None,
+            prior: None,
+        })
     }
 }
 

@@ -69,6 +69,7 @@ impl StoredCombiner {
             Combiner::Mean(Vote::Hard) => "hard-vote",
             Combiner::WeightedVote(_) => "weighted-vote",
             Combiner::WeightedMedian(_) => "weighted-median",
+            Combiner::Sum(_) => "sum",
         };
         let members = combiner.members().unwrap_or_default().iter().map(|member| (member.weight, member.error));
         Self { rule: Word::new(rule), members: members.collect() }

@@ -52,7 +52,7 @@ impl From<StoredLevelSplit> for LevelSplit {
 impl From<&LevelOrder> for StoredOrder {
     fn from(order: &LevelOrder) -> Self {
         match order.clone() {
-            LevelOrder::Listed(positions) => Self::Listed(positions),
+            LevelOrder::Listed(positions) => Self::Listed(positions.to_vec()),
             LevelOrder::Shuffled { key, bits } => Self::Shuffled { key, bits },
         }
     }
@@ -61,7 +61,7 @@ impl From<&LevelOrder> for StoredOrder {
 impl From<StoredOrder> for LevelOrder {
     fn from(order: StoredOrder) -> Self {
         match order {
-            StoredOrder::Listed(positions) => Self::Listed(positions),
+            StoredOrder::Listed(positions) => Self::Listed(positions.into()),
             StoredOrder::Shuffled { key, bits } => Self::Shuffled { key, bits },
         }
     }

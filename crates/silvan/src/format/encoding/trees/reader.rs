@@ -157,6 +157,8 @@ fn suits(kind: LeafKind, profile: &Profile) -> bool {
         }
         (LeafKind::Values, Combiner::Mean(vote)) => profile.base == Base::Cart && (!has_classes || *vote == Vote::Soft),
         (LeafKind::Values, Combiner::WeightedMedian(_)) => profile.base == Base::Cart && !has_classes,
-        (LeafKind::Classes, Combiner::WeightedMedian(_)) | (LeafKind::Values, Combiner::WeightedVote(_)) => false,
+        (LeafKind::Values, Combiner::Sum(_)) => profile.base == Base::Cart,
+        (LeafKind::Classes, Combiner::WeightedMedian(_) | Combiner::Sum(_))
+        | (LeafKind::Values, Combiner::WeightedVote(_)) => false,
     }
 }

@@ -1,0 +1,92 @@
+//! Gradient boosting's rule: trees add up to scores, and the inverse of a link turns those into predictions.
+
+use super::{Combiner, Model, Profile};
+
+/// How a prediction relates to the scores that the trees add up to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// The score is the predicted value.
+    Identity,
+    /// The score is the logarithm of the predicted value.
+    Log,
+    /// The score is the log-odds of the second of two classes.
+    Logit,
+    /// Each class has a score, and the probabilities are their softmax.
+    Softmax,
+}
+
+/// A sum of trees. A row has a *score* for each number in `base`, and tree `t` adds its leaf's value to score
+/// `t % base.len()`, in the order of the trees.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sum {
+    /// What the scores mean.
+    pub link: Link,
+    /// The scores before the first tree.
+    pub base: Vec<f64>,
+}
+
+/// The folds of a sum that is the mean of several boosters. Tree `t` belongs to fold `(t / scores) % count`, and learnt
+/// from the rows outside that fold. Its leaves are already divided by `count`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Folds {
+    pub count: usize,
+    /// The fold of each training row, or [`Self::NONE`].
+    pub of_rows: Vec<u8>,
+}
+
+impl Folds {
+    /// For a row without weight, which no tree learnt from.
+    pub const NONE: u8 = u8::MAX;
+}
+
+impl Sum {
+    /// Turns rows of scores into rows of slots.
+    pub(crate) fn predictions(&self, scores: &[f64]) -> Vec<f64> {
+        match self.link {
+            Link::Identity => scores.to_vec(),
+            Link::Log => scores.iter().map(|&score| libm::exp(score)).collect(),
+            Link::Logit => {
+                let second = scores.iter().map(|&score| 1.0 / (1.0 + libm::exp(-score)));
+                second.flat_map(|second| [1.0 - second, second]).collect()
+            }
+            Link::Softmax => {
+                let mut shares = scores.to_vec();
+                for row in shares.chunks_exact_mut(self.base.len()) {
+                    let greatest = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                    row.iter_mut().for_each(|share| *share = libm::exp(*share - greatest));
+                    let total: f64 = row.iter().sum();
+                    row.iter_mut().for_each(|share| *share /= total);
+                }
+                shares
+            }
+        }
+    }
+}
+
+impl Profile {
+    /// The numbers in one leaf's answer.
+    pub fn leaf_width(&self) -> usize {
+        match self.combiner {
+            Combiner::Mean(_) | Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) => self.width(),
+            Combiner::Sum(_) => 1,
+        }
+    }
+}
+
+impl Model {
+    /// The number of folds, if the model is the mean of boosters that each left one out. Its out-of-bag results are
+    /// then out of fold.
+    pub fn folds(&self) -> Option<usize> {
+        Some(self.origin.as_ref()?.folds.as_ref()?.count)
+    }
+
+    /// The trees that one round adds: in a sum, one for each score and fold, and otherwise one.
+    pub fn trees_per_round(&self) -> usize {
+        self.combiner().as_sum().map_or(1, |sum| sum.base.len() * self.folds().unwrap_or(1))
+    }
+
+    /// The number of rounds, which is that of the [stages](Self::stages).
+    pub fn rounds(&self) -> usize {
+        self.trees.len() / self.trees_per_round()
+    }
+}
