@@ -2,11 +2,12 @@
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use silvan::Progress;
 use silvan::run::Observer;
-use silvan_io::printable;
+use silvan_io::{Destination, printable};
 
 use crate::failure::{Failure, Result};
 
@@ -22,6 +23,36 @@ pub fn print(text: &str) -> Result {
 
 pub fn print_json(value: &serde_json::Value) -> Result {
     print(&format!("{value:#}"))
+}
+
+/// Where a verb that writes a file says what it did: on standard output, unless the file itself goes there.
+#[derive(Clone, Copy)]
+pub struct Summary {
+    is_displaced: bool,
+}
+
+impl Summary {
+    pub fn beside<'a>(destination: impl Into<Option<&'a Destination>>) -> Self {
+        Self { is_displaced: destination.into().is_some_and(Destination::is_standard_output) }
+    }
+
+    pub fn print(self, text: &str) -> Result {
+        if !self.is_displaced {
+            return print(text);
+        }
+        // A failure to report has nowhere to be reported.
+        let _ = writeln!(io::stderr(), "{text}");
+        Ok(())
+    }
+
+    pub fn print_json(self, value: &serde_json::Value) -> Result {
+        self.print(&format!("{value:#}"))
+    }
+}
+
+/// An output's path, as a summary names it.
+pub fn output_name(path: &Path) -> String {
+    if path == Path::new("-") { "standard output".into() } else { printable(&path.display().to_string()) }
 }
 
 pub fn notes(notes: &[String]) {

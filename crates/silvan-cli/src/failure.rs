@@ -39,7 +39,10 @@ impl Failure {
 
 impl From<silvan_io::Error> for Failure {
     fn from(error: silvan_io::Error) -> Self {
-        Self::Failed(error.to_string())
+        match *error.problem {
+            silvan_io::Problem::ClosedPipe => Self::ClosedPipe,
+            _ => Self::Failed(error.to_string()),
+        }
     }
 }
 

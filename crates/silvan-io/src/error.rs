@@ -177,8 +177,14 @@ pub enum Problem {
     OverwritesInput,
     #[error("cannot hold the output; give the name of a file")]
     OutputIsNoFile,
-    #[error("is named as a .{ending} file, but the output is {written}; end the name in {endings}")]
-    MisnamedOutput { ending: String, written: &'static str, endings: &'static str },
+    #[error("is named as a .{ending} file, but {reason}; end the name in {endings}")]
+    MisnamedOutput { ending: String, reason: &'static str, endings: &'static str },
+    #[error("would have {count} {what}, and a sheet holds {limit}; end the name in .csv or .parquet")]
+    SheetTooSmall { count: usize, limit: usize, what: &'static str },
+    #[error("is a terminal, and the output is no text; redirect it, or give the name of a file")]
+    BinaryOnTerminal,
+    #[error("is no longer being read")]
+    ClosedPipe,
     #[error("cannot be written: {0}")]
     Unwritable(io::Error),
 }

@@ -59,7 +59,7 @@ pub use error::{Error, Place, Problem};
 pub use file::{Columns, TableFile};
 pub use options::{DateOrder, Delimiter, Mark, ReadOptions};
 #[cfg(feature = "files")]
-pub use output::{CsvWriter, Destination, TableDestination};
+pub use output::{CellKind, CsvWriter, Destination, Heading, OutputCell, RowWriter, TableDestination};
 pub use quote::{abridged, printable, quoted, quoted_list};
 #[cfg(feature = "files")]
 pub use roles::{Examples, Kept, Queries, Roles};

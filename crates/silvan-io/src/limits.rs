@@ -14,3 +14,9 @@ pub const MAX_PIPED_BYTES: u64 = 64 << 30;
 pub const MAX_PACKING_RATIO: u64 = 250;
 /// Bytes that any file may unpack to.
 pub const FREELY_UNPACKED_BYTES: u64 = 32 << 20;
+/// Rows below the header of a sheet that is written. Spreadsheets set this limit and the next two.
+pub const MAX_SHEET_ROWS: usize = 1_048_575;
+/// Columns in a sheet that is written.
+pub const MAX_SHEET_COLUMNS: usize = 16_384;
+/// Characters in a cell of a sheet that is written.
+pub const MAX_SHEET_CELL_CHARACTERS: usize = 32_767;

@@ -36,6 +36,7 @@ pub mod learn;
 pub mod limits;
 pub mod memory;
 pub mod model;
+pub mod output;
 mod predict;
 mod prepare;
 pub mod run;

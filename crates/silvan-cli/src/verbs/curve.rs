@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use silvan_io::{Destination, printable};
+use silvan_io::Destination;
 use silvan_report::plot_curve;
 
-use crate::console;
+use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, Trees};
 use crate::report::{counted, grid, target};
@@ -43,6 +43,7 @@ impl Curve {
         }
         let settings = self.learning.settings_with(Some(trees))?;
         let plot = self.output.as_ref().map(|path| PlotFile::new(path, &self.data.path)).transpose()?;
+        let summary = Summary::beside(plot.as_ref().map(|plot| &plot.destination));
         let examples = self.roles.read(&self.data)?;
         let dataset = &examples.dataset;
         let output = examples.dataset.targets()[0].output();
@@ -58,7 +59,7 @@ impl Curve {
 
         let score_name = curve.measure().name();
         if common.json {
-            return console::print_json(&json!({
+            return summary.print_json(&json!({
                 "target": output.name,
                 "metric": score_name.replace("R²", "r2").replace(' ', "_"),
                 "train_rows": split.train.len(),
@@ -76,12 +77,12 @@ impl Curve {
             }
         };
         let saved = match &self.output {
-            Some(path) => format!("Saved the plot to {}.", printable(&path.display().to_string())),
+            Some(path) => format!("Saved the plot to {}.", console::output_name(path)),
             None => "-o FILE.svg or -o FILE.png saves a plot.".into(),
         };
         let target = target::as_text(output);
         let rows = TestSize::describe(dataset, &split);
-        console::print(&format!("{target}\n{rows}\n\n{}\n\n{verdict}\n{saved}", milestones(&curve, score_name)))
+        summary.print(&format!("{target}\n{rows}\n\n{}\n\n{verdict}\n{saved}", milestones(&curve, score_name)))
     }
 }
 
@@ -93,7 +94,8 @@ struct PlotFile {
 impl PlotFile {
     fn new(path: &Path, input: &Path) -> Result<Self> {
         let ends_in = |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-        if !ends_in("svg") && !ends_in("png") {
+        // A stream such as /dev/stdout has no ending, and gets SVG.
+        if path.extension().is_some() && !ends_in("svg") && !ends_in("png") {
             return Err(Failure::WrongCall(format!("{}: the plot's name must end in .svg or .png", path.display())));
         }
         Ok(Self { destination: Destination::new(path, &[input])?, is_png: ends_in("png") })

@@ -34,13 +34,14 @@ impl Explain {
         }
         let (chosen, expected) = (self.chosen_class(&model)?, model.expected_value(common.run())?);
         let queries = self.data.queries(&model, &self.output.keep)?;
+        writer.check_size(&queries, model.schema().width())?;
         let predictions = model.predict(&queries.table, common.run())?;
         let slots = &explained_slots(&predictions, chosen);
         let (values, features) = (&shap_values(&model, &queries.table, slots, common)?, model.schema().features());
 
         let mut fields = answers(&model, &predictions, false);
         if let Some(classes) = model.classes() {
-            fields.push(Field::text("class", |row| &classes.labels()[slots[row]]));
+            fields.push(Field::label("class", classes.labels(), |row| slots[row]));
             fields.push(Field::number("probability", |row| predictions.get(row, slots[row])));
         }
         fields.push(Field::number("expected_value", |row| expected[slots[row]]));

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use silvan_io::{Destination, printable, quoted_list};
+use silvan_io::{Destination, quoted_list};
 use silvan_onnx::Onnx;
 
-use crate::console;
+use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
 use crate::options::{Common, ModelFile};
 
@@ -22,7 +22,8 @@ pub struct Export {
 
 impl Export {
     pub fn run(&self, common: &Common) -> Result {
-        let destination = Destination::new(&self.output, &[&self.model.path])?;
+        let destination = Destination::new(&self.output, &[&self.model.path])?.for_binary()?;
+        let summary = Summary::beside(&destination);
         let exported = silvan_onnx::export(&self.model.load(common)?);
         let Onnx { bytes, inputs, outputs, warnings } =
             exported.map_err(|error| Failure::in_file(&self.model.path, error))?;
@@ -30,9 +31,9 @@ impl Export {
 
         console::notes(&warnings);
         if common.json {
-            return console::print_json(&json!({ "inputs": inputs, "outputs": outputs, "warnings": warnings }));
+            return summary.print_json(&json!({ "inputs": inputs, "outputs": outputs, "warnings": warnings }));
         }
-        let path = printable(&self.output.display().to_string());
-        console::print(&format!("Wrote {path}.\ninputs: {}\noutputs: {}", quoted_list(&inputs), quoted_list(&outputs)))
+        let path = console::output_name(&self.output);
+        summary.print(&format!("Wrote {path}.\ninputs: {}\noutputs: {}", quoted_list(&inputs), quoted_list(&outputs)))
     }
 }

@@ -1,13 +1,12 @@
-//! `silvan generate`: writes synthetic data as CSV.
+//! `silvan generate`: writes a table of synthetic data.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use silvan::Synthetic;
-use silvan_io::{CsvWriter, TableDestination, printable};
+use silvan_io::{CellKind, Heading, OutputCell, TableDestination};
 
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -18,9 +17,9 @@ use crate::report::counted;
 pub struct Generate {
     /// Whether the target holds classes or numbers
     kind: Kind,
-    /// Where to write the table: .csv or .tsv, also with .gz [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// Where to write the table: .csv, .tsv, .json or .jsonl, each also with .gz, .parquet or .xlsx [default: standard output]
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
     /// The number of rows [default: 1000]
     #[arg(long, value_name = "N")]
     rows: Option<usize>,
@@ -62,22 +61,24 @@ enum Kind {
 impl Generate {
     pub fn run(&self, common: &Common) -> Result {
         let (names, rows) = self.synthetic()?.stream()?;
-        let Some(path) = self.output.as_deref().filter(|&path| path != Path::new("-")) else {
-            if common.json {
-                return Err(Failure::WrongCall("--json needs -o FILE, since the table is written as CSV".into()));
-            }
-            return console::write(|out| self.write_csv(&names, rows, CsvWriter::new(out)));
-        };
+        let destination = TableDestination::new(&self.output, &[], false)?;
+        if common.json && destination.is_standard_output() {
+            return Err(Failure::WrongCall("--json needs -o FILE, since the table is written as CSV".into()));
+        }
+        destination.check_size(self.rows.unwrap_or_default(), names.len())?;
         let mut count = 0;
-        let (destination, rows) = (TableDestination::new(path, &[], false)?, rows.inspect(|_| count += 1));
-        destination.write(|file| self.write_csv(&names, rows, CsvWriter::delimited(file, destination.delimiter())))?;
+        let mut rows = rows.inspect(|_| count += 1);
+        destination.write(&self.headings(&names), |out| rows.try_for_each(|row| out.push(&self.cells(&row))))?;
+        if destination.is_standard_output() {
+            return Ok(());
+        }
 
         let (features, target) = names.split_at(names.len() - 1);
         if common.json {
             return console::print_json(&json!({ "rows": count, "features": features, "target": target[0] }));
         }
         let (rows, features) = (counted(count, "row"), counted(features.len(), "feature"));
-        console::print(&format!("Wrote {rows} of {features} to {}.", printable(&path.display().to_string())))
+        console::print(&format!("Wrote {rows} of {features} to {}.", console::output_name(&self.output)))
     }
 
     fn synthetic(&self) -> Result<Synthetic> {
@@ -105,20 +106,21 @@ impl Generate {
         }
     }
 
-    fn write_csv(
-        &self,
-        names: &[String],
-        rows: impl Iterator<Item = Vec<f64>>,
-        mut csv: CsvWriter<impl Write>,
-    ) -> io::Result<()> {
-        names.iter().try_for_each(|name| csv.text(name))?;
-        csv.end_row()?;
-        for mut row in rows {
-            let class = row.pop_if(|_| !self.labels.is_empty());
-            row.into_iter().try_for_each(|value| csv.number(value))?;
-            class.map_or(Ok(()), |class| csv.text(&self.labels[class as usize]))?;
-            csv.end_row()?;
+    fn headings(&self, names: &[String]) -> Vec<Heading> {
+        let target = match self.kind {
+            Kind::Regression => CellKind::Float,
+            Kind::Classification if self.labels.is_empty() => CellKind::Integer,
+            Kind::Classification => CellKind::of(self.labels.iter().map(String::as_str)),
+        };
+        let kinds = std::iter::repeat_n(CellKind::Float, names.len() - 1).chain([target]);
+        names.iter().zip(kinds).map(|(name, kind)| Heading { name: name.clone(), kind }).collect()
+    }
+
+    fn cells(&self, row: &[f64]) -> Vec<OutputCell<'_>> {
+        let mut cells: Vec<OutputCell> = row.iter().copied().map(OutputCell::Number).collect();
+        if !self.labels.is_empty() {
+            cells[row.len() - 1] = OutputCell::Text(&self.labels[row[row.len() - 1] as usize]);
         }
-        csv.finish()
+        cells
     }
 }

@@ -38,6 +38,7 @@ impl Predict {
             Interval::require_quantiles(&model, "--quantiles")?;
         }
         let queries = self.data.queries(&model, &self.output.keep)?;
+        writer.check_size(&queries, model.outputs().len())?;
         let table = &queries.table;
         let predictions = common.watched("rows", |run| model.predict(table, run))?;
         console::notes(&warnings::out_of_range(&model, table, common)?);
@@ -69,7 +70,7 @@ pub fn answers<'a>(model: &'a Model, predictions: &'a Predictions, proba: bool) 
         let name = format!("prediction{suffix}");
         if let (Some(known), Ok(classes)) = (&output.classes, predictions.try_classes(index)) {
             let labels = known.labels();
-            fields.push(Field::text(name, move |row| &labels[classes[row] as usize]));
+            fields.push(Field::label(name, labels, move |row| classes[row] as usize));
             let shown = labels.iter().zip(first_slot..).filter(|_| proba);
             fields.extend(shown.map(|(label, class)| slot(format!("probability{suffix}_{label}"), class)));
         } else {

@@ -7,7 +7,7 @@ use serde_json::json;
 use silvan_io::{Destination, printable};
 use silvan_report::{Basis, Findings, Page};
 
-use crate::console;
+use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
 use crate::options::{Common, Data, ModelFile};
 use crate::report::{held_out, intervals, page, scores, warnings};
@@ -32,6 +32,7 @@ pub struct Report {
 impl Report {
     pub fn run(&self, common: &Common) -> Result {
         let destination = self.destination()?;
+        let summary = Summary::beside(&destination);
         let model = self.model.load(common)?;
         Findings::check(&model)?;
         let examples = self.data.examples(&model, self.target.as_deref(), self.weight.as_deref())?;
@@ -47,18 +48,17 @@ impl Report {
         let page = common.watched("steps", |run| Page::new(&findings, wording, run))?;
         destination.write(|file| page.write(file))?;
 
-        let path = self.output.display().to_string();
         if !common.json {
             let scores = scores::as_text(&findings.evaluation, findings.basis.score_name());
             let statement = printable(&findings.basis.statement());
             let kept = findings.held_out.map_or(String::new(), |kept| held_out::as_text(kept) + "\n\n");
-            return console::print(&format!(
+            return summary.print(&format!(
                 "{kept}{statement}\n\n{scores}\n\nSaved the report to {}.",
-                printable(&path)
+                console::output_name(&self.output)
             ));
         }
-        console::print_json(&json!({
-            "file": path,
+        summary.print_json(&json!({
+            "file": self.output.display().to_string(),
             "task": scores::task_name(model.classes().is_some()),
             "basis": basis_key(&findings.basis),
             "scores": scores::as_json(&findings.evaluation),

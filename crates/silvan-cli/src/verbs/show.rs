@@ -63,7 +63,7 @@ impl Show {
             (Some(view), _, _) => view.write_text(out),
         };
         match destination {
-            Some(destination) => Ok(destination.write(fill)?),
+            Some(destination) => Ok(destination.write(|file| fill(file))?),
             None => console::write(fill),
         }
     }

@@ -9,7 +9,7 @@ use silvan::learn::Tested;
 use silvan::{Dataset, Evaluation, Model, Settings};
 use silvan_io::{Destination, printable};
 
-use crate::console;
+use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learning, TestSize};
 use crate::report::{counted, grid, held_out, intervals, scores, target, tuning, understood, warnings};
@@ -49,12 +49,14 @@ struct Trained {
 impl Train {
     pub fn run(&self, common: &Common) -> Result {
         let settings = self.learning.settings()?.quantiles(self.quantiles);
-        let destination = self.output.as_ref().map(|path| Destination::new(path, &[&self.data.path])).transpose()?;
+        let destination = self.output.as_ref().map(|path| Destination::new(path, &[&self.data.path])?.for_binary());
+        let destination = destination.transpose()?;
+        let summary = Summary::beside(&destination);
         let examples = self.roles.read(&self.data)?;
         let dataset = &examples.dataset;
         // This comes before the wait, so that a wrong guess can be stopped. The model is wanted even if the text is not.
         if !common.json {
-            console::print(&understood::as_text(dataset, &self.roles)).or_else(Failure::unless_closed_pipe)?;
+            summary.print(&understood::as_text(dataset, &self.roles)).or_else(Failure::unless_closed_pipe)?;
         }
 
         let trained = self.fit(&settings, dataset, common)?;
@@ -69,9 +71,9 @@ impl Train {
         doubts.extend(trained.weaknesses());
         let printed = if common.json {
             let warnings = examples.notes.iter().chain(trained.out_of_bag.as_ref().err()).chain(&doubts);
-            console::print_json(&trained.as_json(examples.skipped, warnings.map(String::as_str).collect()))
+            summary.print_json(&trained.as_json(examples.skipped, warnings.map(String::as_str).collect()))
         } else {
-            console::print(&format!("\n{}\n\n{}", trained.as_text(), self.outcome(&trained)))
+            summary.print(&format!("\n{}\n\n{}", trained.as_text(), self.outcome(&trained)))
         };
         console::warnings(&doubts);
         printed
@@ -97,7 +99,7 @@ impl Train {
             trees = format!("{trees}, fitted on all {},", counted(rows, "row"));
         }
         match &self.output {
-            Some(path) => format!("Saved {trees} to {}.", printable(&path.display().to_string())),
+            Some(path) => format!("Saved {trees} to {}.", console::output_name(path)),
             None => format!("Grew {}; -o MODEL saves them.", trees.trim_end_matches(',')),
         }
     }

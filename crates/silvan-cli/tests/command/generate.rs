@@ -40,8 +40,12 @@ fn a_file_holds_what_its_name_says() {
     assert_eq!(desk.text("a.TSV"), desk.text("a.csv").replace(',', "\t"));
     assert!(desk.read("a.tsv.gz").starts_with(b"\x1f\x8b"));
     assert_eq!(desk.json("gains a.tsv.gz --delimiter tab"), desk.json("gains a.csv"));
-    for name in ["a.parquet", "a.xlsx", "a.csv.zip", "a.json.gz"] {
-        desk.fails(&format!("generate classification -o {name}"), 1, &[name, "the output is CSV"]);
+    for name in ["a.parquet", "a.xlsx"] {
+        desk.succeeds(&format!("generate classification --rows 30 -o {name}"));
+        assert_eq!(desk.json(&format!("gains {name}")), desk.json("gains a.csv"), "{name}");
+    }
+    for name in ["a.parquet.gz", "a.xls", "a.csv.zip"] {
+        desk.fails(&format!("generate classification -o {name}"), 1, &[name, "no such files"]);
         assert!(!desk.path(name).exists());
     }
 }

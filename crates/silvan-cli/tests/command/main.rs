@@ -13,6 +13,7 @@ mod generate;
 mod guessing;
 mod merge;
 mod model_files;
+mod outputs;
 mod predict;
 mod report;
 mod several_targets;

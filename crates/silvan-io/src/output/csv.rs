@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use super::{OutputCell, RowWriter};
 use crate::quote::printable;
 use crate::value::Numeral;
 
@@ -76,6 +77,16 @@ impl<W: Write> CsvWriter<W> {
     /// Writes out what is buffered.
     pub fn finish(mut self) -> io::Result<()> {
         self.writer.flush()
+    }
+}
+
+impl<W: Write> RowWriter for CsvWriter<W> {
+    fn push(&mut self, row: &[OutputCell]) -> io::Result<()> {
+        row.iter().try_for_each(|&cell| match cell {
+            OutputCell::Text(text) => self.text(text),
+            OutputCell::Number(value) => self.number(value),
+        })?;
+        self.end_row()
     }
 }
 

@@ -1,64 +1,72 @@
-//! A file to be written whole or not at all.
+//! Where an output goes, checked before the work that fills it.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use same_file::{Handle, is_same_file};
+use silvan::output::Sink;
 
 use crate::error::{Error, Place, Problem};
 
-/// A path that is known to be writable and to be none of the inputs.
+/// A path that is known to be writable and to be none of the inputs. [`Sink`] says how it is written.
 #[derive(Debug)]
 pub struct Destination {
-    path: PathBuf,
-    place: Place,
-    /// A pipe or a device is written to, and not replaced.
-    is_stream: bool,
+    sink: Sink,
+    pub(super) place: Place,
 }
 
 impl Destination {
-    /// Checks a path before the work that will fill it. Among the `inputs`, `-` is standard input.
+    /// Checks a path. `-` is standard output, and among the `inputs` it is standard input.
     pub fn new(path: &Path, inputs: &[&Path]) -> Result<Self, Error> {
+        if path == Path::new("-") {
+            return Ok(Self { sink: Sink::StandardOutput, place: Place::file("standard output") });
+        }
         let place = Place::file(path.display());
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(fs::Metadata::is_dir)
-            || path == Path::new("-")
-            || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator)
-        {
-            return Err(place.error(Problem::OutputIsNoFile));
-        }
-        if existing.is_some_and(|existing| !existing.is_file()) {
-            return Ok(Self { path: path.to_owned(), place, is_stream: true });
-        }
-        let is_input = |input: &&Path| match input.to_str() {
-            Some("-") => Handle::stdin().is_ok_and(|stdin| Handle::from_path(path).is_ok_and(|output| output == stdin)),
-            // Opening a named pipe to compare it would use it up.
-            _ => input.is_file() && is_same_file(input, path).unwrap_or(false),
+        let refusal = |cause: io::Error| match cause.kind() {
+            ErrorKind::IsADirectory => place.error(Problem::OutputIsNoFile),
+            _ => place.error(Problem::Unwritable(cause)),
         };
-        if inputs.iter().any(is_input) {
+        let sink = Sink::at(path).map_err(refusal)?;
+        if inputs.iter().any(|input| would_change(path, input)) {
             return Err(place.error(Problem::OverwritesInput));
         }
-        // A link stays a link to the new contents.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        AtomicWriteFile::open(&path)
-            .and_then(AtomicWriteFile::discard)
-            .map_err(|cause| place.error(Problem::Unwritable(cause)))?;
-        Ok(Self { path, place, is_stream: false })
+        sink.check().map_err(refusal)?;
+        Ok(Self { sink, place })
     }
 
-    /// Replaces the file with what `fill` writes. After any failure an existing file is as it was.
-    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-        let buffered = |file: &mut dyn Write| {
-            let mut writer = BufWriter::new(file);
-            fill(&mut writer).and_then(|()| writer.flush())
-        };
-        let written = if self.is_stream {
-            OpenOptions::new().write(true).open(&self.path).and_then(|mut stream| buffered(&mut stream))
-        } else {
-            AtomicWriteFile::open(&self.path).and_then(|mut file| buffered(&mut file).and_then(|()| file.commit()))
-        };
-        written.map_err(|cause| self.place.error(Problem::Unwritable(cause)))
+    /// Whether the output goes to standard output, under any name. Nothing else should then be printed there.
+    pub fn is_standard_output(&self) -> bool {
+        self.sink == Sink::StandardOutput
+    }
+
+    /// Whether a person sees the output as it is written.
+    pub fn is_terminal(&self) -> bool {
+        match self.sink {
+            Sink::StandardOutput => io::stdout().is_terminal(),
+            Sink::StandardError => io::stderr().is_terminal(),
+            Sink::File(_) | Sink::Stream(_) => false,
+        }
+    }
+
+    /// Refuses a terminal, for an output that is no text.
+    pub fn for_binary(self) -> Result<Self, Error> {
+        if self.is_terminal() { Err(self.place.error(Problem::BinaryOnTerminal)) } else { Ok(self) }
+    }
+
+    /// Passes on what `fill` writes. After any failure an existing file is as it was.
+    pub fn write(&self, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<(), Error> {
+        self.sink.write(fill).map_err(|cause| {
+            let is_unread = self.is_standard_output() && cause.kind() == ErrorKind::BrokenPipe;
+            self.place.error(if is_unread { Problem::ClosedPipe } else { Problem::Unwritable(cause) })
+        })
+    }
+}
+
+/// Only regular files are compared, since opening a named pipe would use it up.
+fn would_change(output: &Path, input: &Path) -> bool {
+    if input == Path::new("-") {
+        output.is_file() && Handle::stdin().is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|file| file == stdin))
+    } else {
+        output.is_file() && input.is_file() && is_same_file(input, output).unwrap_or(false)
     }
 }

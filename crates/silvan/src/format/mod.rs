@@ -9,13 +9,12 @@ mod tests;
 mod v1;
 mod v2;
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::Read;
 use std::path::Path;
-
-use atomic_write_file::AtomicWriteFile;
 
 use crate::memory::ensure_room;
 use crate::model::Model;
+use crate::output::Sink;
 use crate::{Error, Result, Run};
 
 /// The first byte is not text, and the last would be spoiled by a change of line ends.
@@ -53,7 +52,8 @@ impl Model {
         run.execute(0, |_| if version == 1 { v1::decode(contents) } else { v2::decode(contents) })
     }
 
-    /// Writes the model file. Whatever was at `path` stays until the new file is whole.
+    /// Writes the model file. An old file stays until the new one is whole, a link stays a link, and a pipe or a device
+    /// is written into, as [`Sink`] says.
     ///
     /// ```
     /// # use silvan::{Dataset, Model, Run, Settings, Table, Target};
@@ -66,15 +66,9 @@ impl Model {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>, run: Run) -> Result<()> {
-        // A link stays a link, and a folder or a device is never replaced.
-        let path = path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().to_owned());
-        if path.exists() && !path.is_file() {
-            return Err(std::io::Error::new(ErrorKind::InvalidInput, "a model can only replace a regular file").into());
-        }
+        let sink = Sink::at(path.as_ref())?;
         let bytes = self.to_bytes(run)?;
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(&bytes)?;
-        Ok(file.commit()?)
+        Ok(sink.write(|file| file.write_all(&bytes))?)
     }
 
     /// Reads a model file, as [`Model::from_bytes`] does.
