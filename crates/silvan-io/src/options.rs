@@ -1,6 +1,7 @@
 //! What a user can say about a file, in place of what would be detected.
 
 use encoding_rs::Encoding;
+pub use silvan::data::{DateOrder, Mark};
 use silvan::data::{Feature, Schema};
 
 /// How to read a file. The default detects everything.
@@ -50,33 +51,4 @@ impl Delimiter {
             _ => None,
         }
     }
-}
-
-/// A decimal mark.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    /// As in `1,234.5`.
-    Point,
-    /// As in `1.234,5`.
-    Comma,
-}
-
-impl Mark {
-    pub(crate) fn other(self) -> Self {
-        match self {
-            Self::Point => Self::Comma,
-            Self::Comma => Self::Point,
-        }
-    }
-}
-
-/// The order of the parts of a date.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DateOrder {
-    /// As in `31/01/2024`.
-    DayFirst,
-    /// As in `01/31/2024`.
-    MonthFirst,
-    /// As in `24/01/31`.
-    YearFirst,
 }

@@ -79,7 +79,7 @@ impl Moment {
                 DateOrder::DayFirst => calendar_date(third, short_year, second, first)?,
                 DateOrder::MonthFirst => calendar_date(third, short_year, first, second)?,
                 DateOrder::YearFirst if short_year => calendar_date(first, true, second, third)?,
-                DateOrder::YearFirst => return None,
+                DateOrder::YearFirst | DateOrder::NoYear => return None,
             },
         };
         Some(day.duration_since(date(1970, 1, 1)).as_secs() as f64 + self.clock)

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::identity::{Carrier, LevelValues};
+use super::notation::ALL_PLAIN;
 use super::table::default_name;
-use super::{Column, MissingShares, NO_LEVEL, Storage, Table, Unit};
+use super::{Column, MissingShares, NO_LEVEL, Notations, Storage, Table, Unit};
 use crate::error::ensure_data;
 use crate::memory::ensure_room;
 use crate::{Error, Result};
@@ -52,7 +53,8 @@ impl Feature {
     }
 }
 
-/// The features of a model, in order. Two schemas are equal if their features are, whatever was missing in training.
+/// The features of a model, in order. Two schemas are equal if their features are, however their tables were written
+/// and whatever those lacked.
 #[derive(Clone, Debug)]
 pub struct Schema {
     /// Those of a bare matrix are made only when asked for, since a sparse one may have many millions.
@@ -66,6 +68,7 @@ pub struct Schema {
     has_times: bool,
     /// `None` in a model that was first saved in format 1.
     missing_shares: Option<MissingShares>,
+    notations: Option<Arc<Notations>>,
 }
 
 impl PartialEq for Schema {
@@ -92,7 +95,8 @@ impl Schema {
         let categorical = categorical.map(|(index, _)| (index, OnceLock::new())).collect();
         let has_times = features.iter().any(|at| matches!(at.kind, Kind::Numeric(Unit::Time | Unit::Duration)));
         let width = features.len();
-        Self { features: Arc::new(features.into()), width, named, categorical, has_times, missing_shares: None }
+        let features = Arc::new(features.into());
+        Self { features, width, named, categorical, has_times, missing_shares: None, notations: None }
     }
 
     /// Numbers without names.
@@ -102,6 +106,10 @@ impl Schema {
 
     pub(crate) fn with_missing_shares(self, missing_shares: Option<MissingShares>) -> Self {
         Self { missing_shares, ..self }
+    }
+
+    pub(crate) fn with_notations(self, notations: Notations) -> Self {
+        Self { notations: Some(Arc::new(notations)), ..self }
     }
 
     /// The schema that a model trained on this table would have.
@@ -118,7 +126,7 @@ impl Schema {
             (Storage::Rows(_) | Storage::Sparse(_), None) => Self::of_matrix(table.width),
             (_, names) => Self::new(features.collect(), names.is_some()),
         };
-        schema.with_missing_shares(Some(MissingShares::of(table)))
+        Self { missing_shares: Some(MissingShares::of(table)), notations: table.notations.clone(), ..schema }
     }
 
     /// The features, in the order that trees number them.
@@ -156,6 +164,11 @@ impl Schema {
     /// column that it took then.
     pub fn is_from_format_1(&self) -> bool {
         self.missing_shares.is_none()
+    }
+
+    /// How the training table was written, as far as its reader recorded that.
+    pub fn notations(&self) -> &Notations {
+        self.notations.as_deref().unwrap_or(&ALL_PLAIN)
     }
 
     pub(crate) fn missing_shares(&self) -> Option<&MissingShares> {
@@ -229,7 +242,7 @@ impl Schema {
             }
         });
         let storage = Storage::Columns(columns.collect::<Result<_>>()?);
-        Ok(Table { rows: table.rows, width: self.width, names: None, storage })
+        Ok(Table { rows: table.rows, width: self.width, names: None, notations: self.notations.clone(), storage })
     }
 
     /// A column in the unit of a numeric feature.

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::column::NUMBERING_BYTES_PER_ROW;
-use super::{Column, Floats, NO_LEVEL, Sparse, Strided, with_floats};
+use super::{Column, Floats, NO_LEVEL, Notations, Sparse, Strided, with_floats};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_FEATURES;
 use crate::memory::ensure_room;
@@ -30,6 +31,7 @@ pub struct Table<'a> {
     pub(super) rows: usize,
     pub(super) width: usize,
     pub(super) names: Option<Cow<'a, [String]>>,
+    pub(super) notations: Option<Arc<Notations>>,
     pub(crate) storage: Storage<'a>,
 }
 
@@ -44,7 +46,7 @@ impl<'a> Table<'a> {
     fn new(rows: usize, width: usize, storage: Storage<'a>) -> Result<Self> {
         ensure_data!(width > 0, "a table needs at least one column");
         within_limit(width, MAX_FEATURES, "columns")?;
-        Ok(Self { rows, width, names: None, storage })
+        Ok(Self { rows, width, names: None, notations: None, storage })
     }
 
     /// A numeric table from a matrix that lies row after row, each `width` values long.
@@ -90,6 +92,12 @@ impl<'a> Table<'a> {
             ensure_data!(seen.insert(name), "two columns are named `{name}`");
         }
         Ok(Self { names: Some(names.into()), ..self })
+    }
+
+    /// Records how the table was written, for a model to remember.
+    pub fn with_notations(self, notations: Notations) -> Result<Self> {
+        ensure_data!(notations.fit(self.width), "a noted column lies beyond the table's {}", self.width);
+        Ok(Self { notations: Some(Arc::new(notations)), ..self })
     }
 
     /// Treats the columns at these positions as categories, as [`Column::into_categorical`] does.
@@ -192,7 +200,7 @@ impl<'a> Table<'a> {
             }
             Storage::Sparse(sparse) => Storage::Sparse(sparse.with_column(position, &cells)),
         };
-        Table { names: None, storage, ..*self }
+        Table { names: None, notations: None, storage, ..*self }
     }
 
     /// A view of this table that copies no values.
@@ -202,7 +210,7 @@ impl<'a> Table<'a> {
             Storage::Columns(columns) => Storage::Columns(columns.iter().map(Column::borrowed).collect()),
             Storage::Sparse(sparse) => Storage::Sparse(sparse.borrowed()),
         };
-        Table { names: self.names().map(Cow::Borrowed), storage, ..*self }
+        Table { names: self.names().map(Cow::Borrowed), notations: self.notations.clone(), storage, ..*self }
     }
 
     /// This table, with a copy of whatever it borrows.
@@ -216,7 +224,8 @@ impl<'a> Table<'a> {
                 values: values.into_owned(),
             }),
         };
-        Table { rows: self.rows, width: self.width, names: self.names.map(|names| names.into_owned().into()), storage }
+        let names = self.names.map(|names| names.into_owned().into());
+        Table { rows: self.rows, width: self.width, names, notations: self.notations, storage }
     }
 
     /// A copy of the given rows, in the given order.
@@ -234,7 +243,8 @@ impl<'a> Table<'a> {
             Storage::Columns(columns) => Storage::Columns(columns.iter().map(|column| column.select(rows)).collect()),
             Storage::Sparse(sparse) => Storage::Sparse(sparse.select(rows)),
         };
-        Ok(Table { rows: rows.len(), width, names: self.names().map(Cow::Borrowed), storage })
+        let names = self.names().map(Cow::Borrowed);
+        Ok(Table { rows: rows.len(), width, names, notations: self.notations.clone(), storage })
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{LevelOrder, Model, NodeStats, Profile, Recorded, Tree};
-use crate::data::{Feature, Kind, MissingShares, Output, Schema};
+use crate::data::{Feature, Kind, MissingShares, Notations, Output, Schema};
 use crate::error::within_limit;
 use crate::limits::MAX_TREES;
 use crate::memory::ensure_room;
@@ -141,7 +141,10 @@ fn united_schema(models: &[Model], places: &[Vec<u32>]) -> Schema {
     let missing =
         models.iter().zip(places).map(|(model, places)| Some((model.schema().missing_shares()?, &places[..])));
     let missing_shares = missing.collect::<Option<Vec<_>>>().map(|parts| MissingShares::mean(&parts));
-    Schema::new(features, models[0].schema().is_named()).with_missing_shares(missing_shares)
+    let notations = models.iter().zip(places).map(|(model, places)| (model.schema().notations(), &places[..]));
+    Schema::new(features, models[0].schema().is_named())
+        .with_missing_shares(missing_shares)
+        .with_notations(Notations::united(&notations.collect::<Vec<_>>()))
 }
 
 /// Trees that are equal by chance, as those of tiny tables are, differ in their seeds.

@@ -2,6 +2,7 @@
 
 mod held_out;
 mod names;
+mod notations;
 mod profile;
 mod sections;
 mod tuning;
@@ -12,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use held_out::StoredHeldOut;
 use names::Word;
+use notations::StoredNotations;
 use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
 use sections::{Sections, Tag, write_section};
 use tuning::StoredTunings;
@@ -26,6 +28,8 @@ use crate::{Error, Result};
 const FEATURES: Tag = b"FEAT";
 /// The share of each feature that was missing in training.
 const MISSING: Tag = b"miss";
+/// How the training table was written.
+const NOTATIONS: Tag = b"READ";
 const OUTPUTS: Tag = b"OUTP";
 /// The algorithm, the kind of tree and the criterion.
 const LEARNER: Tag = b"LERN";
@@ -47,6 +51,7 @@ const HELD_OUT: Tag = b"held";
 const KNOWN: &[Tag] = &[
     FEATURES,
     MISSING,
+    NOTATIONS,
     OUTPUTS,
     LEARNER,
     COMBINER,
@@ -71,6 +76,9 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     write_section(file, FEATURES, &Packed::new(&StoredSchema::new(schema))?)?;
     if let Some(shares) = schema.missing_shares() {
         write_section(file, MISSING, &Packed::new(&shares.listed)?)?;
+    }
+    if !schema.notations().is_empty() {
+        write_section(file, NOTATIONS, &Packed::new(&StoredNotations::new(schema.notations()))?)?;
     }
     write_section(file, OUTPUTS, &Packed::new(&outputs)?)?;
     write_section(file, LEARNER, &[Word::from(*algorithm), Word::from(*base), Word::from(*criterion)])?;
@@ -138,8 +146,13 @@ fn read_profile(sections: &Sections) -> Result<Profile> {
     };
     let missing = sections.optional::<Packed>(MISSING)?.map(|packed| packed.unpack()).transpose()?;
     let missing_shares = missing.map(|listed| MissingShares { listed });
+    let mut schema = unpack::<StoredSchema>(sections, FEATURES)?.restore()?.with_missing_shares(missing_shares);
+    if let Some(packed) = sections.optional::<Packed>(NOTATIONS)? {
+        let notations = packed.unpack::<StoredNotations>()?.restore(schema.width())?;
+        schema = schema.with_notations(notations);
+    }
     Ok(Profile {
-        schema: unpack::<StoredSchema>(sections, FEATURES)?.restore()?.with_missing_shares(missing_shares),
+        schema,
         outputs: outputs.into_iter().map(StoredOutput::restore).collect::<Result<_>>()?,
         algorithm: algorithm.try_into()?,
         base: base.try_into()?,

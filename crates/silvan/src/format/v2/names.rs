@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::criterion::Criterion;
-use crate::data::{LabelKind, Unit};
+use crate::data::{Clock, DateOrder, LabelKind, Mark, Unit};
 use crate::format::encoding::LeafKind;
 use crate::settings::{Algorithm, Base};
 use crate::{Error, Result};
@@ -51,6 +51,9 @@ macro_rules! words {
 
 words! {
     Unit { Number => "number", Boolean => "boolean", Time => "time", Duration => "duration", }
+    Mark { Point => "point", Comma => "comma", }
+    DateOrder { DayFirst => "dmy", MonthFirst => "mdy", YearFirst => "ymd", NoYear => "no-year", }
+    Clock { Hours => "hours", Minutes => "minutes", }
     LabelKind { Text => "text", Integer => "integer", Real => "real", Boolean => "boolean", }
     LeafKind { Values => "values", Classes => "classes", }
     Base { Cart => "cart", Id3 => "id3", C45 => "c45", }
