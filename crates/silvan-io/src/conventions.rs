@@ -1,5 +1,7 @@
 //! How a whole file writes its values, for the columns that do not show it themselves.
 
+use silvan::data::Unit;
+
 use crate::options::{DateOrder, Delimiter, Mark, ReadOptions};
 use crate::value::{Numeral, is_missing, plain_number};
 
@@ -20,7 +22,7 @@ pub(crate) struct Conventions {
 impl Conventions {
     /// For a workbook or Parquet file, given the first cells of each of its columns.
     ///
-    /// Its stored numbers are spelled with a point. If text cells show a decimal comma, or thousands as in `1.500`, then
+    /// Text is taken to have a decimal point. But if it shows a decimal comma, or thousands as in `1.500`, then
     /// `1.234` is ambiguous.
     pub fn of_typed_file<'a>(
         options: &ReadOptions,
@@ -97,6 +99,11 @@ impl Conventions {
     /// Whether the user named this cell as a missing value.
     pub fn is_declared_missing(&self, cell: &str) -> bool {
         self.missing.iter().any(|spelling| spelling == cell)
+    }
+
+    /// The dates or durations that the user named as missing values, such as 1900-01-01.
+    pub fn missing_times(&self, unit: Unit) -> Vec<f64> {
+        self.missing.iter().filter_map(|spelling| unit.parse(spelling)).collect()
     }
 
     /// The numbers that the user named as missing values, such as -999. They match by value.

@@ -7,16 +7,16 @@ use rayon::prelude::*;
 use silvan::Column;
 use silvan::data::{Schema, Unit};
 
-use crate::builder::{Amounts, Builder, Spellings};
+use crate::builder::{Builder, Spellings};
 use crate::collect::{Lines, RowReader};
-use crate::column::{self, Reading, Trained, are_class_numbers};
+use crate::column::{self, Reading, Trained};
 use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
 use crate::options::ReadOptions;
 use crate::quote::quoted_list;
 use crate::source::{Counted, ParquetFile, Source};
-use crate::value::{is_missing, plain_number};
+use crate::value::{Cell, is_missing};
 
 /// A file whose format and header are known, and whose rows are still to be read.
 pub struct TableFile {
@@ -53,7 +53,7 @@ impl TableFile {
         let mut notes = Vec::new();
         let (body, names, conventions) = match source {
             Source::Parquet(file) => {
-                let names = Names::from_header(file.names(), true);
+                let names = Names::from_header(file.names(), true).with_row_labels(file.index());
                 let texts = file.text_samples();
                 let conventions = Conventions::of_typed_file(options, texts.iter().map(Spellings::distinct));
                 (Body::Parquet(file), names, conventions)
@@ -63,7 +63,8 @@ impl TableFile {
                 let (layout, names) =
                     Layout::detect(&head, options, &place, &mut notes).map_err(|fault| place.error(fault))?;
                 let reader = RowReader { source, head, layout };
-                let samples = (0..names.list.len()).map(|column| reader.sample(column));
+                let samples = (0..names.list.len())
+                    .map(|column| reader.sample(column).filter(|cell| cell.shows_convention()).map(|cell| cell.text));
                 let conventions = match reader.head.delimiter {
                     Some(delimiter) => Conventions::of_text(options, delimiter, samples),
                     None => Conventions::of_typed_file(options, samples),
@@ -123,7 +124,7 @@ impl TableFile {
         let mut notes = self.notes.clone();
         let (builders, lines) = match &self.body {
             Body::Rows(reader) => {
-                let builders = wanted.iter().map(|&(column, reading)| (column, self.builder(column, reading)));
+                let builders = wanted.iter().map(|&(column, reading)| (column, self.builder(column, reading, None)));
                 reader
                     .collect(builders, &self.conventions, &self.place, &mut notes)
                     .map_err(|fault| self.place.error(fault))?
@@ -159,39 +160,17 @@ impl TableFile {
         self.place.in_column(&self.names.list[column])
     }
 
-    /// The first cells of a column of a text file or sheet.
-    pub(crate) fn sample(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+    /// The first cells of a column of a text file or sheet, without the missing values.
+    pub(crate) fn sample(&self, column: usize) -> impl Iterator<Item = Cell<'_>> + Clone {
         let reader = match &self.body {
             Body::Rows(reader) => Some(reader),
             Body::Parquet(_) => None,
         };
-        reader.into_iter().flat_map(move |reader| reader.sample(column)).filter(|cell| !is_missing(cell))
+        reader.into_iter().flat_map(move |reader| reader.sample(column)).filter(|cell| !is_missing(cell.text))
     }
 
-    /// Starts a column as numbers, unless its spellings are needed or its first cells show that they will be.
-    fn builder(&self, column: usize, reading: Reading) -> Builder {
-        let mark = self.conventions.plain_mark();
-        let numbers = self.sample(column).map(|cell| plain_number(cell, mark));
-        let needs_spellings = match (reading, &self.body) {
-            (Reading::Inferred, _) => false,
-            (Reading::Trained(_), _)
-                if self.conventions.is_point_a_guess && self.sample(column).any(|cell| cell.contains('.')) =>
-            {
-                true
-            }
-            (Reading::Target, Body::Parquet(file)) => !file.holds_floats(column) && !file.holds_counts(column),
-            (Reading::Target, Body::Rows(_)) => are_class_numbers(numbers.clone().flatten()),
-            _ => reading.unit() != Some(Unit::Number),
-        };
-        if needs_spellings {
-            Builder::spellings()
-        } else if numbers.clone().all(|number| number.is_some()) {
-            Builder::numbers(mark)
-        } else {
-            // A target's spellings may be its labels.
-            let amounts = Amounts::like(self.sample(column), &self.conventions);
-            amounts.filter(|_| !matches!(reading, Reading::Target)).map_or_else(Builder::spellings, Builder::Amounts)
-        }
+    fn builder(&self, column: usize, reading: Reading, stored: Option<Unit>) -> Builder {
+        column::start(reading, stored, self.sample(column), &self.conventions)
     }
 
     fn collect_parquet(
@@ -201,9 +180,8 @@ impl TableFile {
         reading: Reading,
         counted: Counted,
     ) -> Result<Builder, Error> {
-        let filled =
-            |mut builder| file.fill(column, &mut builder, self.conventions.given_mark, counted).map(|()| builder);
-        let builder = filled(self.builder(column, reading));
+        let filled = |mut builder| file.fill(column, &mut builder, counted).map(|()| builder);
+        let builder = filled(self.builder(column, reading, file.unit(column, counted)));
         let builder =
             if builder.as_ref().is_ok_and(Builder::is_abandoned) { filled(Builder::spellings()) } else { builder };
         builder.map_err(|problem| self.place_of(column).error(problem))

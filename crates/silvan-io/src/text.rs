@@ -27,7 +27,7 @@ use crate::conventions::Conventions;
 use crate::error::Problem;
 use crate::options::{DateOrder, Delimiter, Mark, ReadOptions};
 use crate::quote::quoted;
-use crate::value::{Moment, Numeral, is_code, is_missing, may_be_rounded, trimmed};
+use crate::value::{self, Moment, Numeral, is_code, is_missing, may_be_rounded, trimmed};
 
 /// A distinct cell, and the number of rows that hold it.
 pub type Cell<'a> = (&'a str, usize);
@@ -193,7 +193,8 @@ fn collect<'c>(cells: &[Cell], examples: &[Cell], conventions: &'c Conventions) 
     let weighted = examples.iter().map(|&(cell, rows)| (cell, rows.saturating_mul(EXAMPLE_WEIGHT)));
     let all = cells.iter().copied().chain(weighted);
     let mut spellings = Spellings::default();
-    all.clone().try_for_each(|(cell, rows)| spellings.push(if rows > 0 { trimmed(cell) } else { "" }))?;
+    all.clone()
+        .try_for_each(|(cell, rows)| spellings.push(value::Cell::text(if rows > 0 { trimmed(cell) } else { "" })))?;
     let mut collected = Cells::new(spellings, conventions);
     let mut counts = vec![0; collected.counts.len()];
     for (&code, (_, rows)) in collected.spellings.codes.iter().zip(all) {

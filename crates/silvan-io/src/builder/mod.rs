@@ -6,11 +6,13 @@
 mod amounts;
 mod spellings;
 
+use silvan::data::Unit;
+
 pub(crate) use self::amounts::Amounts;
 pub(crate) use self::spellings::Spellings;
 use crate::error::Problem;
 use crate::options::Mark;
-use crate::value::{Numeral, is_missing, may_be_rounded, plain_number};
+use crate::value::{Cell, is_missing, may_be_rounded, plain_number};
 
 #[derive(Debug)]
 pub(crate) enum Builder {
@@ -18,6 +20,11 @@ pub(crate) enum Builder {
     Numbers {
         values: Vec<f64>,
         mark: Option<Mark>,
+    },
+    /// Every cell so far is missing, or is typed as a date or duration of this unit.
+    Times {
+        values: Vec<f64>,
+        unit: Unit,
     },
     Amounts(Amounts),
     Spellings(Spellings),
@@ -30,6 +37,11 @@ impl Builder {
         Self::Numbers { values: Vec::new(), mark }
     }
 
+    /// For a column of typed cells of one unit.
+    pub fn typed(unit: Unit, mark: Option<Mark>) -> Self {
+        if unit == Unit::Number { Self::numbers(mark) } else { Self::Times { values: Vec::new(), unit } }
+    }
+
     pub fn spellings() -> Self {
         Self::Spellings(Spellings::default())
     }
@@ -37,17 +49,29 @@ impl Builder {
     /// Makes room for more rows, so that a lack of memory is an error and not an abort.
     pub fn reserve(&mut self, rows: usize) -> Result<(), Problem> {
         match self {
-            Self::Numbers { values, .. } | Self::Amounts(Amounts { values, .. }) => values.try_reserve(rows)?,
+            Self::Numbers { values, .. } | Self::Times { values, .. } | Self::Amounts(Amounts { values, .. }) => {
+                values.try_reserve(rows)?
+            }
             Self::Spellings(spellings) => spellings.codes.try_reserve(rows)?,
             Self::Abandoned => {}
         }
         Ok(())
     }
 
-    pub fn push(&mut self, cell: &str) -> Result<(), Problem> {
-        self.extend(std::iter::once(cell))
+    /// Adds a cell that may be typed.
+    pub fn push(&mut self, cell: Cell) -> Result<(), Problem> {
+        match (&mut *self, cell.unit) {
+            (Self::Spellings(spellings), _) => return spellings.push(cell),
+            (_, None) => return self.extend(std::iter::once(cell.text)),
+            (_, Some(unit)) => match cell.stored().filter(|&value| !may_be_rounded(value, cell.text)) {
+                Some(value) => self.push_stored(value, unit, || cell.text.to_owned())?,
+                None => *self = Self::Abandoned,
+            },
+        }
+        Ok(())
     }
 
+    /// Adds cells of text.
     pub fn extend<'a>(&mut self, mut cells: impl Iterator<Item = &'a str>) -> Result<(), Problem> {
         match self {
             Self::Numbers { values, mark } => {
@@ -67,18 +91,27 @@ impl Builder {
                     *self = Self::Abandoned;
                 }
             }
-            Self::Spellings(spellings) => cells.try_for_each(|cell| spellings.push(cell))?,
+            Self::Times { values, .. } => {
+                if cells.try_for_each(|cell| is_missing(cell).then(|| values.push(f64::NAN))).is_none() {
+                    *self = Self::Abandoned;
+                }
+            }
+            Self::Spellings(spellings) => cells.try_for_each(|cell| spellings.push(Cell::text(cell)))?,
             Self::Abandoned => {}
         }
         Ok(())
     }
 
-    /// Adds a value that the file stores as a number.
+    /// Adds a finite value that the file stores. It is spelled only if the column needs its spellings.
     #[inline]
-    pub fn push_number(&mut self, value: f64, spell: impl FnOnce() -> String) -> Result<(), Problem> {
+    pub fn push_stored(&mut self, value: f64, unit: Unit, spell: impl FnOnce() -> String) -> Result<(), Problem> {
         match self {
-            Self::Numbers { values, .. } if !value.is_infinite() => values.push(value),
-            _ => self.push(&spell())?,
+            Self::Numbers { values, .. } | Self::Amounts(Amounts { values, .. }) if unit == Unit::Number => {
+                values.push(value);
+            }
+            Self::Times { values, unit: own } if unit == *own => values.push(value),
+            Self::Spellings(spellings) => spellings.push(Cell { text: &spell(), unit: Some(unit) })?,
+            _ => *self = Self::Abandoned,
         }
         Ok(())
     }
@@ -101,10 +134,10 @@ impl Builder {
                 values.iter().map(|&value| (value, 1)).fold((0.0, 0), add)
             }
             Self::Spellings(spellings) => {
-                let cells = spellings.distinct().zip(spellings.counts());
-                cells.filter_map(|(cell, rows)| Some((Numeral::parse(cell)?.value(mark)?, rows))).fold((0.0, 0), add)
+                let counts = spellings.counts().into_iter().enumerate();
+                counts.filter_map(|(code, rows)| Some((spellings.cell(code).number(mark)?, rows))).fold((0.0, 0), add)
             }
-            Self::Abandoned => (0.0, 0),
+            Self::Times { .. } | Self::Abandoned => (0.0, 0),
         }
     }
 }

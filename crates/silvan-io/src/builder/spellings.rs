@@ -3,14 +3,18 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
+use silvan::data::Unit;
 
 use crate::error::Problem;
+use crate::value::Cell;
 
 /// The distinct cells of a column, numbered in the order of their first rows, and each row's number.
 #[derive(Debug, Default)]
 pub(crate) struct Spellings {
     pub codes: Vec<u32>,
     distinct: Packed,
+    /// The unit of each distinct cell, up to the last that is typed.
+    units: Vec<Option<Unit>>,
     index: HashTable<u32>,
     hasher: DefaultHashBuilder,
 }
@@ -32,9 +36,9 @@ impl Packed {
 
 impl Spellings {
     #[inline]
-    pub fn push(&mut self, cell: &str) -> Result<(), Problem> {
-        let hash = self.hasher.hash_one(cell);
-        let code = match self.index.find(hash, |&code| self.distinct.get(code) == cell) {
+    pub fn push(&mut self, cell: Cell) -> Result<(), Problem> {
+        let hash = self.hasher.hash_one(cell.text);
+        let code = match self.index.find(hash, |&code| self.cell(code as usize) == cell) {
             Some(&code) => code,
             None => self.add(cell, hash)?,
         };
@@ -42,11 +46,16 @@ impl Spellings {
         Ok(())
     }
 
-    fn add(&mut self, cell: &str, hash: u64) -> Result<u32, Problem> {
+    fn add(&mut self, Cell { text, unit }: Cell, hash: u64) -> Result<u32, Problem> {
         let code = u32::try_from(self.index.len()).map_err(|_| Problem::OutOfMemory)?;
-        self.distinct.text.try_reserve(cell.len())?;
+        self.distinct.text.try_reserve(text.len())?;
         self.distinct.ends.try_reserve(1)?;
-        self.distinct.text.push_str(cell);
+        if unit.is_some() {
+            self.units.try_reserve(self.index.len() + 1 - self.units.len())?;
+            self.units.resize(self.index.len(), None);
+            self.units.push(unit);
+        }
+        self.distinct.text.push_str(text);
         self.distinct.ends.push(self.distinct.text.len());
         let rehash = |&code: &u32| self.hasher.hash_one(self.distinct.get(code));
         self.index.try_reserve(1, rehash).map_err(|_| Problem::OutOfMemory)?;
@@ -56,6 +65,16 @@ impl Spellings {
 
     pub fn get(&self, code: usize) -> &str {
         self.distinct.get(code as u32)
+    }
+
+    #[inline]
+    pub fn cell(&self, code: usize) -> Cell<'_> {
+        Cell { text: self.get(code), unit: self.units.get(code).copied().flatten() }
+    }
+
+    /// The unit of the last typed cell, if there is any.
+    pub fn stored_unit(&self) -> Option<Unit> {
+        self.units.last().copied().flatten()
     }
 
     pub fn distinct(&self) -> impl ExactSizeIterator<Item = &str> + Clone {

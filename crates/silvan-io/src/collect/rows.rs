@@ -9,6 +9,7 @@ use crate::conventions::Conventions;
 use crate::error::{Fault, Place, Problem};
 use crate::layout::Layout;
 use crate::source::{Block, Head, Row, RowSource};
+use crate::value::Cell;
 
 /// Each task takes a range of columns. Fewer tasks share more cache lines within a row; more even out the work.
 const TASKS_PER_THREAD: usize = 2;
@@ -33,9 +34,9 @@ struct Pass {
 
 impl RowReader {
     /// The first cells of a column.
-    pub fn sample(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+    pub fn sample(&self, column: usize) -> impl Iterator<Item = Cell<'_>> + Clone {
         let position = self.layout.positions[column];
-        self.head.block.rows().filter(|row| row.line >= self.layout.first_line).map(move |row| row.cell(position))
+        self.head.block.rows().filter(|row| row.line >= self.layout.first_line).map(move |row| row.typed(position))
     }
 
     /// Fills a builder for each column. None is left abandoned.
@@ -122,8 +123,12 @@ fn push_rows(columns: &mut [&mut (usize, Builder)], rows: &[Row]) -> Result<(), 
     columns.par_chunks_mut(columns_per_task).try_for_each(|columns| {
         columns.iter_mut().try_for_each(|(_, builder)| builder.reserve(rows.len()))?;
         for tile in rows.chunks(TILE_ROWS) {
+            let has_types = tile.iter().any(|row| row.has_types());
             for (position, builder) in columns.iter_mut() {
-                builder.extend(tile.iter().map(|row| row.cell(*position)))?;
+                match has_types {
+                    true => tile.iter().try_for_each(|row| builder.push(row.typed(*position)))?,
+                    false => builder.extend(tile.iter().map(|row| row.cell(*position)))?,
+                }
             }
         }
         Ok(())

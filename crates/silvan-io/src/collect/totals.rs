@@ -3,7 +3,7 @@
 use crate::builder::Builder;
 use crate::conventions::Conventions;
 use crate::source::Row;
-use crate::value::{Numeral, folded};
+use crate::value::folded;
 
 const LABELS: [&str; 18] = [
     "total",
@@ -69,8 +69,7 @@ pub(super) fn judge_last_row(
     let label = label.filter(|(_, cell)| !above_label.is_some_and(|above| above.holds(cell)));
 
     let mark = conventions.likely_mark();
-    let mut numbers =
-        columns.iter().filter_map(|&(position, above)| Some((Numeral::parse(row.cell(position))?.value(mark)?, above)));
+    let mut numbers = columns.iter().filter_map(|&(position, above)| Some((row.typed(position).number(mark)?, above)));
     let adds_up = |total: f64, above: &Builder, tolerance: f64| {
         let (sum, terms) = above.sum(mark);
         ((total - sum).abs() <= tolerance * total.abs()).then_some(if total == 0.0 { 0 } else { terms })

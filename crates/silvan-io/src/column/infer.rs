@@ -23,8 +23,12 @@ pub(crate) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<
         cells.remarks.extend(remark_on_rare_code(cells));
         return Ok(None);
     }
-    let parsers: [fn(&Cells) -> Parsed; 4] =
+    let mut parsers: [fn(&Cells) -> Parsed; 4] =
         [|cells| cells.numbers(), |cells| cells.booleans(false), |cells| cells.times(), |cells| cells.durations()];
+    // A sheet spells its durations like times of day.
+    if cells.spellings.stored_unit() == Some(Unit::Duration) {
+        parsers.swap(2, 3);
+    }
     // A target of dates or booleans is read as labels, so only numbers are tried.
     for parse in &parsers[..if is_target { 1 } else { parsers.len() }] {
         let parsed = parse(cells);

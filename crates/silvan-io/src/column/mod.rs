@@ -3,12 +3,14 @@
 pub(crate) mod infer;
 mod levels;
 pub(crate) mod parsed;
+mod start;
 mod trained;
 
 use silvan::Column;
 use silvan::data::Unit;
 
 use self::parsed::Cells;
+pub(crate) use self::start::start;
 pub use self::trained::Trained;
 use crate::builder::{Amounts, Builder};
 use crate::conventions::Conventions;
@@ -81,6 +83,12 @@ pub(crate) fn finish(
             let remark = grouped.map(|(row, cell)| AtRow { row: Some(row), what: parsed::remark_on_grouping(cell) });
             return Ok((Column::numbers(values), remark.into_iter().collect()));
         }
+        Builder::Times { mut values, unit } => {
+            let missing = conventions.missing_times(unit);
+            values.iter_mut().filter(|value| missing.contains(value)).for_each(|value| *value = f64::NAN);
+            values.shrink_to_fit();
+            return Ok((Column::Numeric { values: values.into(), unit }, Vec::new()));
+        }
         Builder::Numbers { mut values, .. } => {
             let missing = conventions.missing_numbers();
             if !missing.is_empty() {
@@ -93,6 +101,7 @@ pub(crate) fn finish(
         }
     };
     let mut cells = Cells::new(spellings, conventions);
+    cells.counts_seconds = matches!(reading, Reading::Target | Reading::Numeric(Unit::Number));
     let known = match reading {
         Reading::Verbatim => return Ok((levels::verbatim(cells.spellings), Vec::new())),
         Reading::Numeric(unit) => return Ok((cells.require(unit)?, cells.remarks)),

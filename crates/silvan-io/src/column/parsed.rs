@@ -21,6 +21,8 @@ pub(crate) struct Cells<'a> {
     pub counts: Vec<usize>,
     pub conventions: &'a Conventions,
     pub remarks: Vec<AtRow<String>>,
+    /// Whether typed durations count as numbers, as they do in a target or a weight.
+    pub counts_seconds: bool,
 }
 
 /// A column read as one kind.
@@ -42,7 +44,7 @@ impl<'a> Cells<'a> {
                 *count = 0;
             }
         }
-        Self { spellings, counts, conventions, remarks: Vec::new() }
+        Self { spellings, counts, conventions, remarks: Vec::new(), counts_seconds: false }
     }
 
     /// The codes that are not missing values.
@@ -97,7 +99,7 @@ impl<'a> Cells<'a> {
 
     /// The first ambiguous cell, and the only decimal mark that suits the feature, if no cell proves one.
     fn mark_like_training(&self, feature: Trained) -> Option<(usize, Mark)> {
-        let numerals = self.parse_each(Numeral::parse);
+        let numerals = self.numerals();
         if numerals.iter().flatten().any(|numeral| numeral.proven_mark().is_some()) {
             return None;
         }
@@ -155,7 +157,7 @@ impl<'a> Cells<'a> {
     }
 
     fn numbers_with(&self, given_mark: Option<Mark>) -> Parsed {
-        let numerals = self.parse_each(Numeral::parse);
+        let numerals = self.numerals();
         let each = || numerals.iter().enumerate().filter_map(|(code, numeral)| Some((code, numeral.as_ref()?)));
         let proof_of = |mark| each().filter(|(_, numeral)| numeral.proven_mark() == Some(mark)).count();
         let proven = match (proof_of(Mark::Point), proof_of(Mark::Comma)) {
@@ -179,7 +181,14 @@ impl<'a> Cells<'a> {
             let value = [mark, Mark::Point, Mark::Comma].into_iter().find_map(|mark| numeral.value(mark));
             value.filter(|&value| is_in_unit(value, numeral.unit(), unit))
         };
-        let values = numerals.iter().map(|numeral| numeral.as_ref().and_then(value).unwrap_or(f64::NAN)).collect();
+        let stored = |code| {
+            let cell = self.spellings.cell(code);
+            let is_number = cell.unit == Some(Unit::Number) || cell.unit == Some(Unit::Duration) && self.counts_seconds;
+            (is_number && self.counts[code] > 0).then(|| cell.stored())?
+        };
+        let of_code =
+            |(code, numeral): (usize, &Option<Numeral>)| numeral.as_ref().and_then(value).or_else(|| stored(code));
+        let values = numerals.iter().enumerate().map(|entry| of_code(entry).unwrap_or(f64::NAN)).collect();
         let remark = usual.filter(|(_, numeral)| numeral.has_word_unit()).map(|(code, _)| {
             self.about(code, |cell| format!("cells such as {} are read as numbers, without their unit", quoted(&cell)))
         });
@@ -250,6 +259,12 @@ impl<'a> Cells<'a> {
 
     fn mixed(&self, contrary: Option<usize>, what: &'static str) -> Option<AtRow<Problem>> {
         contrary.map(|code| self.about(code, |value| Problem::MixedConventions { value, what }))
+    }
+
+    /// The cells of text that spell numbers.
+    fn numerals(&self) -> Vec<Option<Numeral>> {
+        let is_text = |code| self.counts[code] > 0 && self.spellings.cell(code).unit.is_none();
+        (0..self.counts.len()).map(|code| is_text(code).then(|| Numeral::parse(self.spellings.get(code)))?).collect()
     }
 
     fn parse_each<T>(&self, parse: impl Fn(&str) -> Option<T>) -> Vec<Option<T>> {

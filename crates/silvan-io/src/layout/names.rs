@@ -59,6 +59,14 @@ impl Names {
         Self { list, are_given: true, row_labels, repeated, by_fold, by_spelling }
     }
 
+    /// Adds the columns that the file itself declares to label its rows.
+    pub fn with_row_labels(mut self, columns: impl Iterator<Item = usize>) -> Self {
+        self.row_labels.extend(columns);
+        self.row_labels.sort_unstable();
+        self.row_labels.dedup();
+        self
+    }
+
     /// The column of exactly this name, or else the only one of this name in another letter case.
     pub fn lookup(&self, name: &str) -> Result<Option<usize>, Problem> {
         if let Some(&position) = self.by_spelling.get(normalized(trimmed(name)).as_ref()) {

@@ -103,16 +103,15 @@ impl TableFile {
             }
         }
         let mut notes = Vec::new();
-        for &column in self.names.row_labels.iter().filter(|column| !categorical.contains(column)) {
+        let is_wanted = |column: usize| categorical.contains(&column) || Some(column) == time;
+        for &column in self.names.row_labels.iter().filter(|&&column| !is_wanted(column)) {
             if taken.insert(column, "").is_none() {
-                notes.push(
-                    self.place_of(column).note("has no name of its own and labels the rows, so it is no feature"),
-                );
+                notes.push(self.place_of(column).note("is an index that labels the rows, so it is no feature"));
             }
         }
 
         let mut free: Vec<usize> = (0..self.names().len()).filter(|column| !taken.contains_key(column)).collect();
-        let last = free.iter().rposition(|&column| Some(column) != time);
+        let last = free.iter().rposition(|column| Some(*column) != time && !self.names.row_labels.contains(column));
         let target = target.or_else(|| Some(free.remove(last?))).unwrap_or(self.names().len().saturating_sub(1));
         if free.is_empty() {
             return Err(self.place.error(Problem::NoFeatures(self.names().get(target).cloned().unwrap_or_default())));

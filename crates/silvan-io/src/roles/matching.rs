@@ -131,7 +131,7 @@ impl TableFile {
         columns.retain(|column| !others.contains(column));
         let is_target = |(&column, output): (&usize, &Output)| {
             let is_blank = !self.has_header() && self.sample(column).next().is_none();
-            let has_label = |classes: &Classes| self.sample(column).any(|cell| classes.find(cell).is_some());
+            let has_label = |classes: &Classes| self.sample(column).any(|cell| classes.find(cell.text).is_some());
             is_blank || output.classes.as_ref().is_none_or(has_label)
         };
         match columns.split_at_checked(expected) {

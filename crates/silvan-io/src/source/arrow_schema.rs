@@ -1,4 +1,9 @@
-//! Parquet has no type for durations or periods. Writers store integers, and say what they count in an Arrow schema.
+//! What writers add to a Parquet file's own schema.
+//!
+//! Parquet has no type for durations or periods, so writers store integers and say what they count in an Arrow schema.
+//! pandas also says which columns were its index.
+
+use std::collections::HashSet;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -18,13 +23,24 @@ pub(super) enum Count {
 
 /// An entry for each top-level column, or none at all if the file has no Arrow schema.
 pub(super) fn counts(metadata: &FileMetaData) -> Result<Vec<Option<Count>>, Problem> {
-    let entry = metadata.key_value_metadata().into_iter().flatten().find(|entry| entry.key == "ARROW:schema");
-    let Some(encoded) = entry.and_then(|entry| entry.value.as_ref()) else { return Ok(Vec::new()) };
+    let Some(encoded) = entry(metadata, "ARROW:schema") else { return Ok(Vec::new()) };
     let damaged = || Problem::damaged("Parquet", "its Arrow schema cannot be read");
     let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| damaged())?;
     // The message's length comes first, after a marker in all but the oldest files.
     let message = bytes.strip_prefix(&[0xFF; 4]).unwrap_or(&bytes).get(4..).ok_or_else(damaged)?;
     read_message(message).map_err(|_| damaged())
+}
+
+/// The names of the columns that hold the index of a pandas frame. An index that merely counts the rows has none.
+pub(super) fn pandas_index(metadata: &FileMetaData) -> HashSet<String> {
+    let frame: serde_json::Value =
+        entry(metadata, "pandas").and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+    let levels = frame["index_columns"].as_array().into_iter().flatten();
+    levels.filter_map(|level| level.as_str().map(str::to_owned)).collect()
+}
+
+fn entry<'a>(metadata: &'a FileMetaData, key: &str) -> Option<&'a str> {
+    metadata.key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
 }
 
 fn read_message(message: &[u8]) -> planus::Result<Vec<Option<Count>>> {

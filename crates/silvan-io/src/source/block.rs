@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::value::trimmed;
+use silvan::data::Unit;
+
+use crate::value::{Cell, trimmed};
 
 /// Some consecutive rows, packed into one string. Rows without any value are left out.
 #[derive(Debug, Default)]
@@ -10,6 +12,8 @@ pub(crate) struct Block {
     text: String,
     /// Where each cell ends in `text`.
     cell_ends: Vec<usize>,
+    /// The unit of each cell, up to the last that is typed.
+    units: Vec<Option<Unit>>,
     /// Each row's line, and where it ends in `cell_ends`.
     row_ends: Vec<(u64, usize)>,
 }
@@ -19,6 +23,15 @@ impl Block {
     pub fn push_cell(&mut self, cell: &str) {
         self.text.push_str(trimmed(cell));
         self.cell_ends.push(self.text.len());
+    }
+
+    /// Adds a cell that may be typed.
+    pub fn push(&mut self, cell: Cell) {
+        if cell.unit.is_some() {
+            self.units.resize(self.cell_ends.len(), None);
+            self.units.push(cell.unit);
+        }
+        self.push_cell(cell.text);
     }
 
     /// The number of cells pushed since the last row ended.
@@ -38,6 +51,7 @@ impl Block {
 
     pub fn drop_open_cells(&mut self) {
         self.cell_ends.truncate(self.closed_cells());
+        self.units.truncate(self.cell_ends.len());
         self.text.truncate(self.cell_start(self.cell_ends.len()));
     }
 
@@ -53,8 +67,9 @@ impl Block {
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
         self.row_ends.iter().scan(0, |first, &(line, end)| {
-            let row =
-                Row { line, text: &self.text, start: self.cell_start(*first), ends: &self.cell_ends[*first..end] };
+            let ends = &self.cell_ends[*first..end];
+            let units = self.units.get(*first..end.min(self.units.len())).unwrap_or_default();
+            let row = Row { line, text: &self.text, start: self.cell_start(*first), ends, units };
             *first = end;
             Some(row)
         })
@@ -81,7 +96,7 @@ impl<'a> FromIterator<Row<'a>> for Block {
     fn from_iter<I: IntoIterator<Item = Row<'a>>>(rows: I) -> Self {
         let mut block = Self::default();
         for row in rows {
-            row.cells().for_each(|cell| block.push_cell(cell));
+            (0..row.len()).for_each(|position| block.push(row.typed(position)));
             block.end_row(row.line);
         }
         block
@@ -95,6 +110,7 @@ pub(crate) struct Row<'a> {
     text: &'a str,
     start: usize,
     ends: &'a [usize],
+    units: &'a [Option<Unit>],
 }
 
 impl<'a> Row<'a> {
@@ -112,6 +128,16 @@ impl<'a> Row<'a> {
     pub fn cell(self, position: usize) -> &'a str {
         let Some(&end) = self.ends.get(position) else { return "" };
         &self.text[position.checked_sub(1).map_or(self.start, |previous| self.ends[previous])..end]
+    }
+
+    /// The cell at a position, with its type if the file stores one.
+    pub fn typed(self, position: usize) -> Cell<'a> {
+        Cell { text: self.cell(position), unit: self.units.get(position).copied().flatten() }
+    }
+
+    /// Whether some cell may be typed.
+    pub fn has_types(self) -> bool {
+        !self.units.is_empty()
     }
 
     pub fn cells(self) -> impl Iterator<Item = &'a str> + Clone {

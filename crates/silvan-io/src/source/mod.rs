@@ -4,6 +4,7 @@ mod arrow_schema;
 mod block;
 mod delimiter;
 mod input;
+mod merged;
 mod packing;
 mod parquet;
 mod split;
@@ -17,7 +18,7 @@ use self::input::{Format, Input};
 pub(crate) use self::parquet::{Counted, ParquetFile};
 use self::text::TextFile;
 use crate::error::{Fault, Problem};
-use crate::options::{Delimiter, Mark, ReadOptions};
+use crate::options::{Delimiter, ReadOptions};
 
 const HEAD_ROWS: usize = 1000;
 
@@ -77,9 +78,4 @@ impl RowSource {
             Self::Sheet(block) => visit(std::slice::from_ref(block)),
         }
     }
-}
-
-/// Spells a number that a file stores as one so that it reads back the same, whichever decimal mark the user named.
-pub(crate) fn with_mark(number: String, decimal: Option<Mark>) -> String {
-    if decimal == Some(Mark::Comma) { number.replace('.', ",") } else { number }
 }

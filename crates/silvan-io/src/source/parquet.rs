@@ -1,11 +1,11 @@
-//! Reads Parquet columns. Numbers pass as they are; other values are spelled as a CSV file would have them.
+//! Reads Parquet columns. Numbers, dates and durations pass as they are, and are spelled only to be levels.
 
 use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bytes::Bytes;
 use jiff::SignedDuration;
-use jiff::civil::{Time, date};
+use jiff::civil::{DateTime, date};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -13,18 +13,20 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use silvan::data::Unit;
 
-use super::arrow_schema::{Count, counts};
+use super::HEAD_ROWS;
+use super::arrow_schema::{Count, counts, pandas_index};
 use super::input::Input;
 use super::packing::check_unpacked;
-use super::{HEAD_ROWS, with_mark};
 use crate::builder::{Builder, Spellings};
 use crate::error::Problem;
 use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
-use crate::options::Mark;
-use crate::value::trimmed;
+use crate::value::{Cell, trimmed};
 
 const BATCH_ROWS: usize = 8192;
-const NANOSECONDS_PER_DAY: i128 = 86_400_000_000_000;
+const NANOSECONDS_PER_SECOND: i128 = 1_000_000_000;
+const NANOSECONDS_PER_DAY: i128 = 86_400 * NANOSECONDS_PER_SECOND;
+/// The calendar's years, -9999 to 9999, in seconds since 1970.
+const CALENDAR: std::ops::Range<f64> = -377_705_116_800.0..253_402_300_800.0;
 
 pub(crate) struct ParquetFile {
     reader: SerializedFileReader<Bytes>,
@@ -92,9 +94,22 @@ impl ParquetFile {
         self.reader.metadata().file_metadata().schema().get_fields().iter().map(|field| field.name())
     }
 
-    pub fn holds_floats(&self, position: usize) -> bool {
-        self.leaves[position]
-            .is_some_and(|leaf| matches!(self.descriptor(leaf).physical_type(), Type::FLOAT | Type::DOUBLE))
+    /// The columns in which pandas stored the index of its frame.
+    pub fn index(&self) -> impl Iterator<Item = usize> {
+        let index = pandas_index(self.reader.metadata().file_metadata());
+        self.names().enumerate().filter(move |(_, name)| index.contains(*name)).map(|(position, _)| position)
+    }
+
+    /// The unit of a column of floats, dates or durations. Integers may be labels, so they have none.
+    pub fn unit(&self, position: usize, counted: Counted) -> Option<Unit> {
+        let column = self.descriptor(self.leaves[position]?);
+        match (ValueType::of_counted(column, self.counts[position], counted).ok()?, column.physical_type()) {
+            (ValueType::Seconds { .. }, _) | (_, Type::FLOAT | Type::DOUBLE) => Some(Unit::Number),
+            (ValueType::Count(Count::Duration { .. }), _) => Some(Unit::Duration),
+            (ValueType::Count(_) | ValueType::Date | ValueType::Time { .. } | ValueType::Timestamp { .. }, _)
+            | (_, Type::INT96) => Some(Unit::Time),
+            _ => None,
+        }
     }
 
     /// Whether a column holds durations or periods.
@@ -107,7 +122,7 @@ impl ParquetFile {
         let holds_text = |leaf| self.descriptor(leaf).converted_type() == ConvertedType::UTF8;
         let sample = |position| {
             let mut builder = Builder::spellings();
-            self.fill_up_to(HEAD_ROWS, position, &mut builder, None, Counted::Spelled).ok()?;
+            self.fill_up_to(HEAD_ROWS, position, &mut builder, Counted::Spelled).ok()?;
             if let Builder::Spellings(spellings) = builder { Some(spellings) } else { None }
         };
         (0..self.leaves.len())
@@ -116,14 +131,8 @@ impl ParquetFile {
             .collect()
     }
 
-    pub fn fill(
-        &self,
-        position: usize,
-        builder: &mut Builder,
-        mark: Option<Mark>,
-        counted: Counted,
-    ) -> Result<(), Problem> {
-        self.fill_up_to(self.rows, position, builder, mark, counted)
+    pub fn fill(&self, position: usize, builder: &mut Builder, counted: Counted) -> Result<(), Problem> {
+        self.fill_up_to(self.rows, position, builder, counted)
     }
 
     fn fill_up_to(
@@ -131,16 +140,11 @@ impl ParquetFile {
         mut wanted: usize,
         position: usize,
         builder: &mut Builder,
-        mark: Option<Mark>,
         counted: Counted,
     ) -> Result<(), Problem> {
         let leaf = self.leaves[position].ok_or_else(|| Problem::UnsupportedColumn("lists or records".into()))?;
         let descriptor = self.descriptor(leaf);
-        let value_type = match (self.counts[position], counted) {
-            (None, _) | (_, Counted::AsStored) => ValueType::of(descriptor)?,
-            (Some(Count::Duration { ticks_per_second }), Counted::InSeconds) => ValueType::Seconds { ticks_per_second },
-            (Some(count), _) => ValueType::Count(count),
-        };
+        let value_type = ValueType::of_counted(descriptor, self.counts[position], counted)?;
         for index in 0..self.reader.num_row_groups() {
             if wanted == 0 {
                 break;
@@ -148,7 +152,7 @@ impl ParquetFile {
             let rows = wanted.min(self.reader.metadata().row_group(index).num_rows() as usize);
             wanted -= rows;
             builder.reserve(rows)?;
-            let mut sink = Sink { builder, rows, value_type, mark, is_optional: descriptor.max_def_level() > 0 };
+            let mut sink = Sink { builder, rows, value_type, is_optional: descriptor.max_def_level() > 0 };
             catching_panics(|| {
                 sink.drain(
                     self.reader
@@ -167,6 +171,14 @@ impl ParquetFile {
 }
 
 impl ValueType {
+    fn of_counted(column: &ColumnDescriptor, count: Option<Count>, counted: Counted) -> Result<Self, Problem> {
+        Ok(match (count, counted) {
+            (None, _) | (_, Counted::AsStored) => Self::of(column)?,
+            (Some(Count::Duration { ticks_per_second }), Counted::InSeconds) => Self::Seconds { ticks_per_second },
+            (Some(count), _) => Self::Count(count),
+        })
+    }
+
     fn of(column: &ColumnDescriptor) -> Result<Self, Problem> {
         let tick = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => 1_000_000,
@@ -198,7 +210,6 @@ struct Sink<'a> {
     builder: &'a mut Builder,
     rows: usize,
     value_type: ValueType,
-    mark: Option<Mark>,
     is_optional: bool,
 }
 
@@ -218,7 +229,7 @@ impl Sink<'_> {
                 sink.integer(if is_unsigned { value.cast_unsigned().into() } else { value.into() })
             }),
             ColumnReader::Int96ColumnReader(reader) => {
-                self.each(reader, |sink, value| sink.text(&timestamp(i128::from(value.to_micros()) * 1000)?))
+                self.each(reader, |sink, value| sink.moment(value.to_micros().into(), 1000, timestamp))
             }
             ColumnReader::ByteArrayColumnReader(reader) => self.each(reader, |sink, value| sink.bytes(value.data())),
             ColumnReader::FixedLenByteArrayColumnReader(reader) => {
@@ -254,18 +265,43 @@ impl Sink<'_> {
     }
 
     fn text(&mut self, text: &str) -> Result<(), Problem> {
-        self.builder.push(text)
+        self.builder.push(Cell::text(text))
     }
 
     fn number(&mut self, value: f64, exact: impl ToString) -> Result<(), Problem> {
-        self.builder.push_number(value, || with_mark(exact.to_string(), self.mark))
+        match value.is_finite() {
+            true => self.builder.push_stored(value, Unit::Number, || exact.to_string()),
+            false => self.text(if value.is_nan() {
+                "NaN"
+            } else if value > 0.0 {
+                "inf"
+            } else {
+                "-inf"
+            }),
+        }
+    }
+
+    /// Adds a date or a time of day, given as ticks of so many nanoseconds. `spell` takes nanoseconds.
+    fn moment(&mut self, ticks: i128, tick: i128, spell: fn(i128) -> Option<String>) -> Result<(), Problem> {
+        let seconds = match tick > NANOSECONDS_PER_SECOND {
+            true => (ticks * (tick / NANOSECONDS_PER_SECOND)) as f64,
+            false => ticks as f64 / (NANOSECONDS_PER_SECOND / tick) as f64,
+        };
+        if !CALENDAR.contains(&seconds) {
+            return Err(past_the_calendar());
+        }
+        self.builder.push_stored(seconds, Unit::Time, || spell(ticks * tick).unwrap_or_else(|| seconds.to_string()))
     }
 
     fn integer(&mut self, value: i128) -> Result<(), Problem> {
         match self.value_type {
             ValueType::Plain | ValueType::Unsigned | ValueType::Uuid | ValueType::Decimal { scale: 0 } => {
                 let is_exact = value.unsigned_abs() >> f64::MANTISSA_DIGITS == 0;
-                if is_exact { self.number(value as f64, value) } else { self.text(&value.to_string()) }
+                if is_exact {
+                    self.number(value as f64, value)
+                } else {
+                    self.builder.push(Cell { text: &value.to_string(), unit: Some(Unit::Number) })
+                }
             }
             ValueType::Decimal { scale } => {
                 let digits = format!("{:0width$}", value.unsigned_abs(), width = scale + 1);
@@ -278,18 +314,19 @@ impl Sink<'_> {
                 self.number(seconds, seconds)
             }
             ValueType::Count(Count::Duration { ticks_per_second }) => {
-                self.text(&Unit::Duration.spell(value as f64 / ticks_per_second as f64))
+                let seconds = value as f64 / ticks_per_second as f64;
+                self.builder.push_stored(seconds, Unit::Duration, || Unit::Duration.spell(seconds))
             }
             ValueType::Count(Count::Period(frequency)) => {
                 let start = i64::try_from(value).ok().and_then(|ordinal| frequency.start(ordinal));
-                let start = start.ok_or_else(|| Problem::UnsupportedColumn("dates past the year 9999".into()))?;
-                self.text(&Unit::Time.spell(start))
+                let start = start.ok_or_else(past_the_calendar)?;
+                self.builder.push_stored(start, Unit::Time, || Unit::Time.spell(start))
             }
-            ValueType::Date => self.text(timestamp(value * NANOSECONDS_PER_DAY)?.trim_end_matches(" 00:00:00")),
+            ValueType::Date => self.moment(value, NANOSECONDS_PER_DAY, |since| Some(civil(since)?.date().to_string())),
             ValueType::Time { nanoseconds } => {
-                self.text(&Time::midnight().wrapping_add(duration(value * nanoseconds)?).to_string())
+                self.moment(value, nanoseconds, |since| Some(civil(since)?.time().to_string()))
             }
-            ValueType::Timestamp { nanoseconds } => self.text(&timestamp(value * nanoseconds)?),
+            ValueType::Timestamp { nanoseconds } => self.moment(value, nanoseconds, timestamp),
         }
     }
 
@@ -314,14 +351,17 @@ impl Sink<'_> {
     }
 }
 
-fn duration(nanoseconds: i128) -> Result<SignedDuration, Problem> {
-    SignedDuration::try_from_nanos_i128(nanoseconds).ok_or_else(|| damaged("a time is out of range"))
+/// The date and time at so many nanoseconds since 1970.
+fn civil(nanoseconds: i128) -> Option<DateTime> {
+    date(1970, 1, 1).at(0, 0, 0, 0).checked_add(SignedDuration::try_from_nanos_i128(nanoseconds)?).ok()
 }
 
-fn timestamp(nanoseconds: i128) -> Result<String, Problem> {
-    let moment = date(1970, 1, 1).at(0, 0, 0, 0).checked_add(duration(nanoseconds)?);
-    let moment = moment.map_err(|_| Problem::UnsupportedColumn("dates past the year 9999".into()))?;
-    Ok(format!("{} {}", moment.date(), moment.time()))
+fn timestamp(nanoseconds: i128) -> Option<String> {
+    civil(nanoseconds).map(|moment| format!("{} {}", moment.date(), moment.time()))
+}
+
+fn past_the_calendar() -> Problem {
+    Problem::UnsupportedColumn("dates past the year 9999".into())
 }
 
 /// The library panics on some damaged pages, where it should return an error.

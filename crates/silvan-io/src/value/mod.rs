@@ -1,5 +1,6 @@
 //! What the text of one cell can mean. Which meaning holds is settled by its whole column.
 
+mod cell;
 mod number;
 mod period;
 mod time;
@@ -7,6 +8,7 @@ mod word;
 
 use silvan::data::Unit;
 
+pub(crate) use cell::Cell;
 pub use number::{Numeral, is_code, plain_number};
 pub(crate) use number::{amount, is_in_unit, may_be_rounded};
 pub use period::Frequency;
