@@ -4,7 +4,7 @@ use crate::data::Dataset;
 use crate::error::ensure_data;
 use crate::evaluate::{Familiarity, ScoredValue, scored};
 use crate::memory::ensure_room;
-use crate::model::Model;
+use crate::model::{Calibration, Model};
 use crate::{Error, Result, Run};
 
 const BANDS: usize = 5;
@@ -50,11 +50,18 @@ impl Model {
     /// Scores [`Model::predict_interval`] on rows with their right answers.
     pub fn evaluate_intervals(&self, data: &Dataset, coverage: f64, run: Run) -> Result<IntervalScores> {
         let is_out_of_bag = self.has_bags() && self.familiarity(data, run)? == Familiarity::Training;
-        let (ends, predictions) = if is_out_of_bag {
-            let (table, bags) = self.redraw_bags(data, run)?;
-            (self.intervals(&table, Some(&bags), coverage, run)?, self.out_of_bag(data, run)?.predictions().clone())
-        } else {
-            (self.predict_interval(data.table(), coverage, run)?, self.predict(data.table(), run)?)
+        let calibration = self.calibration_for(coverage)?;
+        let predictions = match is_out_of_bag {
+            true => self.out_of_bag(data, run)?.predictions().clone(),
+            false => self.predict(data.table(), run)?,
+        };
+        let ends = match calibration {
+            Calibration::Residuals(residuals) => residuals.intervals(predictions.values(), coverage)?,
+            Calibration::Depths(depths) if is_out_of_bag => {
+                let (table, bags) = self.redraw_bags(data, run)?;
+                depths.intervals(self, &table, Some(&bags), coverage, run)?
+            }
+            Calibration::Depths(_) => self.predict_interval(data.table(), coverage, run)?,
         };
         ensure_room(data.rows(), 96)?;
         let answers: Vec<[f64; 3]> =

@@ -1,17 +1,18 @@
-//! Meinshausen's quantile regression forests.
+//! Meinshausen's quantile regression forests, and the quantiles of a booster.
 
 use crate::data::Table;
 use crate::error::require;
-use crate::model::Model;
+use crate::model::{Calibration, Model};
 use crate::predict::{Distribution, Window};
-use crate::{Result, Run};
+use crate::{Error, Result, Run};
 
 /// Sums of shares this close to a quantile's weight count as equal to it.
 const ROUNDING: f64 = 1e-9;
 
 impl Model {
     /// For each row, each of the `quantiles` of the training targets in the leaves that it reaches. The model must be
-    /// fitted with [`Settings::quantiles`](crate::Settings::quantiles).
+    /// fitted with [`Settings::quantiles`](crate::Settings::quantiles). A boosted regression takes them from its
+    /// residuals on held-out rows, as [`Model::predict_interval`] does.
     ///
     /// ```
     /// # use silvan::{Run, Settings, Synthetic};
@@ -24,6 +25,12 @@ impl Model {
     pub fn predict_quantiles(&self, table: &Table, quantiles: &[f64], run: Run) -> Result<Vec<f64>> {
         let are_shares = !quantiles.is_empty() && quantiles.iter().all(|share| (0.0..=1.0).contains(share));
         require(are_shares, "quantiles", "must be one or more numbers from 0 to 1")?;
+        if let Some(reason) = self.why_no_quantiles() {
+            return Err(Error::Incompatible(reason.into()));
+        }
+        if let Some(residuals) = self.calibration.as_deref().and_then(Calibration::as_residuals) {
+            return residuals.quantiles(self.predict(table, run)?.values(), quantiles);
+        }
         let mut rising: Vec<(usize, f64)> = quantiles.iter().copied().enumerate().collect();
         rising.sort_by(|a, b| a.1.total_cmp(&b.1));
         let describe = |_, found: &Distribution, result: &mut [f64]| read_quantiles(found, &rising, result);

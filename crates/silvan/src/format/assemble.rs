@@ -7,7 +7,7 @@ use super::check;
 use super::encoding::{LeafKind, StoredBags, StoredCalibration, StoredRows, StoredTrees};
 use crate::data::{Classes, Feature, LabelKind};
 use crate::limits::MAX_FEATURES;
-use crate::model::{Decision, Member, Model, Origin, Profile, Tree};
+use crate::model::{Calibration, Decision, Member, Model, Origin, Profile, Tree};
 use crate::settings::Base;
 use crate::{Error, Result};
 
@@ -18,7 +18,7 @@ pub(super) struct Parts {
     pub rows: Option<StoredRows>,
     pub bags: Option<StoredBags>,
     pub prior: Option<Vec<f64>>,
-    /// With [`counts_rows`](crate::model::Calibration::counts_rows).
+    /// With [`counts_rows`](crate::model::Depths::counts_rows).
     pub calibration: Option<(StoredCalibration, bool)>,
 }
 
@@ -45,8 +45,8 @@ impl Parts {
         check_members(&profile, trees.len())?;
         let calibration = self.calibration.map(|(stored, counts_rows)| stored.checked(counts_rows)).transpose()?;
         let model = Model::new(Arc::new(profile), trees.into_iter().map(Arc::new).collect(), origin.map(Arc::new))?;
-        check(calibration.is_none() || model.has_quantiles(), "its calibration is malformed")?;
-        Ok(Model { calibration: calibration.map(Arc::new), ..model })
+        check(calibration.is_none() || model.keeps_targets(), "its calibration is malformed")?;
+        Ok(Model { calibration: calibration.map(Calibration::Depths).map(Arc::new), ..model })
     }
 }
 

@@ -61,7 +61,7 @@ impl Settings {
     /// Chooses an automatic threshold, and calibrates intervals.
     pub(super) fn calibrate(&self, mut model: Model, data: &Dataset, judged: Judged, run: Run) -> Result<Model> {
         let decision = self.decision(data)?;
-        if model.has_quantiles() && model.has_bags() {
+        if model.keeps_targets() && model.has_bags() {
             let (table, bags) = match judged {
                 Judged::OutOfBag => model.redraw_bags(data, run).map(|(table, bags)| (table, Some(bags)))?,
                 Judged::HeldOut => (model.schema().align(data.table())?, None),

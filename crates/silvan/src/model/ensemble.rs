@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Answers, Combiner, Decision, Folds, HeldOutScores, Layout, LossCurves, Member, Selection, Tree};
+use super::{
+    Answers, Calibration, Combiner, Decision, Folds, HeldOutScores, Layout, LossCurves, Member, Selection, Tree,
+};
 use crate::criterion::Criterion;
 use crate::data::fingerprint::Fingerprint;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
@@ -28,16 +30,6 @@ pub struct Model {
     pub(crate) selection: Option<Arc<Selection>>,
     pub(crate) loss_curves: Option<Arc<LossCurves>>,
     pub(crate) layout: Arc<Layout>,
-}
-
-/// How deep the out-of-bag targets lay in their rows' distributions, which sets the width of intervals.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Calibration {
-    /// Evenly spaced quantiles of the depths.
-    pub depths: Vec<f64>,
-    pub least_tail: f64,
-    /// Whether a leaf counts as all its rows, or as one draw, as in a model of format 1.
-    pub counts_rows: bool,
 }
 
 /// What all trees of a model have in common.

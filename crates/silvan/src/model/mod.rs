@@ -1,5 +1,6 @@
 //! Trees and ensembles as plain data: their nodes, their combiner, and the record of their fit.
 
+mod calibration;
 mod combiner;
 mod cutting;
 mod decision;
@@ -20,10 +21,11 @@ mod sum;
 mod tree;
 mod tuning;
 
+pub(crate) use calibration::{Calibration, Depths, Residuals};
 pub use combiner::{Combiner, Member};
 pub use decision::Decision;
 pub use ensemble::Model;
-pub(crate) use ensemble::{Calibration, Origin, Profile};
+pub(crate) use ensemble::{Origin, Profile};
 pub use export::LeafOutputs;
 pub use held_out::{Division, HeldOutIntervals, HeldOutScores, Metric, Period, Score, Timeline};
 pub use import::{ForeignModel, ForeignTree};

@@ -172,8 +172,8 @@ impl<'m> Distribution<'m> {
 }
 
 impl Model {
-    /// Whether the trees keep the targets of their leaves, which quantiles and intervals need.
-    pub fn has_quantiles(&self) -> bool {
+    /// Whether the trees keep the targets of their leaves, which a forest's quantiles and intervals need.
+    pub(crate) fn keeps_targets(&self) -> bool {
         self.trees().all(|tree| tree.leaves.targets.is_some())
     }
 

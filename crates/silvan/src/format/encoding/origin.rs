@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::fingerprint::Fingerprint;
 use crate::format::check;
 use crate::limits::MAX_ROWS;
-use crate::model::{Calibration, Origin, Profile};
+use crate::model::{Depths, Origin, Profile};
 use crate::sample::Bagging;
 
 #[derive(Serialize, Deserialize)]
@@ -86,14 +86,14 @@ impl StoredBags {
 }
 
 impl StoredCalibration {
-    pub fn new(Calibration { depths, least_tail, .. }: &Calibration) -> Self {
+    pub fn new(Depths { depths, least_tail, .. }: &Depths) -> Self {
         Self { depths: depths.clone(), least_tail: *least_tail }
     }
 
-    pub fn checked(self, counts_rows: bool) -> Result<Calibration> {
+    pub fn checked(self, counts_rows: bool) -> Result<Depths> {
         let Self { depths, least_tail } = self;
         let depths_fit = depths.is_sorted() && depths.last().is_some_and(|&last| last <= 0.0);
         check(depths_fit && (f64::MIN_POSITIVE..f64::INFINITY).contains(&least_tail), "its calibration is malformed")?;
-        Ok(Calibration { depths, least_tail, counts_rows })
+        Ok(Depths { depths, least_tail, counts_rows })
     }
 }

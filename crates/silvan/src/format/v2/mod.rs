@@ -4,6 +4,7 @@ mod held_out;
 mod names;
 mod notations;
 mod profile;
+mod residuals;
 mod sections;
 mod tuning;
 
@@ -15,13 +16,14 @@ use held_out::StoredHeldOut;
 use names::Word;
 use notations::StoredNotations;
 use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
+use residuals::StoredResiduals;
 use sections::{Sections, Tag, write_section};
 use tuning::StoredTunings;
 
 use super::assemble::Parts;
 use super::encoding::{LeafKind, Packed, StoredBags, StoredCalibration, StoredRows, StoredTrees};
 use crate::data::MissingShares;
-use crate::model::{Decision, Model, Profile};
+use crate::model::{Calibration, Decision, Model, Profile};
 use crate::sample::Sampler;
 use crate::{Error, Result};
 
@@ -43,6 +45,8 @@ const ROWS: Tag = b"ROWS";
 /// The version of the sampler, and what it draws from.
 const BAGS: Tag = b"BAGS";
 const CALIBRATION: Tag = b"CALI";
+/// The calibration of a sum.
+const RESIDUALS: Tag = b"RESI";
 const TUNING: Tag = b"TUNE";
 const SETTINGS: Tag = b"sett";
 /// What guessing answers.
@@ -61,6 +65,7 @@ const KNOWN: &[Tag] = &[
     ROWS,
     BAGS,
     CALIBRATION,
+    RESIDUALS,
     TUNING,
     SETTINGS,
     PRIOR,
@@ -97,8 +102,12 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     if let Some(scores) = model.held_out() {
         write_section(file, HELD_OUT, &StoredHeldOut::new(scores))?;
     }
-    if let Some(calibration) = &model.calibration {
-        write_section(file, CALIBRATION, &(StoredCalibration::new(calibration), calibration.counts_rows))?;
+    match model.calibration.as_deref() {
+        Some(Calibration::Depths(depths)) => {
+            write_section(file, CALIBRATION, &(StoredCalibration::new(depths), depths.counts_rows))?
+        }
+        Some(Calibration::Residuals(residuals)) => write_section(file, RESIDUALS, &StoredResiduals::new(residuals))?,
+        None => {}
     }
     if let Some(tunings) = StoredTunings::new(model) {
         write_section(file, TUNING, &Packed::new(&tunings)?)?;
@@ -126,12 +135,15 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
     let leaf_kind =
         |tree: usize| leaf_kinds.get(tree).ok_or(Error::DamagedModel("an array has the wrong length"))?.try_into();
     let tunings = sections.optional::<Packed>(TUNING)?;
-    let model = parts.assemble(leaf_kind, |profile, trees| {
+    let mut model = parts.assemble(leaf_kind, |profile, trees| {
         let Some(packed) = tunings else { return Ok(()) };
         let mut tunings = packed.unpack::<StoredTunings>()?.restore(profile)?;
         let given = trees.iter_mut().zip(&mut tunings).map(|(tree, tuning)| tree.tuning = tuning).count();
         super::check(given == trees.len() && tunings.next().is_none(), "its tuning is malformed")
     })?;
+    if let Some(stored) = sections.optional::<StoredResiduals>(RESIDUALS)? {
+        model.calibration = Some(Arc::new(stored.checked(&model)?));
+    }
     let held_out = sections.optional::<StoredHeldOut>(HELD_OUT)?.map(|stored| stored.checked(&model.profile));
     Ok(Model { held_out: held_out.transpose()?.map(Arc::new), ..model })
 }

@@ -1,17 +1,16 @@
-//! Prediction intervals, calibrated on out-of-bag rows.
+//! The intervals of a forest, calibrated on out-of-bag rows.
 //!
 //! A row's distribution is made continuous, with exponential tails. The *depth* of a value is the logarithm of the
 //! weight beyond it, on its nearer side. An interval holds the values that lie as deep as the wanted share of the
 //! out-of-bag targets did.
 
+use super::{even_quantiles, parts_missed};
 use crate::data::{Dataset, Table};
-use crate::error::require;
 use crate::memory::ensure_room;
-use crate::model::{Calibration, Model};
+use crate::model::{Calibration, Depths, Model};
 use crate::predict::{Distribution, Skips, Window};
-use crate::{Error, Result, Run};
+use crate::{Result, Run};
 
-const MOST_DEPTHS: usize = 1999;
 /// A tail falls by a factor of e over this share of the row's mean deviation, as a normal one does near 2σ.
 const TAIL: f64 = 0.5;
 /// The same share of all targets' deviation is added, so that a row on which all trees agree has tails too.
@@ -20,52 +19,28 @@ const LEAST_TAIL: f64 = 0.01;
 const FEWEST_OF_USUAL_TREES: f64 = 0.5;
 const MEDIAN_DEPTH: f64 = -std::f64::consts::LN_2;
 
-impl Model {
-    /// For each row, the lower and upper end of an interval that holds its prediction, and that holds the target of a
-    /// share `coverage` of new rows. The model needs [`Settings::quantiles`](crate::Settings::quantiles) and a
-    /// bootstrap.
-    ///
-    /// ```
-    /// # use silvan::{Run, Settings, Synthetic};
-    /// let data = Synthetic::regression().rows(200).dataset()?;
-    /// let model = Settings::default().quantiles(true).fit(&data, Run::new())?;
-    /// let [lower, upper] = model.predict_interval(data.table(), 0.9, Run::new())?[0];
-    /// assert!(lower < upper);
-    /// # Ok::<(), silvan::Error>(())
-    /// ```
-    pub fn predict_interval(&self, table: &Table, coverage: f64, run: Run) -> Result<Vec<[f64; 2]>> {
-        self.intervals(&self.schema().align(table)?, None, coverage, run)
-    }
-
-    /// Rows that no tree is left for get NaN.
-    pub(crate) fn intervals(
+impl Depths {
+    /// For an aligned table. Rows that no tree is left for get NaN.
+    pub(in crate::explain) fn intervals(
         &self,
+        model: &Model,
         table: &Table,
         skips: Option<&Skips>,
         coverage: f64,
         run: Run,
     ) -> Result<Vec<[f64; 2]>> {
-        require(coverage > 0.0 && coverage < 1.0, "coverage", "must be above 0 and below 1")?;
-        let Some(Calibration { depths, least_tail, counts_rows }) = self.calibration.as_deref() else {
-            return Err(Error::Incompatible(match self.has_quantiles() {
-                true => "intervals need out-of-bag rows: fit with a bootstrap, and keep the trees as they are".into(),
-                false => "the model was fitted without quantiles".into(),
-            }));
-        };
-        // The addend keeps 0.9 of 10 at 9, whatever the rounding.
-        let misses = ((1.0 - coverage) * (depths.len() + 1) as f64 + 1e-9) as usize;
-        let most =
-            format!("must be at most {0}/{1} for this model's {0} calibrated rows", depths.len(), depths.len() + 1);
-        require(misses > 0, "coverage", &most)?;
-        let depth = depths[misses.min(depths.len()) - 1].min(MEDIAN_DEPTH);
-        let ends = self.describe_distributions(table, skips, 2, run, |_, found, ends| {
+        let Self { depths, least_tail, counts_rows } = self;
+        let depth = depths[parts_missed(coverage, depths.len(), 1)? - 1].min(MEDIAN_DEPTH);
+        let ends = model.describe_distributions(table, skips, 2, run, |_, found, ends| {
             let sides = Side::both(found, *least_tail, *counts_rows);
             ends.copy_from_slice(&sides.map_or([f64::NAN; 2], |sides| sides.map(|side| side.end_at(depth))));
         })?;
         ensure_room(ends.len(), size_of::<f64>())?;
         Ok(ends.as_chunks().0.to_vec())
     }
+}
 
+impl Model {
     /// On the aligned `table` of `data`: out of these bags, or else as new rows. `None` where no row with weight is left.
     pub(crate) fn calibrate(
         &self,
@@ -93,14 +68,8 @@ impl Model {
         ensure_room(data.rows(), 32)?;
         let mut rows: Vec<_> = found.into_iter().zip(data.relative_weights()).collect();
         rows.retain(|(depth, weight)| !depth.is_nan() && *weight > 0.0);
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (count, mut depths, mut reached) = (rows.len().min(MOST_DEPTHS), Vec::new(), 0.0);
-        let step = rows.iter().map(|row| row.1).sum::<f64>() / (count + 1) as f64;
-        for (depth, weight) in rows {
-            reached += weight;
-            depths.resize(((reached / step) as usize).min(count), depth);
-        }
-        Ok((!depths.is_empty()).then_some(Calibration { depths, least_tail, counts_rows: true }))
+        let depths = even_quantiles(rows);
+        Ok((!depths.is_empty()).then_some(Calibration::Depths(Depths { depths, least_tail, counts_rows: true })))
     }
 }
 
