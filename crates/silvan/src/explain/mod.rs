@@ -1,5 +1,6 @@
 //! Tells what a fitted model relies on, and how sure it is.
 
+mod cells;
 mod coverage;
 mod dependence;
 mod importances;
@@ -18,3 +19,4 @@ pub use permutation::PermutationImportance;
 pub use preorder::{Paths, Preorder};
 pub use ranges::OutOfRange;
 pub use ranking::{FeatureRanking, RankedBy};
+pub use shap::ShapScale;

@@ -23,6 +23,12 @@ impl LevelOrder {
         Self::Shuffled { key, bits: (levels.max(1).ilog2() + 1).max(Self::FEWEST_BITS) }
     }
 
+    /// Whether both are one list in memory, which takes no comparing of positions.
+    #[inline(always)]
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Listed(own), Self::Listed(other)) if Arc::ptr_eq(own, other))
+    }
+
     /// Writes the position of each code.
     #[inline(always)]
     pub fn positions(&self, codes: &[u32], positions: &mut [u32]) {

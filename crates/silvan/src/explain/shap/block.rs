@@ -10,11 +10,10 @@ use fearless_simd_macros::simd;
 
 use super::Explained;
 use super::quadrature::Point;
-use crate::data::Table;
+use crate::data::{Output, Table};
+use crate::explain::cells::{Cells, UsedFeatures};
 use crate::kernels::shap::{Factors, Followers, LANES, Lanes, ascend, descend, going_right};
 use crate::model::{Answers, Branching, Model, Rule};
-
-pub(super) const MOST_GROUPS: usize = u64::BITS as usize / LANES;
 
 /// What the path so far says of one feature.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +30,7 @@ struct Step {
     /// The children to come. A node that rows can stay at has itself as a last one, of no weight.
     branches: Range<usize>,
     going_right: u64,
+    /// Among the used features.
     feature: usize,
     before: Followed,
     rows: Followers,
@@ -42,13 +42,12 @@ struct Step {
 }
 
 pub(super) struct Block<'a> {
-    model: &'a Model,
+    used: &'a UsedFeatures,
     table: &'a Table<'a>,
     rows: Range<usize>,
     groups: usize,
-    /// By feature and group: the values, or the current tree's positions of the levels. Parts of dates follow.
-    cells: Vec<Lanes>,
-    /// By feature, slot and group.
+    cells: Cells<'a>,
+    /// By used feature, slot and group.
     credits: Vec<Lanes>,
     /// The classes of an output add up to one, so the first's credit follows from the others'.
     is_implied: Vec<bool>,
@@ -59,41 +58,33 @@ pub(super) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub fn new(model: &'a Model, table: &'a Table<'a>, rows: Range<usize>) -> Self {
-        let (groups, features, outputs) = (rows.len().div_ceil(LANES), table.width(), model.outputs().iter());
-        let is_implied =
-            outputs.flat_map(|output| (0..output.width()).map(|slot| slot == 0 && output.classes.is_some()));
-        let mut block = Self {
-            model,
+    pub fn new(model: &'a Model, used: &'a UsedFeatures, table: &'a Table<'a>, rows: Range<usize>) -> Self {
+        let groups = rows.len().div_ceil(LANES);
+        let of_output = |output: &'a Output| (0..output.width()).map(|slot| slot == 0 && output.classes.is_some());
+        let is_implied: Vec<bool> = match model.combiner().as_sum() {
+            Some(sum) => vec![false; sum.base.len()],
+            None => model.outputs().iter().flat_map(of_output).collect(),
+        };
+        Self {
+            used,
             table,
+            cells: Cells::read(model, used, table, &Vec::from_iter(rows.clone())),
             rows,
             groups,
-            cells: vec![[0.0; LANES]; model.layout.codings.len() * groups],
-            credits: vec![[0.0; LANES]; features * model.profile.width() * groups],
-            is_implied: is_implied.collect(),
-            followed: vec![Followed { share: 1.0, rows: u64::MAX }; features],
+            credits: vec![[0.0; LANES]; used.list.len() * is_implied.len() * groups],
+            is_implied,
+            followed: vec![Followed { share: 1.0, rows: u64::MAX }; used.list.len()],
             path: Vec::new(),
             factors: Vec::new(),
             answer: Vec::new(),
-        };
-        (0..features).for_each(|feature| block.read(feature, feature, |value| value));
-        for (column, feature, part) in model.layout.parts.iter() {
-            block.read(column, feature, |seconds| part.of(seconds));
         }
-        block
-    }
-
-    fn read(&mut self, column: usize, feature: usize, map: impl Fn(f64) -> f64) {
-        let cells = self.cells[column * self.groups..].as_flattened_mut().iter_mut().zip(self.rows.clone());
-        cells.for_each(|(cell, row)| *cell = map(self.table.cell(row, feature)));
     }
 
     #[simd]
-    pub fn add_tree<S: Simd>(&mut self, simd: S, explained: &Explained, points: &[Point]) {
-        let (tree, len) = (explained.tree, self.groups * points.len());
-        for feature in tree.orders.iter().map(|order| order.0 as usize) {
-            self.read(feature, feature, |code| tree.position(feature, code));
-        }
+    pub fn add_tree<S: Simd>(&mut self, simd: S, explained: &Explained<'a>, points: &[Point]) {
+        let tree = explained.tree;
+        let len = self.groups * points.len();
+        self.cells.prepare(tree);
         self.path.resize_with(self.path.len().max(explained.depth + 1), Step::default);
         for step in &mut self.path[..=explained.depth] {
             step.products.resize(len, [1.0; LANES]);
@@ -131,15 +122,17 @@ impl<'a> Block<'a> {
 
     /// Values are centred, so that a target's offset costs no digits.
     #[inline(always)]
-    fn read_answer(&mut self, Explained { tree, answers, mean, .. }: &Explained, node: usize) {
-        let (index, trees) = (tree.answer_index(node), self.model.trees.len() as f64);
+    fn read_answer(&mut self, explained: &Explained, node: usize) {
+        let Explained { tree, answers, mean, first_slot, divisor, .. } = explained;
+        let index = tree.answer_index(node);
         match answers {
             Answers::Values { values, .. } => {
-                let centred = values[index * mean.len()..].iter().zip(mean).map(|(value, mean)| (value - mean) / trees);
-                self.answer.extend(centred.enumerate().filter(|&(slot, _)| !self.is_implied[slot]));
+                let centred =
+                    values[index * mean.len()..].iter().zip(mean).map(|(value, mean)| (value - mean) / divisor);
+                self.answer.extend((*first_slot..).zip(centred).filter(|&(slot, _)| !self.is_implied[slot]));
             }
             Answers::Classes(shares) => shares.for_each_share(shares.codes[index], |slot, share| {
-                self.answer.extend((!self.is_implied[slot]).then_some((slot, share / trees)));
+                self.answer.extend((!self.is_implied[slot]).then_some((slot, share / divisor)));
             }),
         }
     }
@@ -153,8 +146,7 @@ impl<'a> Block<'a> {
         (step.node, step.branches) = (node, children);
         match rule {
             Rule::Threshold { threshold, missing_left } => {
-                let cells = &self.cells[self.model.layout.parts.column(feature, part) * self.groups..][..self.groups];
-                step.going_right = going_right(simd, cells, threshold, missing_left);
+                step.going_right = going_right(simd, self.cells.compared_by(feature, part), threshold, missing_left);
             }
             Rule::Levels(levels) => step.branches.end += usize::from(levels.other_branch.is_none()),
         }
@@ -179,6 +171,7 @@ impl<'a> Block<'a> {
                 bits << 1 | u64::from(explained.tree.child(branching, self.table.cell(row, feature)) == child)
             }),
         };
+        let feature = self.used.index(feature);
         let weight = if child == branching.node { 0.0 } else { explained.weights[child] };
         let (before, share) = (self.followed[feature], weight / explained.weights[branching.node]);
         let after = Followed { share: before.share * share, rows: before.rows & going };
@@ -215,16 +208,19 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// Writes the values by row, feature and slot.
+    /// Writes the values by row, feature and slot, over zeros.
     pub fn write(&self, values: &mut [f64]) {
-        let (credits, width) = (self.credits.as_flattened(), self.is_implied.len());
-        for (index, slots) in values.chunks_exact_mut(width).enumerate() {
-            let (row, feature, mut others) = (index / self.table.width(), index % self.table.width(), 0.0);
-            for (slot, value) in slots.iter_mut().enumerate().rev() {
-                *value = credits[(feature * width + slot) * self.groups * LANES + row];
-                others += *value;
-                if self.is_implied[slot] {
-                    *value = 0.0 - std::mem::take(&mut others);
+        let width = self.is_implied.len();
+        let lanes = self.groups * LANES;
+        for (&feature, credits) in self.used.list.iter().zip(self.credits.as_flattened().chunks_exact(width * lanes)) {
+            for (row, values) in values.chunks_exact_mut(self.table.width() * width).enumerate() {
+                let mut others = 0.0;
+                for (slot, value) in values[feature * width..][..width].iter_mut().enumerate().rev() {
+                    *value = credits[slot * lanes + row];
+                    others += *value;
+                    if self.is_implied[slot] {
+                        *value = 0.0 - std::mem::take(&mut others);
+                    }
                 }
             }
         }
