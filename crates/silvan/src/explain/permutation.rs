@@ -39,6 +39,9 @@ impl Model {
     /// Measures what each feature is worth on the rows that each tree did not draw. Unlike [`Model::importances`], it
     /// gives a noise column with many values a score near zero. `data` must be the training rows.
     ///
+    /// For gradient boosting on folds, it scores each row by all trees of its fold together, as
+    /// [`Model::rank_features`] does, and the standard errors come from the spread between the rows.
+    ///
     /// ```
     /// # use silvan::{Run, Settings, Synthetic};
     /// let data = Synthetic::classification().rows(200).dataset()?;
@@ -48,6 +51,9 @@ impl Model {
     /// ```
     pub fn oob_importance(&self, data: &Dataset, run: Run) -> Result<PermutationImportance> {
         run.execute(self.trees.len(), |job| {
+            if let Some(sum) = self.combiner().as_sum() {
+                return self.out_of_fold_importance(sum, data, job);
+            }
             let ((table, bags), (_, truths)) = (self.redraw_bags(data, job.run())?, self.profile.align(data)?);
             // Each thread holds the rows that walk abreast, and each tree of a round its rises.
             let threads = rayon::current_num_threads();

@@ -22,7 +22,7 @@
 //! | score cuts | [`gain`] |
 //! | search many small nodes at once | [`cohort`] |
 //! | divide a node's rows | [`rows`], [`sides`] |
-//! | predict and explain | [`keys`], [`walk`], [`shap`] |
+//! | predict and explain | [`keys`], [`walk`], [`shap`], [`shuffle`] |
 //! | write a kernel | [`vector`], [`memory`] |
 
 pub(crate) mod bins;
@@ -35,6 +35,7 @@ pub(crate) mod memory;
 pub(crate) mod packed;
 pub(crate) mod rows;
 pub(crate) mod shap;
+pub(crate) mod shuffle;
 pub(crate) mod sides;
 pub(crate) mod sort;
 pub(crate) mod sums;

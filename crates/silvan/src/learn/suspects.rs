@@ -42,7 +42,7 @@ pub enum Suspicion {
 pub struct Diagnosis {
     /// For each feature, its permutation importance if there is one, or else its impurity importance.
     pub importances: Vec<f64>,
-    /// `None` unless the rows are the training rows and the model has a bootstrap.
+    /// `None` unless the rows are the training rows and the model has a bootstrap or folds.
     pub permutation: Option<PermutationImportance>,
     /// The features' indices, the most important first.
     pub ranking: Vec<usize>,

@@ -71,7 +71,7 @@ fn check(model: &Model, new: &Table, totals: &[f64]) {
 #[test]
 fn the_parts_of_a_date_are_credited_to_it() {
     let data = dated(0);
-    let model = Settings::default().trees(50).tune(true).fit(&data, Run::new()).unwrap();
+    let model = Settings::default().trees(50).fit(&data, Run::new()).unwrap();
     assert!(!model.date_parts().is_empty());
     let new = dated(1).select(&Vec::from_iter(0..70)).unwrap().table().clone().into_owned();
     check(&model, &new, model.predict(&new, Run::new()).unwrap().values());

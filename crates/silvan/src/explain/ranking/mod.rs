@@ -3,9 +3,13 @@
 //! A single tree suffers from shuffling any column that it overfits, or that is correlated with another. Those errors
 //! cancel in the mean of the trees, so scoring that mean tells what a feature adds to the predictions.
 
+mod changes;
+mod sum;
+
+use super::PermutationImportance;
 use crate::data::{Dataset, Table, Truth};
 use crate::evaluate::{Familiarity, guessing_losses, row_losses};
-use crate::model::Model;
+use crate::model::{Model, Sum};
 use crate::predict::{Skips, select_skips};
 use crate::run::Job;
 use crate::sample::Random;
@@ -23,7 +27,8 @@ const MOST_SHUFFLES: usize = 5;
 /// How features were ranked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RankedBy {
-    /// By shuffling the training rows, each of which is predicted by the trees that did not draw it.
+    /// By shuffling the training rows, each of which is predicted by the trees that did not draw it, or by those
+    /// of its [fold](Model::folds).
     ShufflingOutOfBag,
     /// By shuffling other rows.
     Shuffling,
@@ -46,10 +51,71 @@ pub struct FeatureRanking {
     pub order: Vec<usize>,
 }
 
+/// For each feature, the rise in the mean loss, with differences multiplied by `scale`.
+struct Rises {
+    means: Vec<f64>,
+    standard_errors: Vec<f64>,
+    /// The mean loss of guessing.
+    guessing: f64,
+    scale: f64,
+}
+
+impl Rises {
+    fn unscaled(&self, losses: &[f64]) -> Vec<f64> {
+        losses.iter().map(|loss| loss / self.scale / self.scale).collect()
+    }
+
+    fn relative(&self, losses: &[f64]) -> Vec<f64> {
+        // Multiplying by zero keeps a NaN.
+        losses.iter().map(|loss| if self.guessing > 0.0 { loss / self.guessing } else { loss.abs() * 0.0 }).collect()
+    }
+
+    fn ranking(&self, method: RankedBy) -> FeatureRanking {
+        FeatureRanking {
+            method,
+            importances: self.unscaled(&self.means),
+            shares: self.relative(&self.means),
+            standard_errors: self.relative(&self.standard_errors),
+            order: falling_order(&self.means),
+        }
+    }
+}
+
+/// The rows that are shuffled.
+struct Sample<'a> {
+    /// Their numbers in the whole table.
+    rows: Vec<usize>,
+    weights: Vec<f64>,
+    /// Aligned to the model, as `truths` are.
+    data: Dataset<'a>,
+    truths: Vec<Truth<'static>>,
+    scale: f64,
+}
+
+impl<'a> Sample<'a> {
+    /// About `count` rows of `data`, whose aligned table is `table`.
+    fn draw(model: &Model, data: &'a Dataset, table: &'a Table, count: usize) -> Result<Self> {
+        let (rows, weights) = stratified_sample(data, count);
+        let data = data.select_beside(table.select(&rows)?, &rows)?.weighted(weights.clone())?;
+        let truths = data.targets().iter().zip(model.outputs()).map(|(target, output)| {
+            Ok(match target.align(output)?.0 {
+                Truth::Classes(classes) => Truth::Classes(classes.into_owned().into()),
+                Truth::Values(values) => Truth::Values(values.into_owned().into()),
+            })
+        });
+        let truths: Vec<_> = truths.collect::<Result<_>>()?;
+        Ok(Self { rows, weights, scale: Truth::scale_of(&truths), data, truths })
+    }
+
+    fn guessing_losses(&self, model: &Model) -> Vec<f64> {
+        guessing_losses(model, &self.data, &self.truths, self.scale)
+    }
+}
+
 impl Model {
     /// Measures the permutation importance of the whole model on the rows of `data`, out of bag if they are its
     /// training rows. It samples a large table. Of a very wide one it shuffles only the features that single trees rely
-    /// on most, and the others get zero.
+    /// on most, and the others get zero; gradient boosting has no such limit.
     ///
     /// ```
     /// # use silvan::{Dataset, Run, Settings, Table, Target};
@@ -61,12 +127,17 @@ impl Model {
     /// ```
     pub fn rank_features(&self, data: &Dataset, run: Run) -> Result<FeatureRanking> {
         run.execute(0, |job| {
-            let shuffled = match self.familiarity(data, job.run())? {
-                Familiarity::Training => self
+            let is_training = self.familiarity(data, job.run())? == Familiarity::Training;
+            let rises = match self.combiner().as_sum() {
+                Some(sum) if is_training => self.shuffle_out_of_fold(sum, data, job),
+                Some(sum) => self.shuffle_sum(sum, data, None, job),
+                None if is_training => self
                     .redraw_bags(data, job.run())
-                    .and_then(|(table, bags)| self.rank_by_shuffling(data, &table, Some(&bags), job)),
-                _ => self.rank_by_shuffling(data, &self.schema().align(data.table())?, None, job),
+                    .and_then(|(table, bags)| self.shuffle_each_feature(data, &table, Some(&bags), job)),
+                None => self.shuffle_each_feature(data, &self.schema().align(data.table())?, None, job),
             };
+            let method = if is_training { RankedBy::ShufflingOutOfBag } else { RankedBy::Shuffling };
+            let shuffled = rises.map(|rises| rises.ranking(method));
             let Err(Error::NoOutOfBag(_)) = shuffled else { return shuffled };
             let shares = self.importances(job.run())?;
             Ok(FeatureRanking {
@@ -79,32 +150,41 @@ impl Model {
         })
     }
 
+    /// [`Model::oob_importance`] of a sum, whose single trees predict nothing.
+    pub(super) fn out_of_fold_importance(&self, sum: &Sum, data: &Dataset, job: &Job) -> Result<PermutationImportance> {
+        self.check_training_rows(data, job.run())?;
+        let rises = self.shuffle_out_of_fold(sum, data, job)?;
+        Ok(PermutationImportance {
+            means: rises.unscaled(&rises.means),
+            standard_errors: rises.unscaled(&rises.standard_errors),
+            relative: rises.relative(&rises.means),
+        })
+    }
+
+    fn shuffle_out_of_fold(&self, sum: &Sum, training: &Dataset, job: &Job) -> Result<Rises> {
+        let folds = self.origin.as_ref().and_then(|origin| origin.folds.as_ref());
+        let folds = folds.ok_or_else(|| Error::NoOutOfBag("the booster was fitted without folds".into()))?;
+        self.shuffle_sum(sum, training, Some(folds), job)
+    }
+
     /// `table` is that of `data`, aligned.
-    fn rank_by_shuffling(
-        &self,
-        data: &Dataset,
-        table: &Table,
-        bags: Option<&Skips>,
-        job: &Job,
-    ) -> Result<FeatureRanking> {
+    fn shuffle_each_feature(&self, data: &Dataset, table: &Table, bags: Option<&Skips>, job: &Job) -> Result<Rises> {
         let width = self.schema().width();
         let budget = MOST_WORK / (self.trees.len() + width);
         let features = self.leading_features(data, bags.is_some(), (budget / FEWEST_ROWS).max(FEWEST_FEATURES), job)?;
-        let (rows, mut weights) = stratified_sample(data, (budget / features.len()).clamp(FEWEST_ROWS, MOST_ROWS));
-        let sample = data.select_beside(table.select(&rows)?, &rows)?.weighted(weights.clone())?;
-        let truths = sample.targets().iter().zip(self.outputs()).map(|(target, output)| Ok(target.align(output)?.0));
-        let truths: Vec<_> = truths.collect::<Result<_>>()?;
-        let scale = Truth::scale_of(&truths);
-        let bags = bags.map(|bags| select_skips(bags, &rows));
+        let sample = Sample::draw(self, data, table, (budget / features.len()).clamp(FEWEST_ROWS, MOST_ROWS))?;
+        let rows = &sample.rows;
+        let mut weights = sample.weights.clone();
+        let bags = bags.map(|bags| select_skips(bags, rows));
         let losses_of = |table: &Table| -> Result<_> {
             let predictions = match &bags {
                 Some(bags) => self.predict_out_of_bag(table, bags, job.run())?,
                 None => self.predict_aligned(table, job.run())?,
             };
-            Ok((row_losses(&truths, &predictions, scale), predictions))
+            Ok((row_losses(&sample.truths, &predictions, sample.scale), predictions))
         };
 
-        let (before, predictions) = losses_of(sample.table())?;
+        let (before, predictions) = losses_of(sample.data.table())?;
         // A row that every tree drew has no prediction.
         (0..rows.len()).filter(|&row| predictions.get(row, 0).is_nan()).for_each(|row| weights[row] = 0.0);
         let total: f64 = weights.iter().sum();
@@ -113,8 +193,6 @@ impl Model {
         }
         let scored = || weights.iter().map(|weight| weight / total).enumerate().filter(|row| row.1 > 0.0);
         let mean = |of_rows: &[f64]| scored().map(|(row, share)| share * of_rows[row]).sum::<f64>();
-        let guessing = mean(&guessing_losses(self, &sample, &truths, scale));
-        let relative = |loss: f64| if guessing > 0.0 { loss / guessing } else { 0.0 };
 
         let shuffles = shuffles(data, rows.len());
         let mut rises = vec![0.0; width];
@@ -124,22 +202,16 @@ impl Model {
             let mut changes = vec![0.0; rows.len()];
             for donors in &shuffles {
                 let cells = donors.iter().map(|&donor| table.cell(donor, feature)).collect();
-                let (after, _) = losses_of(&sample.table().with_cells(feature, cells))?;
+                let (after, _) = losses_of(&sample.data.table().with_cells(feature, cells))?;
                 scored().for_each(|(row, _)| changes[row] += (after[row] - before[row]) / shuffles.len() as f64);
             }
             rises[feature] = mean(&changes);
-            let deviations = scored().map(|(row, share)| share * relative(changes[row] - rises[feature]));
+            let deviations = scored().map(|(row, share)| share * (changes[row] - rises[feature]));
             standard_errors[feature] = deviations.map(|deviation| deviation * deviation).sum::<f64>().sqrt();
             job.advance(1);
             job.check()?;
         }
-        Ok(FeatureRanking {
-            method: if bags.is_some() { RankedBy::ShufflingOutOfBag } else { RankedBy::Shuffling },
-            importances: rises.iter().map(|rise| rise / scale / scale).collect(),
-            shares: rises.iter().map(|&rise| relative(rise)).collect(),
-            standard_errors,
-            order: falling_order(&rises),
-        })
+        Ok(Rises { means: rises, standard_errors, guessing: mean(&sample.guessing_losses(self)), scale: sample.scale })
     }
 
     /// All features, or the `most` that a cheaper measure ranks first.
