@@ -25,6 +25,12 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let table = table_for(&model, 3);
     drop((model.shap_values(&table, run), model.out_of_range(&table, run)));
     drop((model.predict_quantiles(&table, &[0.0, 0.5, 1.0], run), model.predict_interval(&table, 0.5, run)));
+    drop(model.predict_scores(&table, run));
+    let mut stages = 0;
+    model.stages(&table, run, |_| stages += 1).unwrap();
+    assert_eq!(stages, model.rounds());
+    model.first_rounds(1, run).unwrap();
+    model.node_values(0).unwrap();
     model.importances(run).unwrap();
     model.to_bytes(run).unwrap();
 });

@@ -18,6 +18,9 @@ pub const MAX_THREADS: usize = 4096;
 /// The magnitude of a regression target. Sums over trees then stay finite.
 pub const MAX_TARGET: f64 = 1e300;
 
+/// The magnitude of a base score, or of a leaf's value, in a sum of trees. Scores then stay finite.
+pub(crate) const MAX_SUMMAND: f64 = 1e302;
+
 /// Coefficients of a linear baseline: one for each numeric column and each level, for each class beyond two.
 pub const MAX_COEFFICIENTS: usize = 10_000_000;
 

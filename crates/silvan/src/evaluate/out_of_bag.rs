@@ -1,11 +1,11 @@
-//! Predicts each training row by the trees that did not draw it.
+//! Predicts each training row by the trees that did not draw it, or that left out its fold.
 
 use rayon::prelude::*;
 
 use super::{Evaluation, Familiarity, score};
 use crate::data::{Dataset, Table};
 use crate::memory::ensure_room;
-use crate::model::Model;
+use crate::model::{Folds, Model};
 use crate::predict::{Skips, is_skipped};
 use crate::run::Job;
 use crate::sample::Sampler;
@@ -20,7 +20,8 @@ pub struct OutOfBag<'a> {
 }
 
 impl Model {
-    /// Predicts the training rows out of bag. It refuses any other rows, and models without a bootstrap.
+    /// Predicts the training rows out of bag, or out of fold if the model has [folds](Self::folds). It refuses any other
+    /// rows, and models with neither a bootstrap nor folds.
     pub fn out_of_bag<'a>(&'a self, data: &'a Dataset<'a>, run: Run) -> Result<OutOfBag<'a>> {
         let (table, bags) = self.redraw_bags(data, run)?;
         Ok(OutOfBag { model: self, data, predictions: self.predict_out_of_bag(&table, &bags, run)? })
@@ -28,6 +29,9 @@ impl Model {
 
     /// Predicts each row of an aligned table by the trees whose bags lack it.
     pub(crate) fn predict_out_of_bag(&self, table: &Table, bags: &Skips, run: Run) -> Result<Predictions> {
+        if let Some(sum) = self.combiner().as_sum() {
+            return Ok(Predictions::new(self.profile.clone(), self.predict_out_of_fold(sum, table, bags, run)?));
+        }
         if self.predicts_sparsely(table.rows()) {
             return Ok(Predictions::sparse(self.profile.clone(), self.predict_sparsely(table, Some(bags), run)?));
         }
@@ -52,8 +56,13 @@ impl Model {
         Ok(())
     }
 
-    /// The aligned training table, and for each tree a bit for each row that it drew.
+    /// The aligned training table, and for each tree a bit for each row that it drew. With folds, the bits are those of
+    /// each fold, and mark the rows that its trees learnt from.
     pub(crate) fn redraw_bags<'a>(&'a self, data: &'a Dataset, run: Run) -> Result<(Table<'a>, Vec<Vec<u64>>)> {
+        if let Some(folds) = self.row_folds() {
+            self.check_training_rows(data, run)?;
+            return Ok((self.schema().align(data.table())?, mark_folds(folds)?));
+        }
         let bagging = self.bagging()?;
         self.check_training_rows(data, run)?;
         ensure_room(data.rows(), Sampler::BYTES_PER_ROW)?;
@@ -72,6 +81,17 @@ pub(crate) fn mark_bags(model: &Model, sampler: &Sampler, rows: usize, job: &Job
         job.check().map(|()| bag)
     });
     bags.collect()
+}
+
+/// For each fold, a bit for each row of the other folds.
+fn mark_folds(Folds { count, of_rows }: &Folds) -> Result<Vec<Vec<u64>>> {
+    ensure_room(of_rows.len(), count.div_ceil(8))?;
+    let of_fold = |fold: u8| {
+        let is_learnt = |own: u8| own != fold && own != Folds::NONE;
+        let word = |rows: &[u8]| rows.iter().rev().fold(0, |word, &own| word << 1 | u64::from(is_learnt(own)));
+        of_rows.chunks(u64::BITS as usize).map(word).collect()
+    };
+    Ok((0..*count as u8).map(of_fold).collect())
 }
 
 /// For each row, the trees that did not draw it.

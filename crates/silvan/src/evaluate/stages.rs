@@ -40,8 +40,8 @@ impl Model {
         }
     }
 
-    /// The score of the first target after each tree: of all rows, or out of bag on the training rows. It is NaN
-    /// while no row is out of bag.
+    /// The score of the first target after each [round](Self::rounds): of all rows, or out of bag on the training rows.
+    /// It is NaN while no row is out of bag.
     pub fn scores_by_trees(&self, data: &Dataset, out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
         self.scores_by_trees_of(data, &(0..data.rows()).collect::<Vec<_>>(), out_of_bag, run)
     }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::check;
 use super::encoding::{LeafKind, StoredBags, StoredCalibration, StoredRows, StoredTrees};
+use crate::criterion::Criterion;
 use crate::data::{Classes, Feature, LabelKind};
-use crate::limits::MAX_FEATURES;
-use crate::model::{Calibration, Decision, Member, Model, Origin, Profile, Tree};
+use crate::limits::{MAX_FEATURES, MAX_SUMMAND};
+use crate::model::{Calibration, Decision, Folds, Link, Member, Model, Origin, Profile, Tree};
 use crate::settings::Base;
 use crate::{Error, Result};
 
@@ -15,8 +16,11 @@ use crate::{Error, Result};
 pub(super) struct Parts {
     pub profile: Profile,
     pub trees: StoredTrees,
+    /// The orders of levels that trees share.
+    pub orders: Vec<Arc<[u32]>>,
     pub rows: Option<StoredRows>,
     pub bags: Option<StoredBags>,
+    pub folds: Option<Folds>,
     pub prior: Option<Vec<f64>>,
     /// With [`counts_rows`](crate::model::Depths::counts_rows).
     pub calibration: Option<(StoredCalibration, bool)>,
@@ -35,16 +39,23 @@ impl Parts {
         check(profile.schema.missing_shares().is_none_or(|shares| shares.fit(width)), "its features are malformed")?;
         check_outputs(&profile)?;
         check_decision(&profile)?;
+        check_sum(&profile)?;
         check(self.rows.is_some() || self.bags.is_none(), "its bags are malformed")?;
         let origin = self.rows.map(|rows| rows.checked(self.bags, &profile)).transpose()?;
         let fits = |prior: &Vec<f64>| prior.len() == profile.width() && prior.iter().all(|value| value.is_finite());
         check(self.prior.as_ref().is_none_or(fits), "its prior is malformed")?;
-        let origin = origin.map(|origin| Origin { prior: self.prior, ..origin });
-        let mut trees = self.trees.checked(&profile, leaf_kind)?;
+        let folds_fit = |folds: &Folds| {
+            profile.combiner.as_sum().is_some()
+                && origin.as_ref().is_some_and(|origin| origin.rows == folds.of_rows.len())
+        };
+        check(self.folds.as_ref().is_none_or(folds_fit), "its folds are malformed")?;
+        let origin = origin.map(|origin| Origin { prior: self.prior, folds: self.folds, ..origin });
+        let mut trees = self.trees.checked(&profile, &self.orders, leaf_kind)?;
         amend(&profile, &mut trees)?;
         check_members(&profile, trees.len())?;
         let calibration = self.calibration.map(|(stored, counts_rows)| stored.checked(counts_rows)).transpose()?;
         let model = Model::new(Arc::new(profile), trees.into_iter().map(Arc::new).collect(), origin.map(Arc::new))?;
+        check(model.trees.len().is_multiple_of(model.trees_per_round()), "its last round lacks trees")?;
         check(calibration.is_none() || model.keeps_targets(), "its calibration is malformed")?;
         Ok(Model { calibration: calibration.map(Calibration::Depths).map(Arc::new), ..model })
     }
@@ -73,6 +84,18 @@ fn check_decision(profile: &Profile) -> Result<()> {
     let Decision { positive, threshold } = profile.decision;
     let decides = profile.has_two_classes() && positive < 2 && threshold.is_none_or(|at| (0.0..=1.0).contains(&at));
     check(decides || profile.decision == Decision::default(), "its decision is malformed")
+}
+
+fn check_sum(profile: &Profile) -> Result<()> {
+    let Some(sum) = profile.combiner.as_sum() else { return Ok(()) };
+    let (links, scores): (&[Link], usize) = match (&profile.outputs[0].classes, profile.width()) {
+        (None, _) => (&[Link::Identity, Link::Log], 1),
+        (Some(_), 2) => (&[Link::Logit], 1),
+        (Some(_), classes) => (&[Link::Softmax], classes),
+    };
+    let suits_outputs = profile.outputs.len() == 1 && links.contains(&sum.link) && sum.base.len() == scores;
+    let is_in_range = sum.base.iter().all(|score| score.abs() <= MAX_SUMMAND);
+    check(suits_outputs && is_in_range && profile.criterion == Criterion::SquaredError, "its sum is malformed")
 }
 
 fn check_members(profile: &Profile, trees: usize) -> Result<()> {

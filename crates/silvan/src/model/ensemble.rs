@@ -176,7 +176,7 @@ impl Model {
         &self.profile.settings
     }
 
-    /// Each tree's weight and error, if the model is boosted.
+    /// Each tree's weight and error, if the model is AdaBoost.
     pub fn boosting(&self) -> Option<&[Member]> {
         self.combiner().members()
     }
@@ -225,9 +225,9 @@ impl Model {
         Some(&self.origin.as_ref()?.prior.as_ref()?[start..][..self.outputs()[output].width()])
     }
 
-    /// Whether the trees drew bags from one table, which out-of-bag results need.
+    /// Whether the trees drew bags from one table, or left out its [folds](Self::folds), which out-of-bag results need.
     pub fn has_bags(&self) -> bool {
-        self.bagging().is_ok()
+        self.folds().is_some() || self.bagging().is_ok()
     }
 
     /// Whether its bags drew equally many rows from every class.
@@ -248,6 +248,13 @@ impl Model {
     }
 
     pub(crate) fn bagging(&self) -> Result<&Bagging> {
+        if self.combiner().as_sum().is_some() {
+            let reason = match self.folds() {
+                Some(_) => "the trees of gradient boosting leave out folds, and draw no bags",
+                None => "this gradient boosting was not fitted on folds",
+            };
+            return Err(Error::NoOutOfBag(reason.into()));
+        }
         if let Some(reason) = self.combiner().why_not_mean() {
             return Err(Error::NoOutOfBag(reason.into()));
         }

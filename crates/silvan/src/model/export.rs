@@ -22,7 +22,8 @@ pub struct LeafOutputs<'m> {
 
 impl LeafOutputs<'_> {
     /// Calls `take` with each place in a row of [`Predictions`](crate::Predictions) that a row ending in `node` adds
-    /// to, and with the amount. No row ends in a split, except in one by level of ID3 or C4.5.
+    /// to, and with the amount. No row ends in a split, except in one by level of ID3 or C4.5. In gradient
+    /// boosting the place is zero, and stands for the tree's score.
     pub fn for_each(&self, node: usize, take: impl FnMut(usize, f64)) {
         let is_end = match self.tree.branching(node) {
             Some(branching) => self.has_inner_answers && matches!(branching.rule, Rule::Levels(_)),

@@ -37,8 +37,10 @@ impl Profile {
 }
 
 impl Model {
-    /// A model of some of this one's trees, which it shares. One tree of a boosted model is a plain tree.
+    /// A model of some of this one's trees, which it shares. One tree of AdaBoost is a plain tree. Gradient
+    /// boosting is refused, and has [`Self::first_rounds`] instead.
     pub fn select_trees(&self, indices: impl IntoIterator<Item = usize>, run: Run) -> Result<Self> {
+        self.refuse_sum("picked singly")?;
         let indices: Vec<usize> = indices.into_iter().collect();
         let share = |&index: &usize| self.tree(index).map(|_| self.trees[index].clone());
         let trees: Vec<_> = indices.iter().map(share).collect::<Result<_>>()?;
@@ -63,6 +65,7 @@ impl Model {
 
     /// Each tree as a model of its own, which shares it with this one and answers with its leaves' own values.
     pub fn members(&self, run: Run) -> Result<Vec<Self>> {
+        self.refuse_sum("models of their own")?;
         let alone = Arc::new(self.profile.of_member());
         let member = |tree: &Arc<Tree>| Self::new(alone.clone(), vec![tree.clone()], self.origin.clone());
         run.execute(0, |_| self.trees.par_iter().map(member).collect())
@@ -70,7 +73,7 @@ impl Model {
 
     /// A model that votes like this one, over the trees of `members`. They must have its features, outputs and
     /// kind of tree. It has out-of-bag results only if they all drew their bags from the same rows in the same way.
-    /// A boosted model takes only its own members, which keep their weights.
+    /// AdaBoost takes only its own members, which keep their weights, and gradient boosting has none.
     ///
     /// ```
     /// # use silvan::{Dataset, Run, Settings, Table, Target};
@@ -82,6 +85,7 @@ impl Model {
     /// ```
     pub fn with_members(&self, members: &[Self], run: Run) -> Result<Self> {
         let refuse = |reason: &str| Err(Error::Incompatible(format!("the trees cannot be joined, because {reason}")));
+        members.iter().chain([self]).try_for_each(|model| model.refuse_sum("joined"))?;
         let Some(first) = members.first() else { return refuse("there are none") };
         let profiles = || members.chunk_by(|a, b| Arc::ptr_eq(&a.profile, &b.profile)).map(|run| &run[0].profile);
         for other in profiles() {

@@ -61,6 +61,7 @@ pub(crate) fn weakest_links(tree: &Tree, stats: &NodeStats) -> Vec<(usize, Pruni
 impl Model {
     /// The trees that pruning passes through, from the whole of a tree, at an alpha of zero, to its root.
     pub fn pruning_path(&self, tree: usize) -> Result<Vec<PruningStep>> {
+        self.refuse_sum("pruned")?;
         let (stats, tree) = (self.node_stats(tree)?, self.tree(tree)?);
         let leaves = (0..tree.nodes()).filter(|&node| tree.children(node).is_empty());
         let impurity = leaves.map(|leaf| stats.weights[leaf] / stats.weights[0] * stats.impurities[leaf]).sum();

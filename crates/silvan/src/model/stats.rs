@@ -146,6 +146,7 @@ impl Model {
     }
 
     /// What each node of a tree would predict as a leaf: a row for each node, laid out as in [`Predictions`].
+    /// In gradient boosting it is one number, which the node would add to its tree's score.
     ///
     /// [`Predictions`]: crate::Predictions
     pub fn node_values(&self, tree: usize) -> Result<Vec<f64>> {

@@ -1,6 +1,9 @@
 //! Gradient boosting's rule: trees add up to scores, and the inverse of a link turns those into predictions.
 
+use std::sync::Arc;
+
 use super::{Combiner, Model, Profile};
+use crate::{Error, Result, Run};
 
 /// How a prediction relates to the scores that the trees add up to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,22 +45,30 @@ impl Folds {
 impl Sum {
     /// Turns rows of scores into rows of slots.
     pub(crate) fn predictions(&self, scores: &[f64]) -> Vec<f64> {
+        let mut slots = vec![0.0; scores.len() * if self.link == Link::Logit { 2 } else { 1 }];
+        self.write_predictions(scores, &mut slots);
+        slots
+    }
+
+    /// Like [`Self::predictions`], into room for just those rows.
+    pub(crate) fn write_predictions(&self, scores: &[f64], slots: &mut [f64]) {
         match self.link {
-            Link::Identity => scores.to_vec(),
-            Link::Log => scores.iter().map(|&score| libm::exp(score)).collect(),
+            Link::Identity => slots.copy_from_slice(scores),
+            Link::Log => slots.iter_mut().zip(scores).for_each(|(slot, &score)| *slot = libm::exp(score)),
             Link::Logit => {
-                let second = scores.iter().map(|&score| 1.0 / (1.0 + libm::exp(-score)));
-                second.flat_map(|second| [1.0 - second, second]).collect()
+                for (row, &score) in slots.as_chunks_mut().0.iter_mut().zip(scores) {
+                    let second = 1.0 / (1.0 + libm::exp(-score));
+                    *row = [1.0 - second, second];
+                }
             }
             Link::Softmax => {
-                let mut shares = scores.to_vec();
-                for row in shares.chunks_exact_mut(self.base.len()) {
+                slots.copy_from_slice(scores);
+                for row in slots.chunks_exact_mut(self.base.len()) {
                     let greatest = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
                     row.iter_mut().for_each(|share| *share = libm::exp(*share - greatest));
                     let total: f64 = row.iter().sum();
                     row.iter_mut().for_each(|share| *share /= total);
                 }
-                shares
             }
         }
     }
@@ -77,7 +88,11 @@ impl Model {
     /// The number of folds, if the model is the mean of boosters that each left one out. Its out-of-bag results are
     /// then out of fold.
     pub fn folds(&self) -> Option<usize> {
-        Some(self.origin.as_ref()?.folds.as_ref()?.count)
+        self.row_folds().map(|folds| folds.count)
+    }
+
+    pub(crate) fn row_folds(&self) -> Option<&Folds> {
+        self.origin.as_ref()?.folds.as_ref()
     }
 
     /// The trees that one round adds: in a sum, one for each score and fold, and otherwise one.
@@ -88,5 +103,31 @@ impl Model {
     /// The number of rounds, which is that of the [stages](Self::stages).
     pub fn rounds(&self) -> usize {
         self.trees.len() / self.trees_per_round()
+    }
+
+    /// The model of the first so many [rounds](Self::rounds), whose trees it shares.
+    pub fn first_rounds(&self, rounds: usize, run: Run) -> Result<Self> {
+        let all = self.rounds();
+        if !(1..=all).contains(&rounds) {
+            return Err(Error::Incompatible(format!("the model can keep 1 to {all} rounds, and not {rounds}")));
+        }
+        if rounds == all {
+            return Ok(self.clone());
+        }
+        if self.combiner().as_sum().is_none() {
+            return self.select_trees(0..rounds, run);
+        }
+        let mut profile = Profile::clone(&self.profile);
+        profile.recount(rounds);
+        let trees = self.trees[..rounds * self.trees_per_round()].to_vec();
+        run.execute(0, |_| Self::new(Arc::new(profile), trees, self.origin.clone()))
+    }
+
+    /// Refuses a sum of trees, whose trees mean nothing apart. `what` is what they cannot be, such as "pruned".
+    pub(super) fn refuse_sum(&self, what: &str) -> Result<()> {
+        match self.combiner().as_sum().and(self.combiner().why_not_mean()) {
+            Some(reason) => Err(Error::Incompatible(format!("the trees cannot be {what}, because {reason}"))),
+            None => Ok(()),
+        }
     }
 }

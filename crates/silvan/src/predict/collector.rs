@@ -6,8 +6,8 @@ use crate::model::Model;
 pub(super) enum Collector<'a> {
     /// A row of slots for each row, to which each tree adds its weighted answer.
     Sums { sums: &'a mut [f64], width: usize },
-    /// A row of scores for each row, to which the trees add in turn.
-    Scores { scores: &'a mut [f64], width: usize },
+    /// A row of totals for each row, to which the trees add in turn.
+    Totals { totals: &'a mut [f64], width: usize },
     /// For each row, the code of each tree's answer.
     Codes(&'a mut [u32]),
     /// A function that takes a tree, a first row, and the nodes that rows end in from there on. No row is skipped.
@@ -34,9 +34,10 @@ impl<'a> Collector<'a> {
                 let count = nodes.iter_mut().zip(ends).map(|(node, (_, end))| *node = end.node).count();
                 take(index, first, &nodes[..count]);
             }
-            Self::Scores { scores, width } => {
-                let (values, scores) = (serving.answer_rows(tree), &mut scores[index % *width..]);
-                ends.for_each(|(row, end)| scores[row * *width] += values[end.code as usize]);
+            Self::Totals { totals, width } => {
+                let values = serving.answer_rows(tree);
+                let totals = &mut totals[index % *width..];
+                ends.for_each(|(row, end)| totals[row * *width] += values[end.code as usize]);
             }
             Self::Sums { sums, width: 1 } => add_rows::<1>(serving.answer_rows(tree), ends, sums),
             Self::Sums { sums, width: 2 } => add_rows::<2>(serving.answer_rows(tree), ends, sums),

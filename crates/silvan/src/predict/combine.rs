@@ -23,7 +23,7 @@ impl Model {
                     Ok(())
                 })
             }),
-            Combiner::Sum(sum) => Ok(sum.predictions(&self.aligned_scores(sum, table, run)?)),
+            Combiner::Sum(sum) => self.predict_sum(sum, table, run),
         }
     }
 
@@ -38,7 +38,7 @@ impl Model {
                 rows.for_each(|(sums, &total)| self.conclude(sums, total, &offset));
             }
             Combiner::WeightedMedian(_) => self.take_medians(codes, trees, &mut values),
-            Combiner::Sum(sum) => return sum.predictions(sums),
+            Combiner::Sum(_) => unreachable!("a sum has stages of its own"),
         }
         values
     }

@@ -41,7 +41,7 @@ const CODES_PER_PASS: usize = 1 << 21;
 /// A walk keeps up to four keys of each feature of a row, and its value.
 const BYTES_PER_FEATURE: usize = 24;
 
-/// For each tree, a bit for each row that it is to skip.
+/// For each tree, a bit for each row that it is to skip. A sum of trees has the bits of each fold instead.
 pub(crate) type Skips = [Vec<u64>];
 
 #[inline(always)]

@@ -8,7 +8,8 @@ use crate::model::Model;
 use crate::{Progress, Result, Run};
 
 impl Model {
-    /// Calls `visit` with the predictions after each tree. The last are those of [`Model::predict`].
+    /// Calls `visit` with the predictions after each [round](Model::rounds), which is one tree except in gradient
+    /// boosting. The last are those of [`Model::predict`].
     pub fn stages(&self, table: &Table, run: Run, visit: impl FnMut(&Predictions)) -> Result<()> {
         self.aligned_stages(&self.schema().align(table)?, None, run, visit)
     }
@@ -20,6 +21,10 @@ impl Model {
         run: Run,
         mut visit: impl FnMut(&Predictions),
     ) -> Result<()> {
+        if let Some(sum) = self.combiner().as_sum() {
+            let visit = |scores: &[f64]| visit(&Predictions::new(self.profile.clone(), sum.predictions(scores)));
+            return self.aligned_score_stages(sum, table, skips, run, visit);
+        }
         let (trees, width) = (self.trees.len(), self.profile.width());
         let codes =
             self.for_each_task(table, skips, trees, run, |task, codes| task.walk(&mut Collector::Codes(codes)))?;

@@ -13,8 +13,7 @@ pub(super) struct StoredHeldOut {
     test_rows: usize,
     is_by_time: bool,
     is_by_group: bool,
-    /// A metric's key, the model's score and guessing's. A reader skips the metrics that it does not know.
-    scores: Vec<(String, f64, f64)>,
+    scores: StoredScores,
     /// The level, the coverage and the width.
     intervals: Option<[f64; 3]>,
     timeline: Option<StoredTimeline>,
@@ -30,6 +29,22 @@ struct StoredTimeline {
     periods: Vec<[f64; 3]>,
 }
 
+/// Each metric's key, the model's score and guessing's. A reader skips the metrics that it does not know.
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredScores(Vec<(String, f64, f64)>);
+
+impl StoredScores {
+    pub fn new(scores: &[Score]) -> Self {
+        Self(scores.iter().map(|score| (score.metric.key().into(), score.model, score.guessing)).collect())
+    }
+
+    pub fn restore(self) -> Vec<Score> {
+        let score =
+            |(key, model, guessing): (String, _, _)| Some(Score { metric: Metric::of_key(&key)?, model, guessing });
+        self.0.into_iter().filter_map(score).collect()
+    }
+}
+
 impl StoredHeldOut {
     pub fn new(HeldOutScores { division, scores, intervals, timeline }: &HeldOutScores) -> Self {
         let Division { train_rows, test_rows, is_by_time, is_by_group } = *division;
@@ -38,7 +53,7 @@ impl StoredHeldOut {
             test_rows,
             is_by_time,
             is_by_group,
-            scores: scores.iter().map(|score| (score.metric.key().into(), score.model, score.guessing)).collect(),
+            scores: StoredScores::new(scores),
             intervals: intervals.map(|of| [of.level, of.coverage, of.width]),
             timeline: timeline.as_ref().map(StoredTimeline::new),
         }
@@ -46,11 +61,9 @@ impl StoredHeldOut {
 
     pub fn checked(self, profile: &Profile) -> Result<HeldOutScores> {
         let Self { train_rows, test_rows, is_by_time, is_by_group, scores, intervals, timeline } = self;
-        let score =
-            |(key, model, guessing): (String, _, _)| Some(Score { metric: Metric::of_key(&key)?, model, guessing });
         Ok(HeldOutScores {
             division: Division { train_rows, test_rows, is_by_time, is_by_group },
-            scores: scores.into_iter().filter_map(score).collect(),
+            scores: scores.restore(),
             intervals: intervals.map(|[level, coverage, width]| HeldOutIntervals { level, coverage, width }),
             timeline: timeline.map(|timeline| timeline.checked(profile)).transpose()?,
         })

@@ -6,6 +6,8 @@ mod notations;
 mod profile;
 mod residuals;
 mod sections;
+mod selection;
+mod sum;
 mod tuning;
 
 use std::sync::Arc;
@@ -18,10 +20,14 @@ use notations::StoredNotations;
 use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
 use residuals::StoredResiduals;
 use sections::{Sections, Tag, write_section};
+use selection::{StoredLossCurves, StoredSelection};
+use sum::{StoredFolds, StoredSum};
 use tuning::StoredTunings;
 
 use super::assemble::Parts;
-use super::encoding::{LeafKind, Packed, StoredBags, StoredCalibration, StoredRows, StoredTrees};
+use super::encoding::{
+    LeafKind, Packed, SharedOrders, StoredBags, StoredCalibration, StoredOrders, StoredRows, StoredTrees,
+};
 use crate::data::MissingShares;
 use crate::model::{Calibration, Decision, Model, Profile};
 use crate::sample::Sampler;
@@ -36,14 +42,19 @@ const OUTPUTS: Tag = b"OUTP";
 /// The algorithm, the kind of tree and the criterion.
 const LEARNER: Tag = b"LERN";
 const COMBINER: Tag = b"COMB";
+/// The link and the base scores of a sum.
+const SUM: Tag = b"SUMS";
 /// The positive class and its threshold.
 const DECISION: Tag = b"DECI";
 /// The kind of each tree's leaves.
 const LEAVES: Tag = b"LEAF";
 const TREES: Tag = b"TREE";
+/// The orders of levels that trees share.
+const ORDERS: Tag = b"ORDR";
 const ROWS: Tag = b"ROWS";
 /// The version of the sampler, and what it draws from.
 const BAGS: Tag = b"BAGS";
+const FOLDS: Tag = b"FOLD";
 const CALIBRATION: Tag = b"CALI";
 /// The calibration of a sum.
 const RESIDUALS: Tag = b"RESI";
@@ -52,6 +63,8 @@ const SETTINGS: Tag = b"sett";
 /// What guessing answers.
 const PRIOR: Tag = b"prio";
 const HELD_OUT: Tag = b"held";
+const SELECTION: Tag = b"sele";
+const LOSS_CURVES: Tag = b"loss";
 const KNOWN: &[Tag] = &[
     FEATURES,
     MISSING,
@@ -59,17 +72,22 @@ const KNOWN: &[Tag] = &[
     OUTPUTS,
     LEARNER,
     COMBINER,
+    SUM,
     DECISION,
     LEAVES,
     TREES,
+    ORDERS,
     ROWS,
     BAGS,
+    FOLDS,
     CALIBRATION,
     RESIDUALS,
     TUNING,
     SETTINGS,
     PRIOR,
     HELD_OUT,
+    SELECTION,
+    LOSS_CURVES,
 ];
 
 /// Appends the sections to `file`.
@@ -88,6 +106,9 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     write_section(file, OUTPUTS, &Packed::new(&outputs)?)?;
     write_section(file, LEARNER, &[Word::from(*algorithm), Word::from(*base), Word::from(*criterion)])?;
     write_section(file, COMBINER, &StoredCombiner::new(combiner))?;
+    if let Some(sum) = combiner.as_sum() {
+        write_section(file, SUM, &StoredSum::new(sum))?;
+    }
     write_section(file, DECISION, &(decision.positive, decision.threshold))?;
     write_section(file, SETTINGS, &Packed::new(&settings)?)?;
     if let Some(origin) = &model.origin {
@@ -95,12 +116,21 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
         if let Some(bagging) = &origin.bagging {
             write_section(file, BAGS, &(Sampler::VERSION, StoredBags::new(bagging)?))?;
         }
+        if let Some(folds) = &origin.folds {
+            write_section(file, FOLDS, &StoredFolds::new(folds)?)?;
+        }
         if let Some(prior) = &origin.prior {
             write_section(file, PRIOR, prior)?;
         }
     }
     if let Some(scores) = model.held_out() {
         write_section(file, HELD_OUT, &StoredHeldOut::new(scores))?;
+    }
+    if let Some(selection) = model.selection() {
+        write_section(file, SELECTION, &StoredSelection::new(selection))?;
+    }
+    if let Some(curves) = model.loss_curves() {
+        write_section(file, LOSS_CURVES, &StoredLossCurves::new(curves))?;
     }
     match model.calibration.as_deref() {
         Some(Calibration::Depths(depths)) => {
@@ -112,8 +142,12 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     if let Some(tunings) = StoredTunings::new(model) {
         write_section(file, TUNING, &Packed::new(&tunings)?)?;
     }
+    let shared = SharedOrders::of(model);
+    if let Some(orders) = StoredOrders::new(&shared)? {
+        write_section(file, ORDERS, &orders)?;
+    }
     write_section(file, LEAVES, &Packed::new(&leaf_kinds)?)?;
-    write_section(file, TREES, &StoredTrees::new(model)?)
+    write_section(file, TREES, &StoredTrees::new(model, &shared)?)
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
@@ -126,8 +160,10 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
     let parts = Parts {
         profile: read_profile(&sections)?,
         trees: sections.required(TREES)?,
+        orders: sections.optional(ORDERS)?.map_or(Ok(Vec::new()), StoredOrders::checked)?,
         rows: sections.optional(ROWS)?,
         bags,
+        folds: sections.optional(FOLDS)?.map(StoredFolds::checked).transpose()?,
         prior: sections.optional(PRIOR)?,
         calibration: sections.optional(CALIBRATION)?,
     };
@@ -145,7 +181,12 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
         model.calibration = Some(Arc::new(stored.checked(&model)?));
     }
     let held_out = sections.optional::<StoredHeldOut>(HELD_OUT)?.map(|stored| stored.checked(&model.profile));
-    Ok(Model { held_out: held_out.transpose()?.map(Arc::new), ..model })
+    Ok(Model {
+        held_out: held_out.transpose()?.map(Arc::new),
+        selection: sections.optional(SELECTION)?.map(StoredSelection::checked).transpose()?.map(Arc::new),
+        loss_curves: sections.optional(LOSS_CURVES)?.map(StoredLossCurves::checked).transpose()?.map(Arc::new),
+        ..model
+    })
 }
 
 fn read_profile(sections: &Sections) -> Result<Profile> {
@@ -169,7 +210,9 @@ fn read_profile(sections: &Sections) -> Result<Profile> {
         algorithm: algorithm.try_into()?,
         base: base.try_into()?,
         criterion: criterion.try_into()?,
-        combiner: sections.required::<StoredCombiner>(COMBINER)?.restore()?,
+        combiner: sections
+            .required::<StoredCombiner>(COMBINER)?
+            .restore(|| sections.required::<StoredSum>(SUM)?.restore())?,
         decision: Decision { positive, threshold },
         settings: settings.into_iter().map(|(name, value)| (name, value.into())).collect(),
     })

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::criterion::Criterion;
 use crate::data::{Clock, DateOrder, LabelKind, Mark, Unit};
 use crate::format::encoding::LeafKind;
+use crate::model::Link;
 use crate::settings::{Algorithm, Base};
 use crate::{Error, Result};
 
@@ -56,6 +57,7 @@ words! {
     Clock { Hours => "hours", Minutes => "minutes", }
     LabelKind { Text => "text", Integer => "integer", Real => "real", Boolean => "boolean", }
     LeafKind { Values => "values", Classes => "classes", }
+    Link { Identity => "identity", Log => "log", Logit => "logit", Softmax => "softmax", }
     Base { Cart => "cart", Id3 => "id3", C45 => "c45", }
     Algorithm {
         Forest => "forest",

@@ -6,7 +6,7 @@ use super::names::Word;
 use crate::Result;
 use crate::data::{Feature, Kind, Output, Schema};
 use crate::format::assemble::checked_classes;
-use crate::model::{Combiner, Member};
+use crate::model::{Combiner, Member, Sum};
 use crate::settings::{Value, Vote};
 
 const CATEGORIES: &str = "categories";
@@ -75,13 +75,15 @@ impl StoredCombiner {
         Self { rule: Word::new(rule), members: members.collect() }
     }
 
-    pub fn restore(self) -> Result<Combiner> {
+    /// `sum` reads the rest of a sum, which has a section of its own.
+    pub fn restore(self, sum: impl FnOnce() -> Result<Sum>) -> Result<Combiner> {
         let members = self.members.into_iter().map(|(weight, error)| Member { weight, error }).collect();
         match self.rule.as_str() {
             "mean" => Ok(Combiner::Mean(Vote::Soft)),
             "hard-vote" => Ok(Combiner::Mean(Vote::Hard)),
             "weighted-vote" => Ok(Combiner::WeightedVote(members)),
             "weighted-median" => Ok(Combiner::WeightedMedian(members)),
+            "sum" => sum().map(Combiner::Sum),
             _ => Err(self.rule.unknown()),
         }
     }

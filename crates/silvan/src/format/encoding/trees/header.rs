@@ -1,7 +1,10 @@
 //! What a tree stores apart from the arrays.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::orders::{SharedOrders, are_positions};
 use crate::Result;
 use crate::data::Feature;
 use crate::format::check;
@@ -33,7 +36,12 @@ pub(super) struct StoredLevelSplit {
 #[derive(Serialize, Deserialize)]
 pub(super) enum StoredOrder {
     Listed(Vec<u32>),
-    Shuffled { key: u64, bits: u32 },
+    Shuffled {
+        key: u64,
+        bits: u32,
+    },
+    /// The index of one of the [`SharedOrders`]. Format 1 has none.
+    Shared(u32),
 }
 
 impl From<&LevelSplit> for StoredLevelSplit {
@@ -49,33 +57,36 @@ impl From<StoredLevelSplit> for LevelSplit {
     }
 }
 
-impl From<&LevelOrder> for StoredOrder {
-    fn from(order: &LevelOrder) -> Self {
-        match order.clone() {
-            LevelOrder::Listed(positions) => Self::Listed(positions.to_vec()),
+impl StoredOrder {
+    pub fn new(order: &LevelOrder, shared: &SharedOrders) -> Self {
+        match *order {
+            LevelOrder::Listed(ref positions) => {
+                shared.index_of(positions).map_or_else(|| Self::Listed(positions.to_vec()), Self::Shared)
+            }
             LevelOrder::Shuffled { key, bits } => Self::Shuffled { key, bits },
         }
     }
-}
 
-impl From<StoredOrder> for LevelOrder {
-    fn from(order: StoredOrder) -> Self {
-        match order {
-            StoredOrder::Listed(positions) => Self::Listed(positions.into()),
-            StoredOrder::Shuffled { key, bits } => Self::Shuffled { key, bits },
+    /// Its header must have been checked.
+    pub fn restore(self, shared: &[Arc<[u32]>]) -> LevelOrder {
+        match self {
+            Self::Listed(positions) => LevelOrder::Listed(positions.into()),
+            Self::Shuffled { key, bits } => LevelOrder::Shuffled { key, bits },
+            Self::Shared(index) => LevelOrder::Listed(shared[index as usize].clone()),
         }
     }
 }
 
 impl Header {
-    pub fn check(&self, features: &[Feature], base: Base) -> Result<()> {
+    pub fn check(&self, features: &[Feature], base: Base, shared: &[Arc<[u32]>]) -> Result<()> {
         let order_fits = |(feature, order): &(u32, StoredOrder)| {
             let Some(levels) = features.get(*feature as usize).and_then(Feature::levels) else { return false };
             match order {
-                StoredOrder::Listed(positions) => {
-                    positions.len() == levels.len() + 1 && positions.iter().all(|at| at >> LevelOrder::MOST_BITS == 0)
-                }
+                StoredOrder::Listed(positions) => positions.len() == levels.len() + 1 && are_positions(positions),
                 StoredOrder::Shuffled { bits, .. } => (LevelOrder::FEWEST_BITS..=LevelOrder::MOST_BITS).contains(bits),
+                StoredOrder::Shared(index) => {
+                    shared.get(*index as usize).is_some_and(|order| order.len() == levels.len() + 1)
+                }
             }
         };
         let split_fits = |split: &StoredLevelSplit| {

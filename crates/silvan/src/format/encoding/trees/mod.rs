@@ -3,8 +3,11 @@
 //! The file holds no links between nodes. They follow from each node's kind, in preorder, so a walk cannot be misled.
 
 mod header;
+mod orders;
 mod reader;
 mod writer;
+
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -17,6 +20,7 @@ use crate::limits::MAX_TREES;
 use crate::memory::ensure_room;
 use crate::model::{Answers, Model, Profile, Tree};
 use header::Header;
+pub(crate) use orders::{SharedOrders, StoredOrders};
 use reader::Reader;
 use writer::Writer;
 
@@ -92,10 +96,10 @@ fn real_arrays(profile: &Profile) -> usize {
 }
 
 impl StoredTrees {
-    pub fn new(model: &Model) -> Result<Self> {
+    pub fn new(model: &Model, shared: &SharedOrders) -> Result<Self> {
         let mut writer =
             Writer { integers: vec![Vec::new(); INTEGER_ARRAYS], reals: vec![Vec::new(); real_arrays(&model.profile)] };
-        let headers: Vec<Header> = model.trees().map(|tree| writer.write(tree)).collect();
+        let headers: Vec<Header> = model.trees().map(|tree| writer.write(tree, shared)).collect();
         let integers: Vec<_> = writer.integers.par_iter().map(|array| Integers::new(array)).collect::<Result<_>>()?;
         Ok(Self {
             headers: Packed::new(&headers)?,
@@ -105,7 +109,12 @@ impl StoredTrees {
     }
 
     /// `leaf_kind` gives that of the tree at an index.
-    pub fn checked(&self, profile: &Profile, leaf_kind: impl Fn(usize) -> Result<LeafKind>) -> Result<Vec<Tree>> {
+    pub fn checked(
+        &self,
+        profile: &Profile,
+        shared: &[Arc<[u32]>],
+        leaf_kind: impl Fn(usize) -> Result<LeafKind>,
+    ) -> Result<Vec<Tree>> {
         let headers: Vec<Header> = self.headers.unpack()?;
         let counts_fit = (1..=MAX_TREES).contains(&headers.len()) && self.reals.len() == real_arrays(profile);
         check(counts_fit, "it has the wrong number of arrays")?;
@@ -117,7 +126,7 @@ impl StoredTrees {
         let elements =
             reader.integers.iter().map(|array| array.len()).chain(reader.reals.iter().map(|array| array.len()));
         ensure_room(elements.sum(), 16)?;
-        let read = |(index, header)| reader.read(header, leaf_kind(index)?, profile);
+        let read = |(index, header)| reader.read(header, leaf_kind(index)?, profile, shared);
         let trees = headers.into_iter().enumerate().map(read).collect::<Result<_>>()?;
         let left_over = reader.integers.iter().map(|rest| rest.len()).chain(reader.reals.iter().map(|rest| rest.len()));
         check(left_over.sum::<usize>() == 0, "an array has the wrong length")?;

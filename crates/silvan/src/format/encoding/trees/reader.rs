@@ -3,7 +3,7 @@
 use super::*;
 use crate::Error;
 use crate::data::Schema;
-use crate::limits::{MAX_ROWS, MAX_TARGET};
+use crate::limits::{MAX_ROWS, MAX_SUMMAND, MAX_TARGET};
 use crate::model::{ClassShares, Combiner, LeafTargets, Leaves, Recorded, Split};
 use crate::settings::{Base, Vote};
 
@@ -17,15 +17,16 @@ fn next<T>(array: &mut impl Iterator<Item = T>) -> Result<T> {
 }
 
 impl Reader {
-    pub fn read(&mut self, header: Header, kind: LeafKind, profile: &Profile) -> Result<Tree> {
+    pub fn read(&mut self, header: Header, kind: LeafKind, profile: &Profile, shared: &[Arc<[u32]>]) -> Result<Tree> {
         let features = profile.schema.features();
-        header.check(features, profile.base)?;
+        header.check(features, profile.base, shared)?;
+        check(profile.combiner.as_sum().is_none() || header.level_splits.is_empty(), "a split is malformed")?;
         check(suits(kind, profile), "its leaves do not suit its outputs")?;
         let (links, splits) = self.read_shape(&header, &profile.schema)?;
         let leaves = self.read_leaves(links.len() - splits.len(), &header, kind, profile)?;
         let recorded = header.recorded.then(|| {
             let impurities = self.take(RECORDED, links.len())?;
-            self.take(RECORDED, links.len().saturating_mul(profile.width()))
+            self.take(RECORDED, links.len().saturating_mul(profile.leaf_width()))
                 .map(|values| Recorded { impurities, values })
         });
         Ok(Tree {
@@ -34,7 +35,7 @@ impl Reader {
             splits,
             level_splits: header.level_splits.into_iter().map(Into::into).collect(),
             leaves,
-            orders: header.orders.into_iter().map(|(feature, order)| (feature, order.into())).collect(),
+            orders: header.orders.into_iter().map(|(feature, order)| (feature, order.restore(shared))).collect(),
             features: header.features,
             recorded: recorded.transpose()?,
             tuning: None,
@@ -105,8 +106,12 @@ impl Reader {
             let of_splits = if profile.base == Base::Cart { 0 } else { header.level_splits.len() };
             Answers::Classes(self.read_shares(count + of_splits, profile.width())?)
         } else {
-            let values = self.take(VALUES, count.saturating_mul(profile.width()))?;
-            let range = if has_classes { 0.0..=1.0 } else { -MAX_TARGET..=MAX_TARGET };
+            let values = self.take(VALUES, count.saturating_mul(profile.leaf_width()))?;
+            let range = match profile.combiner.as_sum() {
+                Some(_) => -MAX_SUMMAND..=MAX_SUMMAND,
+                None if has_classes => 0.0..=1.0,
+                None => -MAX_TARGET..=MAX_TARGET,
+            };
             check(values.iter().all(|value| range.contains(value)), "a leaf is malformed")?;
             Answers::Values { values, impurities: self.take(IMPURITIES, header.impurities)? }
         };

@@ -1,12 +1,13 @@
 //! Appends trees to the arrays.
 
+use super::header::StoredOrder;
 use super::*;
 use crate::model::ClassShares;
 
 pub(super) type Writer = Arrays<Vec<u32>, Vec<f64>>;
 
 impl Writer {
-    pub fn write(&mut self, tree: &Tree) -> Header {
+    pub fn write(&mut self, tree: &Tree, shared: &SharedOrders) -> Header {
         for node in tree.preorder() {
             let Some(split) = tree.splits.get(tree.links[node] as usize) else {
                 self.integers[KINDS].push(LEAF);
@@ -45,7 +46,7 @@ impl Writer {
         Header {
             seed: tree.seed,
             level_splits: tree.level_splits.iter().map(Into::into).collect(),
-            orders: tree.orders.iter().map(|(feature, order)| (*feature, order.into())).collect(),
+            orders: tree.orders.iter().map(|(feature, order)| (*feature, StoredOrder::new(order, shared))).collect(),
             features: tree.features.clone(),
             impurities: impurities.len(),
             recorded: tree.recorded.is_some(),

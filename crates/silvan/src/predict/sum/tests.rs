@@ -1,0 +1,154 @@
+//! Holds the scores of sums to those that follow from walking each tree.
+
+use std::sync::Arc;
+
+use proptest::prelude::*;
+
+use crate::data::RowReader;
+use crate::kernels::supported_levels;
+use crate::model::{Folds, Link, Sum};
+use crate::testing::{Recipe, on_level, recipes, seeded, sum_of_trees};
+use crate::{Error, Model, Run, Table};
+
+/// Adds the leaves of the trees that `counts` picks for a row to `start`.
+fn plain_scores(model: &Model, table: &Table, start: &[f64], counts: impl Fn(usize, usize) -> bool) -> Vec<f64> {
+    let table = model.schema().align(table).unwrap();
+    let values: Vec<_> = (0..model.trees.len()).map(|tree| model.node_values(tree).unwrap()).collect();
+    let mut reader = RowReader::new(&table);
+    let mut scores = start.repeat(table.rows());
+    for (row, scores) in scores.chunks_exact_mut(start.len()).enumerate() {
+        let cells = reader.read(row);
+        for (index, tree) in model.trees().enumerate().filter(|(index, _)| counts(row, *index)) {
+            scores[index % start.len()] += values[index][tree.walk(cells)];
+        }
+    }
+    scores
+}
+
+fn assert_scores_are_plain(model: &Model, table: &Table) {
+    let sum = model.combiner().as_sum().unwrap();
+    let plain = plain_scores(model, table, &sum.base, |_, _| true);
+    for (level, threads) in supported_levels().into_iter().zip([1, 3].into_iter().cycle()) {
+        let run = on_level(level).threads(threads);
+        assert_eq!(model.predict_scores(table, run).unwrap(), plain);
+        assert_eq!(model.predict(table, run).unwrap().values(), sum.predictions(&plain));
+    }
+}
+
+fn recipe(rows: usize, classes: usize) -> Recipe {
+    Recipe { rows, classes, distinct: 90, levels: 5, missing: true, weighted: false, seed: 3 }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn scores_are_the_sums_of_the_leaves_in_order(
+        recipe in recipes(600), leaves in 2..80usize, rows in prop_oneof![1..8usize, 1..1300usize], missing: bool,
+    ) {
+        let model = sum_of_trees(&recipe.dataset(), 5, leaves, None);
+        // More values and levels than in training, so that some fall on thresholds and some are unseen.
+        let fresh = Recipe { rows, missing, distinct: recipe.distinct + 1, levels: 2 * recipe.levels, seed: !recipe.seed, ..recipe };
+        assert_scores_are_plain(&model, fresh.dataset().table());
+    }
+}
+
+#[test]
+fn each_link_gives_its_known_values() {
+    let predict = |link, width, scores: &[f64]| Sum { link, base: vec![0.0; width] }.predictions(scores);
+    let assert_close = |found: Vec<f64>, expected: &[f64]| {
+        assert!(
+            found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-15),
+            "{found:?}"
+        );
+    };
+    let ln_3 = 3f64.ln();
+    assert_close(predict(Link::Identity, 1, &[-2.0]), &[-2.0]);
+    assert_close(predict(Link::Log, 1, &[ln_3, -1e300]), &[3.0, 0.0]);
+    assert_close(predict(Link::Logit, 1, &[ln_3, 1e300, -1e300]), &[0.25, 0.75, 0.0, 1.0, 1.0, 0.0]);
+    assert_close(predict(Link::Softmax, 3, &[0.0, ln_3, 0.0, -1e308, 1e308, 0.0]), &[0.2, 0.6, 0.2, 0.0, 1.0, 0.0]);
+    assert_close(predict(Link::Softmax, 1, &[-7.0]), &[1.0]);
+}
+
+#[test]
+fn each_stage_is_the_model_of_its_first_rounds() {
+    // The larger table takes several passes.
+    for (classes, folds, rows) in [(0, None, 50), (2, Some(2), 1), (3, Some(3), 40_000)] {
+        let model = sum_of_trees(&recipe(200, classes).dataset(), 5, 6, folds);
+        let data = recipe(rows, classes).dataset();
+        let mut stages = Vec::new();
+        let mut scores = Vec::new();
+        model.stages(data.table(), Run::new(), |stage| stages.push(stage.values().to_vec())).unwrap();
+        model.score_stages(data.table(), Run::new(), |stage| scores.push(stage.to_vec())).unwrap();
+        assert_eq!([stages.len(), scores.len(), model.rounds()], [5; 3]);
+        for (round, (stage, scores)) in stages.iter().zip(&scores).enumerate() {
+            let first = model.first_rounds(round + 1, Run::new()).unwrap();
+            assert!(first.predict(data.table(), Run::new()).unwrap().values() == stage);
+            assert!(first.predict_scores(data.table(), Run::new()).unwrap() == *scores);
+        }
+        assert!([0, 6].iter().all(|&rounds| model.first_rounds(rounds, Run::new()).is_err()));
+    }
+}
+
+#[test]
+fn a_row_is_predicted_out_of_fold_by_the_trees_of_its_fold() {
+    for classes in [0, 2, 3] {
+        let data = recipe(700, classes).dataset();
+        let mut model = sum_of_trees(&data, 4, 6, Some(3));
+        Arc::make_mut(model.origin.as_mut().unwrap()).folds.as_mut().unwrap().of_rows[0] = Folds::NONE;
+        let sum = model.combiner().as_sum().unwrap();
+        let width = sum.base.len();
+        let own = plain_scores(&model, data.table(), &vec![0.0; width], |row, tree| tree / width % 3 == row % 3);
+        let scores: Vec<f64> = own.iter().zip(sum.base.iter().cycle()).map(|(own, base)| base + 3.0 * own).collect();
+        let found = model.out_of_bag(&data, Run::new().threads(3)).unwrap().predictions().clone();
+        let slots = found.width();
+        assert_eq!(found.values()[slots..], sum.predictions(&scores)[slots..]);
+        // No tree learnt from the first row, so all of them judge it.
+        assert!((found.get(0, 0) - model.predict(data.table(), Run::new()).unwrap().get(0, 0)).abs() < 1e-14);
+
+        let mut stages = Vec::new();
+        model.out_of_bag_stages(&data, Run::new(), |stage| stages.push(stage.clone())).unwrap();
+        let first = model.first_rounds(2, Run::new()).unwrap();
+        assert_eq!(stages[1].values(), first.out_of_bag(&data, Run::new()).unwrap().predictions().values());
+        assert!(model.has_bags() && stages.len() == 4 && stages[3] == found);
+
+        let rows = [650, 3, 64, 100, 5];
+        let weights = Vec::from_iter((0..700).map(|row| f64::from(rows.contains(&row))));
+        let of_weighted = model.scores_by_trees(&data.clone().weighted(weights).unwrap(), true, Run::new()).unwrap();
+        let of_rows = model.scores_by_trees_of(&data, &rows, true, Run::new()).unwrap();
+        assert!(of_rows.len() == 4 && of_rows.iter().zip(&of_weighted).all(|(a, b)| (a - b).abs() < 1e-12));
+        assert!(matches!(model.out_of_bag(&recipe(90, classes).dataset(), Run::new()), Err(Error::NoOutOfBag(_))));
+    }
+}
+
+#[test]
+fn what_takes_trees_apart_refuses_a_sum_and_says_why() {
+    let data = recipe(90, 0).dataset();
+    let model = sum_of_trees(&data, 3, 4, None);
+    let forest = crate::Settings::default().trees(2).fit(&data, Run::new()).unwrap();
+    let run = Run::new();
+    let errors = [
+        model.select_trees([0, 1], run).err(),
+        model.members(run).err(),
+        model.with_members(std::slice::from_ref(&forest), run).err(),
+        forest.with_members(std::slice::from_ref(&model), run).err(),
+        Model::merge(&[forest.clone(), model.clone()], run).err(),
+        model.pruning_path(0).err(),
+        model.out_of_bag(&data, run).err(),
+        model.bags().err(),
+        forest.predict_scores(data.table(), run).err(),
+    ];
+    for (index, error) in errors.into_iter().enumerate() {
+        assert!(error.is_some_and(|error| error.to_string().contains("gradient boosting")), "call {index}");
+    }
+}
+
+#[test]
+fn a_sum_of_very_many_classes_predicts_whole_rows() {
+    let data = recipe(300, 40).dataset();
+    let model = sum_of_trees(&data, 1, 3, None);
+    assert!(model.profile.width() > 32 && !model.predicts_sparsely(usize::MAX));
+    assert_scores_are_plain(&model, data.table());
+    let accuracy = model.evaluate(&data, Run::new()).unwrap()[0].score();
+    assert_eq!(model.scores_by_trees(&data, false, Run::new()).unwrap(), [accuracy]);
+}
