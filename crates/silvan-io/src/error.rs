@@ -5,14 +5,35 @@ use std::{fmt, io};
 use crate::limits::{MAX_CELL_BYTES, MAX_CLASSES, MAX_COLUMNS, MAX_PACKING_RATIO, MAX_PIPED_BYTES, MAX_ROW_BYTES};
 use crate::quote::quoted;
 
-/// A problem with a file, and where it is.
+/// A problem with a file, and where it is. Any others that were found with it are shown on further lines.
 #[derive(Debug, thiserror::Error)]
-#[error("{place}: {problem}")]
 pub struct Error {
     /// The file, line and column.
     pub place: Place,
     /// What is wrong there.
     pub problem: Box<Problem>,
+    others: Vec<Error>,
+}
+
+impl Error {
+    /// Fails with all of these errors, unless there are none.
+    pub(crate) fn of_all(errors: impl IntoIterator<Item = Self>) -> Result<(), Self> {
+        let mut errors = errors.into_iter().flat_map(Self::into_each);
+        errors.next().map_or(Ok(()), |first| Err(Self { others: errors.collect(), ..first }))
+    }
+
+    /// An error for each of the problems that were found together.
+    pub fn into_each(mut self) -> Vec<Self> {
+        let others = std::mem::take(&mut self.others);
+        std::iter::once(self).chain(others).collect()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.place, self.problem)?;
+        self.others.iter().try_for_each(|other| write!(f, "\n{other}"))
+    }
 }
 
 /// A file, or a line, column or cell of it.
@@ -42,7 +63,11 @@ impl Place {
 
     pub(crate) fn error(&self, fault: impl Into<Fault>) -> Error {
         let Fault { line, problem } = fault.into();
-        Error { place: self.at(line.or(self.line)), problem: Box::new(problem) }
+        Error { place: self.at(line.or(self.line)), problem: Box::new(problem), others: Vec::new() }
+    }
+
+    pub(crate) fn word_for_line(&self) -> &'static str {
+        if self.counts_rows { "row" } else { "line" }
     }
 
     pub(crate) fn note(&self, text: impl fmt::Display) -> String {
@@ -54,7 +79,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
         if let Some(line) = self.line {
-            write!(f, ", {} {line}", if self.counts_rows { "row" } else { "line" })?;
+            write!(f, ", {} {line}", self.word_for_line())?;
         }
         self.column.iter().try_for_each(|name| write!(f, ", column {}", quoted(name)))
     }
@@ -88,6 +113,8 @@ pub enum Problem {
     Changed,
     #[error("is not valid {0} text; name its encoding with --encoding, such as windows-1252, gbk or utf-16le")]
     Encoding(&'static str),
+    #[error("is UTF-16 text without a byte-order mark; read it with --encoding {0}")]
+    UnmarkedUtf16(&'static str),
     #[error("has no rows of data")]
     NoRows,
     #[error("has no sheet {}; --sheet takes one of {choices}", quoted(.name))]
@@ -95,14 +122,32 @@ pub enum Problem {
     #[error("is not a workbook; leave out --sheet")]
     NotAWorkbook,
 
-    #[error("a quote opens here and does not close at the end of a cell; close it, and double any quote inside")]
+    #[error(
+        "a quote opens here and does not close at the end of a cell; close it and double any quote inside, or read stray quotes as text with --quote loose"
+    )]
     OpenQuote,
-    #[error("has {found} cell{} where the table has {expected}; mend or delete the line, or set --delimiter", plural(*.found))]
-    RowLength { found: usize, expected: usize },
-    #[error("has {found} cell{} above rows of {expected}; mend it if it is the header, or pass it with --skip {line}", plural(*.found))]
-    HeaderLength { found: usize, expected: usize, line: u64 },
-    #[error("has {} in cell {position}, outside the table's columns; name that column, or quote or delete the text", quoted(.value))]
-    OutsideTable { value: String, position: usize },
+    #[error("ends inside quotes, so the file seems cut off; save or download it again, or give --skip-bad-rows")]
+    CutOff,
+    #[error("has {found} cell{} where the table has {expected}{also}; mend it, leave it out with --skip-bad-rows, or give --pad-short-rows if it only omits its last cells", plural(*.found))]
+    ShortRow { found: usize, expected: usize, also: String },
+    #[error(
+        "has {found} cells where the table has {expected}{also}; put quotes around any cell that holds the delimiter, or leave the row out with --skip-bad-rows"
+    )]
+    LongRow { found: usize, expected: usize, also: String },
+    #[error("has {} in cell {position}, outside the table's columns{also}; name that column, quote or delete the text, or leave the row out with --skip-bad-rows", quoted(.value))]
+    OutsideTable { value: String, position: usize, also: String },
+    #[error("has {names} names above rows of {cells} cell{}; give --pad-short-rows if the last columns are empty, or --skip {line} if this line is a title", plural(*.cells))]
+    LongHeader { names: usize, cells: usize, line: u64 },
+    #[error("has {names} name{} above rows of {cells} cells; name every column, or do without names with --skip {line}", plural(*.names))]
+    ShortHeader { names: usize, cells: usize, line: u64 },
+    #[error("has {names} names above rows of {} cells; add the missing name, or give --header if it is the first column that has none", .names + 1)]
+    UnnamedColumn { names: usize },
+    #[error(
+        "has {names} names above rows of {cells} cells; if numbers have commas, as in 1,5, save the file with quotes or semicolons, and otherwise name every column"
+    )]
+    DecimalCommas { names: usize, cells: usize },
+    #[error("repeats the header with its names in another order; give all parts of the file one order of columns")]
+    ReorderedHeader,
     #[error("could hold column names or data; say which with --header or --no-header")]
     AmbiguousHeader,
 
@@ -168,6 +213,10 @@ pub enum Problem {
         "unpacks to more than {MAX_PACKING_RATIO} times its size, which is the limit; if it is a real table, save it as plain CSV"
     )]
     UnpacksTooLarge,
+    #[error(
+        "omits over {MAX_PACKING_RATIO} cells for each that it has, which is the limit; check the header, or write the empty cells out"
+    )]
+    MostlyAbsent,
     #[error("holds more than {} GiB, which is the limit for a pipe; save it as a file", MAX_PIPED_BYTES >> 30)]
     PipeTooLarge,
     #[error("does not fit in memory; use fewer rows, or leave columns out with --ignore")]

@@ -8,7 +8,7 @@ use silvan::Column;
 use silvan::data::{Schema, Unit};
 
 use crate::builder::{Builder, Spellings};
-use crate::collect::{Lines, RowReader};
+use crate::collect::{Lines, Purpose, RowReader};
 use crate::column::{self, Reading, Trained};
 use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
@@ -62,7 +62,7 @@ impl TableFile {
                 notes.extend(head.note.as_ref().map(|note| place.note(note)));
                 let (layout, names) =
                     Layout::detect(&head, options, &place, &mut notes).map_err(|fault| place.error(fault))?;
-                let reader = RowReader { source, head, layout };
+                let reader = RowReader::new(source, head, layout, options);
                 let samples = (0..names.list.len())
                     .map(|column| reader.sample(column).filter(|cell| cell.shows_convention()).map(|cell| cell.text));
                 let conventions = match reader.head.delimiter {
@@ -116,18 +116,21 @@ impl TableFile {
     ///
     /// If an index is not that of one of the [`names`](Self::names).
     pub fn read(&self, wanted: &[(usize, Reading)]) -> Result<Columns, Error> {
-        self.read_for(None, wanted)
+        self.read_for(None, Purpose::Examples, wanted)
     }
 
     /// Like [`Self::read`], for the model of this schema if there is one.
-    pub(crate) fn read_for(&self, schema: Option<&Schema>, wanted: &[(usize, Reading)]) -> Result<Columns, Error> {
+    pub(crate) fn read_for(
+        &self,
+        schema: Option<&Schema>,
+        purpose: Purpose,
+        wanted: &[(usize, Reading)],
+    ) -> Result<Columns, Error> {
         let mut notes = self.notes.clone();
         let (builders, lines) = match &self.body {
             Body::Rows(reader) => {
                 let builders = wanted.iter().map(|&(column, reading)| (column, self.builder(column, reading, None)));
-                reader
-                    .collect(builders, &self.conventions, &self.place, &mut notes)
-                    .map_err(|fault| self.place.error(fault))?
+                reader.collect(builders, purpose, &self.conventions, &self.place, &mut notes)?
             }
             Body::Parquet(file) if file.rows == 0 => return Err(self.place.error(Problem::NoRows)),
             Body::Parquet(file) => {

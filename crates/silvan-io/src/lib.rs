@@ -57,7 +57,7 @@ pub use column::{Reading, Task, Trained};
 pub use error::{Error, Place, Problem};
 #[cfg(feature = "files")]
 pub use file::{Columns, TableFile};
-pub use options::{DateOrder, Delimiter, Mark, ReadOptions};
+pub use options::{DateOrder, Delimiter, Mark, Quoting, ReadOptions};
 #[cfg(feature = "files")]
 pub use output::{CellKind, CsvWriter, Destination, Heading, OutputCell, RowWriter, TableDestination};
 pub use quote::{abridged, printable, quoted, quoted_list};

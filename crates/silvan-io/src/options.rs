@@ -9,6 +9,12 @@ use silvan::data::{Feature, Schema};
 pub struct ReadOptions {
     /// What separates the cells of a text file.
     pub delimiter: Option<Delimiter>,
+    /// How a text file quotes its cells.
+    pub quoting: Option<Quoting>,
+    /// Whether any row with too few cells lacks its last ones, which are then missing values.
+    pub pad_short_rows: bool,
+    /// Whether a row that does not fit the table is left out, and not refused. Predictions get a row of missing values.
+    pub skip_bad_rows: bool,
     /// Whether the table's first row holds names.
     pub header: Option<bool>,
     /// The number of lines above the table.
@@ -31,6 +37,21 @@ impl ReadOptions {
     pub(crate) fn expected_features(&self) -> &[Feature] {
         self.expected.as_ref().map_or(&[], Schema::features)
     }
+}
+
+/// How a cell that holds delimiters or line ends is enclosed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    /// As in `"a ""b"", c"`, which is the standard.
+    Double,
+    /// As in `"a \"b\", c"`, from R and Spark.
+    Backslash,
+    /// As in `'it''s'` or `'it\'s'`.
+    Single,
+    /// As in `"a "b" c, d"`. Quotes count only at both ends of a cell, within one line. All others are text.
+    Loose,
+    /// Every quote is text.
+    None,
 }
 
 /// What separates cells.

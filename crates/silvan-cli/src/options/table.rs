@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
 use silvan::data::Schema;
-use silvan_io::{DateOrder, Delimiter, Mark, ReadOptions, TableFile};
+use silvan_io::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, TableFile};
 
 use crate::failure::Result;
 
@@ -19,6 +19,15 @@ pub struct Data {
     /// What separates cells: comma, semicolon, tab, bar, space, or one character
     #[arg(long, value_name = "NAME", value_parser = delimiter, help_heading = HEADING)]
     delimiter: Option<Delimiter>,
+    /// How cells are quoted
+    #[arg(long, value_name = "STYLE", help_heading = HEADING)]
+    quote: Option<Quote>,
+    /// Read the cells that a row lacks at its end as missing values
+    #[arg(long, help_heading = HEADING)]
+    pad_short_rows: bool,
+    /// Leave out rows with too few or too many cells; among predictions, they count as rows of missing values
+    #[arg(long, help_heading = HEADING)]
+    skip_bad_rows: bool,
     /// The first row holds the columns' names
     #[arg(long, conflicts_with = "no_header", help_heading = HEADING)]
     header: bool,
@@ -46,6 +55,20 @@ pub struct Data {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
+enum Quote {
+    /// "a ""b"", c"
+    Double,
+    /// "a \"b\", c"
+    Backslash,
+    /// 'a, b'
+    Single,
+    /// Quotes count only at both ends of a cell, within one line
+    Loose,
+    /// Every quote is text
+    None,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
 enum Decimal {
     #[value(alias = ".")]
     Point,
@@ -65,6 +88,15 @@ impl Data {
     pub fn open(&self, expected: Option<&Schema>) -> Result<TableFile> {
         let options = ReadOptions {
             delimiter: self.delimiter,
+            quoting: self.quote.map(|style| match style {
+                Quote::Double => Quoting::Double,
+                Quote::Backslash => Quoting::Backslash,
+                Quote::Single => Quoting::Single,
+                Quote::Loose => Quoting::Loose,
+                Quote::None => Quoting::None,
+            }),
+            pad_short_rows: self.pad_short_rows,
+            skip_bad_rows: self.skip_bad_rows,
             header: (self.header || self.no_header).then_some(self.header),
             skip: self.skip,
             encoding: self.encoding,

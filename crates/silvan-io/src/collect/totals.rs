@@ -2,6 +2,7 @@
 
 use crate::builder::Builder;
 use crate::conventions::Conventions;
+use crate::layout::{Fit, RowJudge};
 use crate::source::Row;
 use crate::value::folded;
 
@@ -47,6 +48,11 @@ pub(super) enum LastRow {
 pub(super) fn summary_length(rows: &[Row]) -> usize {
     let is_labelled = |row: &&Row| [&LABELS[..], &MEANS, &STATISTICS].iter().any(|words| label(**row, words).is_some());
     rows.iter().rev().take(MOST_SUMMARY_ROWS).take_while(is_labelled).count().max(1).min(rows.len())
+}
+
+/// Whether a row that looks like totals can also be read as data, since it has no word among the numbers of `columns`.
+pub(super) fn may_be_data(row: Row, columns: &[(usize, &Builder)], judge: &mut RowJudge) -> bool {
+    judge.fit(row) == Fit::Whole && !columns.iter().any(|&(position, _)| judge.is_stray(position, row.cell(position)))
 }
 
 /// The position and text of a row's first value, if that is one of some words, as in `Total:` or `Total (40)`.

@@ -1,26 +1,39 @@
 //! Where a table lies among a file's rows, and what its columns are called.
 
 mod header;
+mod judge;
 mod names;
+mod profile;
 mod start;
 
+pub(crate) use self::judge::{Aside, Fit, RowJudge};
 pub(crate) use self::names::{Names, position_of_name};
 use crate::error::{Fault, Place, Problem};
-use crate::options::ReadOptions;
-use crate::source::{Head, Row, usual_length};
+use crate::options::{Delimiter, ReadOptions};
+use crate::source::{Block, Head, Row, table_length};
 use crate::value::is_typed;
+
+/// The rows in which a number or date is looked for.
+const ROWS_SEARCHED: usize = 20;
 
 #[derive(Debug)]
 pub(crate) struct Layout {
-    /// Rows above this line are titles and the header.
+    /// Lines above this one are titles and the header.
     pub first_line: u64,
     /// Where each column's cell stands in a row.
     pub positions: Vec<usize>,
-    /// The header's cells, to recognise its repeats in concatenated files.
-    header: Option<Vec<String>>,
+    /// The line of the header.
+    pub header_line: Option<u64>,
+    /// Whether a blank line is a row of missing values, as it is in a sheet, or in a file of one column.
+    pub has_blank_rows: bool,
+    /// The titles, the header and any units, to recognise their repeats in joined files and on later pages.
+    heading: Block,
     /// The positions in a row that have neither a name nor values, and so are no columns.
     margins: Vec<usize>,
     shape: Shape,
+    has_typed_columns: bool,
+    delimiter: Option<Delimiter>,
+    declared_missing: Vec<String>,
 }
 
 /// The lengths that a row of the table may have.
@@ -33,14 +46,12 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(rows: &[Row], omits_empty_cells: bool) -> Self {
-        let plain: Vec<Row> = rows.iter().copied().filter(|row| !row.is_comment()).collect();
-        let counted = if plain.len() < rows.len().min(2) || plain.is_empty() { rows } else { &plain };
-        let usual_length = if omits_empty_cells { usize::MAX } else { usual_length(counted) };
+    fn of(rows: &[Row], usual_length: usize, omits_empty_cells: bool) -> Self {
         let widths = rows.iter().filter(|row| row.len() <= usual_length).map(|row| row.used_len());
         Self { width: widths.max().unwrap_or(1), usual_length, omits_empty_cells }
     }
 
+    #[inline]
     fn fits(self, row: Row) -> bool {
         row.len() == self.width || (self.omits_empty_cells || row.len() > self.width) && row.used_len() <= self.width
     }
@@ -57,8 +68,9 @@ impl Layout {
         if rows.is_empty() {
             return Err(Problem::NoRows.into());
         }
-        let mut shape = Shape::of(&rows, head.delimiter.is_none());
-        let start = start::find(&rows, shape, head, options)?;
+        let is_sheet = head.delimiter.is_none();
+        let length = if is_sheet { usize::MAX } else { table_length(&head.block.uncommented_rows()) };
+        let (start, mut shape) = start::find(&rows, Shape::of(&rows, length, is_sheet), head, options)?;
         // Where a model needs more columns, separators at the end of each row stand before missing values.
         let features = options.expected_features().len();
         if start.header.is_none() && !shape.omits_empty_cells && features <= shape.usual_length {
@@ -68,8 +80,19 @@ impl Layout {
             notes
                 .push(place.at(Some(rows[start.titles].line)).note("the table starts here; what is above is left out"));
         }
-        let body = &rows[start.titles + usize::from(start.header.is_some())..];
-        let first_line = body.first().ok_or(Problem::NoRows)?.line;
+        if start.has_units {
+            let units = place.at(Some(rows[start.titles + 1].line));
+            notes.push(units.note("holds units or more names, and no values, so it is left out"));
+        }
+        let (heading, body) =
+            rows.split_at(start.titles + usize::from(start.header.is_some()) + usize::from(start.has_units));
+        let first_row = body.first().ok_or(Problem::NoRows)?;
+        let first_line = match heading.last() {
+            Some(last) if start.header.is_some() => last.last_line + 1,
+            None if !is_sheet && shape.width > 1 => options.skip.unwrap_or(0) + 1,
+            _ => first_row.line,
+        };
+        let is_double_spaced = rows.len() > 2 && rows.windows(2).all(|pair| pair[1].line > pair[0].last_line + 1);
 
         let has_values = |position| body.iter().any(|row| !row.cell(position).is_empty());
         let is_column = |&position: &usize| match &start.header {
@@ -86,34 +109,28 @@ impl Layout {
             }
             None => Names::by_position(positions.len()),
         };
-        let header = start.header.map(|_| rows[start.titles].cells().map(str::to_owned).collect());
-        Ok((Self { first_line, positions, header, margins, shape }, names))
-    }
-
-    /// Refuses a row whose cells could have slipped into other columns.
-    #[inline]
-    pub fn check(&self, row: Row) -> Result<(), Fault> {
-        let Shape { width, usual_length, omits_empty_cells } = self.shape;
-        let outside =
-            self.margins.iter().copied().chain(width..row.len()).find(|&position| !row.cell(position).is_empty());
-        let problem = match outside {
-            None if omits_empty_cells || row.len() >= width => return Ok(()),
-            Some(position) if row.len() <= usual_length => {
-                Problem::OutsideTable { value: row.cell(position).to_owned(), position: position + 1 }
-            }
-            _ => Problem::RowLength { found: row.len(), expected: usual_length },
+        let layout = Self {
+            first_line,
+            positions,
+            header_line: start.header.map(|_| rows[start.titles].line),
+            has_blank_rows: is_sheet || shape.width == 1 && !is_double_spaced,
+            heading: heading.iter().copied().collect(),
+            margins,
+            shape,
+            has_typed_columns: body.iter().take(ROWS_SEARCHED).any(|row| row.cells().any(is_typed)),
+            delimiter: head.delimiter,
+            declared_missing: options.missing.clone(),
         };
-        Err(problem.at(row.line))
+        Ok((layout, names))
     }
 
-    /// Whether a row is a comment among the data.
-    #[inline]
-    pub fn is_comment(&self, row: Row) -> bool {
-        row.cell(0).starts_with("# ") && !self.shape.fits(row)
+    /// The number of cells that a row should have.
+    pub fn row_length(&self) -> usize {
+        self.shape.usual_length
     }
 
-    #[inline]
-    pub fn is_header(&self, row: Row) -> bool {
-        self.header.as_ref().is_some_and(|header| row.cells().eq(header))
+    /// Whether it can be told which cells a short row lacks. Between spaces, any of them could be the empty one.
+    pub fn may_be_padded(&self) -> bool {
+        self.header_line.is_some() && self.delimiter != Some(Delimiter::Spaces)
     }
 }

@@ -11,16 +11,31 @@ use crate::source::{Head, Row};
 use crate::value::{folded, is_missing, is_typed};
 
 const MOST_TITLES: usize = 100;
+const LEAST_UNITS: usize = 2;
+const LEAST_ROWS_BELOW_UNITS: usize = 3;
 
 pub(super) struct Start {
     /// The number of rows above the table.
     pub titles: usize,
     /// A name, perhaps empty, for each position in a row.
     pub header: Option<Vec<String>>,
+    /// Whether the row below the header holds units or more names.
+    pub has_units: bool,
 }
 
-/// `rows` is not empty.
-pub(super) fn find(rows: &[Row], shape: Shape, head: &Head, options: &ReadOptions) -> Result<Start, Fault> {
+/// The start, and the shape that goes with it. `rows` is not empty.
+pub(super) fn find(rows: &[Row], shape: Shape, head: &Head, options: &ReadOptions) -> Result<(Start, Shape), Fault> {
+    match find_with(rows, shape, head, options) {
+        // The last columns may be filled only far below. Whether they are is known once all rows have been read.
+        Err(Fault { problem: Problem::LongHeader { names, .. }, .. }) if head.delimiter != Some(Delimiter::Spaces) => {
+            let wider = Shape { width: names, usual_length: names, omits_empty_cells: false };
+            Ok((find_with(rows, Shape { omits_empty_cells: true, ..wider }, head, options)?, wider))
+        }
+        start => Ok((start?, shape)),
+    }
+}
+
+fn find_with(rows: &[Row], shape: Shape, head: &Head, options: &ReadOptions) -> Result<Start, Fault> {
     let search = Search { rows, shape, head, options, detector: HeaderDetector::new(rows, shape, options) };
     let searched = if options.skip.is_some() { 1 } else { rows.len().min(MOST_TITLES) };
     let expected = search.row_of_expected_names(searched);
@@ -34,17 +49,25 @@ pub(super) fn find(rows: &[Row], shape: Shape, head: &Head, options: &ReadOption
         headers.max_by_key(|candidate| (candidate.distinct_cells, !candidate.is_comment, Reverse(candidate.index)));
 
     let index = expected.or(fullest.map(|candidate| candidate.index)).unwrap_or(first);
-    let misfit =
-        |row: Row| Problem::HeaderLength { found: row.used_len(), expected: shape.width, line: row.line }.at(row.line);
-    let names = search.as_names(index).ok_or_else(|| misfit(rows[index]))?;
+    let Some(names) = search.as_names(index) else { return search.below_misfit(index) };
     let verdict = options.header.or(expected.map(|_| true)).or_else(|| search.detector.is_header(index, &names));
-    if verdict.ok_or(Problem::AmbiguousHeader.at(rows[index].line))? {
-        return Ok(Start { titles: index, header: Some(names.into_iter().map(str::to_owned).collect()) });
-    }
     // A header of the wrong length must not pass for a title, nor must a broken first row.
-    match rows[..first].last().filter(|above| !above.is_comment() && above.used_len() > 1) {
-        Some(&above) => Err(misfit(above)),
-        None => Ok(Start { titles: first, header: None }),
+    let misfit = rows[..first].iter().rposition(|above| !above.is_comment() && above.only_filled().is_none());
+    let misfit = misfit.filter(|&above| above + 1 == first);
+    match (verdict, misfit) {
+        (Some(true), Some(above))
+            if options.header.is_some() && search.detector.is_header(index, &names) == Some(false) =>
+        {
+            search.below_misfit(above)
+        }
+        (Some(true), _) => Ok(Start {
+            titles: index,
+            header: Some(names.into_iter().map(str::to_owned).collect()),
+            has_units: search.has_units_below(index),
+        }),
+        (_, Some(above)) => search.below_misfit(above),
+        (Some(false), None) => Ok(Start { titles: first, header: None, has_units: false }),
+        (None, None) => Err(Problem::AmbiguousHeader.at(rows[index].line)),
     }
 }
 
@@ -88,9 +111,57 @@ impl<'a> Search<'a> {
     }
 
     fn has_row_names_below(&self, index: usize) -> bool {
-        // Between commas, an extra cell is likelier to come from a decimal comma, unless R's quotes are there too.
-        let may_be_from_r = self.head.delimiter != Some(Delimiter::Byte(b',')) || self.head.starts_with_quote;
-        may_be_from_r && !self.rows[index].cells().any(is_typed) && starts_with_row_names(&self.rows[index + 1..])
+        let below = &self.rows[index + 1..];
+        // Between commas, an extra cell is likelier to come from a comma in a value, unless R or pandas shows its hand.
+        let is_from_program = || self.head.starts_with_quote || count_up(below) && !may_have_decimal_commas(below);
+        let are_likely = self.head.delimiter != Some(Delimiter::Byte(b',')) || is_from_program();
+        self.options.header == Some(true) && self.rows[index].is_words() && !self.has_full_header_below(index)
+            || are_likely && self.rows[index].is_words() && starts_with_row_names(below)
+    }
+
+    fn has_full_header_below(&self, index: usize) -> bool {
+        self.rows.get(index + 1).is_some_and(|&row| self.shape.fits(row) && row.is_words())
+    }
+
+    /// Settles a row of the wrong length that stands right above the data, with no header between them.
+    fn below_misfit(&self, index: usize) -> Result<Start, Fault> {
+        let row = self.rows[index];
+        if !row.is_words() && self.options.header != Some(true) || self.options.header == Some(false) {
+            // It is data, and will be named with any other rows of the wrong length.
+            let is_data = |row: &&Row| !row.is_comment() && row.only_filled().is_none() && !row.is_words();
+            let titles = index - self.rows[..index].iter().rev().take_while(is_data).count();
+            return Ok(Start { titles, header: None, has_units: false });
+        }
+        let names = row.used_len();
+        let cells = self.shape.width;
+        let problem = if names > cells {
+            Problem::LongHeader { names, cells, line: row.last_line }
+        } else if self.head.delimiter == Some(Delimiter::Byte(b',')) && may_have_decimal_commas(&self.rows[index + 1..])
+        {
+            Problem::DecimalCommas { names, cells }
+        } else if names + 1 == cells && row.is_words() {
+            Problem::UnnamedColumn { names }
+        } else {
+            Problem::ShortHeader { names, cells, line: row.last_line }
+        };
+        Err(problem.at(row.line))
+    }
+
+    /// Whether the row below a header has words above all numbers and dates, and none of its cells occurs again.
+    fn has_units_below(&self, header: usize) -> bool {
+        let [header, units, below @ ..] = &self.rows[header..] else { return false };
+        let is_copy = |row: &Row| row.cells().eq(header.cells());
+        let below = below.split(is_copy).next().unwrap_or_default();
+        let cells: Vec<&str> = (0..self.shape.width).map(|position| units.cell(position)).collect();
+        let (words, values) = self.detector.above_typed_columns(&cells);
+        let recurs =
+            |(position, &cell): (usize, &&str)| !cell.is_empty() && below.iter().any(|row| row.cell(position) == cell);
+        words >= LEAST_UNITS
+            && values.is_empty()
+            && below.len() >= LEAST_ROWS_BELOW_UNITS
+            && self.shape.fits(*units)
+            && !is_copy(units)
+            && !cells.iter().enumerate().any(recurs)
     }
 
     fn row_of_expected_names(&self, searched: usize) -> Option<usize> {
@@ -133,6 +204,19 @@ impl<'a> Search<'a> {
         let distinct_cells = filled().collect::<HashSet<_>>().len();
         Some(Candidate { index, distinct_cells, is_comment: row.is_comment(), may_be_header, ends_search })
     }
+}
+
+/// Whether the first cells number the rows, from 0 or 1.
+fn count_up(rows: &[Row]) -> bool {
+    [0, 1].into_iter().any(|first| rows.iter().zip(first..).all(|(row, number)| row.cell(0).parse() == Ok(number)))
+}
+
+/// Whether the rows have two whole numbers side by side, and no decimal point, as `1,5` gives when it is cut in two.
+fn may_have_decimal_commas(rows: &[Row]) -> bool {
+    let is_whole = |cell: &str| cell.parse::<i64>().is_ok();
+    let has_pair = |row: &Row| (1..row.len()).any(|at| is_whole(row.cell(at - 1)) && is_whole(row.cell(at)));
+    let has_point = |row: &Row| row.cells().any(|cell| cell.contains('.') && cell.parse::<f64>().is_ok());
+    rows.iter().all(has_pair) && !rows.iter().any(has_point)
 }
 
 /// Whether the first cells of some rows could be the row names that R writes, with no name above them.

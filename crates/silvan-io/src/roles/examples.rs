@@ -6,6 +6,7 @@ use silvan::data::{Classes, Floats, Schema, TimeLabel, Unit};
 use silvan::{Column, Dataset, Model, Table};
 
 use super::{Examples, Roles, target};
+use crate::collect::Purpose;
 use crate::column::{Reading, Task};
 use crate::error::{Error, Problem};
 use crate::file::{Columns, TableFile};
@@ -143,7 +144,7 @@ impl TableFile {
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));
         wanted.extend(time);
-        let Columns { mut columns, mut lines, mut notes } = self.read_for(schema, &wanted)?;
+        let Columns { mut columns, mut lines, mut notes } = self.read_for(schema, Purpose::Examples, &wanted)?;
         notes.extend(plan_notes);
         // A column with two roles is read twice.
         let mut noted = HashSet::new();

@@ -4,6 +4,7 @@ use silvan::data::{Classes, Feature, Kind, Output};
 use silvan::{Model, Table};
 
 use super::{Kept, Queries};
+use crate::collect::Purpose;
 use crate::column::{Reading, Trained};
 use crate::error::{Error, Problem};
 use crate::file::{Columns, TableFile};
@@ -24,13 +25,8 @@ impl TableFile {
         let keep = self.find_all(keep)?;
         let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
-        let Columns { mut columns, lines, mut notes } = self.read_for(Some(schema), &wanted)?;
+        let Columns { mut columns, lines, mut notes } = self.read_for(Some(schema), Purpose::Queries, &wanted)?;
         notes.extend(match_notes);
-        notes.extend(lines.first_left_out().map(|line| {
-            self.place
-                .at(Some(line))
-                .note("starts no row of data, so it gets no prediction; --keep ties each to its row")
-        }));
         let kept = keep.iter().zip(columns.split_off(schema.width()));
         let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
         let table = Table::from_columns(columns)

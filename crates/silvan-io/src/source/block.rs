@@ -1,10 +1,11 @@
 //! Rows of cells as text: what delimited files and workbooks are both read into.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use silvan::data::Unit;
 
-use crate::value::{Cell, trimmed};
+use crate::value::{Cell, is_typed, trimmed};
 
 /// Some consecutive rows, packed into one string. Rows without any value are left out.
 #[derive(Debug, Default)]
@@ -14,8 +15,25 @@ pub(crate) struct Block {
     cell_ends: Vec<usize>,
     /// The unit of each cell, up to the last that is typed.
     units: Vec<Option<Unit>>,
-    /// Each row's line, and where it ends in `cell_ends`.
-    row_ends: Vec<(u64, usize)>,
+    row_ends: Vec<RowEnd>,
+    fillers: Vec<(Range<u64>, Filler)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct RowEnd {
+    line: u64,
+    last_line: u64,
+    /// Where the row ends in `cell_ends`.
+    cells: usize,
+}
+
+/// A line that is not blank, and yet holds no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Filler {
+    /// Such as `,,` or `""`.
+    EmptyCells,
+    /// Such as `---`.
+    Rule,
 }
 
 impl Block {
@@ -41,11 +59,22 @@ impl Block {
     }
 
     pub fn end_row(&mut self, line: u64) {
+        self.end_row_over(line, line);
+    }
+
+    /// Ends a row whose quoted cells may hold line ends.
+    pub fn end_row_over(&mut self, line: u64, last_line: u64) {
         let text = &self.text[self.cell_start(self.closed_cells())..];
-        if text.is_empty() || self.is_rule(text) {
-            self.drop_open_cells();
-        } else {
-            self.row_ends.push((line, self.cell_ends.len()));
+        let filler = match text {
+            "" if self.open_cells() == 0 => return,
+            "" => Filler::EmptyCells,
+            _ if self.is_rule(text) => Filler::Rule,
+            _ => return self.row_ends.push(RowEnd { line, last_line, cells: self.cell_ends.len() }),
+        };
+        self.drop_open_cells();
+        match self.fillers.last_mut() {
+            Some((lines, last)) if lines.end == line && *last == filler => lines.end += 1,
+            _ => self.fillers.push((line..line + 1, filler)),
         }
     }
 
@@ -58,21 +87,42 @@ impl Block {
     /// Empties the block and keeps its memory.
     pub fn clear(&mut self) {
         self.row_ends.clear();
+        self.fillers.clear();
         self.drop_open_cells();
     }
 
     pub fn shift_lines(&mut self, by: u64) {
-        self.row_ends.iter_mut().for_each(|(line, _)| *line += by);
+        for row in &mut self.row_ends {
+            row.line += by;
+            row.last_line += by;
+        }
+        self.fillers.iter_mut().for_each(|(lines, _)| *lines = lines.start + by..lines.end + by);
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.row_ends.len()
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
-        self.row_ends.iter().scan(0, |first, &(line, end)| {
-            let ends = &self.cell_ends[*first..end];
-            let units = self.units.get(*first..end.min(self.units.len())).unwrap_or_default();
-            let row = Row { line, text: &self.text, start: self.cell_start(*first), ends, units };
-            *first = end;
+        self.row_ends.iter().scan(0, |first, &RowEnd { line, last_line, cells }| {
+            let ends = &self.cell_ends[*first..cells];
+            let units = self.units.get(*first..cells.min(self.units.len())).unwrap_or_default();
+            let row = Row { line, last_line, text: &self.text, start: self.cell_start(*first), ends, units };
+            *first = cells;
             Some(row)
         })
+    }
+
+    /// The rows that do not start with `#`, unless too few would remain.
+    pub fn uncommented_rows(&self) -> Vec<Row<'_>> {
+        let plain: Vec<Row> = self.rows().filter(|row| !row.is_comment()).collect();
+        if plain.len() < self.len().min(2) { self.rows().collect() } else { plain }
+    }
+
+    /// The runs of lines that were left out and are not blank, in order.
+    pub fn fillers(&self) -> &[(Range<u64>, Filler)] {
+        &self.fillers
     }
 
     /// Whether the open row is a line drawn under a header, or a Markdown fence. Single dashes are missing values.
@@ -84,7 +134,7 @@ impl Block {
 
     #[inline]
     fn closed_cells(&self) -> usize {
-        self.row_ends.last().map_or(0, |&(_, end)| end)
+        self.row_ends.last().map_or(0, |row| row.cells)
     }
 
     fn cell_start(&self, cell: usize) -> usize {
@@ -97,16 +147,17 @@ impl<'a> FromIterator<Row<'a>> for Block {
         let mut block = Self::default();
         for row in rows {
             (0..row.len()).for_each(|position| block.push(row.typed(position)));
-            block.end_row(row.line);
+            block.end_row_over(row.line, row.last_line);
         }
         block
     }
 }
 
-/// One row of a [`Block`]. Its cells are trimmed, and at least one holds something.
+/// One row of a [`Block`]. Its cells are trimmed, and at least one holds something unless it is [`Row::empty`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row<'a> {
     pub line: u64,
+    pub last_line: u64,
     text: &'a str,
     start: usize,
     ends: &'a [usize],
@@ -114,6 +165,11 @@ pub(crate) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
+    /// A row of missing values.
+    pub fn empty(line: u64) -> Self {
+        Self { line, last_line: line, text: "", start: 0, ends: &[], units: &[] }
+    }
+
     pub fn len(self) -> usize {
         self.ends.len()
     }
@@ -144,17 +200,58 @@ impl<'a> Row<'a> {
         (0..self.len()).map(move |position| self.cell(position))
     }
 
+    /// All cells, end to end.
+    #[inline]
+    pub fn text(self) -> &'a str {
+        &self.text[self.start..self.ends.last().map_or(self.start, |&end| end)]
+    }
+
+    /// The position of the only cell that is filled, if there is just one.
+    #[inline]
+    pub fn only_filled(self) -> Option<usize> {
+        self.ends.iter().position(|&end| end > self.start).filter(|&first| Some(&self.ends[first]) == self.ends.last())
+    }
+
     pub fn is_comment(self) -> bool {
         self.cell(0).starts_with('#')
     }
+
+    /// Whether the row could be a header of plain names: it has several cells, and no number or date.
+    pub fn is_words(self) -> bool {
+        self.only_filled().is_none() && !self.cells().any(is_typed)
+    }
 }
 
-/// The commonest number of cells; among equals, the largest.
-pub(crate) fn usual_length(rows: &[Row]) -> usize {
+/// The number of cells in the rows of a table. It is the usual one, unless a header and some of the rows have another.
+pub(crate) fn table_length(rows: &[Row]) -> usize {
+    /// A few rows that were cut short must not make a header of a title.
+    const ROWS_PER_SHORTER_ROW: usize = 10;
+    const ROWS_SEARCHED: usize = 20;
+    let usual = usual_length(rows);
+    let (above, table) = rows.split_at(rows.iter().position(|row| row.len() == usual).unwrap_or(0));
+    let has_header = || table[0].is_words() && table.iter().take(ROWS_SEARCHED).any(|row| row.cells().any(is_typed));
+    if usual < 2 || above.is_empty() || has_header() {
+        return usual;
+    }
+    let is_header = |&(index, header): &(usize, &Row)| {
+        let alike = rows[index + 1..].iter().filter(|row| row.len() == header.used_len()).count();
+        header.is_words()
+            && alike > 0
+            && (header.used_len() > usual || ROWS_PER_SHORTER_ROW * alike >= table.len())
+            && (table.iter().chain(above[index + 1..].iter().filter(|row| !row.is_words())))
+                .any(|row| row.len() == header.used_len())
+    };
+    above.iter().enumerate().take(ROWS_SEARCHED).find(is_header).map_or(usual, |(_, header)| header.used_len())
+}
+
+/// The commonest number of cells; among equals, the largest. Titles and notes may outnumber the rows of a short table.
+fn usual_length(rows: &[Row]) -> usize {
     let mut counts = HashMap::new();
-    rows.iter().for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
-    // Titles of one cell may outnumber the rows of a short table.
-    let ends_wide = rows.len() > 1 && rows.iter().rev().take(2).all(|row| row.len() > 1);
-    let lengths = counts.into_iter().filter(|&(length, _)| length > 1 || !ends_wide);
-    lengths.max_by_key(|&(length, count)| (count, length)).map_or(0, |(length, _)| length)
+    rows.iter().filter(|row| row.len() > 1).for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
+    let Some((length, count)) = counts.into_iter().max_by_key(|&(length, count)| (count, length)) else { return 1 };
+    let lone_cells = |rows: &mut dyn Iterator<Item = &Row>| rows.filter(|row| row.len() == 1).count();
+    let below_start = lone_cells(&mut rows.iter().skip_while(|row| row.len() != length));
+    // Otherwise the delimiter is just a character in some values of a single column.
+    let is_table = count >= lone_cells(&mut rows.iter()) || count >= 2 && below_start <= 2 * count;
+    if is_table { length } else { 1 }
 }

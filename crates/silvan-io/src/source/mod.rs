@@ -2,7 +2,7 @@
 
 mod arrow_schema;
 mod block;
-mod delimiter;
+mod dialect;
 mod input;
 mod merged;
 mod packing;
@@ -13,12 +13,13 @@ mod workbook;
 
 use std::path::Path;
 
-pub(crate) use self::block::{Block, Row, usual_length};
+pub(crate) use self::block::{Block, Filler, Row, table_length};
 use self::input::{Format, Input};
 pub(crate) use self::parquet::{Counted, ParquetFile};
 use self::text::TextFile;
+pub(crate) use self::text::remark_on_quoting;
 use crate::error::{Fault, Problem};
-use crate::options::{Delimiter, ReadOptions};
+use crate::options::{Delimiter, Quoting, ReadOptions};
 
 const HEAD_ROWS: usize = 1000;
 
@@ -71,10 +72,19 @@ impl Source {
 }
 
 impl RowSource {
-    /// Shows every row to `visit`, in order, some blocks at a time.
-    pub fn scan(&self, mut visit: impl FnMut(&[Block]) -> Result<(), Fault>) -> Result<(), Fault> {
+    /// The styles of quoting to try if the file turns out not to have that of its first rows.
+    pub fn other_quotings(&self) -> &[Quoting] {
+        if let Self::Text(file) = self { &file.other_quotings } else { &[] }
+    }
+
+    /// Shows every row to `visit`, in order, some blocks at a time. A `quoting` replaces that of the first rows.
+    pub fn scan(
+        &self,
+        quoting: Option<Quoting>,
+        mut visit: impl FnMut(&[Block]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
         match self {
-            Self::Text(file) => file.scan(visit),
+            Self::Text(file) => file.scan(quoting, visit),
             Self::Sheet(block) => visit(std::slice::from_ref(block)),
         }
     }

@@ -7,13 +7,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::delimiter;
+use super::dialect::Opening;
 use super::input::{Format, Input};
-use super::split::{Progress, line_ends, split};
+use super::split::{Dialect, Progress, line_ends, split};
 use super::{HEAD_ROWS, Head};
 use crate::error::{Fault, Problem};
 use crate::limits::MAX_ROW_BYTES;
-use crate::options::{Delimiter, ReadOptions};
+use crate::options::{Delimiter, Quoting, ReadOptions};
 
 /// Text for one thread at a time: small enough that its cells stay in the cache until they are parsed.
 const PIECE_BYTES: usize = 256 << 10;
@@ -26,7 +26,8 @@ pub(crate) struct TextFile {
     input: Input,
     encoding: Option<&'static Encoding>,
     skipped_lines: u64,
-    delimiter: Delimiter,
+    dialect: Dialect,
+    pub(super) other_quotings: Vec<Quoting>,
 }
 
 impl TextFile {
@@ -37,52 +38,75 @@ impl TextFile {
         let skipped_lines = options.skip.unwrap_or(0).max(sep_lines);
         stream.skip_lines(skipped_lines)?;
         let given = options.delimiter.or(declared);
-        let (delimiter, block, done) = loop {
-            let head = split_head(stream.whole_lines()?, given, options);
-            let (delimiter, mut block, done) = head.map_err(|fault| shifted(fault, skipped_lines))?;
-            if stream.is_exhausted && done.bytes < stream.buffer.len() {
-                return Err(Problem::OpenQuote.at(skipped_lines + done.lines + 1));
+        let (dialect, other_quotings, mut block, done) = loop {
+            let in_file = |fault| shifted(fault, skipped_lines);
+            let text = decoded_head(stream.whole_lines()?, options.encoding).map_err(in_file)?;
+            let opening = Opening { text, is_whole_file: stream.is_exhausted };
+            let dialect = opening.dialect(given, options);
+            let mut block = Block::default();
+            let done = split(text, dialect, &mut block, HEAD_ROWS).map_err(in_file)?;
+            let rest = &stream.buffer[done.bytes..];
+            if stream.is_exhausted && block.len() < HEAD_ROWS && !rest.is_empty() {
+                let fault = unfinished(rest, skipped_lines + done.lines + 1);
+                // A last row that was cut off is judged with the others.
+                if block.len() < 2 || !matches!(fault.problem, Problem::CutOff) {
+                    return Err(fault);
+                }
             }
             let least_rows = if stream.buffer.len() < LARGE_HEAD_BYTES { LEAST_HEAD_ROWS } else { 2 };
-            if stream.is_exhausted || block.rows().count() >= least_rows {
-                block.shift_lines(skipped_lines);
-                break (delimiter, block, done);
+            if stream.is_exhausted || block.len() >= least_rows {
+                let others = options.quoting.is_none().then(|| opening.other_quotings(dialect.quoting));
+                break (dialect, others.unwrap_or_default(), block, done);
             }
             stream.fill(PIECE_BYTES).map_err(|fault| shifted(fault, done.lines))?;
         };
+        block.shift_lines(skipped_lines);
 
-        let rows_per_byte = block.rows().count() as f64 / done.bytes.max(1) as f64;
+        let rows_per_byte = block.len() as f64 / done.bytes.max(1) as f64;
         let likely_rows = if input.format == Format::Text { (rows_per_byte * input.size as f64) as usize } else { 0 };
+        let line_of_quote = || block.rows().find(|row| row.text().contains('"')).map(|row| row.line);
+        let note = options.quoting.is_none().then(|| remark_on_quoting(dialect.quoting, line_of_quote())).flatten();
         let head = Head {
-            block: block.rows().take(HEAD_ROWS).collect(),
-            delimiter: Some(delimiter),
+            block,
+            delimiter: Some(dialect.delimiter),
             starts_with_quote: stream.buffer.starts_with(b"\""),
             likely_rows,
-            note: None,
+            note,
         };
         drop(stream);
-        Ok((Self { input, encoding: options.encoding, skipped_lines, delimiter }, head))
+        Ok((Self { input, encoding: options.encoding, skipped_lines, dialect, other_quotings }, head))
     }
 
     /// Shows every row to `visit`, in order.
-    pub(super) fn scan(&self, mut visit: impl FnMut(&[Block]) -> Result<(), Fault>) -> Result<(), Fault> {
+    pub(super) fn scan(
+        &self,
+        quoting: Option<Quoting>,
+        mut visit: impl FnMut(&[Block]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let dialect = Dialect { quoting: quoting.unwrap_or(self.dialect.quoting), ..self.dialect };
         let mut stream = Stream::open(&self.input, self.encoding, self.skipped_lines)?;
         let mut blocks: Vec<Block> = (0..2 * rayon::current_num_threads()).map(|_| Block::default()).collect();
         while !stream.is_exhausted {
             stream.fill(blocks.len() * PIECE_BYTES)?;
-            let done = self.split_batch(stream.whole_lines()?, stream.lines, &mut blocks)?;
+            let done = self.split_batch(stream.whole_lines()?, dialect, stream.lines, &mut blocks)?;
             visit(&blocks)?;
             stream.consume(done);
         }
-        if stream.buffer.is_empty() { Ok(()) } else { Err(Problem::OpenQuote.at(stream.lines + 1)) }
+        if stream.buffer.is_empty() { Ok(()) } else { Err(unfinished(&stream.buffer, stream.lines + 1)) }
     }
 
     /// Cuts the text into pieces, and splits each into its block in parallel. That assumes that no piece starts inside
     /// quotes. If one does end inside them, its block takes all the remaining text instead.
-    fn split_batch(&self, bytes: &[u8], lines_before: u64, blocks: &mut [Block]) -> Result<Progress, Fault> {
+    fn split_batch(
+        &self,
+        bytes: &[u8],
+        dialect: Dialect,
+        lines_before: u64,
+        blocks: &mut [Block],
+    ) -> Result<Progress, Fault> {
         let split_piece = |piece: &[u8], block: &mut Block| {
             block.clear();
-            split(decoded(piece, self.encoding)?, self.delimiter, block)
+            split(decoded(piece, self.encoding)?, dialect, block, usize::MAX)
         };
         let pieces = pieces(bytes, blocks.len());
         let results: Vec<_> =
@@ -107,20 +131,31 @@ impl TextFile {
     }
 }
 
-/// Cuts the first lines of a file, with the delimiter that they show unless one is given.
-fn split_head(
-    bytes: &[u8],
-    given: Option<Delimiter>,
-    options: &ReadOptions,
-) -> Result<(Delimiter, Block, Progress), Fault> {
-    let text = decoded(bytes, options.encoding)?;
-    // Text in UTF-16 without its mark is valid UTF-8, with a zero beside every letter.
-    if bytes.iter().take(4).filter(|&&byte| byte == 0).count() >= 2 {
-        return Err(Problem::Encoding("UTF-8").at(1));
+/// What the user should know of a style of quoting that was not asked for.
+pub(crate) fn remark_on_quoting(quoting: Quoting, line_of_quote: Option<u64>) -> Option<String> {
+    match quoting {
+        Quoting::Double | Quoting::Backslash => None,
+        Quoting::Single => Some("apostrophes around cells are read as quotes; --quote double keeps them".into()),
+        Quoting::Loose | Quoting::None => line_of_quote.map(|line| {
+            format!(
+                "stray quotes, as on line {line}, are read as text, so that each line is one row; --quote overrides"
+            )
+        }),
     }
-    let delimiter = given.unwrap_or_else(|| delimiter::detect(text, options));
-    let mut block = Block::default();
-    split(text, delimiter, &mut block).map(|done| (delimiter, block, done))
+}
+
+/// What is wrong with the last row of a file, whose quote is still open.
+fn unfinished(row: &[u8], line: u64) -> Fault {
+    if line_ends(row).next().is_some() { Problem::OpenQuote } else { Problem::CutOff }.at(line)
+}
+
+fn decoded_head<'a>(bytes: &'a [u8], encoding: Option<&'static Encoding>) -> Result<&'a str, Fault> {
+    // Text in UTF-16 without its mark has a zero beside every ASCII letter, and may be valid UTF-8.
+    match bytes {
+        [_, 0, _, 0, ..] => Err(Problem::UnmarkedUtf16("utf-16le").at(1)),
+        [0, _, 0, _, ..] => Err(Problem::UnmarkedUtf16("utf-16be").at(1)),
+        _ => decoded(bytes, encoding),
+    }
 }
 
 /// Cuts bytes at line ends into `count` pieces of about one size.

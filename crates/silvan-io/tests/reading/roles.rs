@@ -207,8 +207,3 @@ fn a_file_without_a_header_may_end_in_missing_values_or_lack_its_target() {
     let unseen = ask("p,q,y\nred,big,a\nblue,small,b\n", &Roles::default(), "green,tiny\nred,big\n", &[]);
     assert_mentions(&unseen.unwrap_err().to_string(), &["\"green\"", "\"p\"", "--no-header"]);
 }
-
-#[test]
-fn an_empty_row_that_gets_no_prediction_is_noted() {
-    assert_mentions(&asked("x,y\n1,a\n2,b\n", "x\n1\n\"\"\n2\n").1, &["line 3", "no prediction"]);
-}

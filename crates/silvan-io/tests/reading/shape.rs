@@ -66,8 +66,8 @@ fn quotes_hold_delimiters_line_ends_and_quotes() {
 
 #[test]
 fn an_open_quote_swallows_no_rows() {
-    assert_mentions(&refusal("t,x\na,1\n\"b,2\nc,3\n"), &["line 3", "quote"]);
-    assert_mentions(&refusal("t,x\na,1\n\"b,2\n\"c,3\nd,4\n"), &["line 3", "quote"]);
+    assert_eq!(table("t,x\na,1\n\"b,2\nc,3\n"), "t: 'a' '\"b' 'c' | x: 1 2 3");
+    assert_mentions(&notes("t,x\na,1\n\"b,2\n\"c,3\nd,4\n"), &["line 3", "stray quotes"]);
 }
 
 #[test]
@@ -76,8 +76,8 @@ fn rows_of_another_length_are_refused() {
     assert_mentions(&refusal("a,b,c\n1,2,3\n4,5,5,5\n6,7,8\n"), &["line 3", "4 cells"]);
     assert_mentions(&refusal("a,b,c\n1,2,3\n6,7,8\n9,1"), &["line 4", "2 cells"]);
     assert_mentions(&refusal("a,b\n1.5,2,3,4\n2.5,7,8,9\n"), &["line 1", "--skip 1"]);
-    assert_mentions(&refusal("name,x\nAnn,1,5\nBob,2,5\n"), &["line 1", "2 cells"]);
-    assert_mentions(&refusal("a,b\n1.5,2,3\n2.5,7,8\n"), &["line 1", "--skip 1"]);
+    assert_mentions(&refusal("name,x\nAnn,1,5\nBob,2,5\n"), &["line 1", "2 names", "1,5"]);
+    assert_mentions(&refusal("a,b\n1.5,2,3\n2.5,7,8\n"), &["line 1", "missing name"]);
 }
 
 #[test]
