@@ -58,6 +58,16 @@ impl Graph {
         result
     }
 
+    pub fn cast(&mut self, value: &str, to: DataType) -> String {
+        let result = self.temporary("Cast");
+        self.cast_into(&result, value, to);
+        result
+    }
+
+    pub fn cast_into(&mut self, result: &str, value: &str, to: DataType) {
+        self.apply_into(result, (STANDARD, "Cast"), &[value], vec![AttributeProto::int("to", to as i64)]);
+    }
+
     pub fn apply_into(
         &mut self,
         result: &str,

@@ -11,14 +11,16 @@
 //! ```
 //!
 //! The graph has three stages, each a module: `inputs` makes one matrix of numbers, `trees` sends it through a
-//! `TreeEnsembleRegressor`, and `outputs` names the answers. The classifier operator is not used, because runtimes
-//! give it rules of their own for two classes.
+//! `TreeEnsembleRegressor`, and `outputs` names the answers. For gradient boosting, `sum` adds the base and undoes the
+//! link before that. The classifier operator is not used, because runtimes give it rules of their own for two classes.
 
 mod graph;
 mod inputs;
 mod nodes;
+mod orders;
 mod outputs;
 mod proto;
+mod sum;
 mod trees;
 
 use prost::Message;
@@ -26,7 +28,9 @@ use silvan::{Error, Model, Result};
 
 use crate::graph::Graph;
 use crate::inputs::Matrix;
+use crate::orders::Orders;
 use crate::outputs::Outputs;
+use crate::proto::DataType;
 
 /// An ONNX model, and how to call it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,18 +47,25 @@ pub struct Onnx {
     pub warnings: Vec<String>,
 }
 
-/// Writes a tree, or an ensemble that averages its trees. A model that ONNX cannot express gives
+/// Writes a tree, or an ensemble that averages or adds up its trees. A model that ONNX cannot express gives
 /// [`Error::Incompatible`] with the reason.
 pub fn export(model: &Model) -> Result<Onnx> {
-    if let Some(reason) = model.combiner().why_not_mean() {
+    let sum = model.combiner().as_sum();
+    if let Some(reason) = model.combiner().why_not_mean().filter(|_| sum.is_none()) {
         return Err(refusal(format!("{reason}, which ONNX's tree operator cannot")));
     }
     let mut graph = Graph::default();
     let inputs = inputs::declare(model, &mut graph)?;
     let outputs = Outputs::declare(model, &mut graph)?;
-    let matrix = Matrix::build(model, &inputs, &mut graph)?;
-    trees::average(model, &matrix, outputs.means(), &mut graph)?;
-    let outputs = outputs.finish(&mut graph);
+    trees::check_size(model)?;
+    let orders = Orders::of(model)?;
+    let matrix = Matrix::build(model, &orders, &inputs, &mut graph);
+    let unrounded = sum.map(|sum| sum::predictions(model, sum, &matrix, &mut graph)).transpose()?;
+    match &unrounded {
+        Some(unrounded) => graph.cast_into(outputs.numbers(), unrounded, DataType::Float),
+        None => trees::average(model, &matrix, outputs.numbers(), &mut graph)?,
+    }
+    let outputs = outputs.finish(unrounded.as_deref(), &mut graph);
 
     let message = graph.into_model();
     if message.encoded_len() > proto::MOST_BYTES {

@@ -1,7 +1,7 @@
 //! The graph's outputs: a label and probabilities, or values.
 
 use silvan::data::{Classes, LabelKind};
-use silvan::model::Decision;
+use silvan::model::{Decision, Link, Sum};
 use silvan::{Model, Result};
 
 use crate::graph::{Graph, STANDARD};
@@ -21,7 +21,7 @@ impl Outputs {
         let float = DataType::Float as i32;
         let count = model.outputs().len();
         let Some(classes) = model.classes() else {
-            check_values(model)?;
+            model.combiner().as_sum().map_or_else(|| check_values(model), |sum| check_sum(model, sum))?;
             return Ok(Self::Values(graph.output("value", float, Some(count))));
         };
         if count > 1 {
@@ -33,18 +33,22 @@ impl Outputs {
         Ok(Self::Classes { label, probabilities, labels, decision: model.decision().unwrap_or_default() })
     }
 
-    /// The output that is the mean of the trees' answers.
-    pub fn means(&self) -> &str {
+    /// The output of values or of probabilities.
+    pub fn numbers(&self) -> &str {
         let (Self::Classes { probabilities: name, .. } | Self::Values(name)) = self;
         name
     }
 
-    /// Adds what follows from the means, and returns the outputs' names.
-    pub fn finish(self, graph: &mut Graph) -> Vec<String> {
+    /// Adds what follows from the numbers, and returns the outputs' names. `unrounded` are those in float64, if the
+    /// graph has them.
+    pub fn finish(self, unrounded: Option<&str>, graph: &mut Graph) -> Vec<String> {
         match self {
             Self::Values(value) => vec![value],
             Self::Classes { label, probabilities, labels, decision } => {
-                let class = decide(graph, &probabilities, decision);
+                let class = match unrounded {
+                    Some(unrounded) => decide(graph, unrounded, DataType::Double, decision),
+                    None => decide(graph, &probabilities, DataType::Float, decision),
+                };
                 let labels = graph.constant(*labels);
                 graph.apply_into(&label, (STANDARD, "Gather"), &[&labels, &class], Vec::new());
                 vec![label, probabilities]
@@ -54,23 +58,25 @@ impl Outputs {
 }
 
 /// Adds the index of each row's class.
-fn decide(graph: &mut Graph, probabilities: &str, Decision { positive, threshold }: Decision) -> String {
+fn decide(
+    graph: &mut Graph,
+    probabilities: &str,
+    data_type: DataType,
+    Decision { positive, threshold }: Decision,
+) -> String {
     let by_row = AttributeProto::int("axis", 1);
     let Some(threshold) = threshold else {
         return graph.apply((STANDARD, "ArgMax"), &[probabilities], vec![by_row, AttributeProto::int("keepdims", 0)]);
-    };
-    let cast = |graph: &mut Graph, value: &str, to: DataType| {
-        graph.apply((STANDARD, "Cast"), &[value], vec![AttributeProto::int("to", to as i64)])
     };
     let column =
         graph.constant(TensorProto { int64_data: vec![positive as i64], ..TensorProto::shaped(DataType::Int64, &[]) });
     let threshold =
         graph.constant(TensorProto { double_data: vec![threshold], ..TensorProto::shaped(DataType::Double, &[]) });
     let probability = graph.apply((STANDARD, "Gather"), &[probabilities, &column], vec![by_row]);
-    let threshold = cast(graph, &threshold, DataType::Float);
+    let threshold = graph.cast(&threshold, data_type);
     let test = if positive == 1 { "GreaterOrEqual" } else { "Less" };
     let is_second = graph.apply((STANDARD, test), &[&probability, &threshold], Vec::new());
-    cast(graph, &is_second, DataType::Int64)
+    graph.cast(&is_second, DataType::Int64)
 }
 
 fn labels(classes: &Classes) -> Result<TensorProto> {
@@ -112,12 +118,36 @@ fn check_values(model: &Model) -> Result<()> {
             });
         }
     }
-    for ((least, greatest), rounding) in ranges.into_iter().zip(roundings) {
-        let range = if least < greatest { greatest - least } else { greatest.abs() };
-        if rounding > range * TOLERATED_ROUNDING {
-            let values = format!("its values, from {least:e} to {greatest:e}");
-            return Err(refusal(format!("float32 cannot hold {values}; shift or scale the target")));
-        }
+    ranges
+        .into_iter()
+        .zip(roundings)
+        .try_for_each(|((least, greatest), rounding)| check_rounding(least, greatest, rounding))
+}
+
+/// The values of a sum are not stored, so this judges by how far its trees can move the base.
+fn check_sum(model: &Model, sum: &Sum) -> Result<()> {
+    let mut reach = 0.0;
+    for (index, tree) in model.trees().enumerate() {
+        let leaf_outputs = model.leaf_outputs(index)?;
+        let mut farthest = 0.0f64;
+        (0..tree.nodes()).for_each(|node| leaf_outputs.for_each(node, |_, value| farthest = farthest.max(value.abs())));
+        reach += farthest;
+    }
+    let [least, greatest] = [-reach, reach].map(|offset| match sum.link {
+        // No row gets the farthest leaf of every tree, and the exponential would blow that error up.
+        Link::Log => (sum.base[0] + offset.clamp(-1.0, 1.0)).exp(),
+        Link::Identity | Link::Logit | Link::Softmax => sum.base[0] + offset,
+    });
+    let magnitude = least.abs().max(greatest.abs());
+    let step = f64::from((magnitude as f32).next_up()) - f64::from((magnitude as f32).min(f32::MAX));
+    check_rounding(least, greatest, magnitude.min(step / 2.0))
+}
+
+fn check_rounding(least: f64, greatest: f64, rounding: f64) -> Result<()> {
+    let range = if least < greatest { greatest - least } else { greatest.abs() };
+    if rounding > range * TOLERATED_ROUNDING {
+        let values = format!("its values, from {least:e} to {greatest:e}");
+        return Err(refusal(format!("float32 cannot hold {values}; shift or scale the target")));
     }
     Ok(())
 }

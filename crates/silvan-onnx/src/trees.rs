@@ -1,4 +1,6 @@
-//! The trees, as the attributes of one `TreeEnsembleRegressor`.
+//! The trees, as the attributes of a `TreeEnsembleRegressor`.
+
+use std::ops::Range;
 
 use silvan::data::Output;
 use silvan::memory::ensure_room;
@@ -16,26 +18,31 @@ const LEAST_NODE_BYTES: usize = 20;
 /// What a node takes at most while the file is put together.
 const WORKING_NODE_BYTES: usize = 320;
 
-/// Adds the operator that writes the mean of the trees' answers to `result`.
-pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) -> Result<()> {
+const OPERATOR: (&str, &str) = (ML, "TreeEnsembleRegressor");
+
+/// Refuses a model whose nodes do not fit the file, or the memory.
+pub fn check_size(model: &Model) -> Result<()> {
     let node_count = model.trees().map(Tree::nodes).sum();
     if node_count > MOST_BYTES / LEAST_NODE_BYTES {
         return Err(too_large());
     }
-    ensure_room(node_count, WORKING_NODE_BYTES)?;
-    let mut arrays = Arrays::default();
-    for (index, tree) in model.trees().enumerate() {
-        let leaf_outputs = model.leaf_outputs(index)?;
-        for (id, node) in nodes(tree, index, matrix)?.into_iter().enumerate() {
-            arrays.push(index, id, node, &leaf_outputs);
-        }
-    }
+    ensure_room(node_count, WORKING_NODE_BYTES)
+}
+
+/// Adds the operator that adds some trees up to so many scores, and returns the name of those.
+pub fn add_up(model: &Model, trees: Range<usize>, scores: usize, matrix: &Matrix, graph: &mut Graph) -> Result<String> {
+    let attributes = Arrays::of(model, trees, matrix)?.into_attributes(scores, "SUM");
+    Ok(graph.apply(OPERATOR, &[&matrix.name], attributes))
+}
+
+/// Adds the operator that writes the mean of the trees' answers to `result`.
+pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) -> Result<()> {
     let width = model.outputs().iter().map(Output::width).sum();
-    let mut attributes = arrays.into_attributes(width);
+    let mut attributes = Arrays::of(model, 0..model.trees().len(), matrix)?.into_attributes(width, "AVERAGE");
     if !model.offset().is_empty() {
         attributes.push(AttributeProto::doubles("base_values_as_tensor", model.offset().to_vec()));
     }
-    graph.apply_into(result, (ML, "TreeEnsembleRegressor"), &[&matrix.name], attributes);
+    graph.apply_into(result, OPERATOR, &[&matrix.name], attributes);
     Ok(())
 }
 
@@ -56,6 +63,17 @@ struct Arrays {
 }
 
 impl Arrays {
+    fn of(model: &Model, trees: Range<usize>, matrix: &Matrix) -> Result<Self> {
+        let mut arrays = Self::default();
+        for (number, index) in trees.enumerate() {
+            let leaf_outputs = model.leaf_outputs(index)?;
+            for (id, node) in nodes(model.tree(index)?, index, matrix)?.into_iter().enumerate() {
+                arrays.push(number, id, node, &leaf_outputs);
+            }
+        }
+        Ok(arrays)
+    }
+
     fn push(&mut self, tree: usize, id: usize, node: Node, leaf_outputs: &LeafOutputs) {
         let (mode, test) = match node {
             Node::Test(test) => ("BRANCH_LEQ", test),
@@ -80,10 +98,10 @@ impl Arrays {
         self.if_false.push(test.if_false as i64);
     }
 
-    fn into_attributes(self, width: usize) -> Vec<AttributeProto> {
+    fn into_attributes(self, width: usize, aggregate: &str) -> Vec<AttributeProto> {
         vec![
             AttributeProto::int("n_targets", width as i64),
-            AttributeProto::string("aggregate_function", "AVERAGE"),
+            AttributeProto::string("aggregate_function", aggregate),
             AttributeProto::ints("nodes_treeids", self.trees),
             AttributeProto::ints("nodes_nodeids", self.ids),
             AttributeProto::strings("nodes_modes", self.modes),

@@ -201,6 +201,15 @@ impl Tree {
         }
     }
 
+    /// The position of each code of a feature, if this tree holds them as a list. Trees may share one in memory.
+    pub fn listed_positions(&self, feature: usize) -> Option<&[u32]> {
+        let index = self.orders.binary_search_by_key(&feature, |(ordered, _)| *ordered as usize).ok()?;
+        match &self.orders[index].1 {
+            LevelOrder::Listed(positions) => Some(positions),
+            LevelOrder::Shuffled { .. } => None,
+        }
+    }
+
     /// The child that a value goes to. NaN is a missing value, a level is given by its code in the schema, and a
     /// date by its seconds. In ID3 and C4.5, a level that never reached the node stays there, and gets its answer: the
     /// result is then the node itself.
