@@ -31,14 +31,14 @@ pub fn check_size(model: &Model) -> Result<()> {
 
 /// Adds the operator that adds some trees up to so many scores, and returns the name of those.
 pub fn add_up(model: &Model, trees: Range<usize>, scores: usize, matrix: &Matrix, graph: &mut Graph) -> Result<String> {
-    let attributes = Arrays::of(model, trees, matrix)?.into_attributes(scores, "SUM");
+    let attributes = Arrays::of(model, trees, scores, matrix)?.into_attributes(scores, "SUM");
     Ok(graph.apply(OPERATOR, &[&matrix.name], attributes))
 }
 
 /// Adds the operator that writes the mean of the trees' answers to `result`.
 pub fn average(model: &Model, matrix: &Matrix, result: &str, graph: &mut Graph) -> Result<()> {
     let width = model.outputs().iter().map(Output::width).sum();
-    let mut attributes = Arrays::of(model, 0..model.trees().len(), matrix)?.into_attributes(width, "AVERAGE");
+    let mut attributes = Arrays::of(model, 0..model.trees().len(), 1, matrix)?.into_attributes(width, "AVERAGE");
     if !model.offset().is_empty() {
         attributes.push(AttributeProto::doubles("base_values_as_tensor", model.offset().to_vec()));
     }
@@ -63,18 +63,19 @@ struct Arrays {
 }
 
 impl Arrays {
-    fn of(model: &Model, trees: Range<usize>, matrix: &Matrix) -> Result<Self> {
+    /// The trees take turns among so many scores.
+    fn of(model: &Model, trees: Range<usize>, scores: usize, matrix: &Matrix) -> Result<Self> {
         let mut arrays = Self::default();
         for (number, index) in trees.enumerate() {
             let leaf_outputs = model.leaf_outputs(index)?;
             for (id, node) in nodes(model.tree(index)?, index, matrix)?.into_iter().enumerate() {
-                arrays.push(number, id, node, &leaf_outputs);
+                arrays.push(number, id, node, &leaf_outputs, index % scores);
             }
         }
         Ok(arrays)
     }
 
-    fn push(&mut self, tree: usize, id: usize, node: Node, leaf_outputs: &LeafOutputs) {
+    fn push(&mut self, tree: usize, id: usize, node: Node, leaf_outputs: &LeafOutputs, score: usize) {
         let (mode, test) = match node {
             Node::Test(test) => ("BRANCH_LEQ", test),
             Node::Unreached => ("LEAF", Test::default()),
@@ -82,7 +83,7 @@ impl Arrays {
                 leaf_outputs.for_each(own, |column, answer| {
                     self.answer_trees.push(tree as i64);
                     self.answer_ids.push(id as i64);
-                    self.answer_columns.push(column as i64);
+                    self.answer_columns.push((score + column) as i64);
                     self.answers.push(answer);
                 });
                 ("LEAF", Test::default())

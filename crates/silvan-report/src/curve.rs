@@ -1,4 +1,4 @@
-//! The plot of score against the number of trees.
+//! The plot of score against the number of trees, or of loss against rounds.
 
 use silvan::learn::Curve;
 
@@ -7,19 +7,22 @@ use crate::plot::{Axis, Chart, extent};
 
 /// R² has no lower end, and one very bad score would flatten the rest.
 const LOWEST_SCORE: f64 = -1.0;
-/// Keeps a flat curve off the frame, and its ticks to a few digits.
+/// Keeps a flat curve off the frame, and its ticks to a few digits. For a loss, it is a share of the highest.
 const SCORE_MARGIN: f64 = 0.005;
 const MOST_TICKS: f64 = 12.0;
 
 /// Plots the held-out and out-of-bag scores, and marks the count beyond which more trees stop helping.
 pub fn plot_curve(curve: &Curve) -> Picture {
-    let lines = [("held out", points(curve.held_out())), ("out of bag", points(curve.out_of_bag()))];
+    let left_out = if curve.has_folds() { "out of fold" } else { "out of bag" };
+    let lines = [("held out", points(curve.held_out())), (left_out, points(curve.out_of_bag()))];
     let scores = lines.iter().flat_map(|(_, points)| points).map(|&[_, score]| score);
     let [low, high] = extent(scores).unwrap_or([0.0, 1.0]);
-    let measure = curve.measure().name();
-    let measure = measure[..1].to_uppercase() + &measure[1..];
-    let x = Axis::over("Trees", [0.0, curve.held_out().len() as f64]).with_ticks(MOST_TICKS).whole();
-    let y = Axis::over(&measure, [low - SCORE_MARGIN, high + SCORE_MARGIN]).with_ticks(MOST_TICKS);
+    let capitalised = |words: &str| words[..1].to_uppercase() + &words[1..];
+    let measure = capitalised(curve.measure().name());
+    let steps = format!("{}s", curve.step());
+    let margin = SCORE_MARGIN * if curve.measure().is_loss() && high > 0.0 { high } else { 1.0 };
+    let x = Axis::over(&capitalised(&steps), [0.0, curve.held_out().len() as f64]).with_ticks(MOST_TICKS).whole();
+    let y = Axis::over(&measure, [low - margin, high + margin]).with_ticks(MOST_TICKS);
 
     let mut chart = Chart::new(x, y.clone());
     let mut legend = Vec::new();
@@ -31,9 +34,9 @@ pub fn plot_curve(curve: &Curve) -> Picture {
     }
     if let Some(enough) = curve.enough_trees() {
         chart = chart.guide(y.ends().map(|end| [enough as f64, end]));
-        legend.push((Chart::GUIDE, format!("enough trees: {enough}")));
+        legend.push((Chart::GUIDE, format!("enough {steps}: {enough}")));
     }
-    chart.to_picture(&format!("{measure} against the number of trees"), &legend)
+    chart.to_picture(&format!("{measure} against the number of {steps}"), &legend)
 }
 
 /// Each count of trees that has a score, with that score.

@@ -61,7 +61,7 @@ impl Curve {
         if common.json {
             return summary.print_json(&json!({
                 "target": output.name,
-                "metric": score_name.replace("R²", "r2").replace(' ', "_"),
+                "metric": curve.measure().key(),
                 "train_rows": split.train.len(),
                 "test_rows": split.test.len(),
                 "scores": curve.held_out(),

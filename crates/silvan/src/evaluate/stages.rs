@@ -17,6 +17,18 @@ pub enum Measure {
     BalancedAccuracy,
     /// For values.
     R2,
+    /// For boosted classes.
+    LogLoss,
+    /// For values boosted by squared error.
+    Rmse,
+    /// For values boosted by absolute error.
+    Mae,
+    /// For a boosted quantile.
+    PinballLoss,
+    /// For boosted counts.
+    PoissonDeviance,
+    /// For boosted positive amounts.
+    GammaDeviance,
 }
 
 impl Measure {
@@ -26,7 +38,23 @@ impl Measure {
             Self::Accuracy => "accuracy",
             Self::BalancedAccuracy => "balanced accuracy",
             Self::R2 => "R²",
+            Self::LogLoss => "log loss",
+            Self::Rmse => "RMSE",
+            Self::Mae => "MAE",
+            Self::PinballLoss => "pinball loss",
+            Self::PoissonDeviance => "Poisson deviance",
+            Self::GammaDeviance => "gamma deviance",
         }
+    }
+
+    /// Its name in JSON.
+    pub fn key(self) -> String {
+        self.name().to_lowercase().replace('²', "2").replace(' ', "_")
+    }
+
+    /// Whether lower is better.
+    pub fn is_loss(self) -> bool {
+        !matches!(self, Self::Accuracy | Self::BalancedAccuracy | Self::R2)
     }
 }
 

@@ -50,7 +50,6 @@ impl Model {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn oob_importance(&self, data: &Dataset, run: Run) -> Result<PermutationImportance> {
-        self.bagging()?;
         run.execute(self.trees.len(), |job| {
             if let Some(sum) = self.combiner().as_sum() {
                 return self.out_of_fold_importance(sum, data, job);

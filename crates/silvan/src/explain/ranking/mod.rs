@@ -152,7 +152,9 @@ impl Model {
 
     /// [`Model::oob_importance`] of a sum, whose single trees predict nothing.
     pub(super) fn out_of_fold_importance(&self, sum: &Sum, data: &Dataset, job: &Job) -> Result<PermutationImportance> {
-        self.check_training_rows(data, job.run())?;
+        if self.folds().is_some() {
+            self.check_training_rows(data, job.run())?;
+        }
         let rises = self.shuffle_out_of_fold(sum, data, job)?;
         Ok(PermutationImportance {
             means: rises.unscaled(&rises.means),
@@ -162,8 +164,8 @@ impl Model {
     }
 
     fn shuffle_out_of_fold(&self, sum: &Sum, training: &Dataset, job: &Job) -> Result<Rises> {
-        let folds = self.origin.as_ref().and_then(|origin| origin.folds.as_ref());
-        let folds = folds.ok_or_else(|| Error::NoOutOfBag("the booster was fitted without folds".into()))?;
+        let no_folds = || Error::NoOutOfBag("this gradient boosting was not fitted on folds".into());
+        let folds = self.row_folds().ok_or_else(no_folds)?;
         self.shuffle_sum(sum, training, Some(folds), job)
     }
 

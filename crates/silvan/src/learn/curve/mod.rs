@@ -1,16 +1,19 @@
 //! The score after each tree of one fit, and the count beyond which more trees stop helping.
 
+mod loss;
+
 use super::Settings;
 use crate::data::Dataset;
 use crate::evaluate::{HoldOut, Measure};
 use crate::{Error, Result, Run};
 
-/// A rise in accuracy or R² of at most this much is not worth more trees.
+/// A rise in accuracy or R² of at most this much is not worth more trees, nor is a fall in a loss by this share.
 const NEGLIGIBLE_RISE: f64 = 0.002;
 /// Scores are averaged over this many counts in a row, so that one lucky count decides nothing.
 const WINDOW: usize = 10;
 
-/// The score of the first target, for a model's first tree, its first two, and so on.
+/// The score of the first target, for a model's first tree, its first two, and so on. For gradient
+/// boosting it is the loss, and what is counted throughout is [rounds](crate::Model::rounds).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Curve {
     held_out: Vec<f64>,
@@ -18,6 +21,7 @@ pub struct Curve {
     out_of_bag: Result<Vec<f64>, String>,
     measure: Measure,
     test_rows: usize,
+    has_folds: bool,
 }
 
 impl Settings {
@@ -34,13 +38,14 @@ impl Settings {
     pub fn curve(&self, data: &Dataset, split: &HoldOut, run: Run) -> Result<Curve> {
         let (train, test) = split.divide(data)?;
         let model = self.fit(&train, run)?;
-        let held_out = model.scores_by_trees(&test, false, run)?;
+        let held_out = model.curve_on(&test, false, run)?;
         let out_of_bag = match model.out_of_bag(&train, run).and_then(|whole| whole.check_coverage()) {
-            Ok(()) => Ok(model.scores_by_trees(&train, true, run)?),
+            Ok(()) => Ok(model.curve_on(&train, true, run)?),
             Err(Error::NoOutOfBag(reason)) => Err(reason),
             Err(error) => return Err(error),
         };
-        Ok(Curve { held_out, out_of_bag, measure: model.measure(), test_rows: test.rows() })
+        let has_folds = model.folds().is_some();
+        Ok(Curve { held_out, out_of_bag, measure: model.curve_measure(), test_rows: test.rows(), has_folds })
     }
 }
 
@@ -66,29 +71,55 @@ impl Curve {
         self.measure
     }
 
+    /// What the curve counts, in the singular: `tree`, or for gradient boosting `round`.
+    pub fn step(&self) -> &'static str {
+        if self.measure.is_loss() { "round" } else { "tree" }
+    }
+
+    /// Whether [`Self::out_of_bag`] is out of fold.
+    pub fn has_folds(&self) -> bool {
+        self.has_folds
+    }
+
     /// The fewest trees whose held-out score, and its mean over ten counts from there, come within 0.002 of the best
-    /// such mean, or within one test row if that is more. It is `None` if the curve is too short to show ten counts
-    /// after those, since more trees might still help.
+    /// such mean, or within one test row if that is more; a loss, within 0.2%. It is `None` if the curve is too short
+    /// to show ten counts after those, since more trees might still help.
     pub fn enough_trees(&self) -> Option<usize> {
-        let means: Vec<f64> =
-            self.held_out.windows(WINDOW).map(|run| run.iter().sum::<f64>() / WINDOW as f64).collect();
-        let tolerance =
-            NEGLIGIBLE_RISE.max(if self.measure == Measure::R2 { 0.0 } else { 1.0 / self.test_rows as f64 });
-        let enough = means.iter().copied().reduce(f64::max)? - tolerance;
-        let first = means.iter().zip(&self.held_out).position(|(mean, score)| mean.min(*score) >= enough)?;
+        let sign = if self.measure.is_loss() { -1.0 } else { 1.0 };
+        let scores: Vec<f64> = self.held_out.iter().map(|score| sign * score).collect();
+        let means: Vec<f64> = scores.windows(WINDOW).map(|run| run.iter().sum::<f64>() / WINDOW as f64).collect();
+        let best = means.iter().copied().reduce(f64::max)?;
+        let tolerance = match self.measure {
+            Measure::R2 => NEGLIGIBLE_RISE,
+            loss if loss.is_loss() => NEGLIGIBLE_RISE * best.abs(),
+            _ => NEGLIGIBLE_RISE.max(1.0 / self.test_rows as f64),
+        };
+        let first = means.iter().zip(&scores).position(|(mean, score)| mean.min(*score) >= best - tolerance)?;
         (first + WINDOW < means.len()).then_some(first + 1)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Curve;
+    use super::{Curve, Measure};
     use crate::{Algorithm, Run, Settings, Synthetic};
 
-    fn enough_trees(score: impl Fn(f64) -> f64) -> Option<usize> {
+    fn curve(measure: Measure, score: impl Fn(f64) -> f64) -> Curve {
         let held_out = (1..=100).map(f64::from).map(score).collect();
-        Curve { held_out, out_of_bag: Ok(Vec::new()), measure: super::Measure::Accuracy, test_rows: 10_000 }
-            .enough_trees()
+        Curve { held_out, out_of_bag: Ok(Vec::new()), measure, test_rows: 10_000, has_folds: false }
+    }
+
+    fn enough_trees(score: impl Fn(f64) -> f64) -> Option<usize> {
+        curve(Measure::Accuracy, score).enough_trees()
+    }
+
+    #[test]
+    fn enough_rounds_is_where_a_loss_of_any_scale_stops_falling() {
+        for scale in [1e-6, 1e6] {
+            let overfitting = |rounds: f64| scale * (100.0 + (40.0 - rounds).max((rounds - 40.0) / 100.0));
+            assert_eq!(curve(Measure::Rmse, overfitting).enough_trees(), Some(40));
+            assert_eq!(curve(Measure::LogLoss, |rounds| scale / rounds).enough_trees(), None);
+        }
     }
 
     #[test]
