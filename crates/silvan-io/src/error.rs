@@ -1,8 +1,11 @@
 //! What can be wrong with a table, and what its user should do about it.
 
+use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::limits::{MAX_CELL_BYTES, MAX_CLASSES, MAX_COLUMNS, MAX_PACKING_RATIO, MAX_PIPED_BYTES, MAX_ROW_BYTES};
+use crate::limits::{
+    MAX_CELL_BYTES, MAX_CLASSES, MAX_COLUMNS, MAX_LIBSVM_INDEX, MAX_PACKING_RATIO, MAX_PIPED_BYTES, MAX_ROW_BYTES,
+};
 use crate::quote::quoted;
 
 /// A problem with a file, and where it is. Any others that were found with it are shown on further lines.
@@ -46,6 +49,8 @@ pub struct Place {
     /// The column's name.
     pub column: Option<String>,
     pub(crate) counts_rows: bool,
+    /// The first row and the name of each part, if the table is a folder. Its rows are counted through all of them.
+    pub(crate) parts: Arc<[(u64, String)]>,
 }
 
 impl Place {
@@ -78,7 +83,11 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
-        if let Some(line) = self.line {
+        if let Some(mut line) = self.line {
+            if let Some((first, part)) = self.parts.iter().rfind(|&&(first, _)| first <= line) {
+                write!(f, ", part {part:?}")?;
+                line -= first - 1;
+            }
             write!(f, ", {} {line}", self.word_for_line())?;
         }
         self.column.iter().try_for_each(|name| write!(f, ", column {}", quoted(name)))
@@ -107,8 +116,16 @@ pub enum Problem {
     Io(#[from] io::Error),
     #[error("cannot be read as {format} ({cause}); save or download it again")]
     Damaged { format: &'static str, cause: String },
-    #[error("is {0}, not a table that Silvan reads; give a CSV, Parquet or xlsx file")]
+    #[error("is {0}, not a table that Silvan reads; give a CSV, Parquet, xlsx, JSON, ARFF or libsvm file")]
     OtherFormat(&'static str),
+    #[error("cannot be read as {format}: {fault}")]
+    Malformed { format: &'static str, fault: String },
+    #[error(
+        "is one JSON object, and no list of rows; write an object for each row, as orient=\"records\" does in pandas"
+    )]
+    JsonWithoutRows,
+    #[error("its part {name:?} {problem}")]
+    InPart { name: String, problem: Box<Problem> },
     #[error("changed while it was being read; try again")]
     Changed,
     #[error("is not valid {0} text; name its encoding with --encoding, such as windows-1252, gbk or utf-16le")]
@@ -205,6 +222,12 @@ pub enum Problem {
 
     #[error("has more than {MAX_COLUMNS} columns, which is the limit")]
     TooManyColumns,
+    #[error("has the index {0}, and the limit is {MAX_LIBSVM_INDEX}; number the features without gaps")]
+    IndexTooLarge(usize),
+    #[error(
+        "omits nearly all of its {0} cells, which are too many to hold; only ARFF and libsvm features that are all numbers stay sparse, so leave columns out with --ignore"
+    )]
+    TooSparse(u64),
     #[error("has a cell of more than {} MiB, which is the limit; look for a quote that is not closed", MAX_CELL_BYTES >> 20)]
     CellTooLarge,
     #[error("has a row of more than {} MiB, which is the limit", MAX_ROW_BYTES >> 20)]

@@ -1,4 +1,4 @@
-//! Tables in, predictions out: reads delimited text, Parquet and xlsx files as people really save them.
+//! Tables in, predictions out: reads delimited text, Parquet, xlsx, JSON, ARFF and libsvm as people really save them.
 //!
 //! A file gives the same table as a clean copy of it would. Where it is truly ambiguous, the [`Error`] names the line,
 //! the column and the option of the `silvan` command that settles it. Work is spread over the current rayon pool.
@@ -18,7 +18,7 @@
 //!
 //! | module | turns | into |
 //! |---|---|---|
-//! | `source` | bytes | rows of cells |
+//! | `source` | bytes | rows of cells, typed columns, or records |
 //! | `layout` | the first rows | the header, and the place of the table |
 //! | `collect` | rows | a `builder` for each column, which holds plain numbers or else the distinct cells |
 //! | `column` | a builder's cells, each parsed by [`value`] under the file's `conventions` | numbers, dates, booleans or levels |

@@ -2,6 +2,8 @@
 
 /// Columns in a table.
 pub const MAX_COLUMNS: usize = 1_000_000;
+/// The highest index of a feature in a libsvm file. Each index up to a file's highest is a column.
+pub const MAX_LIBSVM_INDEX: usize = 1 << 22;
 /// Bytes in a cell.
 pub const MAX_CELL_BYTES: usize = 4 << 20;
 /// Bytes in a row of text.

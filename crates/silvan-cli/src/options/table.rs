@@ -13,7 +13,7 @@ const HEADING: &str = "Reading the table (all detected by default)";
 
 #[derive(Args)]
 pub struct Data {
-    /// A CSV or other delimited file (also gzipped), a Parquet file or an xlsx workbook; - for standard input
+    /// A CSV or other delimited file, JSON, ARFF or libsvm (each also gzipped), a Parquet file or folder, or an xlsx workbook; - for standard input
     #[arg(id = "data", value_name = "DATA")]
     pub path: PathBuf,
     /// What separates cells: comma, semicolon, tab, bar, space, or one character

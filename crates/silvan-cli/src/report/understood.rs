@@ -20,10 +20,7 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
             lines.push(format!("  {kind:<12}{}", quoted_list(names)));
         }
     }
-    let missing: usize = (0..features.len())
-        .filter_map(|position| dataset.table().column(position))
-        .map(|column| column.missing_count())
-        .sum();
+    let missing = dataset.table().missing_count();
     if missing > 0 {
         lines.push(format!("  {:<12}{}", "missing", counted(missing, "cell")));
     }

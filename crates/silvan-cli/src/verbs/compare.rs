@@ -50,6 +50,10 @@ impl Compare {
         let examples = self.roles.read(&self.data)?;
         let (dataset, output) = (&examples.dataset, examples.dataset.targets()[0].output());
         let mut entries = self.entries(settings, dataset.is_classification());
+        if dataset.table().is_sparse() {
+            entries.retain(|entry| !matches!(entry.method, Method::Linear(_)));
+            console::notes(&["the linear baselines are left out, since they take no sparse table".into()]);
+        }
         let (chosen, mut checked) = (self.learning.family.algorithm.name(), None);
         let mut try_all = |split: &HoldOut| {
             // The baselines go first, since only they may refuse a table as too large.

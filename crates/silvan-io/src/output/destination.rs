@@ -7,6 +7,7 @@ use same_file::{Handle, is_same_file};
 use silvan::output::Sink;
 
 use crate::error::{Error, Place, Problem};
+use crate::source::is_part;
 
 /// A path that is known to be writable and to be none of the inputs. [`Sink`] says how it is written.
 #[derive(Debug)]
@@ -66,6 +67,10 @@ impl Destination {
 fn would_change(output: &Path, input: &Path) -> bool {
     if input == Path::new("-") {
         output.is_file() && Handle::stdin().is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|file| file == stdin))
+    } else if input.is_dir() {
+        let folder = input.canonicalize().unwrap_or_default();
+        let is_within = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
+        is_part(output) && (is_within(output) || is_within(&output.with_file_name(".")))
     } else {
         output.is_file() && input.is_file() && is_same_file(input, output).unwrap_or(false)
     }

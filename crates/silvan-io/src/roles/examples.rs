@@ -6,7 +6,7 @@ use silvan::data::{Classes, Floats, Schema, TimeLabel, Unit};
 use silvan::{Column, Dataset, Model, Table};
 
 use super::{Examples, Roles, target};
-use crate::collect::Purpose;
+use crate::collect::{Purpose, SparseRows};
 use crate::column::{Reading, Task};
 use crate::error::{Error, Problem};
 use crate::file::{Columns, TableFile};
@@ -46,7 +46,7 @@ impl TableFile {
         let schema = model.schema();
         let outputs = model.outputs();
         let named = target.map(|names| self.find_all(&[names.to_owned()])).transpose()?;
-        let weight = weight.map(|name| self.find(name)).transpose()?;
+        let weight = weight.map(|name| self.find(name)).transpose()?.or(self.own_weights());
         let matched = self.match_model(model, &named.iter().flatten().copied().chain(weight).collect::<Vec<_>>())?;
         if let Some(found) = named.as_ref().map(Vec::len).filter(|&found| found != outputs.len()) {
             return Err(self.place.error(Problem::TargetCount { found, expected: outputs.len() }));
@@ -81,10 +81,10 @@ impl TableFile {
     fn plan_training(&self, roles: &Roles) -> Result<Plan<'static>, Error> {
         let find = |name: &Option<String>| name.as_deref().map(|name| self.find(name)).transpose();
         let target = find(&roles.target)?;
-        let weight = find(&roles.weight)?;
         let group = find(&roles.group)?;
         let time = find(&roles.time)?;
         let mut ignored = self.find_all(&roles.ignore)?;
+        let weight = find(&roles.weight)?.or(self.own_weights().filter(|column| !ignored.contains(column)));
         let categorical = self.find_all(&roles.categorical)?;
         ignored.retain(|&column| Some(column) != group);
         if let Some(column) = time.filter(|_| time == target) {
@@ -138,6 +138,10 @@ impl TableFile {
 
     fn read_examples(&self, schema: Option<&Schema>, plan: Plan) -> Result<Examples, Error> {
         let Plan { features: mut wanted, feature_names, targets, weight, group, time, notes: plan_notes } = plan;
+        let mut sparse = self.read_sparse(&wanted)?;
+        if sparse.is_some() {
+            wanted.clear();
+        }
         let width = wanted.len();
         let target_columns = wanted.len()..wanted.len() + targets.len();
         wanted.extend(&targets);
@@ -164,6 +168,7 @@ impl TableFile {
                 self.place.at(lines.of(first)).note(format!("has no {name}; {rows} skipped for lack of a target")),
             );
             columns.iter_mut().for_each(|column| retain(column, &has_target));
+            sparse.iter_mut().for_each(|rows| rows.retain(&has_target));
             lines.retain(&has_target);
             skipped += lacking;
         }
@@ -175,7 +180,8 @@ impl TableFile {
             Ok(answers?.named(&self.names()[column]))
         });
         let answers = answers.collect::<Result<_, Error>>()?;
-        let table = Table::from_columns(columns).and_then(|table| table.named(feature_names));
+        let table = sparse.map_or_else(|| Table::from_columns(columns), SparseRows::into_table);
+        let table = table.and_then(|table| table.named(feature_names));
         let dataset = table.and_then(|table| Dataset::with_targets(table, answers));
         let mut dataset = dataset.map_err(|error| self.place.error(error))?;
         let [weight, group] = [weight, group].map(|column| Some((self.place_of(column?), rest.next()?)));

@@ -4,7 +4,7 @@ use silvan::data::{Classes, Feature, Kind, Output};
 use silvan::{Model, Table};
 
 use super::{Kept, Queries};
-use crate::collect::Purpose;
+use crate::collect::{Purpose, SparseRows};
 use crate::column::{Reading, Trained};
 use crate::error::{Error, Problem};
 use crate::file::{Columns, TableFile};
@@ -24,12 +24,18 @@ impl TableFile {
         let schema = model.schema();
         let keep = self.find_all(keep)?;
         let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
+        let sparse = self.read_sparse(&wanted)?;
+        if sparse.is_some() {
+            wanted.clear();
+        }
+        let width = wanted.len();
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
         let Columns { mut columns, lines, mut notes } = self.read_for(Some(schema), Purpose::Queries, &wanted)?;
         notes.extend(match_notes);
-        let kept = keep.iter().zip(columns.split_off(schema.width()));
+        let kept = keep.iter().zip(columns.split_off(width));
         let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
-        let table = Table::from_columns(columns)
+        let table = sparse
+            .map_or_else(|| Table::from_columns(columns), SparseRows::into_table)
             .and_then(|table| table.named(schema.features().iter().map(|feature| &feature.name)));
         Ok(Queries { table: table.map_err(|error| self.place.error(error))?, kept, lines, notes })
     }
@@ -41,7 +47,9 @@ impl TableFile {
         let features = schema.features();
         let trained_at: Option<Vec<usize>> = features.iter().map(|feature| position_of_name(&feature.name)).collect();
         let mut notes = Vec::new();
-        let found = if self.has_header() && schema.is_named() && trained_at.is_none() {
+        let found = if let Some(found) = self.match_indices(schema, &mut notes) {
+            Ok(found)
+        } else if self.has_header() && schema.is_named() && trained_at.is_none() {
             self.match_names(features, outputs)
         } else {
             let is_like_training = !self.has_header() && trained_at.is_some();

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use super::packing::check_unpacked;
+use super::packing::TextMeter;
 use crate::error::Problem;
 use crate::limits::MAX_PIPED_BYTES;
 
@@ -18,16 +18,12 @@ pub(super) enum Format {
     Workbook,
 }
 
-const OTHER_FORMATS: [(&[u8], &str); 12] = [
+const OTHER_FORMATS: [(&[u8], &str); 8] = [
     (b"\xd0\xcf\x11\xe0", "an xls or password-protected workbook"),
     (b"\x28\xb5\x2f\xfd", "packed with zstd"),
     (b"\xfd7zXZ", "packed with xz"),
     (b"BZh91AY", "packed with bzip2"),
     (b"ARROW1\0", "an Arrow file"),
-    (b"{\"", "JSON"),
-    (b"[{", "JSON"),
-    (b"{\n", "JSON"),
-    (b"[\n", "JSON"),
     (b"%PDF-", "a PDF"),
     (b"SQLite f", "an SQLite database"),
     (b"\x89SILVAN\n", "a model"),
@@ -72,7 +68,9 @@ impl Input {
     pub fn unpacked(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         let file = self.rewound()?;
         Ok(match self.format {
-            Format::Gzip => Box::new(Gunzip { decoder: MultiGzDecoder::new(file.take(u64::MAX)), unpacked: 0 }),
+            Format::Gzip => {
+                Box::new(Gunzip { decoder: MultiGzDecoder::new(file.take(u64::MAX)), meter: TextMeter::default() })
+            }
             _ => Box::new(file),
         })
     }
@@ -88,15 +86,14 @@ fn spool(pipe: impl Read) -> Result<File, Problem> {
 /// Checks the compression ratio while it unpacks, so that a file is refused before memory fills.
 struct Gunzip<'a> {
     decoder: MultiGzDecoder<io::Take<&'a File>>,
-    unpacked: u64,
+    meter: TextMeter,
 }
 
 impl Read for Gunzip<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.decoder.read(buffer).map_err(|cause| io::Error::other(Problem::damaged("gzip", cause)))?;
-        self.unpacked += count as u64;
         let packed = u64::MAX - self.decoder.get_ref().limit();
-        check_unpacked(packed, self.unpacked).map_err(io::Error::other)?;
+        self.meter.count(&buffer[..count], packed).map_err(io::Error::other)?;
         Ok(count)
     }
 }

@@ -1,12 +1,16 @@
-//! The file formats. Text and workbooks give rows of cells; Parquet gives typed columns.
+//! The file formats. Text and workbooks give rows of cells; Parquet gives typed columns; ARFF, JSON and libsvm give
+//! records.
 
 mod arrow_schema;
 mod block;
 mod dialect;
+mod folder;
 mod input;
 mod merged;
 mod packing;
 mod parquet;
+mod parts;
+mod records;
 mod split;
 mod text;
 mod workbook;
@@ -14,8 +18,12 @@ mod workbook;
 use std::path::Path;
 
 pub(crate) use self::block::{Block, Filler, Row, table_length};
+pub(crate) use self::folder::is_part;
 use self::input::{Format, Input};
-pub(crate) use self::parquet::{Counted, ParquetFile};
+pub(crate) use self::parquet::Counted;
+pub(crate) use self::parts::ParquetParts;
+pub(crate) use self::records::{Declared, Outline, Records, Value};
+use self::records::{RecordFile, Syntax};
 use self::text::TextFile;
 pub(crate) use self::text::remark_on_quoting;
 use crate::error::{Fault, Problem};
@@ -25,7 +33,8 @@ const HEAD_ROWS: usize = 1000;
 
 pub(crate) enum Source {
     Rows(RowSource, Head),
-    Parquet(ParquetFile),
+    Parquet(ParquetParts),
+    Records(RecordFile),
 }
 
 /// Rows that can be gone through more than once.
@@ -47,6 +56,14 @@ pub(crate) struct Head {
 
 impl Source {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Fault> {
+        if path != Path::new("-") && path.is_dir() {
+            let is_sheet_named = options.sheet.is_some();
+            return if is_sheet_named {
+                Err(Problem::NotAWorkbook.into())
+            } else {
+                Ok(Self::Parquet(ParquetParts::of_folder(path)?))
+            };
+        }
         let input = Input::open(path)?;
         match input.format {
             Format::Workbook => {
@@ -59,15 +76,19 @@ impl Source {
                 ))
             }
             _ if options.sheet.is_some() => Err(Problem::NotAWorkbook.into()),
-            Format::Parquet => Ok(Self::Parquet(ParquetFile::open(&input)?)),
-            Format::Text | Format::Gzip => {
-                TextFile::open(input, options).map(|(file, head)| Self::Rows(RowSource::Text(file), head))
-            }
+            Format::Parquet => Ok(Self::Parquet(ParquetParts::of_file(&input)?)),
+            Format::Text | Format::Gzip => match Syntax::of(&input, options)? {
+                Some(syntax) => Ok(Self::Records(RecordFile::new(input, syntax, options))),
+                None => TextFile::open(input, options).map(|(file, head)| Self::Rows(RowSource::Text(file), head)),
+            },
         }
     }
 
     pub fn has_lines(&self) -> bool {
-        matches!(self, Self::Rows(RowSource::Text(_), _))
+        match self {
+            Self::Records(file) => file.has_lines(),
+            _ => matches!(self, Self::Rows(RowSource::Text(_), _)),
+        }
     }
 }
 

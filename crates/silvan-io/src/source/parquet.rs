@@ -35,6 +35,8 @@ pub(crate) struct ParquetFile {
     /// What the integers of each top-level column count, if they are durations or periods.
     counts: Vec<Option<Count>>,
     pub rows: usize,
+    /// The size of its pages before compression.
+    pub unpacked: u64,
 }
 
 /// How to pass on a column of durations or periods.
@@ -87,7 +89,7 @@ impl ParquetFile {
         check_unpacked(input.size, unpacked.max(rows.saturating_mul(leaves.len() as u64)))?;
         let mut counts = counts(reader.metadata().file_metadata())?;
         counts.resize(leaves.len(), None);
-        Ok(Self { reader, leaves, counts, rows: rows.try_into().map_err(damaged)? })
+        Ok(Self { reader, leaves, counts, rows: rows.try_into().map_err(damaged)?, unpacked })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -181,7 +181,7 @@ fn sep_line(bytes: &[u8]) -> (u64, Option<Delimiter>) {
     }
 }
 
-fn decoded<'a>(bytes: &'a [u8], encoding: Option<&'static Encoding>) -> Result<&'a str, Fault> {
+pub(super) fn decoded<'a>(bytes: &'a [u8], encoding: Option<&'static Encoding>) -> Result<&'a str, Fault> {
     let invalid_at = match str::from_utf8(bytes) {
         Err(error) => error.valid_up_to(),
         // The decoder has put a replacement character where the bytes did not fit the named encoding.
@@ -199,16 +199,16 @@ fn shifted(fault: Fault, lines: u64) -> Fault {
 }
 
 /// A window on the file's text, which always starts at the start of a line.
-struct Stream<'a> {
+pub(super) struct Stream<'a> {
     reader: Box<dyn Read + Send + 'a>,
-    buffer: Vec<u8>,
+    pub buffer: Vec<u8>,
     /// The number of lines before the buffer.
-    lines: u64,
-    is_exhausted: bool,
+    pub lines: u64,
+    pub is_exhausted: bool,
 }
 
 impl<'a> Stream<'a> {
-    fn open(input: &'a Input, encoding: Option<&'static Encoding>, skip: u64) -> Result<Self, Fault> {
+    pub fn open(input: &'a Input, encoding: Option<&'static Encoding>, skip: u64) -> Result<Self, Fault> {
         let reader = DecodeReaderBytesBuilder::new()
             .encoding(encoding)
             .bom_override(true)
@@ -223,7 +223,7 @@ impl<'a> Stream<'a> {
     }
 
     /// Reads on. The buffer at least doubles, so that a long row is not searched again and again.
-    fn fill(&mut self, bytes: usize) -> Result<(), Fault> {
+    pub fn fill(&mut self, bytes: usize) -> Result<(), Fault> {
         if self.buffer.len() > MAX_ROW_BYTES {
             return Err(Problem::RowTooLarge.at(self.lines + 1));
         }
@@ -234,7 +234,7 @@ impl<'a> Stream<'a> {
     }
 
     /// The buffer without a last line that may go on.
-    fn whole_lines(&self) -> Result<&[u8], Fault> {
+    pub fn whole_lines(&self) -> Result<&[u8], Fault> {
         if self.is_exhausted {
             return Ok(&self.buffer);
         }
@@ -245,7 +245,7 @@ impl<'a> Stream<'a> {
         }
     }
 
-    fn consume(&mut self, done: Progress) {
+    pub fn consume(&mut self, done: Progress) {
         self.buffer.drain(..done.bytes);
         self.lines += done.lines;
     }

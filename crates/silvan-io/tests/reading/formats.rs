@@ -151,7 +151,7 @@ fn a_changed_byte_in_parquet_gives_a_table_or_a_refusal() {
 #[test]
 fn other_formats_are_named() {
     assert_mentions(&refusal(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), &["xls", "xlsx"]);
-    assert_mentions(&refusal("{\"a\":1,\"b\":2}\n{\"a\":2,\"b\":3}\n"), &["is JSON"]);
+    assert_mentions(&refusal("%PDF-1.7\n"), &["is a PDF"]);
 }
 
 #[test]

@@ -1,9 +1,18 @@
 //! Past each limit comes a refusal.
 
-use rust_xlsxwriter::Workbook;
-use silvan_io::limits::{FREELY_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES};
+use std::io::Write;
 
-use crate::support::{assert_mentions, gzip, refusal, table};
+use rust_xlsxwriter::Workbook;
+use silvan_io::limits::{FREELY_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_COLUMNS, MAX_PACKING_RATIO, MAX_ROW_BYTES};
+use silvan_io::{ReadOptions, Reading};
+
+use crate::support::{assert_mentions, gzip, open, refusal, table};
+
+fn tightly_packed(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
 
 #[test]
 fn columns() {
@@ -27,6 +36,33 @@ fn unpacked_size_of_gzip() {
     let megabyte = gzip(format!("{},0\n", "x".repeat(1021)).repeat(1024));
     let file = megabyte.repeat(2 + (FREELY_UNPACKED_BYTES >> 20) as usize);
     assert_mentions(&refusal(file), &["unpacks", "limit"]);
+}
+
+#[test]
+fn short_rows_or_one_endless_row_that_pack_well_are_refused() {
+    for (start, unit) in [("", "1,a\n2,b\n"), ("[", "{\"a\":1},")] {
+        let megabyte = tightly_packed(&unit.repeat((1 << 20) / unit.len()));
+        let file = [gzip(start.to_owned() + unit), megabyte.repeat(2 + (FREELY_UNPACKED_BYTES >> 20) as usize)];
+        assert_mentions(&refusal(file.concat()), &["unpacks", "limit"]);
+    }
+}
+
+#[test]
+fn a_gzipped_one_hot_table_is_read() {
+    let width = 4000;
+    let row = |hot: usize| format!("{}1{}\n", "0,".repeat(hot), ",0".repeat(width - 1 - hot));
+    let text: String = (0..125).map(|index| row(index * 7919 % width)).collect();
+    let file = tightly_packed(&text).repeat(40);
+    let unpacked = 40 * text.len() as u64;
+    assert!(unpacked > FREELY_UNPACKED_BYTES.max(MAX_PACKING_RATIO * file.len() as u64));
+    let read = open(file, &ReadOptions::default()).unwrap().read(&[(0, Reading::Inferred)]).unwrap();
+    assert_eq!(read.lines.rows(), 5000);
+}
+
+#[test]
+fn json_rows_that_each_have_their_own_key() {
+    let text: String = (0..6000).map(|row| format!("{{\"k{row}\":1}}\n")).collect();
+    assert_mentions(&refusal(text), &["omits nearly all of its 36000000 cells"]);
 }
 
 #[test]

@@ -1,9 +1,14 @@
 //! Files as people save them, and the tables that they must give.
 
+mod arff;
 mod dialects;
+mod folders;
 mod formats;
+mod json;
+mod libsvm;
 mod limits;
 mod output;
+mod records;
 mod roles;
 mod shape;
 mod support;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::column::NUMBERING_BYTES_PER_ROW;
+use super::missing::missing_counts;
 use super::{Column, Floats, NO_LEVEL, Notations, Sparse, Strided, with_floats};
 use crate::error::{ensure_data, within_limit};
 use crate::limits::MAX_FEATURES;
@@ -129,6 +130,16 @@ impl<'a> Table<'a> {
     /// The number of columns.
     pub fn width(&self) -> usize {
         self.width
+    }
+
+    /// Whether the table stores only its non-zero values.
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.storage, Storage::Sparse(_))
+    }
+
+    /// The number of cells without a value.
+    pub fn missing_count(&self) -> usize {
+        missing_counts(self).into_iter().map(|(_, count)| count).sum()
     }
 
     /// The columns' names, if they were given any.

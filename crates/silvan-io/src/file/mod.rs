@@ -1,5 +1,7 @@
 //! An open table, from which columns are read.
 
+mod records;
+
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -8,14 +10,14 @@ use silvan::Column;
 use silvan::data::{Schema, Unit};
 
 use crate::builder::{Builder, Spellings};
-use crate::collect::{Lines, Purpose, RowReader};
+use crate::collect::{Lines, Purpose, RowReader, collect_whole};
 use crate::column::{self, Reading, Trained};
 use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
 use crate::options::ReadOptions;
 use crate::quote::quoted_list;
-use crate::source::{Counted, ParquetFile, Source};
+use crate::source::{Counted, ParquetParts, Records, Source};
 use crate::value::{Cell, is_missing};
 
 /// A file whose format and header are known, and whose rows are still to be read.
@@ -29,7 +31,8 @@ pub struct TableFile {
 
 enum Body {
     Rows(Box<RowReader>),
-    Parquet(ParquetFile),
+    Parquet(ParquetParts),
+    Records(Box<Records>),
 }
 
 /// Some columns of a file, with all its rows.
@@ -44,7 +47,7 @@ pub struct Columns {
 }
 
 impl TableFile {
-    /// Opens a file, or standard input for `-`. The format is told from the contents, not from the name.
+    /// Opens a file, a folder of Parquet parts, or standard input for `-`. The format is told from the contents, not from the name.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
         let mut place =
             if path == Path::new("-") { Place::file("standard input") } else { Place::file(path.display()) };
@@ -53,10 +56,20 @@ impl TableFile {
         let mut notes = Vec::new();
         let (body, names, conventions) = match source {
             Source::Parquet(file) => {
+                notes.extend(file.notes.iter().map(|note| place.note(note)));
+                place.parts = file.starts().collect();
                 let names = Names::from_header(file.names(), true).with_row_labels(file.index());
                 let texts = file.text_samples();
                 let conventions = Conventions::of_typed_file(options, texts.iter().map(Spellings::distinct));
                 (Body::Parquet(file), names, conventions)
+            }
+            Source::Records(file) => {
+                let records = file.survey(options).map_err(|fault| place.error(fault))?;
+                let names = records::names(&records.outline);
+                let samples = (0..names.list.len())
+                    .map(|column| records.sample(column).filter(|cell| cell.unit.is_none()).map(|cell| cell.text));
+                let conventions = Conventions::of_typed_file(options, samples);
+                (Body::Records(Box::new(records)), names, conventions)
             }
             Source::Rows(source, head) => {
                 notes.extend(head.note.as_ref().map(|note| place.note(note)));
@@ -126,11 +139,19 @@ impl TableFile {
         purpose: Purpose,
         wanted: &[(usize, Reading)],
     ) -> Result<Columns, Error> {
+        let declared = wanted.iter().map(|&(column, reading)| Ok((column, self.as_declared(column, reading)?)));
+        let wanted = &declared.collect::<Result<Vec<_>, Error>>()?[..];
         let mut notes = self.notes.clone();
         let (builders, lines) = match &self.body {
             Body::Rows(reader) => {
                 let builders = wanted.iter().map(|&(column, reading)| (column, self.builder(column, reading, None)));
                 reader.collect(builders, purpose, &self.conventions, &self.place, &mut notes)?
+            }
+            Body::Records(records) => {
+                let builders = wanted
+                    .iter()
+                    .map(|&(column, reading)| (column, self.builder(column, reading, records.unit(column))));
+                collect_whole(records, builders).map_err(|fault| self.place.error(fault))?
             }
             Body::Parquet(file) if file.rows == 0 => return Err(self.place.error(Problem::NoRows)),
             Body::Parquet(file) => {
@@ -163,13 +184,17 @@ impl TableFile {
         self.place.in_column(&self.names.list[column])
     }
 
-    /// The first cells of a column of a text file or sheet, without the missing values.
+    /// The first cells of a column that has no declared kind, without the missing values.
     pub(crate) fn sample(&self, column: usize) -> impl Iterator<Item = Cell<'_>> + Clone {
-        let reader = match &self.body {
-            Body::Rows(reader) => Some(reader),
-            Body::Parquet(_) => None,
+        let (reader, records) = match &self.body {
+            Body::Rows(reader) => (Some(reader), None),
+            Body::Records(records) => (None, Some(records)),
+            Body::Parquet(_) => (None, None),
         };
-        reader.into_iter().flat_map(move |reader| reader.sample(column)).filter(|cell| !is_missing(cell.text))
+        let cells = reader.into_iter().flat_map(move |reader| reader.sample(column));
+        cells
+            .chain(records.into_iter().flat_map(move |records| records.sample(column)))
+            .filter(|cell| !is_missing(cell.text))
     }
 
     fn builder(&self, column: usize, reading: Reading, stored: Option<Unit>) -> Builder {
@@ -178,7 +203,7 @@ impl TableFile {
 
     fn collect_parquet(
         &self,
-        file: &ParquetFile,
+        file: &ParquetParts,
         column: usize,
         reading: Reading,
         counted: Counted,
