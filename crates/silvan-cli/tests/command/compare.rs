@@ -75,3 +75,15 @@ fn sizes_out_of_range_are_wrong_calls() {
     desk.fails("compare few.csv --test-size 25", 2, &["--test-size must be above 0 and below 1"]);
     desk.fails("compare few.csv --folds 5", 2, &["--folds must be at most the number of rows, 4"]);
 }
+
+#[test]
+fn a_sparse_table_is_compared_without_the_linear_baselines() {
+    let desk = Desk::new();
+    desk.write(
+        "rows.svm",
+        String::from_iter((0..60).map(|row| format!("{} {}:1.5 {}:1\n", row % 2, 1 + row % 2, 40 + row))),
+    );
+    let outcome = desk.succeeds("compare rows.svm --trees 5");
+    assert!(outcome.out.contains("forest") && !outcome.out.contains("logistic"), "{}", outcome.out);
+    assert!(outcome.err.contains("linear baselines are left out"), "{}", outcome.err);
+}

@@ -139,8 +139,7 @@ impl TableFile {
         purpose: Purpose,
         wanted: &[(usize, Reading)],
     ) -> Result<Columns, Error> {
-        let declared = wanted.iter().map(|&(column, reading)| Ok((column, self.as_declared(column, reading)?)));
-        let wanted = &declared.collect::<Result<Vec<_>, Error>>()?[..];
+        let wanted = &self.as_declared(wanted)?[..];
         let mut notes = self.notes.clone();
         let (builders, lines) = match &self.body {
             Body::Rows(reader) => {

@@ -31,19 +31,29 @@ impl TableFile {
         self.records()?.outline.weights
     }
 
-    /// Lets the kind that the file declares for a column decide, where neither the user nor a model does.
-    pub(super) fn as_declared<'a>(&'a self, column: usize, reading: Reading<'a>) -> Result<Reading<'a>, Error> {
-        let Some(records) = self.records() else { return Ok(reading) };
-        Ok(match (&records.outline.columns[column].declared, reading) {
-            (&Declared::Unsupported(what), _) => {
-                return Err(self.place_of(column).error(Problem::UnsupportedColumn(what.into())));
+    /// Lets the kinds that the file declares decide, where neither the user nor a model does.
+    pub(super) fn as_declared<'a>(
+        &'a self,
+        wanted: &[(usize, Reading<'a>)],
+    ) -> Result<Vec<(usize, Reading<'a>)>, Error> {
+        let mut wanted = wanted.to_vec();
+        let Some(records) = self.records() else { return Ok(wanted) };
+        let mut refusals = Vec::new();
+        for (column, reading) in &mut wanted {
+            match (&records.outline.columns[*column].declared, *reading) {
+                (&Declared::Unsupported(what), _) => {
+                    refusals.push(self.place_of(*column).error(Problem::UnsupportedColumn(what.into())));
+                }
+                (&Declared::Numeric(unit), Reading::Inferred)
+                | (&Declared::Numeric(unit @ Unit::Number), Reading::Target) => *reading = Reading::Numeric(unit),
+                (Declared::Levels(levels), Reading::Inferred | Reading::Categorical([])) => {
+                    *reading = Reading::Categorical(levels)
+                }
+                (Declared::Levels(levels), Reading::Target | Reading::Labels([])) => *reading = Reading::Labels(levels),
+                _ => {}
             }
-            (&Declared::Numeric(unit), Reading::Inferred)
-            | (&Declared::Numeric(unit @ Unit::Number), Reading::Target) => Reading::Numeric(unit),
-            (Declared::Levels(levels), Reading::Inferred | Reading::Categorical([])) => Reading::Categorical(levels),
-            (Declared::Levels(levels), Reading::Target | Reading::Labels([])) => Reading::Labels(levels),
-            _ => reading,
-        })
+        }
+        Error::of_all(refusals).map(|()| wanted)
     }
 
     /// The features as a sparse table, if the file stores them so and they are all plain numbers.

@@ -1,5 +1,6 @@
 //! Finds the Parquet parts in a folder, as Spark, Dask, pyarrow and polars write them.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -74,4 +75,10 @@ pub(super) fn partitions(part: &Path) -> Vec<(String, String)> {
     let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let folders = part.parent().into_iter().flatten().filter_map(|folder| folder.to_str()?.split_once('='));
     folders.map(|(key, value)| (decoded(key), decoded(if value == MISSING_PARTITION { "" } else { value }))).collect()
+}
+
+/// Whether a plain folder lies within a `key=value` one. Dask writes a value with a slash so.
+pub(super) fn may_cut_a_value(part: &Path) -> bool {
+    let is_partition = |folder: &OsStr| folder.as_encoded_bytes().contains(&b'=');
+    !part.parent().into_iter().flatten().skip_while(|folder| !is_partition(folder)).all(is_partition)
 }

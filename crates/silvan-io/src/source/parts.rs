@@ -5,7 +5,7 @@ use std::path::Path;
 
 use silvan::data::Unit;
 
-use super::folder::{Listing, partitions};
+use super::folder::{Listing, may_cut_a_value, partitions};
 use super::input::Input;
 use super::packing::check_unpacked;
 use super::parquet::{Counted, ParquetFile};
@@ -60,6 +60,9 @@ impl ParquetParts {
         if !strays.is_empty() {
             let names = quoted_list(strays.iter().map(|path| path.to_string_lossy()));
             table.notes.push(format!("only its Parquet files are read, and not {names}"));
+        }
+        if let Some(path) = paths.iter().find(|path| may_cut_a_value(path)) {
+            table.notes.push(format!("in {path:?}, a folder without = is no part of the value before it"));
         }
         table.notes.extend(table.note_on_lacking_columns());
         Ok(table)

@@ -11,6 +11,7 @@ fn rows_come_in_a_list_or_one_after_another() {
         format!("{first}\n{second}"),
         format!("\u{feff}{first}\r\n\r\n{second}\r\n"),
         format!("[{first},{second}]"),
+        format!("```json\n// a \"remark\n{first}\n# {{}}\n{second}\n```"),
         format!(" [\n  {},\n  {second}\n]\n", first.replace(", ", ",\n")),
         r#"[["a","bé"],[1.5,"x\"}]"],[-20,null]]"#.into(),
         "[\"a\",\"bé\"]\n[1.5,\"x\\\"}]\"]\n[-20,null]\n".into(),
@@ -36,12 +37,16 @@ fn kept_numbers_keep_their_digits() {
 #[test]
 fn omitted_keys_are_missing_and_keep_the_order_of_columns() {
     assert_eq!(table(r#"[{"a":1,"y":2},{},{"a":3,"b":4,"y":5}]"#), "a: 1 _ 3 | b: _ _ 4 | y: 2 _ 5");
+    assert_eq!(table(r#"[{"y":1,"remark":2},{"y":3},{"y":4}]"#), "remark: 2 _ _ | y: 1 3 4");
 }
 
 #[test]
 fn inner_objects_become_columns_and_lists_do_not() {
     assert_eq!(table(r#"[{"at":null,"y":1},{"at":{"x":2,"in":{"z":3}},"y":4}]"#), "at.x: _ 2 | at.in.z: _ 3 | y: 1 4");
-    assert_mentions(&refusal(r#"[{"tags":null,"y":1},{"tags":[1],"y":2}]"#), &["\"tags\"", "lists", "--ignore"]);
+    assert_mentions(
+        &refusal(r#"[{"tags":null,"y":[]},{"tags":[1],"y":2}]"#),
+        &["\"tags\"", "\"y\"", "lists", "--ignore"],
+    );
     let deep = format!("[{}1{}]", "{\"a\":".repeat(10_000), "}".repeat(10_000));
     assert_mentions(&refusal(deep), &["\"a.a.a", "--ignore"]);
 }

@@ -63,6 +63,7 @@ fn a_new_file_may_lack_indices_or_have_more() {
         assert_eq!((filled(&table).as_str(), table.width(), table.is_sparse()), ("feature 1: 5", 31, true));
         assert_eq!(model.predict(&table, Run::new()).unwrap().rows(), 1);
     }
+    assert_eq!(filled(&queries("0 9:30\n", &model).table), "feature 9: 30");
 }
 
 #[test]

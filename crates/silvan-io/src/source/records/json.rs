@@ -65,6 +65,7 @@ struct Key {
     name: String,
     /// The key whose column comes next.
     next: Option<usize>,
+    rows: usize,
     has_values: bool,
     is_nested: bool,
 }
@@ -86,6 +87,7 @@ impl Objects {
                     let next = keys[previous].next.replace(key);
                     keys.push(Key { name: name.into_owned(), next, ..Key::default() });
                 }
+                keys[key].rows += 1;
                 keys[key].has_values |= value.get() != "null";
                 keys[key].is_nested |= is_nested(value);
                 previous = key;
@@ -98,7 +100,13 @@ impl Objects {
         let outer: HashSet<&str> = keys.iter().flat_map(|key| outer_names(&key.name)).collect();
         let mut columns: HashMap<_, _> = known.into_keys().map(|name: String| (name, None)).collect();
         let in_order = std::iter::successors(keys[0].next, |&key| keys[key].next).map(|key| &keys[key]);
-        for key in in_order.filter(|key| key.has_values || !outer.contains(key.name.as_str())) {
+        let mut in_order: Vec<_> =
+            in_order.filter(|key| key.has_values || !outer.contains(key.name.as_str())).collect();
+        // The last column is the usual target, so keys that only a few rows add at their end go before it.
+        if let Some(last) = in_order.iter().rposition(|key| 2 * key.rows >= outline.rows) {
+            in_order[last..].rotate_left(1);
+        }
+        for key in in_order {
             columns.insert(key.name.clone(), Some(outline.columns.len()));
             let declared = if key.is_nested { NESTED } else { Declared::Nothing };
             outline.columns.push(Attribute { name: key.name.clone(), declared });

@@ -26,7 +26,10 @@ pub(in crate::source) enum Framing {
 
 impl Framing {
     /// The framing of a file that starts so, if it is JSON. A header such as `[id],[name]` is not.
-    pub fn of(start: &str) -> Option<Self> {
+    pub fn of(mut start: &str) -> Option<Self> {
+        while is_remark(start) {
+            start = start.split_once('\n')?.1.trim_start();
+        }
         let mut marks = start.bytes().filter(|byte| !byte.is_ascii_whitespace());
         match (marks.next()?, marks.next()?) {
             (b'{', b'"' | b'}') => Some(Self::Lines),
@@ -64,15 +67,20 @@ pub(super) fn scan(text: &Text, framing: Framing, mut visit: impl FnMut(u64, Mem
         })?;
         let mut done = Progress::default();
         while let Some(&byte) = bytes.get(done.bytes) {
+            let rest = &window[done.bytes..];
             let length = match byte {
                 b' ' | b'\t' | b'\r' | b'\n' | b',' => 1,
                 b'[' | b']' if framing == Framing::List && is_in_list == (byte == b']') => {
                     is_in_list = !is_in_list;
                     1
                 }
-                _ if trimmed(&window[done.bytes..]).is_empty() => bytes.len() - done.bytes,
+                _ if is_remark(rest) => match rest.find('\n') {
+                    None if !stream.is_exhausted => break,
+                    end => end.unwrap_or(rest.len()),
+                },
+                _ if !rest.starts_with(['{', '[']) && trimmed(rest).is_empty() => rest.len(),
                 _ => {
-                    let mut values = serde_json::Deserializer::from_str(&window[done.bytes..]).into_iter();
+                    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
                     match values.next() {
                         None => break,
                         Some(Err(error)) if error.is_eof() && !stream.is_exhausted => break,
@@ -103,7 +111,12 @@ pub(super) fn scan(text: &Text, framing: Framing, mut visit: impl FnMut(u64, Mem
     }
 }
 
-/// The text starts outside any string.
+/// Whether a comment or a Markdown fence starts here. Between rows, it is passed over to the end of its line.
+fn is_remark(text: &str) -> bool {
+    ["//", "#", "```"].iter().any(|mark| text.starts_with(mark))
+}
+
+/// The text starts outside any string, and so does each line.
 fn replace_non_finite(text: &mut Vec<u8>) {
     if NON_FINITE.iter().all(|(word, _)| memmem::find(text, word.as_bytes()).is_none()) {
         return;
@@ -118,7 +131,7 @@ fn replace_non_finite(text: &mut Vec<u8>) {
             replaced.extend(valid.as_bytes());
             rest = &rest[word.len()..];
         } else {
-            is_in_string ^= byte == b'"';
+            is_in_string = (is_in_string ^ (byte == b'"')) && byte != b'\n';
             let (copied, after) = rest.split_at(if byte == b'\\' { rest.len().min(2) } else { 1 });
             replaced.extend(copied);
             rest = after;

@@ -24,8 +24,10 @@ struct Libsvm {
     label: usize,
 }
 
-/// Whether the first lines of a file are in this format. Pairs that could all be times of day prove nothing.
-pub(super) fn recognises<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
+/// Whether the first lines of a file are in this format. Pairs that could all be times of day prove nothing,
+/// unless the file is for a model that was trained on this format.
+pub(super) fn recognises<'a>(lines: impl Iterator<Item = &'a str>, options: &ReadOptions) -> bool {
+    let is_expected = options.expected_features().first().is_some_and(|first| first.name.starts_with(FEATURE_PREFIX));
     let is_number = |word: &str| word.parse::<f64>().is_ok();
     let is_time = |(hours, minutes): (&str, &str)| {
         let is_below = |digits: &str, limit| digits.parse::<u8>().is_ok_and(|value| value < limit);
@@ -39,7 +41,7 @@ pub(super) fn recognises<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
         let Some(pairs) = words.map(|word| word.split_once(':').filter(is_pair)).collect::<Option<Vec<_>>>() else {
             return false;
         };
-        if (label.is_some() || pairs.len() > 1) && !pairs.into_iter().all(is_time) {
+        if (label.is_some() || pairs.len() > 1) && pairs.into_iter().any(|pair| is_expected || !is_time(pair)) {
             return true;
         }
     }

@@ -127,7 +127,7 @@ impl Syntax {
         Ok(match json_rows::Framing::of(trimmed(&start)) {
             Some(framing) => Some(Self::Json(framing)),
             None if arff::recognises(lines()) => Some(Self::Arff),
-            None => libsvm::recognises(lines()).then_some(Self::Libsvm),
+            None => libsvm::recognises(lines(), options).then_some(Self::Libsvm),
         })
     }
 }
