@@ -5,11 +5,11 @@ use fearless_simd::dispatch;
 use super::bag::Bag;
 use super::splitter::{Choice, CutKind, Splitter};
 use super::tallies::Tallies;
-use super::threshold::midway;
 use super::training::Training;
 use super::weights::Weighting;
 use crate::Result;
 use crate::criterion::Criterion;
+use crate::prepare::threshold::midway;
 
 /// What each feature tells about the class, over all rows.
 #[derive(Clone, Debug, PartialEq)]

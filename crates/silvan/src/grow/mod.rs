@@ -9,11 +9,13 @@
 //! | take the next node, partition its rows, and note the split | [`grower`], [`draft`] |
 //! | draw a node's features, and keep the best of their cuts | [`splitter`] |
 //! | find one feature's best cut | [`search`] |
-//! | work out thresholds and leaves in float64 | [`to_tree`], [`threshold`], [`answers`], [`tallies`] |
+//! | work out thresholds and leaves in float64 | [`to_tree`], [`answers`], [`tallies`] |
 //! | prune | [`pruning`] |
 //!
 //! [`subsets`] and [`level_split`] serve splits by level, and [`information`] and [`gains`] serve ID3 and C4.5. To
 //! follow a default forest, start at [`Grower::grow`] and `Splitter::choose`.
+//!
+//! Gradient boosting has a grower of its own, in [`histogram`].
 //!
 //! # Terms
 //!
@@ -34,6 +36,7 @@ mod bag;
 mod draft;
 mod gains;
 mod grower;
+pub(crate) mod histogram;
 mod information;
 mod level_split;
 mod orders;
@@ -44,7 +47,6 @@ mod settings;
 mod splitter;
 mod subsets;
 mod tallies;
-mod threshold;
 mod to_tree;
 mod training;
 mod weights;

@@ -49,7 +49,7 @@ impl Plan {
     /// The plan of a lone tree. Its learner then sets `keeps_targets`, `balance_bags` and `shares_nodes`.
     pub fn new(settings: &TreeSettings, data: &Dataset, schema: &Schema) -> Result<Self> {
         let criterion = criterion(settings, data)?;
-        let monotonic = constraints(settings, data, schema)?;
+        let monotonic = settings.constraints(data, schema)?;
         let (tree_features, tries) = settings.feature_draws(schema.width(), data.is_classification());
         let min_leaf = settings.min_leaf.of(data.rows(), f64::ceil);
         let has_levels = schema.has_levels();
@@ -143,18 +143,4 @@ fn criterion(settings: &TreeSettings, data: &Dataset) -> Result<Criterion> {
     require(criterion.is_for_classes() == data.is_classification(), "criterion", problem)?;
     data.targets().iter().filter_map(|target| target.as_values()).try_for_each(criterion.definition().check_values)?;
     Ok(criterion)
-}
-
-fn constraints(settings: &TreeSettings, data: &Dataset, schema: &Schema) -> Result<Vec<Monotonic>> {
-    let constraints = &settings.monotonic;
-    let count = format!("has {} constraints for {} features", constraints.len(), schema.width());
-    require(constraints.is_empty() || constraints.len() == schema.width(), "monotonic", &count)?;
-    if constraints.iter().all(|&constraint| constraint == Monotonic::Free) {
-        return Ok(Vec::new());
-    }
-    require(data.targets().len() == 1, "monotonic", "is not supported with several targets")?;
-    require(data.targets()[0].output().width() <= 2, "monotonic", "is not supported with more than two classes")?;
-    let is_allowed = |(feature, &way)| way == Monotonic::Free || schema.levels(feature).is_none();
-    require(constraints.iter().enumerate().all(is_allowed), "monotonic", "cannot constrain a categorical feature")?;
-    Ok(constraints.clone())
 }

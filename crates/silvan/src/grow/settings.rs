@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::criterion::Criterion;
+use crate::data::{Dataset, Schema};
 use crate::error::require;
 use crate::settings::{Amount, Base, FeatureSampling, MaxFeatures, Monotonic, Record, Value};
 
@@ -156,7 +157,43 @@ impl TreeSettings {
         record.set("min_impurity_decrease", self.min_impurity_decrease);
         record.set("ccp_alpha", self.ccp_alpha);
         record.set("pruning_confidence", self.pruning_confidence);
+        record.set("monotonic", self.recorded_constraints());
+    }
+
+    pub fn recorded_constraints(&self) -> Option<Value> {
         let signs: Vec<f64> = self.monotonic.iter().map(|&constraint| f64::from(constraint as i8)).collect();
-        record.set("monotonic", (!signs.is_empty()).then_some(Value::PerFeature(signs)));
+        (!signs.is_empty()).then_some(Value::PerFeature(signs))
+    }
+
+    /// The monotonic constraints, checked against the data. There are none if all features are free.
+    pub fn constraints(&self, data: &Dataset, schema: &Schema) -> Result<Vec<Monotonic>> {
+        let constraints = &self.monotonic;
+        let count = format!("has {} constraints for {} features", constraints.len(), schema.width());
+        require(constraints.is_empty() || constraints.len() == schema.width(), "monotonic", &count)?;
+        if constraints.iter().all(|&constraint| constraint == Monotonic::Free) {
+            return Ok(Vec::new());
+        }
+        require(data.targets().len() == 1, "monotonic", "is not supported with several targets")?;
+        require(data.targets()[0].output().width() <= 2, "monotonic", "is not supported with more than two classes")?;
+        let is_allowed = |(feature, &way)| way == Monotonic::Free || schema.levels(feature).is_none();
+        require(constraints.iter().enumerate().all(is_allowed), "monotonic", "cannot constrain a categorical feature")?;
+        Ok(constraints.clone())
+    }
+
+    /// The first setting that was changed, and that the trees of gradient boosting do not have.
+    pub fn first_for_forests_only(&self) -> Option<&'static str> {
+        let usual = Self::RANDOM;
+        let changes = [
+            ("base", self.base != usual.base),
+            ("criterion", self.criterion != usual.criterion),
+            ("feature_sampling", self.feature_sampling != usual.feature_sampling),
+            ("min_split", self.min_split != usual.min_split),
+            ("min_leaf_weight", self.min_leaf_weight != usual.min_leaf_weight),
+            ("min_gain", self.min_gain != usual.min_gain),
+            ("min_impurity_decrease", self.min_impurity_decrease != usual.min_impurity_decrease),
+            ("ccp_alpha", self.ccp_alpha != usual.ccp_alpha),
+            ("pruning_confidence", self.pruning_confidence != usual.pruning_confidence),
+        ];
+        changes.into_iter().find(|change| change.1).map(|change| change.0)
     }
 }

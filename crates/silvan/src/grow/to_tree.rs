@@ -3,8 +3,8 @@
 use super::answers::{Answerer, leaf_targets};
 use super::bag::Bag;
 use super::draft::{Draft, DraftRule, DraftSplit};
-use super::threshold::midway;
 use crate::model::{Leaves, LevelOrder, Split, Tree};
+use crate::prepare::threshold::midway;
 
 /// The values beside a cut lie anywhere in memory, so they are prefetched this many splits ahead.
 const SPLITS_AHEAD: usize = 24;

@@ -23,9 +23,11 @@
 //! | search many small nodes at once | [`cohort`] |
 //! | divide a node's rows | [`rows`], [`sides`] |
 //! | predict and explain | [`keys`], [`walk`], [`shap`], [`shuffle`] |
+//! | grow boosted trees | [`boosting`] |
 //! | write a kernel | [`vector`], [`memory`] |
 
 pub(crate) mod bins;
+pub(crate) mod boosting;
 pub(crate) mod carried;
 pub(crate) mod cohort;
 pub(crate) mod gain;

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::adaboost::AdaBoostSettings;
+use super::boosting::BoostingSettings;
 use super::forest::ForestSettings;
-use crate::Result;
 use crate::data::Dataset;
-use crate::grow::{Plan, Training};
+use crate::grow::{Plan, Training, TreeSettings};
 use crate::memory::ensure_room;
 use crate::model::{Combiner, Tree, Tuning};
 use crate::sample::Bagging;
 use crate::settings::{Base, Record, Vote};
+use crate::{Error, Result};
 
 const TREE_BYTES_PER_ROW: usize = 152;
 const TREE_BYTES_PER_LEAF: usize = 128;
@@ -24,9 +25,11 @@ pub(super) enum Family {
     /// Trees that are grown independently and averaged. A single tree is a forest of one.
     Forest(ForestSettings),
     AdaBoost(AdaBoostSettings),
+    /// Gradient boosting, which bins the table instead of ranking it. `auto` has its settings too.
+    Boosting(BoostingSettings),
 }
 
-/// What a family grows its trees from.
+/// What a family grows its trees from, unless it bins the table.
 pub(super) struct Fit<'a> {
     pub settings: &'a Settings,
     pub training: &'a Training<'a>,
@@ -80,12 +83,13 @@ impl Family {
         match self {
             Self::Forest(forest) => forest.usual_trees(),
             Self::AdaBoost(_) => AdaBoostSettings::USUAL_TREES,
+            Self::Boosting(_) => BoostingSettings::USUAL_ROUNDS,
         }
     }
 
     pub fn usual_depth(&self, classify: bool) -> Option<usize> {
         match self {
-            Self::Forest(_) => None,
+            Self::Forest(_) | Self::Boosting(_) => None,
             Self::AdaBoost(_) => Some(AdaBoostSettings::usual_depth(classify)),
         }
     }
@@ -94,7 +98,7 @@ impl Family {
     pub fn as_forest(&self) -> Option<&ForestSettings> {
         match self {
             Self::Forest(forest) => Some(forest),
-            Self::AdaBoost(_) => None,
+            Self::AdaBoost(_) | Self::Boosting(_) => None,
         }
     }
 
@@ -102,26 +106,35 @@ impl Family {
         self.as_forest().is_some_and(|forest| forest.bootstrap)
     }
 
+    /// Whether some rows can judge trees that did not learn from them.
+    pub fn can_hold_out(&self) -> bool {
+        self.has_bootstrap() || matches!(self, Self::Boosting(_))
+    }
+
     /// Why this family refuses another's setting, worded to follow its name.
     pub fn why_misplaced(&self) -> &'static str {
         match self {
-            Self::Forest(_) => "applies to AdaBoost only",
+            Self::Forest(_) => "applies to boosting only",
             Self::AdaBoost(_) => "does not apply to AdaBoost",
+            Self::Boosting(_) => "does not apply to gradient boosting",
         }
     }
 
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self, tree: &TreeSettings) -> Result<()> {
         match self {
             Self::Forest(forest) => forest.check(),
             Self::AdaBoost(adaboost) => adaboost.check(),
+            Self::Boosting(boosting) => boosting.check(tree),
         }
     }
 
-    pub fn record(&self, classify: bool, record: &mut Record) {
+    pub fn record(&self, settings: &Settings, classify: bool, record: &mut Record) {
         match self {
             Self::Forest(forest) => forest.record(classify, record),
             Self::AdaBoost(adaboost) => adaboost.record(classify, record),
+            Self::Boosting(boosting) => return boosting.record(&settings.tree, classify, record),
         }
+        settings.tree_settings(classify).record(classify, record);
     }
 
     /// Checks the family's settings against the data, and adds them to the plan of a lone tree.
@@ -129,6 +142,7 @@ impl Family {
         match self {
             Self::Forest(forest) => forest.plan(settings, data, plan),
             Self::AdaBoost(adaboost) => adaboost.check_data(data).map(|()| plan),
+            Self::Boosting(_) => Err(Self::not_ranked()),
         }
     }
 
@@ -143,7 +157,12 @@ impl Family {
         match self {
             Self::Forest(forest) => Ok((forest.grow(fit)?, self.interim_combiner())),
             Self::AdaBoost(adaboost) => adaboost.grow(fit),
+            Self::Boosting(_) => Err(Self::not_ranked()),
         }
+    }
+
+    fn not_ranked() -> Error {
+        Error::setting("algorithm", "must be a forest, a tree or AdaBoost, whose splits reduce an impurity")
     }
 
     /// How each tree's bag is drawn from `data`, if the model is to draw them again.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::calibrate::Judged;
-use super::family::{Fit, Tune};
+use super::family::{Family, Fit, Tune};
 use super::weights::row_weights;
 use crate::data::fingerprint::Fingerprint;
-use crate::data::{Dataset, DatePart};
+use crate::data::{Dataset, DatePart, Schema};
 use crate::error::require;
 use crate::evaluate::prior;
 use crate::grow::{Plan, Training};
@@ -16,11 +16,14 @@ use crate::memory::ensure_room;
 use crate::model::{Decision, Model, Origin, Profile};
 use crate::prepare::{Prepared, RankedRows, TrainingRows, rows_with_weight};
 use crate::run::Job;
+use crate::sample::Bagging;
 use crate::{Error, Monotonic, Result, Run};
 
 /// Which trees to grow, and from what.
 pub(super) struct Request<'a> {
     pub data: &'a Dataset<'a>,
+    /// The rows that tell gradient boosting when to stop.
+    pub validation: Option<&'a Dataset<'a>>,
     pub prepared: Option<&'a Prepared<'a>>,
     /// The model that gains the trees.
     pub start: Option<&'a Model>,
@@ -60,7 +63,7 @@ impl Settings {
     pub fn prepare<'d>(&self, data: &'d Dataset, run: Run) -> Result<Prepared<'d>> {
         self.check()?;
         run.execute(0, |job| {
-            let rows = TrainingRows::new(data, rows_with_weight(row_weights(self, data)?.as_deref()), None)?;
+            let rows = self.training_rows(data, None)?;
             let (_, tries) = self.tree.feature_draws(data.table().width(), data.is_classification());
             let parts = if self.tunes(rows.data.rows()) { self.date_parts(&rows) } else { Vec::new() };
             let ranked = RankedRows::with_parts(&rows, parts, tries, self.tree.lists_values(), job)?;
@@ -96,7 +99,21 @@ impl Settings {
     /// it has one, and none is chosen. Otherwise, the same data and settings give the model of growing all trees at once.
     /// Other rows are allowed, but end the model's out-of-bag results.
     pub fn fit_more(&self, model: &Model, data: &Dataset, run: Run) -> Result<Model> {
-        let indices = model.trees.len()..self.tree_count();
+        self.grow_and_complete(self.request_more(model, data)?, run)
+    }
+
+    /// Like [`Settings::fit`], where the `validation` rows decide the [early stopping](Settings::early_stopping).
+    pub fn fit_validated(&self, data: &Dataset, validation: &Dataset, run: Run) -> Result<Model> {
+        self.grow_and_complete(Request { validation: Some(validation), ..self.request(data) }, run)
+    }
+
+    /// Like [`Settings::fit_more`], where the `validation` rows decide the [early stopping](Settings::early_stopping).
+    pub fn fit_more_validated(&self, model: &Model, data: &Dataset, validation: &Dataset, run: Run) -> Result<Model> {
+        self.grow_and_complete(Request { validation: Some(validation), ..self.request_more(model, data)? }, run)
+    }
+
+    fn request_more<'a>(&self, model: &'a Model, data: &'a Dataset) -> Result<Request<'a>> {
+        let indices = model.rounds()..self.tree_count();
         if indices.end < indices.start {
             return Err(Error::setting("trees", format!("must be at least the model's {}", indices.start)));
         }
@@ -104,16 +121,28 @@ impl Settings {
         require(asked != Some(true), "tune", "cannot be chosen for a model that gains trees")?;
         let own = model.trees[0].tuning.as_ref().filter(|_| model.tuning().is_some() && asked.is_none());
         let tune = own.map_or(Tune::No, Tune::Like);
-        self.grow_and_complete(Request { start: Some(model), indices, tune, ..self.request(data) }, run)
+        Ok(Request { start: Some(model), indices, tune, ..self.request(data) })
     }
 
     /// For a whole fit.
     pub(super) fn request<'a>(&self, data: &'a Dataset) -> Request<'a> {
-        Request { data, prepared: None, start: None, indices: 0..self.tree_count(), tune: Tune::OutOfBag }
+        Request {
+            data,
+            validation: None,
+            prepared: None,
+            start: None,
+            indices: 0..self.tree_count(),
+            tune: Tune::OutOfBag,
+        }
     }
 
     fn grow_and_complete(&self, request: Request, run: Run) -> Result<Model> {
         self.check()?;
+        let is_watched = matches!(&self.family, Family::Boosting(boosting) if boosting.early_stopping.is_some());
+        require(request.validation.is_none() || is_watched, "early_stopping", "must be set for validation rows")?;
+        if let Family::Boosting(boosting) = &self.family {
+            return run.execute(request.indices.len(), |job| boosting.fit(self, &request, job));
+        }
         let trial = if request.start.is_none() { self.trial_split(request.data)? } else { None };
         run.execute(request.indices.len(), |job| match &trial {
             Some(split) => self.fit_after_trial(&request, split, job),
@@ -165,24 +194,39 @@ impl Settings {
             (self.family.grow(&fit)?, ranked.ranks.ranges[..rows.schema.width()].to_vec())
         };
 
-        // The origin describes the caller's rows, those without weight included.
+        let origin = self.origin(data, rows, self.family.bagging(self, data, weights.as_deref())?, ranges)?;
+        let origin = origin.continues(start).then(|| Arc::new(origin));
+        Model::new(Arc::new(Profile { combiner, ..profile }), trees, origin)
+    }
+
+    /// The rows that have weight, aligned to a `schema` or to their own.
+    pub(super) fn training_rows<'d>(&self, data: &'d Dataset, schema: Option<&Schema>) -> Result<TrainingRows<'d>> {
+        TrainingRows::new(data, rows_with_weight(row_weights(self, data)?.as_deref()), schema)
+    }
+
+    /// It describes the caller's rows, those without weight included.
+    pub(super) fn origin(
+        &self,
+        data: &Dataset,
+        rows: &TrainingRows,
+        bagging: Option<Bagging>,
+        ranges: Vec<[f64; 2]>,
+    ) -> Result<Origin> {
         let table = if rows.kept.is_some() { &rows.schema.align(data.table())? } else { rows.data.table() };
         ensure_room(data.rows() + table.width(), 24)?;
         let truths: Vec<_> = data.targets().iter().map(|target| target.truth.borrowed()).collect();
-        let origin = Origin {
+        Ok(Origin {
             folds: None,
             rows: data.rows(),
             fingerprint: Fingerprint::of(table, &truths),
             ranges,
-            bagging: self.family.bagging(self, data, weights.as_deref())?,
+            bagging,
             prior: Some(data.targets().iter().flat_map(|target| prior(&target.truth, target.output(), data)).collect()),
-        };
-        let is_shared = start.is_none_or(|model| model.origin.as_ref().is_some_and(|own| own.is_like(&origin)));
-        Model::new(Arc::new(Profile { combiner, ..profile }), trees, is_shared.then(|| Arc::new(origin)))
+        })
     }
 
     /// The parts of dates that the trees of a tuned fit see. A part would break a constraint on its date.
-    fn date_parts(&self, rows: &TrainingRows) -> Vec<(usize, DatePart)> {
+    pub(super) fn date_parts(&self, rows: &TrainingRows) -> Vec<(usize, DatePart)> {
         let mut parts = rows.schema.recurring_parts(rows.data.table());
         parts.retain(|&(date, _)| self.tree.monotonic.get(date).is_none_or(|&way| way == Monotonic::Free));
         parts

@@ -3,6 +3,7 @@
 //! A family of learners has a folder with its own settings, and is listed in `family`.
 
 mod adaboost;
+mod boosting;
 mod calibrate;
 mod curve;
 mod family;

@@ -1,6 +1,7 @@
 //! What to grow: the builder, its defaults and its checks. Each family adds its own methods, in its folder.
 
 use super::adaboost::AdaBoostSettings;
+use super::boosting::BoostingSettings;
 use super::family::Family;
 use super::forest::ForestSettings;
 use crate::Result;
@@ -9,7 +10,8 @@ use crate::error::{Error, require};
 use crate::grow::TreeSettings;
 use crate::limits::MAX_TREES;
 use crate::settings::{
-    Algorithm, Amount, Base, ClassWeights, FeatureSampling, MaxFeatures, Monotonic, Record, Threshold, Value, setters,
+    Algorithm, Amount, Base, ClassWeights, FeatureSampling, Loss, MaxFeatures, Monotonic, Record, Threshold, Value,
+    setters,
 };
 
 /// A builder of everything that decides a model. [`Settings::fit`] checks it against the data, once.
@@ -26,7 +28,7 @@ pub struct Settings {
     pub(super) family: Family,
     pub(super) tree: TreeSettings,
     /// `None` leaves the number to the family.
-    trees: Option<usize>,
+    pub(super) trees: Option<usize>,
     pub(super) seed: u64,
     is_seed_drawn: bool,
     pub(super) class_weights: ClassWeights,
@@ -54,6 +56,9 @@ impl Settings {
             }
             Algorithm::Tree => (forest(false), TreeSettings::exhaustive()),
             Algorithm::AdaBoost => (Family::AdaBoost(AdaBoostSettings::default()), TreeSettings::exhaustive()),
+            Algorithm::Boosting | Algorithm::Auto => {
+                (Family::Boosting(BoostingSettings::tuned()), TreeSettings::RANDOM)
+            }
         };
         Self {
             algorithm,
@@ -70,7 +75,8 @@ impl Settings {
     }
 
     setters! {
-        /// The number of trees; 100 in a forest by default. Boosting may stop earlier.
+        /// The number of trees; 100 in a forest by default. Boosting may stop earlier. In gradient boosting it counts
+        /// rounds, each of which adds a tree for each class beyond two, and for each fold.
         trees: usize;
         /// How classes are weighed; equally by default.
         class_weights: ClassWeights;
@@ -93,15 +99,8 @@ impl Settings {
         feature_sampling: FeatureSampling;
         /// Whether a feature offers one cut, drawn uniformly between the node's least and greatest value.
         random_cuts: bool;
-        /// The most bins that a node of over 32 rows divides a feature into, from 2 to 65,536. `None` tries every
-        /// threshold, as single trees do by default; the others default to 256.
-        max_bins: impl Into<Option<usize>>;
-        /// The most leaves in a tree, which then makes its best splits first; unlimited by default.
-        max_leaves: impl Into<Option<usize>>;
         /// The fewest distinct rows in a node that is split; 2 by default.
         min_split: impl Into<Amount>;
-        /// The fewest distinct rows in a leaf; 1 by default.
-        min_leaf: impl Into<Amount>;
         /// The least share of a tree's weight in a leaf, at most 0.5; 0 by default.
         min_leaf_weight: f64;
         /// The least fall in a node's impurity that is worth a split; 0 by default.
@@ -115,6 +114,62 @@ impl Settings {
         pruning_confidence: impl Into<Option<f64>>;
         /// A constraint for each feature; none by default.
         monotonic: Vec<Monotonic>;
+    }
+
+    /// The most bins that a node of over 32 rows divides a feature into, from 2 to 65,536. `None` tries every
+    /// threshold, as single trees do by default; the others default to 256. Gradient boosting bins each feature once,
+    /// into at most 255.
+    #[must_use]
+    pub fn max_bins(mut self, max_bins: impl Into<Option<usize>>) -> Self {
+        match &mut self.family {
+            Family::Boosting(own) => own.max_bins = Some(max_bins.into()),
+            _ => self.tree.max_bins = max_bins.into(),
+        }
+        self
+    }
+
+    /// The most leaves in a tree, which then makes its best splits first; unlimited by default, except in gradient
+    /// boosting.
+    #[must_use]
+    pub fn max_leaves(mut self, max_leaves: impl Into<Option<usize>>) -> Self {
+        match &mut self.family {
+            Family::Boosting(own) => own.max_leaves = Some(max_leaves.into()),
+            _ => self.tree.max_leaves = max_leaves.into(),
+        }
+        self
+    }
+
+    /// The fewest distinct rows in a leaf; 1 by default, except in gradient boosting.
+    #[must_use]
+    pub fn min_leaf(mut self, min_leaf: impl Into<Amount>) -> Self {
+        match &mut self.family {
+            Family::Boosting(own) => own.min_leaf = Some(min_leaf.into()),
+            _ => self.tree.min_leaf = min_leaf.into(),
+        }
+        self
+    }
+
+    /// Multiplies what each boosted tree adds; 1 by default in AdaBoost.
+    #[must_use]
+    pub fn learning_rate(mut self, learning_rate: f64) -> Self {
+        match &mut self.family {
+            Family::AdaBoost(own) => own.learning_rate = learning_rate,
+            Family::Boosting(own) => own.learning_rate = Some(learning_rate),
+            Family::Forest(_) => self.misplace("learning_rate", learning_rate == 1.0),
+        }
+        self
+    }
+
+    /// What boosting reduces. By default AdaBoost counts the errors of a regression linearly, and gradient boosting
+    /// takes log loss or squared error.
+    #[must_use]
+    pub fn loss(mut self, loss: Loss) -> Self {
+        match &mut self.family {
+            Family::AdaBoost(own) => own.loss = loss,
+            Family::Boosting(own) => own.loss = Some(loss),
+            Family::Forest(_) => self.misplace("loss", loss == Loss::Linear),
+        }
+        self
     }
 
     /// The most splits between the root and a leaf; unlimited by default, except in AdaBoost.
@@ -141,11 +196,11 @@ impl Settings {
         if let Some(setting) = self.misplaced {
             return Err(Error::setting(setting, self.family.why_misplaced()));
         }
-        self.family.check()?;
+        self.family.check(&self.tree)?;
         match self.threshold {
             Some(Threshold::At(share)) => require((0.0..=1.0).contains(&share), "threshold", "must be from 0 to 1")?,
             Some(Threshold::Auto) => {
-                require(self.family.has_bootstrap(), "threshold", "can be chosen automatically only with a bootstrap")?
+                require(self.family.can_hold_out(), "threshold", "can be chosen automatically only with a bootstrap")?
             }
             None => {}
         }
@@ -177,8 +232,7 @@ impl Settings {
         let mut record = Record::default();
         record.set("trees", self.tree_count());
         record.set(if self.is_seed_drawn { "drawn_seed" } else { "seed" }, Value::Count(self.seed));
-        self.family.record(classify, &mut record);
-        self.tree_settings(classify).record(classify, &mut record);
+        self.family.record(self, classify, &mut record);
         if classify {
             record.set("class_weights", &self.class_weights);
             record.set("positive", self.positive.clone().map(Value::Label));

@@ -16,16 +16,7 @@ impl Settings {
         data: &Dataset,
         rows: &TrainingRows,
     ) -> Result<Profile> {
-        let refuse = |reason: &str| Err(Error::Incompatible(format!("trees cannot be added, because {reason}")));
-        if let Some(unseen) = model.schema().unseen_in_aligned(rows.data.table()).first() {
-            return refuse(&format!("column `{}` has new levels", unseen.column));
-        }
-        if data.table().width() != model.schema().width() {
-            return refuse("the table has other columns");
-        }
-        if !fresh.has_classes_of(&model.profile) {
-            return refuse("the classes differ");
-        }
+        self.check_same_task(model, &fresh, data, rows)?;
         if (fresh.criterion, fresh.base) != (model.criterion(), model.base()) {
             return refuse("the criterion differs");
         }
@@ -40,4 +31,28 @@ impl Settings {
         }
         Ok(Profile { combiner: fresh.combiner, settings: fresh.settings, ..Profile::clone(&model.profile) })
     }
+
+    /// Refuses other columns, new levels and other classes.
+    pub(super) fn check_same_task(
+        &self,
+        model: &Model,
+        fresh: &Profile,
+        data: &Dataset,
+        rows: &TrainingRows,
+    ) -> Result<()> {
+        if let Some(unseen) = model.schema().unseen_in_aligned(rows.data.table()).first() {
+            return refuse(&format!("column `{}` has new levels", unseen.column));
+        }
+        if data.table().width() != model.schema().width() {
+            return refuse("the table has other columns");
+        }
+        if !fresh.has_classes_of(&model.profile) {
+            return refuse("the classes differ");
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn refuse<T>(reason: &str) -> Result<T> {
+    Err(Error::Incompatible(format!("trees cannot be added, because {reason}")))
 }

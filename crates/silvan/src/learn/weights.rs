@@ -49,6 +49,12 @@ pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<
     Ok(Some(weights).filter(|weights| weights.iter().any(|&weight| weight != 1.0)))
 }
 
+/// What a weight of one from [`row_weights`] was in the caller's own unit.
+pub(crate) fn weight_unit(data: &Dataset) -> f64 {
+    let greatest = |weights: &[f64]| weights.iter().copied().fold(0.0, f64::max);
+    data.weights().map_or(1.0, |weights| greatest(weights) / greatest(&normalised(weights.to_vec())))
+}
+
 /// Equal weights become ones, and extreme ones are brought into range without changing their ratios.
 fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
     let greatest = weights.iter().fold(0.0, |greatest, &weight| weight.max(greatest));

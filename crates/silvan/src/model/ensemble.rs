@@ -92,6 +92,11 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    /// Whether it also describes the trees of the model that gains more, if there is one.
+    pub fn continues(&self, start: Option<&Model>) -> bool {
+        start.is_none_or(|model| model.origin.as_ref().is_some_and(|own| own.is_like(self)))
+    }
+
     /// Whether both drew from the same rows in the same way.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.rows, &self.fingerprint, &self.ranges, &self.bagging, &self.folds)

@@ -1,9 +1,11 @@
 //! Makes a table ready for growing trees, once for any number of fits.
 
+pub(crate) mod binned;
 pub(crate) mod labels;
 pub(crate) mod ranked;
 pub(crate) mod ranking;
 mod rows;
+pub(crate) mod threshold;
 
 pub(crate) use rows::{RankedRows, TrainingRows, rows_with_weight};
 

@@ -89,6 +89,13 @@ impl Amount {
         }
     }
 
+    pub(crate) fn share_of(self, rows: usize) -> f64 {
+        match self {
+            Self::Count(count) => count as f64 / rows as f64,
+            Self::Fraction(share) => share,
+        }
+    }
+
     pub(crate) fn check(self, setting: &'static str, least: usize, greatest_share: f64) -> Result<()> {
         match self {
             Self::Count(count) => require(count >= least, setting, &format!("must be at least {least}")),

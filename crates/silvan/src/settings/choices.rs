@@ -1,6 +1,6 @@
 //! The settings that choose among a few alternatives.
 
-use super::{MaxFeatures, named};
+use super::{Amount, MaxFeatures, named};
 
 /// A way to grow a model. Every setting that it implies can be overridden.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,12 +18,17 @@ pub enum Algorithm {
     /// Single trees in turn, each stressing the rows that its forerunners got wrong: SAMME for classes and AdaBoost.R2
     /// for values. By default there are 50, of depth 1 for classes and 3 for values.
     AdaBoost,
+    /// Gradient boosting: small trees in turn, each correcting the sum of its forerunners. By default it chooses the
+    /// number and the size of its trees by cross-validation.
+    Boosting,
+    /// Tries forests and boosters, and keeps what does best on rows that it did not learn from.
+    Auto,
 }
 
 impl Algorithm {
     /// Whether it [tunes itself](crate::Settings::tune) unless told otherwise.
     pub fn tunes_by_default(self) -> bool {
-        matches!(self, Self::Forest | Self::Bagging)
+        matches!(self, Self::Forest | Self::Bagging | Self::Boosting | Self::Auto)
     }
 }
 
@@ -40,7 +45,8 @@ pub enum Base {
     C45,
 }
 
-/// How AdaBoost.R2 counts an error, as a share `e` of the round's greatest.
+/// What boosting reduces. The first three are AdaBoost.R2's, of an error's share `e` of the round's greatest. The
+/// others are gradient boosting's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Loss {
@@ -51,6 +57,43 @@ pub enum Loss {
     Square,
     /// `1 − exp(−e)`
     Exponential,
+    /// For classes: the negated logarithm of the true class's probability.
+    LogLoss,
+    /// It predicts the mean.
+    SquaredError,
+    /// It predicts the median, and is hardly moved by outliers.
+    AbsoluteError,
+    /// The pinball loss, which predicts a [quantile](crate::Settings::quantile).
+    Quantile,
+    /// Half the Poisson deviance, for counts. Predictions are positive.
+    Poisson,
+    /// Half the gamma deviance, for positive amounts whose errors grow with them.
+    Gamma,
+}
+
+impl Loss {
+    pub(crate) fn is_for_adaboost(self) -> bool {
+        matches!(self, Self::Linear | Self::Square | Self::Exponential)
+    }
+}
+
+/// When gradient boosting stops: once none of the last `patience` rounds has a loss that is lower, by more than
+/// `tolerance`, than that of the round before them. All rounds are kept.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EarlyStopping {
+    /// The rows that are [held out](crate::Dataset::hold_out) for that loss. With `None` it is the training loss.
+    pub validation: Option<Amount>,
+    /// At least one.
+    pub patience: usize,
+    /// Of the mean loss, as in [`LossCurves`](crate::model::LossCurves).
+    pub tolerance: f64,
+}
+
+impl Default for EarlyStopping {
+    /// A tenth of the rows, ten rounds, and 1e-7.
+    fn default() -> Self {
+        Self { validation: Some(Amount::Fraction(0.1)), patience: 10, tolerance: 1e-7 }
+    }
 }
 
 /// When features are drawn.
@@ -127,9 +170,21 @@ named!(Algorithm {
     Bagging => "bagging",
     Tree => "tree",
     AdaBoost => "adaboost",
+    Boosting => "boosting",
+    Auto => "auto",
 });
 named!(Base { Cart => "cart", Id3 => "id3", C45 => "c45" | "c4.5", });
-named!(Loss { Linear => "linear", Square => "square", Exponential => "exponential", });
+named!(Loss {
+    Linear => "linear",
+    Square => "square",
+    Exponential => "exponential",
+    LogLoss => "log-loss",
+    SquaredError => "squared-error",
+    AbsoluteError => "absolute-error",
+    Quantile => "quantile",
+    Poisson => "poisson",
+    Gamma => "gamma",
+});
 named!(Vote { Soft => "soft", Hard => "hard", });
 named!(FeatureSampling { Node => "node", Tree => "tree", } Self::Both { .. } => "both");
 named!(ClassWeights {

@@ -6,7 +6,7 @@ mod names;
 mod record;
 
 pub use amounts::{Amount, MaxFeatures};
-pub use choices::{Algorithm, Base, ClassWeights, FeatureSampling, Loss, Monotonic, Threshold, Vote};
+pub use choices::{Algorithm, Base, ClassWeights, EarlyStopping, FeatureSampling, Loss, Monotonic, Threshold, Vote};
 pub use names::Named;
 pub(crate) use names::named;
 pub use record::{Record, Value};

@@ -65,6 +65,8 @@ words! {
         Bagging => "bagging",
         Tree => "tree",
         AdaBoost => "adaboost",
+        Boosting => "boosting",
+        Auto => "auto",
     }
     Criterion {
         Gini => "gini",

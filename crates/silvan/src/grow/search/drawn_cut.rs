@@ -7,8 +7,8 @@ use fearless_simd_macros::simd;
 
 use crate::data::{Float, Floats, Strided, with_floats};
 use crate::grow::bag::Bag;
-use crate::grow::threshold::partway;
 use crate::kernels::vector::{MOST_LANES, extent, greatest_up_to, set_bits, splat};
+use crate::prepare::threshold::partway;
 use crate::sample::Random;
 
 /// Up to this many rows, looking up each one's value beats a binary search for the threshold.

@@ -113,9 +113,9 @@ fn losses(predicted: &[f64], values: &[f64], loss: Loss) -> Vec<f64> {
     let distances = || predicted.iter().zip(values).map(|(a, b)| (a - b).abs());
     let greatest = distances().fold(f64::MIN_POSITIVE, f64::max);
     let losses = distances().map(|distance| distance / greatest).map(|share| match loss {
-        Loss::Linear => share,
         Loss::Square => share * share,
         Loss::Exponential => -libm::expm1(-share),
+        _ => share,
     });
     losses.collect()
 }

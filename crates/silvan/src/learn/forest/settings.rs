@@ -35,11 +35,13 @@ impl Settings {
         self
     }
 
-    /// The draws in each bag; as many as there are rows by default. Without a bootstrap, no row is drawn twice.
+    /// The draws in each bag; as many as there are rows by default. Without a bootstrap, no row is drawn twice. In
+    /// gradient boosting, each tree draws each row with the chance that gives so many on average.
     #[must_use]
     pub fn max_samples(mut self, max_samples: Amount) -> Self {
         match &mut self.family {
             Family::Forest(own) => own.max_samples = Some(max_samples),
+            Family::Boosting(own) => own.max_samples = Some(max_samples),
             _ => self.misplace("max_samples", false),
         }
         self
@@ -55,11 +57,13 @@ impl Settings {
         self
     }
 
-    /// Whether the trees of a regression keep their leaves' targets, for quantiles and intervals.
+    /// Whether the trees of a regression keep their leaves' targets, for quantiles and intervals. Gradient boosting
+    /// needs only held-out rows for those, and gives them whenever it has any.
     #[must_use]
     pub fn quantiles(mut self, quantiles: bool) -> Self {
         match &mut self.family {
             Family::Forest(own) => own.quantiles = quantiles,
+            Family::Boosting(own) => own.quantiles = quantiles,
             _ => self.misplace("quantiles", !quantiles),
         }
         self
@@ -71,10 +75,14 @@ impl Settings {
     ///
     /// It needs a bootstrap. Nothing is tuned with a hard vote, with features drawn once for each tree, with fewer than
     /// 50 trees, or with fewer than 100 rows.
+    ///
+    /// Gradient boosting tunes by default too: it chooses by cross-validation whatever is not set, and
+    /// [`Model::selection`](crate::Model::selection) has the result. Without that, it has scikit-learn's defaults.
     #[must_use]
     pub fn tune(mut self, tune: bool) -> Self {
         match &mut self.family {
             Family::Forest(own) => own.tune = Some(tune),
+            Family::Boosting(own) => own.tune = tune,
             _ => self.misplace("tune", !tune),
         }
         self
@@ -100,6 +108,7 @@ impl Settings {
     pub fn auto_trees(mut self) -> Self {
         match &mut self.family {
             Family::Forest(own) => own.auto_trees = true,
+            Family::Boosting(own) if own.tune => {}
             _ => self.misplace("auto_trees", false),
         }
         self

@@ -4,13 +4,13 @@ use crate::data::{Float, last_rounding_within};
 
 /// The midpoint of two values, the first of which is lower.
 #[inline]
-pub(super) fn midway(below: f64, above: f64) -> f64 {
+pub(crate) fn midway(below: f64, above: f64) -> f64 {
     separating(below.midpoint(above), below, above)
 }
 
 /// The point this `fraction` of the way between two values.
 #[inline]
-pub(super) fn partway(below: f64, above: f64, fraction: f64) -> f64 {
+pub(crate) fn partway(below: f64, above: f64, fraction: f64) -> f64 {
     separating((below * (1.0 - fraction) + above * fraction).max(below), below, above)
 }
 
