@@ -22,14 +22,16 @@
 //! | score cuts | [`gain`] |
 //! | search many small nodes at once | [`cohort`] |
 //! | divide a node's rows | [`rows`], [`sides`] |
-//! | predict and explain | [`keys`], [`walk`], [`shap`], [`shuffle`] |
+//! | predict and explain | [`keys`], [`walk`], [`bytes`], [`exp`], [`shap`], [`shuffle`] |
 //! | grow boosted trees | [`boosting`] |
 //! | write a kernel | [`vector`], [`memory`] |
 
 pub(crate) mod bins;
 pub(crate) mod boosting;
+pub(crate) mod bytes;
 pub(crate) mod carried;
 pub(crate) mod cohort;
+pub(crate) mod exp;
 pub(crate) mod gain;
 pub(crate) mod gather;
 pub(crate) mod keys;

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::bytes::ByteLayout;
 use super::{Answers, Profile, SortedTargets, Tree};
 use crate::Result;
 use crate::data::{DatePart, Float};
@@ -26,8 +27,10 @@ pub(crate) struct Layout {
     /// Whether every feature is coded as a float.
     pub(crate) is_plain: bool,
     pub(crate) has_levels: bool,
-    /// One for each tree, unless some tree splits by level or is too large for 8-byte nodes, or some value has no key.
-    pub(crate) walks: Option<Vec<WalkTree>>,
+    /// As [`Self::walks`]. A model with `bytes` needs them only to tell the leaves of rows, and builds them then.
+    walks: OnceLock<Option<Vec<WalkTree>>>,
+    /// For a sum of small trees.
+    pub(crate) bytes: Option<ByteLayout>,
     /// Whether all trees have the same tuning, or none has any.
     pub(crate) is_tuned_alike: bool,
     /// As [`Model::offset`](super::Model::offset).
@@ -122,9 +125,10 @@ impl Layout {
         ensure_room(nodes + profile.schema.width() + trees.len() * 32, size_of::<Coding>())?;
         let parts = PartColumns::new(profile, trees);
         let codings = codings(profile, trees, &parts);
+        let bytes = ByteLayout::new(profile, trees, &parts)?;
         let serve = |(index, tree): (usize, &Arc<Tree>)| {
             let serving = ServingTree::new(tree, profile.combiner.weight(index), profile);
-            (walk_tree(tree, serving.answers(tree), &codings, &parts), serving)
+            (bytes.is_none().then(|| walk_tree(tree, serving.answers(tree), &codings, &parts)).flatten(), serving)
         };
         let is_tuned_alike = trees.iter().all(|tree| tree.tuning == trees[0].tuning);
         let offset = mean_offset(profile, trees);
@@ -132,7 +136,8 @@ impl Layout {
         Ok(Self {
             is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
             has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
-            walks: walks.into_iter().collect::<Option<_>>().filter(|_| codings.iter().all(Coding::has_room)),
+            walks: if bytes.is_some() { OnceLock::new() } else { all_walks(walks, &codings).into() },
+            bytes,
             trees,
             nodes,
             is_tuned_alike,
@@ -140,6 +145,14 @@ impl Layout {
             parts,
             codings,
         })
+    }
+
+    /// One for each of the model's trees, unless some tree splits by level or is too large for 8-byte nodes, or some
+    /// value has no key.
+    pub fn walks(&self, trees: &[Arc<Tree>]) -> Option<&[WalkTree]> {
+        let walk =
+            |(index, tree): (usize, &Arc<Tree>)| walk_tree(tree, self.answers(index, tree), &self.codings, &self.parts);
+        self.walks.get_or_init(|| all_walks(trees.iter().enumerate().map(walk), &self.codings)).as_deref()
     }
 
     pub fn answers<'a>(&'a self, index: usize, tree: &'a Tree) -> &'a Answers {
@@ -212,6 +225,10 @@ impl ServingTree {
         }
         &self.tabulated
     }
+}
+
+fn all_walks(walks: impl IntoIterator<Item = Option<WalkTree>>, codings: &[Coding]) -> Option<Vec<WalkTree>> {
+    walks.into_iter().collect::<Option<_>>().filter(|_| codings.iter().all(Coding::has_room))
 }
 
 fn walk_tree(tree: &Tree, answers: &Answers, codings: &[Coding], parts: &PartColumns) -> Option<WalkTree> {

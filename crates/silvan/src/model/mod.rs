@@ -1,5 +1,6 @@
 //! Trees and ensembles as plain data: their nodes, their combiner, and the record of their fit.
 
+pub(crate) mod bytes;
 mod calibration;
 mod combiner;
 mod cutting;

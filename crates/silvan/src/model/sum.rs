@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use fearless_simd::{Level, dispatch};
+
 use super::{Combiner, Model, Profile};
+use crate::kernels::exp::exp;
 use crate::{Error, Result, Run};
 
 /// How a prediction relates to the scores that the trees add up to.
@@ -52,25 +55,37 @@ impl Sum {
 
     /// Like [`Self::predictions`], into room for just those rows.
     pub(crate) fn write_predictions(&self, scores: &[f64], slots: &mut [f64]) {
-        match self.link {
+        dispatch!(Level::new(), _ => match self.link {
             Link::Identity => slots.copy_from_slice(scores),
-            Link::Log => slots.iter_mut().zip(scores).for_each(|(slot, &score)| *slot = libm::exp(score)),
+            Link::Log => {
+                for (slot, &score) in slots.iter_mut().zip(scores) {
+                    *slot = exp(score);
+                }
+            }
             Link::Logit => {
                 for (row, &score) in slots.as_chunks_mut().0.iter_mut().zip(scores) {
-                    let second = 1.0 / (1.0 + libm::exp(-score));
+                    let second = 1.0 / (1.0 + exp(-score));
                     *row = [1.0 - second, second];
                 }
             }
-            Link::Softmax => {
-                slots.copy_from_slice(scores);
-                for row in slots.chunks_exact_mut(self.base.len()) {
-                    let greatest = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                    row.iter_mut().for_each(|share| *share = libm::exp(*share - greatest));
-                    let total: f64 = row.iter().sum();
-                    row.iter_mut().for_each(|share| *share /= total);
-                }
-            }
-        }
+            Link::Softmax => softmax(scores, self.base.len(), slots),
+        })
+    }
+}
+
+/// Each step is a pass of its own, so that vectors serve the exponentials however few the classes are.
+#[inline(always)]
+fn softmax(scores: &[f64], classes: usize, shares: &mut [f64]) {
+    for (scores, shares) in scores.chunks_exact(classes).zip(shares.chunks_exact_mut(classes)) {
+        let greatest = scores.iter().fold(f64::NEG_INFINITY, |most, &score| if score > most { score } else { most });
+        shares.iter_mut().zip(scores).for_each(|(share, score)| *share = score - greatest);
+    }
+    for share in &mut *shares {
+        *share = exp(*share);
+    }
+    for shares in shares.chunks_exact_mut(classes) {
+        let total: f64 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= total);
     }
 }
 

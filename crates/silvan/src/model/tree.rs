@@ -195,10 +195,17 @@ impl Tree {
     /// The number that this tree's thresholds are compared with, for a value or for the code of a level.
     #[inline]
     pub fn position(&self, feature: usize, value: f64) -> f64 {
-        match self.orders.binary_search_by_key(&feature, |(ordered, _)| *ordered as usize) {
-            Ok(index) if !value.is_nan() => self.orders[index].1.position(value as u32).into(),
+        match self.order(feature) {
+            Some(order) if !value.is_nan() => order.position(value as u32).into(),
             _ => value,
         }
+    }
+
+    /// How this tree lines up a categorical feature's levels, if it splits them by threshold.
+    #[inline]
+    pub(crate) fn order(&self, feature: usize) -> Option<&LevelOrder> {
+        let index = self.orders.binary_search_by_key(&feature, |(ordered, _)| *ordered as usize).ok()?;
+        Some(&self.orders[index].1)
     }
 
     /// The position of each code of a feature, if this tree holds them as a list. Trees may share one in memory.

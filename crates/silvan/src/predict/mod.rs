@@ -59,6 +59,16 @@ pub(crate) fn select_skips(skips: &Skips, rows: &[usize]) -> Vec<Vec<u64>> {
     skips.iter().map(of_tree).collect()
 }
 
+/// How rows are shared out among tasks.
+#[derive(Clone, Copy)]
+struct Sharing {
+    /// Whether the caller's own thread takes them all.
+    is_small: bool,
+    most_rows: usize,
+    /// Each task but the last has a multiple of this many.
+    rows_per_step: usize,
+}
+
 /// One thread's share of the rows.
 struct Task<'a> {
     model: &'a Model,
@@ -127,15 +137,33 @@ impl Model {
         divide: impl FnOnce(usize) -> Parts + Send,
         work: impl Fn(&Task, Part) -> Result<()> + Sync,
     ) -> Result<()> {
+        let sharing = Sharing {
+            is_small: table.rows() * self.trees.len() <= FEW_WALKS,
+            most_rows: (VALUES_PER_TASK / table.width()).max(BLOCK / 4),
+            rows_per_step: 1,
+        };
+        self.share_rows(table, skips, sharing, run, divide, work)
+    }
+
+    /// Like [`Self::run_tasks`], in tasks of a size that suits another walk.
+    fn share_rows<Part: Send, Parts: Iterator<Item = Part>>(
+        &self,
+        table: &Table,
+        skips: Option<&Skips>,
+        Sharing { is_small, most_rows, rows_per_step }: Sharing,
+        run: Run,
+        divide: impl FnOnce(usize) -> Parts + Send,
+        work: impl Fn(&Task, Part) -> Result<()> + Sync,
+    ) -> Result<()> {
         let rows = table.rows();
         ensure_room(table.width(), BYTES_PER_FEATURE)?;
-        if rows * self.trees.len() <= FEW_WALKS {
+        if is_small {
             let task = Task { model: self, table, rows: 0..rows, skips, job: &Job::new(run.level) };
             return divide(rows.max(1)).try_for_each(|part| work(&task, part));
         }
         run.execute(rows, |job| {
-            let most_rows = (VALUES_PER_TASK / table.width()).max(BLOCK / 4);
-            let per_task = rows.div_ceil(rows.div_ceil(most_rows).next_multiple_of(rayon::current_num_threads()));
+            let tasks = rows.div_ceil(most_rows).next_multiple_of(rayon::current_num_threads());
+            let per_task = rows.div_ceil(tasks).next_multiple_of(rows_per_step);
             ensure_room(rayon::current_num_threads() * table.width(), BYTES_PER_FEATURE)?;
             let parts: Vec<Part> = divide(per_task).collect();
             let tasks = parts.into_par_iter().with_max_len(1).enumerate().map(|(index, part)| {
@@ -161,7 +189,7 @@ impl Task<'_> {
 
     fn walk(&self, collector: &mut Collector) -> Result<()> {
         let has_missing = self.scan()?;
-        match &self.model.layout.walks {
+        match self.model.layout.walks(&self.model.trees) {
             Some(walks) => self.walk_in_blocks(walks, has_missing, collector),
             None => self.walk_plainly(collector),
         }

@@ -52,7 +52,7 @@ fn assert_leaves_are_those_of_each_tree(model: &Model, table: &Table) {
 }
 
 fn assert_walks_agree(model: &Model, table: &Table) {
-    assert!(model.layout.walks.is_some());
+    assert!(model.layout.walks(&model.trees).is_some());
     let (rows, trees) = (table.rows(), model.trees.len());
     let skips: Vec<_> = (0..trees as u64).map(|tree| vec![mix(0, tree); rows.div_ceil(64)]).collect();
     for (level, skips) in supported_levels().into_iter().flat_map(|level| [(level, None), (level, Some(&skips[..]))]) {

@@ -3,6 +3,8 @@
 //! All of these come from *totals*. A row has some number of them, and the trees add to them in turn. For a prediction
 //! they are its scores. Out of fold, each fold has totals of its own, which start at zero.
 
+mod bytes;
+
 use super::{Collector, Skips, is_skipped};
 use crate::data::Table;
 use crate::memory::{ensure_array, ensure_room};
@@ -92,13 +94,30 @@ impl Model {
         run: Run,
         finish: impl Fn(usize, &[f64], &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
-        self.for_each_task(table, None, width, run, |task, out| {
-            ensure_array::<f64>(task.rows.len(), start.len())?;
-            let mut totals = start.repeat(task.rows.len());
-            task.walk(&mut Collector::Totals { totals: &mut totals, width: start.len() })?;
-            finish(task.rows.start, &totals, out);
-            Ok(())
-        })
+        let Some(layout) = &self.layout.bytes else {
+            return self.for_each_task(table, None, width, run, |task, out| {
+                ensure_array::<f64>(task.rows.len(), start.len())?;
+                let mut totals = start.repeat(task.rows.len());
+                task.walk(&mut Collector::Totals { totals: &mut totals, width: start.len() })?;
+                finish(task.rows.start, &totals, out);
+                Ok(())
+            });
+        };
+        ensure_array::<f64>(table.rows(), width)?;
+        let mut result = vec![0.0; table.rows() * width];
+        let parts = &mut result[..];
+        let sharing = layout.sharing(table.rows(), table.width(), start.len());
+        let divide = move |per_task| { parts }.chunks_mut(per_task * width);
+        self.share_rows(table, None, sharing, run, divide, |task, out| {
+            task.walk_bytes(layout, start, &mut |first, totals| {
+                finish(
+                    first,
+                    totals,
+                    &mut out[(first - task.rows.start) * width..][..totals.len() / start.len() * width],
+                )
+            })
+        })?;
+        Ok(result)
     }
 }
 

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use crate::data::RowReader;
+use crate::data::{DatePart, NO_LEVEL, RowReader, Unit};
 use crate::kernels::supported_levels;
-use crate::model::{Folds, Link, Sum};
+use crate::model::{Answers, Folds, Leaves, LevelOrder, Link, Split, Sum, Tree};
+use crate::sample::Random;
 use crate::testing::{Recipe, on_level, recipes, seeded, sum_of_trees};
-use crate::{Error, Model, Run, Table};
+use crate::{Column, Dataset, Error, Model, Run, Table, Target};
 
 /// Adds the leaves of the trees that `counts` picks for a row to `start`.
 fn plain_scores(model: &Model, table: &Table, start: &[f64], counts: impl Fn(usize, usize) -> bool) -> Vec<f64> {
@@ -50,6 +51,130 @@ proptest! {
         // More values and levels than in training, so that some fall on thresholds and some are unseen.
         let fresh = Recipe { rows, missing, distinct: recipe.distinct + 1, levels: 2 * recipe.levels, seed: !recipe.seed, ..recipe };
         assert_scores_are_plain(&model, fresh.dataset().table());
+    }
+}
+
+/// Any of 2,000 numbers around zero. Some are no float32, and some of those share their gap between two.
+fn number(random: &mut Random) -> f64 {
+    let whole = random.below(500) as f64 - 250.0;
+    whole + [0.0, 0.5, 1e-9, 2e-9][random.below(4)]
+}
+
+/// A sum of trees that make no sense, with every kind of threshold and order, for the columns of `table`.
+fn random_sum(table: &Table, classes: i64, rounds: usize, most_leaves: usize, random: &mut Random) -> Model {
+    let target = Target::integers((0..table.rows() as i64).map(|row| row % classes)).unwrap();
+    let template = sum_of_trees(&Dataset::new(table.clone(), target).unwrap(), 1, 2, None);
+    let schema = template.schema();
+    let new_order = |feature: usize, random: &mut Random| {
+        let levels = schema.levels(feature)?.len();
+        let listed = LevelOrder::Listed((0..=levels).map(|_| random.below(levels) as u32).collect());
+        Some(if random.below(5) == 0 { LevelOrder::shuffled(random.bits(), levels) } else { listed })
+    };
+    let mut orders = vec![None; schema.width()];
+    let tree = |_| {
+        // An order lasts for a few trees.
+        for (feature, order) in orders.iter_mut().enumerate() {
+            *order = order.take().filter(|_| random.below(3) > 0).or_else(|| new_order(feature, random));
+        }
+        let leaves = 1 + random.below(most_leaves);
+        let mut splits = Vec::new();
+        let mut split_nodes = Vec::new();
+        let mut pending = vec![(0, leaves)];
+        while let Some((node, leaves)) = pending.pop() {
+            if leaves == 1 {
+                continue;
+            }
+            let feature = random.below(schema.width());
+            let part = DatePart::ALL.get(random.below(4)).copied().filter(|_| schema.has_parts(feature));
+            let threshold = match (random.below(20), schema.levels(feature), part) {
+                (0, ..) => f64::INFINITY,
+                (1, None, None) => [f64::NEG_INFINITY, -1e300, -0.0, 1e300][random.below(4)],
+                (_, Some(levels), _) => random.below(2 * levels.len()) as f64 / 2.0,
+                (.., Some(part)) => part.of(1e8 * random.fraction()),
+                _ => number(random),
+            };
+            let first_child = 2 * splits.len() as u32 + 1;
+            let split = Split::at_threshold(feature as u32, threshold, random.below(2) == 0, first_child);
+            splits.push(split.reading(feature as u32, part));
+            split_nodes.push(node);
+            let left = 1 + random.below(leaves - 1);
+            pending.extend([(first_child + 1, leaves - left), (first_child, left)]);
+        }
+        let values = (0..leaves).map(|_| random.fraction() - 0.5).collect();
+        let answers = Answers::Values { values, impurities: Vec::new() };
+        Arc::new(Tree {
+            links: Tree::link(2 * leaves - 1, split_nodes.into_iter()),
+            splits,
+            leaves: Leaves { weights: vec![1.0; leaves], rows: vec![1; leaves], answers, targets: None },
+            orders: (0..).zip(&orders).filter_map(|(feature, order)| Some((feature, order.clone()?))).collect(),
+            ..Tree::clone(&template.trees[0])
+        })
+    };
+    let trees = (0..rounds * template.trees_per_round()).map(tree).collect();
+    Model::new(template.profile.clone(), trees, None).unwrap()
+}
+
+#[test]
+fn columns_of_every_kind_give_the_plain_scores() {
+    let random = &mut Random::new(0);
+    let mut table = |rows: usize, more_levels: usize, missing_from: usize| {
+        let mut cells = |draw: &dyn Fn(usize, &mut Random) -> f64| {
+            let cell = |row| if row >= missing_from && random.below(9) == 0 { f64::NAN } else { draw(row, random) };
+            Vec::from_iter((0..rows).map(cell))
+        };
+        let mut columns = vec![
+            Column::numbers(cells(&|row, random| {
+                [f64::MIN, f64::MAX].get(row % 99).copied().unwrap_or(number(random))
+            })),
+            Column::numbers(Vec::from_iter(cells(&|_, random| number(random)).into_iter().map(|value| value as f32))),
+            Column::Numeric { values: cells(&|_, random| 1e8 * random.fraction()).into(), unit: Unit::Time },
+        ];
+        columns.extend([3, 70, 254, 255, 600].map(|levels| {
+            let count = levels + more_levels;
+            let code = |cell: f64| if cell.is_nan() { NO_LEVEL } else { cell as u32 };
+            let codes = cells(&|row, _| (row * 11 % count) as f64).into_iter().map(code).collect();
+            Column::Categorical { codes, levels: (0..count).map(|level| level.to_string()).collect() }
+        }));
+        Table::from_columns(columns).unwrap()
+    };
+    let training = table(700, 0, 700);
+    // Blocks without missing values come before one that has some.
+    let tables = [table(1300, 2, 1100), table(4, 2, 0), table(70, 0, 0), table(0, 0, 0)];
+    for (classes, rounds, most_leaves) in [(2, 150, 70), (3, 12, 256), (2, 3, 1), (3, 3, 900)] {
+        let model = random_sum(&training, classes, rounds, most_leaves, random);
+        assert_eq!(model.layout.bytes.is_some(), most_leaves <= 256);
+        tables.iter().for_each(|table| assert_scores_are_plain(&model, table));
+        let reopened = Model::from_bytes(&model.to_bytes(Run::new()).unwrap(), Run::new()).unwrap();
+        assert_scores_are_plain(&reopened, &tables[2]);
+
+        let aligned = model.schema().align(&tables[2]).unwrap();
+        let cells = RowReader::new(&aligned).read(0).to_vec();
+        let leaves = model.leaves(&tables[2], Run::new()).unwrap();
+        assert!(model.trees().zip(leaves).all(|(tree, leaf)| tree.walk(&cells) == leaf as usize));
+    }
+}
+
+#[test]
+fn matrices_of_every_width_and_layout_give_the_plain_scores() {
+    let random = &mut Random::new(0);
+    for (width, rows) in [(1, 9000), (5, 3), (16, 513), (37, 300), (900, 130)] {
+        let cell = |_| [f64::NAN, 0.0, 0.0].get(random.below(9)).copied().unwrap_or(number(random));
+        let mut cells = Vec::from_iter((0..rows * width).map(cell));
+        let narrow = Table::from_rows(Vec::from_iter(cells.iter().map(|&cell| cell as f32)), width).unwrap();
+        let model = random_sum(&narrow, 2, 25, 40, random);
+        let stored = Vec::from_iter((0..cells.len()).filter(|&at| cells[at] != 0.0));
+        let sparse = Table::from_sparse_rows(
+            Vec::from_iter((0..=rows).map(|row| stored.partition_point(|&at| at < row * width))),
+            Vec::from_iter(stored.iter().map(|at| (at % width) as u32)),
+            Vec::from_iter(stored.iter().map(|&at| cells[at])),
+            width,
+        );
+        for table in [narrow, Table::from_rows(&cells, width).unwrap(), sparse.unwrap()] {
+            assert_scores_are_plain(&model, &table);
+        }
+        cells[rows * width - 1] = f64::INFINITY;
+        let refused = model.predict(&Table::from_rows(cells, width).unwrap(), Run::new());
+        assert!(refused.is_err_and(|error| error.to_string().contains("infinit")));
     }
 }
 
