@@ -219,11 +219,11 @@ impl Task<'_> {
     /// Refuses infinities, and tells whether these rows have any missing values.
     fn scan(&self) -> Result<bool> {
         fn scan<T: Float>(level: Level, values: &[T]) -> (bool, bool) {
-            // Most tables are finite throughout, and this first pass is vectorised.
+            // Most tables are finite throughout, and need only this first pass.
             if dispatch!(level, _ => values.iter().fold(true, |all, value| all & value.is_finite())) {
                 return (false, false);
             }
-            (true, values.iter().any(|value| value.widen().is_infinite()))
+            (true, dispatch!(level, _ => values.iter().fold(false, |any, value| any | value.widen().is_infinite())))
         }
         let (rows, width) = (self.rows.clone(), self.table.width());
         let (has_missing, has_infinity) = match &self.table.storage {

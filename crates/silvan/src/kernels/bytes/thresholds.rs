@@ -1,6 +1,7 @@
 //! Finds the keys of numbers: a binary search of a column's thresholds, with a row in each lane.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::{MISSING_KEY, MOST_THRESHOLDS, STRIP};
 use crate::kernels::vector::{MOST_LANES, lanes, look_up};
@@ -45,7 +46,7 @@ impl Thresholds {
     }
 
     /// The keys of float32 values. Those of float64 values that were rounded up then need [`Self::correct`].
-    #[inline(always)]
+    #[simd]
     pub fn set_keys<S: Simd>(&self, simd: S, values: &[f32; STRIP], keys: &mut [u8; STRIP]) {
         let rows = VECTORS * lanes::<S>();
         for (values, keys) in values.chunks_exact(rows).zip(keys.chunks_exact_mut(rows)) {

@@ -4,6 +4,7 @@
 //! they are its scores. Out of fold, each fold has totals of its own, which start at zero.
 
 mod bytes;
+mod keys;
 
 use super::{Collector, Skips, is_skipped};
 use crate::data::Table;

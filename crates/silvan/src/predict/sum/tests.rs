@@ -157,7 +157,7 @@ fn columns_of_every_kind_give_the_plain_scores() {
 #[test]
 fn matrices_of_every_width_and_layout_give_the_plain_scores() {
     let random = &mut Random::new(0);
-    for (width, rows) in [(1, 9000), (5, 3), (16, 513), (37, 300), (900, 130)] {
+    for (width, rows) in [(1, 9000), (5, 3), (16, 513), (37, 300), (200, 129), (2000, 130)] {
         let cell = |_| [f64::NAN, 0.0, 0.0].get(random.below(9)).copied().unwrap_or(number(random));
         let mut cells = Vec::from_iter((0..rows * width).map(cell));
         let narrow = Table::from_rows(Vec::from_iter(cells.iter().map(|&cell| cell as f32)), width).unwrap();
