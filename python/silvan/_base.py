@@ -18,7 +18,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from silvan import _native
 from silvan._data import (
     Array,
-    Conversion,
     Dataset,
     Features,
     Table,
@@ -93,7 +92,7 @@ class Estimator(Exportable, BaseEstimator):
 
     _model: _native.Model | None = None
     _n_jobs: int | None = None
-    _conversions: dict[int, Conversion] | None = None
+    _declares_missing = False
     n_features_in_: int
     n_outputs_: int
     is_categorical_: Array | None
@@ -166,7 +165,7 @@ class Estimator(Exportable, BaseEstimator):
     def _fitted_dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
         """Rows whose columns are read as those of the last fit were."""
         table = read_table(X, self._features(), keep_others=True)
-        return Dataset(table, self.n_features_in_, [], *self._answers(y, sample_weight), conversions=self._conversions)
+        return Dataset(table, self.n_features_in_, [], *self._answers(y, sample_weight))
 
     def _answers(self, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[list[Any], Array | None]:
         """The targets and the weights."""
@@ -186,7 +185,7 @@ class Estimator(Exportable, BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_") and name.startswith(("oob_", "feature_names"))]:
             delattr(self, name)
         self._model = model
-        self._conversions = (data and data.conversions) or None
+        self._declares_missing = bool(_native.missing_spellings(model))
         self.n_features_in_ = model.n_features
         self.n_outputs_ = len(model.outputs)
         is_categorical = model.is_categorical
@@ -202,13 +201,13 @@ class Estimator(Exportable, BaseEstimator):
 
     def _features(self) -> Features:
         names = getattr(self, "feature_names_in_", None)
-        return Features(self._fitted_model(), names, self.is_categorical_, self._conversions or {})
+        return Features(self._fitted_model(), names, self.is_categorical_)
 
     def _table(self, X: TableLike, check_input: bool = True) -> Table:
         """`X` as the fitted model takes it. The engine matches its columns, and refuses infinities."""
         is_named = hasattr(self, "feature_names_in_")
         table: Table
-        if not (is_named and check_input) and is_ready(X, self.n_features_in_):
+        if not ((is_named and check_input) or self._declares_missing) and is_ready(X, self.n_features_in_):
             table = X, None
             if len(X) == 1 and self.is_categorical_ is None:
                 return table

@@ -65,7 +65,6 @@ class Ensemble(MetaEstimatorMixin, Explainable):
     def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
         first = copy.copy(self.estimator_)._adopt(models[0])
         first._ensembles_fine_features = _native.features_finer_than_float32(self._fitted_model())
-        first._conversions = self._conversions
         first._is_in_hard_vote = self._fitted_model().vote == "hard"
         members = [copy.copy(first) for _ in models]
         for member, model in zip(members, models, strict=True):

@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import scipy.sparse
 from helpers import command, forest, model_bytes
 from sklearn.metrics import r2_score
 
@@ -234,19 +235,23 @@ def test_a_number_that_could_be_two_levels_is_named(levels, asked):
         (["12%", "7.5%", "100%"], [0.12, 0.075, 1]),
         (["1,5", "1.234,5", "1,234"], [1.5, 1234.5, 1.234]),
         (["31/01/2020", "01/02/2020", ""], pd.to_datetime(["2020-01-31", "2020-02-01", None])),
+        (["1.5kg", "20 kg", "3Kg"], [1.5, 20, 3]),
+        (["950", "1.2K", "3M"], [950, 1200, 3e6]),
+        (["10Jan2019", "Feb-19"], pd.to_datetime(["2019-01-10", "2019-02-01"])),
         (["March 3rd, 2024", "4 Jan 2021"], pd.to_datetime(["2024-03-03", "2021-01-04"])),
     ],
 )
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
 @pytest.mark.parametrize("repeats", [2, 60])
-def test_text_of_numbers_or_dates_is_converted_with_a_warning(cells, values, library, repeats):
+def test_text_of_numbers_or_dates_is_converted_with_a_warning(cells, values, library, repeats, tmp_path):
     y = np.tile(np.arange(len(cells)), repeats)
     with pytest.warns(UserWarning, match="column `c` holds text that is read as") as caught:
         fitted = forest().fit(library({"c": cells * repeats}), y)
     assert [warning.filename for warning in caught if "`c`" in str(warning.message)] == [__file__]
     expected = frame(list(values) * repeats)
-    fitted = pickle.loads(pickle.dumps(fitted))
-    assert model_bytes(fitted) == model_bytes(forest().fit(expected, y))
+    pickle.loads(pickle.dumps(fitted)).save(tmp_path / "model")
+    fitted = silvan.load(tmp_path / "model")
+    assert (fitted.apply(expected) == forest().fit(expected, y).apply(expected)).all()
     # Alone, a cell such as 01/02/2020 has two readings.
     alone = [fitted.predict_proba(library({"c": [cell]}))[0].tolist() for cell in cells]
     assert alone == fitted.predict_proba(expected[: len(cells)]).tolist()
@@ -312,12 +317,54 @@ def test_later_tables_are_read_like_the_first():
         (["red", "blue"], [True]),
         (["red", "blue"], DAYS),
         (["1.5 kg", "2 kg"], ["3 lb"] * 9),
-        (["31/01/2020", "01/02/2020"], ["01/31/2020"]),
     ],
 )
 def test_a_column_that_cannot_be_what_it_was_is_refused(trained, asked):
     with pytest.raises(ValueError, match="column `c` holds"):
         tree(frame(trained)).predict(frame(asked))
+
+
+@converted
+def test_dates_that_prove_another_order_are_read_in_it_with_a_warning():
+    fitted = tree(frame(["31/01/2020", "01/02/2020", "01/03/2020"]))
+    with pytest.warns(UserWarning, match="`c` .* month first"):
+        assert fitted.predict(frame(["01/31/2020", "02/01/2020", "03/01/2020"])).tolist() == ANSWERS
+
+
+@converted
+def test_a_number_among_text_ignores_its_decimal_mark():
+    assert tree(frame([1.125, "1,5", 1000])).predict(frame([1.125, 1.5, 1000])).tolist() == ANSWERS
+
+
+@converted
+def test_the_command_and_python_share_what_a_model_remembers(tmp_path):
+    model, rows = tmp_path / "model", tmp_path / "rows.csv"
+    tree(frame(["31/01/2020", "01/02/2020", "01/03/2020"])).save(model)
+    rows.write_text("c\n01/02/2020\n")
+    assert command("predict", model, rows).stdout.split()[1:] == ["30.5"]
+
+    rows.write_text("c;k;y\n0,5;a;10,5\n1.125;a;30,5\n-999;a;20,5\n0,5;void;40,5\n")
+    assert command("train", rows, "--missing=-999", "--missing=void", "--algorithm=cart", "-o", model).returncode == 0
+    loaded = silvan.load(model)
+    for cells in (["0,5", "1.125", "-999"], ["1,125", "1.125", "void"], [0.5, 1125, -999]):
+        assert loaded.predict(frame(cells).assign(k="a")).tolist() == ANSWERS
+    assert loaded.predict(frame([0.5]).assign(k="void")).tolist() == [40.5]
+
+
+def test_a_declared_missing_number_is_missing_in_arrays_too(tmp_path):
+    (tmp_path / "rows.csv").write_text("c,y\n-5,10.5\n1,30.5\n-999,20.5\n")
+    command("train", tmp_path / "rows.csv", "--missing=-999", "--algorithm=cart", "-o", tmp_path / "model")
+    loaded, X = silvan.load(tmp_path / "model"), np.array([[-5], [1], [-999.0]])
+    for table in (X, X.astype("f4"), scipy.sparse.csr_array(X)):
+        assert loaded.predict(table, check_input=False).tolist() == ANSWERS
+    assert X[2, 0] == -999
+
+
+def test_text_that_may_be_numbers_in_another_spelling_is_named():
+    with pytest.warns(UserWarning, match="`c` has 30 different cells like .*4ft 0in"):
+        tree(frame([f"{4 + row // 12}ft {row % 12}in" for row in range(30)] * 5))
+    with pytest.warns(UserWarning, match="`c` .*3.10.* version"):
+        assert tree(frame(["3.1", "3.10", "3.9"])).predict(frame(["3.1", "3.10", "3.9"])).tolist() == ANSWERS
 
 
 def with_null(values, kind=None):

@@ -1,9 +1,9 @@
 //! How a whole file writes its values, for the columns that do not show it themselves.
 
-use silvan::data::Unit;
+use silvan::data::{Schema, Unit};
 
 use crate::options::{DateOrder, Delimiter, Mark, ReadOptions};
-use crate::value::{Numeral, is_missing, plain_number};
+use crate::value::{Numeral, is_code, is_missing};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Conventions {
@@ -12,11 +12,12 @@ pub(crate) struct Conventions {
     mark_if_point: Option<Mark>,
     /// The decimal mark to assume for `1,234`.
     mark_if_comma: Option<Mark>,
-    /// Whether nothing in the file supports the point that is assumed for `1.234`.
-    pub is_point_a_guess: bool,
+    /// Whether the user gave the mark that is assumed, or the file's columns show it.
+    is_mark_known: bool,
+    /// Whether the delimiter is one that goes with decimal commas.
+    has_semicolons: bool,
     pub dates: Option<DateOrder>,
     missing: Vec<String>,
-    missing_numbers: Vec<f64>,
 }
 
 impl Conventions {
@@ -35,20 +36,23 @@ impl Conventions {
         Self { mark_if_point: options.decimal.or((!is_in_doubt).then_some(Mark::Point)), ..Self::as_given(options) }
     }
 
-    fn as_given(options: &ReadOptions) -> Self {
-        let missing_numbers = options
-            .missing
-            .iter()
-            .filter_map(|spelling| plain_number(spelling, Some(options.decimal.unwrap_or(Mark::Point))));
+    /// What the user says, and nothing more.
+    pub fn as_given(options: &ReadOptions) -> Self {
         Self {
             given_mark: options.decimal,
             mark_if_point: options.decimal,
             mark_if_comma: options.decimal,
-            is_point_a_guess: false,
+            is_mark_known: options.decimal.is_some(),
+            has_semicolons: false,
             dates: options.dates,
             missing: options.missing.clone(),
-            missing_numbers: missing_numbers.collect(),
         }
+    }
+
+    /// The same, with the spellings of a missing value that were declared when a model was trained.
+    pub fn for_model(&self, schema: Option<&Schema>) -> Self {
+        let remembered = schema.into_iter().flat_map(|schema| schema.notations().missing());
+        Self { missing: self.missing.iter().chain(remembered).cloned().collect(), ..self.clone() }
     }
 
     /// For a text file, given the first cells of each of its columns.
@@ -59,19 +63,31 @@ impl Conventions {
     ) -> Self {
         let mut marks = columns.clone().filter_map(proven_mark);
         let first = marks.next();
-        let (mark_if_point, mark_if_comma) =
-            match options.decimal.or(first.filter(|&first| marks.all(|mark| mark == first))) {
-                Some(mark) => (Some(mark), Some(mark)),
-                None => match delimiter {
-                    // Spreadsheets separate with commas where the decimal mark is a point, and else with semicolons.
-                    Delimiter::Byte(b',') => (Some(Mark::Point), Some(Mark::Point)),
-                    Delimiter::Byte(b';') => (None, None),
-                    _ if first.is_none() && columns.into_iter().any(hints_at_thousands_points) => (None, None),
-                    _ => (Some(Mark::Point), None),
-                },
-            };
-        let is_point_a_guess = first.is_none() && mark_if_point.is_some() && mark_if_comma.is_none();
-        Self { mark_if_point, mark_if_comma, is_point_a_guess, ..Self::as_given(options) }
+        let known = options.decimal.or(first.filter(|&first| marks.all(|mark| mark == first)));
+        let (mark_if_point, mark_if_comma) = match known {
+            Some(mark) => (Some(mark), Some(mark)),
+            None => match delimiter {
+                // Spreadsheets separate with commas where the decimal mark is a point, and else with semicolons.
+                Delimiter::Byte(b',') => (Some(Mark::Point), Some(Mark::Point)),
+                Delimiter::Byte(b';') => (None, None),
+                _ if first.is_none() && columns.into_iter().any(hints_at_thousands_points) => (None, None),
+                _ => (Some(Mark::Point), None),
+            },
+        };
+        let has_semicolons = delimiter == Delimiter::Byte(b';');
+        Self { mark_if_point, mark_if_comma, is_mark_known: known.is_some(), has_semicolons, ..Self::as_given(options) }
+    }
+
+    /// Whether a model that remembers this mark, or none, may overrule what is assumed. Commas as delimiters suggest a
+    /// point so strongly that only a remembered comma does.
+    pub fn may_yield_to(&self, remembered: Option<Mark>) -> bool {
+        !self.is_mark_known && remembered.map_or(self.mark_if_comma.is_none(), |mark| mark == Mark::Comma)
+    }
+
+    /// The file's decimal mark, if another file like it could be misread or refused without knowing that.
+    pub fn notable_mark(&self) -> Option<Mark> {
+        let is_notable = |&mark: &Mark| mark == Mark::Comma || self.has_semicolons || self.given_mark.is_some();
+        self.mark_if_point.filter(is_notable)
     }
 
     /// The decimal mark with which plain numbers can be parsed before their column is known.
@@ -82,10 +98,6 @@ impl Conventions {
     /// The decimal mark to assume for both `1.234` and `1,234`.
     pub fn assumed_mark(&self) -> Option<Mark> {
         self.mark_if_comma
-    }
-
-    pub fn has_declared_missing(&self) -> bool {
-        !self.missing.is_empty()
     }
 
     pub fn likely_mark(&self) -> Mark {
@@ -101,14 +113,30 @@ impl Conventions {
         self.missing.iter().any(|spelling| spelling == cell)
     }
 
-    /// The dates or durations that the user named as missing values, such as 1900-01-01.
-    pub fn missing_times(&self, unit: Unit) -> Vec<f64> {
-        self.missing.iter().filter_map(|spelling| unit.parse(spelling)).collect()
+    /// The spellings that the user named as missing values.
+    pub fn declared_missing(&self) -> &[String] {
+        &self.missing
     }
 
-    /// The numbers that the user named as missing values, such as -999. They match by value.
-    pub fn missing_numbers(&self) -> &[f64] {
-        &self.missing_numbers
+    /// The values of this unit that the user named as missing, such as -999 or 1900-01-01, however a cell spells them.
+    pub fn missing_values(&self, unit: Unit) -> Vec<f64> {
+        let number = |spelling: &str| {
+            let numeral = Numeral::parse(spelling).filter(|numeral| numeral.is_bare() && !is_code(spelling))?;
+            Some(numeral.value_preferring(self.given_mark.unwrap_or(Mark::Point)))
+        };
+        let value = |spelling: &String| match unit {
+            Unit::Number => number(spelling),
+            Unit::Boolean => None,
+            _ => unit.parse(spelling),
+        };
+        self.missing.iter().filter_map(value).collect()
+    }
+
+    /// Replaces the [`Self::missing_values`] with NaN.
+    pub fn blank_declared(&self, values: &mut [f64], unit: Unit) {
+        for missing in self.missing_values(unit) {
+            values.iter_mut().filter(|value| **value == missing).for_each(|value| *value = f64::NAN);
+        }
     }
 }
 

@@ -34,6 +34,12 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// Whether the user named this cell as a missing value, now or when the model was trained.
+    pub(crate) fn is_declared_missing(&self, cell: &str) -> bool {
+        let remembered = self.expected.iter().flat_map(|schema| schema.notations().missing());
+        self.missing.iter().chain(remembered).any(|spelling| spelling == cell)
+    }
+
     pub(crate) fn expected_features(&self) -> &[Feature] {
         self.expected.as_ref().map_or(&[], Schema::features)
     }

@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use silvan::data::{Concern, Feature, Kind};
+use silvan::data::{Feature, Kind};
 use silvan::settings::Named;
 use silvan_io::value::Frequency;
 use silvan_io::{Problem, text};
@@ -12,13 +12,14 @@ use silvan_io::{Problem, text};
 use crate::call::exception;
 use crate::data::TableInput;
 use crate::model::{Array, Model};
+use crate::notation::NotationRecord;
 use crate::settings::named;
 
-/// Distinct cells, each with its number of rows.
-type Cells = Vec<(PyBackedStr, usize)>;
+/// Distinct cells, each with its number of rows and whether it is a number among the text.
+type Cells = Vec<(PyBackedStr, usize, bool)>;
 
 fn borrowed(cells: &Cells) -> Vec<text::Cell<'_>> {
-    cells.iter().map(|(cell, rows)| (&**cell, *rows)).collect()
+    cells.iter().map(|&(ref text, rows, is_number)| text::Cell { text, rows, is_number }).collect()
 }
 
 fn refusal(problem: Problem) -> PyErr {
@@ -30,35 +31,61 @@ fn feature_of(model: &Model, index: usize) -> PyResult<&Feature> {
 }
 
 #[pyfunction]
-pub fn text_examples(cells: Cells) -> Vec<(String, usize)> {
-    text::examples(&borrowed(&cells)).into_iter().map(|(cell, rows)| (cell.to_owned(), rows)).collect()
+pub fn text_examples(cells: Cells) -> Vec<(String, usize, bool)> {
+    text::examples(&borrowed(&cells))
+        .into_iter()
+        .map(|cell| (cell.text.to_owned(), cell.rows, cell.is_number))
+        .collect()
 }
 
-/// The unit of the column that has these examples, unless it holds categories, and a note on it.
+/// The unit and notation of the column that has these examples, unless it holds categories, and a note on it.
 #[pyfunction]
-pub fn judge_text(examples: Cells) -> PyResult<(Option<&'static str>, Option<String>)> {
-    let verdict = text::judge(&borrowed(&examples)).map_err(refusal)?;
-    Ok((verdict.unit.map(|unit| unit.name()), verdict.note))
+pub fn judge_text(examples: Cells) -> PyResult<(Option<(&'static str, NotationRecord)>, Option<String>)> {
+    let text::Verdict { unit, notation, note } = text::judge(&borrowed(&examples)).map_err(refusal)?;
+    Ok((unit.map(|unit| (unit.name(), NotationRecord::of(notation))), note))
 }
 
 #[pyfunction]
-pub fn read_text<'py>(py: Python<'py>, cells: Cells, unit: &str, examples: Cells) -> PyResult<Array<'py, f64>> {
-    Ok(text::read(&borrowed(&cells), named(unit)?, &borrowed(&examples)).map_err(refusal)?.into_pyarray(py))
+pub fn read_text<'py>(
+    py: Python<'py>,
+    cells: Cells,
+    unit: &str,
+    notation: NotationRecord,
+) -> PyResult<Array<'py, f64>> {
+    Ok(text::read(&borrowed(&cells), named(unit)?, &notation.notation()?).map_err(refusal)?.into_pyarray(py))
 }
 
-/// The values of cells as a numeric feature of a model, and its unit.
+/// The values of cells as a numeric feature of a model, its unit, and notes on what differs from training.
 #[pyfunction]
 pub fn read_text_for<'py>(
     py: Python<'py>,
     cells: Cells,
     model: &Model,
     feature: usize,
-) -> PyResult<(Array<'py, f64>, &'static str)> {
+) -> PyResult<(Array<'py, f64>, &'static str, Vec<String>)> {
     let Kind::Numeric(unit) = feature_of(model, feature)?.kind else {
         return Err(PyValueError::new_err("the feature is categorical"));
     };
-    let values = text::read_for(&borrowed(&cells), &model.model, feature, unit).map_err(refusal)?;
-    Ok((values.into_pyarray(py), unit.name()))
+    let (values, notes) = text::read_for(&borrowed(&cells), &model.model, feature, unit).map_err(refusal)?;
+    Ok((values.into_pyarray(py), unit.name(), notes))
+}
+
+/// The features that were written in some other way than programs write.
+#[pyfunction]
+pub fn noted_features(model: &Model) -> Vec<usize> {
+    model.model.schema().notations().noted_features().collect()
+}
+
+/// The spellings that were declared missing when a model was trained.
+#[pyfunction]
+pub fn missing_spellings(model: &Model) -> Vec<String> {
+    model.model.schema().notations().missing().to_vec()
+}
+
+/// The values of a unit that those spell.
+#[pyfunction]
+pub fn missing_values(model: &Model, unit: &str) -> PyResult<Vec<f64>> {
+    Ok(text::missing_values(model.model.schema(), named(unit)?))
 }
 
 /// When each period starts, or `None` if the Arrow extension type of this name and metadata holds no periods.
@@ -77,7 +104,7 @@ pub fn period_starts<'py>(
 /// The concern about training on these levels, among the rows that have one.
 #[pyfunction]
 pub fn judge_levels(levels: Vec<String>, present: usize) -> Option<String> {
-    Concern::of_levels(&levels, present).map(|concern| concern.to_string())
+    text::judge_levels(&levels, present)
 }
 
 /// Each concern about asking a model about a table, after its feature's name.

@@ -1,12 +1,15 @@
 //! Borrows the arrays in the records of `python/silvan/_data/records.py` as the engine's tables and datasets.
 
+use std::collections::HashMap;
+
 use numpy::{PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use silvan::data::Floats;
+use silvan::data::{Floats, Notation, Notations};
 use silvan::{Column, Dataset, Table, Target};
 
 use crate::call::exception;
+use crate::notation::NotationRecord;
 use crate::settings::named;
 
 pub enum FloatArray<'py> {
@@ -141,11 +144,19 @@ pub struct DatasetInput<'py> {
     targets: Vec<TargetInput<'py>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     groups: Option<PyReadonlyArray1<'py, f64>>,
+    /// The unit and notation of each column that was text.
+    conversions: Option<HashMap<usize, (String, NotationRecord)>>,
 }
 
 impl DatasetInput<'_> {
     pub fn dataset(&self) -> PyResult<Dataset<'_>> {
-        let table = self.table.table()?.with_categories(&self.categorical).map_err(exception)?;
+        let mut table = self.table.table()?.with_categories(&self.categorical).map_err(exception)?;
+        if let Some(conversions) = self.conversions.as_ref().filter(|conversions| !conversions.is_empty()) {
+            let notation =
+                |position| conversions.get(&position).map_or(Ok(Notation::default()), |(_, found)| found.notation());
+            let features: Vec<_> = (0..table.width()).map(notation).collect::<PyResult<_>>()?;
+            table = table.with_notations(Notations::new(Vec::new(), features, [])).map_err(exception)?;
+        }
         let targets = self.targets.iter().map(TargetInput::target).collect::<PyResult<_>>()?;
         let mut data = Dataset::with_targets(table, targets).map_err(exception)?;
         if let Some(groups) = &self.groups {

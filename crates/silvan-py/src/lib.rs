@@ -7,6 +7,7 @@ mod exchange;
 mod explain;
 mod model;
 mod nodes;
+mod notation;
 mod settings;
 mod shares;
 
@@ -14,8 +15,8 @@ mod shares;
 mod _native {
     #[pymodule_export]
     use crate::columns::{
-        concerns, is_from_format_1, judge_levels, judge_text, levels, period_starts, read_text, read_text_for,
-        text_examples,
+        concerns, is_from_format_1, judge_levels, judge_text, levels, missing_spellings, missing_values,
+        noted_features, period_starts, read_text, read_text_for, text_examples,
     };
     #[pymodule_export]
     use crate::exchange::{

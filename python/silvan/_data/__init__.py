@@ -1,7 +1,7 @@
 """Turns whatever holds the user's data into records of plain arrays, which the engine borrows."""
 
 from silvan._data.notes import warn_about
-from silvan._data.records import Array, Conversion, Dataset, Labels, Table, TableLike, Values
+from silvan._data.records import Array, Dataset, Labels, Table, TableLike, Values
 from silvan._data.tables import Features, is_ready, read_table, read_training_table
 from silvan._data.targets import (
     parse_labels,
@@ -16,7 +16,6 @@ from silvan._data.text import read_text
 
 __all__ = [
     "Array",
-    "Conversion",
     "Dataset",
     "Features",
     "Labels",

@@ -97,7 +97,10 @@ def _read_present_objects(cells: Array, parse_text: bool, keep_ids: bool) -> Col
 
     def as_levels(is_text: bool) -> Levels:
         distinct = dict.fromkeys(cells)
-        return levels(number_objects(cells, distinct), distinct)._replace(is_text=is_text)
+        column = levels(number_objects(cells, distinct), distinct)._replace(is_text=is_text)
+        if are_all(str):
+            return column
+        return column._replace(numbers=frozenset(at for at, cell in enumerate(distinct) if isinstance(cell, Number)))
 
     if types and are_all(*_BOOLEANS):
         return read_column(cells.astype(bool))

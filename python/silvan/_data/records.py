@@ -10,10 +10,12 @@ Array: TypeAlias = NDArray[Any]
 TableLike: TypeAlias = Any
 """An array, a list of rows, a SciPy sparse matrix, or a pandas, polars or Arrow table."""
 Unit: TypeAlias = Literal["number", "boolean", "time", "duration"]
-Examples: TypeAlias = list[tuple[str, int]]
-"""Distinct cells of text, each with its number of rows."""
-Conversion: TypeAlias = tuple[Unit, Examples]
-"""What a column of text was read as in training, and the cells that show how it was written."""
+Examples: TypeAlias = list[tuple[str, int, bool]]
+"""Distinct cells of text, each with its number of rows and whether it is a number among the text."""
+Notation: TypeAlias = tuple[str | None, str | None, str | None, str | None]
+"""How a column of text is written: its decimal mark, its unit, the order in its dates and the meaning of `12:30`."""
+Conversion: TypeAlias = tuple[Unit, Notation]
+"""What a training column of text is read as. The model remembers its notation."""
 
 NO_LEVEL = 2**32 - 1
 
@@ -27,11 +29,15 @@ class Numbers(NamedTuple):
 
 
 class Levels(NamedTuple):
-    """A column of indices into `levels`, with `NO_LEVEL` for a missing value. Plain text may yet prove numeric."""
+    """A column of indices into `levels`, with `NO_LEVEL` for a missing value. Plain text may yet prove numeric.
+
+    `numbers` holds the levels of plain text that were numbers, which no decimal mark of the text affects.
+    """
 
     codes: NDArray[np.uint32]
     levels: list[str]
     is_text: bool = False
+    numbers: frozenset[int] = frozenset()
 
 
 Column: TypeAlias = Numbers | Levels

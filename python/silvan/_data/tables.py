@@ -12,8 +12,9 @@ from sklearn.utils import check_array
 from silvan import _native
 from silvan._data.columns import floats, has_long_numbers, read_column
 from silvan._data.frames import read_arrow, read_numbers, read_pandas
+from silvan._data.missing import blank_declared
 from silvan._data.notes import name_of
-from silvan._data.records import Array, Cells, Conversion, Levels, Numbers, Reading, SparseRows, Table, TableLike
+from silvan._data.records import Array, Cells, Levels, Numbers, Reading, SparseRows, Table, TableLike
 from silvan._data.text import as_numbers
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -25,7 +26,6 @@ class Features(NamedTuple):
     model: _native.Model
     names: Array | None
     is_categorical: Array | None
-    conversions: dict[int, Conversion]
 
 
 def is_ready(X: TableLike, width: int) -> bool:
@@ -68,16 +68,15 @@ def read_table(X: TableLike, features: Features, *, keep_others: bool = False) -
     categorical = [] if features.is_categorical is None else features.is_categorical.nonzero()[0].tolist()
     reading = Reading(
         {positions[feature] for feature in categorical if feature in positions},
-        {positions[feature] for feature in features.conversions if feature in positions},
+        {positions[feature] for feature in _native.noted_features(features.model) if feature in positions},
         _native.is_from_format_1(features.model),
     )
-    cells = _cells(X, reading)
+    cells = blank_declared(_cells(X, reading), features.model)
     if isinstance(cells, list):
         for feature in positions:
             position = positions[feature]
             if isinstance(column := cells[position], Levels) and position not in reading.categorical:
-                conversion = features.conversions.get(feature) if column.is_text else None
-                cells[position] = as_numbers(column, name_of(position, names), conversion or (features.model, feature))
+                cells[position] = as_numbers(column, name_of(position, names), (features.model, feature))
     return cells, names
 
 

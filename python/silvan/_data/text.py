@@ -38,9 +38,9 @@ def decide(examples: Mapping[int, Examples], names: list[str] | None) -> dict[in
     """How to convert those of the columns that are no categories. Each gets a warning, and so does one in doubt."""
     conversions = {}
     for position, cells in examples.items():
-        unit, note = _native.judge_text(cells)
-        if unit is not None:
-            conversions[position] = unit, _native.text_examples(cells)
+        conversion, note = _native.judge_text(cells)
+        if conversion is not None:
+            conversions[position] = conversion
         if note is not None:
             advice = "convert it yourself, or name it in categorical_features to have categories"
             warn_about(name_of(position, names), f"{note}; {advice}")
@@ -48,9 +48,9 @@ def decide(examples: Mapping[int, Examples], names: list[str] | None) -> dict[in
 
 
 def warn_of_ids(name: str, levels: list[str], present: int) -> None:
-    """Warn if the levels are free text, or if nearly all of the rows that have one have their own."""
+    """Warn if the levels are ids or free text, or could be numbers or dates in an unknown spelling."""
     if concern := _native.judge_levels(levels, present):
-        warn_about(name, f"{concern}; drop it, or name it in categorical_features")
+        warn_about(name, f"{concern}; convert or drop it, or name it in categorical_features")
 
 
 def convert(data: Dataset, conversions: dict[int, Conversion]) -> Dataset:
@@ -65,15 +65,17 @@ def convert(data: Dataset, conversions: dict[int, Conversion]) -> Dataset:
 
 
 def as_numbers(column: Levels, name: str, like: Conversion | tuple[_native.Model, int]) -> Column:
-    """A column of text, read by the conversion of training or else as a numeric feature of a model."""
+    """A column of text, read by a conversion of training or as a numeric feature of a model."""
     values: Array
     unit: Unit
     try:
         match like:
             case (_native.Model() as model, int(feature)):
-                values, unit = _native.read_text_for(_counted(column), model, feature)
-            case (str() as unit, list(examples)):
-                values = _native.read_text(_counted(column), unit, examples)
+                values, unit, notes = _native.read_text_for(_counted(column), model, feature)
+                for note in notes:
+                    warn_about(name, f"is unlike that of training: {note}")
+            case (str() as unit, tuple(notation)):
+                values = _native.read_text(_counted(column), unit, notation)
     except ValueError as error:
         raise ValueError(f"column `{name}` holds text that cannot be read as it was in training: {error}") from None
     return expand(Numbers(values, unit), column.codes.view(np.int32))
@@ -81,4 +83,5 @@ def as_numbers(column: Levels, name: str, like: Conversion | tuple[_native.Model
 
 def _counted(column: Levels) -> Examples:
     counts = np.bincount(column.codes[column.codes != NO_LEVEL], minlength=len(column.levels))
-    return list(zip(column.levels, counts.tolist(), strict=True))
+    cells = enumerate(zip(column.levels, counts.tolist(), strict=True))
+    return [(text, rows, level in column.numbers) for level, (text, rows) in cells]

@@ -75,4 +75,4 @@ def _examine(column: Column, is_text: bool) -> Part:
         return Part(column.unit, 0, [])
     # A fraction, if there is one, shows that the numbers are no codes.
     example = np.format_float_positional(values[np.argmax(values != np.floor(values))], trim="-")
-    return Part(column.unit, len(values), [(_SPELLED.get(column.unit, example), len(values))])
+    return Part(column.unit, len(values), [(_SPELLED.get(column.unit, example), len(values), column.unit == "number")])

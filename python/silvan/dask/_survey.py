@@ -34,7 +34,7 @@ class Schema(NamedTuple):
 
     def without_rows(self) -> Dataset:
         """What an estimator reads its settings and its classes from."""
-        return Dataset(([], None), self.width, [], self.targets, None, conversions=self.kinds.conversions)
+        return Dataset(([], None), self.width, [], self.targets, None)
 
 
 class Survey(NamedTuple):

@@ -46,7 +46,7 @@ pub struct Data {
     /// The decimal mark
     #[arg(long, value_name = "MARK", help_heading = HEADING)]
     decimal: Option<Decimal>,
-    /// The order of day, month and year in dates such as 01/02/2024
+    /// The order of day, month and year in dates such as 01/02/2024; no-year makes Jan-19 a day
     #[arg(long, value_name = "ORDER", help_heading = HEADING)]
     dates: Option<Dates>,
     /// Another spelling of a missing value, such as -999; may be repeated
@@ -81,6 +81,7 @@ enum Dates {
     Dmy,
     Mdy,
     Ymd,
+    NoYear,
 }
 
 impl Data {
@@ -109,6 +110,7 @@ impl Data {
                 Dates::Dmy => DateOrder::DayFirst,
                 Dates::Mdy => DateOrder::MonthFirst,
                 Dates::Ymd => DateOrder::YearFirst,
+                Dates::NoYear => DateOrder::NoYear,
             }),
             missing: self.missing.iter().map(|spelling| spelling.trim().to_owned()).collect(),
             expected: expected.cloned(),

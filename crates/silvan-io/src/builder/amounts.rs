@@ -2,6 +2,8 @@
 //!
 //! The first cells set the style. Whatever departs from it is left to the rules for a column of spellings.
 
+use silvan::data::Notation;
+
 use crate::conventions::Conventions;
 use crate::options::Mark;
 use crate::value::{Numeral, amount, is_missing};
@@ -21,13 +23,21 @@ impl Amounts {
     /// An empty column in the style of these cells, if they have one.
     pub fn like<'a>(sample: impl Iterator<Item = &'a str>, conventions: &Conventions) -> Option<Self> {
         let numerals: Vec<Numeral> = sample.map(Numeral::parse).collect::<Option<_>>()?;
-        if conventions.has_declared_missing() || numerals.iter().any(Numeral::has_word_unit) {
+        if !conventions.declared_missing().is_empty()
+            || numerals.iter().any(|numeral| numeral.has_word_unit() || numeral.has_multiplier())
+        {
             return None;
         }
         let unit = numerals.iter().map(Numeral::unit).find(|unit| !unit.is_empty()).unwrap_or_default().into();
         let settled = conventions.given_mark.or_else(|| numerals.iter().find_map(Numeral::proven_mark));
         let mark = settled.or(conventions.assumed_mark())?;
         Some(Self { values: Vec::new(), grouped: None, mark, is_settled: settled.is_some(), unit })
+    }
+
+    /// How the cells so far are written.
+    pub fn notation(&self, conventions: &Conventions) -> Notation {
+        let mark = (self.is_settled || self.grouped.is_some()).then_some(self.mark).or(conventions.notable_mark());
+        Notation { mark, unit: (!self.unit.is_empty()).then(|| self.unit.to_string()), ..Notation::default() }
     }
 
     /// Adds a cell, unless it is in another style.

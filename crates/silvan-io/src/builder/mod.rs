@@ -5,11 +5,13 @@
 
 mod amounts;
 mod spellings;
+mod versions;
 
 use silvan::data::Unit;
 
 pub(crate) use self::amounts::Amounts;
 pub(crate) use self::spellings::Spellings;
+pub(crate) use self::versions::Versions;
 use crate::error::Problem;
 use crate::options::Mark;
 use crate::value::{Cell, is_missing, may_be_rounded, plain_number};
@@ -20,6 +22,7 @@ pub(crate) enum Builder {
     Numbers {
         values: Vec<f64>,
         mark: Option<Mark>,
+        versions: Versions,
     },
     /// Every cell so far is missing, or is typed as a date or duration of this unit.
     Times {
@@ -34,7 +37,7 @@ pub(crate) enum Builder {
 
 impl Builder {
     pub fn numbers(mark: Option<Mark>) -> Self {
-        Self::Numbers { values: Vec::new(), mark }
+        Self::Numbers { values: Vec::new(), mark, versions: Versions::default() }
     }
 
     /// For a column of typed cells of one unit.
@@ -74,10 +77,12 @@ impl Builder {
     /// Adds cells of text.
     pub fn extend<'a>(&mut self, mut cells: impl Iterator<Item = &'a str>) -> Result<(), Problem> {
         match self {
-            Self::Numbers { values, mark } => {
+            Self::Numbers { values, mark, versions } => {
                 let mut is_plain = true;
-                values.extend(cells.map(|cell| {
-                    plain_number(cell, *mark).filter(|&value| !may_be_rounded(value, cell)).unwrap_or_else(|| {
+                let first_row = values.len();
+                values.extend(cells.enumerate().map(|(index, cell)| {
+                    let number = plain_number(cell, *mark).filter(|&value| !may_be_rounded(value, cell));
+                    number.inspect(|_| versions.see(first_row + index, cell)).unwrap_or_else(|| {
                         is_plain = is_plain && is_missing(cell);
                         f64::NAN
                     })

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use silvan::Column;
 use silvan::data::Unit;
 
+use super::numbers::remark_on_version;
 use super::parsed::{Cells, Parsed, described};
-use super::{AtRow, MOST_NUMBERED_CLASSES, are_class_numbers};
+use super::{AtRow, Finished, MOST_NUMBERED_CLASSES, are_class_numbers};
 use crate::error::Problem;
 use crate::quote::quoted;
 use crate::value::{is_code, may_be_rounded};
@@ -17,54 +17,75 @@ const MOST_PLACEHOLDERS: usize = 3;
 const VALUES_PER_PLACEHOLDER: usize = 100;
 
 /// The numeric column that these cells are, or nothing if they are levels.
-pub(crate) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Column<'static>>, AtRow<Problem>> {
+pub(crate) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Finished>, AtRow<Problem>> {
     let spelled = || cells.present().map(|code| cells.spellings.get(code));
     if spelled().any(is_code) && !spelled().any(|cell| cell.contains(['.', ',', ':', '/'])) {
         cells.remarks.extend(remark_on_rare_code(cells));
         return Ok(None);
     }
-    let mut parsers: [fn(&Cells) -> Parsed; 4] =
-        [|cells| cells.numbers(), |cells| cells.booleans(false), |cells| cells.times(), |cells| cells.durations()];
-    // A sheet spells its durations like times of day.
-    if cells.spellings.stored_unit() == Some(Unit::Duration) {
-        parsers.swap(2, 3);
-    }
-    // A target of dates or booleans is read as labels, so only numbers are tried.
-    for parse in &parsers[..if is_target { 1 } else { parsers.len() }] {
-        let parsed = parse(cells);
-        let Some(first_stray) = cells.present().find(|&code| parsed.values[code].is_nan()) else {
-            if let Some(code) = first_colliding_id(cells, &parsed) {
-                let remark = |cell: String| {
-                    format!(
-                        "{} is too long to tell from others as a number, so the column is read as categories",
-                        quoted(&cell)
-                    )
-                };
-                cells.remarks.push(cells.about(code, remark));
-                return Ok(None);
-            }
-            let is_labels = is_target && parsed.doubt.is_none() && are_class_numbers(parsed.values.iter().copied());
-            return if is_labels { Ok(None) } else { cells.accept(parsed).map(Some) };
-        };
-        let expected = described(parsed.unit);
-        let option = if is_target { "--task classify" } else { "--categorical" };
-        let counts = ParseCounts::of(cells, &parsed);
-        if counts.words_are_strays() {
-            let is_under_header = cells.spellings.first_row(first_stray) == Some(0);
-            return Err(cells.about(first_stray, |value| match is_under_header {
-                true => Problem::StrayUnderHeader { value, expected, option },
-                false => Problem::Stray { value, expected, option },
-            }));
-        }
-        if counts.value_rows > counts.word_rows {
+    let (parsed, counts) = likeliest(cells, is_target);
+    let Some(first_stray) = cells.present().find(|&code| parsed.values[code].is_nan()) else {
+        if let Some(code) = first_colliding_id(cells, &parsed) {
             let remark = |cell: String| {
-                format!("{} is not {expected} like most of the column, which is read as categories", quoted(&cell))
+                format!(
+                    "{} is too long to tell from others as a number, so the column is read as categories",
+                    quoted(&cell)
+                )
             };
-            cells.remarks.push(cells.about(first_stray, remark));
-            break;
+            cells.remarks.push(cells.about(code, remark));
+            return Ok(None);
         }
+        if is_target && parsed.doubt.is_none() && are_class_numbers(parsed.values.iter().copied()) {
+            return Ok(None);
+        }
+        let version = cells.first_version().filter(|_| parsed.unit == Unit::Number);
+        cells.remarks.extend(version.map(|code| cells.about(code, remark_on_version)));
+        return cells.accept(parsed).map(Some);
+    };
+    let expected = described(parsed.unit);
+    let option = if is_target { "--task classify" } else { "--categorical" };
+    // A few whole numbers before a word are labels as often as not: `4WD` and `FWD`, or `1 low` and `2 high`.
+    let may_be_labels = parsed.has_word_unit && !counts.is_measured && counts.values <= MOST_NUMBERED_CLASSES;
+    if counts.words_are_strays() && !may_be_labels {
+        let is_under_header = cells.spellings.first_row(first_stray) == Some(0);
+        return Err(cells.about(first_stray, |value| match is_under_header {
+            true => Problem::StrayUnderHeader { value, expected, option },
+            false => Problem::Stray { value, expected, option },
+        }));
+    }
+    if counts.value_rows > counts.word_rows && !(may_be_labels && counts.values == 1) {
+        let remark = |cell: String| {
+            format!("{} is not {expected} like most of the column, which is read as categories", quoted(&cell))
+        };
+        cells.remarks.push(cells.about(first_stray, remark));
     }
     Ok(None)
+}
+
+/// The cells as the kind that explains the most rows. Among equals it is the first that is tried.
+fn likeliest(cells: &Cells, is_target: bool) -> (Parsed, ParseCounts) {
+    let is_padded = |code| matches!(cells.spellings.get(code).as_bytes(), [b'0', b'1'..=b'9', b'.', ..]);
+    let units: &[Unit] = match cells.spellings.stored_unit() {
+        // A target of dates or booleans is read as labels.
+        _ if is_target => &[Unit::Number],
+        // A sheet spells its durations like times of day.
+        Some(Unit::Duration) => &[Unit::Duration, Unit::Number, Unit::Time],
+        // `01.2024` is a month, as no number has a leading zero.
+        _ if cells.present().any(is_padded) => &[Unit::Time, Unit::Number],
+        _ => &[Unit::Number, Unit::Boolean, Unit::Time, Unit::Duration],
+    };
+    let parse = |unit| {
+        let parsed = if unit == Unit::Boolean { cells.booleans(false) } else { cells.parse(unit) };
+        let counts = ParseCounts::of(cells, &parsed);
+        (parsed, counts)
+    };
+    let mut best = parse(units[0]);
+    for &unit in &units[1..] {
+        if best.1.words > 0 {
+            best = std::cmp::max_by_key(parse(unit), best, |(_, counts)| counts.value_rows);
+        }
+    }
+    best
 }
 
 /// A remark where a few leading zeros make levels of many numbers, since they could be slips.
@@ -118,8 +139,7 @@ impl ParseCounts {
         let are_many = self.values > MOST_NUMBERED_CLASSES;
         let are_rare = self.value_rows >= if are_many || self.word_rows == 1 { 9 } else { 99 } * self.word_rows;
         let are_placeholders = are_many && self.words <= MOST_PLACEHOLDERS + self.values / VALUES_PER_PLACEHOLDER;
-        let spoil_measurements =
-            self.is_measured && self.value_rows > self.word_rows && (are_many || self.word_rows == 1);
-        are_rare || are_placeholders || spoil_measurements
+        let spoils_measurements = self.is_measured && self.word_rows == 1 && self.value_rows > 1;
+        are_rare || are_placeholders || spoils_measurements
     }
 }

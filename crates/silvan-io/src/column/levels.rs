@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use silvan::Column;
 use silvan::data::NO_LEVEL;
 
-use super::AtRow;
+use super::Finished;
 use super::parsed::Cells;
 use crate::builder::Spellings;
 use crate::options::Mark;
@@ -21,11 +21,7 @@ pub(super) fn verbatim(spellings: Spellings) -> Column<'static> {
     Column::Categorical { levels: spellings.distinct().map(str::to_owned).collect(), codes: spellings.codes.into() }
 }
 
-pub(super) fn categorical(
-    mut cells: Cells,
-    known: &[String],
-    are_labels: bool,
-) -> (Column<'static>, Vec<AtRow<String>>) {
+pub(super) fn categorical(mut cells: Cells, known: &[String], are_labels: bool) -> Finished {
     let style = if known.is_empty() {
         Style::of(cells.present().map(|code| cells.spellings.get(code)))
     } else {
@@ -56,7 +52,7 @@ pub(super) fn categorical(
     };
     let renumbered: Vec<u32> = cells.spellings.distinct().map(&mut level_of).collect();
 
-    if let Some((first, second)) = near_repeat(&levels).filter(|_| known.is_empty())
+    if let Some((first, second)) = near_repeat(&levels, style.are_numbers && are_labels).filter(|_| known.is_empty())
         && let Some(code) = renumbered.iter().position(|&level| level as usize == second)
     {
         let remark =
@@ -66,7 +62,7 @@ pub(super) fn categorical(
     let mut codes = cells.spellings.codes;
     codes.iter_mut().for_each(|code| *code = renumbered[*code as usize]);
     codes.shrink_to_fit();
-    (Column::Categorical { codes: codes.into(), levels: levels.into() }, cells.remarks)
+    Finished::new(Column::Categorical { codes: codes.into(), levels: levels.into() }, cells.remarks)
 }
 
 /// What all the levels of a column have in common.
@@ -127,10 +123,13 @@ impl Style {
     }
 }
 
-/// Two levels that differ only in letter case, character width or a final period.
-fn near_repeat(levels: &[String]) -> Option<(usize, usize)> {
+/// Two levels that differ only in letter case, character width or a final period, or as numbers in their last zeros.
+fn near_repeat(levels: &[String], are_numbers: bool) -> Option<(usize, usize)> {
     let mut seen = HashMap::new();
-    let repeats =
-        |(index, level): (usize, &String)| Some((seen.insert(folded(level.trim_end_matches('.')), index)?, index));
+    let key = |level: &str| match are_numbers && level.contains('.') {
+        true => level.trim_end_matches('0').to_owned(),
+        false => folded(level.trim_end_matches('.')),
+    };
+    let repeats = |(index, level): (usize, &String)| Some((seen.insert(key(level), index)?, index));
     (levels.len() <= MOST_LEVELS_COMPARED).then(|| levels.iter().enumerate().find_map(repeats)).flatten()
 }

@@ -2,17 +2,21 @@
 
 pub(crate) mod infer;
 mod levels;
+pub(crate) mod numbers;
 pub(crate) mod parsed;
+pub(crate) mod pattern;
 mod start;
+mod times;
 mod trained;
 
 use silvan::Column;
-use silvan::data::Unit;
+use silvan::data::{Notation, Unit};
 
+use self::numbers::{remark_on_grouping, remark_on_lost_percent, remark_on_version};
 use self::parsed::Cells;
 pub(crate) use self::start::start;
 pub use self::trained::Trained;
-use crate::builder::{Amounts, Builder};
+use crate::builder::Builder;
 use crate::conventions::Conventions;
 use crate::error::Problem;
 use crate::limits::MAX_CLASSES;
@@ -26,7 +30,9 @@ pub enum Reading<'a> {
     Inferred,
     /// As numbers, booleans, times or durations. Any other cell is an error.
     Numeric(Unit),
-    /// As a feature of a model, whose splits settle what the cells leave open.
+    /// The same, where the notation of training settles what the cells leave open.
+    Remembered(Unit, &'a Notation),
+    /// As a feature of a model, whose notation and splits settle what the cells leave open.
     Trained(Trained<'a>),
     /// As levels. Cells take the spelling of these known levels, which are never missing values.
     Categorical(&'a [String]),
@@ -38,13 +44,34 @@ pub enum Reading<'a> {
     Target,
 }
 
-impl Reading<'_> {
+static PLAIN: Notation = Notation { mark: None, unit: None, dates: None, clock: None };
+
+impl<'a> Reading<'a> {
     /// The unit that the cells must have, if they must be numeric.
     pub(crate) fn unit(self) -> Option<Unit> {
         match self {
-            Self::Numeric(unit) | Self::Trained(Trained { unit, .. }) => Some(unit),
+            Self::Numeric(unit) | Self::Remembered(unit, _) | Self::Trained(Trained { unit, .. }) => Some(unit),
             _ => None,
         }
+    }
+
+    /// How the column was written in training, as far as that is known.
+    pub(crate) fn remembered(self) -> &'a Notation {
+        match self {
+            Self::Remembered(_, notation) => notation,
+            Self::Trained(Trained { model, feature, .. }) => model.schema().notations().feature(feature),
+            _ => &PLAIN,
+        }
+    }
+
+    /// Whether a model has a say in what the numbers are.
+    fn is_for_model(self) -> bool {
+        matches!(self, Self::Trained(_)) || *self.remembered() != PLAIN
+    }
+
+    /// Whether stored durations count as numbers of seconds, as they do in a target or a weight.
+    pub(crate) fn counts_seconds(self) -> bool {
+        matches!(self, Self::Target | Self::Numeric(Unit::Number) | Self::Remembered(Unit::Number, _))
     }
 }
 
@@ -69,49 +96,84 @@ pub(crate) struct AtRow<T> {
     pub what: T,
 }
 
-/// Turns collected cells into the engine's column, with any remarks for the user.
+/// The engine's column, how it was written, and any remarks for the user.
+pub(crate) struct Finished {
+    pub column: Column<'static>,
+    pub notation: Notation,
+    pub remarks: Vec<AtRow<String>>,
+}
+
+impl Finished {
+    fn new(column: Column<'static>, remarks: Vec<AtRow<String>>) -> Self {
+        Self { column, notation: Notation::default(), remarks }
+    }
+
+    fn into_categorical(self) -> Self {
+        Self::new(self.column.into_categorical(), self.remarks)
+    }
+
+    pub(crate) fn with_remark_on_percent(mut self, remembered: &Notation) -> Self {
+        if let Column::Numeric { values, .. } = &self.column {
+            self.remarks.extend(remark_on_lost_percent(values.iter(), &self.notation, remembered));
+        }
+        self
+    }
+}
+
+/// Turns collected cells into the engine's column.
 pub(crate) fn finish(
     builder: Builder,
     reading: Reading,
     conventions: &Conventions,
-) -> Result<(Column<'static>, Vec<AtRow<String>>), AtRow<Problem>> {
-    let spellings = match builder {
-        Builder::Spellings(spellings) => spellings,
+) -> Result<Finished, AtRow<Problem>> {
+    let numeric = |mut values: Vec<f64>, unit, notation, remark: Option<AtRow<String>>| {
+        conventions.blank_declared(&mut values, unit);
+        values.shrink_to_fit();
+        Finished { column: Column::Numeric { values: values.into(), unit }, notation, remarks: Vec::from_iter(remark) }
+    };
+    let finished = match builder {
         Builder::Abandoned => return Err(AtRow { row: None, what: Problem::Changed }),
-        Builder::Amounts(Amounts { mut values, grouped, .. }) => {
-            values.shrink_to_fit();
-            let remark = grouped.map(|(row, cell)| AtRow { row: Some(row), what: parsed::remark_on_grouping(cell) });
-            return Ok((Column::numbers(values), remark.into_iter().collect()));
+        Builder::Spellings(spellings) => finish_spellings(Cells::new(spellings, reading, conventions), reading)?,
+        Builder::Times { values, unit } => numeric(values, unit, Notation::default(), None),
+        Builder::Amounts(amounts) => {
+            let notation = amounts.notation(conventions);
+            let grouped = amounts.grouped.filter(|_| notation.mark != reading.remembered().mark);
+            let remark = grouped.map(|(row, cell)| AtRow { row: Some(row), what: remark_on_grouping(cell) });
+            numeric(amounts.values, Unit::Number, notation, remark)
         }
-        Builder::Times { mut values, unit } => {
-            let missing = conventions.missing_times(unit);
-            values.iter_mut().filter(|value| missing.contains(value)).for_each(|value| *value = f64::NAN);
-            values.shrink_to_fit();
-            return Ok((Column::Numeric { values: values.into(), unit }, Vec::new()));
-        }
-        Builder::Numbers { mut values, .. } => {
-            let missing = conventions.missing_numbers();
-            if !missing.is_empty() {
-                values.iter_mut().filter(|value| missing.contains(value)).for_each(|value| *value = f64::NAN);
+        Builder::Numbers { values, versions, .. } => {
+            let version = versions.found().filter(|_| matches!(reading, Reading::Inferred | Reading::Target));
+            let remark = version.map(|(row, cell)| AtRow { row: Some(row), what: remark_on_version(cell) });
+            let notation = Notation { mark: conventions.notable_mark(), ..Notation::default() };
+            let finished = numeric(values, Unit::Number, notation, remark);
+            match (&finished.column, reading) {
+                (Column::Numeric { values, .. }, Reading::Target) if are_class_numbers(values.iter()) => {
+                    finished.into_categorical()
+                }
+                _ => finished,
             }
-            values.shrink_to_fit();
-            let is_labels = matches!(reading, Reading::Target) && are_class_numbers(values.iter().copied());
-            let column = Column::numbers(values);
-            return Ok((if is_labels { column.into_categorical() } else { column }, Vec::new()));
         }
     };
-    let mut cells = Cells::new(spellings, conventions);
-    cells.counts_seconds = matches!(reading, Reading::Target | Reading::Numeric(Unit::Number));
+    Ok(finished.with_remark_on_percent(reading.remembered()))
+}
+
+fn finish_spellings(mut cells: Cells, reading: Reading) -> Result<Finished, AtRow<Problem>> {
     let known = match reading {
-        Reading::Verbatim => return Ok((levels::verbatim(cells.spellings), Vec::new())),
-        Reading::Numeric(unit) => return Ok((cells.require(unit)?, cells.remarks)),
-        Reading::Trained(feature) => return Ok((cells.require_as(feature)?, cells.remarks)),
+        Reading::Verbatim => return Ok(Finished::new(levels::verbatim(cells.spellings), Vec::new())),
+        Reading::Numeric(unit) | Reading::Remembered(unit, _) => return cells.require(unit),
+        Reading::Trained(feature) => return cells.require_as(feature),
         Reading::Categorical(known) | Reading::Labels(known) => known,
         Reading::Inferred | Reading::Target => match infer::infer(&mut cells, matches!(reading, Reading::Target))? {
-            Some(column) => return Ok((column, cells.remarks)),
+            Some(finished) => return Ok(finished),
             None => &[],
         },
     };
+    if matches!(reading, Reading::Inferred) && cells.remarks.is_empty() {
+        let levels: Vec<&str> = cells.present().map(|code| cells.spellings.get(code)).collect();
+        let advice = "if they are numbers or dates, write them in a usual way";
+        let remark = pattern::remark_on_pattern(&levels, cells.counts.iter().sum());
+        cells.remarks.extend(remark.map(|remark| AtRow { row: None, what: format!("{remark}; {advice}") }));
+    }
     let are_labels = matches!(reading, Reading::Labels(_) | Reading::Target);
     // Refuse early: making levels of millions of cells takes seconds, and too many would remain anyway.
     let spelled = cells.present().count();
@@ -122,7 +184,7 @@ pub(crate) fn finish(
         && known.iter().all(|label| plain_number(label, Some(Mark::Point)).is_some())
         && cells.are_formatted_numbers()
     {
-        return Ok((cells.require(Unit::Number)?.into_categorical(), cells.remarks));
+        return Ok(cells.require(Unit::Number)?.into_categorical());
     }
     Ok(levels::categorical(cells, known, are_labels))
 }

@@ -7,11 +7,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use silvan::Column;
-use silvan::data::{Schema, Unit};
+use silvan::data::{Notation, Schema, Unit};
 
 use crate::builder::{Builder, Spellings};
 use crate::collect::{Lines, Purpose, RowReader, collect_whole};
-use crate::column::{self, Reading, Trained};
+use crate::column::{self, Finished, Reading, Trained};
 use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
@@ -23,7 +23,7 @@ use crate::value::{Cell, is_missing};
 /// A file whose format and header are known, and whose rows are still to be read.
 pub struct TableFile {
     body: Body,
-    conventions: Conventions,
+    pub(crate) conventions: Conventions,
     notes: Vec<String>,
     pub(crate) names: Names,
     pub(crate) place: Place,
@@ -40,6 +40,8 @@ enum Body {
 pub struct Columns {
     /// The columns, in the order in which they were asked for.
     pub columns: Vec<Column<'static>>,
+    /// How each of them was written.
+    pub notations: Vec<Notation>,
     /// Where each row stood.
     pub lines: Lines,
     /// What the user should know about how the file was read.
@@ -141,10 +143,11 @@ impl TableFile {
     ) -> Result<Columns, Error> {
         let wanted = &self.as_declared(wanted)?[..];
         let mut notes = self.notes.clone();
+        let conventions = self.conventions.for_model(schema);
         let (builders, lines) = match &self.body {
             Body::Rows(reader) => {
                 let builders = wanted.iter().map(|&(column, reading)| (column, self.builder(column, reading, None)));
-                reader.collect(builders, purpose, &self.conventions, &self.place, &mut notes)?
+                reader.collect(builders, purpose, &conventions, &self.place, &mut notes)?
             }
             Body::Records(records) => {
                 let builders = wanted
@@ -166,17 +169,20 @@ impl TableFile {
                 (builders.into_iter().collect::<Result<_, _>>()?, Lines::consecutive(file.rows))
             }
         };
-        let finish = |(builder, &(_, reading))| column::finish(builder, reading, &self.conventions);
+        let finish = |(builder, &(_, reading))| column::finish(builder, reading, &conventions);
         let finished: Vec<_> = builders.into_par_iter().zip(wanted).map(finish).collect();
 
         let mut columns = Vec::with_capacity(wanted.len());
+        let mut notations = Vec::with_capacity(wanted.len());
         for (result, &(column, _)) in finished.into_iter().zip(wanted) {
             let at = |row: Option<usize>| self.place_of(column).at(row.and_then(|row| lines.of(row)));
-            let (values, remarks) = result.map_err(|fault| at(fault.row).error(fault.what))?;
+            let Finished { column: values, notation, remarks } =
+                result.map_err(|fault| at(fault.row).error(fault.what))?;
             notes.extend(remarks.into_iter().map(|remark| at(remark.row).note(remark.what)));
             columns.push(values);
+            notations.push(notation);
         }
-        Ok(Columns { columns, lines, notes })
+        Ok(Columns { columns, notations, lines, notes })
     }
 
     pub(crate) fn place_of(&self, column: usize) -> Place {
@@ -220,7 +226,7 @@ fn counted(schema: Option<&Schema>, reading: Reading) -> Counted {
     match reading {
         Reading::Verbatim | Reading::Trained(Trained { unit: Unit::Time, .. }) => Counted::Spelled,
         _ if schema.is_some_and(Schema::is_from_format_1) => Counted::AsStored,
-        Reading::Target | Reading::Numeric(Unit::Number) => Counted::InSeconds,
+        _ if reading.counts_seconds() => Counted::InSeconds,
         _ => Counted::Spelled,
     }
 }

@@ -57,7 +57,11 @@ impl TableFile {
     }
 
     /// The features as a sparse table, if the file stores them so and they are all plain numbers.
-    pub(crate) fn read_sparse(&self, features: &[(usize, Reading)]) -> Result<Option<SparseRows>, Error> {
+    pub(crate) fn read_sparse(
+        &self,
+        schema: Option<&Schema>,
+        features: &[(usize, Reading)],
+    ) -> Result<Option<SparseRows>, Error> {
         let Some(records) = self.records() else { return Ok(None) };
         let Outline { columns, rows, sparse_values, .. } = &records.outline;
         let is_number = |&(column, reading): &(usize, Reading)| {
@@ -65,14 +69,15 @@ impl TableFile {
                 && matches!(reading, Reading::Inferred | Reading::Trained(Trained { unit: Unit::Number, .. }))
         };
         let is_sparse = sparse_values.is_some_and(|values| values * CELLS_PER_SPARSE_VALUE < rows * columns.len());
-        let missing = self.conventions.missing_numbers();
+        let conventions = self.conventions.for_model(schema);
+        let missing = conventions.missing_values(Unit::Number);
         if !is_sparse || missing.contains(&0.0) || !features.iter().all(is_number) {
             return Ok(None);
         }
         let mut place = self.place.clone();
         let number = |feature: usize, value: &Value| match value {
             Value::Number(value, _) | Value::Time(value) => Ok(if missing.contains(value) { f64::NAN } else { *value }),
-            Value::Text(text) if is_missing(text) || self.conventions.is_declared_missing(text) => Ok(f64::NAN),
+            Value::Text(text) if is_missing(text) || conventions.is_declared_missing(text) => Ok(f64::NAN),
             Value::Text(text) => {
                 place = self.place_of(features[feature].0);
                 Err(Problem::WrongKind { value: text.to_string(), expected: "a number" })

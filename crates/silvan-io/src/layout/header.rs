@@ -52,7 +52,7 @@ impl<'a> HeaderDetector<'a> {
         // A column may well be called "missing".
         let is_blank =
             |cell: &str| is_missing_among_words(cell) || is_missing(cell) && !cell.contains(char::is_alphabetic);
-        let is_value = |cell: &&str| !is_blank(cell) && !self.options.missing.iter().any(|spelling| spelling == cell);
+        let is_value = |cell: &&str| !is_blank(cell) && !self.options.is_declared_missing(cell);
         let cells =
             self.typed.iter().map(|&(position, unit)| (names[position], unit)).filter(|(cell, _)| is_value(cell));
         let values: Vec<&str> =

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use silvan::data::{Classes, Floats, Schema, TimeLabel, Unit};
+use silvan::data::{Classes, Floats, Notations, Schema, TimeLabel, Unit};
 use silvan::{Column, Dataset, Model, Table};
 
 use super::{Examples, Roles, target};
@@ -55,8 +55,9 @@ impl TableFile {
         if let Some(lacking) = outputs.get(columns.len()) {
             return Err(self.place.error(Problem::NoTarget(lacking.name.clone())));
         }
-        let readings = outputs.iter().map(|output| {
-            output.classes.as_ref().map_or(Reading::Numeric(Unit::Number), |classes| Reading::Labels(classes.labels()))
+        let readings = outputs.iter().enumerate().map(|(index, output)| match &output.classes {
+            Some(classes) => Reading::Labels(classes.labels()),
+            None => Reading::Remembered(Unit::Number, schema.notations().target(index)),
         });
         let time = model.time_label().and_then(|label| {
             match schema.features().iter().position(|feature| feature.name == label.name) {
@@ -138,7 +139,7 @@ impl TableFile {
 
     fn read_examples(&self, schema: Option<&Schema>, plan: Plan) -> Result<Examples, Error> {
         let Plan { features: mut wanted, feature_names, targets, weight, group, time, notes: plan_notes } = plan;
-        let mut sparse = self.read_sparse(&wanted)?;
+        let mut sparse = self.read_sparse(schema, &wanted)?;
         if sparse.is_some() {
             wanted.clear();
         }
@@ -148,7 +149,8 @@ impl TableFile {
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));
         wanted.extend(time);
-        let Columns { mut columns, mut lines, mut notes } = self.read_for(schema, Purpose::Examples, &wanted)?;
+        let Columns { mut columns, mut lines, mut notes, mut notations } =
+            self.read_for(schema, Purpose::Examples, &wanted)?;
         notes.extend(plan_notes);
         // A column with two roles is read twice.
         let mut noted = HashSet::new();
@@ -180,8 +182,10 @@ impl TableFile {
             Ok(answers?.named(&self.names()[column]))
         });
         let answers = answers.collect::<Result<_, Error>>()?;
+        let of_targets = notations.split_off(width).into_iter().take(targets.len());
+        let notations = Notations::new(self.conventions.declared_missing().to_vec(), notations, of_targets);
         let table = sparse.map_or_else(|| Table::from_columns(columns), SparseRows::into_table);
-        let table = table.and_then(|table| table.named(feature_names));
+        let table = table.and_then(|table| table.named(feature_names)?.with_notations(notations));
         let dataset = table.and_then(|table| Dataset::with_targets(table, answers));
         let mut dataset = dataset.map_err(|error| self.place.error(error))?;
         let [weight, group] = [weight, group].map(|column| Some((self.place_of(column?), rest.next()?)));

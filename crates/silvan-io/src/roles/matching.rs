@@ -24,13 +24,13 @@ impl TableFile {
         let schema = model.schema();
         let keep = self.find_all(keep)?;
         let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
-        let sparse = self.read_sparse(&wanted)?;
+        let sparse = self.read_sparse(Some(schema), &wanted)?;
         if sparse.is_some() {
             wanted.clear();
         }
         let width = wanted.len();
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
-        let Columns { mut columns, lines, mut notes } = self.read_for(Some(schema), Purpose::Queries, &wanted)?;
+        let Columns { mut columns, lines, mut notes, .. } = self.read_for(Some(schema), Purpose::Queries, &wanted)?;
         notes.extend(match_notes);
         let kept = keep.iter().zip(columns.split_off(width));
         let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();

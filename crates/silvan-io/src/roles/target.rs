@@ -1,5 +1,7 @@
 //! Makes the engine's target from a column.
 
+use std::collections::HashSet;
+
 use silvan::data::{Floats, LabelKind, NO_LEVEL};
 use silvan::{Column, Target};
 
@@ -48,8 +50,15 @@ fn kind_of(labels: &[impl AsRef<str>]) -> LabelKind {
         labels.iter().map(|label| plain_number(label.as_ref(), Some(Mark::Point))).collect();
     match numbers {
         Some(numbers) if numbers.iter().all(|number| number.fract() == 0.0) => LabelKind::Integer,
+        Some(numbers) if have_twins(&numbers) => LabelKind::Text,
         Some(_) => LabelKind::Real,
         None if labels.iter().all(|label| boolean(label.as_ref()).is_some()) => LabelKind::Boolean,
         None => LabelKind::Text,
     }
+}
+
+/// Whether two labels, such as `3.1` and `3.10`, would be one class as numbers.
+fn have_twins(numbers: &[f64]) -> bool {
+    let mut seen = HashSet::new();
+    numbers.iter().any(|number| number.fract() != 0.0 && !seen.insert(number.to_bits()))
 }

@@ -2,12 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::unit::{Affixes, is_currency, is_word, split_affixes};
 use crate::options::Mark;
-
-const CURRENCY_SIGNS: &str = "$¢£¤¥฿₡₦₩₪₫€₱₴₸₹₺₽₿￡￥￦元円";
-const CURRENCY_PREFIXES: [&str; 12] =
-    ["R$", "US$", "A$", "C$", "HK$", "NZ$", "USD ", "EUR ", "GBP ", "CHF ", "Rs. ", "kr "];
-const LONGEST_UNIT: usize = 12;
 
 /// A finite number with no formatting: sign, digits, the given decimal mark and an exponent.
 ///
@@ -44,13 +40,14 @@ pub(crate) fn may_be_rounded(value: f64, cell: &str) -> bool {
     value.abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64 && all_digits(cell.trim_start_matches(['-', '+']))
 }
 
-/// What [`Numeral`] gives for a cell of a column whose mark and unit are known. Codes and long ids are left out.
+/// What [`Numeral`] gives for a cell of a column whose mark and unit are known. Codes, long ids and multipliers
+/// are left out.
 #[inline]
 pub(crate) fn amount(cell: &str, mark: Mark, column_unit: &str) -> Option<f64> {
     let text = with_ascii_symbols(cell);
-    let (sign, unit, digits) = split(&text)?;
-    let value = sign * magnitude(digits, mark, unit == "%")?;
-    (is_in_unit(value, unit, column_unit) && !is_code(cell) && !may_be_rounded(value, cell)).then_some(value)
+    let (sign, affixes, digits) = split(&text).filter(|(_, affixes, _)| affixes.exponent.is_empty())?;
+    let value = sign * magnitude(digits, mark, affixes)?;
+    (is_in_unit(value, affixes.unit, column_unit) && !is_code(cell) && !may_be_rounded(value, cell)).then_some(value)
 }
 
 /// A column has one unit. A bare 5 is in dollars beside $7, but beside 7% it could be 5% or 500%.
@@ -70,10 +67,13 @@ pub struct Numeral {
     by_point: Option<f64>,
     by_comma: Option<f64>,
     unit: Box<str>,
+    has_multiplier: bool,
+    has_letter_multiplier: bool,
 }
 
 impl Numeral {
-    /// Reads digits with thousands separators, a minus in any usual place, and a percent sign, currency or unit.
+    /// Reads digits with thousands separators, a minus in any usual place, a percent sign, currency or unit, and a
+    /// multiplier such as the `K` of `$1.5K`.
     ///
     /// ```
     /// use silvan_io::{Mark, value::Numeral};
@@ -83,11 +83,17 @@ impl Numeral {
     /// ```
     pub fn parse(cell: &str) -> Option<Self> {
         let cell = with_ascii_symbols(cell);
-        let (sign, unit, digits) = split(&cell)?;
-        let read = |mark| Some(sign * magnitude(digits, mark, unit == "%")?);
+        let (sign, affixes, digits) = split(&cell)?;
+        let read = |mark| Some(sign * magnitude(digits, mark, affixes)?);
         let by_point = read(Mark::Point);
         let by_comma = read(Mark::Comma);
-        by_point.or(by_comma).map(|_| Self { by_point, by_comma, unit: unit.into() })
+        by_point.or(by_comma).map(|_| Self {
+            by_point,
+            by_comma,
+            unit: affixes.unit.into(),
+            has_multiplier: !affixes.exponent.is_empty(),
+            has_letter_multiplier: affixes.is_letter,
+        })
     }
 
     /// The value if `mark` is the decimal mark. A percentage counts in hundredths.
@@ -96,6 +102,11 @@ impl Numeral {
             Mark::Point => self.by_point,
             Mark::Comma => self.by_comma,
         }
+    }
+
+    /// The value under `mark`, or else under the other.
+    pub(crate) fn value_preferring(&self, mark: Mark) -> f64 {
+        self.value(mark).or(self.value(mark.other())).unwrap_or(f64::NAN)
     }
 
     /// The decimal mark, if only one makes this a number.
@@ -123,7 +134,21 @@ impl Numeral {
     }
 
     pub(crate) fn has_word_unit(&self) -> bool {
-        !self.unit.is_empty() && self.unit.chars().all(|c| c.is_alphabetic() && !CURRENCY_SIGNS.contains(c))
+        is_word(&self.unit)
+    }
+
+    pub(crate) fn has_multiplier(&self) -> bool {
+        self.has_multiplier
+    }
+
+    /// Whether the multiplier is a lone letter with no currency, which could also be part of a code such as `12B`.
+    pub(crate) fn has_letter_multiplier(&self) -> bool {
+        self.has_letter_multiplier
+    }
+
+    /// Whether nothing but a sign stands beside the digits.
+    pub fn is_bare(&self) -> bool {
+        self.unit.is_empty() && !self.has_multiplier
     }
 }
 
@@ -144,17 +169,18 @@ fn with_ascii_symbols(cell: &str) -> Cow<'_, str> {
     cell.chars().map(ascii).collect()
 }
 
-/// A cell's sign, unit and digits.
-fn split(text: &str) -> Option<(f64, &str, &str)> {
+/// A cell's sign, affixes and digits.
+#[inline]
+fn split(text: &str) -> Option<(f64, Affixes<'_>, &str)> {
     let (outer_sign, rest) = split_sign(text);
-    let (unit, rest) = split_unit(rest);
+    let (affixes, rest) = split_affixes(rest)?;
     let (inner_sign, digits) = split_sign(rest);
     // A spreadsheet's accounting format shows zero as `$ -` or `- €`.
-    if digits.is_empty() && text.matches('-').count() == 1 && !unit.is_empty() && CURRENCY_SIGNS.contains(unit) {
-        return Some((1.0, unit, "0"));
+    if digits.is_empty() && text.matches('-').count() == 1 && is_currency(affixes.unit) {
+        return Some((1.0, affixes, "0"));
     }
     let is_number = (outer_sign.is_none() || inner_sign.is_none()) && digits.bytes().any(|byte| byte.is_ascii_digit());
-    is_number.then(|| (outer_sign.or(inner_sign).unwrap_or(1.0), unit, digits))
+    is_number.then(|| (outer_sign.or(inner_sign).unwrap_or(1.0), affixes, digits))
 }
 
 /// Takes off a sign in front, a minus behind, or an accountant's brackets.
@@ -166,24 +192,10 @@ fn split_sign(text: &str) -> (Option<f64>, &str) {
     }
 }
 
-/// Takes off a sign of percent or currency at either end, or a unit that follows a space.
-fn split_unit(text: &str) -> (&str, &str) {
-    let is_sign = |c: char| c == '%' || !c.is_ascii_alphanumeric() && CURRENCY_SIGNS.contains(c);
-    let is_unit =
-        |word: &str| word.len() <= LONGEST_UNIT && word.chars().all(|c| c.is_alphabetic() || "°/²³".contains(c));
-    let may_have_prefix = text.starts_with(|c: char| c.is_ascii_alphabetic());
-    let prefixed = || may_have_prefix.then(|| CURRENCY_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix)))?;
-    if let Some(rest) = text.strip_prefix(is_sign).or_else(prefixed) {
-        (text[..text.len() - rest.len()].trim(), rest.trim())
-    } else if let Some(rest) = text.strip_suffix(is_sign) {
-        (&text[rest.len()..], rest.trim())
-    } else {
-        text.rsplit_once(' ').filter(|(_, word)| is_unit(word)).map_or(("", text), |(rest, word)| (word, rest.trim()))
-    }
-}
-
-fn magnitude(digits: &str, mark: Mark, is_percent: bool) -> Option<f64> {
-    if mark == Mark::Point && !is_percent && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+fn magnitude(digits: &str, mark: Mark, affixes: Affixes) -> Option<f64> {
+    let is_percent = affixes.unit == "%";
+    let is_scaled = is_percent || !affixes.exponent.is_empty();
+    if mark == Mark::Point && !is_scaled && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
         return finite(digits.as_bytes());
     }
     let (decimal, other) = match mark {
@@ -198,15 +210,16 @@ fn magnitude(digits: &str, mark: Mark, is_percent: bool) -> Option<f64> {
     let may_group = exponent.is_empty();
     if whole.is_empty() && fraction.is_empty()
         || !all_digits(fraction)
+        || !exponent.is_empty() && !affixes.exponent.is_empty()
         || separator.is_some_and(|separator| !may_group || !is_well_grouped(separator))
     {
         return None;
     }
-    let mut text = Vec::with_capacity(digits.len() + 3);
+    let mut text = Vec::with_capacity(digits.len() + 6);
     text.extend("00".bytes().chain(whole.bytes().filter(u8::is_ascii_digit)));
     // Moving the point gives 12.3% exactly the float of 0.123. Dividing by 100 would round twice.
     text.insert(text.len() - if is_percent { 2 } else { 0 }, b'.');
-    text.extend(fraction.bytes().chain(exponent.bytes()));
+    text.extend(fraction.bytes().chain(exponent.bytes()).chain(affixes.exponent.bytes()));
     finite(&text)
 }
 

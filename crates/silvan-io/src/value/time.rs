@@ -1,6 +1,7 @@
 //! Dates and times of day. The cell is cut into its parts here, and jiff knows the calendar.
 
-use jiff::civil::{Date, date};
+use jiff::civil::{Date, ISOWeekDate, Weekday, date};
+use silvan::data::Clock;
 
 use crate::options::DateOrder;
 
@@ -22,6 +23,25 @@ const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "frid
 const LONGEST_MOMENT: usize = 48;
 /// Two-digit years below this are in the 2000s, as in POSIX.
 const CENTURY_PIVOT: i16 = 69;
+/// The year of a date that names none. It has a 29th of February.
+const ANY_YEAR: i16 = 2000;
+/// Zones by their hours ahead of UTC: those of email headers, and some others that have one meaning.
+const ZONES: [(&str, i32); 14] = [
+    ("EST", -5),
+    ("EDT", -4),
+    ("CST", -6),
+    ("CDT", -5),
+    ("MST", -7),
+    ("MDT", -6),
+    ("PST", -8),
+    ("PDT", -7),
+    ("CET", 1),
+    ("CEST", 2),
+    ("EET", 2),
+    ("EEST", 3),
+    ("JST", 9),
+    ("KST", 9),
+];
 
 /// A cell that is a date, a time of day, or both, under at least one order of day and month.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +49,7 @@ pub struct Moment {
     date: Option<Written>,
     /// Seconds from the date's midnight in UTC.
     clock: f64,
+    face: ClockFace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,10 +60,46 @@ enum Written {
         parts: [i16; 3],
         short_year: bool,
     },
+    /// The name of a month, and a day or a short year.
+    MonthAnd {
+        month: i16,
+        number: i16,
+        may_be_year: bool,
+        is_like_day: bool,
+    },
+}
+
+/// What a cell's date leaves open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum DateForm {
+    Absent,
+    Certain,
+    /// As in `01/02/2024`.
+    Numbers {
+        has_short_year: bool,
+    },
+    /// As in `Jan-19`, or `19 Jan`, which is more like a day.
+    MonthAnd {
+        number: i16,
+        is_like_day: bool,
+    },
+}
+
+/// How a time without a date, a zone or `pm` is written. It may be a duration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ClockFace {
+    Other,
+    /// As in `12:30`, with its first number.
+    TwoParts(i16),
+    /// As in `1:02:30`, with its hours.
+    ThreeParts(i16),
+    /// As in `12:30.5`, which only minutes and seconds can be.
+    Minutes,
 }
 
 impl Moment {
-    /// Reads a date in numbers or with an English month, and a time with an optional offset from UTC.
+    /// Reads a date in numbers or with an English month, and a time with an optional offset from UTC. A month, a
+    /// quarter or a week is its first day.
     ///
     /// ```
     /// use silvan_io::{DateOrder, value::Moment};
@@ -51,22 +108,17 @@ impl Moment {
     /// assert_eq!(noon.seconds(DateOrder::DayFirst), Some(36.0 * 3600.0));
     /// ```
     pub fn parse(cell: &str) -> Option<Self> {
-        if cell.len() > LONGEST_MOMENT {
+        if cell.len() > LONGEST_MOMENT || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
             return None;
         }
         let moment = match cell.split_once(':') {
-            None => Self { date: Some(written_date(cell)?), clock: 0.0 },
-            Some((before, _)) => {
-                let day = before.trim_end_matches(|c: char| c.is_ascii_digit());
-                let date = match day.strip_suffix([' ', 'T']) {
-                    Some(day) => Some(written_date(day.trim_end_matches([' ', ',']))?),
-                    None if day.is_empty() => None,
-                    None => return None,
-                };
-                Self { date, clock: clock(&cell[day.len()..], date.is_some())? }
+            None => written_date(cell).map(Self::midnight).or_else(|| Self::whole_hour(cell))?,
+            // Web servers and SAS put a colon between the date and the time.
+            Some((before, after)) => {
+                Self::with_time(cell, before).or_else(|| Self::at(written_date(before)?, after))?
             }
         };
-        let orders = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
+        let orders = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst, DateOrder::NoYear];
         orders.into_iter().any(|order| moment.seconds(order).is_some()).then_some(moment)
     }
 
@@ -81,13 +133,72 @@ impl Moment {
                 DateOrder::YearFirst if short_year => calendar_date(first, true, second, third)?,
                 DateOrder::YearFirst | DateOrder::NoYear => return None,
             },
+            Some(Written::MonthAnd { month, number, may_be_year, .. }) => match order {
+                DateOrder::NoYear => calendar_date(ANY_YEAR, false, month, number)?,
+                _ => calendar_date(number, true, month, 1).filter(|_| may_be_year)?,
+            },
         };
         Some(day.duration_since(date(1970, 1, 1)).as_secs() as f64 + self.clock)
     }
 
-    /// Whether this is three short numbers, so that the year could be first or last.
-    pub(crate) fn has_short_year(&self) -> bool {
-        matches!(self.date, Some(Written::Numbers { short_year: true, .. }))
+    /// The same moment, where a time of two parts starts with this.
+    pub(crate) fn on(self, clock: Clock) -> Self {
+        match (self.face, clock) {
+            (ClockFace::TwoParts(_), Clock::Minutes) => Self { clock: self.clock / 60.0, ..self },
+            _ => self,
+        }
+    }
+
+    pub(crate) fn date_form(&self) -> DateForm {
+        match self.date {
+            None => DateForm::Absent,
+            Some(Written::Certain(_)) => DateForm::Certain,
+            Some(Written::Numbers { short_year, .. }) => DateForm::Numbers { has_short_year: short_year },
+            Some(Written::MonthAnd { number, is_like_day, .. }) => DateForm::MonthAnd { number, is_like_day },
+        }
+    }
+
+    pub(crate) fn clock_face(&self) -> ClockFace {
+        self.face
+    }
+
+    fn midnight(date: Written) -> Self {
+        Self { date: Some(date), clock: 0.0, face: ClockFace::Other }
+    }
+
+    fn at(date: Written, time: &str) -> Option<Self> {
+        // Where a time follows, `Jan 19` is a day.
+        let date = match date {
+            Written::MonthAnd { month, number, .. } => {
+                Written::MonthAnd { month, number, may_be_year: false, is_like_day: true }
+            }
+            other => other,
+        };
+        Some(Self { clock: clock(time, true)?.0, ..Self::midnight(date) })
+    }
+
+    /// `before` is the cell up to its first colon.
+    fn with_time(cell: &str, before: &str) -> Option<Self> {
+        let day = before.trim_end_matches(|c: char| c.is_ascii_digit());
+        let time = &cell[day.len()..];
+        if day.is_empty() {
+            return clock(time, false).map(|(clock, face)| Self { date: None, clock, face });
+        }
+        let date = written_date(day.strip_suffix([' ', 'T'])?.trim_end_matches(" at").trim_end_matches([' ', ',']))?;
+        match (date, time.rsplit_once(' ').filter(|(_, year)| year.len() == 4)) {
+            // C and Unix put the year last: `Tue Jan 1 09:30:00 2019`.
+            (Written::MonthAnd { month, number: day, .. }, Some((time, year))) if number(year).is_some() => {
+                Self::at(certain(year, month, day)?, time)
+            }
+            _ => Self::at(date, time),
+        }
+    }
+
+    /// As in `9pm`.
+    fn whole_hour(cell: &str) -> Option<Self> {
+        let (hours, half) = cell.split_at_checked(cell.len().checked_sub(2)?)?;
+        let hours = in_half_day(number(hours.trim_end())?, half)?;
+        Some(Self { date: None, clock: f64::from(hours) * 3600.0, face: ClockFace::Other })
     }
 }
 
@@ -100,36 +211,90 @@ fn calendar_date(year: i16, is_short: bool, month: i16, day: i16) -> Option<Date
     Date::new(century + year, month.try_into().ok()?, day.try_into().ok()?).ok()
 }
 
+fn certain(year: &str, month: i16, day: i16) -> Option<Written> {
+    matches!(year.len(), 2 | 4).then_some(())?;
+    calendar_date(number(year)?, year.len() == 2, month, day).map(Written::Certain)
+}
+
+/// A run of digits or of letters in a date.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    Digits(&'a str),
+    Month(i16),
+    /// The `Q` of a quarter, the `M` of a month or the `W` of a week.
+    Letter(u8),
+}
+
+/// The parts of a date and their number, unless it has more than three, or anything else but separators.
+fn parts_of(text: &str) -> Option<([Part<'_>; 3], usize)> {
+    const SEPARATORS: [char; 12] = ['-', '/', '.', ' ', ',', '\'', '年', '月', '日', '년', '월', '일'];
+    let mut parts = [Part::Month(0); 3];
+    let mut count = 0;
+    let mut rest = text;
+    while let Some(first) = rest.bytes().next() {
+        let is_alike = if first.is_ascii_digit() { u8::is_ascii_digit } else { u8::is_ascii_alphabetic };
+        let (run, after) = rest.split_at(rest.bytes().take_while(is_alike).count());
+        rest = after.trim_start_matches(SEPARATORS);
+        *parts.get_mut(count)? = match run {
+            _ if first.is_ascii_digit() => Part::Digits(run),
+            "st" | "nd" | "rd" | "th" if count > 0 => continue,
+            "Q" | "q" | "M" | "m" | "W" => Part::Letter(first.to_ascii_uppercase()),
+            _ => Part::Month(abbreviated(run, &MONTHS)?),
+        };
+        count += 1;
+    }
+    Some((parts, count))
+}
+
 fn written_date(text: &str) -> Option<Written> {
-    let text = text.strip_suffix('日').unwrap_or(text);
+    use Part::{Digits, Letter, Month};
+
     let after_weekday = text.split_once([' ', ',']).filter(|(word, _)| abbreviated(word, &WEEKDAYS).is_some());
     let text = after_weekday.map_or(text, |(_, rest)| rest.trim_start());
-    let mut parts = text.split(['-', '/', '.', ' ', ',', '年', '月']).filter(|part| !part.is_empty());
-    let first = parts.next()?;
-    let second = parts.next()?;
-    let third = parts.next();
-    if parts.next().is_some() || !text.starts_with(first) {
-        return None;
-    }
-    let certain = |year: &str, month, day| {
-        matches!(year.len(), 2 | 4).then_some(())?;
-        calendar_date(number(year)?, year.len() == 2, month, day).map(Written::Certain)
-    };
-    let separator = text[first.len()..].chars().next()?;
-    match (abbreviated(first, &MONTHS), abbreviated(second, &MONTHS), third) {
-        (Some(month), None, Some(year)) => certain(year, month, ordinal(second)?),
-        (Some(month), None, None) if second.len() == 4 => certain(second, month, 1),
-        (None, Some(month), Some(day)) if first.len() == 4 => certain(first, month, number(day)?),
-        (None, Some(month), Some(year)) => certain(year, month, ordinal(first)?),
-        (None, None, None) if first.len() == 4 && (separator == '年' || separator == '-' && second.len() == 2) => {
-            certain(first, number(second)?, 1)
+    let (parts, count) = parts_of(text)?;
+    let separator = text.chars().find(|c| !c.is_ascii_alphanumeric());
+    let is_ideographic = matches!(separator, Some('年' | '년'));
+    // Beside one number or a letter, four digits are a year only if they are a likely one: `1/1000` is a fraction.
+    let is_year = |digits: &str| number(digits).is_some_and(|year| (1800..2200).contains(&year));
+    let quarter = |year, digits| certain(year, 3 * number(digits).filter(|quarter| (1..=4).contains(quarter))? - 2, 1);
+    match parts[..count] {
+        [Month(month), Digits(day), Digits(year)] => certain(year, month, number(day)?),
+        [Digits(year), Month(month), Digits(day)] if year.len() == 4 => certain(year, month, number(day)?),
+        [Digits(day), Month(month), Digits(year)] => certain(year, month, number(day)?),
+        [Month(month), Digits(year)] | [Digits(year), Month(month)] if year.len() == 4 || text.contains('\'') => {
+            certain(year, month, 1)
         }
-        (None, None, Some(third)) if separator != ' ' && separator != ',' && second.len() <= 2 => {
+        // `Oct4` and `SEPT2` are genes.
+        [Month(month), Digits(digits)] | [Digits(digits), Month(month)]
+            if digits.len() == 2 || digits.len() == 1 && separator.is_some() =>
+        {
+            let is_like_day = separator == Some(' ') || matches!(parts[0], Digits(_));
+            Some(Written::MonthAnd { month, number: number(digits)?, may_be_year: digits.len() == 2, is_like_day })
+        }
+        [Digits(year), Letter(b'Q'), Digits(digit)] | [Letter(b'Q'), Digits(digit), Digits(year)] if is_year(year) => {
+            quarter(year, digit)
+        }
+        [Digits(year), Letter(b'M'), Digits(month)] if is_year(year) => certain(year, number(month)?, 1),
+        [Digits(year), Letter(b'W'), Digits(week)] if is_year(year) => {
+            let monday = ISOWeekDate::new(number(year)?, number(week)?.try_into().ok()?, Weekday::Monday);
+            Some(Written::Certain(monday.ok()?.date()))
+        }
+        [Digits(year), Digits(month)] if year.len() == 4 => {
+            let is_month = month.len() == 2 && (separator == Some('-') || separator == Some('/') && is_year(year));
+            certain(year, number(month).filter(|_| is_month || is_ideographic)?, 1)
+        }
+        [Digits(month), Digits(year)] if is_year(year) && text.len() == month.len() + 5 => {
+            let is_month = separator == Some('/') || month.len() == 2 && matches!(separator, Some('-' | '.'));
+            certain(year, number(month).filter(|_| is_month)?, 1)
+        }
+        [Digits(first), Digits(second), Digits(third)] if second.len() <= 2 => {
+            let separator = separator.filter(|separator| is_ideographic || "-/.".contains(*separator))?;
             // Only padded numbers tell the date 01.02.10 from the version 1.2.10.
             let short_year = third.len() == 2 && (separator == '/' || first.len() + second.len() == 4);
-            let is_even = separator == '年' || text.matches(separator).count() == 2;
+            let is_even = is_ideographic || text.matches(separator).count() == 2;
             match first.len() {
                 4 if is_even && third.len() <= 2 => certain(first, number(second)?, number(third)?),
+                2 if is_ideographic => certain(first, number(second)?, number(third)?),
                 1 | 2 if is_even && (short_year || third.len() == 4) => {
                     Some(Written::Numbers { parts: [number(first)?, number(second)?, number(third)?], short_year })
                 }
@@ -140,14 +305,14 @@ fn written_date(text: &str) -> Option<Written> {
     }
 }
 
+pub(super) fn is_month(word: &str) -> bool {
+    abbreviated(word, &MONTHS).is_some()
+}
+
 /// The number, from 1, of the name that a word is or stands for.
 fn abbreviated(word: &str, names: &[&str]) -> Option<i16> {
     let starts = |name: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     (word.len() >= 3).then(|| names.iter().position(starts)).flatten().map(|index| index as i16 + 1)
-}
-
-fn ordinal(day: &str) -> Option<i16> {
-    number(["st", "nd", "rd", "th"].iter().find_map(|ending| day.strip_suffix(ending)).unwrap_or(day))
 }
 
 fn number(digits: &str) -> Option<i16> {
@@ -155,40 +320,49 @@ fn number(digits: &str) -> Option<i16> {
 }
 
 /// Seconds since midnight in UTC. Without a date the hours may pass 24, as those of a duration do.
-fn clock(text: &str, has_date: bool) -> Option<f64> {
+fn clock(text: &str, has_date: bool) -> Option<(f64, ClockFace)> {
     let (digits, suffix) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len()));
     let (whole, fraction) = digits.split_once(['.', ',']).unwrap_or((digits, ""));
     let mut parts = whole.split(':');
-    let hours = number(parts.next()?)?;
-    let minutes = sixtieths(parts.next()?)?;
-    let seconds = parts.next();
-    if parts.next().is_some() || seconds.is_none() && !fraction.is_empty() {
-        return None;
-    }
-    let suffix = suffix.trim_start();
-    let (hours, zone) = match suffix.get(..2).map(str::to_ascii_lowercase).as_deref() {
-        Some(half @ ("am" | "pm")) if hours <= 12 => (hours % 12 + if half == "pm" { 12 } else { 0 }, &suffix[2..]),
-        _ if has_date && hours > 24 => return None,
-        _ => (hours, suffix),
+    let first = number(parts.next()?)?;
+    let second = sixtieths(parts.next()?)?;
+    let is_bare = !has_date && suffix.is_empty();
+    let (hours, seconds, face) = match (parts.next(), parts.next()) {
+        (None, _) if fraction.is_empty() => (first, second * 60, ClockFace::TwoParts(first)),
+        (None, _) if is_bare => (0, i32::from(first) * 60 + second, ClockFace::Minutes),
+        (Some(third), None) => (first, second * 60 + sixtieths(third)?, ClockFace::ThreeParts(first)),
+        _ => return None,
     };
-    let whole =
-        i32::from(hours) * 3600 + minutes * 60 + seconds.map_or(Some(0), sixtieths)? - offset(zone.trim_start())?;
+    let suffix = suffix.trim_start();
+    let (hours, zone) = match suffix.get(..2).and_then(|half| in_half_day(hours, half)) {
+        Some(hours) => (hours, &suffix[2..]),
+        None if has_date && hours > 24 => return None,
+        None => (hours, suffix),
+    };
+    let whole = i32::from(hours) * 3600 + seconds - offset(zone.trim_start())?;
     let fraction = if fraction.is_empty() { 0.0 } else { format!("0.{fraction}").parse().ok()? };
-    Some(f64::from(whole) + fraction)
+    Some((f64::from(whole) + fraction, if is_bare { face } else { ClockFace::Other }))
+}
+
+/// The hour of the day, if `half` is `am` or `pm`.
+fn in_half_day(hours: i16, half: &str) -> Option<i16> {
+    let half = ["am", "pm"].iter().position(|name| name.eq_ignore_ascii_case(half)).filter(|_| hours <= 12)?;
+    Some(hours % 12 + 12 * half as i16)
 }
 
 fn sixtieths(digits: &str) -> Option<i32> {
     number(digits).filter(|&value| digits.len() == 2 && value < 60).map(i32::from)
 }
 
-/// The seconds by which a zone such as `Z`, `+02` or `UTC-05:30` is ahead of UTC.
+/// The seconds by which a zone such as `Z`, `EST`, `+02` or `UTC-05:30` is ahead of UTC.
 fn offset(zone: &str) -> Option<i32> {
     let zone = ["UTC", "GMT", "Z"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
     let (sign, digits) = match zone.split_at_checked(1) {
         Some(("+", digits)) => (1, digits),
         Some(("-", digits)) => (-1, digits),
-        _ => return zone.is_empty().then_some(0),
+        None if zone.is_empty() => return Some(0),
+        _ => return ZONES.iter().find(|(name, _)| *name == zone).map(|(_, hours)| hours * 3600),
     };
     let (hours, minutes) = digits.split_at_checked(2)?;
     let minutes = if minutes.is_empty() { 0 } else { sixtieths(minutes.strip_prefix(':').unwrap_or(minutes))? };

@@ -43,7 +43,18 @@ fn dialect() -> impl Strategy<Value = Dialect> {
         select(&[(".", ""), (",", ""), (".", ","), (",", "."), (",", "\u{a0}"), (".", "'")][..]),
         select(&["", "$", "€"][..]),
         select(&["", "NA", "n/a", "NaN", "null", "?", "#N/A"][..]),
-        select(&["%Y-%m-%d", "%d/%m/%Y", "%-m/%-d/%Y", "%d.%m.%Y", "%-d %b %Y", "%Y-%m-%dT00:00:00Z"][..]),
+        select(
+            &[
+                "%Y-%m-%d",
+                "%d/%m/%Y",
+                "%-m/%-d/%Y",
+                "%d.%m.%Y",
+                "%-d %b %Y",
+                "%d%b%Y",
+                "%a %b %d 00:00:00 %Y",
+                "%Y-%m-%dT00:00:00Z",
+            ][..],
+        ),
     );
     let file =
         (select(&["", "Report", "# Exported, by hand; twice"][..]), select(&["plain", "mark", "utf-16", "gzip"][..]));

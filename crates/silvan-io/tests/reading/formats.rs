@@ -15,13 +15,13 @@ const TEXT: &str = "size,城市,member,day,seen,price\n\
     ,NA,false,1970-01-03,1970-01-03 12:00:00,12.50\n";
 const TABLE: &str = "size: 1.234 _ | 城市: '北京' _ | member: true false | day: @86400 @172800 | seen: @86401.5 @216000 | price: -0.05 12.5";
 
-fn put<T: DataType>(group: &mut SerializedRowGroupWriter<&mut Vec<u8>>, values: &[T::T], levels: Option<&[i16]>) {
+pub fn put<T: DataType>(group: &mut SerializedRowGroupWriter<&mut Vec<u8>>, values: &[T::T], levels: Option<&[i16]>) {
     let mut column = group.next_column().unwrap().unwrap();
     column.typed::<T>().write_batch(values, levels, None).unwrap();
     column.close().unwrap();
 }
 
-fn parquet(fields: &str, fill: impl Fn(&mut SerializedRowGroupWriter<&mut Vec<u8>>)) -> Vec<u8> {
+pub fn parquet(fields: &str, fill: impl Fn(&mut SerializedRowGroupWriter<&mut Vec<u8>>)) -> Vec<u8> {
     let schema = Arc::new(parse_message_type(&format!("message table {{ {fields} }}")).unwrap());
     let mut bytes = Vec::new();
     let mut writer = SerializedFileWriter::new(&mut bytes, schema, Default::default()).unwrap();

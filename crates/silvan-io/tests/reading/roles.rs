@@ -207,3 +207,11 @@ fn a_file_without_a_header_may_end_in_missing_values_or_lack_its_target() {
     let unseen = ask("p,q,y\nred,big,a\nblue,small,b\n", &Roles::default(), "green,tiny\nred,big\n", &[]);
     assert_mentions(&unseen.unwrap_err().to_string(), &["\"green\"", "\"p\"", "--no-header"]);
 }
+
+#[test]
+fn labels_of_one_value_stay_apart_with_a_note() {
+    let roles = Roles { task: Some(Task::Classify), ..Roles::default() };
+    let examples = train("x,y\n1,3.1\n2,3.10\n3,3.9\n", &roles).unwrap();
+    assert_eq!(examples.dataset.targets()[0].output().classes.as_ref().unwrap().labels(), ["3.1", "3.10", "3.9"]);
+    assert_mentions(&examples.notes.concat(), &["\"3.10\" and \"3.1\"", "different"]);
+}

@@ -35,6 +35,15 @@ fn numbers_as_people_write_them() {
         ["1.234,50 €", "-12,00 €"],
         ["R$ 1.234,50", "-R$ 12,00"],
         ["1234.5 kg", "-12 kg"],
+        ["1234.5kg", "-12 Kgs"],
+        ["1,234.5 sq. ft.", "-12 sq ft"],
+        ["1234.5㎡", "-12m2"],
+        ["1234.5元/平", "-12元/平"],
+        ["1234,5°C", "-12°C"],
+        ["Rs 1,234.50", "-₹12"],
+        ["1.2345K", "-12"],
+        ["$0.0012345m", "-$0.012k"],
+        ["0.12345万元", "-12元"],
         ["１２３４．５", "－１２"],
     ];
     for cells in columns {
@@ -109,6 +118,15 @@ fn dates_in_every_form() {
         "2024-01-31 02:00+02:00",
         "1/31/2024 12:00:00 AM",
         "2024-01-30 19:00:00.000 -0500",
+        "2024-01-30 19:00 EST",
+        "31Jan2024",
+        "31JAN24:00:00:00",
+        "31/Jan/2024:01:00:00 +0100",
+        "Wed Jan 31 00:00:00 2024",
+        "Tue Jan 30 16:00:00 PST 2024",
+        "Wed Jan 31 00:00:00 +0000 2024",
+        "January 31, 2024 at 12:00 AM",
+        "2024년 1월 31일",
     ];
     for form in forms {
         assert_eq!(column(&[form]), "@1706659200", "{form}");
@@ -132,7 +150,7 @@ fn the_whole_column_settles_day_and_month() {
 #[test]
 fn a_stray_word_is_named_wherever_it_stands() {
     let numbers: Vec<String> = (0..3000).map(|number| number.to_string()).collect();
-    for (row, stray) in [(5, "oops"), (2500, "inf"), (2999, "5 million"), (1500, "1e999"), (1200, "7%"), (1300, "10²")]
+    for (row, stray) in [(5, "oops"), (2500, "inf"), (2999, "5 approx"), (1500, "1e999"), (1200, "7%"), (1300, "10²")]
     {
         let mut cells: Vec<&str> = numbers.iter().map(String::as_str).collect();
         cells[row] = stray;
@@ -209,4 +227,120 @@ fn the_dash_of_an_accounting_format_is_zero() {
 #[test]
 fn a_day_may_be_an_ordinal() {
     assert_eq!(column(&["January 2nd, 1970", "3rd Jan 1970"]), "@86400 @172800");
+}
+
+#[test]
+fn a_month_quarter_or_week_is_its_first_day() {
+    let forms = [
+        "Apr-24", "Apr'24", "APR2024", "2024-Apr", "4/2024", "04-2024", "04.2024", "2024/04", "2024M04", "2024Q2",
+        "Q2 2024", "2024-W14",
+    ];
+    for form in forms {
+        assert_eq!(column(&[form]), "@1711929600", "{form}");
+    }
+    assert_eq!(column(&["12.1970", "02.1971"]), "@28857600 @34214400");
+    assert_eq!(column(&["12.1970", "11.1971"]), "12.197 11.1971");
+    for other in ["1/1000", "Oct4", "SEPT2", "Q5 2024", "2024-W60", "2019/20"] {
+        assert_eq!(column(&[other]), format!("'{other}'"));
+    }
+}
+
+#[test]
+fn the_number_beside_a_month_is_settled_by_its_column_or_named() {
+    assert_eq!(column(&["Jan-70", "Feb-01"]), "@0 @980985600");
+    assert_eq!(notes(file(&["Jan-70", "Feb-01"])), "");
+    assert_eq!(column(&["Jan-2", "Feb-29"]), "@946771200 @951782400");
+    assert_mentions(&notes(file(&["Jan-19", "Feb-18"])), &["line 2", "a month and a year", "--dates no-year"]);
+    assert_mentions(&notes(file(&["19 Jan", "18 Feb"])), &["line 2", "a day", "--dates ymd"]);
+    let with = |order, cell| column_with(&[cell], &ReadOptions { dates: Some(order), ..Default::default() });
+    assert_eq!(
+        [with(DateOrder::NoYear, "Jan-02"), with(DateOrder::YearFirst, "02-Jan")],
+        ["@946771200", "@1009843200"]
+    );
+    assert_eq!(with(DateOrder::MonthFirst, "Jan-02"), "@1009843200");
+    let days: Vec<String> = (1..=31).map(|day| format!("Jan-{day:02}")).collect();
+    assert!(column(&days.iter().map(String::as_str).collect::<Vec<_>>()).starts_with("@946684800 @946771200"));
+}
+
+#[test]
+fn a_short_year_comes_first_where_nothing_else_fits() {
+    assert_eq!(column(&["70/01/02", "01/02/03"]), "@86400 @981158400");
+    assert_mentions(&notes(file(&["70/01/02"])), &["year first"]);
+    let mut slipped: Vec<String> = (13..28).map(|day| format!("{day}/02/19")).collect();
+    slipped.push("31/02/19".into());
+    assert_mentions(&refusal(file(&slipped.iter().map(String::as_str).collect::<Vec<_>>())), &["31/02/19"]);
+}
+
+#[test]
+fn times_of_two_parts_keep_their_order_beside_longer_ones() {
+    assert_eq!(column(&["59:30", "1:02:03"]), "@3570 @3723");
+    assert_mentions(&notes(file(&["3:45", "1:02:03"])), &["line 2", "minutes and seconds"]);
+    assert_eq!(column(&["1:23.5", "2:00"]), "@83.5 @120");
+    assert_eq!(column(&["9:30", "14:00:30"]), "@34200 @50430");
+    assert_eq!(column(&["9am", "12 PM", "9:30 pm"]), "@32400 @43200 @77400");
+}
+
+#[test]
+fn multipliers_keep_the_order_of_rows() {
+    assert_eq!(column(&["950", "1.2K", "3M", "1.1B"]), "950 1200 3000000 1100000000");
+    assert_eq!(column(&["9000", "650万", "1.2亿"]), "9000 6500000 120000000");
+    assert_eq!(column(&["5.5 Lakh", "1.2 Crores"]), "550000 12000000");
+    assert_eq!(column(&["5m", "1.5m"]), "5 1.5");
+    assert_mentions(&notes(file(&["650万"])), &["\"650万\" is read as 6500000"]);
+    assert_eq!(column(&["12", "12B", "14", "14B"]), "'12' '12B' '14' '14B'");
+    assert_mentions(&refusal(file(&["1.5mW", "2.5mW", "3.5MW"])), &["3.5MW"]);
+}
+
+#[test]
+fn numbered_labels_are_categories_without_a_note() {
+    let columns = [
+        ["2. Married", "2. Married", "2. Married", "1. Never Married"],
+        ["1. Yes", "1. Yes", "1. Yes", "1. Yes"],
+        ["1 low", "1 low", "1 low", "2 high"],
+        ["4WD", "4WD", "4WD", "FWD"],
+        ["01A", "02A", "03A", "04A"],
+    ];
+    for cells in columns {
+        let cells = [&[cells[0]; 200][..], &cells].concat();
+        assert!(column(&cells).starts_with('\''), "{cells:?}");
+        assert_eq!(notes(file(&cells)), "");
+    }
+    assert_eq!(column(&["1st", "2nd", "3rd", "4th"]), "1 2 3 4");
+}
+
+#[test]
+fn many_cells_of_one_unknown_pattern_are_named() {
+    let notes_on = |rows: usize, spell: fn(usize) -> String| {
+        let cells: Vec<String> = (0..rows).map(spell).collect();
+        notes(file(&cells.iter().map(String::as_str).collect::<Vec<_>>()))
+    };
+    assert_mentions(
+        &notes_on(30, |row| format!("{}ft {}in", 4 + row / 12, row % 12)),
+        &["\"v\"", "30", "4ft 0in", "categories"],
+    );
+    assert_mentions(&notes_on(900, |row| format!("{}.{}/5", row % 4, row / 4 % 10)), &["0.0/5", "categories"]);
+    assert_mentions(&notes_on(40, |row| format!("janv. {}", 2000 + row % 25)), &["janv. 2000"]);
+    assert_mentions(&notes_on(90, |row| format!("{}{}", 10 + row, ["kg", "g", "lb"][row % 3])), &["10kg"]);
+    assert_eq!(notes_on(900, |row| format!("site {}", row % 40)), "");
+    assert_eq!(notes_on(900, |row| format!("{:05}", row % 40)), "");
+    assert_eq!(notes_on(900, |row| format!("{}. Job {}", row % 26, char::from(b'a' + (row % 26) as u8))), "");
+}
+
+#[test]
+fn a_common_second_pattern_is_no_stray() {
+    let cells: Vec<String> = (0..120)
+        .map(|row| format!("{:02}:{:02}{}", row % 24, row % 11, if row % 3 == 0 { " 04 Mar" } else { "" }))
+        .collect();
+    assert_mentions(&notes(file(&cells.iter().map(String::as_str).collect::<Vec<_>>())), &["04 Mar", "categories"]);
+}
+
+#[test]
+fn versions_are_not_read_as_numbers_in_silence() {
+    let late = [&["3.9"; 2000][..], &["3.10", "3.11"]].concat();
+    assert_mentions(&notes(file(&late)), &["line 2002", "\"3.10\"", "3.1;", "--categorical"]);
+    let options = ReadOptions { decimal: Some(Mark::Comma), ..Default::default() };
+    assert_eq!(column_with(&["3,1", "3,10"], &options), "3.1 3.1");
+    for numbers in [["3.10", "3.90", "3.11"], ["3.1", "3.9", "3.11"], ["3.5", "3.10", "3.05"]] {
+        assert_eq!(notes(file(&numbers)), "", "{numbers:?}");
+    }
 }

@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::settings::named;
+
 /// A decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
@@ -12,6 +14,8 @@ pub enum Mark {
     /// As in `1.234,5`.
     Comma,
 }
+
+named!(Mark { Point => "point", Comma => "comma", });
 
 impl Mark {
     /// The mark that separates thousands where this one is decimal.
@@ -36,6 +40,8 @@ pub enum DateOrder {
     NoYear,
 }
 
+named!(DateOrder { DayFirst => "dmy", MonthFirst => "mdy", YearFirst => "ymd", NoYear => "no-year", });
+
 /// What a time of two parts, such as `12:30`, starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clock {
@@ -44,6 +50,8 @@ pub enum Clock {
     /// Minutes and seconds.
     Minutes,
 }
+
+named!(Clock { Hours => "hours", Minutes => "minutes", });
 
 /// What the cells of one column left to be settled. The default is a column as programs write it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
