@@ -6,8 +6,9 @@
 mod bytes;
 mod keys;
 
-use super::{Collector, Skips, is_skipped};
+use super::{Collector, Predictions, Skips, is_skipped};
 use crate::data::Table;
+use crate::error::ensure_data;
 use crate::memory::{ensure_array, ensure_room};
 use crate::model::{Model, Sum};
 use crate::{Error, Progress, Result, Run};
@@ -25,6 +26,30 @@ impl Model {
     /// Calls `visit` with the scores after each round. The last are those of [`Model::predict_scores`].
     pub fn score_stages(&self, table: &Table, run: Run, visit: impl FnMut(&[f64])) -> Result<()> {
         self.aligned_score_stages(self.require_sum()?, &self.schema().align(table)?, None, run, visit)
+    }
+
+    /// One step of [`Model::score_stages`], for callers that draw stages one by one: the scores after a round, given
+    /// those `before` it. Round zero starts from the base, and ignores them.
+    pub fn add_round(&self, table: &Table, round: usize, before: &[f64], run: Run) -> Result<Vec<f64>> {
+        let base = &self.require_sum()?.base;
+        let trees = self.trees.chunks(self.trees_per_round()).nth(round);
+        let trees = trees.ok_or_else(|| Error::Incompatible(format!("the model has no round {round}")))?;
+        ensure_data!(round == 0 || before.len() == table.rows() * base.len(), "the scores are not those of this table");
+        let part = run.execute(0, |_| Self::new(self.profile.clone(), trees.to_vec(), None))?;
+        part.map_totals(&self.schema().align(table)?, &vec![0.0; trees.len()], base.len(), run, |first, values, out| {
+            for ((row, values), scores) in (first..).zip(values.chunks(trees.len())).zip(out.chunks_mut(base.len())) {
+                scores.copy_from_slice(if round == 0 { base } else { &before[row * base.len()..][..base.len()] });
+                values.iter().enumerate().for_each(|(tree, value)| scores[tree % base.len()] += value);
+            }
+        })
+    }
+
+    /// The predictions that rows of scores stand for.
+    pub fn predictions_of_scores(&self, scores: &[f64]) -> Result<Predictions> {
+        let sum = self.require_sum()?;
+        ensure_data!(scores.len().is_multiple_of(sum.base.len()), "each row needs {} scores", sum.base.len());
+        ensure_array::<f64>(scores.len(), 2)?;
+        Ok(Predictions::new(self.profile.clone(), sum.predictions(scores)))
     }
 
     fn require_sum(&self) -> Result<&Sum> {
