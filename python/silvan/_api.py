@@ -1,8 +1,10 @@
 """The public names, which `silvan` imports at their first use."""
 
+from silvan._auto import AutoClassifier, AutoRegressor
 from silvan._bagging import BaggingClassifier, BaggingRegressor
 from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from silvan._gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from silvan._importing import from_sklearn
 from silvan._loading import load
 from silvan._merging import merge
@@ -12,6 +14,8 @@ from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
 __all__ = [
     "AdaBoostClassifier",
     "AdaBoostRegressor",
+    "AutoClassifier",
+    "AutoRegressor",
     "BaggingClassifier",
     "BaggingRegressor",
     "C45Classifier",
@@ -19,6 +23,8 @@ __all__ = [
     "DecisionTreeRegressor",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "HistGradientBoostingClassifier",
+    "HistGradientBoostingRegressor",
     "ID3Classifier",
     "RandomForestClassifier",
     "RandomForestRegressor",

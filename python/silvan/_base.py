@@ -40,19 +40,21 @@ _ADDED_CONSTRAINTS = {
     "feature_sampling": [StrOptions({"node", "tree"})],
     "max_bins": [Interval(Integral, 2, None, closed="left"), None],
     "min_gain": [Real],
+    "n_jobs": [Integral, None],
     "pos_label": [Real, str, "boolean", None],
     "pruning_confidence": [Real, None],
     "quantiles": ["boolean"],
     "random_state": [Interval(Integral, 0, 2**64 - 1, closed="both"), np.random.RandomState, None],
+    "subsample": [Interval(Real, 0, 1, closed="right")],
     "threshold": [Real, StrOptions({"auto"}), None],
     "tune": ["boolean"],
     "vote": [StrOptions({"soft", "hard"})],
 }
 
 
-def constraints_like(original: Any) -> dict[str, list[Any]]:
-    """The values that a class of scikit-learn allows for its parameters, and those that silvan adds."""
-    constraints = {**original._parameter_constraints, **_ADDED_CONSTRAINTS}
+def constraints_like(original: Any, **own: list[Any]) -> dict[str, list[Any]]:
+    """The values that a class of scikit-learn allows for its parameters, those that silvan adds, and `own`."""
+    constraints = {**original._parameter_constraints, **_ADDED_CONSTRAINTS, **own}
     if any(isinstance(constraint, StrOptions) for constraint in constraints.get("max_features", [])):
         constraints["max_features"] = [*constraints["max_features"], StrOptions({"log2+1", "third"})]
     if "bootstrap" in constraints:
@@ -66,14 +68,14 @@ def constraints_like(original: Any) -> dict[str, list[Any]]:
     return constraints
 
 
-def replaces(original: Any) -> Callable[[_Class], _Class]:
+def replaces(original: Any, **own: list[Any]) -> Callable[[_Class], _Class]:
     """Make a class pass for one of scikit-learn's, as `plot_tree` demands, and allow the same parameter values.
 
     It inherits no code: an `isinstance` check succeeds because the class is registered with the original.
     """
 
     def decorate(replacement: _Class) -> _Class:
-        replacement._parameter_constraints = constraints_like(original)
+        replacement._parameter_constraints = constraints_like(original, **own)
         original.register(replacement)
         return replacement
 

@@ -12,7 +12,7 @@ from sklearn.base import MetaEstimatorMixin, is_classifier
 
 from silvan import _native
 from silvan._data import Array, Dataset, TableLike, read_groups
-from silvan._explaining import Averaging, Explainable
+from silvan._explaining import Additive, Explainable, OutOfBagImportance
 from silvan._tree import SingleTree
 
 
@@ -95,7 +95,7 @@ class Ensemble(MetaEstimatorMixin, Explainable):
         self._model, self._member_models = joined, models
 
 
-class BaggedEnsemble(Ensemble, Averaging):
+class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance):
     """Trees that are grown independently of each other, and averaged."""
 
     # scikit-learn's `fit` has no `groups`, so routed ones are for a splitter unless `set_fit_request` asks for them.
@@ -118,17 +118,6 @@ class BaggedEnsemble(Ensemble, Averaging):
             warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=2)
         report = progress_report(type(self).__name__) if self.verbose else None
         return self._conclude(self._grow(data, start, report), data)
-
-    def oob_importance(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, return_se: bool = False
-    ) -> Array | tuple[Array, Array]:
-        """For each feature, how much the trees' out-of-bag Brier loss or squared error rises when it is shuffled.
-
-        `X` and `y` must be the training rows. With `return_se`, the standard errors over the trees follow.
-        """
-        model, data = self._fitted_model(), self._fitted_dataset(X, y, sample_weight)
-        means, errors = _native.oob_importance(model, data, self._n_jobs)
-        return (means, errors) if return_se else means
 
     @property
     def estimators_samples_(self) -> list[Array]:
@@ -208,14 +197,14 @@ class BaggedEnsemble(Ensemble, Averaging):
         self.oob_score_ = score(truth[was_left_out, outputs], predicted[was_left_out, outputs])
 
 
-def progress_report(name: str) -> Callable[[int, int], None]:
-    """Prints a line to standard error for each tenth of the trees."""
+def progress_report(name: str, steps: str = "trees") -> Callable[[int, int], None]:
+    """Prints a line to standard error for each tenth of the steps."""
     shown = 0
 
     def report(done: int, total: int) -> None:
         nonlocal shown
         if (tenths := 10 * done // max(total, 1)) > shown:
             shown = tenths
-            print(f"[{name}] {done} of {total} trees", file=sys.stderr)
+            print(f"[{name}] {done} of {total} {steps}", file=sys.stderr)
 
     return report

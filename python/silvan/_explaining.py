@@ -37,30 +37,57 @@ class Explainable(Estimator):
         return () if self.n_outputs_ == 1 else (self.n_outputs_,)
 
 
-class Averaging(Explainable):
-    """One tree, or the mean of several, which is what SHAP values need."""
+class Additive(Explainable):
+    """One tree, or a mean or a sum of several, which is what SHAP values need."""
 
     def shap_values(self, X: TableLike) -> Array:
-        """How much each feature moves each row's prediction, or its probabilities, away from `expected_value_`.
+        """How much each feature moves each row's `shap_output_` away from `expected_value_`.
 
         These are exact path-dependent values, in the shap package's shapes: rows by features, and then by classes or
-        outputs where there are several. The features are in the order of training.
+        outputs where there are several. The features are in the order of training. Gradient boosting explains its
+        scores before the link, of which two classes have just one.
         """
         values = _native.shap_values(self._fitted_model(), self._table(X), self._n_jobs)
-        return values.reshape(-1, self.n_features_in_, *self._answer_shape())
+        return values.reshape(-1, self.n_features_in_, *self._shap_shape())
+
+    @property
+    def shap_output_(self) -> str:
+        """What SHAP values add up to: "value", "probability", "log_mean", "log_odds" or each class's "score"."""
+        return _native.shap_output(self._fitted_model())
 
     @property
     def expected_value_(self) -> float | Array:
-        """The mean prediction over the trees' training rows: a number, or one for each class or output."""
+        """The mean `shap_output_` over the trees' training rows: a number, or one for each class or output."""
         values = _native.expected_value(self._fitted_model(), self._n_jobs)
-        return values if self._answer_shape() else float(values[0])
+        return values if self._shap_shape() else float(values[0])
+
+    def _shap_shape(self) -> tuple[int, ...]:
+        return () if len(self._fitted_model().base_scores) == 1 else self._answer_shape()
+
+
+class OutOfBagImportance(Estimator):
+    """An ensemble in which each training row is unknown to some trees: those of other bags, or of its own fold."""
+
+    def oob_importance(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, return_se: bool = False
+    ) -> Array | tuple[Array, Array]:
+        """For each feature, how much the trees' out-of-bag Brier loss or squared error rises when it is shuffled.
+
+        `X` and `y` must be the training rows. With `return_se`, the standard errors over the trees follow.
+        """
+        model, data = self._fitted_model(), self._fitted_dataset(X, y, sample_weight)
+        means, errors = _native.oob_importance(model, data, self._n_jobs)
+        return (means, errors) if return_se else means
 
 
 class QuantileRegressor(Regressor):
-    """An ensemble that keeps its leaves' targets if it is fitted with `quantiles=True`."""
+    """A forest that was fitted with `quantiles=True`, or a booster that held rows out, knows how targets spread."""
 
     def predict_quantiles(self, X: TableLike, q: ArrayLike) -> Array:
-        """For each row, the quantiles `q` of the training targets in the leaves that it reaches: rows by quantiles."""
+        """For each row, the quantiles `q` of its target: rows by quantiles.
+
+        A forest takes them from the training targets in the row's leaves, and a booster from its held-out errors.
+        """
         shares = np.asarray(q, dtype=float).ravel().tolist()
         found = _native.predict_quantiles(self._quantile_model(), self._table(X), shares, self._n_jobs)
         return found.reshape(-1, len(shares))
@@ -68,12 +95,18 @@ class QuantileRegressor(Regressor):
     def predict_interval(self, X: TableLike, coverage: float = 0.9) -> Array:
         """For each row, the two ends of an interval that holds the target of a share `coverage` of new rows.
 
-        It is calibrated on the out-of-bag rows, so it needs `bootstrap=True`.
+        It is calibrated on rows that trees left out. So a forest needs `bootstrap=True`, and a booster `tune=True` or
+        early stopping by the loss of validation rows.
         """
         return _native.predict_interval(self._quantile_model(), self._table(X), coverage, self._n_jobs).reshape(-1, 2)
 
     def _quantile_model(self) -> _native.Model:
         model = self._fitted_model()
-        if not model.has_quantiles:
-            raise ValueError("quantiles and intervals need a model that was fitted with quantiles=True")
-        return model
+        if model.has_quantiles:
+            return model
+        if model.base_scores:
+            raise ValueError(
+                "a booster's quantiles and intervals need held-out rows: fit it on enough rows with tune=True, or with "
+                'early_stopping=True, scoring="loss" and validation rows'
+            )
+        raise ValueError("quantiles and intervals need a model that was fitted with quantiles=True")

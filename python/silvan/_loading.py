@@ -6,10 +6,12 @@ from typing import Any
 from sklearn.utils._param_validation import make_constraint
 
 from silvan import _native
+from silvan._auto import AutoClassifier, AutoRegressor
 from silvan._bagging import BaggingClassifier, BaggingRegressor
 from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
 from silvan._data import parse_labels
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from silvan._gradient_boosting import FEW_ROWS, HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from silvan._template import TemplateEnsemble
 from silvan._textbook import C45Classifier, ID3Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -25,6 +27,7 @@ _ENSEMBLES: dict[str, list[Any]] = {
     "extra-trees": [ExtraTreesClassifier, ExtraTreesRegressor],
     "bagging": [BaggingClassifier, BaggingRegressor],
     "adaboost": [AdaBoostClassifier, AdaBoostRegressor],
+    "boosting": [HistGradientBoostingClassifier, HistGradientBoostingRegressor],
 }
 
 
@@ -39,6 +42,13 @@ def load(path: str | PathLike[str]) -> Any:
 
 def estimator_of(model: _native.Model) -> Any:
     """A fitted estimator of the model's kind, with the parameters that the model remembers."""
+    if model.parameters.get("auto") and model.selection:
+        return _described(AutoClassifier if model.outputs[0] else AutoRegressor, _parameters(model))._adopt(model)
+    return estimator_of_algorithm(model)
+
+
+def estimator_of_algorithm(model: _native.Model) -> Any:
+    """Like `estimator_of`, but for a model that `auto` chose, the estimator of the winner's kind."""
     task = 0 if model.outputs[0] else 1
     parameters = _parameters(model)
     if model.algorithm == "tree":
@@ -72,6 +82,10 @@ def _parameters(model: _native.Model) -> dict[str, Any]:
         parameters["splitter"] = "random"
     if signs := parameters.get("monotonic_cst"):
         parameters["monotonic_cst"] = [int(sign) for sign in signs]
+    if groups := parameters.get("interaction_cst"):
+        parameters["interaction_cst"] = [[int(feature) for feature in group] for group in groups]
+    if model.algorithm == "boosting" and not parameters.get("tune"):
+        parameters |= _early_stopping(model, parameters)
     outputs = [output for output in model.outputs if output]
     if (positive := parameters.get("pos_label")) is not None:
         parameters["pos_label"] = parse_labels(outputs[0][0], [positive]).tolist()[0]
@@ -80,6 +94,13 @@ def _parameters(model: _native.Model) -> dict[str, Any]:
         weights = [dict(zip(parse_labels(*output).tolist(), own, strict=True)) for output, own in pairs]
         parameters["class_weight"] = weights[0] if len(weights) == 1 else weights
     return parameters
+
+
+def _early_stopping(model: _native.Model, parameters: dict[str, Any]) -> dict[str, Any]:
+    """A model remembers only whether it could stop early. The usual "auto" stays where it gives the same."""
+    if "n_iter_no_change" in parameters:
+        return {"early_stopping": True}
+    return {"early_stopping": "auto" if (model.training_rows or 0) <= FEW_ROWS else False}
 
 
 def _described(kind: Any, parameters: dict[str, Any]) -> Any:

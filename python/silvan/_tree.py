@@ -15,7 +15,7 @@ from silvan import _native
 from silvan._base import Seed, replaces
 from silvan._data import Array, Dataset, Table, TableLike
 from silvan._dependence import partial_dependence
-from silvan._explaining import Averaging
+from silvan._explaining import Additive
 from silvan._paths import find_leaves, find_paths
 from silvan._tasks import Classifier, Regressor
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from silvan._nodes import Nodes
 
 
-class SingleTree(Averaging):
+class SingleTree(Additive):
     """One tree, which tries every threshold.
 
     `check_input=False` skips scikit-learn's checks of parameters and of column names. The engine's own always run.

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use numpy::{PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use silvan::data::{Floats, Notation, Notations};
-use silvan::{Column, Dataset, Table, Target};
+use silvan::{Amount, Column, Dataset, Table, Target};
 
 use crate::call::exception;
+use crate::model::Array;
 use crate::notation::NotationRecord;
-use crate::settings::named;
+use crate::settings::{amount, named};
 
 pub enum FloatArray<'py> {
     F64(PyReadonlyArrayDyn<'py, f64>),
@@ -146,6 +147,7 @@ pub struct DatasetInput<'py> {
     groups: Option<PyReadonlyArray1<'py, f64>>,
     /// The unit and notation of each column that was text.
     conversions: Option<HashMap<usize, (String, NotationRecord)>>,
+    times: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 impl DatasetInput<'_> {
@@ -162,9 +164,29 @@ impl DatasetInput<'_> {
         if let Some(groups) = &self.groups {
             data = data.grouped(&Column::numbers(groups.as_slice()?)).map_err(exception)?;
         }
+        if let Some(times) = &self.times {
+            data = data.timed(times.as_slice()?.to_vec()).map_err(exception)?;
+        }
         match &self.weights {
             Some(weights) => data.weighted(weights.as_slice()?).map_err(exception),
             None => Ok(data),
         }
     }
+}
+
+/// The rows that are held out for validation, given their share or their number.
+#[pyfunction]
+pub fn hold_out<'py>(data: DatasetInput, size: &Bound<'py, PyAny>, seed: u64) -> PyResult<Array<'py, usize>> {
+    let data = data.dataset()?;
+    let rows = data.weights().map_or(data.rows(), |weights| weights.iter().filter(|&&weight| weight > 0.0).count());
+    let count = match amount(size)? {
+        Amount::Count(count) => count,
+        Amount::Fraction(share) => (share * rows as f64).ceil() as usize,
+    };
+    if count >= rows {
+        return Err(PyValueError::new_err(format!(
+            "validation_fraction must leave some of the {rows} rows to learn from"
+        )));
+    }
+    Ok(data.hold_out(count as f64 / rows as f64, seed).map_err(exception)?.test.into_pyarray(size.py()))
 }

@@ -1,5 +1,7 @@
 //! Models on their way to and from other libraries, and into one another.
 
+use std::collections::BTreeSet;
+
 use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use silvan::data::{Feature, Schema};
@@ -45,6 +47,16 @@ pub fn features_in_seconds(model: &Model) -> Vec<String> {
 #[pyfunction]
 pub fn features_with_parts(model: &Model) -> Vec<String> {
     names(model.model.features_with_parts())
+}
+
+/// The names of the features of which some split reads the levels or a part of a date.
+#[pyfunction]
+pub fn features_without_plain_thresholds(model: &Model) -> Vec<String> {
+    let schema = model.model.schema();
+    let splits = model.model.trees().flat_map(|tree| (0..tree.nodes()).filter_map(|node| tree.branching(node)));
+    let others = splits.filter(|split| split.part.is_some() || schema.levels(split.feature).is_some());
+    let features: BTreeSet<usize> = others.map(|split| split.feature).collect();
+    names(features.into_iter().map(|feature| &schema.features()[feature]).collect())
 }
 
 fn names(features: Vec<&Feature>) -> Vec<String> {

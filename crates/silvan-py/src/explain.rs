@@ -15,6 +15,12 @@ pub fn shap_values<'py>(py: Python<'py>, model: &Model, table: TableInput, n_job
     Ok(call(py, n_jobs, |run| model.model.shap_values(&table, run))?.into_pyarray(py))
 }
 
+/// What the SHAP values add up to.
+#[pyfunction]
+pub fn shap_output(model: &Model) -> &'static str {
+    model.model.shap_scale().key()
+}
+
 #[pyfunction]
 pub fn expected_value<'py>(py: Python<'py>, model: &Model, n_jobs: Jobs) -> PyResult<Reals<'py>> {
     Ok(call(py, n_jobs, |run| model.model.expected_value(run))?.into_pyarray(py))

@@ -1,5 +1,6 @@
 //! `silvan._native`: the glue between Python and the engine. `python/silvan/_native.pyi` gives its types.
 
+mod boosting;
 mod call;
 mod columns;
 mod data;
@@ -8,24 +9,32 @@ mod explain;
 mod model;
 mod nodes;
 mod notation;
+mod selection;
 mod settings;
 mod shares;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::boosting::{
+        add_round, boosted_dependence, boosted_nodes, classes_of_scores, predict_scores, predictions_of_scores,
+    };
+    #[pymodule_export]
     use crate::columns::{
         concerns, is_from_format_1, judge_levels, judge_text, levels, missing_spellings, missing_values,
         noted_features, period_starts, read_text, read_text_for, text_examples,
     };
     #[pymodule_export]
+    use crate::data::hold_out;
+    #[pymodule_export]
     use crate::exchange::{
         features_finer_than_float32, features_in_seconds, features_ruined_by_float32, features_with_parts,
-        from_sklearn, left_out_of_exports, merge, to_onnx,
+        features_without_plain_thresholds, from_sklearn, left_out_of_exports, merge, to_onnx,
     };
     #[pymodule_export]
     use crate::explain::{
-        expected_value, oob_importance, partial_dependence, predict_interval, predict_quantiles, shap_values,
+        expected_value, oob_importance, partial_dependence, predict_interval, predict_quantiles, shap_output,
+        shap_values,
     };
     #[pymodule_export]
     use crate::model::{Model, fit, from_bytes, load};

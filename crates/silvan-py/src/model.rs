@@ -14,7 +14,7 @@ use silvan::{ClassWeights, Error, Predictions, Preorder};
 
 use crate::call::{call, call_reporting, exception};
 use crate::data::{DatasetInput, TableInput};
-use crate::settings::{parameters, settings, spelled};
+use crate::settings::{named, parameter_name_in, parameters, settings, spelled};
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Classes<'py> = Vec<Array<'py, u32>>;
@@ -32,8 +32,9 @@ impl From<silvan::Model> for Model {
     }
 }
 
-/// Grows a model, or adds trees to `start`.
+/// Grows a model, or adds trees to `start`. Early stopping watches the `validation` rows, if there are any.
 #[pyfunction]
+#[pyo3(signature = (algorithm, parameters, data, start, n_jobs, report, validation = None))]
 pub fn fit(
     algorithm: &str,
     parameters: &Bound<PyDict>,
@@ -41,11 +42,26 @@ pub fn fit(
     start: Option<&Bound<Model>>,
     n_jobs: Jobs,
     report: Option<Py<PyAny>>,
+    validation: Option<DatasetInput>,
 ) -> PyResult<Model> {
-    let (settings, data, start) = (settings(algorithm, parameters)?, data.dataset()?, start.map(Bound::get));
-    let model = call_reporting(parameters.py(), n_jobs, report, |run| match start {
-        Some(start) => settings.fit_more(&start.model, &data, run),
-        None => settings.fit(&data, run),
+    let settings = settings(algorithm, parameters)?;
+    let algorithm = named(algorithm)?;
+    let data = data.dataset()?;
+    let validation = validation.as_ref().map(DatasetInput::dataset).transpose()?;
+    let start = start.map(|start| &start.get().model);
+    let model = call_reporting(parameters.py(), n_jobs, report, |run| {
+        let model = match (start, &validation) {
+            (None, None) => settings.fit(&data, run),
+            (None, Some(validation)) => settings.fit_validated(&data, validation, run),
+            (Some(start), None) => settings.fit_more(start, &data, run),
+            (Some(start), Some(validation)) => settings.fit_more_validated(start, &data, validation, run),
+        };
+        model.map_err(|error| match error {
+            Error::Setting { setting, problem } => {
+                Error::Setting { setting: parameter_name_in(algorithm, setting), problem }
+            }
+            error => error,
+        })
     });
     model.map(Model::from)
 }
@@ -153,6 +169,39 @@ impl Model {
         self.model.trees().len()
     }
 
+    #[getter]
+    fn training_rows(&self) -> Option<usize> {
+        self.model.training_rows()
+    }
+
+    #[getter]
+    fn rounds(&self) -> usize {
+        self.model.rounds()
+    }
+
+    #[getter]
+    fn trees_per_round(&self) -> usize {
+        self.model.trees_per_round()
+    }
+
+    /// The scores before the first tree. Only a sum of trees has any.
+    #[getter]
+    pub fn base_scores(&self) -> &[f64] {
+        self.model.combiner().as_sum().map_or(&[], |sum| &sum.base)
+    }
+
+    /// The training and the validation loss by round. Without early stopping they are empty.
+    #[getter]
+    fn loss_curves<'py>(&self, py: Python<'py>) -> [Array<'py, f64>; 2] {
+        let curves = self.model.loss_curves().map(|curves| [&curves.training[..], &curves.validation]);
+        curves.unwrap_or_default().map(|losses| PyArray1::from_slice(py, losses))
+    }
+
+    #[getter]
+    fn selection<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        self.model.selection().map(|selection| crate::selection::describe(py, selection)).transpose()
+    }
+
     /// The recorded settings of the fit, and otherwise those that the model itself shows.
     #[getter]
     fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -171,7 +220,7 @@ impl Model {
             shown.set_item("pos_label", &classes.labels()[positive])?;
             shown.set_item("threshold", threshold)?;
         }
-        shown.update(parameters(py, self.model.settings())?.as_mapping())?;
+        shown.update(parameters(py, &self.model)?.as_mapping())?;
         Ok(shown)
     }
 
@@ -318,6 +367,10 @@ impl Model {
 
     fn members(&self, py: Python, n_jobs: Jobs) -> PyResult<Vec<Self>> {
         Ok(call(py, n_jobs, |run| self.model.members(run))?.into_iter().map(Self::from).collect())
+    }
+
+    fn first_rounds(&self, py: Python, rounds: usize, n_jobs: Jobs) -> PyResult<Self> {
+        call(py, n_jobs, |run| self.model.first_rounds(rounds, run)).map(Self::from)
     }
 
     fn with_members(&self, py: Python, members: Vec<Bound<Self>>, n_jobs: Jobs) -> PyResult<Self> {

@@ -3,11 +3,11 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use silvan::settings::{Named, Record, Value};
-use silvan::{Amount, ClassWeights, FeatureSampling, MaxFeatures, Monotonic, Settings, Threshold};
+use silvan::settings::{EarlyStopping, Named, Value};
+use silvan::{Algorithm, Amount, ClassWeights, FeatureSampling, MaxFeatures, Model, Monotonic, Settings, Threshold};
 
 /// The settings that Python calls by scikit-learn's names.
-const RENAMED: [(&str, &str); 9] = [
+const RENAMED: [(&str, &str); 12] = [
     ("trees", "n_estimators"),
     ("seed", "random_state"),
     ("class_weights", "class_weight"),
@@ -17,7 +17,14 @@ const RENAMED: [(&str, &str); 9] = [
     ("min_split", "min_samples_split"),
     ("min_leaf", "min_samples_leaf"),
     ("min_leaf_weight", "min_weight_fraction_leaf"),
+    ("interactions", "interaction_cst"),
+    ("patience", "n_iter_no_change"),
+    ("tolerance", "tol"),
 ];
+
+/// The settings that the histogram boosters call by other names than the forests.
+const RENAMED_IN_BOOSTING: [(&str, &str); 3] =
+    [("trees", "max_iter"), ("max_samples", "subsample"), ("validation", "validation_fraction")];
 
 /// The choice that has this name.
 pub fn named<T: Named>(name: &str) -> PyResult<T> {
@@ -34,11 +41,17 @@ pub fn parameter_name(setting: &str) -> &str {
     RENAMED.iter().find(|names| names.0 == setting).map_or(setting, |names| names.1)
 }
 
+/// What the estimators of one algorithm call a setting.
+pub fn parameter_name_in(algorithm: Algorithm, setting: &str) -> &str {
+    let renamed = RENAMED_IN_BOOSTING.iter().find(|names| algorithm == Algorithm::Boosting && names.0 == setting);
+    renamed.map_or(parameter_name(setting), |names| names.1)
+}
+
 /// The settings that a model remembers, under the parameters' names where they have any.
-pub fn parameters<'py>(py: Python<'py>, settings: &Record) -> PyResult<Bound<'py, PyDict>> {
+pub fn parameters<'py>(py: Python<'py>, model: &Model) -> PyResult<Bound<'py, PyDict>> {
     let parameters = PyDict::new(py);
-    for (setting, value) in settings.iter() {
-        let name = parameter_name(setting);
+    for (setting, value) in model.settings().iter() {
+        let name = parameter_name_in(model.algorithm(), setting);
         match value {
             Value::None => parameters.set_item(name, py.None()),
             Value::Flag(flag) => parameters.set_item(name, flag),
@@ -57,19 +70,27 @@ pub fn parameters<'py>(py: Python<'py>, settings: &Record) -> PyResult<Bound<'py
 pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Settings> {
     parameters.iter().try_fold(Settings::new(named(algorithm)?), |settings, (name, value)| {
         Ok(match name.extract()? {
-            "class_weight" | "max_samples" | "monotonic_cst" | "pos_label" | "threshold" if value.is_none() => settings,
+            "class_weight" | "interaction_cst" | "max_samples" | "monotonic_cst" | "pos_label" | "threshold"
+                if value.is_none() =>
+            {
+                settings
+            }
             "base" => settings.base(named(value.extract()?)?),
             "bootstrap" => settings.bootstrap(value.extract()?),
             "ccp_alpha" => settings.ccp_alpha(value.extract()?),
             "class_weight" => settings.class_weights(class_weights(&value)?),
             "criterion" => settings.criterion(named(value.extract()?)?),
             "drawn_seed" => settings.drawn_seed(value.extract()?),
+            "early_stopping" => settings.early_stopping(early_stopping(&value)?),
             "feature_sampling" => settings.feature_sampling(feature_sampling(&value)?),
+            "interaction_cst" => settings.interactions(value.extract()?),
+            "l2_regularization" => settings.l2_regularization(value.extract()?),
             "learning_rate" => settings.learning_rate(value.extract()?),
             "loss" => settings.loss(named(value.extract()?)?),
             "max_bins" => settings.max_bins(value.extract::<Option<usize>>()?),
             "max_depth" => settings.max_depth(value.extract::<Option<usize>>()?),
             "max_features" => settings.max_features(max_features(&value)?),
+            "max_iter" => settings.trees(value.extract()?),
             "max_leaf_nodes" => settings.max_leaves(value.extract::<Option<usize>>()?),
             "max_samples" => settings.max_samples(amount(&value)?),
             "min_gain" => settings.min_gain(value.extract()?),
@@ -82,9 +103,11 @@ pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Setting
             "n_estimators" => settings.trees(value.extract()?),
             "pos_label" => settings.positive(value.str()?.to_string()),
             "pruning_confidence" => settings.pruning_confidence(value.extract::<Option<f64>>()?),
+            "quantile" => settings.quantile(value.extract()?),
             "quantiles" => settings.quantiles(value.extract()?),
             "random_state" => settings.seed(value.extract()?),
             "splitter" => settings.random_cuts(value.eq("random")?),
+            "subsample" => settings.max_samples(Amount::Fraction(value.extract()?)),
             "threshold" if value.eq("auto")? => settings.threshold(Threshold::Auto),
             "threshold" => settings.threshold(Threshold::At(value.extract()?)),
             "tune" => settings.tune(value.extract()?),
@@ -100,8 +123,14 @@ pub fn count_features(rule: &Bound<PyAny>, features: usize) -> PyResult<usize> {
     Ok(max_features(rule)?.of(features))
 }
 
-fn amount(value: &Bound<PyAny>) -> PyResult<Amount> {
+pub fn amount(value: &Bound<PyAny>) -> PyResult<Amount> {
     value.extract().map(Amount::Count).or_else(|_| value.extract().map(Amount::Fraction))
+}
+
+/// `validation_fraction`, `n_iter_no_change` and `tol`.
+fn early_stopping(value: &Bound<PyAny>) -> PyResult<EarlyStopping> {
+    let (validation, patience, tolerance): (Option<Bound<PyAny>>, _, _) = value.extract()?;
+    Ok(EarlyStopping { validation: validation.as_ref().map(amount).transpose()?, patience, tolerance })
 }
 
 fn max_features(value: &Bound<PyAny>) -> PyResult<MaxFeatures> {

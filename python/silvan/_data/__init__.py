@@ -1,13 +1,14 @@
 """Turns whatever holds the user's data into records of plain arrays, which the engine borrows."""
 
-from silvan._data.notes import warn_about
+from silvan._data.notes import warn, warn_about
 from silvan._data.records import Array, Dataset, Labels, Table, TableLike, Values
-from silvan._data.tables import Features, is_ready, read_table, read_training_table
+from silvan._data.tables import Features, declared_positions, is_ready, read_table, read_training_table
 from silvan._data.targets import (
     parse_labels,
     read_groups,
     read_labels,
     read_outputs,
+    read_row_times,
     read_times,
     read_values,
     read_weights,
@@ -22,16 +23,19 @@ __all__ = [
     "Table",
     "TableLike",
     "Values",
+    "declared_positions",
     "is_ready",
     "parse_labels",
     "read_groups",
     "read_labels",
     "read_outputs",
+    "read_row_times",
     "read_table",
     "read_text",
     "read_times",
     "read_training_table",
     "read_values",
     "read_weights",
+    "warn",
     "warn_about",
 ]

@@ -95,3 +95,10 @@ class Dataset(NamedTuple):
     weights: NDArray[np.float64] | None
     groups: NDArray[np.float64] | None = None
     conversions: dict[int, Conversion] | None = None
+    times: NDArray[np.float64] | None = None
+
+    @property
+    def rows(self) -> int:
+        """The number of rows, by the first target."""
+        target = self.targets[0]
+        return len(target.codes if isinstance(target, Labels) else target.values)

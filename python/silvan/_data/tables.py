@@ -50,7 +50,7 @@ def read_training_table(
     """
     X = _as_frame(X) if _is_frame(X) else _as_matrix(X)
     names = _names(X)
-    declared = _declared_positions(categorical_features, X.shape[1], names)
+    declared = declared_positions(categorical_features, X.shape[1], names)
     cells = _cells(X, Reading(set(declared), text))
     if isinstance(cells, list):
         declared += [at for at, column in enumerate(cells) if isinstance(column, Numbers) and column.is_category]
@@ -143,7 +143,8 @@ def _sparse_rows(matrix: Any) -> SparseRows:
     return SparseRows(matrix.indptr.astype(np.uintp), columns, floats(matrix.data[: matrix.nnz]), matrix.shape[1])
 
 
-def _declared_positions(categorical_features: Any, width: int, names: list[str] | None) -> list[int]:
+def declared_positions(categorical_features: Any, width: int, names: list[str] | None) -> list[int]:
+    """The columns that `categorical_features` marks."""
     # The one string that is allowed is "from_dtype", which always holds.
     if categorical_features is None or isinstance(categorical_features, str) or len(categorical_features) == 0:
         return []

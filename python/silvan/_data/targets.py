@@ -1,4 +1,4 @@
-"""Reads `y`, `sample_weight` and `groups`."""
+"""Reads `y`, `sample_weight`, `groups` and `times`."""
 
 from decimal import Decimal
 from numbers import Real
@@ -108,6 +108,14 @@ def read_groups(groups: ArrayLike) -> Array:
         return np.unique(labels, return_inverse=True)[1].astype(np.float64)
     numbers: dict[Any, int] = {}
     return np.where(find_missing(labels), np.nan, [numbers.setdefault(label, len(numbers)) for label in labels])
+
+
+def read_row_times(times: ArrayLike) -> Array:
+    """When each row was observed, as a number. The engine refuses a missing one."""
+    cells = _as_array(times)
+    if cells.ndim != 1 or not isinstance(column := read_column(cells), Numbers):
+        raise ValueError("times must hold a date or a number for each row; convert text to dates first")
+    return np.require(column.values, np.float64, ["C", "A"])
 
 
 def _as_array(column: Any) -> Array:

@@ -7,6 +7,7 @@ from dask.base import is_dask_collection
 from distributed import Client, get_client
 
 from silvan._ensemble import BaggedEnsemble
+from silvan._selecting import Selecting
 from silvan.dask._in_memory import fit_in_memory
 from silvan.dask._partitioned import fit_partitioned
 
@@ -54,6 +55,11 @@ def fit(
 
 
 def _check_estimator(estimator: Any) -> None:
+    if isinstance(estimator, Selecting):
+        raise TypeError(
+            f"silvan.dask.fit cannot fit {type(estimator).__name__}, because each boosted tree needs all those before "
+            "it, so workers cannot share them out; fit it on one machine, and use silvan.dask.predict"
+        )
     if not isinstance(estimator, BaggedEnsemble):
         raise TypeError(
             "silvan.dask.fit shares out the trees of silvan's random forests, extra trees and bagging, "
