@@ -9,7 +9,7 @@ use crate::source::Row;
 /// Short rows are a writer's habit, and no damage, if there are this many, and one in so many rows.
 const LEAST_HABITUAL_ROWS: usize = 3;
 const ROWS_PER_HABITUAL_ROW: usize = 100;
-/// One short row in so many may have a cell that is unlike its column, such as a rare level.
+/// One short row in so many may have a word among numbers, which is then named as such.
 const ROWS_PER_SLIP: usize = 10;
 
 #[derive(Default)]

@@ -73,6 +73,9 @@ impl<'a> Sieve<'a> {
                 self.pass_gap(row.line..row.line, false);
             }
             self.next_line = row.last_line + 1;
+            if row.last_line > row.line && self.judge.spans_rows(row) {
+                self.findings.add_spanning(row);
+            }
             match self.judge.aside(row) {
                 None => rows.push(row),
                 Some(Aside::Note) => self.findings.notes.push(row.line),
@@ -101,15 +104,12 @@ impl<'a> Sieve<'a> {
             while self.gaps.front().is_some_and(|(lines, _)| lines.start < row.line) {
                 self.close_gap(&mut rows)?;
             }
-            if row.last_line > row.line && self.judge.spans_rows(row) {
-                self.findings.add_spanning(row);
-            }
             self.given_cells += row.len() as u64;
             match self.judge.fit(row) {
                 Fit::Whole => rows.push(row),
                 Fit::Short if self.leniency.pads_short_rows => {
                     let is_compared = self.findings.short.lines.rows() < SHORT_ROWS_COMPARED;
-                    self.findings.slipped += usize::from(is_compared && self.judge.suit(0, row.cells()) == Some(false));
+                    self.findings.slipped += usize::from(is_compared && self.judge.has_strays(row));
                     self.findings.compared += usize::from(is_compared);
                     self.findings.short.add(row);
                     self.add_cells(self.layout.positions.len().saturating_sub(row.len()) as u64, row.line)?;

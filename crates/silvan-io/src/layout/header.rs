@@ -85,7 +85,9 @@ impl<'a> HeaderDetector<'a> {
 
     fn are_years_above_other_numbers(&self, values: &[&str], body: &[Row]) -> bool {
         let is_year = |cell: &str| cell.parse().is_ok_and(|year: u16| (1800..2200).contains(&year));
-        let has_years = |row: &Row| self.typed.iter().any(|&(position, _)| is_year(row.cell(position)));
+        let has_years = |row: &Row| {
+            2 * self.typed.iter().filter(|&&(position, _)| is_year(row.cell(position))).count() >= values.len()
+        };
         !values.is_empty()
             && !body.is_empty()
             && values.iter().all(|value| is_year(value))

@@ -90,7 +90,7 @@ impl<'a> RowJudge<'a> {
     }
 
     /// Whether some cells, which start at a position, are like the values of their columns, if those tell anything.
-    pub fn suit<'c>(&mut self, first: usize, cells: impl Iterator<Item = &'c str>) -> Option<bool> {
+    fn suit<'c>(&mut self, first: usize, cells: impl Iterator<Item = &'c str>) -> Option<bool> {
         let mut verdict = None;
         for (position, cell) in (first..self.layout.shape.width).zip(cells).take(CELLS_COMPARED) {
             match (!self.is_missing(cell)).then(|| self.profile(position).suits(cell)).flatten() {
@@ -104,6 +104,10 @@ impl<'a> RowJudge<'a> {
     /// Whether a cell is a word in a column of numbers or dates.
     pub fn is_stray(&mut self, position: usize, cell: &str) -> bool {
         !self.is_missing(cell) && !is_typed(cell) && self.profile(position).is_typed()
+    }
+
+    pub fn has_strays(&mut self, row: Row) -> bool {
+        row.cells().enumerate().take(CELLS_COMPARED).any(|(position, cell)| self.is_stray(position, cell))
     }
 
     /// Whether a quoted cell holds what look like whole rows, as the text between two stray quotes does.
@@ -144,7 +148,10 @@ impl<'a> RowJudge<'a> {
                     && row.used_len() <= self.layout.shape.width
                     && self.as_repeat(row).is_none()
             };
-            let cells = self.sample.rows().filter(is_data).map(|row| row.cell(position));
+            // The cells of short rows may have slipped, so they count only if there are no others.
+            let (whole, short): (Vec<Row>, Vec<Row>) =
+                self.sample.rows().filter(is_data).partition(|&row| self.fit(row) == Fit::Whole);
+            let cells = if whole.is_empty() { short } else { whole }.into_iter().map(|row| row.cell(position));
             let cells: Vec<&str> = cells.filter(|cell| !self.is_missing(cell) && !cell.starts_with("# ")).collect();
             self.profiles.insert(position, Profile::of(&cells));
         }

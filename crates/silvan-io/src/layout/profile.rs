@@ -20,7 +20,7 @@ pub(super) struct Profile<'a> {
     most_words: usize,
     most_characters: usize,
     starts_with_letters: bool,
-    has_note_marks: bool,
+    note_marks: HashSet<char>,
 }
 
 impl<'a> Profile<'a> {
@@ -37,7 +37,7 @@ impl<'a> Profile<'a> {
             most_words: typed.iter().map(|cell| words(cell)).max().unwrap_or(0),
             most_characters: cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0),
             starts_with_letters: typed.iter().any(|cell| cell.starts_with(char::is_alphabetic)),
-            has_note_marks: cells.iter().any(|cell| has_note_mark(cell)),
+            note_marks: cells.iter().filter_map(|cell| note_mark(cell)).collect(),
         }
     }
 
@@ -46,12 +46,13 @@ impl<'a> Profile<'a> {
         if is_missing(cell) || is_typed(cell) || self.values.contains(cell) || !cell.contains(char::is_alphabetic) {
             return false;
         }
+        let is_marked = note_mark(cell).is_some_and(|mark| !self.note_marks.contains(&mark));
         if self.is_typed {
             let starts_otherwise = cell.starts_with(char::is_alphabetic) && !self.starts_with_letters;
-            return starts_otherwise || words(cell) > self.most_words || has_note_mark(cell) && !self.has_note_marks;
+            return starts_otherwise || words(cell) > self.most_words || is_marked;
         }
         let is_long = cell.chars().count() > (2 * self.most_characters).max(self.most_characters + LENGTH_LEEWAY);
-        self.rows >= LEAST_TEXTS && (is_long || has_note_mark(cell) && !self.has_note_marks)
+        self.rows >= LEAST_TEXTS && (is_long || is_marked)
     }
 
     /// Whether a cell is like the column's values, unless the column is free text, in which anything can stand.
@@ -72,7 +73,8 @@ fn words(cell: &str) -> usize {
     cell.split_whitespace().count()
 }
 
-/// Whether a cell starts like a footnote, or has a label such as `Source:`.
-fn has_note_mark(cell: &str) -> bool {
-    cell.starts_with(FOOTNOTE_MARKS) || cell.contains(": ") || cell.ends_with(':') || cell.contains('：')
+/// The mark with which a cell starts like a footnote, or the colon of a label such as `Source:`.
+fn note_mark(cell: &str) -> Option<char> {
+    let has_label = || cell.contains(": ") || cell.ends_with(':') || cell.contains('：');
+    cell.chars().next().filter(|first| FOOTNOTE_MARKS.contains(first)).or_else(|| has_label().then_some(':'))
 }

@@ -11,6 +11,8 @@ use crate::source::{Head, Row};
 use crate::value::{folded, is_missing, is_typed};
 
 const MOST_TITLES: usize = 100;
+/// A first name that says that the column of row numbers has not lost its own.
+const NAMES_OF_IDS: [&str; 3] = ["id", "idx", "index"];
 const LEAST_UNITS: usize = 2;
 const LEAST_ROWS_BELOW_UNITS: usize = 3;
 
@@ -110,36 +112,48 @@ impl<'a> Search<'a> {
         Some(names)
     }
 
+    /// Whether a header that is one name short stands above the names of the rows, as R and pandas may write them.
     fn has_row_names_below(&self, index: usize) -> bool {
+        let header = self.rows[index];
         let below = &self.rows[index + 1..];
-        // Between commas, an extra cell is likelier to come from a comma in a value, unless R or pandas shows its hand.
-        let is_from_program = || self.head.starts_with_quote || count_up(below) && !may_have_decimal_commas(below);
-        let are_likely = self.head.delimiter != Some(Delimiter::Byte(b',')) || is_from_program();
-        self.options.header == Some(true) && self.rows[index].is_words() && !self.has_full_header_below(index)
-            || are_likely && self.rows[index].is_words() && starts_with_row_names(below)
+        if self.options.header == Some(true) {
+            return self.is_names(header) && !below.first().is_some_and(|&row| self.is_names(row) && row.is_words());
+        }
+        let is_numbered_from = |first: u64| below.iter().zip(first..).all(|(row, at)| row.cell(0).parse() == Ok(at));
+        // Between commas, an extra cell is likelier to come from a comma in a value, unless a program shows its hand.
+        let is_from_pandas = is_numbered_from(0) && !NAMES_OF_IDS.contains(&folded(header.cell(0)).as_str());
+        let is_from_r = self.head.starts_with_quote || is_numbered_from(1) && !may_have_decimal_commas(below);
+        (self.head.delimiter != Some(Delimiter::Byte(b',')) || is_from_pandas || is_from_r)
+            && self.is_names(header)
+            && starts_with_row_names(below)
     }
 
-    fn has_full_header_below(&self, index: usize) -> bool {
-        self.rows.get(index + 1).is_some_and(|&row| self.shape.fits(row) && row.is_words())
+    /// Whether a row of the wrong length holds names, and is no damaged row of data.
+    fn is_names(&self, row: Row<'a>) -> bool {
+        let has_word_above_values = || {
+            let cells: Vec<&str> = (0..self.shape.width).map(|position| row.cell(position)).collect();
+            !is_typed(row.cell(0)) && self.detector.above_typed_columns(&cells).0 > 0
+        };
+        row.is_words() || row.only_filled().is_none() && has_word_above_values()
     }
 
     /// Settles a row of the wrong length that stands right above the data, with no header between them.
     fn below_misfit(&self, index: usize) -> Result<Start, Fault> {
         let row = self.rows[index];
-        if !row.is_words() && self.options.header != Some(true) || self.options.header == Some(false) {
+        if !self.options.header.unwrap_or_else(|| self.is_names(row)) {
             // It is data, and will be named with any other rows of the wrong length.
-            let is_data = |row: &&Row| !row.is_comment() && row.only_filled().is_none() && !row.is_words();
+            let is_data = |&&row: &&Row<'a>| !row.is_comment() && row.only_filled().is_none() && !self.is_names(row);
             let titles = index - self.rows[..index].iter().rev().take_while(is_data).count();
             return Ok(Start { titles, header: None, has_units: false });
         }
         let names = row.used_len();
         let cells = self.shape.width;
+        let has_commas = self.head.delimiter == Some(Delimiter::Byte(b','));
         let problem = if names > cells {
             Problem::LongHeader { names, cells, line: row.last_line }
-        } else if self.head.delimiter == Some(Delimiter::Byte(b',')) && may_have_decimal_commas(&self.rows[index + 1..])
-        {
+        } else if has_commas && may_have_decimal_commas(&self.rows[index + 1..]) {
             Problem::DecimalCommas { names, cells }
-        } else if names + 1 == cells && row.is_words() {
+        } else if names + 1 == cells && self.options.header.is_none() {
             Problem::UnnamedColumn { names }
         } else {
             Problem::ShortHeader { names, cells, line: row.last_line }
@@ -204,11 +218,6 @@ impl<'a> Search<'a> {
         let distinct_cells = filled().collect::<HashSet<_>>().len();
         Some(Candidate { index, distinct_cells, is_comment: row.is_comment(), may_be_header, ends_search })
     }
-}
-
-/// Whether the first cells number the rows, from 0 or 1.
-fn count_up(rows: &[Row]) -> bool {
-    [0, 1].into_iter().any(|first| rows.iter().zip(first..).all(|(row, number)| row.cell(0).parse() == Ok(number)))
 }
 
 /// Whether the rows have two whole numbers side by side, and no decimal point, as `1,5` gives when it is cut in two.

@@ -224,22 +224,21 @@ impl<'a> Row<'a> {
 
 /// The number of cells in the rows of a table. It is the usual one, unless a header and some of the rows have another.
 pub(crate) fn table_length(rows: &[Row]) -> usize {
-    /// A few rows that were cut short must not make a header of a title.
-    const ROWS_PER_SHORTER_ROW: usize = 10;
+    /// A few damaged rows must not make a header of a title.
+    const ROWS_PER_WITNESS: usize = 10;
     const ROWS_SEARCHED: usize = 20;
     let usual = usual_length(rows);
     let (above, table) = rows.split_at(rows.iter().position(|row| row.len() == usual).unwrap_or(0));
-    let has_header = || table[0].is_words() && table.iter().take(ROWS_SEARCHED).any(|row| row.cells().any(is_typed));
-    if usual < 2 || above.is_empty() || has_header() {
+    if usual < 2 || above.is_empty() {
         return usual;
     }
+    let has_own_header = table[0].is_words() && table.iter().take(ROWS_SEARCHED).any(|row| row.cells().any(is_typed));
     let is_header = |&(index, header): &(usize, &Row)| {
-        let alike = rows[index + 1..].iter().filter(|row| row.len() == header.used_len()).count();
-        header.is_words()
-            && alike > 0
-            && (header.used_len() > usual || ROWS_PER_SHORTER_ROW * alike >= table.len())
-            && (table.iter().chain(above[index + 1..].iter().filter(|row| !row.is_words())))
-                .any(|row| row.len() == header.used_len())
+        let length = header.used_len();
+        let data = above[index + 1..].iter().filter(|row| !row.is_words()).chain(table);
+        let witnesses = data.filter(|row| row.len() == length).count();
+        let is_doubtful = has_own_header || length < usual;
+        header.is_words() && witnesses > if is_doubtful { 1 + table.len() / ROWS_PER_WITNESS } else { 0 }
     };
     above.iter().enumerate().take(ROWS_SEARCHED).find(is_header).map_or(usual, |(_, header)| header.used_len())
 }

@@ -93,7 +93,7 @@ struct Reading {
     block: Block,
     /// The number of cells in the table's rows.
     length: usize,
-    /// The rows within the table that have another length and can be no notes.
+    /// The rows within the table that have another length and can be no notes, or that cut a quoted cell apart.
     broken: usize,
     /// The rows that still have quotes around a cell.
     wrapped: usize,
@@ -134,7 +134,8 @@ impl Reading {
         let length = table_length(&rows);
         let table = &rows[rows.iter().position(|row| row.len() == length).unwrap_or(0)..];
         let may_be_note = |row: Row| row.len() == 1 && !row.text().ends_with('"');
-        let broken = table.iter().filter(|&&row| row.len() != length && !may_be_note(row)).count() + faults;
+        let is_broken = |&&row: &&Row| row.len() != length && !may_be_note(row) || cuts_quoted_cell(row, dialect);
+        let broken = table.iter().filter(is_broken).count() + faults;
 
         let has_wrapped =
             |row: &Row, quote| row.text().contains(quote) && row.cells().any(|cell| is_wrapped(cell, quote));
@@ -181,9 +182,18 @@ impl Reading {
     }
 }
 
-/// Whether no delimiter is left in a row's cells, other than the commas of numbers and dates.
+/// Whether a dialect that ignores double quotes has made `"a` and `b"` of one cell.
+fn cuts_quoted_cell(row: Row, dialect: Dialect) -> bool {
+    let opens = |cell: &str| cell.starts_with('"') && !cell.ends_with('"');
+    let closes = |cell: &str| cell.ends_with('"') && !cell.starts_with('"');
+    matches!(dialect.quoting, Quoting::Single | Quoting::None)
+        && row.cells().skip_while(|cell| !opens(cell)).any(closes)
+}
+
+/// Whether no delimiter is left in a row's cells, other than the commas of numbers and of dates such as `May 1, 2024`.
 fn is_clean(row: Row) -> bool {
-    row.cells().take(CELLS_TYPED).all(|cell| !cell.bytes().any(|byte| SYMBOLS.contains(&byte)) || is_typed(cell))
+    let is_value = |cell: &str| is_typed(cell) && (cell.contains(", ") || !cell.contains(char::is_alphabetic));
+    row.cells().take(CELLS_TYPED).all(|cell| !cell.bytes().any(|byte| SYMBOLS.contains(&byte)) || is_value(cell))
 }
 
 fn typed_share(rows: &[Row]) -> f64 {

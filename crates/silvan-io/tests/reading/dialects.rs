@@ -24,6 +24,8 @@ struct Dialect {
     delimiter: &'static str,
     line_end: &'static str,
     quotes_all: bool,
+    /// The quote, and how one is written inside a cell.
+    quoting: (char, &'static str),
     /// The decimal mark and the thousands separator.
     marks: (&'static str, &'static str),
     currency: &'static str,
@@ -31,6 +33,8 @@ struct Dialect {
     dates: &'static str,
     capitals: bool,
     title: &'static str,
+    footer: &'static str,
+    repeats_header: bool,
     trailing_separator: bool,
     empty_rows: bool,
     packing: &'static str,
@@ -38,7 +42,7 @@ struct Dialect {
 
 fn dialect() -> impl Strategy<Value = Dialect> {
     let shape =
-        (select(&[",", ", ", ";", "\t", "|", " | ", "   "][..]), select(&["\n", "\r\n", "\r"][..]), any::<[bool; 4]>());
+        (select(&[",", ", ", ";", "\t", "|", " | ", "   "][..]), select(&["\n", "\r\n", "\r"][..]), any::<[bool; 5]>());
     let values = (
         select(&[(".", ""), (",", ""), (".", ","), (",", "."), (",", "\u{a0}"), (".", "'")][..]),
         select(&["", "$", "€"][..]),
@@ -58,19 +62,27 @@ fn dialect() -> impl Strategy<Value = Dialect> {
     );
     let file =
         (select(&["", "Report", "# Exported, by hand; twice"][..]), select(&["plain", "mark", "utf-16", "gzip"][..]));
-    (shape, values, file).prop_map(
-        |((delimiter, line_end, flags), (marks, currency, missing, dates), (title, packing))| {
-            let [quotes_all, capitals, trailing_separator, empty_rows] = flags;
+    let extras = (
+        select(&[('"', "\"\""), ('"', "\"\""), ('"', "\\\""), ('\'', "''")][..]),
+        select(&["", "Source: the office", "(all rows)"][..]),
+    );
+    (shape, values, file, extras).prop_map(
+        |((delimiter, line_end, flags), (marks, currency, missing, dates), (title, packing), (quoting, footer))| {
+            let [quotes_all, capitals, trailing_separator, empty_rows, repeats_header] = flags;
             Dialect {
                 delimiter,
                 line_end,
-                quotes_all,
+                // Apostrophes are taken for quotes only where they are the rule.
+                quotes_all: quotes_all || quoting.0 == '\'',
+                quoting,
                 marks,
                 currency,
                 missing,
                 dates,
                 capitals,
                 title,
+                footer,
+                repeats_header,
                 trailing_separator,
                 empty_rows,
                 packing,
@@ -120,10 +132,11 @@ impl Dialect {
     fn line(&self, cells: impl Iterator<Item = String>) -> String {
         let is_spaced = self.delimiter.starts_with("  ");
         let separator = self.delimiter.trim_matches(' ').chars().next().unwrap_or(' ');
+        let (quote, escaped) = self.quoting;
         let quoted = |cell: String| {
             let is_fragile =
                 cell.contains([separator, '"', '\n']) || is_spaced && (cell.is_empty() || cell.contains('\t'));
-            if self.quotes_all || is_fragile { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell }
+            if self.quotes_all || is_fragile { format!("{quote}{}{quote}", cell.replace(quote, escaped)) } else { cell }
         };
         let trailing = if self.trailing_separator { self.delimiter } else { "" };
         let line_ends = self.line_end.repeat(1 + usize::from(self.empty_rows));
@@ -132,8 +145,19 @@ impl Dialect {
 
     fn write(&self, columns: &[Vec<Value>]) -> Vec<u8> {
         let mut text = format!("{}{}", self.title, self.line_end);
-        text += &self.line((0..columns.len()).map(|index| format!("c{index}")));
-        text.extend((0..columns[0].len()).map(|row| self.line(columns.iter().map(|column| self.spell(&column[row])))));
+        let header = self.line((0..columns.len()).map(|index| format!("c{index}")));
+        let rows = columns[0].len();
+        for row in 0..rows {
+            if row == 0 || self.repeats_header && row == 2 {
+                text += &header;
+            }
+            text += &self.line(columns.iter().map(|column| self.spell(&column[row])));
+        }
+        // A note is told from a value by the values above it. Between spaces, it would be cut into several cells.
+        let values = columns[0].iter().filter(|value| !matches!(value, Value::Missing)).count();
+        if values >= 3 && !self.delimiter.starts_with("  ") {
+            text += self.footer;
+        }
         match self.packing {
             "mark" => format!("\u{feff}{text}").into(),
             "utf-16" => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -163,6 +187,39 @@ proptest! {
     #[test]
     fn any_dialect_gives_the_table_back(columns in columns(), dialect in dialect()) {
         prop_assert_eq!(table_with(dialect.write(&columns), &ReadOptions::default()), expected(&columns));
+    }
+
+    /// The cells are full of other delimiters and of quotes, and the `csv` crate writes them as the standard says.
+    #[test]
+    fn any_standard_file_gives_its_cells_back(
+        texts in prop::collection::vec(["[a-c]([ab12 ,;|\t\n\"'\\\\#]{0,6}[a-c])?"; 2], 1..12),
+        position in 0..3_usize,
+        delimiter in select(&b",;\t|"[..]),
+    ) {
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+        let mut write = |mut cells: Vec<String>, number| {
+            cells.insert(position, number);
+            writer.write_record(cells).unwrap();
+        };
+        write(vec!["first text".into(), "second".into()], "size".into());
+        texts.iter().enumerate().for_each(|(row, cells)| write(cells.to_vec(), format!("{row}.5")));
+        let (names, read) = read_all(writer.into_inner().unwrap(), &ReadOptions::default()).unwrap();
+        let first = names.iter().position(|name| name == "first text").unwrap();
+        let expected: Vec<_> = texts.iter().map(|cells| format!("'{}'", cells[0])).collect();
+        prop_assert_eq!((names.len(), shown(&read.columns[first])), (3, expected.join(" ")));
+    }
+
+    /// The writer knows no quoting, so its quotes are text.
+    #[test]
+    fn stray_quotes_lose_no_row(
+        titles in prop::collection::vec(select(&["plain", "two words", "\"Odd start", "pipe 12\"", "a \"b\" c"][..]), 1..30),
+        delimiter in select(&[",", ";", "\t"][..]),
+    ) {
+        let row = |(row, title): (usize, &&str)| format!("{row}.5{delimiter}{title}{delimiter}{}\n", row % 3);
+        let file = format!("x{delimiter}title{delimiter}y\n{}", titles.iter().enumerate().map(row).collect::<String>());
+        let (_, read) = read_all(file, &ReadOptions::default()).unwrap();
+        let expected: Vec<_> = titles.iter().map(|title| format!("'{title}'")).collect();
+        prop_assert_eq!(shown(&read.columns[1]), expected.join(" "));
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod libsvm;
 mod limits;
 mod notations;
 mod output;
+mod queries;
 mod records;
 mod roles;
 mod shape;
