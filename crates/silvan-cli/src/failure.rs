@@ -1,10 +1,16 @@
 //! Why a run ends early.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
+
+use silvan_io::{Diagnosis, Remedy};
+
+/// More would push the first, and likeliest cause, off the screen.
+const MOST_ERRORS_SHOWN: usize = 40;
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 
@@ -13,6 +19,8 @@ pub enum Failure {
     /// The options contradict each other, or are out of range.
     WrongCall(String),
     Failed(String),
+    /// A table cannot be read as it is.
+    Refused(Diagnosis),
     /// The reader of standard output has seen enough, as `head` does.
     ClosedPipe,
 }
@@ -54,6 +62,34 @@ impl From<silvan::Error> for Failure {
             }
             other => Self::Failed(other.to_string()),
         }
+    }
+}
+
+/// The lines that say why a table is refused, each with its kind. The last is a command line that gets past it all.
+pub fn explain_refusal(diagnosis: &Diagnosis, args: &[OsString]) -> Vec<(&'static str, String)> {
+    let Diagnosis { notes, errors, remedies } = diagnosis;
+    let mut lines: Vec<_> = notes.iter().map(|note| ("note", note.clone())).collect();
+    lines.extend(errors.iter().take(MOST_ERRORS_SHOWN).map(|error| ("error", error.to_string())));
+    if errors.len() > MOST_ERRORS_SHOWN {
+        lines.push(("error", format!("and {} more", errors.len() - MOST_ERRORS_SHOWN)));
+    }
+    let guesses = remedies.iter().filter(|remedy| remedy.is_guess());
+    lines.extend(guesses.map(|guess| ("note", format!("{} below is a guess; check it", words_of(guess).join(" ")))));
+    if !remedies.is_empty() {
+        let mut words: Vec<String> = args.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        let end_of_options = words.iter().position(|word| word == "--").unwrap_or(words.len());
+        words.splice(end_of_options..end_of_options, remedies.iter().flat_map(words_of));
+        // Only a zero byte cannot be quoted, and no command line can hold one.
+        let line = shlex::try_join(words.iter().map(String::as_str));
+        lines.extend(line.ok().map(|line| ("try", format!("silvan {line}"))));
+    }
+    lines
+}
+
+fn words_of(remedy: &Remedy) -> Vec<String> {
+    match remedy.option() {
+        (option, Some(value)) if value.starts_with('-') => vec![format!("{option}={value}")],
+        (option, value) => [option.to_owned()].into_iter().chain(value).collect(),
     }
 }
 

@@ -29,8 +29,11 @@ const WRONG_CALL: u8 = 2;
 /// assert_eq!(silvan_cli::run(["silvan", "prune"]), 2);
 /// ```
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    match Command::try_parse_from(args) {
-        Ok(command) => failure::contain_panics(|| command.run()).map_or_else(report_failure, |()| 0),
+    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    match Command::try_parse_from(&args) {
+        Ok(command) => {
+            failure::contain_panics(|| command.run()).map_or_else(|failure| report_failure(failure, &args), |()| 0)
+        }
         Err(error) => {
             // Help that cannot be printed has nowhere else to go.
             let _ = error.print();
@@ -39,13 +42,14 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     }
 }
 
-/// Prints the failure on one line, and returns the exit status.
-fn report_failure(failure: Failure) -> u8 {
-    let (message, status) = match failure {
-        Failure::WrongCall(message) => (message, WRONG_CALL),
-        Failure::Failed(message) => (message, FAILED),
-        Failure::ClosedPipe => return 0,
+/// Prints the failure, with a line for each of its causes, and returns the exit status.
+fn report_failure(failure: Failure, args: &[OsString]) -> u8 {
+    let (lines, status) = match failure {
+        Failure::WrongCall(message) => (vec![("error", message)], WRONG_CALL),
+        Failure::Failed(message) => (vec![("error", message)], FAILED),
+        Failure::Refused(diagnosis) => (failure::explain_refusal(&diagnosis, args), FAILED),
+        Failure::ClosedPipe => (Vec::new(), 0),
     };
-    console::say("error", &message);
+    lines.iter().for_each(|(kind, message)| console::say(kind, message));
     status
 }

@@ -6,7 +6,10 @@ use std::{fmt, io};
 use crate::limits::{
     MAX_CELL_BYTES, MAX_CLASSES, MAX_COLUMNS, MAX_LIBSVM_INDEX, MAX_PACKING_RATIO, MAX_PIPED_BYTES, MAX_ROW_BYTES,
 };
-use crate::quote::quoted;
+use crate::quote::{quoted, quoted_list};
+
+/// The different cells that a message names, of those that do not suit a column.
+pub(crate) const MOST_STRAYS_NAMED: usize = 10;
 
 /// A problem with a file, and where it is. Any others that were found with it are shown on further lines.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +26,13 @@ impl Error {
     pub(crate) fn of_all(errors: impl IntoIterator<Item = Self>) -> Result<(), Self> {
         let mut errors = errors.into_iter().flat_map(Self::into_each);
         errors.next().map_or(Ok(()), |first| Err(Self { others: errors.collect(), ..first }))
+    }
+
+    /// The values, or else all the errors together.
+    pub(crate) fn unless_any<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
+        let mut errors = Vec::new();
+        let values = results.into_iter().filter_map(|result| result.map_err(|error| errors.push(error)).ok()).collect();
+        Self::of_all(errors).map(|()| values)
     }
 
     /// An error for each of the problems that were found together.
@@ -160,7 +170,7 @@ pub enum Problem {
     #[error("has {names} names above rows of {} cells; add the missing name, or give --header if it is the first column that has none", .names + 1)]
     UnnamedColumn { names: usize },
     #[error(
-        "has {names} names above rows of {cells} cells; if numbers have commas, as in 1,5, save the file with quotes or semicolons, and otherwise name every column"
+        "has {names} names above rows of {cells} cells; if numbers have commas, as in 1,5, save the file with quotes or semicolons; otherwise name every column, or give --header if only the first has no name"
     )]
     DecimalCommas { names: usize, cells: usize },
     #[error("repeats the header with its names in another order; give all parts of the file one order of columns")]
@@ -201,12 +211,10 @@ pub enum Problem {
     #[error("holds {0}, which cannot be a feature; leave it out with --ignore")]
     UnsupportedColumn(String),
 
-    #[error("{} is not {expected} like the rest of the column; mend it, read it as a missing value with --missing, or read the column as text with {option}", quoted(.value))]
-    Stray { value: String, expected: &'static str, option: &'static str },
-    #[error("{} is not {expected} like the cells below; if this row holds units or more names, delete it, and otherwise mend the cell or use --missing or {option}", quoted(.value))]
-    StrayUnderHeader { value: String, expected: &'static str, option: &'static str },
-    #[error("{} is not {expected}, which this column must hold; mend it, or read it as a missing value with --missing", quoted(.value))]
-    WrongKind { value: String, expected: &'static str },
+    #[error("{} is not {expected} like the rest of the column{}; mend it, read it as a missing value with --missing, or read the column as text with {option}", quoted(.value), nor(.others))]
+    Stray { value: String, others: Vec<String>, expected: &'static str, option: &'static str },
+    #[error("{} is not {expected}, which this column must hold{}; mend it, or read it as a missing value with --missing", quoted(.value), nor(.others))]
+    WrongKind { value: String, others: Vec<String>, expected: &'static str },
     #[error("{} could have a decimal mark or a thousands separator; say which mark is decimal with --decimal point or --decimal comma", quoted(.0))]
     AmbiguousNumber(String),
     #[error("{} could start with the day or the month; say which with --dates dmy or --dates mdy", quoted(.0))]
@@ -276,6 +284,16 @@ impl Problem {
 impl From<std::collections::TryReserveError> for Problem {
     fn from(_: std::collections::TryReserveError) -> Self {
         Self::OutOfMemory
+    }
+}
+
+/// The rest of a sentence about the first stray cell of a column.
+fn nor(others: &[String]) -> String {
+    match others.len() {
+        0 => String::new(),
+        1 => format!(", nor is {}", quoted_list(others)),
+        ..MOST_STRAYS_NAMED => format!(", nor are {}", quoted_list(others)),
+        _ => format!(", nor are {} and more", quoted_list(&others[..MOST_STRAYS_NAMED - 1])),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Tables in, predictions out: reads delimited text, Parquet, xlsx, JSON, ARFF and libsvm as people really save them.
 //!
 //! A file gives the same table as a clean copy of it would. Where it is truly ambiguous, the [`Error`] names the line,
-//! the column and the option of the `silvan` command that settles it. Work is spread over the current rayon pool.
+//! the column and the option of the `silvan` command that settles it, and a [`Diagnosis`] has all of a file's errors.
+//! Work is spread over the current rayon pool.
 //!
 //! ```
 //! use silvan_io::{ReadOptions, Roles, TableFile};
@@ -19,7 +20,7 @@
 //! | module | turns | into |
 //! |---|---|---|
 //! | `source` | bytes | rows of cells, typed columns, or records |
-//! | `layout` | the first rows | the header, and the place of the table |
+//! | `layout` | the first rows | the header, the place of the table, and which rows are no data |
 //! | `collect` | rows | a `builder` for each column, which holds plain numbers or else the distinct cells |
 //! | `column` | a builder's cells, each parsed by [`value`] under the file's `conventions` | numbers, dates, booleans or levels |
 //! | `roles` | columns | the engine's features, target and weights |
@@ -34,6 +35,8 @@ mod builder;
 mod collect;
 mod column;
 mod conventions;
+#[cfg(feature = "files")]
+mod diagnosis;
 mod error;
 #[cfg(feature = "files")]
 mod file;
@@ -54,6 +57,8 @@ pub mod value;
 #[cfg(feature = "files")]
 pub use collect::Lines;
 pub use column::{Reading, Task, Trained};
+#[cfg(feature = "files")]
+pub use diagnosis::{Diagnosis, Remedy};
 pub use error::{Error, Place, Problem};
 #[cfg(feature = "files")]
 pub use file::{Columns, TableFile};

@@ -209,9 +209,7 @@ pub fn missing_values(schema: &Schema, unit: Unit) -> Vec<f64> {
 /// What is wrong with a cell, without the command's options that would mend it.
 pub fn describe(problem: Problem) -> String {
     match problem {
-        Problem::Stray { value, expected, .. }
-        | Problem::StrayUnderHeader { value, expected, .. }
-        | Problem::WrongKind { value, expected } => {
+        Problem::Stray { value, expected, .. } | Problem::WrongKind { value, expected, .. } => {
             format!("{} is not {expected} like the other values", quoted(&value))
         }
         Problem::AmbiguousNumber(value) => {

@@ -34,7 +34,7 @@ impl ModelFile {
 impl Data {
     /// Reads the rows to ask a model about, and prints the notes on them.
     pub fn queries(&self, model: &Model, keep: &[String]) -> Result<Queries> {
-        let mut queries = self.open(Some(model.schema()))?.read_for_prediction(model, keep)?;
+        let mut queries = self.read(Some(model.schema()), None, |file, _| file.read_for_prediction(model, keep))?;
         queries.notes.extend(notes_on_columns(model, &queries.table)?);
         console::notes(&queries.notes);
         Ok(queries)
@@ -42,7 +42,8 @@ impl Data {
 
     /// Reads the rows to score a model on, and prints the notes on them.
     pub fn examples(&self, model: &Model, target: Option<&str>, weight: Option<&str>) -> Result<Examples> {
-        let mut examples = self.open(Some(model.schema()))?.read_for_scoring(model, target, weight)?;
+        let mut examples =
+            self.read(Some(model.schema()), None, |file, _| file.read_for_scoring(model, target, weight))?;
         examples.notes.extend(notes_on_columns(model, examples.dataset.table())?);
         console::notes(&examples.notes);
         Ok(examples)

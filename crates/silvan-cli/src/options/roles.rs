@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 use silvan::Dataset;
 use silvan::data::Concern;
-use silvan_io::{Examples, Roles, Task, quoted};
+use silvan_io::{Examples, Roles, TableFile, Task, quoted};
 
 use super::Data;
 use crate::console;
@@ -73,7 +73,7 @@ impl ColumnRoles {
             ignore: self.ignore.clone(),
             categorical: self.categorical.clone(),
         };
-        let mut examples = data.open(None)?.read_for_training(&roles)?;
+        let mut examples = data.read(None, Some(&roles), TableFile::read_for_training)?;
         let table = examples.dataset.table();
         let note = |(column, concern): (usize, Concern)| {
             format!("column {} {concern}; --ignore leaves it out", quoted(&table.names().unwrap_or_default()[column]))

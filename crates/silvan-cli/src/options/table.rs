@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
 use silvan::data::Schema;
-use silvan_io::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, TableFile};
+use silvan_io::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, Roles, TableFile};
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 const HEADING: &str = "Reading the table (all detected by default)";
 
@@ -85,8 +85,13 @@ enum Dates {
 }
 
 impl Data {
-    /// Opens the table. The schema of a model that it is meant for helps to find its header.
-    pub fn open(&self, expected: Option<&Schema>) -> Result<TableFile> {
+    /// Opens the table and gives it to `read`. The schema of a model that it is meant for helps to find its header.
+    pub fn read<T>(
+        &self,
+        expected: Option<&Schema>,
+        roles: Option<&Roles>,
+        read: impl Fn(&TableFile, &Roles) -> std::result::Result<T, silvan_io::Error>,
+    ) -> Result<T> {
         let options = ReadOptions {
             delimiter: self.delimiter,
             quoting: self.quote.map(|style| match style {
@@ -115,7 +120,7 @@ impl Data {
             missing: self.missing.iter().map(|spelling| spelling.trim().to_owned()).collect(),
             expected: expected.cloned(),
         };
-        Ok(TableFile::open(&self.path, &options)?)
+        TableFile::read_or_diagnose(&self.path, &options, roles, read).map_err(Failure::Refused)
     }
 }
 

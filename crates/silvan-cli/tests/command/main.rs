@@ -15,6 +15,7 @@ mod merge;
 mod model_files;
 mod outputs;
 mod predict;
+mod refusals;
 mod report;
 mod several_targets;
 mod show;

@@ -74,7 +74,8 @@ impl Desk {
     #[track_caller]
     pub fn fails(&self, arguments: &str, status: i32, parts: &[&str]) {
         let outcome = run(&mut self.command(arguments));
-        assert_eq!((outcome.status, outcome.err.lines().count()), (Some(status), 1), "{arguments}: {}", outcome.err);
+        let errors = outcome.err.lines().filter(|line| !line.starts_with("note: ") && !line.starts_with("try: "));
+        assert_eq!((outcome.status, errors.count()), (Some(status), 1), "{arguments}: {}", outcome.err);
         assert_mentions(&outcome.err, parts);
     }
 }

@@ -47,11 +47,8 @@ pub(crate) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Finishe
     // A few whole numbers before a word are labels as often as not: `4WD` and `FWD`, or `1 low` and `2 high`.
     let may_be_labels = parsed.has_word_unit && !counts.is_measured && counts.values <= MOST_NUMBERED_CLASSES;
     if counts.words_are_strays() && !may_be_labels {
-        let is_under_header = cells.spellings.first_row(first_stray) == Some(0);
-        return Err(cells.about(first_stray, |value| match is_under_header {
-            true => Problem::StrayUnderHeader { value, expected, option },
-            false => Problem::Stray { value, expected, option },
-        }));
+        let others = cells.further_strays(&parsed);
+        return Err(cells.about(first_stray, |value| Problem::Stray { value, others, expected, option }));
     }
     if counts.value_rows > counts.word_rows && !(may_be_labels && counts.values == 1) {
         let remark = |cell: String| {

@@ -6,7 +6,7 @@ use silvan::data::{Notation, Unit};
 use super::{AtRow, Finished, Reading, Trained};
 use crate::builder::Spellings;
 use crate::conventions::Conventions;
-use crate::error::Problem;
+use crate::error::{MOST_STRAYS_NAMED, Problem};
 use crate::value::{boolean, is_missing};
 
 /// A column whose kind is still to be decided. A *code* is the index of a distinct cell.
@@ -64,6 +64,12 @@ impl<'a> Cells<'a> {
         (0..self.counts.len()).filter(|&code| self.counts[code] > 0)
     }
 
+    /// The cells after the first that do not parse, as far as they are named.
+    pub fn further_strays(&self, parsed: &Parsed) -> Vec<String> {
+        let strays = self.present().filter(|&code| parsed.values[code].is_nan());
+        strays.skip(1).take(MOST_STRAYS_NAMED).map(|code| self.spellings.get(code).to_owned()).collect()
+    }
+
     /// Something to say about a code's cell, at the first row that holds it.
     pub fn about<T>(&self, code: usize, say: impl FnOnce(String) -> T) -> AtRow<T> {
         AtRow { row: self.spellings.first_row(code), what: say(self.spellings.get(code).to_owned()) }
@@ -84,7 +90,11 @@ impl<'a> Cells<'a> {
         let parsed = self.parse(unit);
         let stray = self.present().find(|&code| parsed.values[code].is_nan());
         match stray {
-            Some(code) => Err(self.about(code, |value| Problem::WrongKind { value, expected: described(unit) })),
+            Some(code) => Err(self.about(code, |value| Problem::WrongKind {
+                value,
+                others: self.further_strays(&parsed),
+                expected: described(unit),
+            })),
             None => self.accept(parsed),
         }
     }

@@ -17,14 +17,14 @@ use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
 use crate::options::ReadOptions;
 use crate::quote::quoted_list;
-use crate::source::{Counted, ParquetParts, Records, Source};
+use crate::source::{Counted, Origin, ParquetParts, Records, Source};
 use crate::value::{Cell, is_missing};
 
 /// A file whose format and header are known, and whose rows are still to be read.
 pub struct TableFile {
     body: Body,
     pub(crate) conventions: Conventions,
-    notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     pub(crate) names: Names,
     pub(crate) place: Place,
 }
@@ -51,9 +51,14 @@ pub struct Columns {
 impl TableFile {
     /// Opens a file, a folder of Parquet parts, or standard input for `-`. The format is told from the contents, not from the name.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
+        Self::open_origin(&Origin::new(path), options)
+    }
+
+    pub(crate) fn open_origin(origin: &Origin, options: &ReadOptions) -> Result<Self, Error> {
+        let path = origin.path;
         let mut place =
             if path == Path::new("-") { Place::file("standard input") } else { Place::file(path.display()) };
-        let source = Source::open(path, options).map_err(|fault| place.error(fault))?;
+        let source = Source::open(origin, options).map_err(|fault| place.error(fault))?;
         place.counts_rows = !source.has_lines();
         let mut notes = Vec::new();
         let (body, names, conventions) = match source {
@@ -166,19 +171,23 @@ impl TableFile {
                 let collect =
                     |&(column, reading): &_| self.collect_parquet(file, column, reading, counted(schema, reading));
                 let builders: Vec<_> = wanted.par_iter().map(collect).collect();
-                (builders.into_iter().collect::<Result<_, _>>()?, Lines::consecutive(file.rows))
+                (Error::unless_any(builders)?, Lines::consecutive(file.rows))
             }
         };
         let finish = |(builder, &(_, reading))| column::finish(builder, reading, &conventions);
         let finished: Vec<_> = builders.into_par_iter().zip(wanted).map(finish).collect();
+        let at = |column: usize, row: Option<usize>| self.place_of(column).at(row.and_then(|row| lines.of(row)));
+        let placed = finished
+            .into_iter()
+            .zip(wanted)
+            .map(|(result, &(column, _))| result.map_err(|fault| at(column, fault.row).error(fault.what)));
 
         let mut columns = Vec::with_capacity(wanted.len());
         let mut notations = Vec::with_capacity(wanted.len());
-        for (result, &(column, _)) in finished.into_iter().zip(wanted) {
-            let at = |row: Option<usize>| self.place_of(column).at(row.and_then(|row| lines.of(row)));
-            let Finished { column: values, notation, remarks } =
-                result.map_err(|fault| at(fault.row).error(fault.what))?;
-            notes.extend(remarks.into_iter().map(|remark| at(remark.row).note(remark.what)));
+        for (Finished { column: values, notation, remarks }, &(column, _)) in
+            Error::unless_any(placed)?.into_iter().zip(wanted)
+        {
+            notes.extend(remarks.into_iter().map(|remark| at(column, remark.row).note(remark.what)));
             columns.push(values);
             notations.push(notation);
         }

@@ -80,7 +80,7 @@ impl TableFile {
             Value::Text(text) if is_missing(text) || conventions.is_declared_missing(text) => Ok(f64::NAN),
             Value::Text(text) => {
                 place = self.place_of(features[feature].0);
-                Err(Problem::WrongKind { value: text.to_string(), expected: "a number" })
+                Err(Problem::WrongKind { value: text.to_string(), others: Vec::new(), expected: "a number" })
             }
         };
         let table = SparseRows::collect(records, features.iter().map(|&(column, _)| column), number);

@@ -89,10 +89,10 @@ impl<'a> RowJudge<'a> {
         }
     }
 
-    /// Whether some cells, which start at a position, are like the values of their columns, if those tell anything.
-    fn suit<'c>(&mut self, first: usize, cells: impl Iterator<Item = &'c str>) -> Option<bool> {
+    /// Whether some cells, each with its position, are like the values of their columns, if those tell anything.
+    fn suit<'c>(&mut self, cells: impl Iterator<Item = (usize, &'c str)>) -> Option<bool> {
         let mut verdict = None;
-        for (position, cell) in (first..self.layout.shape.width).zip(cells).take(CELLS_COMPARED) {
+        for (position, cell) in cells.take(CELLS_COMPARED) {
             match (!self.is_missing(cell)).then(|| self.profile(position).suits(cell)).flatten() {
                 Some(false) => return Some(false),
                 suits => verdict = verdict.or(suits),
@@ -130,7 +130,10 @@ impl<'a> RowJudge<'a> {
                 return false;
             }
             delimiters += count.saturating_sub(1);
-            balance += self.suit(before, cells_of(line, delimiter)).map_or(0, |suits| if suits { 1 } else { -1 });
+            // The two cells with the quotes in them are odd in any case.
+            let cells = (before..).zip(cells_of(line, delimiter));
+            let others = cells.take(count.saturating_sub(usize::from(index == last))).skip(usize::from(index == 0));
+            balance += self.suit(others).map_or(0, |suits| if suits { 1 } else { -1 });
         }
         // In free text, one delimiter in the right place is chance.
         balance > 0 || balance == 0 && delimiters > 2

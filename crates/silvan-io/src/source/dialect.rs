@@ -44,10 +44,18 @@ impl Opening<'_> {
         }
         let symbols = SYMBOLS.into_iter().filter(|symbol| self.text.as_bytes().contains(symbol));
         let spaces = self.text.contains([' ', '\t']).then_some(Delimiter::Spaces);
-        let readings = symbols.map(Delimiter::Byte).chain(spaces).map(read);
-        let tables = readings.filter(|reading| only_feature.as_ref().is_none_or(|name| reading.is_wider_than(name)));
-        let ranked = tables.filter_map(|reading| Some((reading.rank()?, reading.dialect)));
-        let best = ranked.reduce(|best, next| if next.0 > best.0 { next } else { best });
+        let mut best: Option<(Rank, Dialect)> = None;
+        for reading in symbols.map(Delimiter::Byte).chain(spaces).map(read) {
+            let is_table = only_feature.as_ref().is_none_or(|name| reading.is_wider_than(name));
+            let Some(rank) = reading.rank().filter(|_| is_table) else { continue };
+            // Tabs are spaces too, which would only add the words of a title to a table that tabs explain.
+            if reading.dialect.delimiter == Delimiter::Byte(b'\t') && rank.explains_header && reading.broken == 0 {
+                return reading.dialect;
+            }
+            if best.as_ref().is_none_or(|(best, _)| rank > *best) {
+                best = Some((rank, reading.dialect));
+            }
+        }
         best.map_or_else(|| read(ONE_COLUMN).dialect, |(_, dialect)| dialect)
     }
 
@@ -133,7 +141,7 @@ impl Reading {
         let rows = block.uncommented_rows();
         let length = table_length(&rows);
         let table = &rows[rows.iter().position(|row| row.len() == length).unwrap_or(0)..];
-        let may_be_note = |row: Row| row.len() == 1 && !row.text().ends_with('"');
+        let may_be_note = |row: Row| row.len() == 1 && !row.text().contains('"');
         let is_broken = |&&row: &&Row| row.len() != length && !may_be_note(row) || cuts_quoted_cell(row, dialect);
         let broken = table.iter().filter(is_broken).count() + faults;
 
@@ -163,6 +171,7 @@ impl Reading {
         let whole: Vec<Row> = table.iter().copied().filter(|row| row.len() == self.length).collect();
         // Between symbols, a row may omit its last cells.
         let short = table.iter().filter(|row| !is_spaced && (2..self.length).contains(&row.len())).count();
+        let footnotes = table.iter().rev().take_while(|row| row.len() == 1).count();
 
         let starts_with_digit = |cell: &str| cell.trim_start_matches(['-', '+']).starts_with(char::is_numeric);
         let heading = table.iter().take(MOST_HEADING_ROWS).take_while(|row| !row.cells().any(starts_with_digit));
@@ -172,7 +181,7 @@ impl Reading {
         Some(Rank {
             explains_most_rows: 4 * self.broken.saturating_sub(short) <= table.len(),
             explains_header,
-            unexplained_rows: Reverse((rows.len() - whole.len()).max(self.broken)),
+            unexplained_rows: Reverse((rows.len() - whole.len() - footnotes).max(self.broken)),
             is_clean: 2 * typed.iter().filter(|&&row| is_clean(row)).count() > typed.len(),
             typed_share: match explains_header {
                 true => 0.0,

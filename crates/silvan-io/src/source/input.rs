@@ -1,5 +1,6 @@
 //! Opens a file or pipe so that it can be read more than once, and tells its format from its first bytes.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
@@ -29,6 +30,30 @@ const OTHER_FORMATS: [(&[u8], &str); 8] = [
     (b"\x89SILVAN\n", "a model"),
 ];
 
+/// Where a table comes from. A pipe is read only once, however often it is opened.
+pub(crate) struct Origin<'a> {
+    pub path: &'a Path,
+    opened: OnceCell<File>,
+}
+
+impl<'a> Origin<'a> {
+    /// A path, or standard input for `-`.
+    pub fn new(path: &'a Path) -> Self {
+        Self { path, opened: OnceCell::new() }
+    }
+
+    fn file(&self) -> Result<File, Problem> {
+        if let Some(file) = self.opened.get() {
+            return Ok(file.try_clone()?);
+        }
+        let mut file = if self.path == Path::new("-") { spool(io::stdin().lock())? } else { File::open(self.path)? };
+        if !file.metadata()?.is_file() {
+            file = spool(file)?;
+        }
+        Ok(self.opened.get_or_init(|| file).try_clone()?)
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Input {
     file: File,
@@ -37,12 +62,8 @@ pub(super) struct Input {
 }
 
 impl Input {
-    /// Opens a path, or standard input for `-`.
-    pub fn open(path: &Path) -> Result<Self, Problem> {
-        let mut file = if path == Path::new("-") { spool(io::stdin().lock())? } else { File::open(path)? };
-        if !file.metadata()?.is_file() {
-            file = spool(file)?;
-        }
+    pub fn open(origin: &Origin) -> Result<Self, Problem> {
+        let mut file = origin.file()?;
         let mut start = Vec::new();
         file.rewind()?;
         (&file).take(8).read_to_end(&mut start)?;

@@ -19,6 +19,7 @@ use std::path::Path;
 
 pub(crate) use self::block::{Block, Filler, Row, table_length};
 pub(crate) use self::folder::is_part;
+pub(crate) use self::input::Origin;
 use self::input::{Format, Input};
 pub(crate) use self::parquet::Counted;
 pub(crate) use self::parts::ParquetParts;
@@ -55,7 +56,8 @@ pub(crate) struct Head {
 }
 
 impl Source {
-    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Fault> {
+    pub fn open(origin: &Origin, options: &ReadOptions) -> Result<Self, Fault> {
+        let path = origin.path;
         if path != Path::new("-") && path.is_dir() {
             let is_sheet_named = options.sheet.is_some();
             return if is_sheet_named {
@@ -64,7 +66,7 @@ impl Source {
                 Ok(Self::Parquet(ParquetParts::of_folder(path)?))
             };
         }
-        let input = Input::open(path)?;
+        let input = Input::open(origin)?;
         match input.format {
             Format::Workbook => {
                 let (sheet, note) = workbook::read(&input, options)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use silvan::data::Unit;
 
 use super::folder::{Listing, may_cut_a_value, partitions};
-use super::input::Input;
+use super::input::{Input, Origin};
 use super::packing::check_unpacked;
 use super::parquet::{Counted, ParquetFile};
 use crate::builder::{Builder, Spellings};
@@ -45,7 +45,8 @@ impl ParquetParts {
         let mut size = 0;
         let mut parts = Vec::new();
         for path in &paths {
-            let opened = Input::open(&folder.join(path)).and_then(|input| Ok((Part::open(&input, path)?, input.size)));
+            let opened = Input::open(&Origin::new(&folder.join(path)))
+                .and_then(|input| Ok((Part::open(&input, path)?, input.size)));
             let (part, bytes) = opened.map_err(|problem| in_part(&path.to_string_lossy(), problem))?;
             size += bytes;
             parts.push(part);

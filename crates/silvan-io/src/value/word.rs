@@ -11,7 +11,10 @@ const ALWAYS_MISSING: [&str; 19] = [
 ];
 
 /// Missing values among numbers, dates and booleans, but possible levels among words.
-const MISSING_IF_TYPED: [&str; 12] = ["none", "nil", "nat", "-nan", "n.a.", "missing", "#NV", ".", "-", "--", "–", "—"];
+const MISSING_IF_TYPED: [&str; 18] = [
+    "none", "nil", "nat", "-nan", "n.a.", "missing", "#NV", ".", "-", "--", "–", "—", "#NA", "#N/A N/A", "1.#IND",
+    "-1.#IND", "1.#QNAN", "-1.#QNAN",
+];
 
 /// Whether a cell is a missing value in a column of numbers, dates or booleans.
 pub fn is_missing(cell: &str) -> bool {

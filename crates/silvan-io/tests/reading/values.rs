@@ -157,7 +157,7 @@ fn a_stray_word_is_named_wherever_it_stands() {
         assert_mentions(&refusal(file(&cells)), &[&format!("line {}", row + 2), "\"v\"", stray, "--categorical"]);
     }
     assert_mentions(&refusal(file(&["$1.5", "$2.5", "€3.5"])), &["line 4", "€3.5"]);
-    assert_mentions(&refusal(file(&["kg", "1.5", "2.5"])), &["line 2", "units"]);
+    assert_mentions(&refusal(file(&["kg", "1.5", "2.5"])), &["line 2", "kg", "--missing"]);
 }
 
 #[test]
