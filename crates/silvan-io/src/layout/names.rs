@@ -1,6 +1,7 @@
 //! The names of a file's columns: made distinct, and looked up as people type them.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use crate::error::Problem;
 use crate::quote::quoted_list;
@@ -16,7 +17,8 @@ pub(crate) struct Names {
     pub row_labels: Vec<usize>,
     /// The names that the header holds more than once.
     pub repeated: Vec<String>,
-    by_fold: HashMap<String, Vec<usize>>,
+    /// Made when a name first fails to match exactly, since a sparse table may have millions.
+    by_fold: OnceLock<HashMap<String, Vec<usize>>>,
     by_spelling: HashMap<String, usize>,
 }
 
@@ -54,9 +56,7 @@ impl Names {
                 by_spelling.insert(name.clone(), position);
             }
         }
-        let mut by_fold: HashMap<String, Vec<usize>> = HashMap::new();
-        list.iter().enumerate().for_each(|(position, name)| by_fold.entry(folded(name)).or_default().push(position));
-        Self { list, are_given: true, row_labels, repeated, by_fold, by_spelling }
+        Self { list, are_given: true, row_labels, repeated, by_fold: OnceLock::new(), by_spelling }
     }
 
     /// Adds the columns that the file itself declares to label its rows.
@@ -72,7 +72,12 @@ impl Names {
         if let Some(&position) = self.by_spelling.get(normalized(trimmed(name)).as_ref()) {
             return Ok(Some(position));
         }
-        match self.by_fold.get(&folded(name)).map(Vec::as_slice) {
+        let by_fold = self.by_fold.get_or_init(|| {
+            let mut by_fold: HashMap<String, Vec<usize>> = HashMap::new();
+            self.list.iter().enumerate().for_each(|(at, name)| by_fold.entry(folded(name)).or_default().push(at));
+            by_fold
+        });
+        match by_fold.get(&folded(name)).map(Vec::as_slice) {
             None => Ok(None),
             Some(&[position]) => Ok(Some(position)),
             Some(several) => {
