@@ -10,7 +10,7 @@ use crate::criterion::Criterion;
 use crate::data::{DatePart, Unit};
 use crate::model::{Answers, Combiner, Folds, Link, Origin, Profile, Sum, Tree};
 use crate::sample::Random;
-use crate::{Column, Dataset, Model, Run, Settings, Table, Target};
+use crate::{Algorithm, Column, Dataset, Model, Run, Settings, Table, Target};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() }
@@ -149,7 +149,12 @@ pub fn sum_of_trees(data: &Dataset, rounds: usize, leaves: usize, folds: Option<
         }
     }
     let combiner = Combiner::Sum(sum);
-    let profile = Profile { combiner, criterion: Criterion::SquaredError, ..Profile::clone(&template.profile) };
+    let profile = Profile {
+        combiner,
+        algorithm: Algorithm::Boosting,
+        criterion: Criterion::SquaredError,
+        ..Profile::clone(&template.profile)
+    };
     let folds = folds.map(|count| Folds { count, of_rows: (0..data.rows()).map(|row| (row % count) as u8).collect() });
     let origin = Origin { folds, bagging: None, ..Origin::clone(template.origin.as_ref().unwrap()) };
     Model::new(Arc::new(profile), trees, Some(Arc::new(origin))).unwrap()

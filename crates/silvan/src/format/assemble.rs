@@ -9,7 +9,7 @@ use crate::criterion::Criterion;
 use crate::data::{Classes, Feature, LabelKind};
 use crate::limits::{MAX_FEATURES, MAX_SUMMAND};
 use crate::model::{Calibration, Decision, Folds, Link, Member, Model, Origin, Profile, Tree};
-use crate::settings::Base;
+use crate::settings::{Algorithm, Base};
 use crate::{Error, Result};
 
 /// A model as it was read. Nothing in it is checked yet.
@@ -87,6 +87,8 @@ fn check_decision(profile: &Profile) -> Result<()> {
 }
 
 fn check_sum(profile: &Profile) -> Result<()> {
+    let is_boosting = profile.algorithm == Algorithm::Boosting;
+    check(is_boosting == profile.combiner.as_sum().is_some(), "its sum is malformed")?;
     let Some(sum) = profile.combiner.as_sum() else { return Ok(()) };
     let (links, scores): (&[Link], usize) = match (&profile.outputs[0].classes, profile.width()) {
         (None, _) => (&[Link::Identity, Link::Log], 1),

@@ -152,7 +152,8 @@ fn a_sum_whose_parts_disagree_is_refused() {
     refuses("its folds are malformed", |model| folds(model).count = 0);
     refuses("its folds are malformed", |model| folds(model).of_rows[7] = 3);
     refuses("its folds are malformed", |model| folds(model).of_rows.truncate(89));
-    refuses("its folds are malformed", |model| Arc::make_mut(&mut model.profile).combiner = Combiner::Mean(Vote::Soft));
+    refuses("its sum is malformed", |model| Arc::make_mut(&mut model.profile).combiner = Combiner::Mean(Vote::Soft));
+    refuses("its folds are malformed", |model| model.profile = forest().1.profile);
     refuses("its last round lacks trees", |model| model.trees.truncate(15));
     refuses("a tree is malformed", |model| tree(model).orders[0].1 = LevelOrder::Listed([0, 1].into()));
     refuses("an order of levels is malformed", |model| {

@@ -210,8 +210,7 @@ impl Tree {
 
     /// The position of each code of a feature, if this tree holds them as a list. Trees may share one in memory.
     pub fn listed_positions(&self, feature: usize) -> Option<&[u32]> {
-        let index = self.orders.binary_search_by_key(&feature, |(ordered, _)| *ordered as usize).ok()?;
-        match &self.orders[index].1 {
+        match self.order(feature)? {
             LevelOrder::Listed(positions) => Some(positions),
             LevelOrder::Shuffled { .. } => None,
         }

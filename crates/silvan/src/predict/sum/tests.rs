@@ -9,7 +9,7 @@ use crate::kernels::supported_levels;
 use crate::model::{Answers, Folds, Leaves, LevelOrder, Link, Split, Sum, Tree};
 use crate::sample::Random;
 use crate::testing::{Recipe, on_level, recipes, seeded, sum_of_trees};
-use crate::{Column, Dataset, Error, Model, Run, Table, Target};
+use crate::{Algorithm, Column, Dataset, Error, Model, Run, Settings, Table, Target};
 
 /// Adds the leaves of the trees that `counts` picks for a row to `start`.
 fn plain_scores(model: &Model, table: &Table, start: &[f64], counts: impl Fn(usize, usize) -> bool) -> Vec<f64> {
@@ -179,6 +179,19 @@ fn matrices_of_every_width_and_layout_give_the_plain_scores() {
 }
 
 #[test]
+fn a_fitted_booster_gives_the_plain_scores_before_and_after_saving() {
+    for (classes, levels) in [(0, 300), (2, 0), (3, 40)] {
+        let recipe = Recipe { levels, distinct: 100_000, ..recipe(1500, classes) };
+        let settings = Settings::new(Algorithm::Boosting).tune(false).trees(20);
+        let model = settings.fit(&recipe.dataset(), Run::new()).unwrap();
+        let reopened = Model::from_bytes(&model.to_bytes(Run::new()).unwrap(), Run::new()).unwrap();
+        assert_eq!(reopened, model);
+        let fresh = Recipe { levels: 2 * levels, seed: 4, ..recipe }.dataset();
+        [model, reopened].iter().for_each(|model| assert_scores_are_plain(model, fresh.table()));
+    }
+}
+
+#[test]
 fn each_link_gives_its_known_values() {
     let predict = |link, width, scores: &[f64]| Sum { link, base: vec![0.0; width] }.predictions(scores);
     let assert_close = |found: Vec<f64>, expected: &[f64]| {
@@ -250,7 +263,7 @@ fn a_row_is_predicted_out_of_fold_by_the_trees_of_its_fold() {
 fn what_takes_trees_apart_refuses_a_sum_and_says_why() {
     let data = recipe(90, 0).dataset();
     let model = sum_of_trees(&data, 3, 4, None);
-    let forest = crate::Settings::default().trees(2).fit(&data, Run::new()).unwrap();
+    let forest = Settings::default().trees(2).fit(&data, Run::new()).unwrap();
     let run = Run::new();
     let errors = [
         model.select_trees([0, 1], run).err(),
