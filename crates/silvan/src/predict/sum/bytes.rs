@@ -12,7 +12,7 @@ use crate::model::bytes::ByteLayout;
 use crate::predict::{Sharing, Task};
 
 /// Fewer rows than this walk one by one.
-const FEWEST_IN_BLOCK: usize = 5;
+const FEWEST_IN_BLOCK: usize = 4;
 /// Up to this much work, handing over to other threads takes longer than it saves. The unit is one row's test of a split.
 const LITTLE_WORK: usize = 12_000_000;
 /// The work of a row in each tree, beside its splits; for each of its values; for each column; and for each total.

@@ -139,7 +139,7 @@ fn columns_of_every_kind_give_the_plain_scores() {
     };
     let training = table(700, 0, 700);
     // Blocks without missing values come before one that has some.
-    let tables = [table(1300, 2, 1100), table(4, 2, 0), table(70, 0, 0), table(0, 0, 0)];
+    let tables = [table(1300, 2, 1100), table(3, 2, 0), table(70, 0, 0), table(0, 0, 0)];
     for (classes, rounds, most_leaves) in [(2, 150, 70), (3, 12, 256), (2, 3, 1), (3, 3, 900)] {
         let model = random_sum(&training, classes, rounds, most_leaves, random);
         assert_eq!(model.layout.bytes.is_some(), most_leaves <= 256);
