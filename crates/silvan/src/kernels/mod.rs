@@ -24,6 +24,7 @@
 //! | divide a node's rows | [`rows`], [`sides`] |
 //! | predict and explain | [`keys`], [`walk`], [`bytes`], [`exp`], [`shap`], [`shuffle`] |
 //! | grow boosted trees | [`boosting`] |
+//! | share a very short step among threads | [`team`] |
 //! | write a kernel | [`vector`], [`memory`] |
 
 pub(crate) mod bins;
@@ -43,6 +44,7 @@ pub(crate) mod shuffle;
 pub(crate) mod sides;
 pub(crate) mod sort;
 pub(crate) mod sums;
+pub(crate) mod team;
 pub(crate) mod vector;
 pub(crate) mod walk;
 

@@ -3,6 +3,7 @@
 //! A family of learners has a folder with its own settings, and is listed in `family`.
 
 mod adaboost;
+mod auto;
 mod boosting;
 mod calibrate;
 mod curve;
@@ -29,3 +30,4 @@ pub use trial::{Method, Trial};
 
 pub use crate::grow::{FeatureGain, Gains};
 pub use crate::prepare::Prepared;
+pub(crate) use boosting::tuned::knob;

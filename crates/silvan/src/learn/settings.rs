@@ -197,6 +197,9 @@ impl Settings {
             return Err(Error::setting(setting, self.family.why_misplaced()));
         }
         self.family.check(&self.tree)?;
+        if let (Algorithm::Auto, Family::Boosting(own)) = (self.algorithm, &self.family) {
+            self.check_auto(own)?;
+        }
         match self.threshold {
             Some(Threshold::At(share)) => require((0.0..=1.0).contains(&share), "threshold", "must be from 0 to 1")?,
             Some(Threshold::Auto) => {

@@ -34,8 +34,7 @@ impl Settings {
         if !self.needs_trial(data)? {
             return Ok(None);
         }
-        // Rows that are all of one time, or in too few groups, cannot be divided.
-        Ok(data.hold_out(HELD_OUT_SHARE, self.seed).ok().filter(|split| can_judge(data, split)))
+        Ok(trial_rows(data, self.seed))
     }
 
     /// Whether there is a tuning, a threshold or intervals to choose, and out-of-bag rows should not choose it.
@@ -93,6 +92,12 @@ impl Settings {
         let judges = self.weighted_rows(&aligned, held_out_weights.as_deref());
         Tuner::new(&model.profile, &self.tree, training, JudgedOn::HeldOut(judges), job)?.choose(&model.trees)
     }
+}
+
+/// The rows of a trial and those that judge it, if they can.
+pub(super) fn trial_rows(data: &Dataset, seed: u64) -> Option<HoldOut> {
+    // Rows that are all of one time, or in too few groups, cannot be divided.
+    data.hold_out(HELD_OUT_SHARE, seed).ok().filter(|split| can_judge(data, split))
 }
 
 /// Whether both sides are large enough, and the held-out rows have several classes, nearly all of which the others teach.

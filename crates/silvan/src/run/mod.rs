@@ -138,6 +138,11 @@ impl Job {
         self.total.store(steps, Relaxed);
     }
 
+    /// For work whose length shows only as it goes.
+    pub fn expect_more(&self, steps: usize) {
+        self.total.fetch_add(steps, Relaxed);
+    }
+
     pub fn advance(&self, steps: usize) {
         self.done.fetch_add(steps, Relaxed);
     }

@@ -5,7 +5,6 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
-use rayon::prelude::*;
 
 use super::Rules;
 use super::leaf::{Cut, Leaf, Trust};
@@ -15,13 +14,15 @@ use super::shard::{PAGE, Shard};
 use crate::Result;
 use crate::kernels::boosting::histogram::CutSums;
 use crate::kernels::boosting::words::{Magnitude, Scale};
+use crate::kernels::team::Team;
 use crate::memory::ensure_room;
 use crate::prepare::binned::BinnedTable;
 use crate::run::Job;
 use crate::sample::Purpose;
 
 /// The work, counted in additions to bins, from which a step is worth waking other threads for.
-const SHARED_WORK: usize = 20_000;
+static SW: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("SW").map_or(20_000, |t| t.parse().unwrap()));
 /// Summing a leaf costs about so many additions for each cut, whatever its rows.
 const WORK_PER_CUT: usize = 2;
 /// Up to so many integers of kept sums stay in the cache.
@@ -29,7 +30,10 @@ const CACHED_SUMS: usize = 2 << 20;
 /// Beyond that, a leaf keeps its sums if summing it again would take so many additions for each cut.
 const ADDITIONS_PER_KEPT_CUT: usize = 3;
 /// Shards sum a leaf if each then makes so many additions for each cut, unless every panel has so many blocks.
-const ADDITIONS_PER_SHARED_CUT: usize = 8;
+static RW: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("RW").map_or(4, |t| t.parse().unwrap()));
+static SC: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("SC").map_or(8, |t| t.parse().unwrap()));
 const BLOCKS_PER_WIDE_PANEL: usize = 4;
 /// A leaf is rounded afresh if that gives its gradients so many times the resolution.
 const WORTHWHILE_REFINEMENT: f32 = 16.0;
@@ -47,6 +51,7 @@ pub(crate) struct Gradients<'a> {
 /// The buffers for trees of one number of rows. It remembers the leaf of each row in its last tree.
 pub(crate) struct Grower {
     level: Level,
+    team: Team,
     shards: Vec<Shard>,
     partial_sums: Vec<PartialSums>,
     panels: Vec<Panel>,
@@ -71,10 +76,10 @@ struct Growth<'a> {
     used_slots: usize,
 }
 
-/// Does the work for each item, on the pool's threads if there is enough of it.
-fn for_each<T: Send>(items: &mut [T], amount: usize, work: impl Fn(usize, &mut T) + Sync) {
-    if amount >= SHARED_WORK && items.len() > 1 {
-        items.par_iter_mut().with_max_len(1).enumerate().for_each(|(index, item)| work(index, item));
+/// Does the work for each item, on the team's threads if there is enough of it.
+fn for_each<T: Send>(team: &mut Team, items: &mut [T], amount: usize, work: impl Fn(usize, &mut T) + Sync) {
+    if amount >= *SW && items.len() > 1 {
+        team.for_each(items, work);
     } else {
         items.iter_mut().enumerate().for_each(|(index, item)| work(index, item));
     }
@@ -88,6 +93,7 @@ impl Grower {
         let start = |shard: usize| (shard * pages / count * PAGE).min(rows);
         Ok(Self {
             level,
+            team: Team::new(threads),
             shards: (0..count).map(|shard| Shard::new(start(shard)..start(shard + 1))).collect(),
             partial_sums: (0..count).map(|_| PartialSums::default()).collect(),
             panels: (0..threads).map(|_| Panel::default()).collect(),
@@ -132,18 +138,18 @@ impl Grower {
     }
 
     /// Adds to the score of every row, drawn or not, the value of its leaf in the last tree.
-    pub fn add_values(&self, values: &[f64], mut scores: &mut [f64]) {
+    pub fn add_values(&mut self, values: &[f64], mut scores: &mut [f64]) {
         let rows = scores.len();
         let mut parts: Vec<_> =
             self.shards.iter().filter_map(|shard| scores.split_off_mut(..shard.rows.len())).collect();
-        for_each(&mut parts, 2 * rows, |index, scores| self.shards[index].add_values(values, scores));
+        for_each(&mut self.team, &mut parts, 2 * rows, |index, scores| self.shards[index].add_values(values, scores));
     }
 
     /// The results of all shards, in order.
     fn map_shards<T: Send>(&mut self, work: impl Fn(&mut Shard) -> Vec<T> + Sync) -> Vec<T> {
         let rows = self.shards.last().map_or(0, |shard| shard.rows.end);
         let mut parts: Vec<_> = self.shards.iter_mut().map(|shard| (shard, Vec::new())).collect();
-        for_each(&mut parts, 2 * rows, |_, (shard, results)| *results = work(shard));
+        for_each(&mut self.team, &mut parts, 2 * rows, |_, (shard, results)| *results = work(shard));
         parts.into_iter().flat_map(|(_, results)| results).collect()
     }
 }
@@ -244,12 +250,13 @@ impl<'a> Growth<'a> {
             }
         }
 
-        let Grower { level, shards, partial_sums, panels, tried, .. } = &mut *self.grower;
+        let Grower { level, team, shards, partial_sums, panels, tried, .. } = &mut *self.grower;
         let (table, rules) = (self.table, self.rules);
         let listed = || leaves.iter().zip(ways).filter(|(_, way)| *way != Summed::BySubtraction);
-        let row_work = if ways[0] == Summed::ByShards { usize::MAX } else { table.rows / if is_root { 1 } else { 4 } };
+        let row_work =
+            if ways[0] == Summed::ByShards { usize::MAX } else { table.rows * *RW / 16 * if is_root { 4 } else { 1 } };
         let mut parts: Vec<_> = shards.iter_mut().zip(partial_sums.iter_mut()).collect();
-        for_each(&mut parts, row_work, |_, (shard, partial_sums)| {
+        for_each(team, &mut parts, row_work, |_, (shard, partial_sums)| {
             prepare(shard);
             listed()
                 .enumerate()
@@ -273,6 +280,7 @@ impl<'a> Growth<'a> {
         let column_work =
             if table.blocks.len() > 1 { rows * self.additions_per_row + WORK_PER_CUT * self.cuts } else { 0 };
         for_each(
+            team,
             panels,
             column_work,
             |index, panel| dispatch!(*level, simd => panel.search(simd, index, shared, &searches)),
@@ -288,8 +296,8 @@ impl<'a> Growth<'a> {
     /// Whether threads should share a leaf by its rows.
     fn is_tall(&self, leaf: &Leaf) -> bool {
         let (shards, panels) = (self.grower.shards.len(), self.grower.panels.len());
-        let is_worth_merging = leaf.rows * self.additions_per_row >= ADDITIONS_PER_SHARED_CUT * self.cuts * shards;
-        let is_worth_waking = leaf.rows * self.additions_per_row >= SHARED_WORK;
+        let is_worth_merging = leaf.rows * self.additions_per_row >= *SC * self.cuts * shards;
+        let is_worth_waking = leaf.rows * self.additions_per_row + self.table.rows * *RW / 16 >= *SW;
         shards > 1 && is_worth_merging && is_worth_waking && self.table.blocks.len() < BLOCKS_PER_WIDE_PANEL * panels
     }
 

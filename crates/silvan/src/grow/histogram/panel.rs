@@ -15,7 +15,9 @@ use crate::kernels::memory::Aligned;
 use crate::prepare::binned::{BinnedTable, Block};
 use crate::sample::{Random, mix};
 
+/// Like a shard, it has its own cache lines.
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct Panel {
     /// Each of its blocks, with the block's part of a leaf's sums and of the orders.
     blocks: Vec<(usize, Range<usize>)>,
@@ -31,6 +33,7 @@ pub(super) struct Panel {
 
 /// The sums of one shard's rows, for each panel.
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct PartialSums {
     of_panels: Vec<Aligned<i32>>,
     summer: Summer,

@@ -21,6 +21,8 @@ pub(super) const PAGE: usize = CHUNKS_PER_PAGE * CHUNK;
 /// The bits in a row's chance of being drawn.
 const CHANCE_BITS: u32 = 24;
 
+/// Its own cache lines keep other threads from slowing it down.
+#[repr(align(128))]
 pub(super) struct Shard {
     /// Of the table. Ids count from the first of these, and all buffers are padded to whole chunks.
     pub rows: Range<usize>,
@@ -83,33 +85,27 @@ impl Shard {
         rows_of(&self.drawn).map(|id| (self.rows.start + id, self.leaves[id].into()))
     }
 
-    /// Calls `take` with each chunk of a page that a leaf occupies, and the leaf's drawn rows in it.
+    /// The chunks of a page that a leaf occupies.
     #[inline(always)]
-    fn for_each_chunk<S: Simd>(&self, simd: S, leaf: u16, page: usize, mut take: impl FnMut(usize, u64)) {
-        let leaves = self.leaves.as_chunks().0;
-        for place in set_bits(self.occupied[usize::from(leaf) * self.pages() + page]) {
-            let chunk = page * CHUNKS_PER_PAGE + place;
-            take(chunk, rows_in(simd, &leaves[chunk], leaf) & self.drawn[chunk]);
-        }
+    fn chunks(&self, leaf: u16, page: usize) -> impl Iterator<Item = usize> + use<> {
+        set_bits(self.occupied[usize::from(leaf) * self.pages() + page])
+            .map(move |place| page * CHUNKS_PER_PAGE + place)
     }
 
     /// Of a leaf's gradients and of its hessians, for each page.
     #[simd]
     pub fn magnitudes<S: Simd>(&self, simd: S, leaf: u16) -> Vec<[Magnitude; 2]> {
         let (gradients, hessians) = (self.gradients.as_chunks().0, self.hessians.as_chunks().0);
+        let (leaves, drawn) = (self.leaves.as_chunks().0, &self.drawn[..]);
         let mut pages = Vec::with_capacity(self.pages());
         for page in 0..self.pages() {
-            let [mut gradient, mut hessian] = [Total::new(simd); 2];
-            self.for_each_chunk(
-                simd,
-                leaf,
-                page,
-                #[inline(always)]
-                |chunk, rows| {
-                    gradient.add_absolute(&gradients[chunk], rows);
-                    hessian.add_absolute(&hessians[chunk], rows);
-                },
-            );
+            let mut gradient = Total::new(simd);
+            let mut hessian = Total::new(simd);
+            for chunk in self.chunks(leaf, page) {
+                let rows = rows_in(simd, &leaves[chunk], leaf) & drawn[chunk];
+                gradient.add_absolute(&gradients[chunk], rows);
+                hessian.add_absolute(&hessians[chunk], rows);
+            }
             pages.push([gradient.magnitude(), hessian.magnitude()]);
         }
         pages
@@ -162,15 +158,13 @@ impl Shard {
     #[simd]
     pub fn list<S: Simd>(&mut self, simd: S, leaf: u16, which: usize) {
         let mut ids = std::mem::take(&mut self.lists[which].0);
+        let (leaves, drawn) = (self.leaves.as_chunks().0, &self.drawn[..]);
         let mut count = 0;
         for page in 0..self.pages() {
-            self.for_each_chunk(
-                simd,
-                leaf,
-                page,
-                #[inline(always)]
-                |chunk, rows| count += list(simd, rows, (chunk * CHUNK) as u32, &mut ids[count..]),
-            );
+            for chunk in self.chunks(leaf, page) {
+                let rows = rows_in(simd, &leaves[chunk], leaf) & drawn[chunk];
+                count += list(simd, rows, (chunk * CHUNK) as u32, &mut ids[count..]);
+            }
         }
         self.lists[which] = (ids, count);
     }
@@ -185,25 +179,23 @@ impl Shard {
     pub fn leaf_sums<S: Simd>(&self, simd: S, weights: Option<&[f32]>) -> Vec<LeafSums> {
         let (gradients, hessians) = (self.gradients.as_chunks().0, self.hessians.as_chunks().0);
         let weights = weights.map(|weights| weights[self.rows.start..].as_chunks().0);
+        let (leaves, drawn) = (self.leaves.as_chunks().0, &self.drawn[..]);
         let mut sums = Vec::with_capacity(self.occupied.len());
         for page in 0..self.pages() {
-            for leaf in 0..self.occupied.len() / self.pages() {
-                let [mut gradient, mut hessian, mut weight] = [Total::new(simd); 3];
+            for leaf in (0..self.occupied.len() / self.pages()).map(|leaf| leaf as u16) {
+                let mut gradient = Total::new(simd);
+                let mut hessian = Total::new(simd);
+                let mut weight = Total::new(simd);
                 let mut count = 0;
-                self.for_each_chunk(
-                    simd,
-                    leaf as u16,
-                    page,
-                    #[inline(always)]
-                    |chunk, rows| {
-                        gradient.add(&gradients[chunk], rows);
-                        hessian.add(&hessians[chunk], rows);
-                        if let Some(weights) = weights {
-                            weight.add(&weights[chunk], rows);
-                        }
-                        count += rows.count_ones();
-                    },
-                );
+                for chunk in self.chunks(leaf, page) {
+                    let rows = rows_in(simd, &leaves[chunk], leaf) & drawn[chunk];
+                    gradient.add(&gradients[chunk], rows);
+                    hessian.add(&hessians[chunk], rows);
+                    if let Some(weights) = weights {
+                        weight.add(&weights[chunk], rows);
+                    }
+                    count += rows.count_ones();
+                }
                 let weight = if weights.is_some() { weight.sum() } else { count.into() };
                 sums.push(LeafSums { gradient: gradient.sum(), hessian: hessian.sum(), weight, rows: count });
             }

@@ -4,7 +4,7 @@
 //! in order, 64 rows at a time, where a list of each leaf's rows would have to gather them one by one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, mask8x64, mask16x32, mask32x16, u8x16, u8x64, u16x32, u32x16};
+use fearless_simd::{f32x16, mask8x64, mask16x32, mask32x16, u8x16, u8x64, u16x32};
 
 use super::words::Magnitude;
 use crate::kernels::vector::set_bits;
@@ -108,18 +108,16 @@ pub(crate) fn assign<S: Simd>(simd: S, leaves: &mut [u16; CHUNK], rows: u64, lea
 #[inline(always)]
 pub(crate) fn list<S: Simd>(simd: S, rows: u64, first: u32, ids: &mut [u32]) -> usize {
     let all = u8x64::load_array(simd, const { places() });
-    let places = all.compress_merge(mask8x64::from_bitmask(simd, rows), all).to_array();
-    let count = rows.count_ones() as usize;
-    for (part, (places, ids)) in places.chunks_exact(16).zip(ids[..CHUNK].chunks_exact_mut(16)).enumerate() {
-        let places = u32x16::from_fn(
-            simd,
-            #[inline(always)]
-            |lane| places[lane].into(),
-        );
-        (places + first).store_slice(ids);
-        if count <= 16 * (part + 1) {
-            break;
-        }
+    let (front, back) = all.compress_merge(mask8x64::from_bitmask(simd, rows), all).widen();
+    let (count, ids) = (rows.count_ones() as usize, &mut ids[..CHUNK]);
+    let (first_quarter, second_quarter) = front.widen();
+    (first_quarter + first).store_slice(&mut ids[..16]);
+    (second_quarter + first).store_slice(&mut ids[16..32]);
+    // Most leaves hold few rows of a chunk.
+    if count > 32 {
+        let (third_quarter, fourth_quarter) = back.widen();
+        (third_quarter + first).store_slice(&mut ids[32..48]);
+        (fourth_quarter + first).store_slice(&mut ids[48..]);
     }
     count
 }

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::histogram::CutSums;
 use super::words::Sums;
-use crate::kernels::vector::{indices, lanes, splat};
+use crate::kernels::vector::{indices, lanes, load, splat, steps};
 
 /// A node and the rules for its children, in the units of its sums.
 #[derive(Clone, Copy, Debug)]
@@ -97,15 +97,15 @@ impl<S: Simd> BestCut<S> {
         let simd = self.cuts.token();
         let Limits { total, least_rows, least_hessian, penalty } = self.limits;
         let padded = cuts.start..cuts.start + cuts.len().next_multiple_of(lanes::<S>());
-        let gradients = sums.gradients[padded.clone()].chunks_exact(lanes::<S>());
-        let hessians = sums.hessians[padded.clone()].chunks_exact(lanes::<S>());
-        let rows = sums.rows[padded].chunks_exact(lanes::<S>());
+        let all_gradients = &sums.gradients[padded.clone()];
+        let all_hessians = &sums.hessians[padded.clone()];
+        let all_rows = &sums.rows[padded];
         let mut at = indices(simd, cuts.start);
-        for (gradients, (hessians, rows)) in gradients.zip(hessians.zip(rows)) {
-            let gradients = S::i32s::from_slice(simd, gradients);
-            let hessians = S::i32s::from_slice(simd, hessians);
+        for step in steps::<S>(all_rows.len()) {
+            let gradients = load(simd, all_gradients, step);
+            let hessians = load(simd, all_hessians, step);
             let is_allowed = at.simd_lt(cuts.end as i32)
-                & leaves_enough::<S>(S::i32s::from_slice(simd, rows), total.rows, least_rows)
+                & leaves_enough::<S>(load(simd, all_rows, step), total.rows, least_rows)
                 & leaves_enough::<S>(hessians, total.hessian, least_hessian);
             let scores = score(Sides {
                 left_gradient: gradients.to_float(),

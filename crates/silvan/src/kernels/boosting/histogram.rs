@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::words::{BATCH, COUNT_BITS, HESSIAN_BITS, Sums, Word};
 use crate::kernels::memory::prefetch_line;
-use crate::kernels::vector::{MOST_LANES, lanes, splat, store};
+use crate::kernels::vector::{MOST_LANES, lanes, splat, steps, store};
 
 /// The bins of one byte.
 pub(crate) const BYTE_BINS: usize = 256;
@@ -123,21 +123,20 @@ impl<'a> CutSums<'a> {
             return;
         }
         let len = count.next_multiple_of(lanes::<S>());
-        let gradients = self.gradients[first..][..len].chunks_exact_mut(lanes::<S>());
-        let hessians = self.hessians[first..][..len].chunks_exact_mut(lanes::<S>());
-        let rows = self.rows[first..][..len].chunks_exact_mut(lanes::<S>());
+        let gradients = &mut self.gradients[first..][..len];
+        let hessians = &mut self.hessians[first..][..len];
+        let rows = &mut self.rows[first..][..len];
+        let bins = &bins[..len];
         let mut carry = S::i64s::splat(simd, start);
-        for (bins, (gradients, (hessians, rows))) in
-            bins[..len].chunks_exact(lanes::<S>()).zip(gradients.zip(hessians.zip(rows)))
-        {
-            let (front, back) = bins.split_at(lanes::<S>() / 2);
+        for at in steps::<S>(len) {
+            let (front, back) = bins[at..at + lanes::<S>()].split_at(lanes::<S>() / 2);
             let front = running_sums(simd, front, &mut carry).bitcast::<S::i32s>();
             let (even, odd) = front.deinterleave(running_sums(simd, back, &mut carry).bitcast::<S::i32s>());
             let (low, high) = if cfg!(target_endian = "little") { (even, odd) } else { (odd, even) };
             let hessian = (low.cast_unsigned() >> COUNT_BITS).cast_signed() | high << (32 - COUNT_BITS);
-            store::<S>(high >> (HESSIAN_BITS + COUNT_BITS - 32), gradients, 0);
-            store::<S>(hessian & splat(simd, (1 << HESSIAN_BITS) - 1), hessians, 0);
-            store::<S>(low & splat(simd, BATCH as i32), rows, 0);
+            store::<S>(high >> (HESSIAN_BITS + COUNT_BITS - 32), gradients, at);
+            store::<S>(hessian & splat(simd, (1 << HESSIAN_BITS) - 1), hessians, at);
+            store::<S>(low & splat(simd, BATCH as i32), rows, at);
         }
     }
 }

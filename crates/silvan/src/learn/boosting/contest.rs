@@ -3,12 +3,11 @@
 use rayon::prelude::*;
 
 use super::booster::{Booster, Growers};
+use super::judges::Judges;
 use super::objective::Scores;
 use super::problem::Problem;
 use super::recipe::Recipe;
-use super::tuned::knob;
 use crate::Result;
-use crate::kernels::boosting::chunks::RowSet;
 use crate::model::Tree;
 use crate::sample::mix;
 
@@ -16,12 +15,8 @@ use crate::sample::mix;
 const STRIDE: usize = 5;
 /// A fall in the loss by less than this share is not worth more trees.
 const LEAST_PROGRESS: f64 = 1e-4;
-
-/// The rows that one booster learns from, and those that judge it.
-pub(super) struct Fold {
-    pub learnt: RowSet,
-    pub held_out: RowSet,
-}
+/// Nor is any fall once this share of the first loss is left, as where the classes can be told apart without error.
+const NEGLIGIBLE_LOSS: f64 = 1e-4;
 
 /// How many rounds a recipe gets.
 #[derive(Clone, Copy)]
@@ -31,9 +26,8 @@ pub(super) enum Rounds {
     Best(usize),
 }
 
-/// A recipe, and what became of it.
+/// What became of a recipe.
 pub(super) struct Entry {
-    pub recipe: Recipe,
     pub rounds: usize,
     /// Those of each fold.
     pub trees: Vec<Vec<Tree>>,
@@ -45,44 +39,42 @@ pub(super) struct Entry {
 /// The rows on which recipes are compared.
 pub(super) struct Contest<'a> {
     pub problem: &'a Problem<'a>,
-    pub folds: &'a [Fold],
-    /// The rows that any fold holds out.
-    pub judges: &'a RowSet,
-    pub growers: &'a Growers,
+    pub judges: &'a Judges,
 }
 
 impl Contest<'_> {
-    pub fn enter(&self, recipe: Recipe, rounds: Rounds, seed: u64) -> Result<Entry> {
-        let Self { problem, folds, judges, growers } = *self;
-        let start = |fold: usize| Booster::new(problem, &recipe, &folds[fold].learnt, mix(seed, fold as u64));
+    pub fn enter(&self, recipe: &Recipe, rounds: Rounds, seed: u64, growers: &Growers) -> Result<Entry> {
+        let (problem, folds) = (self.problem, &self.judges.folds);
+        let start = |fold: usize| Booster::new(problem, recipe, &folds[fold].learnt, mix(seed, fold as u64));
         let mut boosters: Vec<_> = (0..folds.len()).into_par_iter().map(start).collect::<Result<_>>()?;
         let mut scores = Scores::start(&problem.objective, problem.rows());
-        let mut best = Entry { recipe, rounds: 0, trees: Vec::new(), scores: scores.clone(), loss: f64::INFINITY };
-        let (Rounds::Exactly(most) | Rounds::Best(most)) = rounds;
+        let negligible = NEGLIGIBLE_LOSS * self.loss(&scores);
+        let mut best = Entry { rounds: 0, trees: Vec::new(), scores: scores.clone(), loss: f64::INFINITY };
+        let trees_per_round = folds.len() * scores.columns.len();
 
-        // A look after the first round finds the tables on which no tree helps.
-        let mut done = 0;
-        while done < most {
-            let next = if done == 0 { 1 } else { (done + 1).next_multiple_of(STRIDE).min(most) };
-            boosters
-                .par_iter_mut()
-                .with_max_len(1)
-                .try_for_each(|booster| (done..next).try_for_each(|_| booster.add_round(growers)))?;
-            problem.job.advance((next - done) * folds.len() * scores.columns.len());
+        let (mut done, mut announced) = (0, 0);
+        loop {
+            let last = match rounds {
+                Rounds::Exactly(count) => count,
+                Rounds::Best(most) => most.min(best.rounds + patience(best.rounds)),
+            };
+            if done >= last {
+                break;
+            }
+            problem.job.expect_more((last - std::mem::replace(&mut announced, last)) * trees_per_round);
+            // A look after the first round finds the tables on which no tree helps.
+            let next = if done == 0 { 1 } else { (done + 1).next_multiple_of(STRIDE).min(last) };
+            let boost = |booster: &mut Booster| (done..next).try_for_each(|_| booster.add_round(growers));
+            boosters.par_iter_mut().with_max_len(1).try_for_each(boost)?;
+            problem.job.advance((next - done) * trees_per_round);
             done = next;
 
-            for (booster, fold) in boosters.iter().zip(folds) {
-                for (column, own) in scores.columns.iter_mut().zip(&booster.scores.columns) {
-                    fold.held_out.rows().for_each(|row| column[row] = own[row]);
-                }
-            }
-            problem.objective.normalise(&mut scores);
-            let [loss] = problem.objective.mean_losses(&scores, [judges]);
-            if matches!(rounds, Rounds::Exactly(_)) || best.rounds == 0 || loss < best.loss * (1.0 - LEAST_PROGRESS) {
+            self.gather(&boosters, &mut scores);
+            let loss = self.loss(&scores);
+            let is_progress = loss < best.loss * (1.0 - LEAST_PROGRESS) && best.loss > negligible;
+            if is_progress || best.rounds == 0 || matches!(rounds, Rounds::Exactly(_)) {
                 (best.rounds, best.loss) = (done, loss);
                 std::mem::swap(&mut best.scores, &mut scores);
-            } else if done >= best.rounds + patience(best.rounds) {
-                break;
             }
         }
 
@@ -90,9 +82,24 @@ impl Contest<'_> {
         best.trees = boosters.into_iter().map(|booster| booster.trees.into_iter().take(kept).collect()).collect();
         Ok(best)
     }
+
+    /// Gives each row the scores of the booster that held it out.
+    fn gather(&self, boosters: &[Booster], scores: &mut Scores) {
+        for (booster, fold) in boosters.iter().zip(&self.judges.folds) {
+            for (column, own) in scores.columns.iter_mut().zip(&booster.scores.columns) {
+                fold.held_out.rows().for_each(|row| column[row] = own[row]);
+            }
+        }
+        self.problem.objective.normalise(scores);
+    }
+
+    /// The mean over the judges, in the objective's unit.
+    pub fn loss(&self, scores: &Scores) -> f64 {
+        self.problem.objective.mean_losses(scores, [&self.judges.rows])[0]
+    }
 }
 
-/// The rounds without progress after which boosting ends. The slower the loss fell, the longer it may pause.
+/// The rounds without progress after which boosting ends. The longer the loss fell, the longer it may pause.
 fn patience(best_rounds: usize) -> usize {
-    knob("PAT", 20.0) as usize + best_rounds / 10
+    20 + best_rounds / 10
 }

@@ -17,18 +17,18 @@ use crate::limits::MAX_TREES;
 use crate::model::{Combiner, LossCurves, Model, Profile, Sum};
 use crate::prepare::binned::MOST_BINS;
 use crate::run::Job;
-use crate::settings::{Amount, EarlyStopping, Threshold};
+use crate::settings::{Amount, EarlyStopping};
 use crate::{Error, Result};
 
 pub(super) fn fit(settings: &Settings, own: &BoostingSettings, request: &Request, job: &Job) -> Result<Model> {
     let Request { data, start, .. } = *request;
-    own.check_data(data)?;
     let kept = settings.training_rows(data, start.map(Model::schema))?;
     let given =
         request.validation.map(|rows| Ok::<_, Error>(rows.with_table(kept.schema.align(rows.table())?))).transpose()?;
     let (learnt, held_out) = divide(&kept.data, given.as_ref(), own.early_stopping, settings.seed)?;
-    let can_choose = settings.threshold != Some(Threshold::Auto) || held_out.count() > 0;
-    require(can_choose, "threshold", "can be chosen automatically only with tuning or validation rows")?;
+    if held_out.count() == 0 {
+        own.check_needs_no_held_out_rows(settings, "there is neither tuning nor a validation set")?;
+    }
 
     let recipe = Recipe::UNTUNED.overridden(own, &settings.tree);
     let min_leaf = recipe.min_leaf.of(learnt.count(), f64::ceil);
@@ -38,9 +38,8 @@ pub(super) fn fit(settings: &Settings, own: &BoostingSettings, request: &Request
     let problem = Problem::new((settings, own), data, &kept, setup, job)?;
     let width = problem.objective.base.len();
     within_limit(request.indices.end.saturating_mul(width), MAX_TREES, "trees")?;
-    let mut record = settings.record(data.is_classification());
-    recipe.record(own, &mut record);
-    let mut profile = problem.profile(record)?;
+    let mut profile = problem.profile()?;
+    recipe.record(own, &mut profile.settings);
 
     let mut booster = Booster::new(&problem, &recipe, &learnt, settings.seed)?;
     if let Some(model) = start {

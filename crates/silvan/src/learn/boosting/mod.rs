@@ -7,16 +7,19 @@
 //! | the loss, its gradients, and the best value of a leaf | [`objective`], [`quantile`] |
 //! | one booster, round by round | [`booster`] |
 //! | fixed settings, with early stopping and warm starts | [`fixed`] |
-//! | settings chosen on held-out rows | [`tuned`], [`contest`], [`blend`] |
+//! | settings chosen on held-out rows | [`tuned`], [`judges`], [`contest`], [`blend`] |
+//! | the forests that `auto` tries too | [`rival`] |
 
 mod blend;
 mod booster;
 mod contest;
 mod fixed;
+mod judges;
 mod objective;
 mod problem;
 mod quantile;
 mod recipe;
+mod rival;
 mod settings;
 pub(super) mod tuned;
 
@@ -31,6 +34,7 @@ use crate::run::Job;
 
 impl BoostingSettings {
     pub fn fit(&self, settings: &Settings, request: &Request, job: &Job) -> Result<Model> {
+        self.check_data(request.data)?;
         if self.tune {
             require(request.start.is_none(), "tune", "cannot be chosen for a model that gains trees")?;
             tuned::fit(settings, self, request.data, job)

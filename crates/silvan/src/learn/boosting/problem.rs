@@ -25,7 +25,7 @@ use crate::prepare::TrainingRows;
 use crate::prepare::binned::{BinPlan, Binned, BinnedTable, MOST_BINS, Teacher};
 use crate::run::Job;
 use crate::sample::{Purpose, mix};
-use crate::settings::{Algorithm, Base, MaxFeatures, Monotonic, Record, Threshold};
+use crate::settings::{Algorithm, Base, MaxFeatures, Monotonic, Threshold};
 use crate::{Error, Result};
 
 /// The least sum of hessians in a leaf, for rows of average weight.
@@ -153,7 +153,11 @@ impl<'a> Problem<'a> {
         if are_usable { Ok(()) } else { Err(Error::setting("learning_rate", "is so high that the scores overflow")) }
     }
 
-    pub fn profile(&self, settings: Record) -> Result<Profile> {
+    pub fn profile(&self) -> Result<Profile> {
+        let mut settings = self.settings.record(self.data.is_classification());
+        if self.own.tune && self.settings.trees.is_none() {
+            settings.retain(|name, _| name != "trees");
+        }
         Ok(Profile {
             schema: self.kept.schema.clone(),
             outputs: vec![self.data.target()?.output().clone()],

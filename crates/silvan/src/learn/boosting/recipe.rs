@@ -39,6 +39,80 @@ impl Recipe {
         random_cuts: false,
     };
 
+    /// For rows that are too few to choose by.
+    pub const CAUTIOUS: Self = Self { penalty: Penalty::Relative(1.0), ..Self::MEDIUM };
+
+    /// Random cuts give smooth steps, and do best on most tables. docs/boosting.md says how these were chosen.
+    const MEDIUM: Self = Self {
+        max_leaves: Some(16),
+        min_leaf: Amount::Count(1),
+        max_features: MaxFeatures::Fraction(0.5),
+        penalty: Penalty::Relative(0.3),
+        random_cuts: true,
+        ..Self::UNTUNED
+    };
+
+    /// For effects that mostly add up.
+    const SMALL: Self = Self {
+        learning_rate: 0.15,
+        max_leaves: Some(6),
+        max_features: MaxFeatures::All,
+        penalty: Penalty::Relative(3.0),
+        ..Self::MEDIUM
+    };
+
+    /// For sharp thresholds and deep interactions.
+    const LARGE: Self = Self {
+        learning_rate: 0.07,
+        max_leaves: Some(32),
+        min_leaf: Amount::Count(3),
+        max_features: MaxFeatures::Fraction(0.25),
+        max_samples: Some(Amount::Fraction(0.75)),
+        penalty: Penalty::Relative(1.0),
+        ..Self::UNTUNED
+    };
+
+    /// Those that tuning tries.
+    pub fn tuned(own: &BoostingSettings, tree: &TreeSettings) -> Vec<Self> {
+        let mut recipes = [Self::SMALL, Self::MEDIUM, Self::LARGE].map(|recipe| recipe.overridden(own, tree)).to_vec();
+        if let Ok(text) = std::env::var("RECIPES") {
+            recipes = text
+                .split('/')
+                .map(|text| {
+                    let n: Vec<f64> = text.split(',').map(|n| n.parse().unwrap()).collect();
+                    Recipe {
+                        learning_rate: n[0],
+                        max_leaves: Some(n[1] as usize),
+                        min_leaf: Amount::Count(n[2] as usize),
+                        max_features: MaxFeatures::Fraction(n[3]),
+                        max_samples: Some(Amount::Fraction(n[4])),
+                        penalty: Penalty::Relative(n[5]),
+                        random_cuts: n[6] > 0.0,
+                        max_depth: Some(n[7] as usize),
+                    }
+                })
+                .collect();
+        }
+        // With the size given, two differ only in what their names do not tell.
+        recipes.dedup_by_key(|recipe| recipe.name());
+        recipes
+    }
+
+    /// The rounds of [`Self::CAUTIOUS`] on so many rows.
+    pub fn cautious_rounds(rows: usize) -> usize {
+        (3 * rows.isqrt()).clamp(30, 300)
+    }
+
+    /// What suits so many times the rows that it was chosen on, which bear larger trees.
+    pub fn for_more_rows(self, growth: f64) -> Self {
+        Self { max_leaves: self.max_leaves.map(|leaves| (leaves as f64 * growth.sqrt().min(4.0)) as usize), ..self }
+    }
+
+    pub fn name(&self) -> String {
+        let size = self.max_leaves.map_or("unlimited".into(), |leaves| leaves.to_string());
+        format!("boosting, {size} leaves{}", if self.random_cuts { ", random cuts" } else { "" })
+    }
+
     /// With whatever the user has set.
     pub fn overridden(self, own: &BoostingSettings, tree: &TreeSettings) -> Self {
         Self {

@@ -7,7 +7,7 @@ use crate::grow::histogram::MOST_LEAVES;
 use crate::learn::Settings;
 use crate::learn::family::Family;
 use crate::prepare::binned::MOST_BINS;
-use crate::settings::{Amount, EarlyStopping, Loss, Record, Value};
+use crate::settings::{Amount, EarlyStopping, Loss, Record, Threshold, Value};
 use crate::{Error, Result};
 
 /// The methods of [`Settings`] describe the fields of their names. What is `None` is tuned, or takes its default.
@@ -132,6 +132,13 @@ impl BoostingSettings {
         require(exist, "interactions", &format!("must name features from 0 to {}", width - 1))
     }
 
+    /// Refuses what only held-out rows can give, with the `reason` why there are none.
+    pub fn check_needs_no_held_out_rows(&self, settings: &Settings, reason: &str) -> Result<()> {
+        let is_auto = settings.threshold == Some(Threshold::Auto);
+        require(!is_auto, "threshold", &format!("is chosen on held-out rows, but {reason}"))?;
+        require(!self.quantiles, "quantiles", &format!("come from held-out rows, but {reason}"))
+    }
+
     pub fn loss(&self, classify: bool) -> Loss {
         self.loss.unwrap_or(if classify { Loss::LogLoss } else { Loss::SquaredError })
     }
@@ -141,6 +148,8 @@ impl BoostingSettings {
         let groups = self.interactions.iter().map(|group| group.iter().map(|&feature| feature as f64).collect());
         let stopping = self.early_stopping;
         let given = [
+            ("quantiles", self.quantiles.then_some(true.into())),
+            ("random_cuts", tree.random_cuts.then_some(true.into())),
             ("quantile", self.quantile.map(Value::from)),
             ("learning_rate", self.learning_rate.map(Value::from)),
             ("max_leaves", self.max_leaves.map(Value::from)),

@@ -1,0 +1,172 @@
+//! Shares steps of a few microseconds among threads, which is too fine for a pool that lets its threads sleep.
+//!
+//! A *member* is a task of the pool that watches one slot for work, and leaves once none has come for a while. The
+//! leader takes back whatever no member has begun, so a busy pool or machine delays nothing but work under way.
+
+#![allow(unsafe_code)]
+
+use std::hint::spin_loop;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
+use std::time::{Duration, Instant};
+
+/// How long a member waits for work.
+const PATIENCE: Duration = Duration::from_micros(200);
+/// The looks at a slot between two looks at the clock, or before the leader lets other threads run.
+const SPINS: usize = 1 << 8;
+
+/// The work of one step, given the number of a part.
+type Step<'a> = &'a (dyn Fn(usize) + Sync);
+/// In a slot, it says that the member has begun.
+const BEGUN: *mut () = ptr::dangling_mut();
+
+pub(crate) struct Team {
+    slots: Vec<Arc<Slot>>,
+}
+
+/// It has cache lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Slot {
+    /// Null, the address of a [`Step`] on the leader's stack, or [`BEGUN`]. Only the leader stores an address, and
+    /// whoever swaps that out does the work.
+    step: AtomicPtr<()>,
+    is_watched: AtomicBool,
+    /// Whether a part of the member's ever panicked. The panic's own message is printed where it happens.
+    has_failed: AtomicBool,
+}
+
+/// The first of some items, each of which one thread takes.
+struct Items<T>(*mut T);
+
+// SAFETY: the threads get references to distinct items, which is to send those items.
+unsafe impl<T: Send> Sync for Items<T> {}
+
+impl Team {
+    /// Of so many threads, the leader included.
+    pub fn new(threads: usize) -> Self {
+        Self { slots: (1..threads).map(|_| Arc::default()).collect() }
+    }
+
+    /// Does the work for each item, of which there is at most one for each thread. An item goes to the same thread
+    /// each time, if that is free, so its data stays in one cache.
+    pub fn for_each<T: Send>(&mut self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+        let Some(others) = items.len().checked_sub(1) else { return };
+        let slots = &self.slots[..others];
+        let items = Items(items.as_mut_ptr());
+        let step: Step = &move |part| {
+            let items = &items;
+            // SAFETY: each part up to `others` is done once, and the items stay borrowed until all are done.
+            work(part, unsafe { &mut *items.0.add(part) });
+        };
+        let address = ptr::from_ref(&step).cast_mut().cast::<()>();
+
+        // Nothing may unwind from here on until every slot is null again, since members may be reading this stack.
+        let mut outcome = catch_unwind(AssertUnwindSafe(|| {
+            for (part, slot) in (1..).zip(slots) {
+                slot.step.store(address, Release);
+                if !slot.is_watched.load(Relaxed) {
+                    slot.is_watched.store(true, Relaxed);
+                    let slot = slot.clone();
+                    rayon::spawn(move || slot.watch(part));
+                }
+            }
+            step(0);
+        }));
+        for (part, slot) in (1..).zip(slots) {
+            if slot.step.load(Relaxed) == address
+                && slot.step.compare_exchange(address, ptr::null_mut(), Relaxed, Relaxed).is_ok()
+            {
+                outcome = outcome.and(catch_unwind(AssertUnwindSafe(|| step(part))));
+            }
+        }
+        for slot in slots {
+            outcome = outcome.and(slot.wait());
+        }
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
+    }
+}
+
+impl Slot {
+    fn watch(self: Arc<Self>, part: usize) {
+        let mut idle_since = None;
+        // The other reference is the team's.
+        while Arc::strong_count(&self) > 1 && idle_since.is_none_or(|since: Instant| since.elapsed() < PATIENCE) {
+            let has_worked = (0..SPINS).any(|_| self.try_work(part));
+            idle_since = if has_worked { None } else { idle_since.or_else(|| Some(Instant::now())) };
+        }
+        self.is_watched.store(false, Relaxed);
+    }
+
+    fn try_work(&self, part: usize) -> bool {
+        let address = self.step.load(Relaxed);
+        if address.is_null()
+            || address == BEGUN
+            || self.step.compare_exchange(address, BEGUN, Acquire, Relaxed).is_err()
+        {
+            spin_loop();
+            return false;
+        }
+        // SAFETY: the address was in the slot, so it is that of a step whose leader waits until the slot is null.
+        let step = unsafe { *address.cast::<Step>() };
+        if catch_unwind(AssertUnwindSafe(|| step(part))).is_err() {
+            self.has_failed.store(true, Relaxed);
+        }
+        self.step.store(ptr::null_mut(), Release);
+        true
+    }
+
+    /// Until the member is done. It passes on the member's panic.
+    fn wait(&self) -> std::thread::Result<()> {
+        for spins in 0.. {
+            if self.step.load(Acquire).is_null() {
+                break;
+            }
+            if spins < 16 * SPINS { spin_loop() } else { std::thread::yield_now() }
+        }
+        if self.has_failed.load(Relaxed) { Err(Box::new("a thread of the team panicked")) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn on_threads(threads: usize, work: impl FnOnce() + Send) {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work);
+    }
+
+    #[test]
+    fn every_part_is_done_once_however_many_threads_are_free() {
+        for threads in [1, 2, 5] {
+            on_threads(threads, || {
+                let (mut team, mut sums) = (Team::new(4), [0; 4]);
+                for step in 0..2000 {
+                    team.for_each(&mut sums[..1 + step % 4], |part, sum| *sum += part + 1);
+                }
+                assert_eq!(sums, [2000, 3000, 3000, 2000]);
+            });
+        }
+    }
+
+    #[test]
+    fn a_panic_reaches_the_leader_once_all_parts_are_done() {
+        on_threads(2, || {
+            for failing in [0, 1] {
+                // Neither part goes on until both have begun, so a member has the second.
+                let (both, mut done) = (std::sync::Barrier::new(2), [false; 2]);
+                let work = |part, done: &mut bool| {
+                    both.wait();
+                    assert_ne!(part, failing);
+                    *done = true;
+                };
+                let mut team = Team::new(2);
+                assert!(catch_unwind(AssertUnwindSafe(|| team.for_each(&mut done, work))).is_err());
+                assert!(done[1 - failing]);
+            }
+        });
+    }
+}
