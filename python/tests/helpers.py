@@ -11,6 +11,8 @@ import silvan
 ESTIMATORS = [getattr(silvan, name) for name in silvan.__all__ if name[0].isupper()]
 CLASSIFIERS = [kind for kind in ESTIMATORS if is_classifier(kind())]
 REGRESSORS = [kind for kind in ESTIMATORS if kind not in CLASSIFIERS]
+BOOSTERS = [silvan.HistGradientBoostingClassifier, silvan.HistGradientBoostingRegressor]
+AUTOS = [silvan.AutoClassifier, silvan.AutoRegressor]
 
 
 def original(kind):
@@ -18,6 +20,8 @@ def original(kind):
 
 
 def small(kind):
+    if kind.__name__.startswith("HistGradientBoosting"):
+        return kind(max_iter=5, min_samples_leaf=5)
     return kind(n_estimators=5) if "n_estimators" in kind().get_params() else kind()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sklearn.ensemble
 import sklearn.tree
-from helpers import ESTIMATORS, forest, model_bytes, original, small
+from helpers import BOOSTERS, ESTIMATORS, forest, model_bytes, original, small
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -24,17 +24,18 @@ import silvan
 
 def excused(estimator):
     """scikit-learn excuses the same checks in the same classes."""
-    if not type(estimator).__name__.startswith(("RandomForest", "Bagging", "AdaBoost")):
+    if not type(estimator).__name__.startswith(("RandomForest", "Bagging", "AdaBoost", "Hist", "Auto")):
         return {}
-    reason = "drawing rows by weight is not the same as repeating them"
+    reason = "a weighted row is drawn, held out and counted in a leaf once, unlike a repeated one"
     return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
 
 
 REPLACEMENTS = [kind for kind in ESTIMATORS if original(kind)]
+CHECKED = [*map(small, ESTIMATORS), *(kind(tune=True, max_iter=20) for kind in BOOSTERS)]
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([small(kind) for kind in ESTIMATORS], expected_failed_checks=excused, xfail_strict=False)
+@parametrize_with_checks(CHECKED, expected_failed_checks=excused, xfail_strict=False)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

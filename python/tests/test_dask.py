@@ -298,6 +298,16 @@ def test_predictions_are_lazy_and_by_partition(client, classes, loans):
         failing.compute()
 
 
+@pytest.mark.parametrize("kind", [silvan.HistGradientBoostingClassifier, silvan.AutoClassifier])
+def test_boosters_predict_on_a_cluster_but_do_not_fit_there(client, kind, loans):
+    X, y = loans
+    with pytest.raises(TypeError, match="each boosted tree needs all those before it"):
+        silvan.dask.fit(kind(), X, y)
+    fitted, parts = kind().fit(X, y), dd.from_pandas(X, npartitions=3)
+    assert_array_equal(silvan.dask.predict(fitted, parts).compute(), fitted.predict(X))
+    assert_array_equal(silvan.dask.predict_proba(fitted, parts).compute(), fitted.predict_proba(X))
+
+
 def test_bad_calls_are_refused_and_leave_the_estimator_unfitted(client, classes):
     X, y = partitioned(*classes)
     calls = [

@@ -9,7 +9,7 @@ import shap
 import sklearn.ensemble
 import sklearn.tree
 import treelite
-from helpers import ESTIMATORS, column, forest
+from helpers import AUTOS, BOOSTERS, ESTIMATORS, column, forest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
@@ -40,7 +40,7 @@ def named(X):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.parametrize("kind", [kind for kind in ESTIMATORS if kind not in BOOSTERS + AUTOS])
 def test_scikit_learns_estimator_gives_the_same_answers(kind, classes):
     X, y = classes
     X = named(X if kind.__name__.startswith("AdaBoost") else with_gaps(X))

@@ -22,6 +22,16 @@ ESTIMATORS = [
     silvan.BaggingRegressor(silvan.DecisionTreeRegressor(max_features="sqrt"), max_features=0.5, max_samples=40),
     silvan.AdaBoostClassifier(silvan.DecisionTreeClassifier(class_weight="balanced", **CART), learning_rate=0.5),
     silvan.AdaBoostRegressor(silvan.DecisionTreeRegressor(), n_estimators=4, loss="exponential"),
+    silvan.HistGradientBoostingClassifier(
+        learning_rate=0.3, max_iter=9, max_leaf_nodes=None, max_depth=2, min_samples_leaf=3, class_weight="balanced"
+    ),
+    silvan.HistGradientBoostingClassifier(early_stopping=True, validation_fraction=12, n_iter_no_change=2, tol=0.1),
+    silvan.HistGradientBoostingClassifier(tune=True, max_iter=12, max_leaf_nodes=4, threshold="auto", pos_label="no"),
+    silvan.HistGradientBoostingRegressor("quantile", quantile=0.3, max_features=0.5, max_bins=9, subsample=0.8),
+    silvan.HistGradientBoostingRegressor("gamma", early_stopping=True, validation_fraction=None, l2_regularization=2.0),
+    silvan.HistGradientBoostingRegressor(monotonic_cst=[1, 0, -1, 0], interaction_cst=[[0, 1], [1, 2]]),
+    silvan.AutoClassifier(class_weight={"no": 2.0, "yes": 0.5}, threshold=0.3),
+    silvan.AutoRegressor(loss="poisson", monotonic_cst=[1, 0, 0, 0]),
 ]
 
 

@@ -5,7 +5,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from helpers import column, forest
+from helpers import AUTOS, BOOSTERS, column, forest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
@@ -89,6 +89,15 @@ def test_labels_keep_their_type_and_a_tie_goes_to_the_first(labels):
     predicted = run(fitted, column([0, 1]))[0].tolist()
     assert predicted == labels
     assert type(predicted[0]) is type(labels[0])
+
+
+@pytest.mark.parametrize("kind", BOOSTERS + AUTOS)
+def test_a_booster_is_exported_with_its_base_its_link_and_where_it_stopped(kind, loans):
+    X, y = loans[0][["amount", "town"]].astype({"amount": np.float32}), loans[1] == "yes"
+    model = kind(random_state=0) if is_classifier(kind()) else kind(random_state=0, loss="poisson")
+    fitted = model.set_params(**({"early_stopping": True} if kind in BOOSTERS else {})).fit(X, y)
+    expected = fitted.predict_proba(X) if is_classifier(fitted) else fitted.predict(X)[:, None]
+    assert_allclose(run(fitted, X)[-1], expected, rtol=1e-5)
 
 
 def test_neighbouring_float32_values_keep_their_leaves():

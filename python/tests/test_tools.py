@@ -15,7 +15,8 @@ import sklearn.ensemble
 import sklearn.tree
 import skops.io
 import treelite
-from helpers import ESTIMATORS, forest, model_bytes, original, small
+from boosters import TASKS, booster, scores, table
+from helpers import AUTOS, BOOSTERS, ESTIMATORS, forest, model_bytes, original, small
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.inspection import partial_dependence
@@ -26,7 +27,7 @@ from sklearn.utils import get_tags
 import silvan
 
 REPLACEMENTS = [kind for kind in ESTIMATORS if original(kind)]
-BAGGED = [kind for kind in ESTIMATORS if hasattr(kind, "oob_importance")]
+BAGGED = [kind for kind in ESTIMATORS if hasattr(kind, "estimators_samples_")]
 
 
 @pytest.fixture
@@ -186,6 +187,34 @@ def test_partial_dependence_on_two_features_equals_scikit_learns(values):
     assert_allclose(found, expected)
 
 
+@pytest.mark.parametrize("tune", [False, True])
+@pytest.mark.parametrize("task", TASKS)
+def test_shap_and_a_booster_explain_the_scores_alike(task, tune):
+    X, y = table(task, 300, missing=0.1)
+    fitted = booster(task, tune=tune).fit(X, y)
+    explainer = shap.TreeExplainer(fitted)
+    assert_allclose(explainer.shap_values(X), fitted.shap_values(X), atol=1e-9)
+    assert_allclose(np.squeeze(explainer.expected_value), fitted.expected_value_, atol=1e-9)
+    is_logged = task in ("poisson", "gamma")
+    sums = fitted.shap_values(X).sum(axis=1) + fitted.expected_value_
+    assert_allclose(np.exp(sums) if is_logged else sums, scores(fitted, X), atol=1e-9)
+    outputs = {"two classes": "log_odds", "four classes": "score"}
+    assert fitted.shap_output_ == outputs.get(task, "log_mean" if is_logged else "value")
+
+
+def test_tools_are_told_what_they_cannot_read_of_a_booster(loans):
+    X, y = loans
+    with pytest.raises(AttributeError, match=r"columns \['town'\].*own shap_values"):
+        shap.TreeExplainer(silvan.HistGradientBoostingClassifier().fit(X[["amount", "town"]], y))
+    dated = silvan.HistGradientBoostingClassifier().fit(X[["amount", "opened"]], y)
+    with pytest.warns(UserWarning, match=r"\['opened'\] are in seconds"):
+        shap.TreeExplainer(dated)
+    with pytest.raises(AttributeError, match="treelite"):
+        treelite.sklearn.import_model(dated)
+    with pytest.raises(ValueError, match="not yet supported"):
+        shap.TreeExplainer(silvan.AutoClassifier().fit(X[["amount"]], y))
+
+
 def through_skops(estimator):
     saved = skops.io.dumps(estimator)
     unknown = skops.io.get_untrusted_types(data=saved)
@@ -220,7 +249,7 @@ def test_a_notebook_shows_fitted_loaded_and_merged_models(kind, loans, tmp_path)
     X, y = loans[0], loans[1] == "yes"
     parts = [small(kind).set_params(random_state=0).fit(X[half::2], y[half::2]) for half in (0, 1)]
     models = [parts[0], saved_and_loaded(parts[0], tmp_path)]
-    if not kind.__name__.startswith("AdaBoost"):
+    if not kind.__name__.startswith("AdaBoost") and kind not in BOOSTERS + AUTOS:
         models += [silvan.merge(parts), saved_and_loaded(silvan.merge(parts), tmp_path)]
     for model in models:
         assert "n_features_in_" in model._repr_mimebundle_()["text/html"]
@@ -241,6 +270,7 @@ def test_tags_are_scikit_learns(kind):
     expected = get_tags(original(kind)())
     # scikit-learn's AdaBoost refuses missing values, and its tools would refuse them on behalf of this one.
     expected.input_tags.allow_nan |= kind.__name__.startswith("AdaBoost")
+    expected.input_tags.sparse |= kind in BOOSTERS
     assert dataclasses.asdict(get_tags(kind())) == dataclasses.asdict(expected)
 
 
