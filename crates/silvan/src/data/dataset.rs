@@ -161,6 +161,11 @@ impl<'a> Dataset<'a> {
         }
     }
 
+    /// With the times of a dataset of as many rows.
+    pub(crate) fn with_times_of(self, other: &Dataset) -> Self {
+        Self { times: other.times.clone(), time_label: other.time_label.clone(), ..self }
+    }
+
     /// The weights and the groups, beside other features and another target of as many rows.
     pub(crate) fn with_columns<'t>(&'t self, table: Table<'t>, target: Target<'t>) -> Dataset<'t> {
         Dataset { targets: vec![target], ..self.with_table(table) }

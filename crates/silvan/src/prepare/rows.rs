@@ -40,7 +40,7 @@ impl<'d> TrainingRows<'d> {
         let table = schema.align_detached(data.table())?;
         let data = match &kept {
             Some(rows) => data.select_beside(table.select(rows)?.into_owned(), rows)?,
-            None => data.with_table(table),
+            None => data.with_table(table).with_times_of(data),
         };
         Ok(Self { kept, schema, data })
     }
