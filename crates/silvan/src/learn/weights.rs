@@ -1,6 +1,7 @@
 //! Combines the weights of rows and of classes.
 
 use super::Settings;
+use super::family::Family;
 use crate::Result;
 use crate::data::{Dataset, power_of_two_scale};
 use crate::error::{ensure_data, require};
@@ -35,8 +36,10 @@ pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<
             }
             ClassWeights::BalancedDraws | ClassWeights::BalancedPerBag if settings.family.has_bootstrap() => continue,
             _ => {
-                // As in scikit-learn, a single tree balances the rows' numbers, and a forest their weights.
-                let counted = given.as_ref().filter(|_| !settings.tree.best_subsets);
+                // As in scikit-learn, a single tree or an untuned booster balances the rows' numbers, and a forest
+                // their weights.
+                let is_untuned_booster = matches!(&settings.family, Family::Boosting(own) if !own.tune);
+                let counted = given.as_ref().filter(|_| !settings.tree.best_subsets && !is_untuned_booster);
                 let weight = |row: usize| counted.map_or(1.0, |weights| weights[row]);
                 balancing_factors(classes.iter().enumerate().map(|(row, &class)| (class, weight(row))), width)
             }
