@@ -29,6 +29,9 @@ fn plain_scores(model: &Model, table: &Table, start: &[f64], counts: impl Fn(usi
 fn assert_scores_are_plain(model: &Model, table: &Table) {
     let sum = model.combiner().as_sum().unwrap();
     let plain = plain_scores(model, table, &sum.base, |_, _| true);
+    let add_round = |scores: Vec<f64>, round| model.add_round(table, round, &scores, Run::new()).unwrap();
+    assert_eq!((0..model.rounds()).fold(Vec::new(), add_round), plain);
+    assert_eq!(model.predictions_of_scores(&plain).unwrap().values(), sum.predictions(&plain));
     for (level, threads) in supported_levels().into_iter().zip([1, 3].into_iter().cycle()) {
         let run = on_level(level).threads(threads);
         assert_eq!(model.predict_scores(table, run).unwrap(), plain);
