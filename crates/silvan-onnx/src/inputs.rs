@@ -93,7 +93,7 @@ impl<'m> Matrix<'m> {
                 pieces.push(graph.cast(input, DataType::Double));
                 continue;
             };
-            matrix.places.insert(index, encode(input, levels, graph));
+            matrix.places.insert(index, encode(input, levels, model.schema().unseen_is_missing(), graph));
             let is_late =
                 model.combiner().as_sum().is_some() && orders.count(index) > FEW_ORDERS && levels.len() <= FEW_LEVELS;
             let own = Vec::from_iter(0..if is_late { 0 } else { orders.count(index) });
@@ -191,12 +191,12 @@ fn compute(value: &str, step: Arithmetic, graph: &mut Graph) -> String {
 }
 
 /// Adds the operator that numbers a column of strings: the levels, then an unseen level, then a missing value.
-fn encode(input: &str, levels: &[String], graph: &mut Graph) -> String {
+fn encode(input: &str, levels: &[String], unseen_is_missing: bool, graph: &mut Graph) -> String {
     let unseen = levels.len() as i64;
     let coding = vec![
         AttributeProto::strings("keys_strings", levels.iter().cloned().chain([MISSING_TEXT.into()]).collect()),
         AttributeProto::ints("values_int64s", (0..unseen).chain([unseen + 1]).collect()),
-        AttributeProto::int("default_int64", unseen),
+        AttributeProto::int("default_int64", unseen + i64::from(unseen_is_missing)),
     ];
     graph.apply((ML, "LabelEncoder"), &[input], coding)
 }

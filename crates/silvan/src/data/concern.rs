@@ -197,7 +197,7 @@ impl Schema {
     /// The features that are mostly unseen or mostly missing.
     fn search(&self, table: &Table) -> Result<Vec<(usize, Concern)>> {
         let positions = self.positions(table)?;
-        let aligned = self.align(table)?;
+        let aligned = self.align_keeping_unseen(table)?;
         let unseen = self.categorical().filter_map(|(feature, known)| {
             let column = aligned.column(feature)?;
             let Column::Categorical { codes, .. } = &column else { return None };

@@ -69,6 +69,7 @@ pub struct Schema {
     /// `None` in a model that was first saved in format 1.
     missing_shares: Option<MissingShares>,
     notations: Option<Arc<Notations>>,
+    unseen_is_missing: bool,
 }
 
 impl PartialEq for Schema {
@@ -96,7 +97,16 @@ impl Schema {
         let has_times = features.iter().any(|at| matches!(at.kind, Kind::Numeric(Unit::Time | Unit::Duration)));
         let width = features.len();
         let features = Arc::new(features.into());
-        Self { features, width, named, categorical, has_times, missing_shares: None, notations: None }
+        Self {
+            features,
+            width,
+            named,
+            categorical,
+            has_times,
+            missing_shares: None,
+            notations: None,
+            unseen_is_missing: false,
+        }
     }
 
     /// Numbers without names.
@@ -110,6 +120,15 @@ impl Schema {
 
     pub(crate) fn with_notations(self, notations: Notations) -> Self {
         Self { notations: Some(Arc::new(notations)), ..self }
+    }
+
+    pub(crate) fn with_unseen_as_missing(self) -> Self {
+        Self { unseen_is_missing: true, ..self }
+    }
+
+    /// Whether a level that training never saw counts as a missing value, as in an untuned booster.
+    pub fn unseen_is_missing(&self) -> bool {
+        self.unseen_is_missing
     }
 
     /// The schema that a model trained on this table would have.
@@ -188,7 +207,7 @@ impl Schema {
 
     /// Counts the rows of each column whose level is not in this schema. Columns without any are left out.
     pub fn unseen_levels(&self, table: &Table) -> Result<Vec<UnseenLevels>> {
-        Ok(self.unseen_in_aligned(&self.align(table)?))
+        Ok(self.unseen_in_aligned(&self.align_keeping_unseen(table)?))
     }
 
     pub(crate) fn unseen_in_aligned(&self, table: &Table) -> Vec<UnseenLevels> {
@@ -203,18 +222,24 @@ impl Schema {
 
     /// A view of `table` with this schema's columns, in its order and with its level codes. Such a table is *aligned*.
     pub(crate) fn align<'t>(&'t self, table: &'t Table) -> Result<Table<'t>> {
-        self.align_with(table, Cow::Borrowed)
+        self.align_with(table, Cow::Borrowed, self.unseen_is_missing)
+    }
+
+    /// Like [`Self::align`], but unseen levels can always be told from missing values.
+    pub(super) fn align_keeping_unseen<'t>(&'t self, table: &'t Table) -> Result<Table<'t>> {
+        self.align_with(table, Cow::Borrowed, false)
     }
 
     /// Like [`Self::align`], but with copies of the levels, so that the view may outlive the schema.
     pub(crate) fn align_detached<'t>(&self, table: &'t Table) -> Result<Table<'t>> {
-        self.align_with(table, |levels| levels.to_vec().into())
+        self.align_with(table, |levels| levels.to_vec().into(), self.unseen_is_missing)
     }
 
     fn align_with<'s, 't>(
         &'s self,
         table: &'t Table,
         hold: impl Fn(&'s [String]) -> Cow<'t, [String]>,
+        unseen_is_missing: bool,
     ) -> Result<Table<'t>> {
         let positions = self.positions(table)?;
         // A bare matrix has no other way than numbers to hold times, but a table with names does.
@@ -237,7 +262,7 @@ impl Schema {
             let position = positions.as_ref().map_or(index, |positions| positions[index]);
             let column = table.column(position).ok_or_else(|| Error::MissingColumn(feature.name.clone()))?;
             match &feature.kind {
-                Kind::Categorical(known) => self.as_levels(index, column, hold(known)),
+                Kind::Categorical(known) => self.as_levels(index, column, hold(known), unseen_is_missing),
                 Kind::Numeric(unit) => self.as_numbers(index, column, *unit),
             }
         });
@@ -264,7 +289,13 @@ impl Schema {
     }
 
     /// A column in the codes of a categorical feature, whose levels are `known`.
-    fn as_levels<'t>(&self, feature: usize, column: Column<'t>, known: Cow<'t, [String]>) -> Result<Column<'t>> {
+    fn as_levels<'t>(
+        &self,
+        feature: usize,
+        column: Column<'t>,
+        known: Cow<'t, [String]>,
+        unseen_is_missing: bool,
+    ) -> Result<Column<'t>> {
         let carrier = Carrier::of(&column);
         let unit = if let Column::Numeric { unit, .. } = column { Some(unit) } else { None };
         let Column::Categorical { codes, levels } = column.into_categorical() else {
@@ -278,9 +309,10 @@ impl Schema {
         {
             return Err(self.wrong_kind(feature, Kind::Numeric(unit).name()));
         }
+        let unseen = if unseen_is_missing { NO_LEVEL } else { known.len() as u32 };
         let code_of = |level: &String| {
             let by_value = || self.level_values(feature).find(level, carrier);
-            known.binary_search(level).ok().or_else(by_value).unwrap_or(known.len()) as u32
+            known.binary_search(level).ok().or_else(by_value).map_or(unseen, |code| code as u32)
         };
         Ok(Column::Categorical { codes: by_level(&codes, &levels, NO_LEVEL, code_of).into(), levels: known })
     }

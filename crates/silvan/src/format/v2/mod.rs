@@ -38,6 +38,7 @@ const FEATURES: Tag = b"FEAT";
 const MISSING: Tag = b"miss";
 /// How the training table was written.
 const NOTATIONS: Tag = b"READ";
+const UNSEEN: Tag = b"UNSN";
 const OUTPUTS: Tag = b"OUTP";
 /// The algorithm, the kind of tree and the criterion.
 const LEARNER: Tag = b"LERN";
@@ -69,6 +70,7 @@ const KNOWN: &[Tag] = &[
     FEATURES,
     MISSING,
     NOTATIONS,
+    UNSEEN,
     OUTPUTS,
     LEARNER,
     COMBINER,
@@ -102,6 +104,9 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     }
     if !schema.notations().is_empty() {
         write_section(file, NOTATIONS, &Packed::new(&StoredNotations::new(schema.notations()))?)?;
+    }
+    if schema.unseen_is_missing() && schema.has_levels() {
+        write_section(file, UNSEEN, &true)?;
     }
     write_section(file, OUTPUTS, &Packed::new(&outputs)?)?;
     write_section(file, LEARNER, &[Word::from(*algorithm), Word::from(*base), Word::from(*criterion)])?;
@@ -203,6 +208,9 @@ fn read_profile(sections: &Sections) -> Result<Profile> {
     if let Some(packed) = sections.optional::<Packed>(NOTATIONS)? {
         let notations = packed.unpack::<StoredNotations>()?.restore(schema.width())?;
         schema = schema.with_notations(notations);
+    }
+    if sections.optional(UNSEEN)? == Some(true) {
+        schema = schema.with_unseen_as_missing();
     }
     Ok(Profile {
         schema,

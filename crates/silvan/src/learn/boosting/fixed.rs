@@ -22,7 +22,8 @@ use crate::{Error, Result};
 
 pub(super) fn fit(settings: &Settings, own: &BoostingSettings, request: &Request, job: &Job) -> Result<Model> {
     let Request { data, start, .. } = *request;
-    let kept = settings.training_rows(data, start.map(Model::schema))?;
+    let mut kept = settings.training_rows(data, start.map(Model::schema))?;
+    kept.schema = kept.schema.with_unseen_as_missing();
     let given =
         request.validation.map(|rows| Ok::<_, Error>(rows.with_table(kept.schema.align(rows.table())?))).transpose()?;
     let (learnt, held_out) = divide(&kept.data, given.as_ref(), own.early_stopping, settings.seed)?;
