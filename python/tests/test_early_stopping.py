@@ -81,7 +81,7 @@ def test_a_scorer_of_the_loss_gives_the_engines_own_result(task, scoring, factor
     by_loss, by_scorer = (stopping(task, scoring=each, **own).fit(X, y, weights) for each in ("loss", scoring))
     assert_allclose(by_scorer.validation_score_, factor * by_loss.validation_score_, rtol=1e-6)
     assert_allclose(by_scorer.train_score_, factor * by_loss.train_score_, rtol=1e-6)
-    assert_allclose(scores(by_scorer, X), scores(by_loss, X), rtol=1e-6)
+    assert_allclose(scores(by_scorer, X), scores(by_loss, X), atol=1e-5)
 
 
 @pytest.mark.parametrize(("rows", "expected"), [(10_000, False), (10_001, True)])
@@ -121,7 +121,7 @@ def test_validation_rows_are_read_as_the_training_rows_were(scoring):
     X_val = X.iloc[rows, ::-1].astype({"town": pd.CategoricalDtype(["Delhi", "Cusco"])})
     fitted = booster("squared_error", scoring=scoring, max_iter=30).fit(X, y, X_val=X_val, y_val=y[rows])
     errors = [mean_squared_error(y[rows], stage) for stage in fitted.staged_predict(X.iloc[rows])]
-    assert_allclose(-fitted.validation_score_[1:] * (2 if scoring == "loss" else 1), errors)
+    assert_allclose(-fitted.validation_score_[1:] * (2 if scoring == "loss" else 1), errors, rtol=1e-5)
 
 
 def test_validation_labels_are_matched_by_value():

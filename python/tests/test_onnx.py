@@ -96,6 +96,7 @@ def test_a_booster_is_exported_with_its_base_its_link_and_where_it_stopped(kind,
     X, y = loans[0][["amount", "town"]].astype({"amount": np.float32}), loans[1] == "yes"
     model = kind(random_state=0) if is_classifier(kind()) else kind(random_state=0, loss="poisson")
     fitted = model.set_params(**({"early_stopping": True} if kind in BOOSTERS else {})).fit(X, y)
+    X = X.replace({"Lima": "Quito"})
     expected = fitted.predict_proba(X) if is_classifier(fitted) else fitted.predict(X)[:, None]
     assert_allclose(run(fitted, X)[-1], expected, rtol=1e-5)
 

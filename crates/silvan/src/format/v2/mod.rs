@@ -38,6 +38,7 @@ const FEATURES: Tag = b"FEAT";
 const MISSING: Tag = b"miss";
 /// How the training table was written.
 const NOTATIONS: Tag = b"READ";
+/// Whether an unseen level counts as a missing value.
 const UNSEEN: Tag = b"UNSN";
 const OUTPUTS: Tag = b"OUTP";
 /// The algorithm, the kind of tree and the criterion.
