@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Layout;
-use super::profile::Profile;
+use super::profile::{Profile, note_mark};
 use crate::options::Delimiter;
 use crate::source::{Block, Row};
 use crate::value::{is_missing, is_typed};
@@ -56,6 +56,14 @@ impl<'a> RowJudge<'a> {
             // In a table of one column, every row has one cell.
             Some(position) if self.layout.positions.len() > 1 && !self.is_missing(row.cell(position)) => {
                 self.fit(row) == Fit::Outside(position) || self.profile(position).rules_out(row.cell(position))
+            }
+            // Spaces cut a note into words, so its first word must give it away, as `Source:` among numbers does.
+            None if self.layout.delimiter == Some(Delimiter::Spaces) => {
+                let first = row.cell(0);
+                note_mark(first).is_some()
+                    && first.contains(char::is_alphabetic)
+                    && (self.fit(row) != Fit::Whole || !row.cells().any(is_typed))
+                    && self.is_stray(0, first)
             }
             _ => false,
         };

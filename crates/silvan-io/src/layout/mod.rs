@@ -95,8 +95,11 @@ impl Layout {
         let is_double_spaced = rows.len() > 2 && rows.windows(2).all(|pair| pair[1].line > pair[0].last_line + 1);
 
         let has_values = |position| body.iter().any(|row| !row.cell(position).is_empty());
+        // A note to the side of the table makes no column.
+        let has_company =
+            |position| body.iter().any(|row| !row.cell(position).is_empty() && row.only_filled().is_none());
         let is_column = |&position: &usize| match &start.header {
-            Some(header) => !header[position].is_empty() || has_values(position),
+            Some(header) => !header[position].is_empty() || has_company(position),
             None => !shape.omits_empty_cells || has_values(position),
         };
         let (positions, margins): (Vec<usize>, Vec<usize>) = (0..shape.width).partition(is_column);

@@ -74,7 +74,7 @@ fn words(cell: &str) -> usize {
 }
 
 /// The mark with which a cell starts like a footnote, or the colon of a label such as `Source:`.
-fn note_mark(cell: &str) -> Option<char> {
+pub(super) fn note_mark(cell: &str) -> Option<char> {
     let has_label = || cell.contains(": ") || cell.ends_with(':') || cell.contains('：');
     cell.chars().next().filter(|first| FOOTNOTE_MARKS.contains(first)).or_else(|| has_label().then_some(':'))
 }

@@ -151,9 +151,9 @@ impl<'a> Search<'a> {
         let has_commas = self.head.delimiter == Some(Delimiter::Byte(b','));
         let problem = if names > cells {
             Problem::LongHeader { names, cells, line: row.last_line }
-        } else if has_commas && may_have_decimal_commas(&self.rows[index + 1..]) {
+        } else if has_commas && row.is_words() && may_have_decimal_commas(&self.rows[index + 1..]) {
             Problem::DecimalCommas { names, cells }
-        } else if names + 1 == cells && self.options.header.is_none() {
+        } else if names + 1 == cells && row.is_words() && self.options.header.is_none() {
             Problem::UnnamedColumn { names }
         } else {
             Problem::ShortHeader { names, cells, line: row.last_line }
@@ -169,8 +169,9 @@ impl<'a> Search<'a> {
         let cells: Vec<&str> = (0..self.shape.width).map(|position| units.cell(position)).collect();
         let (words, values) = self.detector.above_typed_columns(&cells);
         let recurs =
-            |(position, &cell): (usize, &&str)| !cell.is_empty() && below.iter().any(|row| row.cell(position) == cell);
-        words >= LEAST_UNITS
+            |(position, &cell): (usize, &&str)| !is_missing(cell) && below.iter().any(|row| row.cell(position) == cell);
+        let is_alone = words == 1 && cells.len() > 2 && cells.iter().filter(|cell| !is_missing(cell)).count() == 1;
+        (words >= LEAST_UNITS || is_alone)
             && values.is_empty()
             && below.len() >= LEAST_ROWS_BELOW_UNITS
             && self.shape.fits(*units)

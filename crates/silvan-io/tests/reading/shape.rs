@@ -100,6 +100,7 @@ fn in_text_the_header_is_the_row_that_does_not_recur() {
 #[test]
 fn numbers_can_name_columns() {
     assert_eq!(table("id,2019,2020\n1,5,6\n2,7,9\n"), "id: 1 2 | 2019: 5 7 | 2020: 6 9");
+    assert_eq!(table("2018,2019,2020\n5,1900,6\n"), "2018: 5 | 2019: 1900 | 2020: 6");
     assert_eq!(table("0,1,2\n0.5,0.25,1\n"), "0: 0.5 | 1: 0.25 | 2: 1");
     assert_eq!(table("land,2019,2020\nA,1.5,2\nB,4,5\n"), "land: 'A' 'B' | 2019: 1.5 4 | 2020: 2 5");
     assert_eq!(table("land,2024-01\nA,1.5\nB,4\n"), "land: 'A' 'B' | 2024-01: 1.5 4");
@@ -283,6 +284,16 @@ fn notes_subtitles_and_repeats_are_left_out_with_their_lines() {
 }
 
 #[test]
+fn a_note_may_stand_beside_the_columns_or_be_cut_by_spaces() {
+    let boxed = "| x | kind | y |\n+---+------+---+\n| 1.5 | a | 7 |\n| 2 | b | 8 |\n| 4 | a | 9 |\n3 rows in set\n";
+    let spaced = "x kind y\n1.5 a 7\n2 b 8\n4 a 9\nSource: the office of statistics\n(all three rows)\n";
+    for file in [boxed, spaced] {
+        assert_eq!(table(file), CLEAN, "{file}");
+        assert_mentions(&notes(file), &["is a note"]);
+    }
+}
+
+#[test]
 fn a_truncated_record_is_no_note() {
     for (value, rest) in [("Côte d'Ivoire", "Côte d'Iv"), ("2024-01-31T09:30", "2024-01-31T0"), ("1e3", "1e")] {
         let file = format!("{}{rest}", lines("a,b", 9, |index| format!("{value},{index}")));
@@ -296,6 +307,7 @@ fn a_row_of_units_is_left_out() {
     let file = "x,kind,y\ncm,,kg\n1.5,a,7\n2,b,8\n4,a,9\n";
     assert_eq!(table(file), CLEAN);
     assert_mentions(&notes(file), &["line 2", "units"]);
+    assert_eq!(table(file.replace("cm,,kg", "$,,-")), CLEAN);
     assert_mentions(&refusal(file.replace("cm,,kg", "lots,a,few")), &["line 2", "lots"]);
 }
 
@@ -342,6 +354,7 @@ fn the_header_is_blamed_only_if_no_row_agrees_with_it() {
     }
     assert_mentions(&refusal("a,b,c\n1,2\n3,4\n5,6\n"), &["line 1: has 3 names", "--pad-short-rows"]);
     assert_mentions(&refusal("x,y\nAnn,1.5,a\nBob,2.5,b\n"), &["line 1: has 2 names", "--header"]);
+    assert_mentions(&refusal("Exported,2024-01-31\n1,2,3\n4,5,6\n"), &["line 1", "--skip 1"]);
 }
 
 #[test]
