@@ -80,6 +80,8 @@ struct Candidate {
     distinct_cells: usize,
     is_comment: bool,
     may_be_header: bool,
+    /// Whether it has a word for every column, except perhaps for the row numbers.
+    names_all: bool,
     /// Whether it looks so much like data that no header can follow.
     ends_search: bool,
 }
@@ -191,8 +193,11 @@ impl<'a> Search<'a> {
 
     /// The rows with which the table could start, down to the first that looks like data.
     fn candidates(&self, searched: usize) -> Vec<Candidate> {
-        let mut candidates = Vec::new();
-        for candidate in (0..searched).filter_map(|index| self.as_candidate(index)) {
+        let mut candidates: Vec<Candidate> = Vec::new();
+        for mut candidate in (0..searched).filter_map(|index| self.as_candidate(index)) {
+            // Right below a full header, a row of values with a word among them is data.
+            candidate.may_be_header &=
+                !(candidate.ends_search && candidates.last().is_some_and(|above| above.names_all));
             candidates.push(candidate);
             if candidate.ends_search {
                 break;
@@ -217,7 +222,8 @@ impl<'a> Search<'a> {
             typed => (words > 0, is_full && 2 * values.len() > typed),
         };
         let distinct_cells = filled().collect::<HashSet<_>>().len();
-        Some(Candidate { index, distinct_cells, is_comment: row.is_comment(), may_be_header, ends_search })
+        let names_all = may_be_header && values.is_empty() && !row.is_comment() && !names[1..].contains(&"");
+        Some(Candidate { index, distinct_cells, is_comment: row.is_comment(), may_be_header, names_all, ends_search })
     }
 }
 

@@ -42,21 +42,22 @@ impl Opening<'_> {
         if only_feature.as_ref().is_some_and(|name| first_lines.any(|line| folded(line.trim_matches('"')) == *name)) {
             return read(ONE_COLUMN).dialect;
         }
-        let symbols = SYMBOLS.into_iter().filter(|symbol| self.text.as_bytes().contains(symbol));
-        let spaces = self.text.contains([' ', '\t']).then_some(Delimiter::Spaces);
-        let mut best: Option<(Rank, Dialect)> = None;
-        for reading in symbols.map(Delimiter::Byte).chain(spaces).map(read) {
+        let rank = |delimiter| {
+            let reading = read(delimiter);
             let is_table = only_feature.as_ref().is_none_or(|name| reading.is_wider_than(name));
-            let Some(rank) = reading.rank().filter(|_| is_table) else { continue };
-            // Tabs are spaces too, which would only add the words of a title to a table that tabs explain.
-            if reading.dialect.delimiter == Delimiter::Byte(b'\t') && rank.explains_header && reading.broken == 0 {
-                return reading.dialect;
-            }
-            if best.as_ref().is_none_or(|(best, _)| rank > *best) {
-                best = Some((rank, reading.dialect));
-            }
+            Some((reading.rank().filter(|_| is_table)?, reading.dialect, reading.broken))
+        };
+        let symbols = SYMBOLS.into_iter().filter(|symbol| self.text.as_bytes().contains(symbol));
+        let mut ranked: Vec<_> = symbols.map(Delimiter::Byte).filter_map(rank).collect();
+        // Tabs count as spaces too, which could only add the words of a title to a table that tabs explain.
+        let do_tabs_explain = ranked.iter().any(|(rank, dialect, broken)| {
+            dialect.delimiter == Delimiter::Byte(b'\t') && rank.explains_header && *broken == 0
+        });
+        if !do_tabs_explain && self.text.contains([' ', '\t']) {
+            ranked.extend(rank(Delimiter::Spaces));
         }
-        best.map_or_else(|| read(ONE_COLUMN).dialect, |(_, dialect)| dialect)
+        let best = ranked.into_iter().reduce(|best, next| if next.0 > best.0 { next } else { best });
+        best.map_or_else(|| read(ONE_COLUMN).dialect, |(_, dialect, _)| dialect)
     }
 
     /// The styles of quoting that the rest of the file may turn out to have.

@@ -209,6 +209,7 @@ fn the_delimiter_that_explains_the_header_and_every_row_wins() {
             assert_eq!(names_and_rows(&file), (names.into(), 12), "{file}");
         }
     }
+    assert_eq!(names_and_rows("id,text\n1,\"Title\nx\ty\n1\ta\n2\tb\nend\"\n"), ("id/text".into(), 1));
     assert_eq!(names_and_rows(&"128 GB,yes\n".repeat(5)), ("column 1/column 2".into(), 5));
     assert_mentions(&refusal("Storage size,ok\n1 GB,yes\n2 GB,no\n4 GB,no\n8 GB"), &["line 5", "1 cell"]);
 }
@@ -363,6 +364,11 @@ fn a_header_may_lack_the_name_of_the_row_names() {
     assert_mentions(&refusal("id,x\n0,5,6\n1,7,9\n"), &["1,5"]);
     let header = ReadOptions { header: Some(true), ..Default::default() };
     assert_eq!(table_with("x,y\nAnn,1.5,a\nBob,2,b\n", &header), "column 1: 'Ann' 'Bob' | x: 1.5 2 | y: 'a' 'b'");
+}
+
+#[test]
+fn a_word_in_the_first_row_does_not_make_it_the_header() {
+    assert_eq!(names_and_rows(",a,b,c\n0,1,few,5\n1,1,2,3\n2,1,3,3\n3,2,4,8\n"), ("column 1/a/b/c".into(), 4));
 }
 
 #[test]
