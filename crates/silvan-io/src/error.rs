@@ -292,7 +292,7 @@ fn nor(others: &[String]) -> String {
     match others.len() {
         0 => String::new(),
         1 => format!(", nor is {}", quoted_list(others)),
-        ..MOST_STRAYS_NAMED => format!(", nor are {}", quoted_list(others)),
+        2..MOST_STRAYS_NAMED => format!(", nor are {}", quoted_list(others)),
         _ => format!(", nor are {} and more", quoted_list(&others[..MOST_STRAYS_NAMED - 1])),
     }
 }

@@ -126,7 +126,8 @@ impl RowReader {
 
         let last: Vec<Row> = last.rows().collect();
         let (kept, totals) = self.judge_totals(&last, &columns, above.rows(), attempt.purpose, conventions);
-        let mut rows = sieve.admit(&last[..kept])?;
+        let mut rows = last[..kept].to_vec();
+        sieve.admit(&mut rows)?;
         if let Some(line) = cut_off {
             rows.extend(sieve.admit_cut_off(line)?);
         }
@@ -201,7 +202,7 @@ impl RowReader {
             rows.extend(held.rows());
             blocks.iter().for_each(|block| sieve.sift(block, &mut rows));
             last = rows.split_off(rows.len() - summary_length(&rows)).into_iter().collect();
-            let rows = sieve.admit(&rows)?;
+            sieve.admit(&mut rows)?;
             // Another style of quoting is of use only if it explains every row.
             if attempt.quoting.is_some() && sieve.findings.has_doubts(attempt.pads_short_rows) {
                 return Err(Problem::OpenQuote.into());

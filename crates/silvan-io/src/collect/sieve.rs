@@ -76,6 +76,10 @@ impl<'a> Sieve<'a> {
             if row.last_line > row.line && self.judge.spans_rows(row) {
                 self.findings.add_spanning(row);
             }
+            if self.judge.is_plainly_data(&row) {
+                rows.push(row);
+                continue;
+            }
             match self.judge.aside(row) {
                 None => rows.push(row),
                 Some(Aside::Note) => self.findings.notes.push(row.line),
@@ -97,32 +101,45 @@ impl<'a> Sieve<'a> {
         }
     }
 
-    /// The rows to read for some that were sifted: those that fit, and for queries also the empty rows between them.
-    pub fn admit<'b>(&mut self, sifted: &[Row<'b>]) -> Result<Vec<Row<'b>>, Fault> {
-        let mut rows = Vec::with_capacity(sifted.len());
-        for &row in sifted {
-            while self.gaps.front().is_some_and(|(lines, _)| lines.start < row.line) {
-                self.close_gap(&mut rows)?;
-            }
+    /// Turns sifted rows into those to read: the ones that fit, and for queries also the empty rows between them.
+    pub fn admit(&mut self, rows: &mut Vec<Row>) -> Result<(), Fault> {
+        let mut empty = Vec::new();
+        let mut result = Ok(());
+        rows.retain(|row| {
             self.given_cells += row.len() as u64;
-            match self.judge.fit(row) {
-                Fit::Whole => rows.push(row),
-                Fit::Short if self.leniency.pads_short_rows => {
-                    let is_compared = self.findings.short.lines.rows() < SHORT_ROWS_COMPARED;
-                    self.findings.slipped += usize::from(is_compared && self.judge.has_strays(row));
-                    self.findings.compared += usize::from(is_compared);
-                    self.findings.short.add(row);
-                    self.add_cells(self.layout.positions.len().saturating_sub(row.len()) as u64, row.line)?;
-                    rows.push(row);
-                }
-                fit => {
-                    self.findings.add_misfit(row, fit);
-                    self.stand_in(row.line, &mut rows)?;
-                }
+            if self.gaps.is_empty() && self.layout.is_plainly_whole(row) {
+                return true;
             }
+            result.is_ok() && self.admit_one(*row, &mut empty).map_err(|fault| result = Err(fault)) == Ok(true)
+        });
+        result?;
+        if !empty.is_empty() {
+            rows.append(&mut empty);
+            rows.sort_by_key(|row| row.line);
         }
         rows.iter().for_each(|row| self.lines.push(row.line));
-        Ok(rows)
+        Ok(())
+    }
+
+    /// Says whether a row is to be read, and adds the rows of missing values that go before it or in its place.
+    fn admit_one(&mut self, row: Row, empty: &mut Vec<Row>) -> Result<bool, Fault> {
+        while self.gaps.front().is_some_and(|(lines, _)| lines.start < row.line) {
+            self.close_gap(empty)?;
+        }
+        match self.judge.fit(row) {
+            Fit::Whole => Ok(true),
+            Fit::Short if self.leniency.pads_short_rows => {
+                let is_compared = self.findings.short.lines.rows() < SHORT_ROWS_COMPARED;
+                self.findings.slipped += usize::from(is_compared && self.judge.has_strays(row));
+                self.findings.compared += usize::from(is_compared);
+                self.findings.short.add(row);
+                self.add_cells(self.layout.positions.len().saturating_sub(row.len()) as u64, row.line).map(|()| true)
+            }
+            fit => {
+                self.findings.add_misfit(row, fit);
+                self.stand_in(row.line, empty).map(|()| false)
+            }
+        }
     }
 
     /// Takes note of a last row that ends inside quotes, and gives any rows that are to be read in its place.

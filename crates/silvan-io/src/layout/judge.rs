@@ -46,7 +46,17 @@ impl<'a> RowJudge<'a> {
         Self { layout, sample, heading: layout.heading.rows().filter(is_title).collect(), profiles: HashMap::new() }
     }
 
+    /// Whether a row is no [`Aside`], by a test that is quick enough for every row, and that nearly all pass.
     #[inline]
+    pub fn is_plainly_data(&self, row: &Row) -> bool {
+        let (size, first_size) = row.sizes();
+        (1..size).contains(&first_size)
+            && (self.layout.delimiter != Some(Delimiter::Spaces)
+                || row.text().starts_with(|c: char| c.is_ascii_digit()))
+            && !row.is_comment()
+            && !self.heading.iter().any(|above| above.sizes().0 == size)
+    }
+
     pub fn aside(&mut self, row: Row) -> Option<Aside> {
         if let Some(repeat) = self.as_repeat(row) {
             return Some(repeat);

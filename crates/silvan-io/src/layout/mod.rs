@@ -127,6 +127,12 @@ impl Layout {
         Ok((layout, names))
     }
 
+    /// Whether a row fits, by a test that nearly all rows pass and that reads none of their cells.
+    #[inline]
+    pub fn is_plainly_whole(&self, row: &Row) -> bool {
+        row.len() == self.shape.width && self.margins.is_empty()
+    }
+
     /// The number of cells that a row should have.
     pub fn row_length(&self) -> usize {
         self.shape.usual_length

@@ -206,14 +206,22 @@ impl<'a> Row<'a> {
         &self.text[self.start..self.ends.last().map_or(self.start, |&end| end)]
     }
 
+    /// The bytes in all cells, and in the first.
+    #[inline]
+    pub fn sizes(&self) -> (usize, usize) {
+        let size = |end: Option<&usize>| end.map_or(0, |end| end - self.start);
+        (size(self.ends.last()), size(self.ends.first()))
+    }
+
     /// The position of the only cell that is filled, if there is just one.
     #[inline]
     pub fn only_filled(self) -> Option<usize> {
         self.ends.iter().position(|&end| end > self.start).filter(|&first| Some(&self.ends[first]) == self.ends.last())
     }
 
+    #[inline]
     pub fn is_comment(self) -> bool {
-        self.cell(0).starts_with('#')
+        self.sizes().1 > 0 && self.text.as_bytes()[self.start] == b'#'
     }
 
     /// Whether the row could be a header of plain names: it has several cells, and no number or date.

@@ -114,7 +114,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bare_cell(&mut self, block: &mut Block) -> Result<(), Problem> {
         let rest = &self.text[self.position..];
         let length = rest.bytes().position(|byte| self.is_stop(byte)).unwrap_or(rest.len());
