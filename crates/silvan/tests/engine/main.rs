@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bags;
+mod boosting;
 mod categories;
 mod dates;
 mod explaining;
@@ -16,6 +17,7 @@ mod prepared;
 mod recorded;
 mod released;
 mod scores;
+mod selection;
 mod support;
 mod trust;
 mod tuning;
