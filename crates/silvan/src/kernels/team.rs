@@ -13,13 +13,13 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 use std::time::{Duration, Instant};
 
+use super::memory::prefetch_bytes;
+
 /// How long a member waits for work.
 const PATIENCE: Duration = Duration::from_micros(200);
 /// The looks at a slot between two looks at the clock, or before the leader lets other threads run.
 const SPINS: usize = 1 << 8;
 
-/// The work of one step, given the number of a part.
-type Step<'a> = &'a (dyn Fn(usize) + Sync);
 /// In a slot, it says that the member has begun.
 const BEGUN: *mut () = ptr::dangling_mut();
 
@@ -39,11 +39,28 @@ struct Slot {
     has_failed: AtomicBool,
 }
 
-/// The first of some items, each of which one thread takes.
-struct Items<T>(*mut T);
+/// All that a member reads to do its part, in one place, since each further cache line that it has to follow from the
+/// leader's core costs as much as a small part.
+#[repr(C)]
+struct Step<T, W> {
+    /// It comes first, so that a member finds it without knowing the types.
+    work_on: WorkOn,
+    items: *mut T,
+    work: W,
+}
 
-// SAFETY: the threads get references to distinct items, which is to send those items.
-unsafe impl<T: Send> Sync for Items<T> {}
+type WorkOn = unsafe fn(*const (), usize);
+
+impl<T: Send, W: Fn(usize, &mut T) + Sync> Step<T, W> {
+    /// # Safety
+    /// `step` is the address of a live step of this type, and no one else works on this part of its items.
+    unsafe fn work_on(step: *const (), part: usize) {
+        prefetch_bytes(step.cast(), size_of::<Self>());
+        // SAFETY: as the caller promises. The bounds on the types let any thread use the work and the item.
+        let (step, item) = unsafe { (&*step.cast::<Self>(), &mut *(*step.cast::<Self>()).items.add(part)) };
+        (step.work)(part, item);
+    }
+}
 
 impl Team {
     /// Of so many threads, the leader included.
@@ -53,16 +70,13 @@ impl Team {
 
     /// Does the work for each item, of which there is at most one for each thread. An item goes to the same thread
     /// each time, if that is free, so its data stays in one cache.
-    pub fn for_each<T: Send>(&mut self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+    pub fn for_each<T: Send, W: Fn(usize, &mut T) + Sync>(&mut self, items: &mut [T], work: W) {
         let Some(others) = items.len().checked_sub(1) else { return };
         let slots = &self.slots[..others];
-        let items = Items(items.as_mut_ptr());
-        let step: Step = &move |part| {
-            let items = &items;
-            // SAFETY: each part up to `others` is done once, and the items stay borrowed until all are done.
-            work(part, unsafe { &mut *items.0.add(part) });
-        };
+        let step = Step { work_on: Step::<T, W>::work_on, items: items.as_mut_ptr(), work };
         let address = ptr::from_ref(&step).cast_mut().cast::<()>();
+        // SAFETY: it is called for the first part, and for those that were taken back from their slots.
+        let step = |part: usize| unsafe { (step.work_on)(address, part) };
 
         // Nothing may unwind from here on until every slot is null again, since members may be reading this stack.
         let mut outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -110,9 +124,10 @@ impl Slot {
             spin_loop();
             return false;
         }
-        // SAFETY: the address was in the slot, so it is that of a step whose leader waits until the slot is null.
-        let step = unsafe { *address.cast::<Step>() };
-        if catch_unwind(AssertUnwindSafe(|| step(part))).is_err() {
+        // SAFETY: this thread swapped the address out, so the part is its own, and the leader keeps the step alive until
+        // the slot is null. A step begins with its own `work_on`.
+        let work = || unsafe { (*address.cast::<WorkOn>())(address, part) };
+        if catch_unwind(AssertUnwindSafe(work)).is_err() {
             self.has_failed.store(true, Relaxed);
         }
         self.step.store(ptr::null_mut(), Release);

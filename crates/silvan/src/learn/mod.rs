@@ -30,4 +30,3 @@ pub use trial::{Method, Trial};
 
 pub use crate::grow::{FeatureGain, Gains};
 pub use crate::prepare::Prepared;
-pub(crate) use boosting::tuned::knob;

@@ -79,7 +79,9 @@ fn separable_and_rare_classes_keep_finite_scores() {
 #[test]
 fn constraints_hold_for_every_loss_with_missing_values_beside_them() {
     let (mut x, noise) = (uniform(3 * 1500, 0), uniform(1500, 1));
-    let y = Vec::from_iter(x.chunks(3).zip(noise).map(|(row, noise)| 5.0 + (9.0 * row[0]).sin() * row[2] + row[0] - row[1] + noise));
+    let y = Vec::from_iter(
+        x.chunks(3).zip(noise).map(|(row, noise)| 5.0 + (9.0 * row[0]).sin() * row[2] + row[0] - row[1] + noise),
+    );
     x.iter_mut().step_by(11).for_each(|cell| *cell = f64::NAN);
     let data = values(Table::from_rows(x, 3).unwrap(), &y);
     let constraints = vec![Monotonic::Increasing, Monotonic::Decreasing, Monotonic::Free];
@@ -108,7 +110,11 @@ fn a_path_stays_within_one_group_of_features() {
             pairs.extend(parent.children.filter_map(|child| Some((parent.feature, tree.branching(child)?.feature))));
         }
     }
-    assert!(pairs.iter().all(|(parent, child)| parent % 2 == child % 2) && pairs.contains(&(0, 2)) && pairs.contains(&(1, 3)));
+    assert!(
+        pairs.iter().all(|(parent, child)| parent % 2 == child % 2)
+            && pairs.contains(&(0, 2))
+            && pairs.contains(&(1, 3))
+    );
 }
 
 #[test]
@@ -125,7 +131,9 @@ fn limits_on_size_and_sampling_hold() {
     });
     assert_eq!(std::collections::HashSet::<u64>::from_iter(thresholds).len(), 3);
 
-    let roots = |settings: Settings| Vec::from_iter(fit(&settings.trees(8), &data).trees().map(|tree| tree.branching(0).unwrap().feature));
+    let roots = |settings: Settings| {
+        Vec::from_iter(fit(&settings.trees(8), &data).trees().map(|tree| tree.branching(0).unwrap().feature))
+    };
     assert!(roots(booster()).iter().all(|&feature| feature < 2));
     assert!(roots(booster().max_features(MaxFeatures::Count(1))).iter().any(|&feature| feature >= 2));
     assert!(leaves(&fit(&booster().trees(1).max_leaves(None).min_leaf(1), &data)) > 900);
@@ -134,7 +142,8 @@ fn limits_on_size_and_sampling_hold() {
 #[test]
 fn sparse_and_dense_tables_give_one_model() {
     let (rows, width) = (1200, 280);
-    let cells: Vec<f64> = uniform(rows * width, 0).iter().map(|&at| if at < 0.02 { at * 300.0 - 2.0 } else { 0.0 }).collect();
+    let cells: Vec<f64> =
+        uniform(rows * width, 0).iter().map(|&at| if at < 0.02 { at * 300.0 - 2.0 } else { 0.0 }).collect();
     let y = Vec::from_iter(cells.chunks(width).map(|row| row[..20].iter().sum::<f64>()));
     let stored = || (0..cells.len()).filter(|&at| cells[at] != 0.0);
     let starts = Vec::from_iter((0..=rows).map(|row| cells[..row * width].iter().filter(|&&cell| cell != 0.0).count()));
@@ -156,7 +165,11 @@ fn thousands_of_levels_are_learnt_and_ids_are_not() {
     let ((train, y), (test, truths)) = (table(15_000, 0), table(2000, 1));
     let model = fit(&booster().trees(60), &values(train, &y));
     assert!(rmse(&model, &test, &truths) < 0.33);
-    assert!(model.trees().all(|tree| (0..tree.nodes()).filter_map(|node| tree.branching(node)).all(|split| split.feature == 0)));
+    assert!(
+        model
+            .trees()
+            .all(|tree| (0..tree.nodes()).filter_map(|node| tree.branching(node)).all(|split| split.feature == 0))
+    );
     assert_eq!(reloaded(&model), model);
 }
 
@@ -182,7 +195,8 @@ fn early_stopping_watches_the_loss_of_the_validation_rows() {
     };
     let ((table, y), (other, truths)) = (rows(&["a", "bbb", "cc"], 0), rows(&["cc", "bbb"], 1));
     let settings = booster().trees(1000).early_stopping(EarlyStopping { patience: 5, ..EarlyStopping::default() });
-    let model = settings.fit_validated(&values(table.clone(), &y), &values(other.clone(), &truths), Run::new()).unwrap();
+    let model =
+        settings.fit_validated(&values(table.clone(), &y), &values(other.clone(), &truths), Run::new()).unwrap();
     let (curves, rounds) = (model.loss_curves().unwrap(), model.rounds());
     assert!(rounds < 200 && curves.validation.len() == rounds + 1);
     assert!(curves.validation[rounds - 4..].iter().all(|&loss| loss >= curves.validation[rounds - 5] - 1e-7));
@@ -201,7 +215,8 @@ fn a_class_of_one_row_stays_among_the_training_rows() {
 #[test]
 fn wrong_settings_and_targets_are_refused() {
     let (amounts, labelled) = (values(column(&range(3)), &[0.0, 1.0, 2.0]), noisy_classes(50, 0));
-    let refused = |settings: Settings, data: &Dataset, words: &str| assert_refused(settings.fit(data, Run::new()), words);
+    let refused =
+        |settings: Settings, data: &Dataset, words: &str| assert_refused(settings.fit(data, Run::new()), words);
     refused(booster().loss(Loss::Gamma), &amounts, "above zero");
     refused(booster().loss(Loss::Poisson), &values(column(&range(2)), &[-1.0, 5.0]), "not negative");
     refused(booster().loss(Loss::Quantile), &amounts, "must be given");

@@ -127,6 +127,9 @@ fn a_large_table_chooses_on_a_sample() {
     let data = classes(column(&Vec::from_iter(labels.iter().map(|&label| label as f64))), &labels);
     let model = fit(&boosting().trees(2), &data);
     let selection = model.selection().unwrap();
-    assert!(selection.sample_rows.is_some_and(|rows| (40_000..=40_002).contains(&rows)) && selection.candidates[0].share == 1.0);
+    assert!(
+        selection.sample_rows.is_some_and(|rows| (40_000..=40_002).contains(&rows))
+            && selection.candidates[0].share == 1.0
+    );
     assert_eq!((model.training_rows(), model.folds()), (Some(81_000), Some(6)));
 }

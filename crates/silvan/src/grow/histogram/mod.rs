@@ -2,17 +2,20 @@
 //!
 //! | step | module |
 //! |---|---|
-//! | draw the rows, round their gradients, and follow each row to its leaf | [`shard`] |
-//! | take the best leaf, split it, and have its children searched | [`grower`], [`leaf`] |
+//! | draw the rows, round their gradients, and follow each row to its leaf | [`grower`], [`shard`] |
+//! | take the best leaf, split it, and have its children searched | [`growth`], [`leaf`] |
 //! | sum a leaf's rows left of every cut | [`summing`], [`orders`] |
 //! | find its best cut | [`panel`], [`features`] |
 //! | bound the leaves' values, and make a [`Tree`](crate::model::Tree) | [`sapling`] |
 //!
 //! Only the smaller child of a split is summed; the larger is its parent less that. Threads share a tall node by its
 //! rows, in *shards*, and a wide one by its columns, in *panels*. Sums are integers, so neither changes the tree.
+//! The [`crew`] decides which steps are worth sharing.
 
+mod crew;
 mod features;
 mod grower;
+mod growth;
 mod leaf;
 mod orders;
 mod panel;

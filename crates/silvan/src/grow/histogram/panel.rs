@@ -11,7 +11,7 @@ use super::summing::Summer;
 use super::{Rules, orders};
 use crate::kernels::boosting::cuts::BestCut;
 use crate::kernels::boosting::histogram::{CutSums, add_sums, subtract_sums};
-use crate::kernels::memory::Aligned;
+use crate::kernels::memory::{Aligned, prefetch};
 use crate::prepare::binned::{BinnedTable, Block};
 use crate::sample::{Random, mix};
 
@@ -19,9 +19,7 @@ use crate::sample::{Random, mix};
 #[derive(Default)]
 #[repr(align(128))]
 pub(super) struct Panel {
-    /// Each of its blocks, with the block's part of a leaf's sums and of the orders.
-    blocks: Vec<(usize, Range<usize>)>,
-    orders: Vec<u8>,
+    share: Share,
     /// The sums that are kept for leaves.
     slots: Vec<Aligned<i32>>,
     /// One block's sums for each of two leaves that keep none.
@@ -31,12 +29,13 @@ pub(super) struct Panel {
     pub found: [Option<Cut>; 2],
 }
 
-/// The sums of one shard's rows, for each panel.
+/// What shards read of a panel. It changes only at the root, so it has cache lines of its own too.
 #[derive(Default)]
 #[repr(align(128))]
-pub(super) struct PartialSums {
-    of_panels: Vec<Aligned<i32>>,
-    summer: Summer,
+struct Share {
+    /// Each block, with its part of a leaf's sums and of the orders.
+    blocks: Vec<(usize, Range<usize>)>,
+    orders: Vec<u8>,
 }
 
 /// Where the sums of a leaf come from.
@@ -52,7 +51,7 @@ pub(super) enum Summed {
 
 /// A leaf to be searched.
 pub(super) struct Search<'a> {
-    pub leaf: &'a Leaf,
+    pub leaf: Leaf,
     pub summed: Summed,
     /// As [`Features::draw`](super::Features::draw) leaves them.
     pub tried: &'a [bool],
@@ -64,7 +63,7 @@ pub(super) struct Shared<'a> {
     pub table: &'a BinnedTable,
     pub rules: &'a Rules,
     pub shards: &'a [Shard],
-    pub partial_sums: &'a [PartialSums],
+    pub searches: &'a [Search<'a>],
     /// Whether the orders of levels are still to be chosen, as they are at the root.
     pub chooses_orders: bool,
 }
@@ -72,37 +71,40 @@ pub(super) struct Shared<'a> {
 impl Panel {
     /// Takes over these blocks for a new tree.
     pub fn restart(&mut self, table: &BinnedTable, blocks: Range<usize>) {
-        self.blocks.clear();
+        self.share.blocks.clear();
         for index in blocks {
             let start = self.room();
-            self.blocks.push((index, start..start + CutSums::room(table.blocks[index].cuts())));
+            self.share.blocks.push((index, start..start + CutSums::room(table.blocks[index].cuts())));
         }
-        self.orders.resize(self.room(), 0);
-        self.blocks
+        self.share.orders.resize(self.room(), 0);
+        self.share
+            .blocks
             .iter()
-            .for_each(|(index, part)| orders::reset(&table.blocks[*index], &mut self.orders[part.clone()]));
+            .for_each(|(index, part)| orders::reset(&table.blocks[*index], &mut self.share.orders[part.clone()]));
     }
 
     /// The integers in a leaf's sums.
     fn room(&self) -> usize {
-        self.blocks.last().map_or(0, |(_, part)| part.end)
+        self.share.blocks.last().map_or(0, |(_, part)| part.end)
     }
 
     /// The orders of a block, if it is this panel's.
     pub fn orders(&self, block: usize) -> Option<&[u8]> {
-        let (_, part) = self.blocks.get(block.checked_sub(self.blocks.first()?.0)?)?;
-        Some(&self.orders[part.clone()])
+        let (_, part) = self.share.blocks.get(block.checked_sub(self.share.blocks.first()?.0)?)?;
+        Some(&self.share.orders[part.clone()])
     }
 
     /// Sums one or two leaves and searches them, block by block, while a block's sums are in the cache.
     #[simd]
-    pub fn search<S: Simd>(&mut self, simd: S, own_index: usize, shared: Shared, searches: &[Search]) {
+    pub fn search<S: Simd>(&mut self, simd: S, own_index: usize, shared: Shared) {
+        let searches = shared.searches;
+        prefetch(searches);
         let mut buffers = [Aligned::default(), Aligned::default()];
         self.swap_buffers(searches, &mut buffers);
         self.found = [None; 2];
         let room = self.room();
-        for (index, part) in &self.blocks {
-            let (block, orders) = (&*shared.table.blocks[*index], &mut self.orders[part.clone()]);
+        for (index, part) in &self.share.blocks {
+            let (block, orders) = (&*shared.table.blocks[*index], &mut self.share.orders[part.clone()]);
             let mut sibling: &[i32] = &[];
             for ((search, buffer), found) in searches.iter().zip(&mut buffers).zip(&mut self.found) {
                 let sums = match search.leaf.slot {
@@ -114,8 +116,8 @@ impl Panel {
                     Summed::BySubtraction => subtract_sums(sums, sibling),
                     Summed::ByShards => {
                         sums.fill(0);
-                        for partial in shared.partial_sums {
-                            add_sums(sums, &partial.of_panels[own_index][part.clone()]);
+                        for shard in shared.shards {
+                            add_sums(sums, &shard.partial_sums[own_index][part.clone()]);
                         }
                     }
                 }
@@ -143,17 +145,18 @@ impl Panel {
     }
 }
 
-impl PartialSums {
-    /// Sums a shard's first list.
-    pub fn sum<S: Simd>(&mut self, simd: S, table: &BinnedTable, panels: &[Panel], shard: &Shard) {
-        self.of_panels.resize_with(panels.len(), Aligned::default);
-        for (panel, sums) in panels.iter().zip(&mut self.of_panels) {
-            for (index, part) in &panel.blocks {
-                let (orders, sums) = (&panel.orders[part.clone()], &mut sums.grown(panel.room())[part.clone()]);
-                self.summer.sum(simd, &table.blocks[*index], orders, std::slice::from_ref(shard), 0, sums);
-            }
+/// Sums a shard's first list, for each panel.
+pub(super) fn sum_shard<S: Simd>(simd: S, table: &BinnedTable, panels: &[Panel], shard: &mut Shard) {
+    let mut summer = std::mem::take(&mut shard.summer);
+    let mut of_panels = std::mem::take(&mut shard.partial_sums);
+    of_panels.resize_with(panels.len(), Aligned::default);
+    for (panel, sums) in panels.iter().zip(&mut of_panels) {
+        for (index, part) in &panel.share.blocks {
+            let (orders, sums) = (&panel.share.orders[part.clone()], &mut sums.grown(panel.room())[part.clone()]);
+            summer.sum(simd, &table.blocks[*index], orders, std::slice::from_ref(shard), 0, sums);
         }
     }
+    (shard.summer, shard.partial_sums) = (summer, of_panels);
 }
 
 /// A tie goes to the earlier cut.

@@ -10,6 +10,7 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::sapling::LeafSums;
+use super::summing::Summer;
 use crate::kernels::boosting::chunks::{CHUNK, RightBins, Total, assign, count_rows, list, rows_in, rows_of};
 use crate::kernels::boosting::words::{Magnitude, Scale, Word};
 use crate::kernels::memory::Aligned;
@@ -37,6 +38,9 @@ pub(super) struct Shard {
     occupied: Vec<u64>,
     /// The drawn rows of up to two leaves, and their numbers.
     lists: [(Vec<u32>, usize); 2],
+    /// The sums of the first list for each panel, if the shard summed it itself.
+    pub partial_sums: Vec<Aligned<i32>>,
+    pub summer: Summer,
 }
 
 impl Shard {
@@ -52,6 +56,8 @@ impl Shard {
             drawn: vec![0; padded / CHUNK],
             occupied: Vec::new(),
             lists: [(); 2].map(|()| (vec![0; padded + CHUNK], 0)),
+            partial_sums: Vec::new(),
+            summer: Summer::default(),
             rows,
         }
     }

@@ -86,7 +86,8 @@ impl Case {
     }
 
     fn gain(&self, left: &[usize], right: &[usize]) -> f64 {
-        let term = |rows: &[usize]| Some(self.sums(rows)).map_or(0.0, |(gradient, hessian)| gradient * gradient / hessian);
+        let term =
+            |rows: &[usize]| Some(self.sums(rows)).map_or(0.0, |(gradient, hessian)| gradient * gradient / hessian);
         term(left) + term(right) - term(&[left, right].concat())
     }
 
@@ -95,11 +96,14 @@ impl Case {
         let of_column = |column: &BinnedColumn| {
             let (bins, feature) = (column.row_bins(table.rows), column.source.feature);
             let is_levels = matches!(column.binning, Binning::Levels);
-            let place = |row: usize| if is_levels { tree.position(feature, bins[row].into()) } else { bins[row].into() };
+            let place =
+                |row: usize| if is_levels { tree.position(feature, bins[row].into()) } else { bins[row].into() };
             let has_order = !is_levels || tree.orders.iter().any(|order| order.0 as usize == feature);
             let cuts = (0..column.bins).filter(|_| has_order).flat_map(|bin| [(bin, false), (bin, true)]);
             let gains = cuts.filter_map(|(bin, missing_left)| {
-                let is_left = |&row: &usize| if usize::from(bins[row]) == column.bins { missing_left } else { place(row) <= bin as f64 };
+                let is_left = |&row: &usize| {
+                    if usize::from(bins[row]) == column.bins { missing_left } else { place(row) <= bin as f64 }
+                };
                 let (left, right): (Vec<_>, Vec<_>) = rows.iter().copied().partition(is_left);
                 (left.len().min(right.len()) >= self.rules.min_leaf).then(|| self.gain(&left, &right))
             });
@@ -126,7 +130,8 @@ impl Case {
     fn check(&self) {
         let (tree, scores) = self.grow(1, Level::new());
         let (table, by_node) = (self.table(1, &Job::new(Level::new())), self.rows_by_node(&tree, &scores));
-        let made = |node: usize| self.gain(&by_node[tree.children(node).start], &by_node[tree.children(node).start + 1]);
+        let made =
+            |node: usize| self.gain(&by_node[tree.children(node).start], &by_node[tree.children(node).start + 1]);
         let (splits, leaves): (Vec<_>, Vec<_>) = (0..tree.nodes()).partition(|&node| !tree.children(node).is_empty());
         let nearly = |gain: f64| 0.98 * gain - 1e-6;
         for &node in &splits {
@@ -140,7 +145,10 @@ impl Case {
         for &leaf in &leaves {
             let (rows, best) = (&by_node[leaf], self.best_gain(&table, &tree, &by_node[leaf]));
             let is_full = leaves.len() == self.rules.max_leaves;
-            assert!(nearly(best) <= if is_full { last } else { 0.0 } || (is_full && is_young(leaf)), "leaf {leaf} could gain {best}");
+            assert!(
+                nearly(best) <= if is_full { last } else { 0.0 } || (is_full && is_young(leaf)),
+                "leaf {leaf} could gain {best}"
+            );
             assert!(rows.len() >= self.rules.min_leaf || leaves.len() == 1);
             assert_eq!(tree.leaves.rows[tree.leaf_index(leaf)] as usize, rows.len());
             let (gradient, hessian) = self.sums(rows);
@@ -199,7 +207,9 @@ fn an_outlier_does_not_round_the_other_rows_away() {
 fn threads_and_simd_levels_give_one_tree() {
     let (cells, target) = rare_values(9000);
     let wide = Dataset::new(Table::from_rows(cells, 300).unwrap(), target).unwrap();
-    for (index, data) in [regression(70_000, 90).dataset(), regression(9000, 100_000).dataset(), wide].into_iter().enumerate() {
+    for (index, data) in
+        [regression(70_000, 90).dataset(), regression(9000, 100_000).dataset(), wide].into_iter().enumerate()
+    {
         let width = data.table().width();
         let mut case = Case::new(data, 20, 5);
         if index == 1 {

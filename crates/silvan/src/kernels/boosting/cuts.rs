@@ -192,12 +192,15 @@ mod tests {
                 Limits { total, least_rows: 1 + case % 9, least_hessian: 300, penalty: (case % 3 * 400) as f32 };
             let rule = (case % 2 == 1).then(|| Constraint { bounds: [-0.9, 0.5], sign: random.below(3) as f32 - 1.0 });
             let free = Constraint { bounds: [f32::MIN, f32::MAX], sign: 0.0 };
-            let losses =
-                (0..count).filter_map(|cut| Some((cut, plain_loss(sums.get(cut), limits, rule.unwrap_or(free))?)));
-            let plain = losses.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(cut, _)| cut);
-            for level in supported_levels() {
-                assert_eq!(dispatch!(level, simd => best(simd, &sums, count, limits, rule)), plain, "case {case}");
-            }
+            let loss = |cut: usize| plain_loss(sums.get(cut), limits, rule.unwrap_or(free));
+            let least = (0..count).filter_map(loss).reduce(f64::min);
+            let cuts = supported_levels()
+                .into_iter()
+                .map(|level| dispatch!(level, simd => best(simd, &sums, count, limits, rule)));
+            let cuts = Vec::from_iter(cuts);
+            assert!(cuts.iter().all(|&cut| cut == cuts[0]) && cuts[0].is_some() == least.is_some(), "case {case}");
+            // Cuts whose sides both end at one bound tie, up to rounding.
+            assert!(cuts[0].zip(least).is_none_or(|(cut, least)| loss(cut).unwrap() - least < 1e-3), "case {case}");
         }
     }
 }

@@ -82,9 +82,11 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    /// The finest one for rows with these gradients and hessians.
-    pub fn new([gradients, hessians]: [Magnitude; 2]) -> Self {
-        Self { gradient: gradients.factor(), hessian: hessians.factor() }
+    /// The finest one for rows with these gradients and hessians, unless they are not finite.
+    pub fn new([gradients, hessians]: [Magnitude; 2]) -> Option<Self> {
+        (gradients.sum + hessians.sum)
+            .is_finite()
+            .then(|| Self { gradient: gradients.factor(), hessian: hessians.factor() })
     }
 
     /// Rounds up or down at random, so that values below one unit still add up rightly. `key` differs for each row
@@ -105,7 +107,7 @@ mod tests {
     use super::*;
 
     fn scale_for(sum: f64, greatest: f64) -> Scale {
-        Scale::new([Magnitude { sum, greatest }; 2])
+        Scale::new([Magnitude { sum, greatest }; 2]).unwrap()
     }
 
     #[test]

@@ -21,7 +21,7 @@ mod quantile;
 mod recipe;
 mod rival;
 mod settings;
-pub(super) mod tuned;
+mod tuned;
 
 pub(super) use settings::BoostingSettings;
 

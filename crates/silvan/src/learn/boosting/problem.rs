@@ -82,7 +82,7 @@ impl<'a> Problem<'a> {
         let objective = Objective::new(loss, truth, target.output().width(), weights, setup.learnt, job.level)?;
 
         let plan = BinPlan {
-            max_bins: own.max_bins.flatten().unwrap_or(super::tuned::knob("BINS", MOST_BINS as f64) as usize),
+            max_bins: own.max_bins.flatten().unwrap_or(MOST_BINS),
             min_leaf: setup.min_leaf,
             most_levels: setup.most_levels,
             parts: &if own.tune { settings.date_parts(kept) } else { Vec::new() },

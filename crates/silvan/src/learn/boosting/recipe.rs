@@ -3,7 +3,10 @@
 use super::BoostingSettings;
 use crate::grow::TreeSettings;
 use crate::prepare::binned::MOST_BINS;
-use crate::settings::{Amount, MaxFeatures, Record};
+use crate::settings::{Amount, Loss, MaxFeatures, Record};
+
+/// A leaf needs so many rows on each side of a quantile. With fewer, predictions are drawn toward the median.
+const ROWS_BEYOND_QUANTILE: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Recipe {
@@ -73,26 +76,9 @@ impl Recipe {
     };
 
     /// Those that tuning tries.
-    pub fn tuned(own: &BoostingSettings, tree: &TreeSettings) -> Vec<Self> {
-        let mut recipes = [Self::SMALL, Self::MEDIUM, Self::LARGE].map(|recipe| recipe.overridden(own, tree)).to_vec();
-        if let Ok(text) = std::env::var("RECIPES") {
-            recipes = text
-                .split('/')
-                .map(|text| {
-                    let n: Vec<f64> = text.split(',').map(|n| n.parse().unwrap()).collect();
-                    Recipe {
-                        learning_rate: n[0],
-                        max_leaves: Some(n[1] as usize),
-                        min_leaf: Amount::Count(n[2] as usize),
-                        max_features: MaxFeatures::Fraction(n[3]),
-                        max_samples: Some(Amount::Fraction(n[4])),
-                        penalty: Penalty::Relative(n[5]),
-                        random_cuts: n[6] > 0.0,
-                        max_depth: Some(n[7] as usize),
-                    }
-                })
-                .collect();
-        }
+    pub fn tuned(own: &BoostingSettings, tree: &TreeSettings, rows: usize) -> Vec<Self> {
+        let mut recipes =
+            [Self::SMALL, Self::MEDIUM, Self::LARGE].map(|recipe| recipe.adapted(own, tree, rows)).to_vec();
         // With the size given, two differ only in what their names do not tell.
         recipes.dedup_by_key(|recipe| recipe.name());
         recipes
@@ -111,6 +97,16 @@ impl Recipe {
     pub fn name(&self) -> String {
         let size = self.max_leaves.map_or("unlimited".into(), |leaves| leaves.to_string());
         format!("boosting, {size} leaves{}", if self.random_cuts { ", random cuts" } else { "" })
+    }
+
+    /// A tuned recipe, suited to the loss on so many rows, and with whatever the user has set.
+    pub fn adapted(self, own: &BoostingSettings, tree: &TreeSettings, rows: usize) -> Self {
+        let rarer_side = match own.loss {
+            Some(Loss::Quantile | Loss::AbsoluteError) => own.quantile.map_or(0.5, |share| share.min(1.0 - share)),
+            _ => return self.overridden(own, tree),
+        };
+        let min_leaf = ((ROWS_BEYOND_QUANTILE / rarer_side) as usize).min(rows.div_ceil(8));
+        Self { min_leaf: Amount::Count(min_leaf), ..self }.overridden(own, tree)
     }
 
     /// With whatever the user has set.

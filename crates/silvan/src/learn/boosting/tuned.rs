@@ -33,10 +33,6 @@ const MOST_ROUNDS: usize = 2000;
 /// With more levels, an order for each tree would mostly follow noise, so a feature is encoded instead.
 const MOST_LEVELS: usize = 16;
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// What is tried.
 struct Field {
     recipes: Vec<Recipe>,
@@ -53,7 +49,7 @@ pub(super) fn fit(settings: &Settings, own: &BoostingSettings, data: &Dataset, j
     job.expect(0);
     let tuner = Tuner { settings, own, job };
     let field = Field {
-        recipes: Recipe::tuned(own, &settings.tree),
+        recipes: Recipe::tuned(own, &settings.tree, data.rows_with_weight().count()),
         forests: settings.rival_forests(own, data.table().width(), data.is_classification()),
     };
     let kept = settings.training_rows(data, None)?;
@@ -220,7 +216,7 @@ impl Tuner<'_> {
             let rounds = self.settings.trees.unwrap_or(Recipe::cautious_rounds(rows));
             within_limit(rounds.saturating_mul(problem.objective.base.len()), MAX_TREES, "trees")?;
             let trees =
-                self.boost(&problem, &Recipe::CAUTIOUS.overridden(self.own, &self.settings.tree), &all, rounds)?;
+                self.boost(&problem, &Recipe::CAUTIOUS.adapted(self.own, &self.settings.tree, rows), &all, rounds)?;
             problem.model(
                 problem.profile()?,
                 trees.into_iter().map(Arc::new).collect(),

@@ -55,9 +55,8 @@ pub(super) fn arrange(columns: Vec<BinnedColumn>, rows: usize, threads: usize) -
     ensure_room(rows, 2 * dense.len() + 32 * threads)?;
 
     let bundles = bundle(dense, rows);
-    let blocks = bundles.len().div_ceil(MOST_BYTES).next_multiple_of(
-        if rows < crate::learn::knob("RS", ROWS_SHARED_BY_ROW as f64) as usize { threads } else { 1 },
-    );
+    let blocks =
+        bundles.len().div_ceil(MOST_BYTES).next_multiple_of(if rows < ROWS_SHARED_BY_ROW { threads } else { 1 });
     let dense = deal(bundles, blocks).into_par_iter().map(|bundles| Block::dense(bundles, rows));
     let sparse = deal(sparse, threads).into_par_iter().map(|columns| Block::sparse(columns, rows));
     Ok(dense.chain(sparse).map(Arc::new).collect())
