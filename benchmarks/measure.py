@@ -84,11 +84,10 @@ def _measure(library: str, case: Case) -> Measurement:
     make(library, case, 1, 0).fit(x[:200, :1], y[:200])
     for seed in range(case.seeds):
         model = make(library, case, x.shape[1], seed)
-        Path("/proc/self/clear_refs").write_text("5")
-        before = _status("VmRSS")
-        found.fit = min(found.fit, fastest(model.fit, x, y, repeats=1))
+        seconds, _, memory = with_peak_memory(model.fit, x, y)
+        found.fit = min(found.fit, seconds)
         if seed == 0:
-            found.memory, found.size = _status("VmHWM") - before, len(pickle.dumps(model))
+            found.memory, found.size = memory, len(pickle.dumps(model))
         found.predict = min(found.predict, fastest(model.predict, data["test_x"]))
         found.scores.append(model.score(data["test_x"], data["test_y"]))
     if case.exports and library == "silvan":
@@ -101,6 +100,19 @@ def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
     start = time.perf_counter()
     result = call(*arguments, **options)
     return time.perf_counter() - start, result
+
+
+def with_peak_memory(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any, int]:
+    """Like `timed`, with the most bytes that the call added to the process."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _status("VmRSS")
+    return *timed(call, *arguments), _status("VmHWM") - before
+
+
+def forked(call: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of a call in a new process, which comes from one that has only imported modules."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        return process.submit(call, *arguments).result()
 
 
 def fastest(call: Callable[..., object], *arguments: Any, repeats: int = 3) -> float:

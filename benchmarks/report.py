@@ -38,6 +38,13 @@ def publish(sections: dict[str, str], write: bool) -> None:
         )
 
 
+def processor(threads: int) -> str:
+    """Say what figures were measured on."""
+    cpu = Path("/proc/cpuinfo").read_text()
+    name, simd = re.findall(r"model name\s*: (.*)", cpu), "AVX-512" if "avx512_vbmi2" in cpu else "no AVX-512"
+    return f"{threads} threads of one {name[0] if name else 'CPU'} ({simd})"
+
+
 def milliseconds(seconds: float) -> str:
     """A time in milliseconds, to three digits or more."""
     return f"{1000 * seconds:,.0f}" if seconds >= 0.1 else f"{1000 * seconds:.3g}"

@@ -5,7 +5,6 @@ It needs Linux, the packages in requirements.txt, and Debian's dataset-fashion-m
 
 import argparse
 import os
-import re
 import sys
 import tempfile
 from dataclasses import replace
@@ -51,10 +50,8 @@ def text_scores(workload: Workload, case: measure.Case) -> list[str]:
 
 def machine(options: argparse.Namespace) -> str:
     """Say what the figures were measured on."""
-    cpu = Path("/proc/cpuinfo").read_text()
-    name, simd = re.findall(r"model name\s*: (.*)", cpu), "AVX-512" if "avx512_vbmi2" in cpu else "no AVX-512"
     return (
-        f"Measured on {options.threads} threads of one {name[0] if name else 'CPU'} ({simd}), "
+        f"Measured on {report.processor(options.threads)}, "
         f"over {options.seeds} seeds, with scikit-learn {version('scikit-learn')} "
         f"and oneDAL {version('scikit-learn-intelex')}, and onnxruntime {version('onnxruntime')}."
     )
