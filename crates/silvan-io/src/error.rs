@@ -221,7 +221,7 @@ pub enum Problem {
     AmbiguousDate(String),
     #[error("{} has another {what} than the rest of the column; write them all one way, or read the column as text with --categorical", quoted(.value))]
     MixedConventions { value: String, what: &'static str },
-    #[error("{} is not in {}, as the column was in training; convert it, with that unit or none", quoted(.value), quoted(.trained))]
+    #[error("{} has another unit or currency than the {} of training; convert the column, and write it with that one or with none", quoted(.value), quoted(.trained))]
     OtherUnit { value: String, trained: String },
     #[error(
         "has {classes} different values in {rows} rows, so it is no set of classes; choose another --target, or --task regress for numbers"

@@ -9,7 +9,7 @@ use super::parsed::{Cells, Parsed, described};
 use super::{AtRow, Finished, MOST_NUMBERED_CLASSES, are_class_numbers};
 use crate::error::Problem;
 use crate::quote::quoted;
-use crate::value::{is_code, may_be_rounded};
+use crate::value::{Numeral, is_code, may_be_rounded};
 
 /// Among many distinct numbers, up to this many distinct words are placeholders such as "unknown", in any number of rows.
 const MOST_PLACEHOLDERS: usize = 3;
@@ -50,7 +50,8 @@ pub(crate) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Finishe
         let others = cells.further_strays(&parsed);
         return Err(cells.about(first_stray, |value| Problem::Stray { value, others, expected, option }));
     }
-    if counts.value_rows > counts.word_rows && !(may_be_labels && counts.values == 1) {
+    let is_other_unit = || counts.values > 1 && Numeral::parse(cells.spellings.get(first_stray)).is_some();
+    if counts.value_rows > counts.word_rows && (!may_be_labels || is_other_unit()) {
         let remark = |cell: String| {
             format!("{} is not {expected} like most of the column, which is read as categories", quoted(&cell))
         };

@@ -53,6 +53,7 @@ fn a_table_as_programs_write_it_leaves_nothing_to_remember() {
 fn declared_missing_values_are_remembered() {
     let options = ReadOptions { missing: vec!["-999".into(), "void".into()], ..Default::default() };
     let numbers = trained_with(&file(',', &["1", "2", "-999"]), &options, 0);
+    assert_mentions(&numbers.left_out_of_exports().concat(), &["-999", "void"]);
     assert_eq!(silently(&numbers, ',', &["-999.0", "3"]), "_ 3");
     assert_eq!(silently(&numbers, ',', &["void", "-999", "3"]), "_ _ 3");
     assert_eq!(silently(&trained_with(&file(',', &["a", "b"]), &options, 0), ',', &["void", "a"]), "_ 'a'");

@@ -298,6 +298,7 @@ fn numbered_labels_are_categories_without_a_note() {
         ["1. Yes", "1. Yes", "1. Yes", "1. Yes"],
         ["1 low", "1 low", "1 low", "2 high"],
         ["4WD", "4WD", "4WD", "FWD"],
+        ["12years", "16years", "13-15years", "<12years"],
         ["01A", "02A", "03A", "04A"],
     ];
     for cells in columns {
@@ -305,6 +306,7 @@ fn numbered_labels_are_categories_without_a_note() {
         assert!(column(&cells).starts_with('\''), "{cells:?}");
         assert_eq!(notes(file(&cells)), "");
     }
+    assert_mentions(&notes(file(&["256 GB", "512 GB", "1 TB"])), &["1 TB", "categories"]);
     assert_eq!(column(&["1st", "2nd", "3rd", "4th"]), "1 2 3 4");
 }
 

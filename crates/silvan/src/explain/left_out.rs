@@ -18,6 +18,13 @@ impl Model {
                 names.join(", ")
             ));
         }
+        let missing: Vec<_> =
+            self.schema().notations().missing().iter().map(|spelling| format!("{spelling:?}")).collect();
+        if !missing.is_empty() {
+            let missing = missing.join(", ");
+            sentences
+                .push(format!("the export leaves out the reading of {missing} as missing; give NaN in their place"));
+        }
         sentences
     }
 
