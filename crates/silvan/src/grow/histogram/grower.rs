@@ -21,10 +21,12 @@ use crate::sample::Purpose;
 /// A pass over the gradients costs about so many additions to bins for each row.
 const WORK_PER_ROW: usize = 2;
 
+/// Writes the gradient and the hessian of each of some rows, times its weight.
+type WriteGradients<'a> = dyn Fn(Range<usize>, &mut [f32], &mut [f32]) + Sync + 'a;
+
 /// What a tree learns from.
 pub(crate) struct Gradients<'a> {
-    /// Writes the gradient and the hessian of each of some rows, times its weight.
-    pub write: &'a (dyn Fn(Range<usize>, &mut [f32], &mut [f32]) + Sync),
+    pub write: &'a WriteGradients<'a>,
     /// The rows that may be drawn, as the bits of each chunk.
     pub offered: &'a [u64],
     /// Padded to whole chunks.

@@ -11,7 +11,9 @@ const FEWEST_ROWS: usize = 30;
 /// With more folds, each booster learns from more rows and their mean is steadier, but they take longer. These are the
 /// folds up to so many cells times scores. Even numbers keep pairs of threads busy.
 const FOLDS: [(usize, usize); 2] = [(100_000, 8), (1_000_000, 6)];
-pub(super) const FEWEST_FOLDS: usize = 4;
+const FEWEST_FOLDS: usize = 4;
+/// A table with more than twice these rows is sampled.
+const SAMPLE_ROWS: usize = 40_000;
 
 /// The rows that one booster learns from, and those that judge it.
 pub(super) struct Fold {
@@ -85,4 +87,22 @@ fn folds(data: &Dataset, seed: u64) -> Result<Vec<HoldOut>, String> {
         }
     }
     Ok(splits)
+}
+
+/// The rows, rising, on which a large table compares its candidates: whole groups, and with times the latest. A class
+/// that would be too rare for folds keeps all its rows.
+pub(super) fn sample_rows(data: &Dataset, seed: u64) -> Option<Vec<usize>> {
+    if data.rows() <= 2 * SAMPLE_ROWS {
+        return None;
+    }
+    let mut sample = data.hold_out(SAMPLE_ROWS as f64 / data.rows() as f64, seed).ok()?.test;
+    let target = &data.targets()[0];
+    if let Some(classes) = target.as_classes().filter(|_| data.times().is_none()) {
+        let mut counts = vec![0; target.output().width()];
+        sample.iter().for_each(|&row| counts[classes[row] as usize] += 1);
+        sample.extend((0..data.rows()).filter(|&row| counts[classes[row] as usize] < FEWEST_FOLDS));
+        sample.sort_unstable();
+        sample.dedup();
+    }
+    Some(sample)
 }

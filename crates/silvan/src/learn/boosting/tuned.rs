@@ -11,7 +11,7 @@ use super::BoostingSettings;
 use super::blend::{Blend, PARTS, merge};
 use super::booster::{Booster, Growers};
 use super::contest::{Contest, Entry, Rounds};
-use super::judges::Judges;
+use super::judges::{Judges, sample_rows};
 use super::problem::{Problem, Setup};
 use super::recipe::Recipe;
 use super::rival::{self, Rival};
@@ -27,8 +27,6 @@ use crate::run::Job;
 use crate::sample::mix;
 use crate::settings::Algorithm;
 
-/// A table with more than twice these rows is sampled.
-const SAMPLE_ROWS: usize = 40_000;
 const MOST_ROUNDS: usize = 2000;
 /// With more levels, an order for each tree would mostly follow noise, so a feature is encoded instead.
 const MOST_LEVELS: usize = 16;
@@ -73,14 +71,8 @@ pub(super) fn fit(settings: &Settings, own: &BoostingSettings, data: &Dataset, j
 impl Tuner<'_> {
     /// The one winner and the ranking, if the table is large and a sample of it can be divided.
     fn try_on_sample(&self, data: &Dataset, field: &Field) -> Result<Option<(Field, Selection)>> {
-        if data.rows() <= 2 * SAMPLE_ROWS {
-            return Ok(None);
-        }
-        let Ok(split) = data.hold_out(SAMPLE_ROWS as f64 / data.rows() as f64, self.settings.seed) else {
-            return Ok(None);
-        };
-        // A class that is too rare for the sample's folds keeps all its rows.
-        let sample = data.select(&with_rare_classes(data, split.test))?;
+        let Some(rows) = sample_rows(data, self.settings.seed) else { return Ok(None) };
+        let sample = data.select(&rows)?;
         let kept = self.settings.training_rows(&sample, None)?;
         let Ok(judges) = Judges::new(&kept.data, self.settings.seed) else { return Ok(None) };
         let (_, mut selection) = self.try_all(&sample, &kept, &judges, field)?;
@@ -250,17 +242,4 @@ impl Tuner<'_> {
         }
         Ok(booster.trees)
     }
-}
-
-/// The rows of a sample, and all rows of each class that it holds fewer than a few of. They rise.
-fn with_rare_classes(data: &Dataset, mut sample: Vec<usize>) -> Vec<usize> {
-    const FEW: usize = 4;
-    let target = &data.targets()[0];
-    let Some(classes) = target.as_classes().filter(|_| data.times().is_none()) else { return sample };
-    let mut counts = vec![0; target.output().width()];
-    sample.iter().for_each(|&row| counts[classes[row] as usize] += 1);
-    sample.extend((0..data.rows()).filter(|&row| counts[classes[row] as usize] < FEW));
-    sample.sort_unstable();
-    sample.dedup();
-    sample
 }

@@ -27,6 +27,8 @@ const FEWEST_BUNDLED_BINS: usize = 32;
 const OPEN_BUNDLES: usize = 32;
 /// From so many rows on, threads share the rows of most nodes, and so need no block each.
 const ROWS_SHARED_BY_ROW: usize = 50_000;
+/// Nor is a narrower block worth its own pass over the rows.
+const FEWEST_BUNDLES_PER_THREAD: usize = 6;
 /// With more bins, a column's cuts are padded to whole vectors, so that the next column's are aligned.
 const MOST_UNPADDED_BINS: usize = 96;
 const ROWS_PER_TASK: usize = 1024;
@@ -55,8 +57,8 @@ pub(super) fn arrange(columns: Vec<BinnedColumn>, rows: usize, threads: usize) -
     ensure_room(rows, 2 * dense.len() + 32 * threads)?;
 
     let bundles = bundle(dense, rows);
-    let blocks =
-        bundles.len().div_ceil(MOST_BYTES).next_multiple_of(if rows < ROWS_SHARED_BY_ROW { threads } else { 1 });
+    let is_shared_by_column = rows < ROWS_SHARED_BY_ROW && bundles.len() >= FEWEST_BUNDLES_PER_THREAD * threads;
+    let blocks = bundles.len().div_ceil(MOST_BYTES).next_multiple_of(if is_shared_by_column { threads } else { 1 });
     let dense = deal(bundles, blocks).into_par_iter().map(|bundles| Block::dense(bundles, rows));
     let sparse = deal(sparse, threads).into_par_iter().map(|columns| Block::sparse(columns, rows));
     Ok(dense.chain(sparse).map(Arc::new).collect())
