@@ -55,7 +55,7 @@ def fit_by_scorer(
 ) -> ScoredFit:
     """Add rounds until `n_iter_no_change` of them have not raised the score by `tol`."""
     scorer = check_scoring(booster, booster.scoring)
-    seed = settings.get("random_state", settings.get("drawn_seed"))
+    seed = settings["drawn_seed" if "drawn_seed" in settings else "random_state"]
     given = Rows.of(X, data)._replace(weights=_scoring_weights(data, settings.get("class_weight")))
     if validation is None and booster.validation_fraction is not None:
         held_out = _native.hold_out(data, booster.validation_fraction, seed).view(np.intp)

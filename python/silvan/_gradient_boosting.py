@@ -86,7 +86,7 @@ class HistGradientBoosting(Selecting, Predictors):
         stops = (is_large or validation is not None) if self.early_stopping == "auto" else self.early_stopping
 
         if stops and self.scoring != "loss":
-            earlier = start and ScoredFit(start, self.train_score_.tolist(), self.validation_score_.tolist())
+            earlier = ScoredFit(start, self.train_score_.tolist(), self.validation_score_.tolist()) if start else None
             scored = fit_by_scorer(self, settings, X, data, validation and Rows.of(X_val, validation), earlier)
             self._adopt(scored.model, data)._keep_scores(scored.training, scored.validation)
         else:
@@ -134,7 +134,7 @@ class HistGradientBoosting(Selecting, Predictors):
     def _check_parameters(self) -> None:
         self._validate_params()
         if self.tune:
-            unusable = [*_OF_EARLY_STOPPING, "warm_start"]
+            unusable = ["early_stopping", "scoring", "warm_start"]
             if changed := [name for name in unusable if name not in self._at_their_defaults(unusable)]:
                 raise ValueError(f"tune=True chooses the rounds in one fit on folds, so {changed[0]} cannot be set")
         if (start := self._start()) and self.max_iter < start.rounds:

@@ -15,7 +15,7 @@ SELECTING = {
     "tuned classifier": silvan.HistGradientBoostingClassifier(tune=True, random_state=0),
     "tuned regressor": silvan.HistGradientBoostingRegressor(tune=True, random_state=0),
     "auto classifier": silvan.AutoClassifier(random_state=0),
-    "auto regressor": silvan.AutoRegressor(random_state=0, quantiles=True),
+    "auto regressor": silvan.AutoRegressor(random_state=0),
 }
 EACH = pytest.mark.parametrize("estimator", SELECTING.values(), ids=SELECTING)
 REGRESSORS = pytest.mark.parametrize("name", ["tuned regressor", "auto regressor"])
@@ -96,7 +96,7 @@ def test_groups_and_times_keep_the_score_honest(name):
 @REGRESSORS
 def test_intervals_and_importances_come_from_rows_that_were_left_out(name):
     training = table("squared_error")
-    fitted = clone(SELECTING[name]).fit(*training)
+    fitted = clone(SELECTING[name]).set_params(**({"quantiles": True} if "auto" in name else {})).fit(*training)
     X, y = table("squared_error", 3000, seed=1)
     low, high = fitted.predict_interval(X, 0.8).T
     assert ((low <= y) & (y <= high)).mean() == pytest.approx(0.8, abs=0.06)

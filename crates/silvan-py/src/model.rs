@@ -209,7 +209,7 @@ impl Model {
         shown.set_item("n_estimators", self.n_trees())?;
         shown.set_item("criterion", self.criterion())?;
         shown.set_item("vote", self.vote())?;
-        shown.set_item("quantiles", self.has_quantiles())?;
+        shown.set_item("quantiles", self.has_quantiles() && self.base_scores().is_empty())?;
         if self.model.has_balanced_bags() {
             shown.set_item("class_weight", spelled(ClassWeights::BalancedDraws.name()))?;
         }
