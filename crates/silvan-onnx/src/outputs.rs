@@ -124,14 +124,15 @@ fn check_values(model: &Model) -> Result<()> {
         .try_for_each(|((least, greatest), rounding)| check_rounding(least, greatest, rounding))
 }
 
-/// The values of a sum are not stored, so this judges by how far its trees can move the base.
+/// The values of a sum are not stored, so this judges by the base, and by how far apart each tree's leaves lie.
 fn check_sum(model: &Model, sum: &Sum) -> Result<()> {
     let mut reach = 0.0;
     for (index, tree) in model.trees().enumerate() {
         let leaf_outputs = model.leaf_outputs(index)?;
-        let mut farthest = 0.0f64;
-        (0..tree.nodes()).for_each(|node| leaf_outputs.for_each(node, |_, value| farthest = farthest.max(value.abs())));
-        reach += farthest;
+        let mut values = Vec::new();
+        (0..tree.nodes()).for_each(|node| leaf_outputs.for_each(node, |_, value| values.push(value)));
+        values.sort_by(f64::total_cmp);
+        reach += values[values.len() - 1] - values[0];
     }
     let [least, greatest] = [-reach, reach].map(|offset| match sum.link {
         // No row gets the farthest leaf of every tree, and the exponential would blow that error up.

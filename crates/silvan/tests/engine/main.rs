@@ -6,6 +6,7 @@ mod boosting;
 mod categories;
 mod dates;
 mod explaining;
+mod explaining_sums;
 mod family;
 mod files;
 mod identity;

@@ -30,7 +30,6 @@ struct Row {
 
 impl Calibration {
     /// From predictions of rows that the trees did not learn from; NaN is none. `None` without two such rows of weight.
-    #[allow(dead_code)]
     pub(crate) fn of_residuals(predicted: &[f64], truths: &[f64], weights: Option<&[f64]>) -> Option<Self> {
         let heaviest = weights.unwrap_or_default().iter().copied().fold(0.0, f64::max);
         let weight = |row: usize| weights.map_or(1.0, |weights| weights[row] / heaviest);
