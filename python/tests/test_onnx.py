@@ -5,6 +5,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from boosters import TASKS, booster, table
 from helpers import AUTOS, BOOSTERS, column, forest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
@@ -70,7 +71,7 @@ def test_float32_values_on_both_sides_of_thresholds_reach_the_models_leaves(mode
 def test_levels_unseen_levels_and_missing_values_go_the_models_way(model):
     random = np.random.default_rng(0)
 
-    def table(rows, towns):
+    def towns_table(rows, towns):
         cells = {
             "label": random.choice([f"town {number}" for number in range(towns)], rows),
             "size": random.normal(size=rows).astype(np.float32),
@@ -78,9 +79,9 @@ def test_levels_unseen_levels_and_missing_values_go_the_models_way(model):
         }
         return pd.DataFrame(cells).mask(random.random((rows, 3)) < 0.1)
 
-    X = table(500, 80)
+    X = towns_table(500, 80)
     y = (X.label.str.len() > 6) + (X["西"] == "b").astype(int) + random.integers(0, 2, len(X))
-    assert_same_answers(clone(model).set_params(random_state=0).fit(X, y), table(3000, 90))
+    assert_same_answers(clone(model).set_params(random_state=0).fit(X, y), towns_table(3000, 90))
 
 
 @pytest.mark.parametrize("labels", [["no", "yes"], [False, True], [-1, 2**62 + 1], [3.0, 40.0], ["a", "a"]])
@@ -152,3 +153,50 @@ def test_exports_keep_the_threshold(classes, pos_label):
     assert_array_equal(model.to_sklearn().predict(X), model.predict(X))
     with pytest.raises(ValueError, match="another threshold"):
         silvan.merge([model, forest(random_state=1).fit(X, y)])
+
+
+def assert_nearly_the_same_answers(fitted, X):
+    """A booster's scores are rounded to float32 before the link."""
+    *labels, numbers = run(fitted, X)
+    expected = fitted.predict_proba(X) if labels else fitted.predict(X)[:, None]
+    assert_allclose(numbers, expected, rtol=2e-6, atol=1e-6)
+    for found in labels:
+        assert_array_equal(found, fitted.predict(X))
+
+
+@pytest.mark.filterwarnings("ignore:the export leaves out quantiles")
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("parameters", [{}, {"tune": True}, {"min_samples_leaf": 10_000}], ids=str)
+def test_a_booster_keeps_its_base_and_its_link(task, parameters):
+    fitted = booster(task, **parameters).fit(*table(task, rows=300, missing=0.1))
+    assert_nearly_the_same_answers(fitted, table(task, seed=1, missing=0.1)[0].astype(np.float32))
+
+
+def test_a_booster_keeps_its_threshold():
+    X, y = table("two classes")
+    X = X.astype(np.float32)
+    fitted = booster("two classes", threshold=0.3).fit(X, y)
+    assert (fitted.predict(X) != fitted.predict_proba(X).argmax(axis=1)).any()
+    assert_nearly_the_same_answers(fitted, X)
+
+
+def test_a_boosters_own_orders_come_in_batches_and_a_shared_one_is_stored_once():
+    random = np.random.default_rng(0)
+    few, many = random.integers(0, 30, (2, 6000)), random.integers(0, 1500, 6000)
+    X = pd.DataFrame({"a": few[0], "b": few[1], "many": many}).astype(str).mask(random.random((6000, 3)) < 0.05)
+    y = np.sin(few[0] * few[1]) + many % 5 + random.normal(size=6000)
+    fitted = booster("squared_error", max_iter=400).fit(X[:4000], y[:4000])
+    assert_nearly_the_same_answers(fitted, X)
+    graph = onnx.load_from_string(fitted.to_onnx()).graph
+    assert sum(node.op_type == "TreeEnsembleRegressor" for node in graph.node) > 1
+    [long_table] = [tensor for tensor in graph.initializer if tensor.dims[0] > 1000]
+    assert long_table.dims[1] == 2
+
+
+@pytest.mark.parametrize(
+    ("loss", "scale", "offset"), [("squared_error", 1, 1e12), ("gamma", 1e60, 0), ("gamma", 1e-60, 0)]
+)
+def test_a_booster_whose_values_float32_cannot_hold_is_refused(loss, scale, offset):
+    X, y = table("gamma", rows=300)
+    with pytest.raises(ValueError, match="float32 cannot hold"):
+        booster(loss).fit(X, y * scale + offset).to_onnx()

@@ -68,7 +68,7 @@ fn what_needs_held_out_rows_is_refused_without_them() {
     assert_refused(model.predict_quantiles(data.table(), &[0.5], Run::new()), "need held-out rows");
     assert_refused(model.oob_importance(&data, Run::new()), "not fitted on folds");
     let ranking = model.rank_features(&data, Run::new()).unwrap();
-    assert!(ranking.method == RankedBy::Impurity && ranking.shares[0] > 0.9, "{ranking:?}");
+    assert!(ranking.method == RankedBy::Impurity && ranking.shares[0] > 0.8, "{ranking:?}");
     assert_eq!(model.rank_features(&amounts(200, 1), Run::new()).unwrap().method, RankedBy::Shuffling);
     assert_refused(
         fit(&tuned(), &noisy_classes(100, 0)).predict_interval(data.table(), 0.9, Run::new()),

@@ -13,8 +13,8 @@ use crate::model::{Folds, Model, Sum, Tree};
 use crate::run::{Job, share_out};
 use crate::{Error, Predictions, Result};
 
-/// The limit on rows × the work for each, in which a node counts as one.
-const MOST_WORK: usize = 200_000_000;
+/// The limit on rows × shuffles × the work for each, in which a node counts as one.
+const MOST_WORK: usize = 40_000_000;
 /// The work of taking one changed score through the link.
 const LINK_WORK: usize = 50;
 /// More rows would push the nodes of a usual tree out of the cache.
@@ -75,7 +75,8 @@ impl Model {
         let group_bytes = (2 * largest + changed_scores + sum.base.len() + 4 * used.list.len()) * size_of::<Lanes>();
         let groups = (BLOCK_BYTES / group_bytes).clamp(1, MOST_GROUPS);
         ensure_room(rayon::current_num_threads() * groups + BLOCKS_PER_ROUND / 8, group_bytes)?;
-        let donors = shuffles(data, sample.rows.len());
+        let mut donors = shuffles(data, sample.rows.len());
+        donors.truncate((rows / sample.rows.len()).max(1));
         let per_block = groups * LANES / donors.len();
         let blocks =
             by_fold.iter().enumerate().flat_map(|(fold, all)| all.chunks(per_block).map(move |some| (fold, some)));
