@@ -59,14 +59,21 @@ fn the_model_is_the_one_that_the_crate_fits() {
 #[test]
 fn neither_threads_nor_a_pipe_nor_a_dialect_change_the_model() {
     let desk = Desk::with_model();
-    desk.write("saved.csv", format!("Loans\r\n\r\n{}", desk.text("loans.csv").replace(',', ";").replace('.', ",")));
-    desk.succeeds("train saved.csv --trees 20 --threads 1 -o saved.silvan");
+    desk.succeeds("train loans.csv --trees 20 --threads 1 -o serial.silvan");
     let mut piped = desk.command("train - --trees 20 --threads 3 -o piped.silvan");
     assert_eq!(run(piped.stdin(File::open(desk.path("loans.csv")).unwrap())).status, Some(0));
-    assert!(
-        desk.read("saved.silvan") == desk.read("loans.silvan")
-            && desk.read("piped.silvan") == desk.read("loans.silvan")
-    );
+    assert!(desk.read("serial.silvan") == desk.read("loans.silvan"));
+    assert!(desk.read("piped.silvan") == desk.read("loans.silvan"));
+
+    // This model remembers the decimal comma, so its bytes differ.
+    desk.write("saved.csv", format!("Loans\r\n\r\n{}", desk.text("loans.csv").replace(',', ";").replace('.', ",")));
+    desk.succeeds("train saved.csv --trees 20 -o saved.silvan");
+    for tree in 0..20 {
+        let shown = |name| desk.json(&format!("show {name}.silvan --tree {tree}"));
+        assert_eq!(shown("saved"), shown("loans"), "tree {tree}");
+    }
+    let predicted = |name| desk.json(&format!("predict {name}.silvan {name}.csv --proba"));
+    assert_eq!(predicted("saved"), predicted("loans"));
 }
 
 #[test]
