@@ -116,14 +116,12 @@ impl Slot {
     }
 
     fn try_work(&self, part: usize) -> bool {
-        let address = self.step.load(Relaxed);
-        if address.is_null()
-            || address == BEGUN
-            || self.step.compare_exchange(address, BEGUN, Acquire, Relaxed).is_err()
-        {
+        // The address that is swapped out may be a later step's than the one that was first seen.
+        let begin = |address: *mut ()| (!address.is_null() && address != BEGUN).then_some(BEGUN);
+        let Ok(address) = self.step.fetch_update(Acquire, Relaxed, begin) else {
             spin_loop();
             return false;
-        }
+        };
         // SAFETY: this thread swapped the address out, so the part is its own, and the leader keeps the step alive until
         // the slot is null. A step begins with its own `work_on`.
         let work = || unsafe { (*address.cast::<WorkOn>())(address, part) };

@@ -174,6 +174,23 @@ fn thousands_of_levels_are_learnt_and_ids_are_not() {
 }
 
 #[test]
+fn an_id_that_is_missing_for_one_class_tells_it() {
+    let ids = Vec::from_iter((0..800).map(|row| if row % 2 == 0 { f64::NAN } else { f64::from(row) }));
+    let table = Table::from_columns(vec![Column::numbers(ids).into_categorical()]).unwrap();
+    let data = classes(table, &Vec::from_iter((0..800).map(|row| row % 2)));
+    assert_eq!(score(&fit(&booster(), &data), &data), 1.0);
+}
+
+#[test]
+fn validation_rows_change_no_tree_and_may_not_be_infinite() {
+    let settings = booster().trees(5).loss(Loss::AbsoluteError).early_stopping(EarlyStopping::default());
+    let fitted = |validation: Dataset| settings.fit_validated(&noisy_values(200, 0), &validation, Run::new());
+    let weighted = fitted(noisy_values(50, 1).weighted(uniform(50, 2)).unwrap()).unwrap();
+    assert!(weighted.trees().eq(fitted(noisy_values(60, 3)).unwrap().trees()));
+    assert_refused(fitted(values(Table::from_rows(vec![f64::INFINITY; 8], 4).unwrap(), &range(2))), "infinity");
+}
+
+#[test]
 fn a_warm_start_equals_one_longer_fit() {
     let settings = booster().max_samples(Amount::Fraction(0.7)).max_features(MaxFeatures::Fraction(0.5));
     for data in [noisy_values(400, 0), noisy_classes(400, 0)] {

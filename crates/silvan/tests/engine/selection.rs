@@ -44,6 +44,31 @@ fn noise_gets_hardly_any_trees() {
 }
 
 #[test]
+fn neither_an_outlier_nor_a_dominant_effect_ends_the_boosting_early() {
+    let x = uniform(2 * 600, 0);
+    let wave = || x.chunks(2).map(|row| (6.0 * row[0]).sin());
+    let flags = Vec::from_iter(x.chunks(2).map(|row| row[1].round()));
+    let table = Table::from_columns(vec![
+        Column::numbers(Vec::from_iter(x.iter().copied().step_by(2))),
+        Column::numbers(flags.clone()),
+    ]);
+    let with_outlier = Vec::from_iter(wave().enumerate().map(|(row, value)| if row == 0 { 1e9 } else { value }));
+    let with_effect = Vec::from_iter(wave().zip(&flags).map(|(value, flag)| value + 1000.0 * flag));
+    for (loss, y) in [(Loss::AbsoluteError, with_outlier), (Loss::SquaredError, with_effect)] {
+        let data = values(table.as_ref().unwrap().clone(), &y);
+        let predicted = predict(&fit(&boosting().loss(loss).max_leaves(4), &data), data.table());
+        assert_close(&predicted[1..], &y[1..], 0.25);
+    }
+}
+
+#[test]
+fn counts_that_begin_only_in_the_latest_rows_are_fitted() {
+    let counts = Vec::from_iter((0..100).map(|row| if row < 80 { 0.0 } else { 3.0 }));
+    let data = values(column(&range(100)), &counts).timed(range(100)).unwrap();
+    assert!(predict(&fit(&boosting().loss(Loss::Poisson), &data), data.table()).iter().all(|&mean| mean > 0.0));
+}
+
+#[test]
 fn groups_do_not_leak_across_folds() {
     let groups = Column::numbers(Vec::from_iter((0..600).map(|row| f64::from(row / 10))));
     let y = Vec::from_iter(uniform(60, 0).into_iter().flat_map(|value| [value; 10]));

@@ -87,9 +87,7 @@ impl Grower {
         sapling.leaves = vec![LeafSums::default(); sapling.splits.len() + 1];
         let level = self.level;
         let sums = self.map_shards(|shard| dispatch!(level, simd => shard.leaf_sums(simd, from.weights)));
-        for page in sums.chunks_exact(sapling.leaves.len()) {
-            sapling.leaves.iter_mut().zip(page).for_each(|(leaf, part)| leaf.add(part));
-        }
+        sums.iter().flatten().for_each(|(leaf, part)| sapling.leaves[usize::from(*leaf)].add(part));
         self.crew.end_tree(sapling.leaves.len());
         Ok(sapling)
     }
@@ -114,14 +112,18 @@ impl Grower {
             prepare(shard);
             dispatch!(level, simd => shard.magnitudes(simd, leaf))
         });
-        Scale::new([0, 1].map(|field| pages.iter().map(|page| page[field]).fold(Magnitude::default(), Magnitude::join)))
+        Scale::new(
+            [0, 1].map(|field| {
+                pages.iter().flatten().map(|page| page[field]).fold(Magnitude::default(), Magnitude::join)
+            }),
+        )
     }
 
-    /// The results of all shards, in order.
-    fn map_shards<T: Send>(&mut self, work: impl Fn(&mut Shard) -> Vec<T> + Sync) -> Vec<T> {
+    /// The results of each shard.
+    fn map_shards<T: Send>(&mut self, work: impl Fn(&mut Shard) -> Vec<T> + Sync) -> Vec<Vec<T>> {
         let rows = self.shards.last().map_or(0, |shard| shard.rows.end);
         let mut parts: Vec<_> = self.shards.iter_mut().map(|shard| (shard, Vec::new())).collect();
         self.crew.for_each(&mut parts, WORK_PER_ROW * rows, |_, (shard, results)| *results = work(shard));
-        parts.into_iter().flat_map(|(_, results)| results).collect()
+        parts.into_iter().map(|(_, results)| results).collect()
     }
 }

@@ -29,6 +29,8 @@ const ADDITIONS_PER_KEPT_CUT: usize = 3;
 /// Shards sum a leaf if each then makes so many additions for each cut, unless every panel has so many blocks.
 const ADDITIONS_PER_SHARED_CUT: usize = 4;
 const BLOCKS_PER_WIDE_PANEL: usize = 4;
+/// Fewer leaves take less memory than the rows themselves.
+const FEWEST_COSTLY_LEAVES: usize = 256;
 /// A leaf is rounded afresh if that gives its gradients so many times the resolution.
 const WORTHWHILE_REFINEMENT: f32 = 16.0;
 
@@ -105,6 +107,9 @@ impl<'a> Growth<'a> {
 
     fn split(&mut self, parent: &Leaf, cut: &Cut, sapling: &mut Sapling) -> Result<()> {
         let table = self.table;
+        if sapling.splits.len() >= FEWEST_COSTLY_LEAVES && sapling.splits.len().is_power_of_two() {
+            Shard::ensure_room_for_leaves(2 * sapling.splits.len(), table.rows)?;
+        }
         let column = &table.blocks[cut.block].columns[cut.column];
         let orders = self.grower.panels.iter().find_map(|panel| panel.orders(cut.block)).unwrap_or_default();
         let right =

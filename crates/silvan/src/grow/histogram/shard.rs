@@ -11,10 +11,12 @@ use fearless_simd_macros::simd;
 
 use super::sapling::LeafSums;
 use super::summing::Summer;
+use crate::Result;
 use crate::kernels::boosting::chunks::{CHUNK, RightBins, Total, assign, count_rows, list, rows_in, rows_of};
 use crate::kernels::boosting::words::{Magnitude, Scale, Word};
 use crate::kernels::memory::Aligned;
 use crate::kernels::vector::set_bits;
+use crate::memory::ensure_room;
 use crate::sample::{Random, mix};
 
 const CHUNKS_PER_PAGE: usize = u64::BITS as usize;
@@ -45,6 +47,12 @@ pub(super) struct Shard {
 
 impl Shard {
     pub const BYTES_PER_ROW: usize = 28;
+
+    /// For a tree of so many leaves, whose `occupied` chunks and sums are noted for each page.
+    pub fn ensure_room_for_leaves(leaves: usize, rows: usize) -> Result<()> {
+        let entries = leaves.saturating_mul(rows.div_ceil(PAGE));
+        ensure_room(entries + entries.min(rows) * size_of::<(u16, LeafSums)>() / size_of::<u64>(), size_of::<u64>())
+    }
 
     pub fn new(rows: Range<usize>) -> Self {
         let padded = rows.len().next_multiple_of(CHUNK);
@@ -180,13 +188,13 @@ impl Shard {
         &ids[..*count]
     }
 
-    /// The sums of each leaf, for each page in turn. `weights` has those of the whole table.
+    /// For each page in turn, the leaves that it holds and their sums. `weights` has those of the whole table.
     #[simd]
-    pub fn leaf_sums<S: Simd>(&self, simd: S, weights: Option<&[f32]>) -> Vec<LeafSums> {
+    pub fn leaf_sums<S: Simd>(&self, simd: S, weights: Option<&[f32]>) -> Vec<(u16, LeafSums)> {
         let (gradients, hessians) = (self.gradients.as_chunks().0, self.hessians.as_chunks().0);
         let weights = weights.map(|weights| weights[self.rows.start..].as_chunks().0);
         let (leaves, drawn) = (self.leaves.as_chunks().0, &self.drawn[..]);
-        let mut sums = Vec::with_capacity(self.occupied.len());
+        let mut sums = Vec::with_capacity(self.occupied.iter().filter(|&&chunks| chunks != 0).count());
         for page in 0..self.pages() {
             for leaf in (0..self.occupied.len() / self.pages()).map(|leaf| leaf as u16) {
                 let mut gradient = Total::new(simd);
@@ -202,8 +210,13 @@ impl Shard {
                     }
                     count += rows.count_ones();
                 }
-                let weight = if weights.is_some() { weight.sum() } else { count.into() };
-                sums.push(LeafSums { gradient: gradient.sum(), hessian: hessian.sum(), weight, rows: count });
+                if count > 0 {
+                    let weight = if weights.is_some() { weight.sum() } else { count.into() };
+                    sums.push((
+                        leaf,
+                        LeafSums { gradient: gradient.sum(), hessian: hessian.sum(), weight, rows: count },
+                    ));
+                }
             }
         }
         sums

@@ -4,7 +4,7 @@
 //! in order, 64 rows at a time, where a list of each leaf's rows would have to gather them one by one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, mask8x64, mask16x32, mask32x16, u8x16, u8x64, u16x32};
+use fearless_simd::{f32x16, f64x8, mask8x64, mask16x32, mask32x16, mask64x8, u8x16, u8x64, u16x32};
 
 use super::words::Magnitude;
 use crate::kernels::vector::set_bits;
@@ -131,6 +131,22 @@ const fn places() -> [u8; CHUNK] {
     places
 }
 
+/// The sum of the chosen rows of some chunks, in float64. It has eight lanes at every SIMD level.
+#[inline(always)]
+pub(crate) fn sum_chosen<S: Simd>(simd: S, values: &[f64], chosen: &[u64]) -> f64 {
+    let zeros = f64x8::splat(simd, 0.0);
+    let mut sums = zeros;
+    for (values, rows) in values.as_chunks::<CHUNK>().0.iter().zip(chosen) {
+        let mut own = zeros;
+        for first in (0..CHUNK / 8).map(|part| 8 * part) {
+            own += mask64x8::from_bitmask(simd, rows >> first)
+                .select(f64x8::from_slice(simd, &values[first..][..8]), zeros);
+        }
+        sums += own;
+    }
+    sums.as_slice().iter().sum()
+}
+
 /// A sum over the chosen rows of some chunks. It has 16 lanes at every SIMD level, so that it always rounds alike.
 #[derive(Clone, Copy)]
 pub(crate) struct Total<S: Simd> {
@@ -222,6 +238,7 @@ mod tests {
         signed.add(&values, rows);
         absolute.add_absolute(&values, rows);
         assert_eq!(signed.sum(), chosen().sum());
+        assert_eq!(sum_chosen(simd, &values.map(f64::from), &[rows]), chosen().sum());
         let plain =
             Magnitude { sum: chosen().map(f64::abs).sum(), greatest: chosen().map(f64::abs).fold(0.0, f64::max) };
         assert_eq!(absolute.magnitude(), plain);

@@ -145,6 +145,6 @@ impl<'a> Booster<'a> {
         for (row, leaf) in grower.drawn_rows() {
             residuals[leaf].push((objective.values()[row] - scores[row], objective.weight(row) as f32));
         }
-        residuals.par_iter_mut().map(|own| quantile(own, share, objective.weights.is_some())).collect()
+        residuals.par_iter_mut().map(|own| quantile(own, share, objective.is_weighted)).collect()
     }
 }

@@ -13,10 +13,11 @@ use crate::sample::mix;
 
 /// The rounds between two looks at the loss.
 const STRIDE: usize = 5;
-/// A fall in the loss by less than this share is not worth more trees.
+/// A fall is worth more trees if it is this share of the loss, or of its fall so far. The latter counts where most of
+/// the loss is beyond any tree's reach, such as an outlier's.
 const LEAST_PROGRESS: f64 = 1e-4;
-/// Nor is any fall once this share of the first loss is left, as where the classes can be told apart without error.
-const NEGLIGIBLE_LOSS: f64 = 1e-4;
+/// Where classes can be told apart without error, their loss falls for ever. This share of the first is low enough.
+const NEGLIGIBLE_LOG_LOSS: f64 = 1e-4;
 
 /// How many rounds a recipe gets.
 #[derive(Clone, Copy)]
@@ -48,7 +49,8 @@ impl Contest<'_> {
         let start = |fold: usize| Booster::new(problem, recipe, &folds[fold].learnt, mix(seed, fold as u64));
         let mut boosters: Vec<_> = (0..folds.len()).into_par_iter().map(start).collect::<Result<_>>()?;
         let mut scores = Scores::start(&problem.objective, problem.rows());
-        let negligible = NEGLIGIBLE_LOSS * self.loss(&scores);
+        let first_loss = self.loss(&scores);
+        let negligible = if problem.data.is_classification() { NEGLIGIBLE_LOG_LOSS * first_loss } else { 0.0 };
         let mut best = Entry { rounds: 0, trees: Vec::new(), scores: scores.clone(), loss: f64::INFINITY };
         let trees_per_round = folds.len() * scores.columns.len();
 
@@ -71,7 +73,8 @@ impl Contest<'_> {
 
             self.gather(&boosters, &mut scores);
             let loss = self.loss(&scores);
-            let is_progress = loss < best.loss * (1.0 - LEAST_PROGRESS) && best.loss > negligible;
+            let least_fall = LEAST_PROGRESS * best.loss.min(first_loss - best.loss).max(0.0);
+            let is_progress = best.loss - loss > least_fall && best.loss > negligible;
             if is_progress || best.rounds == 0 || matches!(rounds, Rounds::Exactly(_)) {
                 (best.rounds, best.loss) = (done, loss);
                 std::mem::swap(&mut best.scores, &mut scores);

@@ -59,9 +59,9 @@ pub(super) fn fit(settings: &Settings, own: &BoostingSettings, request: &Request
     }
     drop(growers);
 
-    let calibrated = match given {
+    let calibrated = match &given {
         _ if held_out.count() == 0 => None,
-        Some(rows) => Some(rows),
+        Some(rows) => Some(rows.with_table(rows.table().borrowed())),
         None => Some(kept.data.select(&Vec::from_iter(held_out.rows()))?),
     };
     let calibrated =
@@ -72,6 +72,7 @@ pub(super) fn fit(settings: &Settings, own: &BoostingSettings, request: &Request
     drop(booster.scores);
     let origin = Some(problem.origin()?).filter(|origin| origin.continues(start));
     let model = problem.model(profile, trees, origin, calibrated)?;
+    given.iter().try_for_each(|rows| model.refuse_infinities(rows.table(), job))?;
     Ok(Model { loss_curves: watch.map(|watch| Arc::new(watch.curves)), ..model })
 }
 

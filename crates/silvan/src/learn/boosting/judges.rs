@@ -104,5 +104,7 @@ pub(super) fn sample_rows(data: &Dataset, seed: u64) -> Option<Vec<usize>> {
         sample.sort_unstable();
         sample.dedup();
     }
-    Some(sample)
+    // Rare counts may all be missed.
+    let varies = |values: &[f64]| sample.iter().any(|&row| values[row] != values[sample[0]]);
+    target.as_values().is_none_or(varies).then_some(sample)
 }

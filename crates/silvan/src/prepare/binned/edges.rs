@@ -87,7 +87,9 @@ impl Survey {
                 in_bin += own;
                 let is_full = (2 * in_bin + next) * light_bins > 2 * light_rows;
                 let are_values_few = values.len() - index <= max_bins - edges.len();
-                if light_bins <= 1 || !(is_full || is_heavy(next) || are_values_few) {
+                // The last bin of light values stays open until the last of them.
+                let may_close = light_bins > 1 || in_bin == light_rows;
+                if !may_close || !(is_full || is_heavy(next) || are_values_few) {
                     continue;
                 }
                 light_bins -= 1;
@@ -205,6 +207,15 @@ mod tests {
         let sizes = sizes(&values, &edges_of(&values, 10));
         assert_eq!((sizes.len(), sizes[3]), (10, 2001));
         assert!(sizes.iter().all(|&size| size == 2001 || (99..=101).contains(&size)), "{sizes:?}");
+    }
+
+    #[test]
+    fn a_frequent_extreme_has_its_own_bin() {
+        for (max_bins, sign) in [2, 16, 255].into_iter().flat_map(|max_bins| [(max_bins, 1.0), (max_bins, -1.0)]) {
+            let values: Vec<f64> = (0..4000).map(f64::from).chain([9999.0; 6000]).map(|value| sign * value).collect();
+            let sizes = sizes(&values, &edges_of(&values, max_bins));
+            assert!(sizes.len() == max_bins && sizes.contains(&6000), "{sizes:?}");
+        }
     }
 
     #[test]

@@ -37,7 +37,7 @@ pub(crate) struct Teacher {
 }
 
 impl Encoding {
-    /// The column that the `teachers` give, unless no level stands out. Other rows get the means of all teachers, as
+    /// The column that the `teachers` give, unless no level stands out and none is missing. Other rows get the means of all teachers, as
     /// new rows will.
     pub fn column(&self, teachers: &[Teacher], seed: u64) -> Option<BinnedColumn> {
         let weight: f64 = teachers.iter().map(|teacher| f64::from(teacher.weight)).sum();
@@ -59,7 +59,8 @@ impl Encoding {
         };
         let means: Vec<f64> = known.clone().map(place).map(|(level, part)| mean(level, Some(part))).collect();
         let edges = Survey::of(&means).edges(BINS);
-        if edges.is_empty() {
+        let has_missing = self.codes.contains(&NO_LEVEL);
+        if edges.is_empty() && !has_missing {
             return None;
         }
 
@@ -70,7 +71,7 @@ impl Encoding {
         known.zip(means).for_each(|(teacher, mean)| rows[teacher.row as usize] = finder.bin(mean));
         Some(BinnedColumn {
             source: Source { feature: self.feature, part: None },
-            has_missing: self.codes.contains(&NO_LEVEL),
+            has_missing,
             rows: RowBins::from_dense(finder.bin(0.0), rows),
             binning: Binning::Positions(positions),
             bins,

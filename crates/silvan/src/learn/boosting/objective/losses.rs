@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::{Kind, Objective, PIECE, SHARED_SCORES, Scores};
-use crate::kernels::boosting::chunks::{CHUNK, RowSet, Total};
+use crate::kernels::boosting::chunks::{CHUNK, RowSet, sum_chosen};
 use crate::kernels::boosting::math::{exp, ln};
 
 impl Objective<'_> {
@@ -35,55 +35,59 @@ impl Objective<'_> {
     ) -> [[f64; 2]; SETS] {
         let mut losses = [0.0; PIECE];
         self.write_losses(scores, rows.clone(), &mut losses);
-        let mut totals = [[Total::new(simd); 2]; SETS];
-        for (chunk, losses) in (rows.start / CHUNK..rows.end.div_ceil(CHUNK)).zip(losses.as_chunks_mut::<CHUNK>().0) {
-            let weights = self.weights.as_ref().map_or(&[1.0; CHUNK], |weights| &weights.as_chunks().0[chunk]);
-            losses.iter_mut().zip(weights).for_each(|(loss, weight)| *loss *= weight);
-            for ([loss, weight], set) in totals.iter_mut().zip(sets) {
-                loss.add(losses, set.chunks()[chunk]);
-                weight.add(weights, set.chunks()[chunk]);
+        let mut weights = [1.0; PIECE];
+        if let Some(own) = &self.weights {
+            for ((loss, weight), &own) in losses.iter_mut().zip(&mut weights).zip(&own[rows.clone()]) {
+                *weight = own.into();
+                *loss *= *weight;
             }
         }
-        totals.map(|[loss, weight]| [loss.sum(), weight.sum()])
+        let chunks = rows.start / CHUNK..rows.end.div_ceil(CHUNK);
+        let mut totals = [[0.0; 2]; SETS];
+        for (total, set) in totals.iter_mut().zip(sets) {
+            let chosen = &set.chunks()[chunks.clone()];
+            *total = [sum_chosen(simd, &losses, chosen), sum_chosen(simd, &weights, chosen)];
+        }
+        totals
     }
 
     #[inline(always)]
-    fn write_losses(&self, all: &Scores, rows: Range<usize>, losses: &mut [f32]) {
+    fn write_losses(&self, all: &Scores, rows: Range<usize>, losses: &mut [f64]) {
         let (scores, unit, base) = (&all.columns[0][rows.clone()], self.unit, self.base[0]);
         let of_values = || scores.iter().zip(&self.values()[rows.clone()]);
         match self.kind {
             Kind::Squared => {
                 for (loss, (score, value)) in losses.iter_mut().zip(of_values()) {
-                    let residual = ((value - score) * unit) as f32;
+                    let residual = (value - score) * unit;
                     *loss = residual * residual / 2.0;
                 }
             }
             Kind::Quantile { share, factor } => {
                 for (loss, (score, value)) in losses.iter_mut().zip(of_values()) {
-                    let residual = ((value - score) * unit) as f32;
-                    *loss = factor * residual * (share as f32 - if residual < 0.0 { 1.0 } else { 0.0 });
+                    let residual = (value - score) * unit;
+                    *loss = f64::from(factor) * residual * (share - if residual < 0.0 { 1.0 } else { 0.0 });
                 }
             }
             Kind::Poisson | Kind::Gamma => {
                 for (loss, (score, value)) in losses.iter_mut().zip(of_values()) {
                     let (value, score) = ((value * unit) as f32, (score - base) as f32);
                     let log_ratio = ln(value.max(f32::MIN_POSITIVE)) - score;
-                    *loss = match self.kind {
+                    *loss = f64::from(match self.kind {
                         Kind::Poisson => value * log_ratio - value + exp(score),
                         _ => exp(log_ratio) - 1.0 - log_ratio,
-                    };
+                    });
                 }
             }
             Kind::Logistic => {
                 for (loss, (&score, &class)) in losses.iter_mut().zip(scores.iter().zip(&self.classes()[rows.clone()]))
                 {
                     let margin = if class == 1 { score as f32 } else { -score as f32 };
-                    *loss = ln(1.0 + exp(-margin.abs())) + (-margin).max(0.0);
+                    *loss = f64::from(ln(1.0 + exp(-margin.abs())) + (-margin).max(0.0));
                 }
             }
             Kind::Softmax => {
                 for (loss, row) in losses.iter_mut().zip(rows.clone()) {
-                    *loss = (all.normalisers[row] - all.columns[self.classes()[row] as usize][row]) as f32;
+                    *loss = all.normalisers[row] - all.columns[self.classes()[row] as usize][row];
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! The loss of some rows as a function of their scores: where to start, its gradients, and its mean.
 //!
-//! Scores are float64. Gradients and losses are float32, in a unit that suits the targets, whatever their scale.
+//! Scores are float64, and gradients float32. Gradients and losses are in a unit that suits the targets, whatever their scale.
 
 mod gradients;
 mod losses;
@@ -44,6 +44,8 @@ pub(super) struct Objective<'a> {
     pub truth: Truth<'a>,
     /// They average one, and are padded to whole chunks.
     pub weights: Option<Vec<f32>>,
+    /// Whether the rows that are learnt from differ in weight.
+    pub is_weighted: bool,
     /// The scores that are best without any tree.
     pub base: Vec<f64>,
     /// What residuals are multiplied by, or under a log link, the targets.
@@ -70,7 +72,8 @@ impl<'a> Objective<'a> {
             Loss::Gamma => Kind::Gamma,
             Loss::SquaredError | Loss::Linear | Loss::Square | Loss::Exponential => Kind::Squared,
         };
-        let mut objective = Self { kind, truth, weights, base: Vec::new(), unit: 1.0, level };
+        let is_weighted = weights.as_ref().is_some_and(|weights| learnt.rows().any(|row| weights[row] != 1.0));
+        let mut objective = Self { kind, truth, weights, is_weighted, base: Vec::new(), unit: 1.0, level };
         objective.base = objective.best_constant(width, learnt)?;
         objective.unit = match objective.link() {
             Link::Identity => {
@@ -100,10 +103,12 @@ impl<'a> Objective<'a> {
             Kind::Squared => vec![mean()],
             Kind::Quantile { share, .. } => {
                 let mut targets: Vec<_> = rows.rows().map(|row| (values[row], self.weight(row) as f32)).collect();
-                vec![quantile(&mut targets, share, self.weights.is_some())]
+                vec![quantile(&mut targets, share, self.is_weighted)]
             }
             Kind::Poisson => {
-                let mean = mean();
+                // Where only held-out rows have counts, the start must still be above zero.
+                let of_all = || values.iter().map(|value| value / values.len() as f64).sum();
+                let mean = Some(mean()).filter(|&mean| mean > 0.0).unwrap_or_else(of_all);
                 let fits = values.iter().all(|&value| value >= 0.0) && mean > 0.0 && mean.is_normal();
                 ensure_data!(fits, "the Poisson loss needs targets that are not negative, and not all zero");
                 vec![libm::log(mean)]
