@@ -1,6 +1,6 @@
 //! Guessing answers every row with the prior: the training rows' weighted mean, or their class shares.
 
-use super::{ClassScores, Evaluation};
+use super::{ClassScores, Evaluation, ValueScores};
 use crate::data::{Dataset, Output, Truth};
 use crate::model::{Metric, Score};
 
@@ -46,30 +46,58 @@ impl Evaluation {
     pub fn beside_guessing(&self) -> Vec<Score> {
         match self {
             Self::Classes(scores) => of_classes(scores),
-            Self::Values(scores) => vec![
-                Score { metric: Metric::R2, model: scores.r2, guessing: scores.guessing.r2 },
-                Score { metric: Metric::Rmse, model: scores.rmse, guessing: scores.guessing.rmse },
-                Score { metric: Metric::Mae, model: scores.mae, guessing: scores.guessing.mae },
-            ],
+            Self::Values(scores) => of_values(scores),
         }
     }
 
-    /// Whether the squared error or log loss is clearly below guessing's: by 1%, or by up to 25% on under 1,000 rows.
+    /// The loss that the model lowered, beside guessing's: log loss, RMSE, or a booster's [own](ValueScores::own).
+    pub fn loss(&self) -> Score {
+        match self {
+            Self::Classes(scores) => {
+                // Adding zero turns -0 into 0.
+                Score {
+                    metric: Metric::LogLoss,
+                    model: scores.log_loss + 0.0,
+                    guessing: scores.guessing.log_loss + 0.0,
+                }
+            }
+            Self::Values(scores) => {
+                let rmse = Score { metric: Metric::Rmse, model: scores.rmse, guessing: scores.guessing.rmse };
+                scores.own.first().copied().unwrap_or(rmse)
+            }
+        }
+    }
+
+    /// Whether that [loss](Self::loss) is clearly below guessing's: by 1%, or by up to 25% on under 1,000 rows. For a
+    /// loss in the target's unit, those are shares of its square.
     /// A classifier also passes with a balanced accuracy two standard errors above guessing's, since the probabilities
     /// of a single tree or of balanced bags cannot be taken at their word.
     pub fn beats_guessing(&self) -> bool {
         let most_left = 1.0 - (ROWS_OF_CHANCE / self.rows() as f64).clamp(LEAST_GAIN, SURE_GAIN);
+        let loss = self.loss();
+        let is_lower = loss.model < loss.guessing * if loss.metric.has_unit() { most_left.sqrt() } else { most_left };
         match self {
-            Self::Values(scores) => scores.rmse < most_left.sqrt() * scores.guessing.rmse,
+            Self::Values(_) => is_lower,
             Self::Classes(scores) => {
                 // A recall of n rows has a variance of at most 1 / 4n.
                 let sizes = scores.classes.iter().map(|class| class.rows).filter(|&rows| rows > 0);
                 let error = sizes.clone().map(|rows| 0.25 / rows as f64).sum::<f64>().sqrt() / sizes.count() as f64;
-                scores.log_loss < most_left * scores.guessing.log_loss
-                    || scores.balanced_accuracy > scores.guessing.balanced_accuracy + 2.0 * error
+                is_lower || scores.balanced_accuracy > scores.guessing.balanced_accuracy + 2.0 * error
             }
         }
     }
+}
+
+fn of_values(scores: &ValueScores) -> Vec<Score> {
+    let of_mean = [
+        Score { metric: Metric::R2, model: scores.r2, guessing: scores.guessing.r2 },
+        Score { metric: Metric::Rmse, model: scores.rmse, guessing: scores.guessing.rmse },
+        Score { metric: Metric::Mae, model: scores.mae, guessing: scores.guessing.mae },
+    ];
+    let has = |metric: Metric| scores.own.iter().any(|own| own.metric == metric);
+    // A quantile misses the mean on purpose, which these would count against it.
+    let others = of_mean.into_iter().filter(|score| !has(score.metric) && !has(Metric::PinballLoss));
+    scores.own.iter().copied().chain(others).collect()
 }
 
 fn of_classes(scores: &ClassScores) -> Vec<Score> {

@@ -6,6 +6,7 @@ mod guessing;
 mod hold_out;
 mod loss;
 mod out_of_bag;
+mod own_loss;
 mod predicted_row;
 mod ranking;
 mod sampling;
@@ -137,7 +138,11 @@ fn score(model: &Model, data: &Dataset, predictions: &Predictions) -> Result<Vec
         Some(rows) => score_output(target, output, None, model.prior(index), data, rows.iter()),
         None => score_output(target, output, model.decision(), model.prior(index), data, predictions.rows_of(index)),
     };
-    outputs.map(of_output).collect()
+    let mut evaluations: Vec<Evaluation> = outputs.map(of_output).collect::<Result<_>>()?;
+    if let [Evaluation::Values(scores)] = &mut evaluations[..] {
+        scores.own = model.own_scores(data, predictions);
+    }
+    Ok(evaluations)
 }
 
 /// Scores the predictions of one of the data's targets. Without a `prior`, guessing takes that of the scored rows.

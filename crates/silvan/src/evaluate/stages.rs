@@ -1,9 +1,10 @@
 //! One score for a model's first tree, its first two, and so on.
 
+use super::own_loss::MeanLoss;
 use super::{SCORING_BYTES_PER_ROW, headline};
 use crate::data::{Dataset, NO_LEVEL};
 use crate::memory::ensure_room;
-use crate::model::Model;
+use crate::model::{Metric, Model};
 use crate::predict::{Predictions, select_skips};
 use crate::{Result, Run};
 
@@ -34,22 +35,27 @@ pub enum Measure {
 impl Measure {
     /// Its name within a sentence.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Accuracy => "accuracy",
-            Self::BalancedAccuracy => "balanced accuracy",
-            Self::R2 => "R²",
-            Self::LogLoss => "log loss",
-            Self::Rmse => "RMSE",
-            Self::Mae => "MAE",
-            Self::PinballLoss => "pinball loss",
-            Self::PoissonDeviance => "Poisson deviance",
-            Self::GammaDeviance => "gamma deviance",
-        }
+        self.metric().name()
     }
 
     /// Its name in JSON.
     pub fn key(self) -> String {
-        self.name().to_lowercase().replace('²', "2").replace(' ', "_")
+        self.metric().key().into()
+    }
+
+    /// What a [`Score`](crate::model::Score) calls it.
+    pub fn metric(self) -> Metric {
+        match self {
+            Self::Accuracy => Metric::Accuracy,
+            Self::BalancedAccuracy => Metric::BalancedAccuracy,
+            Self::R2 => Metric::R2,
+            Self::LogLoss => Metric::LogLoss,
+            Self::Rmse => Metric::Rmse,
+            Self::Mae => Metric::Mae,
+            Self::PinballLoss => Metric::PinballLoss,
+            Self::PoissonDeviance => Metric::PoissonDeviance,
+            Self::GammaDeviance => Metric::GammaDeviance,
+        }
     }
 
     /// Whether lower is better.
@@ -59,9 +65,10 @@ impl Measure {
 }
 
 impl Model {
-    /// What [`Self::scores_by_trees`] scores.
+    /// What [`Self::scores_by_trees`] scores. For gradient boosting it is the model's own [loss](Self::loss).
     pub fn measure(&self) -> Measure {
         match self.classes() {
+            _ if self.combiner().as_sum().is_some() => self.loss(),
             None => Measure::R2,
             Some(_) if self.profile.decision.threshold.is_some() => Measure::BalancedAccuracy,
             Some(_) => Measure::Accuracy,
@@ -82,6 +89,11 @@ impl Model {
         let ((truth, _), mut scores) = (sample.target()?.align(&self.outputs()[0])?, Vec::new());
         let table = self.schema().align(sample.table())?;
         ensure_room(sample.rows(), SCORING_BYTES_PER_ROW)?;
+        if self.measure().is_loss() {
+            let loss = MeanLoss::new(self, truth, &sample);
+            self.aligned_stages(&table, bags.as_deref(), run, |stage| scores.push(loss.of(stage)))?;
+            return Ok(scores);
+        }
         if let Some(truths) = truth.classes().filter(|_| self.has_many_classes() && self.layout.is_tuned_alike) {
             let classes = self.classes_by_stage(&table, bags.as_deref(), run)?;
             return Ok(accuracies(&classes, truths, &sample));

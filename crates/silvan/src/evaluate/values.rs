@@ -2,6 +2,7 @@
 
 use super::{PredictedRow, Scored};
 use crate::data::power_of_two_scale;
+use crate::model::Score;
 
 /// How close predicted values came.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,9 @@ pub struct ValueScores {
     pub mean_rmse: f64,
     /// The scores of always answering with the mean of the training rows.
     pub guessing: ValueGuessing,
+    /// If the model lowered another [loss](crate::Model::loss) than squared error: that loss, and for a quantile also
+    /// the share of targets at or below their predictions. Here guessing is the best constant by that loss.
+    pub own: Vec<Score>,
 }
 
 /// What guessing scores on the same rows.
@@ -55,6 +59,7 @@ impl ValueScores {
         // No constant beats the rows' own mean, though rounding may make it seem so.
         let guess_rmse = root_mean_square(&miss).max(mean_rmse);
         let guessing = ValueGuessing { r2: r2_of(guess_rmse), rmse: guess_rmse, mae: mean_of(&|row| miss(row).abs()) };
-        Self { rows: rows.len(), r2: r2_of(rmse), rmse, mae: mean_of(&|row| error(row).abs()), mean_rmse, guessing }
+        let mae = mean_of(&|row| error(row).abs());
+        Self { rows: rows.len(), r2: r2_of(rmse), rmse, mae, mean_rmse, guessing, own: Vec::new() }
     }
 }

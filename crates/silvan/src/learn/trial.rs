@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Baseline, Settings};
 use crate::data::Dataset;
 use crate::evaluate::{Evaluation, HoldOut, prior, score_output};
-use crate::model::Model;
+use crate::model::{Model, Score};
 use crate::{Result, Run};
 
 /// Something that can be fitted and scored.
@@ -25,6 +25,8 @@ pub enum Method {
 pub struct Trial {
     /// Accuracy or R² of the first target, on the held-out rows.
     pub score: f64,
+    /// The [loss](Evaluation::loss) that the method lowers, beside guessing's, if it has trees.
+    pub loss: Option<Score>,
     /// For classes, the mean of their recalls.
     pub balanced_accuracy: Option<f64>,
     /// For two classes, the average precision of each.
@@ -57,8 +59,8 @@ impl Method {
         Ok(match self {
             Self::Trees(settings) => {
                 let (model, fit_time) = (settings.fit(&train, run)?, start.elapsed());
-                let trial = Trial::new(&model.evaluate(&test, run)?[0], fit_time);
-                Trial { model: Some(model), ..trial }
+                let evaluation = model.evaluate(&test, run)?.swap_remove(0);
+                Trial { model: Some(model), loss: Some(evaluation.loss()), ..Trial::new(&evaluation, fit_time) }
             }
             Self::Linear(baseline) => {
                 let (model, fit_time) = (baseline.fit(&train, run)?, start.elapsed());
@@ -87,6 +89,7 @@ impl Trial {
         });
         Self {
             score: evaluation.score(),
+            loss: None,
             balanced_accuracy: scores.map(|scores| scores.balanced_accuracy),
             average_precisions,
             is_imbalanced: scores.is_some_and(|scores| scores.is_imbalanced()),

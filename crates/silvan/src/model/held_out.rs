@@ -23,10 +23,18 @@ pub enum Metric {
     Rmse,
     /// The mean absolute error.
     Mae,
+    /// The mean loss of a predicted quantile.
+    PinballLoss,
+    /// The share of targets that are at or below their predictions.
+    ShareBelow,
+    /// The mean Poisson deviance.
+    PoissonDeviance,
+    /// The mean gamma deviance.
+    GammaDeviance,
 }
 
 impl Metric {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 12] = [
         Self::Accuracy,
         Self::BalancedAccuracy,
         Self::AveragePrecision,
@@ -35,6 +43,10 @@ impl Metric {
         Self::R2,
         Self::Rmse,
         Self::Mae,
+        Self::PinballLoss,
+        Self::ShareBelow,
+        Self::PoissonDeviance,
+        Self::GammaDeviance,
     ];
 
     /// Its name for people.
@@ -49,7 +61,7 @@ impl Metric {
 
     /// Whether it is measured in the unit of the target.
     pub fn has_unit(self) -> bool {
-        matches!(self, Self::Rmse | Self::Mae)
+        matches!(self, Self::Rmse | Self::Mae | Self::PinballLoss)
     }
 
     pub(crate) fn of_key(key: &str) -> Option<Self> {
@@ -66,6 +78,10 @@ impl Metric {
             Self::R2 => ("R²", "r2"),
             Self::Rmse => ("RMSE", "rmse"),
             Self::Mae => ("MAE", "mae"),
+            Self::PinballLoss => ("pinball loss", "pinball_loss"),
+            Self::ShareBelow => ("share at or below", "share_below"),
+            Self::PoissonDeviance => ("Poisson deviance", "poisson_deviance"),
+            Self::GammaDeviance => ("gamma deviance", "gamma_deviance"),
         }
     }
 }

@@ -290,6 +290,6 @@ fn a_sum_of_very_many_classes_predicts_whole_rows() {
     let model = sum_of_trees(&data, 1, 3, None);
     assert!(model.profile.width() > 32 && !model.predicts_sparsely(usize::MAX));
     assert_scores_are_plain(&model, data.table());
-    let accuracy = model.evaluate(&data, Run::new()).unwrap()[0].score();
-    assert_eq!(model.scores_by_trees(&data, false, Run::new()).unwrap(), [accuracy]);
+    let loss = model.evaluate(&data, Run::new()).unwrap()[0].loss().model;
+    assert!((model.scores_by_trees(&data, false, Run::new()).unwrap()[0] - loss).abs() < 1e-9);
 }

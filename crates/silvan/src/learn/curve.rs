@@ -1,7 +1,5 @@
 //! The score after each tree of one fit, and the count beyond which more trees stop helping.
 
-mod loss;
-
 use super::Settings;
 use crate::data::Dataset;
 use crate::evaluate::{HoldOut, Measure};
@@ -38,14 +36,14 @@ impl Settings {
     pub fn curve(&self, data: &Dataset, split: &HoldOut, run: Run) -> Result<Curve> {
         let (train, test) = split.divide(data)?;
         let model = self.fit(&train, run)?;
-        let held_out = model.curve_on(&test, false, run)?;
+        let held_out = model.scores_by_trees(&test, false, run)?;
         let out_of_bag = match model.out_of_bag(&train, run).and_then(|whole| whole.check_coverage()) {
-            Ok(()) => Ok(model.curve_on(&train, true, run)?),
+            Ok(()) => Ok(model.scores_by_trees(&train, true, run)?),
             Err(Error::NoOutOfBag(reason)) => Err(reason),
             Err(error) => return Err(error),
         };
         let has_folds = model.folds().is_some();
-        Ok(Curve { held_out, out_of_bag, measure: model.curve_measure(), test_rows: test.rows(), has_folds })
+        Ok(Curve { held_out, out_of_bag, measure: model.measure(), test_rows: test.rows(), has_folds })
     }
 }
 
