@@ -109,6 +109,7 @@ fn option_for(setting: &str) -> String {
     match setting {
         "class_weights" => "--balanced".into(),
         "auto_trees" => "--trees auto".into(),
+        "tune" => "--no-tune".into(),
         "coverage" => "--interval".into(),
         "random_cuts" => "--algorithm extra-trees".into(),
         "base" => "the kind of tree (--algorithm or --base)".into(),

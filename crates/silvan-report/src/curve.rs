@@ -41,6 +41,6 @@ pub fn plot_curve(curve: &Curve) -> Picture {
 
 /// Each count of trees that has a score, with that score.
 pub(crate) fn points(scores: &[f64]) -> Vec<Point> {
-    let known = (1..).zip(scores).filter(|(_, score)| !score.is_nan());
+    let known = (1..).zip(scores).filter(|(_, score)| score.is_finite());
     known.map(|(trees, score)| [f64::from(trees), score.max(LOWEST_SCORE)]).collect()
 }

@@ -17,13 +17,17 @@
 
 mod curve;
 mod draw;
+mod left_out;
 mod page;
 mod plot;
+mod selection;
 mod spelling;
 mod tree;
 
 pub use curve::plot_curve;
 pub use draw::Picture;
+pub use left_out::LeftOut;
 pub use page::{Basis, Findings, Page, Rows, Wording};
-pub use spelling::{counted, describe_division, measure, spell_threshold};
-pub use tree::{MAX_DRAWN_NODES, TreeView};
+pub use selection::{describe_selection, rank_candidates};
+pub use spelling::{counted, describe_division, is_of_any_size, measure, spell_threshold};
+pub use tree::{AddsTo, MAX_DRAWN_NODES, TreeView};

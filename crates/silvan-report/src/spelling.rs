@@ -3,7 +3,7 @@
 use indicatif::HumanCount;
 use jiff::Timestamp;
 use silvan::data::Unit;
-use silvan::model::Division;
+use silvan::model::{Division, Metric};
 use silvan_io::abridged;
 
 /// From here on, float32 cannot hold every whole number, so its shortest spelling may differ from the value by 1 or more.
@@ -91,6 +91,11 @@ pub fn describe_division(division: Division) -> String {
     };
     let [train, test] = [division.train_rows, division.test_rows].map(|rows| counted(rows, "row"));
     format!("{train} to learn from, {test} held out{which}")
+}
+
+/// Whether a metric may be tiny or huge, so that it needs [`measure`] and not a fixed number of decimals.
+pub fn is_of_any_size(metric: Metric) -> bool {
+    metric.has_unit() || matches!(metric, Metric::PoissonDeviance | Metric::GammaDeviance)
 }
 
 /// A measure in the target's own unit, to four or more significant digits.

@@ -181,3 +181,21 @@ fn the_levels_of_an_id_column_are_written_once_and_still_route_every_row() {
         }
     }
 }
+
+#[test]
+fn a_boosted_tree_shows_what_it_adds_to_a_named_score() {
+    let size = Column::numbers(vec![1.0, 2.0, 8.0, 9.0]);
+    let data = dataset(vec![("size", size)], Target::text(["no", "no", "yes", "yes"]));
+    let settings = Settings::new(Algorithm::Boosting).tune(false).trees(1).min_leaf(2);
+    let model = settings.fit(&data, Run::new()).unwrap();
+    let view = TreeView::new(&model, 0).unwrap();
+    // From even odds, a Newton step is ±0.5 / 0.25, and the learning rate is 0.1.
+    let rules = written(|out| view.write_text(out));
+    for part in ["split on size\n", "→ -0.2  (2 rows)", "→ +0.2  (2 rows)", "to the log-odds of class yes."] {
+        assert!(rules.contains(part), "{part} not in:\n{rules}");
+    }
+    let root: Value = serde_json::from_str(&written(|out| view.write_json(out))).unwrap();
+    assert_eq!(root["adds_to"], serde_json::json!({ "scale": "log_odds", "class": "yes" }));
+    let score = model.predict_scores(data.table(), Run::new()).unwrap()[3];
+    assert!((root["children"][1]["prediction"].as_f64().unwrap() - score).abs() < 1e-12);
+}

@@ -14,7 +14,7 @@ const USUAL_CONFIDENCE: f64 = 0.25;
 
 #[derive(Args)]
 pub struct Family {
-    /// What to grow; cart, id3 and c45 are single trees
+    /// What to grow; auto keeps the best of forests and boosters, and cart, id3 and c45 are single trees
     #[arg(long, value_name = "NAME", default_value = "forest", value_parser = Learner::parser())]
     pub algorithm: Learner,
     /// The kind of tree in an ensemble [default: cart]
@@ -29,12 +29,15 @@ pub struct Family {
     /// Prune each tree by cost and complexity, with this price for a leaf [default: 0]
     #[arg(long, value_name = "PRICE", allow_negative_numbers = true)]
     ccp_alpha: Option<f64>,
-    /// Multiplies the weight of each of AdaBoost's trees [default: 1]
+    /// Multiplies what each boosted tree adds [default: tuned for boosting, or 0.1 with --no-tune; 1 for adaboost]
     #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
     learning_rate: Option<f64>,
-    /// How AdaBoost counts the errors of a regression [default: linear]
+    /// What boosting lowers [default: log-loss or squared-error]; adaboost takes linear [default], square or exponential
     #[arg(long, value_name = "NAME", value_parser = choices::<Loss>())]
     loss: Option<Loss>,
+    /// The quantile that --loss quantile predicts, such as 0.9
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    quantile: Option<f64>,
 }
 
 /// An ensemble, or a single tree, which goes by the name of its kind.
@@ -55,12 +58,15 @@ impl Family {
         settings = given(settings, self.base, Settings::base);
         settings = given(settings, self.ccp_alpha, Settings::ccp_alpha);
         settings = given(settings, self.learning_rate, Settings::learning_rate);
+        settings = given(settings, self.quantile, Settings::quantile);
         Ok(given(settings, self.loss, Settings::loss))
     }
 }
 
 impl Learner {
     pub const FOREST: Self = Self::Ensemble(Algorithm::Forest);
+    pub const BOOSTING: Self = Self::Ensemble(Algorithm::Boosting);
+    pub const AUTO: Self = Self::Ensemble(Algorithm::Auto);
 
     /// The learner that grows such a model.
     pub fn of(model: &Model) -> Self {

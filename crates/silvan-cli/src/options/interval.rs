@@ -7,7 +7,7 @@ use crate::failure::{Failure, Result};
 
 #[derive(Args)]
 pub struct Interval {
-    /// Add intervals that hold this share of new rows' targets, or 0.9; the model needs `train --quantiles`
+    /// Add intervals that hold this share of new rows' targets, or 0.9; a forest needs `train --quantiles`
     #[arg(long, value_name = "SHARE", num_args = 0..=1, default_missing_value = "0.9")]
     interval: Option<f64>,
 }
@@ -18,7 +18,12 @@ impl Interval {
     }
 
     pub fn require_quantiles(model: &Model, option: &str) -> Result {
-        let problem = || Failure::Failed(format!("{option} needs a regression that was trained with --quantiles"));
-        if model.has_quantiles() { Ok(()) } else { Err(problem()) }
+        let need = match model.combiner().as_sum() {
+            _ if model.has_quantiles() => return Ok(()),
+            None => "a regression that was trained with --quantiles",
+            Some(_) if model.classes().is_some() => "a regression",
+            Some(_) => "a booster that held rows out, which it does unless it has --no-tune or too few rows",
+        };
+        Err(Failure::Failed(format!("{option} needs {need}")))
     }
 }

@@ -5,7 +5,7 @@ use silvan::settings::Named;
 use silvan::{Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Threshold, Vote};
 
 use super::choices::choices;
-use super::family::Family;
+use super::family::{Family, Learner};
 use crate::failure::Result;
 
 #[derive(Args)]
@@ -13,16 +13,18 @@ use crate::failure::Result;
 pub struct Learning {
     #[command(flatten)]
     pub family: Family,
-    /// The number of trees, or auto to add them until the out-of-bag loss settles [default: 100; 50 for adaboost]
+    /// The number of trees or of boosting's rounds, or auto to add them until the loss settles [default: 100; 50 for
+    /// adaboost; tuned for boosting]
     #[arg(long, value_name = "N", value_parser = trees)]
     pub trees: Option<Trees>,
-    /// Grow the trees in full, instead of letting the out-of-bag rows choose their size and scale their answers
+    /// Tune nothing: a forest grows its trees in full, and boosting takes 100 rounds of 31 leaves and no folds
     #[arg(long)]
     no_tune: bool,
     /// What splits reduce [default: gini or squared-error]
     #[arg(long, value_name = "NAME", value_parser = choices::<Criterion>())]
     criterion: Option<Criterion>,
-    /// The features drawn: sqrt, log2, log2+1, third, all or a number [default: sqrt for classes, else third]
+    /// The features drawn: sqrt, log2, log2+1, third, all or a number [default: sqrt for classes, else third;
+    /// tuned for boosting, or all with --no-tune]
     #[arg(long, value_name = "COUNT", value_parser = max_features)]
     max_features: Option<MaxFeatures>,
     /// Whether features are drawn for each node or for each tree [default: node]
@@ -34,22 +36,28 @@ pub struct Learning {
     /// The most splits between the root and a leaf [default: no limit; for adaboost 1, or 3 to regress]
     #[arg(long, value_name = "N")]
     max_depth: Option<usize>,
-    /// The fewest rows in a leaf [default: 1]
+    /// The most leaves in a tree, which then makes its best splits first [default: no limit; tuned for boosting, or 31
+    /// with --no-tune]
+    #[arg(long, value_name = "N")]
+    max_leaves: Option<usize>,
+    /// The fewest rows in a leaf [default: 1; tuned for boosting, or 20 with --no-tune]
     #[arg(long, value_name = "N")]
     min_leaf: Option<usize>,
     /// The least fall in impurity that is worth a split [default: 0]
     #[arg(long, value_name = "GAIN", allow_negative_numbers = true)]
     min_gain: Option<f64>,
-    /// The rows drawn for each tree: a number, or a share such as 0.5 [default: as many as there are]
+    /// The rows drawn for each tree: a number, or a share such as 0.5 [default: as many as there are; tuned for
+    /// boosting]
     #[arg(long, value_name = "ROWS", value_parser = amount)]
     max_samples: Option<Amount>,
-    /// Draw as many rows from every class as the smallest class has
+    /// Draw as many rows from every class as the smallest class has; without bags, weigh the classes equally
     #[arg(long)]
     balanced: bool,
     /// The one of two classes that is looked for [default: the greater number, true, or the rarer text]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     positive: Option<String>,
-    /// The probability from which the positive class is predicted, or auto for the best balanced accuracy out of bag
+    /// The probability from which the positive class is predicted, or auto for the best balanced accuracy on rows that
+    /// the trees left out
     #[arg(long, value_name = "P", value_parser = threshold)]
     threshold: Option<Threshold>,
     /// Decides every random draw [default: 0]
@@ -74,10 +82,22 @@ impl Learning {
         self.balanced || self.threshold.is_some()
     }
 
+    /// Whether the fit may be a booster that finds its own number of rounds.
+    pub fn tunes_booster(&self) -> bool {
+        matches!(self.family.algorithm, Learner::BOOSTING | Learner::AUTO) && !self.no_tune
+    }
+
+    /// What a fit's progress counts.
+    pub fn steps(&self) -> &'static str {
+        if matches!(self.family.algorithm, Learner::BOOSTING | Learner::AUTO) { "steps" } else { "trees" }
+    }
+
     /// Like [`Self::settings`], for a verb that reads `--trees` in its own way.
     pub fn settings_with(&self, trees: Option<Trees>) -> Result<Settings> {
         let mut settings = self.family.settings()?;
         settings = match trees {
+            // A tuned booster finds its own number of rounds.
+            Some(Trees::Auto) if self.tunes_booster() => settings,
             Some(Trees::Auto) => settings.auto_trees(),
             Some(Trees::Count(count)) => settings.trees(count),
             None => settings,
@@ -90,6 +110,7 @@ impl Learning {
         settings = given(settings, self.feature_sampling, Settings::feature_sampling);
         settings = given(settings, self.vote, Settings::vote);
         settings = given(settings, self.max_depth, Settings::max_depth);
+        settings = given(settings, self.max_leaves, Settings::max_leaves);
         settings = given(settings, self.min_leaf, Settings::min_leaf);
         settings = given(settings, self.min_gain, Settings::min_gain);
         settings = given(settings, self.max_samples, Settings::max_samples);

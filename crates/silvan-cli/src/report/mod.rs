@@ -4,6 +4,7 @@ pub mod held_out;
 pub mod intervals;
 pub mod page;
 pub mod scores;
+pub mod selection;
 pub mod settings;
 pub mod summary;
 pub mod target;

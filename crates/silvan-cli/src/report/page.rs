@@ -18,7 +18,7 @@ pub fn wording(
     let ([model_name, table_name], heading) = (files.map(file_name), findings.basis.score_name());
     let fitted = model.training_rows().map(|rows| format!(", fitted on {}", counted(rows, "row")));
     let method = format!("model: {model_name}, {}{}", summary::method(model), fitted.unwrap_or_default());
-    let facts = [method, target::as_text(&model.outputs()[0])].into_iter().chain(target::decision(model));
+    let facts = [method, target::as_text(&model.outputs()[0])].into_iter().chain(target::answer(model));
     let path = files[1].display().to_string();
     let without_folders =
         |note: &String| note.strip_prefix(&path).map_or(note.clone(), |rest| table_name.clone() + rest);
@@ -30,7 +30,7 @@ pub fn wording(
         scores: overall_scores(findings),
         held_out: findings.held_out.map(|kept| scores::overall(&kept.scores, held_out::HEADING)),
         class_scores: findings.evaluation.as_classes().map(|scores| scores::by_class(scores, heading)),
-        intervals: findings.intervals.as_ref().map(|scores| intervals::as_rows(scores, Findings::COVERAGE)),
+        intervals: findings.intervals.as_ref().map(|scores| intervals::as_rows(model, scores, Findings::COVERAGE)),
     }
 }
 
@@ -42,7 +42,7 @@ fn file_name(path: &Path) -> String {
     }
 }
 
-/// Out-of-bag scores get the training scores in a last column.
+/// Out-of-bag and cross-validated scores get the training scores in a last column.
 fn overall_scores(findings: &Findings) -> Rows {
     let mut rows = scores::overall(&findings.evaluation.beside_guessing(), "");
     rows[0][1] = findings.basis.score_name().into();

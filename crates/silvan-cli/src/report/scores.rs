@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use silvan::evaluate::{ClassScore, ClassScores, Confusion};
 use silvan::model::Score;
 use silvan::{Dataset, Evaluation, Model};
-use silvan_report::Rows;
+use silvan_report::{LeftOut, Rows, is_of_any_size};
 
 use super::{grid, measure};
 use crate::failure::Result;
@@ -20,7 +20,7 @@ pub fn task_name(is_classification: bool) -> &'static str {
     if is_classification { "classify" } else { "regress" }
 }
 
-/// The out-of-bag scores of each output, or the reason why there are none.
+/// The out-of-bag or out-of-fold scores of each output, or the reason why there are none.
 pub fn out_of_bag(
     model: &Model,
     data: &Dataset,
@@ -28,7 +28,7 @@ pub fn out_of_bag(
 ) -> Result<std::result::Result<Vec<Evaluation>, String>> {
     match common.watched("rows", |run| model.out_of_bag(data, run)?.evaluate()) {
         Err(silvan::Error::NoOutOfBag(reason)) => {
-            Ok(Err(format!("There is no out-of-bag score, because {reason}; `silvan evaluate` scores new rows.")))
+            Ok(Err(format!("There is {}; `silvan evaluate` scores new rows.", LeftOut::absence(model, &reason))))
         }
         other => Ok(Ok(other?)),
     }
@@ -47,7 +47,7 @@ pub fn as_text(evaluation: &Evaluation, heading: &str) -> String {
 /// A heading row, and then each score's name, its value, and that of guessing.
 pub fn overall(scores: &[Score], heading: &str) -> Rows {
     let line = |score: &Score| {
-        let spell = |value: f64| if score.metric.has_unit() { measure(value) } else { share(value) };
+        let spell = |value: f64| if is_of_any_size(score.metric) { measure(value) } else { share(value) };
         vec![score.metric.name().into(), spell(score.model), spell(score.guessing)]
     };
     [vec![heading.into(), "model".into(), "guessing".into()]].into_iter().chain(scores.iter().map(line)).collect()
@@ -103,8 +103,17 @@ pub fn as_json(evaluation: &Evaluation) -> Value {
         }),
         other => json!({ "rows": other.rows(), "score": other.score() }),
     };
+    if let Evaluation::Values(scores) = evaluation {
+        scores.own.iter().for_each(|score| result[score.metric.key()] = score.model.into());
+    }
     result["guessing"] = keyed(&evaluation.beside_guessing(), |score| score.guessing);
     result
+}
+
+/// Puts the scores of the rows that trees left out under the key for this kind of model, and null under the other.
+pub fn insert_left_out(result: &mut Value, model: &Model, scores: Option<Value>) {
+    [LeftOut::OfBag, LeftOut::OfFold].into_iter().for_each(|kind| result[kind.key()] = Value::Null);
+    result[LeftOut::of(model).key()] = scores.into();
 }
 
 pub fn confusion_as_text(confusion: &Confusion) -> String {

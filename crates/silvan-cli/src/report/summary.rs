@@ -5,15 +5,19 @@ use silvan::model::{Combiner, Tree};
 use silvan::settings::Named;
 use silvan::{Algorithm, Base, Model};
 use silvan_io::{printable, quoted_list};
+use silvan_report::AddsTo;
 
-use super::{counted, grid, held_out, measure, scores, settings, target, tuning};
+use super::{counted, grid, held_out, measure, scores, selection, settings, target, tuning};
 use crate::options::Learner;
 
 /// Of trees that differ only in size, the first few tell enough.
 const PLAIN_TREES_LISTED: usize = 10;
 
-/// The algorithm, its trees, and how they split and vote.
+/// The algorithm, its trees, and how they split and vote, or what loss they lower.
 pub fn method(model: &Model) -> String {
+    if model.combiner().as_sum().is_some() {
+        return format!("boosting of {}, lowering the {}", size(model), model.loss().name());
+    }
     let base = model.base().name();
     let mut method = match model.algorithm() {
         Algorithm::Tree => format!("one {base} tree"),
@@ -29,6 +33,12 @@ pub fn method(model: &Model) -> String {
     method
 }
 
+/// The number of trees, and of a booster's rounds where each has several.
+pub fn size(model: &Model) -> String {
+    let trees = counted(model.trees().len(), "tree");
+    if model.trees_per_round() == 1 { trees } else { format!("{trees} in {}", counted(model.rounds(), "round")) }
+}
+
 pub fn as_text(model: &Model) -> String {
     let features = model.schema().features();
     let rows = model.training_rows().map_or("rows of several tables".into(), |rows| counted(rows, "row"));
@@ -40,7 +50,7 @@ pub fn as_text(model: &Model) -> String {
         .outputs()
         .iter()
         .map(target::as_text)
-        .chain(target::decision(model).filter(|_| threshold(model).is_some()));
+        .chain(target::answer(model).filter(|_| threshold(model).or(model.quantile()).is_some()));
     let data = format!("{rows}, {}: {names}", counted(features.len(), "feature"));
     [method(model)]
         .into_iter()
@@ -55,18 +65,22 @@ fn threshold(model: &Model) -> Option<f64> {
     model.decision()?.threshold
 }
 
-/// Each tree's size, with its weight and error if it was boosted, and its features if it drew them once.
+/// Each tree's size, with AdaBoost's weight and error, the class that it adds to if there is a tree for each, and its
+/// features if it drew them once.
 pub fn trees_as_text(model: &Model) -> String {
     let has_draws = model.trees().any(|tree| tree.features().is_some());
     let listed = if has_draws || model.boosting().is_some() { usize::MAX } else { PLAIN_TREES_LISTED };
     let boosted = model.boosting().into_iter().flat_map(|_| ["weight", "error"]);
-    let heading = ["tree", "leaves", "depth"].into_iter().chain(boosted).map(String::from).collect();
+    let has_tree_per_class = model.combiner().as_sum().is_some_and(|sum| sum.base.len() > 1);
+    let class = has_tree_per_class.then_some("class");
+    let heading = ["tree", "leaves", "depth"].into_iter().chain(boosted).chain(class).map(String::from).collect();
     let cells = model.trees().enumerate().take(listed).map(|(index, tree)| {
         let member = model.boosting().into_iter().flat_map(|members| [members[index].weight, members[index].error]);
         [index, tree.leaves(), tree.depth()]
             .map(|count| count.to_string())
             .into_iter()
             .chain(member.map(measure))
+            .chain(class_added_to(model, index).filter(|_| has_tree_per_class).map(String::from))
             .collect()
     });
     // The features stand beside the grid, which would cut a long list short.
@@ -85,6 +99,7 @@ pub fn as_json(model: &Model) -> Value {
         json!({
             "leaves": tree.leaves(),
             "depth": tree.depth(),
+            "class": class_added_to(model, index),
             "features": drawn(model, tree),
             "weight": member.map(|member| member.weight),
             "error": member.map(|member| member.error),
@@ -93,7 +108,7 @@ pub fn as_json(model: &Model) -> Value {
     json!({
         "algorithm": Learner::of(model).name(),
         "base": model.base().name(),
-        "criterion": model.criterion().name(),
+        "criterion": model.combiner().as_sum().is_none().then(|| model.criterion().name()),
         "vote": vote_name(model),
         "task": scores::task_name(model.classes().is_some()),
         "target": model.outputs()[0].name,
@@ -102,7 +117,10 @@ pub fn as_json(model: &Model) -> Value {
         "rows": model.training_rows(),
         "features": model.schema().features().iter().map(|feature| feature.name.as_str()).collect::<Value>(),
         "trees": model.trees().len(),
+        "rounds": model.rounds(),
+        "folds": model.folds(),
         "tuning": tuning::as_json(model),
+        "selection": selection::as_json(model),
         "held_out": model.held_out().map(held_out::as_json),
         "settings": settings::as_json(model),
         "members": members.collect::<Value>(),
@@ -116,6 +134,10 @@ fn vote_name(model: &Model) -> Option<&'static str> {
         }
         Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) => None,
     }
+}
+
+fn class_added_to(model: &Model, tree: usize) -> Option<&str> {
+    AddsTo::of(model, tree)?.class
 }
 
 fn drawn<'m>(model: &'m Model, tree: &Tree) -> Option<Vec<&'m str>> {

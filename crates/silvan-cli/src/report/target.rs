@@ -28,6 +28,11 @@ pub fn decision(model: &Model) -> Option<String> {
     Some(format!("positive class: {}{}", quoted(&classes.labels()[decision.positive]), rule.unwrap_or_default()))
 }
 
+/// What a prediction is, where that needs saying: the decision between two classes, or a quantile.
+pub fn answer(model: &Model) -> Option<String> {
+    decision(model).or(model.quantile().map(|share| format!("prediction: the {share} quantile, and not the mean")))
+}
+
 /// The name of the target's main score: in text, and as a JSON key.
 pub fn score_names(output: &Output) -> (&'static str, &'static str) {
     if output.classes.is_some() { ("accuracy", "accuracy") } else { ("R²", "r2") }

@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 use silvan::Model;
+use silvan::model::Judging;
 
-/// `None` for a kind of model that is not tuned by default.
+/// `None` for a kind of model that is not tuned by default, and for a booster whose selection tells of it.
 pub fn as_text(model: &Model) -> Option<String> {
     let Some(tuning) = model.tuning() else {
-        let reason = model.why_not_tuned().filter(|_| model.algorithm().tunes_by_default())?;
+        let is_told = model.combiner().as_sum().is_some() && model.selection().is_some();
+        let reason = why_not(model).filter(|_| model.algorithm().tunes_by_default() && !is_told)?;
         return Some(format!("not tuned, because {reason}"));
     };
     let size = match tuning.min_split() {
@@ -27,6 +29,15 @@ pub fn as_json(model: &Model) -> Value {
     json!({
         "min_split": tuning.and_then(|tuning| tuning.min_split()),
         "factor": tuning.map(|tuning| tuning.factor()),
-        "why_not": model.why_not_tuned(),
+        "why_not": why_not(model),
     })
+}
+
+fn why_not(model: &Model) -> Option<&str> {
+    match model.selection().map(|selection| &selection.judged_on) {
+        _ if model.combiner().as_sum().is_none() => model.why_not_tuned(),
+        Some(Judging::TooFewRows(why)) => Some(why),
+        Some(Judging::Folds(_) | Judging::LatestRows(_)) => None,
+        None => (model.settings().get("tune") == Some(&false.into())).then_some("it was fitted without tuning"),
+    }
 }

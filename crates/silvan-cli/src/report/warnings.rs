@@ -3,7 +3,7 @@
 use silvan::data::{Kind, Output};
 use silvan::evaluate::ClassScores;
 use silvan::learn::Diagnosis;
-use silvan::model::{Metric, Score};
+use silvan::settings::Value;
 use silvan::{Evaluation, Familiarity, Model, Suspicion, Table};
 use silvan_io::{quoted, quoted_list};
 use silvan_report::spell_threshold;
@@ -42,8 +42,7 @@ pub fn suspects(model: &Model, diagnosis: &Diagnosis) -> Vec<String> {
 
 /// Why a model with these scores may be of no use. `rows` says where they are from, such as "out of bag".
 pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str) -> Vec<String> {
-    let is_loss = |score: &Score| matches!(score.metric, Metric::LogLoss | Metric::Rmse);
-    let loss = evaluation.beside_guessing().into_iter().find(is_loss).filter(|_| !evaluation.beats_guessing());
+    let loss = (!evaluation.beats_guessing()).then(|| evaluation.loss());
     let guessing = loss.map(|loss| {
         let [own, guessing] = [loss.model, loss.guessing].map(measure);
         format!(
@@ -53,8 +52,10 @@ pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str) -> Vec<Str
     });
     let unpredicted = evaluation.as_classes().map(ClassScores::never_predicted).filter(|labels| !labels.is_empty());
     let classes = unpredicted.map(|labels| {
+        let has_judges = model.has_bags() || model.selection().is_some_and(|tried| !tried.candidates.is_empty());
+        let is_balanced = model.settings().get("class_weights").is_some_and(|weights| weights != &Value::None);
         let advice = match model.decision() {
-            _ if !model.has_bags() || model.has_balanced_bags() => "",
+            _ if !has_judges || is_balanced => "",
             Some(decision) if decision.threshold.is_some() => "",
             Some(_) => "; --threshold auto finds a threshold that does",
             None => "; --balanced gives rare classes more weight",

@@ -1,17 +1,20 @@
-//! `silvan compare`: scores the forest, the linear baselines and the rest of the family on the same rows.
+//! `silvan compare`: scores the forest, boosting, the linear baselines and the rest of the family on the same rows.
 
 use clap::Args;
 use serde_json::{Value, json};
 use silvan::data::Output;
 use silvan::evaluate::HoldOut;
 use silvan::learn::Trial;
-use silvan::model::{Decision, Division};
+use silvan::model::{self, Decision, Division, Score};
 use silvan::{Base, Baseline, Dataset, Method, Model, Settings};
 
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learner, Learning, TestSize, Trees, given};
-use crate::report::{counted, grid, scores, target, warnings};
+use crate::report::{counted, grid, measure, scores, target, warnings};
+
+/// Each round of boosting grows a tree for every class. Beyond this many, it runs only where it is asked for.
+const MOST_BOOSTED_CLASSES: usize = 30;
 
 #[derive(Args)]
 pub struct Compare {
@@ -36,7 +39,7 @@ struct Entry {
     name: String,
     method: Method,
     trials: Vec<Trial>,
-    /// Whether only `--all` asks for it, so that the others go on if it cannot be fitted.
+    /// Whether it is neither the forest nor named by `--algorithm`, so that the others go on if it cannot be fitted.
     is_extra: bool,
     refusal: Option<String>,
 }
@@ -54,10 +57,18 @@ impl Compare {
             entries.retain(|entry| !matches!(entry.method, Method::Linear(_)));
             console::notes(&["the linear baselines are left out, since they take no sparse table".into()]);
         }
+        if !self.all && output.width() > MOST_BOOSTED_CLASSES {
+            let reason = format!(
+                "it grows a tree for each of the {} classes in every round; --algorithm boosting adds it",
+                output.width()
+            );
+            let unasked = entries.iter_mut().find(|entry| entry.is_extra && entry.name == Learner::BOOSTING.name());
+            unasked.into_iter().for_each(|entry| entry.refusal = Some(reason.clone()));
+        }
         let (chosen, mut checked) = (self.learning.family.algorithm.name(), None);
         let mut try_all = |split: &HoldOut| {
             // The baselines go first, since only they may refuse a table as too large.
-            for entry in entries.iter_mut().rev() {
+            for entry in entries.iter_mut().rev().filter(|entry| entry.refusal.is_none()) {
                 let model = entry.try_on(dataset, split, common)?;
                 if let Some(model) = model.filter(|_| entry.name == chosen && checked.is_none()) {
                     let diagnosis = model.diagnose(&dataset.select(&split.train)?, common.run())?;
@@ -96,8 +107,9 @@ impl Compare {
         notes.extend(self.learning.shifts_decisions().then(|| {
             format!("--threshold and --balanced apply to {chosen} alone; average precision compares the methods fairly")
         }));
-        console::notes(&notes);
         entries.retain(|entry| entry.refusal.is_none());
+        notes.extend(entries.iter().filter_map(Entry::note_on_loss));
+        console::notes(&notes);
         let (mut suspects, decision) = checked.unwrap_or_default();
         suspects.extend(self.roles.doubt_of_task(dataset));
         console::warnings(&suspects);
@@ -136,17 +148,20 @@ impl Compare {
         console::print(&format!("{}\n{division}\n\n{table}", target::as_text(output)))
     }
 
-    /// `--trees` sizes every ensemble, even where `--algorithm` names a single tree.
+    /// `--trees` sizes every ensemble, even where `--algorithm` names a single tree, or `auto`, which sizes itself.
     fn trees_for(&self, name: Learner) -> Option<Trees> {
-        self.learning.trees.filter(|_| name.single_tree().is_none())
+        self.learning.trees.filter(|_| name.single_tree().is_none() && name != Learner::AUTO)
     }
 
-    /// The learning options shape the algorithm that they name. The forest is always there.
+    /// The learning options shape the algorithm that they name. The forest and boosting are always there, and `auto`
+    /// only by name.
     fn entries(&self, settings: Settings, has_classes: bool) -> Vec<Entry> {
         let Learning { ref family, seed, .. } = self.learning;
         let can_learn = |name: Learner| has_classes || name.single_tree().is_none_or(|base| base == Base::Cart);
         let is_extra = |name| name != family.algorithm && name != Learner::FOREST;
-        let is_wanted = |&name: &Learner| !is_extra(name) || (self.all && can_learn(name));
+        let is_wanted = |&name: &Learner| {
+            !is_extra(name) || name == Learner::BOOSTING || (self.all && name != Learner::AUTO && can_learn(name))
+        };
         let members = Learner::all().filter(is_wanted).map(|name| {
             let sized = given(name.defaults(), self.trees_for(name).and_then(Trees::count), Settings::trees);
             let settings = if name == family.algorithm { settings.clone() } else { given(sized, seed, Settings::seed) };
@@ -220,6 +235,23 @@ impl Entry {
         }
         let is_solved = self.trials.iter().all(|trial| trial.is_solved);
         (!is_solved).then(|| format!("{} stopped short of its solution, so its score may be a little off", self.name))
+    }
+
+    /// R² rewards the mean, so it cannot judge a method that was fitted for something else.
+    fn note_on_loss(&self) -> Option<String> {
+        let loss = self.trials[0]
+            .loss
+            .filter(|loss| !matches!(loss.metric, model::Metric::LogLoss | model::Metric::Rmse))?
+            .metric;
+        let mean =
+            |of: fn(Score) -> f64| measure(self.mean(|trial| trial.loss.filter(|own| own.metric == loss).map(of)));
+        Some(format!(
+            "{} lowers the {}, which R² does not reward: its own is {}, and guessing's is {}",
+            self.name,
+            loss.name(),
+            mean(|loss| loss.model),
+            mean(|loss| loss.guessing)
+        ))
     }
 
     fn as_cells(&self, metrics: &[Metric]) -> Vec<String> {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use silvan::evaluate::Confusion;
 use silvan::{Evaluation, Familiarity, Model};
 use silvan_io::{printable, quoted};
+use silvan_report::LeftOut;
 
 use crate::console;
 use crate::failure::Result;
@@ -54,7 +55,11 @@ impl Evaluate {
             let mut result = all_as_json(&model, &evaluations);
             if let Some(out_of_bag) = &out_of_bag {
                 result["training"] = result.clone();
-                result["oob"] = out_of_bag.as_ref().map_or(Value::Null, |all| all_as_json(&model, all));
+                scores::insert_left_out(
+                    &mut result,
+                    &model,
+                    out_of_bag.as_ref().ok().map(|all| all_as_json(&model, all)),
+                );
             }
             result["held_out"] = kept.map(held_out::as_json).into();
             result["is_training_table"] = out_of_bag.is_some().into();
@@ -63,7 +68,7 @@ impl Evaluate {
             result["warnings"] = examples.notes.into_iter().chain(doubts).collect();
             return console::print_json(&result);
         }
-        let mut parts = Vec::from_iter(target::decision(&model));
+        let mut parts = Vec::from_iter(target::answer(&model));
         match &out_of_bag {
             None => parts.push(as_text(&model, &evaluations, None)),
             Some(out_of_bag) => {
@@ -72,15 +77,16 @@ impl Evaluate {
                     Some(_) => "This is the training table, so the scores below say little about later rows.".into(),
                     None => "This is the training table, so its training score says little about new rows.".into(),
                 });
+                let heading = LeftOut::of(&model).score_name();
                 parts.push(
                     out_of_bag
                         .as_ref()
-                        .map_or_else(|reason| printable(reason), |all| as_text(&model, all, Some("out-of-bag score"))),
+                        .map_or_else(|reason| printable(reason), |all| as_text(&model, all, Some(heading))),
                 );
                 parts.push(as_text(&model, &evaluations, Some("training score")));
             }
         }
-        parts.extend(intervals.zip(coverage).map(|(scores, coverage)| intervals::as_text(&scores, coverage)));
+        parts.extend(intervals.zip(coverage).map(|(scores, coverage)| intervals::as_text(&model, &scores, coverage)));
         console::print(&parts.join("\n\n"))
     }
 }

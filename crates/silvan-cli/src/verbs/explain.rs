@@ -1,11 +1,12 @@
 //! `silvan explain`: how much each feature moved each row's prediction.
 
 use clap::Args;
+use silvan::explain::ShapScale;
 use silvan::{Model, Predictions, Table};
 use silvan_io::{quoted, quoted_list};
 
 use super::predict::answers;
-use crate::console::Bar;
+use crate::console::{self, Bar};
 use crate::failure::{Failure, Result};
 use crate::options::{Common, Data, Field, ModelFile, RowOutput};
 
@@ -16,7 +17,7 @@ const VALUES_AT_ONCE: usize = 1 << 24;
 pub struct Explain {
     #[command(flatten)]
     output: RowOutput,
-    /// The class whose probability to explain [default: the positive one of two, or else each row's prediction]
+    /// The class to explain [default: the positive one of two, or else each row's prediction]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     class: Option<String>,
     #[command(flatten)]
@@ -36,15 +37,33 @@ impl Explain {
         let queries = self.data.queries(&model, &self.output.keep)?;
         writer.check_size(&queries, model.schema().width())?;
         let predictions = model.predict(&queries.table, common.run())?;
-        let slots = &explained_slots(&predictions, chosen);
-        let (values, features) = (&shap_values(&model, &queries.table, slots, common)?, model.schema().features());
+        let classes = &explained_classes(&predictions, chosen);
+        let features = model.schema().features();
+        let values = &shap_values(&model, &queries.table, classes, common)?;
+        let scale = model.shap_scale();
+        let of_class = |numbers: &[f64], row: usize| {
+            let (slot, sign) = scale.slot_of(classes[row]);
+            // Adding zero turns -0 into 0.
+            sign * numbers[slot] + 0.0
+        };
+        let is_before_link = !matches!(scale, ShapScale::Value | ShapScale::Probability);
+        let scores = is_before_link.then(|| model.predict_scores(&queries.table, common.run())).transpose()?;
 
         let mut fields = answers(&model, &predictions, false);
-        if let Some(classes) = model.classes() {
-            fields.push(Field::label("class", classes.labels(), |row| slots[row]));
-            fields.push(Field::number("probability", |row| predictions.get(row, slots[row])));
+        if let Some(known) = model.classes() {
+            fields.push(Field::label("class", known.labels(), |row| classes[row]));
+            fields.push(Field::number("probability", |row| predictions.get(row, classes[row])));
         }
-        fields.push(Field::number("expected_value", |row| expected[slots[row]]));
+        if let Some(scores) = &scores {
+            let width = model.shap_width();
+            fields.push(Field::number(scale.key(), move |row| of_class(&scores[row * width..], row)));
+            console::notes(&[format!(
+                "the SHAP values explain the {} in column `{}`, since boosted trees add up before the link",
+                scale.name(),
+                scale.key()
+            )]);
+        }
+        fields.push(Field::number("expected_value", |row| of_class(&expected, row)));
         fields.extend(features.iter().enumerate().map(|(index, feature)| {
             Field::number(format!("shap_{}", feature.name), move |row| values[row * features.len() + index])
         }));
@@ -60,19 +79,22 @@ impl Explain {
 }
 
 /// Each row's class to explain, or zero for a regression.
-fn explained_slots(predictions: &Predictions, chosen: Option<usize>) -> Vec<usize> {
+fn explained_classes(predictions: &Predictions, chosen: Option<usize>) -> Vec<usize> {
     let classes = predictions.try_classes(0).unwrap_or_else(|_| vec![0; predictions.rows()]);
     classes.into_iter().map(|predicted| chosen.unwrap_or(predicted as usize)).collect()
 }
 
-fn shap_values(model: &Model, table: &Table, slots: &[usize], common: &Common) -> Result<Vec<f64>> {
-    let (width, bar, mut kept) = (model.outputs()[0].width(), Bar::new("rows"), Vec::new());
+fn shap_values(model: &Model, table: &Table, classes: &[usize], common: &Common) -> Result<Vec<f64>> {
+    let width = model.shap_width();
+    let bar = Bar::new("rows");
+    let mut kept = Vec::new();
     let rows: Vec<usize> = (0..table.rows()).collect();
     for part in rows.chunks((VALUES_AT_ONCE / table.width() / width).max(1)) {
         let observer = bar.for_part(part[0], rows.len());
         let values = model.shap_values(&table.select(part)?, common.run().observer(&observer))?;
         for (&row, values) in part.iter().zip(values.chunks_exact(table.width() * width)) {
-            kept.extend(values[slots[row]..].iter().step_by(width));
+            let (slot, sign) = model.shap_scale().slot_of(classes[row]);
+            kept.extend(values[slot..].iter().step_by(width).map(|value| sign * value + 0.0));
         }
     }
     Ok(kept)

@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::failure::Result;
 use crate::options::Common;
 
-/// Decision trees and random forests, from the tables that you have
+/// Decision trees, random forests and gradient boosting, from the tables that you have
 #[derive(Parser)]
 #[command(name = "silvan", bin_name = "silvan", version, max_term_width = 100, disable_help_subcommand = true)]
 pub struct Command {
@@ -37,7 +37,7 @@ impl Command {
 
 #[derive(Subcommand)]
 enum Verb {
-    /// Grow a forest from a table, score it on rows that its trees did not see, and save it
+    /// Grow a forest or a booster from a table, score it on rows that its trees did not see, and save it
     Train(train::Train),
     /// Write a model's prediction for each row of a table, as CSV
     Predict(predict::Predict),
@@ -51,9 +51,9 @@ enum Verb {
     Show(show::Show),
     /// List each feature's information gain, gain ratio, Gini index and best threshold
     Gains(gains::Gains),
-    /// Score the forest beside linear baselines, on rows that none of them saw
+    /// Score the forest and boosting beside linear baselines, on rows that none of them saw
     Compare(compare::Compare),
-    /// Plot the score against the number of trees
+    /// Plot the score against the number of trees, or boosting's loss against its rounds
     Curve(curve::Curve),
     /// Make up a table with informative, redundant and noise features
     Generate(generate::Generate),

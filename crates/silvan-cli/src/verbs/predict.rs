@@ -15,7 +15,7 @@ pub struct Predict {
     /// Add each class's probability
     #[arg(long)]
     proba: bool,
-    /// Add these quantiles of the target, such as 0.1,0.5,0.9; the model needs `train --quantiles`
+    /// Add these quantiles of the target, such as 0.1,0.5,0.9; a forest needs `train --quantiles`
     #[arg(long, value_name = "SHARES", value_delimiter = ',')]
     quantiles: Vec<f64>,
     #[command(flatten)]

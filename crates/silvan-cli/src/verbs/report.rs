@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use silvan_io::{Destination, printable};
-use silvan_report::{Basis, Findings, Page};
+use silvan_report::{Basis, Findings, LeftOut, Page};
 
 use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
@@ -80,7 +80,8 @@ impl Report {
 
 fn basis_key(basis: &Basis) -> &'static str {
     match basis {
-        Basis::OutOfBag => "oob",
+        Basis::OutOfBag => LeftOut::OfBag.key(),
+        Basis::OutOfFold => LeftOut::OfFold.key(),
         Basis::Training(_) => "training",
         Basis::New => "new",
         Basis::Overlapping => "overlapping",

@@ -11,7 +11,7 @@ use silvan_report::TreeView;
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{Common, ModelFile};
-use crate::report::{held_out, settings, summary};
+use crate::report::{held_out, selection, settings, summary};
 
 /// A drawing of more levels of splits is too large to take in.
 const USUAL_DRAWN_DEPTH: usize = 4;
@@ -91,12 +91,15 @@ impl Show {
     }
 }
 
-/// Any held-out scores, the summary, and the top of the only tree or else a line for each tree.
+/// Any held-out scores, the summary, any candidates, and the top of the only tree or else a line for each tree.
 fn write_overview(model: &Model, out: &mut dyn Write) -> io::Result<()> {
     if let Some(scores) = model.held_out() {
         writeln!(out, "{}\n", held_out::as_text(scores))?;
     }
     writeln!(out, "{}\n{}\n", summary::as_text(model), settings::as_text(model))?;
+    if let Some(selection) = selection::as_text(model) {
+        writeln!(out, "{selection}\n")?;
+    }
     if model.trees().len() == 1 {
         TreeView::new(model, 0).map_err(io::Error::other)?.cut_to_fit(NODES_IN_SUMMARY).write_text(out)?;
     } else {

@@ -4,15 +4,19 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
+use silvan::evaluate::Measure;
 use silvan::explain::{FeatureRanking, IntervalScores, RankedBy};
 use silvan::learn::Tested;
 use silvan::{Dataset, Evaluation, Model, Settings};
 use silvan_io::{Destination, printable};
+use silvan_report::LeftOut;
 
 use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
-use crate::options::{ColumnRoles, Common, Data, Learning, TestSize};
-use crate::report::{counted, grid, held_out, intervals, scores, target, tuning, understood, warnings};
+use crate::options::{ColumnRoles, Common, Data, Learner, Learning, TestSize};
+use crate::report::{
+    counted, grid, held_out, intervals, scores, selection, summary, target, tuning, understood, warnings,
+};
 
 const TOP_FEATURES: usize = 10;
 
@@ -22,7 +26,7 @@ pub struct Train {
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
-    /// Keep what `predict --quantiles` and `--interval` need
+    /// Keep what `predict --quantiles` and `--interval` need; a tuned booster always does
     #[arg(long)]
     quantiles: bool,
     #[command(flatten)]
@@ -38,7 +42,7 @@ pub struct Train {
 /// A fitted model, and what was found out about it.
 struct Trained {
     model: Model,
-    /// Or the reason why there is no such score.
+    /// Out of fold for a booster. Or the reason why there is no such score.
     out_of_bag: std::result::Result<Evaluation, String>,
     /// In full, whereas the model keeps a summary.
     held_out: Option<Evaluation>,
@@ -80,13 +84,14 @@ impl Train {
     }
 
     fn fit(&self, settings: &Settings, dataset: &Dataset, common: &Common) -> Result<Trained> {
+        let steps = self.learning.steps();
         let (model, held_out, held_out_intervals) = if self.test_size.is_given() || dataset.times().is_some() {
             let split = self.test_size.split(dataset, &self.learning)?;
             let Tested { model, evaluation, intervals } =
-                common.watched("trees", |run| settings.fit_and_test(dataset, &split, run))?;
+                common.watched(steps, |run| settings.fit_and_test(dataset, &split, run))?;
             (model, Some(evaluation), intervals)
         } else {
-            (common.watched("trees", |run| settings.fit(dataset, run))?, None, None)
+            (common.watched(steps, |run| settings.fit(dataset, run))?, None, None)
         };
         let out_of_bag = scores::out_of_bag(&model, dataset, common)?.map(|mut all| all.swap_remove(0));
         let ranking = common.watched("features", |run| model.rank_features(dataset, run))?;
@@ -94,7 +99,7 @@ impl Train {
     }
 
     fn outcome(&self, Trained { model, held_out, .. }: &Trained) -> String {
-        let mut trees = counted(model.trees().len(), "tree");
+        let mut trees = summary::size(model);
         if let (Some(_), Some(rows)) = (held_out, model.training_rows()) {
             trees = format!("{trees}, fitted on all {},", counted(rows, "row"));
         }
@@ -107,18 +112,22 @@ impl Train {
 
 impl Trained {
     fn as_text(&self) -> String {
-        let mut parts = Vec::from_iter(tuning::as_text(&self.model));
-        parts.extend(target::decision(&self.model));
+        let model = &self.model;
+        let mut parts = Vec::from_iter(selection::as_text(model));
+        parts.extend(tuning::as_text(model));
+        parts.extend(target::answer(model));
         if let Some((kept, evaluation)) = self.model.held_out().zip(self.held_out.as_ref()) {
             parts.push(format!("{}\n{}", held_out::introduction(kept), scores::as_text(evaluation, held_out::HEADING)));
         }
-        parts.extend(self.held_out_intervals.iter().map(|of| intervals::as_text(of, IntervalScores::USUAL_LEVEL)));
+        parts.extend(
+            self.held_out_intervals.iter().map(|of| intervals::as_text(model, of, IntervalScores::USUAL_LEVEL)),
+        );
         parts.push(match &self.out_of_bag {
             Ok(evaluation) if self.model.time_label().is_some() => format!(
                 "Out of bag, trees have seen the times around each row, so this says little about later rows.\n{}",
                 grid(scores::overall(&evaluation.beside_guessing(), "out-of-bag score"))
             ),
-            Ok(evaluation) => scores::as_text(evaluation, "out-of-bag score"),
+            Ok(evaluation) => scores::as_text(evaluation, LeftOut::of(model).score_name()),
             Err(reason) => printable(reason),
         });
         parts.push(self.top_features());
@@ -129,7 +138,7 @@ impl Trained {
     fn weaknesses(&self) -> Vec<String> {
         match (&self.held_out, &self.out_of_bag) {
             (Some(evaluation), _) => warnings::weaknesses(&self.model, evaluation, "on the held-out rows"),
-            (None, Ok(evaluation)) => warnings::weaknesses(&self.model, evaluation, "out of bag"),
+            (None, Ok(evaluation)) => warnings::weaknesses(&self.model, evaluation, LeftOut::of(&self.model).adverb()),
             (None, Err(_)) => Vec::new(),
         }
     }
@@ -138,6 +147,9 @@ impl Trained {
         let FeatureRanking { method, shares, order, .. } = &self.ranking;
         let heading = match method {
             RankedBy::Impurity => "share of the fall in impurity",
+            _ if !matches!(self.model.loss(), Measure::LogLoss | Measure::Rmse) => {
+                "cost of shuffling, as a share of guessing's squared error"
+            }
             _ => "cost of shuffling, as a share of guessing's loss",
         };
         let features = self.model.schema().features();
@@ -158,7 +170,8 @@ impl Trained {
     fn as_json(&self, skipped: usize, warnings: Value) -> Value {
         let (model, features) = (&self.model, self.model.schema().features());
         let positive = model.decision().zip(model.classes()).map(|(decision, all)| &all.labels()[decision.positive]);
-        json!({
+        let mut result = json!({
+            "algorithm": Learner::of(model).name(),
             "task": scores::task_name(model.classes().is_some()),
             "target": model.outputs()[0].name,
             "classes": model.classes().map(|classes| classes.labels()),
@@ -172,10 +185,13 @@ impl Trained {
             "importances": self.ranking.importances,
             "importance_shares": self.ranking.shares,
             "trees": model.trees().len(),
+            "rounds": model.rounds(),
             "tuning": tuning::as_json(model),
-            "oob": self.out_of_bag.as_ref().ok().map(scores::as_json),
+            "selection": selection::as_json(model),
             "held_out": self.held_out_as_json(),
             "warnings": warnings,
-        })
+        });
+        scores::insert_left_out(&mut result, model, self.out_of_bag.as_ref().ok().map(scores::as_json));
+        result
     }
 }

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::support::{Desk, assert_mentions};
+use crate::support::{Desk, assert_mentions, desk_with};
 
 fn names(result: &Value) -> String {
     result["scores"].as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ")
@@ -12,7 +12,10 @@ fn the_forest_wins_where_no_line_separates_the_classes() {
     let row = |at: usize| format!("{},{},{}\n", at % 20, at / 20, u8::from((at % 20 < 10) == (at < 200)));
     desk.write("xor.csv", "a,b,y\n".to_owned() + &(0..400).map(row).collect::<String>());
     let result = desk.json("compare xor.csv --trees 20");
-    assert_eq!((names(&result).as_str(), result["test_rows"].as_u64()), ("forest logistic linear-svm", Some(100)));
+    assert_eq!(
+        (names(&result).as_str(), result["test_rows"].as_u64()),
+        ("forest boosting logistic linear-svm", Some(100))
+    );
     let score = |name: &str| result["scores"][name].as_f64().unwrap();
     assert!(score("forest") > 0.95 && score("logistic") < 0.7 && score("linear-svm") < 0.7, "{result}");
     assert_eq!(desk.json("compare xor.csv --trees 20 --threads 1")["scores"], result["scores"]);
@@ -23,7 +26,7 @@ fn ridge_is_the_baseline_for_numbers() {
     let desk = Desk::new();
     desk.succeeds("generate regression --rows 200 --features 5 -o line.csv");
     let result = desk.json("compare line.csv --all --trees 5");
-    assert_eq!(names(&result), "forest extra-trees bagging adaboost cart ridge");
+    assert_eq!(names(&result), "forest extra-trees bagging adaboost boosting cart ridge");
     assert!(result["scores"]["ridge"].as_f64().unwrap() > 0.97);
 }
 
@@ -31,12 +34,12 @@ fn ridge_is_the_baseline_for_numbers() {
 fn the_family_joins_whole_or_by_name() {
     let desk = Desk::new();
     let all = desk.json("compare loans.csv --all --trees 5");
-    assert_eq!(names(&all), "forest extra-trees bagging adaboost cart id3 c45 logistic linear-svm");
+    assert_eq!(names(&all), "forest extra-trees bagging adaboost boosting cart id3 c45 logistic linear-svm");
     let one = desk.json("compare loans.csv --algorithm c45 --trees 5");
     assert_eq!(one["scores"]["forest"], all["scores"]["forest"]);
     assert_eq!(
         (names(&one).as_str(), &one["scores"]["c45"]),
-        ("forest c45 logistic linear-svm", &all["scores"]["c45"])
+        ("forest boosting c45 logistic linear-svm", &all["scores"]["c45"])
     );
 }
 
@@ -45,9 +48,21 @@ fn a_member_that_cannot_be_fitted_does_not_stop_the_rest() {
     let desk = Desk::new();
     desk.write("flat.csv", "x,y\n".to_owned() + &"1,a\n1,b\n".repeat(11));
     let result = desk.json("compare flat.csv --all --trees 5");
-    assert_eq!(names(&result), "forest extra-trees bagging cart id3 c45 logistic linear-svm");
+    assert_eq!(names(&result), "forest extra-trees bagging boosting cart id3 c45 logistic linear-svm");
     assert_mentions(&result["warnings"].to_string(), &["adaboost is left out"]);
     desk.fails("compare flat.csv --algorithm adaboost", 1, &["no better than a guess"]);
+}
+
+#[test]
+fn boosting_of_very_many_classes_runs_only_by_name() {
+    let desk = desk_with("x,y", 400, |row| format!("{},c{}", row % 40, row % 40));
+    let result = desk.json("compare t.csv --trees 2");
+    assert_eq!(names(&result), "forest logistic linear-svm");
+    assert_mentions(&result["warnings"].to_string(), &["boosting is left out", "40 classes", "--algorithm boosting"]);
+    assert_eq!(
+        names(&desk.json("compare t.csv --trees 2 --algorithm boosting")),
+        "forest boosting logistic linear-svm"
+    );
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn the_curve_ends_at_the_score_that_compare_gives() {
 }
 
 #[test]
-fn boosting_has_no_out_of_bag_line() {
+fn adaboost_has_no_out_of_bag_line() {
     let desk = Desk::new();
     desk.succeeds("generate regression --rows 100 --features 3 -o line.csv");
     let out = desk.succeeds("curve line.csv --algorithm adaboost --trees 5 -o curve.PNG").out;
@@ -21,7 +21,7 @@ fn boosting_has_no_out_of_bag_line() {
 }
 
 #[test]
-fn boosting_runs_to_100_trees_or_says_why_not() {
+fn adaboost_runs_to_100_trees_or_says_why_not() {
     let desk = Desk::new();
     assert_eq!(desk.json("curve loans.csv --algorithm adaboost")["scores"].as_array().unwrap().len(), 100);
     desk.write("easy.csv", "x,y\n".to_owned() + &"1,a\n2,b\n".repeat(20));

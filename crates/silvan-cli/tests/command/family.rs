@@ -34,6 +34,16 @@ fn pruning_removes_leaves() {
 }
 
 #[test]
+fn max_leaves_limits_the_trees_of_every_member() {
+    let desk = Desk::new();
+    for algorithm in ["cart", "forest --trees 3", "adaboost --max-depth 9 --trees 3", "boosting --trees 3"] {
+        let members = summary(&desk, &format!("--max-leaves 5 --algorithm {algorithm}"))["members"].clone();
+        let most = members.as_array().unwrap().iter().map(|member| member["leaves"].as_u64().unwrap()).max();
+        assert_eq!(most, Some(5), "{algorithm}");
+    }
+}
+
+#[test]
 fn the_learning_rate_multiplies_the_first_weight() {
     let desk = Desk::new();
     let weight = |rate| {
@@ -55,7 +65,7 @@ fn options_for_classes_are_refused_for_numbers() {
 #[test]
 fn options_of_another_member_are_refused() {
     let desk = Desk::new();
-    desk.fails("train loans.csv --learning-rate 0.5", 2, &["--learning-rate applies to AdaBoost only"]);
+    desk.fails("train loans.csv --learning-rate 0.5", 2, &["--learning-rate applies to boosting only"]);
     desk.fails("train loans.csv --algorithm id3 --base c45", 2, &["--base is for ensembles"]);
     desk.fails("train loans.csv --algorithm extra-trees --base id3", 2, &["--algorithm extra-trees does not apply"]);
     desk.fails("train loans.csv --algorithm c45 --pruning-confidence 0.9", 2, &["--pruning-confidence must be"]);

@@ -1,5 +1,7 @@
 //! The command, run as its users run it. Each verb has a file.
 
+mod auto;
+mod boosting;
 mod compare;
 mod completions;
 mod curve;
@@ -11,6 +13,7 @@ mod family;
 mod gains;
 mod generate;
 mod guessing;
+mod losses;
 mod merge;
 mod model_files;
 mod outputs;

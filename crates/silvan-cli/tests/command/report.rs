@@ -4,7 +4,7 @@ use crate::support::{Desk, assert_mentions};
 
 /// The JSON and the page.
 #[track_caller]
-fn report(desk: &Desk, arguments: &str) -> (Value, String) {
+pub fn report(desk: &Desk, arguments: &str) -> (Value, String) {
     let (result, page) = (desk.json(&format!("report {arguments} -o page.html")), desk.text("page.html"));
     for broken in ["NaN", "inf%", ">inf<", "=\"-0"] {
         assert!(!page.contains(broken), "{arguments}: {broken} in\n{page}");
@@ -12,7 +12,7 @@ fn report(desk: &Desk, arguments: &str) -> (Value, String) {
     (result, page)
 }
 
-fn section<'p>(page: &'p str, id: &str) -> &'p str {
+pub fn section<'p>(page: &'p str, id: &str) -> &'p str {
     page.split_once(&format!("<section id=\"{id}\">")).unwrap().1.split_once("</section>").unwrap().0
 }
 

@@ -1,4 +1,4 @@
-//! Scores a model on a table, out of bag if it is the training table.
+//! Scores a model on a table, out of bag or out of fold if it is the training table.
 
 use silvan::explain::{FeatureRanking, IntervalScores};
 use silvan::learn::Diagnosis;
@@ -7,6 +7,7 @@ use silvan::{Dataset, Error, Evaluation, Familiarity, Model, Predictions, Result
 use silvan_io::Examples;
 
 use super::Basis;
+use crate::left_out::LeftOut;
 use crate::plot::MOST_SERIES;
 use crate::spelling::{counted, name};
 
@@ -25,7 +26,7 @@ pub struct Findings<'a> {
     pub basis: Basis,
     /// The scores.
     pub evaluation: Evaluation,
-    /// The training scores, where `evaluation` is out of bag.
+    /// The training scores, where `evaluation` is out of bag or out of fold.
     pub training: Option<Evaluation>,
     /// The scores of prediction intervals, for a model that can give them.
     pub intervals: Option<IntervalScores>,
@@ -62,9 +63,9 @@ impl<'a> Findings<'a> {
                 Ok((mut scores, out_of_bag)) => {
                     training = Some(std::mem::replace(&mut evaluation, scores.swap_remove(0)));
                     predictions = out_of_bag.predictions().clone();
-                    Basis::OutOfBag
+                    if model.folds().is_some() { Basis::OutOfFold } else { Basis::OutOfBag }
                 }
-                Err(Error::NoOutOfBag(reason)) => Basis::Training(reason),
+                Err(Error::NoOutOfBag(reason)) => Basis::Training(LeftOut::absence(model, &reason)),
                 Err(error) => return Err(error),
             },
             Familiarity::New => Basis::New,

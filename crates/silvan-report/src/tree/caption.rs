@@ -7,7 +7,7 @@ use silvan::settings::Named;
 use unicode_width::UnicodeWidthStr;
 
 use super::walk::{Branch, Node, Values};
-use super::{TreeView, ranked};
+use super::{AddsTo, TreeView, ranked};
 use crate::draw::Colour;
 use crate::spelling::{list, name, percent, rounded, spell_threshold};
 
@@ -78,6 +78,7 @@ impl TreeView<'_> {
     pub(super) fn answer(&self, node: &Node) -> String {
         let answers = self.outputs(node.id).map(|(labels, numbers)| match labels {
             Some(labels) => ranked(numbers).first().map_or_else(String::new, |&class| name(&labels[class])),
+            None if self.adds_to.is_some() => self.addition(node.id),
             None => rounded(numbers[0], 6),
         });
         answers.collect::<Vec<_>>().join(" | ")
@@ -102,23 +103,26 @@ impl TreeView<'_> {
         }
     }
 
-    /// A node's split and its gain, or a leaf's answer.
+    /// A node's split and its gain, or a leaf's answer. A boosted tree does not keep the gains that it was grown by.
     pub(super) fn outcome(&self, node: &Node) -> String {
         let Some(feature) = node.feature else { return format!("→ {}", self.answer(node)) };
         let feature = self.subject(feature, self.tree.branching(node.id).and_then(|split| split.part));
-        let gain = rounded(self.stats.gain(node.id), 4);
-        format!("split on {feature}, gain {gain}{}", if node.is_cut { " …" } else { "" })
+        let gain = self.adds_to.is_none().then(|| format!(", gain {}", rounded(self.stats.gain(node.id), 4)));
+        format!("split on {feature}{}{}", gain.unwrap_or_default(), if node.is_cut { " …" } else { "" })
     }
 
     /// A tint of the colour of a node's commonest class, deeper for a purer node.
     pub(super) fn tint(&self, node: &Node) -> Colour {
+        if self.adds_to.is_some() {
+            return self.tint_of_addition(node.id);
+        }
         let shares = self.outputs(node.id).next().and_then(|(labels, shares)| labels.and(Some(shares)));
         let commonest = shares.and_then(|shares| ranked(shares).first().map(|&class| (class, shares[class])));
         let (class, strength) = commonest.map_or((0, 0.1), |(class, share)| (class, 0.4 * share * share * share));
         Colour::of_series(class).tint(strength)
     }
 
-    /// The footnotes that explain `*`, `…` and levels without a branch.
+    /// The footnotes that explain additions, `*`, `…` and levels without a branch.
     pub(super) fn notes(&self) -> Vec<String> {
         let has_branches = self.tree.nodes() > 1 && self.depth != Some(0);
         let cut = self.depth.map(|depth| (depth, self.tree.depth())).filter(|(shown, whole)| shown < whole);
@@ -126,6 +130,7 @@ impl TreeView<'_> {
         let mut rules = (0..self.tree.nodes()).filter_map(|node| self.tree.branching(node)).map(|split| split.rule);
         let may_stop_early = self.model.base() != Base::Cart && rules.any(|rule| matches!(rule, Rule::Levels(_)));
         let notes = [has_branches.then_some(MISSING_NOTE), (has_branches && may_stop_early).then_some(LEVEL_NOTE)];
-        notes.into_iter().flatten().map(String::from).chain(cut).collect()
+        let notes = notes.into_iter().flatten().map(String::from);
+        self.adds_to.map(AddsTo::note).into_iter().chain(notes).chain(cut).collect()
     }
 }

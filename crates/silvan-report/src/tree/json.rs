@@ -57,6 +57,9 @@ impl TreeView<'_> {
         let Some(branch) = &node.branch else {
             let order = |(&feature, set): (&usize, &LevelSet)| (&self.feature(feature).name, self.names(feature, set));
             fields["level_orders"] = self.long_orders().iter().map(order).collect();
+            if let Some(adds_to) = self.adds_to {
+                fields["adds_to"] = json!({ "scale": adds_to.scale.key(), "class": adds_to.class });
+            }
             return fields;
         };
         fields["takes_missing"] = branch.takes_missing.into();

@@ -1,5 +1,6 @@
 //! One tree, made readable. `walk` finds what each node is, `caption` words it, and each format lays the words out.
 
+mod addition;
 mod caption;
 mod dot;
 mod json;
@@ -11,6 +12,7 @@ use silvan::Model;
 use silvan::data::Feature;
 use silvan::model::{NodeStats, Tree};
 
+pub use self::addition::AddsTo;
 pub use self::svg::MAX_DRAWN_NODES;
 
 /// One of a model's trees, to be written as rules, JSON, DOT or SVG. Trees of any depth can be written.
@@ -18,8 +20,11 @@ pub struct TreeView<'m> {
     model: &'m Model,
     tree: &'m Tree,
     stats: NodeStats,
-    /// A prediction's row of numbers for each node.
+    /// A prediction's row of numbers for each node, or in a boosted tree one addition.
     values: Vec<f64>,
+    /// The greatest magnitude among them.
+    greatest_value: f64,
+    adds_to: Option<AddsTo<'m>>,
     depth: Option<usize>,
 }
 
@@ -29,7 +34,8 @@ impl<'m> TreeView<'m> {
         let tree = model.tree(index)?;
         let stats = model.node_stats(index)?;
         let values = model.node_values(index)?;
-        Ok(Self { model, tree, stats, values, depth: None })
+        let greatest_value = values.iter().fold(0.0, |most, value| value.abs().max(most));
+        Ok(Self { model, tree, stats, values, greatest_value, adds_to: AddsTo::of(model, index), depth: None })
     }
 
     /// Leaves out the nodes that are more than `depth` splits below the root. A node that loses its children says so.
@@ -58,13 +64,15 @@ impl<'m> TreeView<'m> {
         &self.model.schema().features()[index]
     }
 
-    /// For each output, its labels unless it is a regression, and its numbers at a node.
+    /// For each output, its labels unless it is a regression, and its numbers at a node. An addition counts as a
+    /// regression's value.
     fn outputs(&self, node: usize) -> impl Iterator<Item = (Option<&'m [String]>, &[f64])> {
         let mut rest = &self.values[node * (self.values.len() / self.tree.nodes())..];
         self.model.outputs().iter().map(move |output| {
+            let labels = output.classes.as_ref().filter(|_| self.adds_to.is_none()).map(|classes| classes.labels());
             let numbers;
-            (numbers, rest) = rest.split_at(output.width());
-            (output.classes.as_ref().map(|classes| classes.labels()), numbers)
+            (numbers, rest) = rest.split_at(labels.map_or(1, <[String]>::len));
+            (labels, numbers)
         })
     }
 }

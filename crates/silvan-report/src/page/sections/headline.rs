@@ -5,7 +5,7 @@ use silvan::model::{Metric, Score};
 
 use crate::page::Findings;
 use crate::page::blocks::Tile;
-use crate::spelling::{counted, measure, name};
+use crate::spelling::{counted, is_of_any_size, measure, name};
 
 const TILES: usize = 3;
 
@@ -23,7 +23,7 @@ fn beside_guessing(scores: &[Score], prefix: &str) -> Vec<Tile> {
     // Average precision is for a rare class, and then comes first.
     let shown = scores.iter().enumerate().filter(|(place, of)| *place == 0 || of.metric != Metric::AveragePrecision);
     let of_score = |(_, of): (_, &Score)| {
-        let spell = if of.metric.has_unit() { measure } else { score };
+        let spell = if is_of_any_size(of.metric) { measure } else { score };
         let mut title = format!("{prefix}{}", of.metric.name());
         title[..1].make_ascii_uppercase();
         tile(&title, spell(of.model), format!("guessing gets {}", spell(of.guessing)))

@@ -1,5 +1,6 @@
 //! How much each feature matters.
 
+use silvan::evaluate::Measure;
 use silvan::explain::RankedBy;
 
 use crate::page::Findings;
@@ -16,6 +17,11 @@ pub fn section(findings: &Findings) -> Section {
         top.iter().map(|&feature| (ranking.shares[feature], ranking.standard_errors[feature])).collect();
     let is_scored = ranking.method != RankedBy::Impurity;
     let (unit, explanation) = match is_scored {
+        true if !matches!(findings.model.loss(), Measure::LogLoss | Measure::Rmse) => (
+            "rise in squared error when shuffled",
+            "How much the squared error of these rows rises when a feature is shuffled, where 1 is that of guessing \
+            their mean. Whiskers reach one standard error to each side. Correlated features share their importance.",
+        ),
         true => (
             "rise in loss when shuffled",
             "How much worse the model predicts these rows when a feature is shuffled, where 1 is the whole loss of \

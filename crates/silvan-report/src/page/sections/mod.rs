@@ -9,6 +9,7 @@ mod importances;
 mod probabilities;
 mod residuals;
 mod scores;
+mod selection;
 mod shap;
 mod time;
 mod trees;
@@ -27,6 +28,7 @@ pub fn all(findings: &Findings, mut wording: Wording, run: Run) -> Result<Vec<Se
         held_out::section(findings, wording.held_out.take()),
         Some(scores::section(findings, wording)),
         time::section(findings)?,
+        selection::section(findings),
         trees::section(findings, run)?,
         Some(importances::section(findings)),
         dependence::section(findings, run)?,

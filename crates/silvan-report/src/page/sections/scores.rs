@@ -18,6 +18,12 @@ pub fn section(findings: &Findings, wording: Wording) -> Section {
     let mut blocks = vec![Block::Text(rows_scored(findings))];
     let figures = match &findings.evaluation {
         Evaluation::Values(_) => {
+            blocks.extend(findings.model.quantile().map(|share| {
+                Block::Text(format!(
+                    "The model predicts the {share} quantile, and not the mean. So that share of the true values should \
+                    be at or below their predictions, and the residuals need not centre on zero."
+                ))
+            }));
             let caption = "Coverage is the share of rows whose true value lies within their interval.";
             let intervals = wording.intervals.map(|rows| grid("Prediction intervals", rows, caption));
             [overall].into_iter().chain(residuals::figures(findings).map(Some)).chain([intervals]).collect()

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use silvan::explain::ShapScale;
+use silvan::model::Combiner;
 use silvan::{Column, Result, Run};
 
 use crate::draw::{Colour, Dot};
@@ -28,16 +30,20 @@ const WIDEST_SPACING: f64 = 7.0;
 const COMMON_SHARE: f64 = 0.03;
 
 pub fn section(findings: &Findings, run: Run) -> Result<Section> {
-    let blocks = match findings.model.combiner().why_not_mean() {
-        Some(reason) => vec![Block::Text(format!("There are no SHAP values, since {reason}, and not their mean."))],
-        None => summary(findings, run)?,
+    let blocks = match findings.model.combiner() {
+        Combiner::Mean(_) | Combiner::Sum(_) => summary(findings, run)?,
+        other @ (Combiner::WeightedVote(_) | Combiner::WeightedMedian(_)) => {
+            let reason = other.why_not_mean().unwrap_or_default();
+            vec![Block::Text(format!("There are no SHAP values, since {reason}, and not their mean."))]
+        }
     };
     Ok(Section { id: "shap", title: "SHAP summary", is_scored: false, blocks })
 }
 
 fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let model = findings.model;
-    let width = findings.predictions.width();
+    let width = model.shap_width();
+    let scale = model.shap_scale();
     let features = model.schema().width();
     let (rows, sample) = findings.sample((MOST_VALUES / features / width).clamp(1, MOST_ROWS));
     let table = findings.data().table().select(&rows)?;
@@ -46,15 +52,17 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let predicted =
         if model.classes().is_some() { model.predict(&table, run)?.try_classes(0)? } else { vec![0; rows.len()] };
     let effects_of = |feature: usize| {
-        let classes = predicted.iter().map(|&class| positive.unwrap_or(class as usize)).enumerate();
-        (feature, classes.map(|(row, class)| values[(row * features + feature) * width + class]).collect())
+        let slots = predicted.iter().map(|&class| scale.slot_of(positive.unwrap_or(class as usize))).enumerate();
+        (feature, slots.map(|(row, (slot, sign))| sign * values[(row * features + feature) * width + slot]).collect())
     };
     let mut effects: Vec<(usize, Vec<f64>)> = (0..features).map(effects_of).collect();
     let size = |effects: &[f64]| effects.iter().map(|effect| effect.abs()).sum::<f64>();
     effects.sort_by(|a, b| size(&b.1).total_cmp(&size(&a.1)));
     effects.truncate(MOST_FEATURES);
 
-    let axis = Axis::over("SHAP value", effects.iter().flat_map(|(_, effects)| effects).copied().chain([0.0]));
+    let is_before_link = !matches!(scale, ShapScale::Value | ShapScale::Probability);
+    let unit = if is_before_link { format!("SHAP value ({})", scale.name()) } else { "SHAP value".into() };
+    let axis = Axis::over(unit, effects.iter().flat_map(|(_, effects)| effects).copied().chain([0.0]));
     let strips = effects.iter().filter_map(|(feature, effects)| {
         let column = table.column(*feature)?;
         let name = findings.feature_name(*feature);
@@ -69,15 +77,28 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let mut figure = Figure::new("", Drawing::Strips(Strips { strips, axis, height: 48, dot_opacity: 0.75 }), caption);
     figure.legend = legend.map(|(colour, text)| (colour, text.into())).into();
 
-    let expected = measure(model.expected_value(run)?[positive.unwrap_or(0)]);
+    let (slot, sign) = scale.slot_of(positive.unwrap_or(0));
+    let expected = measure(sign * model.expected_value(run)?[slot]);
+    let quantity = scale.name();
     let subject = match (positive, model.classes()) {
-        (Some(class), _) => format!("probability of “{}” from its mean of {expected}", findings.label(class)),
-        (None, Some(_)) => "probability of the class that it predicts for a row".into(),
+        (Some(class), _) => format!("{quantity} of “{}” from its mean of {expected}", findings.label(class)),
+        (None, Some(_)) => format!("{quantity} of the class that it predicts for a row"),
+        (None, None) if is_before_link => format!("log of the prediction from its mean of {expected}"),
         (None, None) => format!("prediction from its mean of {expected}"),
+    };
+    let link = match scale {
+        ShapScale::LogOdds => {
+            " Boosted trees add up before the link to a probability: a value of 0.7 doubles the odds."
+        }
+        ShapScale::LogMean => " Boosted trees add up before the link: a value of 0.7 doubles the prediction.",
+        ShapScale::ClassScore => {
+            " Boosted trees add up before the link, a softmax that turns scores into probabilities."
+        }
+        _ => "",
     };
     let text = format!(
         "How far each feature moves the whole model's {subject}, with a dot for each of {sample}. \
-        Dots to the right raise it, and dots to the left lower it. The features that move it most come first."
+        Dots to the right raise it, and dots to the left lower it. The features that move it most come first.{link}"
     );
     Ok(vec![Block::Text(text), Block::Figures(vec![figure])])
 }
