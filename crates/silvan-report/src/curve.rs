@@ -21,7 +21,7 @@ pub fn plot_curve(curve: &Curve) -> Picture {
     let measure = capitalised(curve.measure().name());
     let steps = format!("{}s", curve.step());
     let margin = SCORE_MARGIN * if curve.measure().is_loss() && high > 0.0 { high } else { 1.0 };
-    let x = Axis::over(&capitalised(&steps), [0.0, curve.held_out().len() as f64]).with_ticks(MOST_TICKS).whole();
+    let x = Axis::over(capitalised(&steps), [0.0, curve.held_out().len() as f64]).with_ticks(MOST_TICKS).whole();
     let y = Axis::over(&measure, [low - margin, high + margin]).with_ticks(MOST_TICKS);
 
     let mut chart = Chart::new(x, y.clone());
