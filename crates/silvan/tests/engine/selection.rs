@@ -119,7 +119,7 @@ fn a_quantile_and_a_threshold_come_from_held_out_rows() {
     let (table, truths) = noisy(2000, 1);
     let model = fit(&Settings::new(Algorithm::Auto).loss(Loss::Quantile).quantile(0.8), &noisy_values(800, 0));
     let below = predict(&model, &table).iter().zip(&truths).filter(|(predicted, truth)| truth <= predicted).count();
-    assert!((1450..1750).contains(&below), "{below}");
+    assert!((1530..1700).contains(&below), "{below}");
 
     let (table, y) = noisy(600, 0);
     let rare = classes(table, &Vec::from_iter(y.iter().map(|&value| i64::from(value > 2.7))));

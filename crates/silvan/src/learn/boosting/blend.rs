@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::contest::{Contest, Entry};
 use super::objective::Scores;
-use crate::model::{Answers, Tree};
+use super::problem::Problem;
+use super::quantile::quantile;
+use crate::Result;
+use crate::model::{Answers, Combiner, Profile, Tree};
 
 /// A blend is made of up to this many parts, each of which goes to one entry.
 pub(super) const PARTS: usize = 6;
@@ -14,6 +17,8 @@ pub(super) struct Blend {
     pub shares: Vec<f64>,
     pub scores: Scores,
     pub loss: f64,
+    /// What the scores have gained beyond the entries' own.
+    shift: f64,
 }
 
 impl Blend {
@@ -35,6 +40,21 @@ impl Blend {
         best
     }
 
+    /// Trees fit their own rows best, so on others a quantile falls short of its share. This moves it to where it holds.
+    pub fn calibrate_quantile(&mut self, share: f64, Contest { problem, judges }: &Contest) {
+        let (objective, scores) = (&problem.objective, &mut self.scores.columns[0]);
+        let residual = |row: usize| (objective.values()[row] - scores[row], objective.weight(row) as f32);
+        self.shift = quantile(&mut Vec::from_iter(judges.rows.rows().map(residual)), share, objective.is_weighted);
+        scores.iter_mut().for_each(|score| *score += self.shift);
+    }
+
+    /// That of its model.
+    pub fn profile(&self, problem: &Problem) -> Result<Profile> {
+        let mut sum = problem.objective.sum();
+        sum.base[0] += self.shift;
+        Ok(Profile { combiner: Combiner::Sum(sum), ..problem.profile()? })
+    }
+
     fn new(parts: &[usize], entries: &[Entry], contest: &Contest) -> Self {
         let objective = &contest.problem.objective;
         let total: usize = parts.iter().sum();
@@ -46,7 +66,7 @@ impl Blend {
             }
         }
         let scores = Scores::new(objective, columns);
-        Self { shares, loss: contest.loss(&scores), scores }
+        Self { shares, loss: contest.loss(&scores), scores, shift: 0.0 }
     }
 }
 

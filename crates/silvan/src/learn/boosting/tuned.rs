@@ -128,7 +128,7 @@ impl Tuner<'_> {
         candidates.sort_by(|a, b| a.loss.total_cmp(&b.loss));
 
         let (model, scores) = match (blend, best_rival) {
-            (Some(blend), _) => self.blended_model(&contest, &field.recipes, entries, &blend)?,
+            (Some(blend), _) => self.blended_model(&contest, &field.recipes, entries, blend)?,
             (None, index) => {
                 let index = index.expect("without a blend there is a forest");
                 let Rival { model, scores, .. } = rivals.swap_remove(index);
@@ -154,12 +154,16 @@ impl Tuner<'_> {
     /// The model of a blend, and its scores on the held-out rows.
     fn blended_model(
         &self,
-        Contest { problem, judges }: &Contest,
+        contest: &Contest,
         recipes: &[Recipe],
         entries: Vec<Entry>,
-        blend: &Blend,
+        mut blend: Blend,
     ) -> Result<(Model, Vec<Score>)> {
-        let Problem { data, kept, .. } = **problem;
+        let Contest { problem, judges } = *contest;
+        let Problem { data, kept, .. } = *problem;
+        if let Some(share) = self.own.quantile {
+            blend.calibrate_quantile(share, contest);
+        }
         let latest =
             judges.earlier_rows().map(|_| kept.data.select(&Vec::from_iter(judges.rows.rows()))).transpose()?;
         let held_out = latest.as_ref().unwrap_or(&kept.data);
@@ -175,7 +179,7 @@ impl Tuner<'_> {
                 boosters.push((share, vec![self.boost(&problem, recipe, &all, entry.rounds)?]));
             }
             let trees = merge(boosters, problem.objective.base.len());
-            problem.model(problem.profile()?, trees, Some(problem.origin()?), calibrated)?
+            problem.model(blend.profile(&problem)?, trees, Some(problem.origin()?), calibrated)?
         } else {
             let boosters = blend.shares.iter().copied().zip(entries.into_iter().map(|entry| entry.trees)).collect();
             let origin = Origin { folds: Some(judges.record(data.rows(), kept.kept.as_deref())), ..problem.origin()? };

@@ -93,10 +93,11 @@ impl Objective<'_> {
         }
     }
 
-    /// A mean loss in the unit of the targets: for squared error its root, which is the RMSE.
+    /// A mean loss as scores report it: the RMSE for squared error, and whole deviances.
     pub fn readable(&self, mean_loss: f64) -> f64 {
         match self.kind {
             Kind::Squared => (2.0 * mean_loss).sqrt() / self.unit,
+            Kind::Poisson | Kind::Gamma => 2.0 * self.unscaled(mean_loss),
             _ => self.unscaled(mean_loss),
         }
     }
