@@ -1,6 +1,7 @@
 //! A column of text, with each distinct cell stored once.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 use silvan::data::Unit;
@@ -29,16 +30,29 @@ struct Packed {
 impl Packed {
     #[inline]
     fn get(&self, code: u32) -> &str {
+        &self.text[self.range(code)]
+    }
+
+    /// Spares hashing and comparing the checks for whole characters.
+    #[inline]
+    fn bytes(&self, code: u32) -> &[u8] {
+        &self.text.as_bytes()[self.range(code)]
+    }
+
+    #[inline]
+    fn range(&self, code: u32) -> Range<usize> {
         let code = code as usize;
-        &self.text[code.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[code]]
+        code.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[code]
     }
 }
 
 impl Spellings {
     #[inline]
     pub fn push(&mut self, cell: Cell) -> Result<(), Problem> {
-        let hash = self.hasher.hash_one(cell.text);
-        let code = match self.index.find(hash, |&code| self.cell(code as usize) == cell) {
+        let hash = self.hasher.hash_one(cell.text.as_bytes());
+        let is_same =
+            |&code: &u32| self.distinct.bytes(code) == cell.text.as_bytes() && self.unit(code as usize) == cell.unit;
+        let code = match self.index.find(hash, is_same) {
             Some(&code) => code,
             None => self.add(cell, hash)?,
         };
@@ -57,19 +71,25 @@ impl Spellings {
         }
         self.distinct.text.push_str(text);
         self.distinct.ends.push(self.distinct.text.len());
-        let rehash = |&code: &u32| self.hasher.hash_one(self.distinct.get(code));
+        let rehash = |&code: &u32| self.hasher.hash_one(self.distinct.bytes(code));
         self.index.try_reserve(1, rehash).map_err(|_| Problem::OutOfMemory)?;
         self.index.insert_unique(hash, code, rehash);
         Ok(code)
     }
 
+    #[inline]
     pub fn get(&self, code: usize) -> &str {
         self.distinct.get(code as u32)
     }
 
     #[inline]
     pub fn cell(&self, code: usize) -> Cell<'_> {
-        Cell { text: self.get(code), unit: self.units.get(code).copied().flatten() }
+        Cell { text: self.get(code), unit: self.unit(code) }
+    }
+
+    #[inline]
+    fn unit(&self, code: usize) -> Option<Unit> {
+        self.units.get(code).copied().flatten()
     }
 
     /// The unit of the last typed cell, if there is any.

@@ -37,7 +37,7 @@ pub(crate) enum Filler {
 }
 
 impl Block {
-    #[inline]
+    #[inline(always)]
     pub fn push_cell(&mut self, cell: &str) {
         self.text.push_str(trimmed(cell));
         self.cell_ends.push(self.text.len());
@@ -63,14 +63,18 @@ impl Block {
     }
 
     /// Ends a row whose quoted cells may hold line ends.
+    #[inline(always)]
     pub fn end_row_over(&mut self, line: u64, last_line: u64) {
-        let text = &self.text[self.cell_start(self.closed_cells())..];
-        let filler = match text {
-            "" if self.open_cells() == 0 => return,
-            "" => Filler::EmptyCells,
-            _ if self.is_rule(text) => Filler::Rule,
-            _ => return self.row_ends.push(RowEnd { line, last_line, cells: self.cell_ends.len() }),
-        };
+        match &self.text.as_bytes()[self.cell_start(self.closed_cells())..] {
+            [] if self.open_cells() == 0 => {}
+            [] => self.end_filler(line, Filler::EmptyCells),
+            text if self.is_rule(text) => self.end_filler(line, Filler::Rule),
+            _ => self.row_ends.push(RowEnd { line, last_line, cells: self.cell_ends.len() }),
+        }
+    }
+
+    #[cold]
+    fn end_filler(&mut self, line: u64, filler: Filler) {
         self.drop_open_cells();
         match self.fillers.last_mut() {
             Some((lines, last)) if lines.end == line && *last == filler => lines.end += 1,
@@ -126,9 +130,10 @@ impl Block {
     }
 
     /// Whether the open row is a line drawn under a header, or a Markdown fence. Single dashes are missing values.
-    fn is_rule(&self, text: &str) -> bool {
+    #[inline]
+    fn is_rule(&self, text: &[u8]) -> bool {
         let cell = |index: usize| self.cell_ends[index] - self.cell_start(index);
-        text.bytes().all(|byte| b"-:+=`".contains(&byte))
+        text.iter().all(|byte| b"-:+=`".contains(byte))
             && (self.closed_cells()..self.cell_ends.len()).all(|index| !matches!(cell(index), 1 | 2))
     }
 

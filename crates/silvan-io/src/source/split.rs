@@ -56,6 +56,8 @@ struct Splitter<'a> {
     lines: u64,
     /// No loose quote closes before this position, so a line of many open ones is searched only once.
     unclosed_until: usize,
+    /// The first line end after the last opening quote. It is sought once for a line, and not in each quoted cell.
+    next_line_end: usize,
 }
 
 impl<'a> Splitter<'a> {
@@ -71,7 +73,7 @@ impl<'a> Splitter<'a> {
         };
         let mut stops = [false; 256];
         separators.into_iter().chain(*b"\r\n").for_each(|byte| stops[usize::from(byte)] = true);
-        Self { text, delimiter, quoting, quote, stops, position: 0, lines: 0, unclosed_until: 0 }
+        Self { text, delimiter, quoting, quote, stops, position: 0, lines: 0, unclosed_until: 0, next_line_end: 0 }
     }
 
     /// Reads one row up to its line end, and says whether it is complete. A blank line has no cells.
@@ -148,7 +150,13 @@ impl<'a> Splitter<'a> {
         } else {
             block.push_cell(content);
         }
-        self.lines += line_ends(content.as_bytes()).count() as u64;
+        if self.next_line_end < start {
+            let rest = &self.text.as_bytes()[start..];
+            self.next_line_end = start + memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        }
+        if self.next_line_end < close {
+            self.lines += line_ends(content.as_bytes()).count() as u64;
+        }
         self.position = end;
         Ok(true)
     }

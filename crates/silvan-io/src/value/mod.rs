@@ -1,5 +1,6 @@
 //! What the text of one cell can mean. Which meaning holds is settled by its whole column.
 
+mod ascii;
 mod cell;
 mod number;
 mod period;

@@ -2,16 +2,23 @@
 
 use std::borrow::Cow;
 
+use super::ascii::{append_digit, split_around, split_before, whole_number};
 use super::unit::{Affixes, is_currency, is_word, split_affixes};
 use crate::options::Mark;
+
+/// A float holds any whole number of so many digits exactly.
+const EXACT_DIGITS: usize = f64::DIGITS as usize;
 
 /// A finite number with no formatting: sign, digits, the given decimal mark and an exponent.
 ///
 /// Codes such as `007` are left out. Where this gives a value, [`Numeral`] gives the same one.
-#[inline]
+#[inline(always)]
 pub fn plain_number(cell: &str, mark: Option<Mark>) -> Option<f64> {
     if is_code(cell) {
         return None;
+    }
+    if let Some(whole) = whole_number(cell, EXACT_DIGITS) {
+        return Some(whole as f64);
     }
     match mark {
         Some(Mark::Point) => finite(cell.as_bytes()),
@@ -184,6 +191,7 @@ fn split(text: &str) -> Option<(f64, Affixes<'_>, &str)> {
 }
 
 /// Takes off a sign in front, a minus behind, or an accountant's brackets.
+#[inline]
 fn split_sign(text: &str) -> (Option<f64>, &str) {
     let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
     match text.strip_prefix('-').or_else(|| text.strip_suffix('-')).or_else(bracketed) {
@@ -194,18 +202,20 @@ fn split_sign(text: &str) -> (Option<f64>, &str) {
 
 fn magnitude(digits: &str, mark: Mark, affixes: Affixes) -> Option<f64> {
     let is_percent = affixes.unit == "%";
+    // Moving the point gives 12.3% exactly the float of 0.123. Dividing by 100 would round twice.
+    let shift = if is_percent { 2 } else { 0 };
     let is_scaled = is_percent || !affixes.exponent.is_empty();
     if mark == Mark::Point && !is_scaled && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
         return finite(digits.as_bytes());
     }
     let (decimal, other) = match mark {
-        Mark::Point => ('.', ','),
-        Mark::Comma => (',', '.'),
+        Mark::Point => (b'.', b','),
+        Mark::Comma => (b',', b'.'),
     };
-    let (mantissa, exponent) = digits.split_at(digits.find(['e', 'E']).unwrap_or(digits.len()));
-    let (whole, fraction) = mantissa.split_once(decimal).unwrap_or((mantissa, ""));
-    let separator = whole.chars().find(|c| !c.is_ascii_digit());
-    let is_well_grouped = |separator| [other, ' ', '\''].contains(&separator) && is_grouped(whole, separator);
+    let (mantissa, exponent) = split_before(digits, |byte| matches!(byte, b'e' | b'E'));
+    let (whole, fraction) = split_around(mantissa, |byte| byte == decimal).unwrap_or((mantissa, ""));
+    let separator = whole.bytes().find(|byte| !byte.is_ascii_digit());
+    let is_well_grouped = |separator| [other, b' ', b'\''].contains(&separator) && is_grouped(whole, separator);
     // No program groups the digits before an exponent, so "1.234e5" has a decimal point.
     let may_group = exponent.is_empty();
     if whole.is_empty() && fraction.is_empty()
@@ -215,24 +225,28 @@ fn magnitude(digits: &str, mark: Mark, affixes: Affixes) -> Option<f64> {
     {
         return None;
     }
+    if exponent.is_empty() && affixes.exponent.is_empty() && mantissa.len() <= EXACT_DIGITS {
+        // Both sides of the division are exact, so it rounds once, as parsing does.
+        let numerator = mantissa.bytes().filter(u8::is_ascii_digit).fold(0, append_digit);
+        return Some(numerator as f64 / 10_i64.pow((fraction.len() + shift) as u32) as f64);
+    }
     let mut text = Vec::with_capacity(digits.len() + 6);
     text.extend("00".bytes().chain(whole.bytes().filter(u8::is_ascii_digit)));
-    // Moving the point gives 12.3% exactly the float of 0.123. Dividing by 100 would round twice.
-    text.insert(text.len() - if is_percent { 2 } else { 0 }, b'.');
+    text.insert(text.len() - shift, b'.');
     text.extend(fraction.bytes().chain(exponent.bytes()).chain(affixes.exponent.bytes()));
     finite(&text)
 }
 
 /// Whether digits stand in groups of three, or in India's groups of two before the last three.
-fn is_grouped(whole: &str, separator: char) -> bool {
-    let mut groups = whole.split(separator);
+fn is_grouped(whole: &str, separator: u8) -> bool {
+    let mut groups = whole.as_bytes().split(|&byte| byte == separator);
     let (Some(first), Some(last)) = (groups.next(), groups.next_back()) else { return false };
     let middle_has = |length| groups.clone().all(|group| group.len() == length);
-    whole.split(separator).all(all_digits)
+    whole.bytes().all(|byte| byte.is_ascii_digit() || byte == separator)
         && (1..=3).contains(&first.len())
-        && !first.starts_with('0')
+        && first[0] != b'0'
         && last.len() == 3
-        && (middle_has(3) || separator == ',' && middle_has(2))
+        && (middle_has(3) || separator == b',' && middle_has(2))
 }
 
 fn all_digits(text: &str) -> bool {

@@ -3,6 +3,7 @@
 use jiff::civil::{Date, ISOWeekDate, Weekday, date};
 use silvan::data::Clock;
 
+use super::ascii::{split_around, split_before, whole_number};
 use crate::options::DateOrder;
 
 const MONTHS: [&str; 12] = [
@@ -111,7 +112,7 @@ impl Moment {
         if cell.len() > LONGEST_MOMENT || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
             return None;
         }
-        let moment = match cell.split_once(':') {
+        let moment = match split_around(cell, |byte| byte == b':') {
             None => written_date(cell).map(Self::midnight).or_else(|| Self::whole_hour(cell))?,
             // Web servers and SAS put a colon between the date and the time.
             Some((before, after)) => {
@@ -227,14 +228,16 @@ enum Part<'a> {
 
 /// The parts of a date and their number, unless it has more than three, or anything else but separators.
 fn parts_of(text: &str) -> Option<([Part<'_>; 3], usize)> {
-    const SEPARATORS: [char; 12] = ['-', '/', '.', ' ', ',', '\'', '年', '月', '日', '년', '월', '일'];
+    let is_separator = |c| matches!(c, '-' | '/' | '.' | ' ' | ',' | '\'' | '年' | '月' | '日' | '년' | '월' | '일');
     let mut parts = [Part::Month(0); 3];
     let mut count = 0;
     let mut rest = text;
     while let Some(first) = rest.bytes().next() {
-        let is_alike = if first.is_ascii_digit() { u8::is_ascii_digit } else { u8::is_ascii_alphabetic };
-        let (run, after) = rest.split_at(rest.bytes().take_while(is_alike).count());
-        rest = after.trim_start_matches(SEPARATORS);
+        let (run, after) = match first {
+            b'0'..=b'9' => split_before(rest, |byte| !byte.is_ascii_digit()),
+            _ => split_before(rest, |byte| !byte.is_ascii_alphabetic()),
+        };
+        rest = after.trim_start_matches(is_separator);
         *parts.get_mut(count)? = match run {
             _ if first.is_ascii_digit() => Part::Digits(run),
             "st" | "nd" | "rd" | "th" if count > 0 => continue,
@@ -249,8 +252,9 @@ fn parts_of(text: &str) -> Option<([Part<'_>; 3], usize)> {
 fn written_date(text: &str) -> Option<Written> {
     use Part::{Digits, Letter, Month};
 
-    let after_weekday = text.split_once([' ', ',']).filter(|(word, _)| abbreviated(word, &WEEKDAYS).is_some());
-    let text = after_weekday.map_or(text, |(_, rest)| rest.trim_start());
+    let (word, rest) = split_before(text, |byte| !byte.is_ascii_alphabetic());
+    let after_weekday = rest.strip_prefix([' ', ',']).filter(|_| abbreviated(word, &WEEKDAYS).is_some());
+    let text = after_weekday.map_or(text, str::trim_start);
     let (parts, count) = parts_of(text)?;
     let separator = text.chars().find(|c| !c.is_ascii_alphanumeric());
     let is_ideographic = matches!(separator, Some('年' | '년'));
@@ -288,10 +292,10 @@ fn written_date(text: &str) -> Option<Written> {
             certain(year, number(month).filter(|_| is_month)?, 1)
         }
         [Digits(first), Digits(second), Digits(third)] if second.len() <= 2 => {
-            let separator = separator.filter(|separator| is_ideographic || "-/.".contains(*separator))?;
+            let separator = separator.filter(|separator| is_ideographic || matches!(separator, '-' | '/' | '.'))?;
             // Only padded numbers tell the date 01.02.10 from the version 1.2.10.
             let short_year = third.len() == 2 && (separator == '/' || first.len() + second.len() == 4);
-            let is_even = is_ideographic || text.matches(separator).count() == 2;
+            let is_even = is_ideographic || text.bytes().filter(|&byte| char::from(byte) == separator).count() == 2;
             match first.len() {
                 4 if is_even && third.len() <= 2 => certain(first, number(second)?, number(third)?),
                 2 if is_ideographic => certain(first, number(second)?, number(third)?),
@@ -316,23 +320,23 @@ fn abbreviated(word: &str, names: &[&str]) -> Option<i16> {
 }
 
 fn number(digits: &str) -> Option<i16> {
-    (digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| digits.parse().ok()).flatten()
+    whole_number(digits, 4).map(|value| value as i16)
 }
 
 /// Seconds since midnight in UTC. Without a date the hours may pass 24, as those of a duration do.
 fn clock(text: &str, has_date: bool) -> Option<(f64, ClockFace)> {
-    let (digits, suffix) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len()));
-    let (whole, fraction) = digits.split_once(['.', ',']).unwrap_or((digits, ""));
-    let mut parts = whole.split(':');
-    let first = number(parts.next()?)?;
-    let second = sixtieths(parts.next()?)?;
+    let (digits, suffix) = split_before(text, |byte| !matches!(byte, b'0'..=b'9' | b':' | b'.' | b','));
+    let (whole, fraction) = split_around(digits, |byte| matches!(byte, b'.' | b',')).unwrap_or((digits, ""));
+    let (first, rest) = split_around(whole, |byte| byte == b':')?;
+    let (second, third) = split_before(rest, |byte| byte == b':');
+    let first = number(first)?;
+    let second = sixtieths(second)?;
     let is_bare = !has_date && suffix.is_empty();
-    let (hours, seconds, face) = match (parts.next(), parts.next()) {
-        (None, _) if fraction.is_empty() => (first, second * 60, ClockFace::TwoParts(first)),
-        (None, _) if is_bare => (0, i32::from(first) * 60 + second, ClockFace::Minutes),
-        (Some(third), None) => (first, second * 60 + sixtieths(third)?, ClockFace::ThreeParts(first)),
-        _ => return None,
+    let (hours, seconds, face) = match third.strip_prefix(':') {
+        None if fraction.is_empty() => (first, second * 60, ClockFace::TwoParts(first)),
+        None if is_bare => (0, i32::from(first) * 60 + second, ClockFace::Minutes),
+        None => return None,
+        Some(third) => (first, second * 60 + sixtieths(third)?, ClockFace::ThreeParts(first)),
     };
     let suffix = suffix.trim_start();
     let (hours, zone) = match suffix.get(..2).and_then(|half| in_half_day(hours, half)) {

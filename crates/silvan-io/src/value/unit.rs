@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use super::folded;
 use super::time::is_month;
 
-const CURRENCY_SIGNS: &str = "$¢£¤¥฿₡₦₩₪₫€₱₴₸₹₺₽₿￡￥￦元円원";
+/// Besides `$`, the only one in ASCII.
+const CURRENCY_SIGNS: &str = "¢£¤¥฿₡₦₩₪₫€₱₴₸₹₺₽₿￡￥￦元円원";
 const CURRENCY_PREFIXES: [&str; 16] =
     ["R$", "US$", "A$", "C$", "HK$", "NZ$", "USD", "EUR", "GBP", "CHF", "INR", "Rs.", "Rs", "Rp", "RM ", "kr "];
 const LONGEST_UNIT: usize = 12;
@@ -58,6 +59,8 @@ pub(super) fn split_affixes(text: &str) -> Option<(Affixes<'_>, &str)> {
     match (prefix, suffix) {
         (unit, "") | ("", unit @ "%") => Some((Affixes { unit, ..Affixes::default() }, digits)),
         _ if digits.is_empty() => None,
+        // No unit starts with punctuation, so dates and times are spared the search for one.
+        _ if suffix.starts_with(|c: char| c.is_ascii_punctuation() && !is_currency_sign(c)) => None,
         _ => Some((with_suffix(prefix, digits, suffix)?, digits)),
     }
 }
@@ -123,7 +126,7 @@ fn is_unit(text: &str) -> bool {
 
 #[inline]
 fn is_currency_sign(character: char) -> bool {
-    !character.is_ascii_alphanumeric() && CURRENCY_SIGNS.contains(character)
+    character == '$' || !character.is_ascii() && CURRENCY_SIGNS.contains(character)
 }
 
 pub(super) fn is_currency(unit: &str) -> bool {

@@ -32,12 +32,18 @@ pub fn boolean(cell: &str) -> Option<bool> {
 }
 
 /// A cell without its padding: spaces, and the invisible characters that exports and web pages leave.
-#[inline]
+#[inline(always)]
 pub fn trimmed(cell: &str) -> &str {
     match cell.as_bytes() {
-        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
-        _ => cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{200b}' | '\u{feff}')),
+        [first, .., last] | [first @ last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+        _ => without_padding(cell),
     }
+}
+
+/// Kept apart, so that the quick test of [`trimmed`] stays small within the loop over cells.
+#[inline(never)]
+fn without_padding(cell: &str) -> &str {
+    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{200b}' | '\u{feff}'))
 }
 
 /// Text with its accents composed, and with one kind of space and of line break.

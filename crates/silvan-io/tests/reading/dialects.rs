@@ -230,6 +230,16 @@ proptest! {
         }
     }
 
+    /// Up to 15 digits are read by arithmetic of our own, which must round as the standard parser does.
+    #[test]
+    fn short_and_long_numbers_are_rounded_once(whole in "[1-9][0-9]{0,19}", fraction in "[0-9]{0,14}") {
+        let parsed = |text: &str| Some(text.parse::<f64>().unwrap());
+        let read = |text: String, mark| Numeral::parse(&text).and_then(|numeral| numeral.value(mark));
+        prop_assert_eq!(plain_number(&whole, None), parsed(&whole));
+        prop_assert_eq!(read(format!("{whole},{fraction} €"), Mark::Comma), parsed(&format!("{whole}.{fraction}")));
+        prop_assert_eq!(read(format!("{whole}.{fraction}%"), Mark::Point), parsed(&format!("{whole}.{fraction}e-2")));
+    }
+
     /// A declared missing value keeps a column from being parsed as its cells arrive.
     #[test]
     fn amounts_are_the_same_by_either_route(
