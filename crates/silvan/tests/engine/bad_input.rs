@@ -48,7 +48,7 @@ fn bad_settings_are_named() {
         (forest().bootstrap(false).max_samples(Amount::Count(21)), "max_samples"),
         (forest().criterion(Criterion::Poisson), "criterion"),
         (forest().monotonic(vec![Monotonic::Increasing; 4]), "two classes"),
-        (forest().learning_rate(0.5), "AdaBoost only"),
+        (forest().learning_rate(0.5), "boosting only"),
         (tree().base(Base::Id3).criterion(Criterion::Gini), "ID3"),
         (Settings::new(Algorithm::AdaBoost).bootstrap(true), "bootstrap"),
     ];

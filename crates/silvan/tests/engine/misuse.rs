@@ -40,8 +40,8 @@ fn a_number_of_trees_caps_automatic_trees_in_either_order() {
 fn a_family_refuses_the_settings_of_another_unless_they_change_nothing() {
     let adaboost = || Settings::new(Algorithm::AdaBoost);
     for (settings, words) in [
-        (Settings::default().learning_rate(0.5), "learning_rate applies to AdaBoost"),
-        (Settings::default().loss(Loss::Square), "loss applies to AdaBoost"),
+        (Settings::default().learning_rate(0.5), "learning_rate applies to boosting only"),
+        (Settings::default().loss(Loss::Square), "loss applies to boosting only"),
         (adaboost().bootstrap(true), "bootstrap does not apply"),
         (adaboost().max_samples(Amount::Count(9)), "max_samples does not apply"),
         (adaboost().vote(Vote::Hard), "vote does not apply"),

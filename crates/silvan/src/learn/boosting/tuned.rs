@@ -184,7 +184,7 @@ impl Tuner<'_> {
             let boosters = blend.shares.iter().copied().zip(entries.into_iter().map(|entry| entry.trees)).collect();
             let origin = Origin { folds: Some(judges.record(data.rows(), kept.kept.as_deref())), ..problem.origin()? };
             problem.model(
-                problem.profile()?,
+                blend.profile(problem)?,
                 merge(boosters, problem.objective.base.len()),
                 Some(origin),
                 calibrated,
