@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any
 
 import measure
@@ -90,13 +90,21 @@ def summary(results: Results) -> str:
     """The ratios, with their geometric means and extremes."""
     rows = {workload: ratios(row) for workload, row in results.items()}
     columns = list(next(iter(rows.values())))
-    folds: dict[str, Callable[[list[float]], float]] = {"geometric mean": geometric_mean, "least": min, "most": max}
+    folds: dict[str, Callable[[list[float]], float]] = {
+        "geometric mean": geometric_mean,
+        "median": median,
+        "least": min,
+        "most": max,
+    }
     totals = {
         f"**{name}**": {key: fold([row[key] for row in rows.values()]) for key in columns}
         for name, fold in folds.items()
     }
     lines = (
-        [name, *(f"{value:.3f}" if "/" in key else f"{value:.1f}x" for key, value in row.items())]
+        [
+            name,
+            *(f"{value:.3f}" if "/" in key else f"{value:.{1 if value >= 1 else 2}f}x" for key, value in row.items()),
+        ]
         for name, row in (rows | totals).items()
     )
     return report.table(["workload", *columns], lines)

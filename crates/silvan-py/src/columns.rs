@@ -38,9 +38,12 @@ pub fn text_examples(cells: Cells) -> Vec<(String, usize, bool)> {
         .collect()
 }
 
-/// The unit and notation of the column that has these examples, unless it holds categories, and a note on it.
+/// The name of a column's unit, and its notation.
+type Quantity = (&'static str, NotationRecord);
+
+/// What the column that has these examples holds, unless that is categories, and a note on it.
 #[pyfunction]
-pub fn judge_text(examples: Cells) -> PyResult<(Option<(&'static str, NotationRecord)>, Option<String>)> {
+pub fn judge_text(examples: Cells) -> PyResult<(Option<Quantity>, Option<String>)> {
     let text::Verdict { unit, notation, note } = text::judge(&borrowed(&examples)).map_err(refusal)?;
     Ok((unit.map(|unit| (unit.name(), NotationRecord::of(notation))), note))
 }
