@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use super::contest::{Contest, Entry};
 use super::objective::Scores;
-use super::problem::Problem;
 use super::quantile::quantile;
-use crate::Result;
-use crate::model::{Answers, Combiner, Profile, Tree};
+use crate::model::{Answers, Tree};
 
 /// A blend is made of up to this many parts, each of which goes to one entry.
 pub(super) const PARTS: usize = 6;
@@ -48,11 +46,14 @@ impl Blend {
         scores.iter_mut().for_each(|score| *score += self.shift);
     }
 
-    /// That of its model.
-    pub fn profile(&self, problem: &Problem) -> Result<Profile> {
-        let mut sum = problem.objective.sum();
-        sum.base[0] += self.shift;
-        Ok(Profile { combiner: Combiner::Sum(sum), ..problem.profile()? })
+    /// Adds its shift to the first tree of each of so many `folds`. The base must stay what guessing answers.
+    pub fn shifted(&self, mut trees: Vec<Arc<Tree>>, folds: usize) -> Vec<Arc<Tree>> {
+        for tree in trees.iter_mut().take(folds).filter(|_| self.shift != 0.0) {
+            if let Answers::Values { values, .. } = &mut Arc::make_mut(tree).leaves.answers {
+                values.iter_mut().for_each(|value| *value += self.shift / folds as f64);
+            }
+        }
+        trees
     }
 
     fn new(parts: &[usize], entries: &[Entry], contest: &Contest) -> Self {

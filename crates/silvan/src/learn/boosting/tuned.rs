@@ -178,17 +178,13 @@ impl Tuner<'_> {
             {
                 boosters.push((share, vec![self.boost(&problem, recipe, &all, entry.rounds)?]));
             }
-            let trees = merge(boosters, problem.objective.base.len());
-            problem.model(blend.profile(&problem)?, trees, Some(problem.origin()?), calibrated)?
+            let trees = blend.shifted(merge(boosters, problem.objective.base.len()), 1);
+            problem.model(problem.profile()?, trees, Some(problem.origin()?), calibrated)?
         } else {
             let boosters = blend.shares.iter().copied().zip(entries.into_iter().map(|entry| entry.trees)).collect();
             let origin = Origin { folds: Some(judges.record(data.rows(), kept.kept.as_deref())), ..problem.origin()? };
-            problem.model(
-                blend.profile(problem)?,
-                merge(boosters, problem.objective.base.len()),
-                Some(origin),
-                calibrated,
-            )?
+            let trees = blend.shifted(merge(boosters, problem.objective.base.len()), judges.folds.len());
+            problem.model(problem.profile()?, trees, Some(origin), calibrated)?
         };
         let scores = model.score(held_out, &predictions)?[0].beside_guessing();
         Ok((model, scores))
