@@ -23,11 +23,14 @@ mod plot;
 mod selection;
 mod spelling;
 mod tree;
+mod wording;
 
 pub use curve::plot_curve;
 pub use draw::Picture;
 pub use left_out::LeftOut;
-pub use page::{Basis, Findings, Page, Rows, Wording};
+pub use page::{Basis, Findings, Page, PageOptions};
 pub use selection::{describe_selection, rank_candidates};
 pub use spelling::{counted, describe_division, is_of_any_size, measure, spell_threshold};
 pub use tree::{AddsTo, MAX_DRAWN_NODES, TreeView};
+pub use wording::grids::Rows;
+pub use wording::{Interface, Reasons, describe, grids, warnings};

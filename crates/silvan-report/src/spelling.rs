@@ -2,10 +2,12 @@
 
 use indicatif::HumanCount;
 use jiff::Timestamp;
-use silvan::data::Unit;
+use silvan::Column;
+use silvan::data::{Kind, Unit};
 use silvan::model::{Division, Metric};
 use silvan_io::abridged;
 
+const DAY: i64 = 86_400;
 /// From here on, float32 cannot hold every whole number, so its shortest spelling may differ from the value by 1 or more.
 const LEAST_COARSE_FLOAT32: f64 = (1 << 24) as f64;
 
@@ -31,6 +33,53 @@ pub fn spell_threshold(threshold: f64, unit: Unit) -> String {
     // A decimal midpoint is rounded up to float32, so it may be the float32 below that spells it.
     let [own, lower] = [threshold as f32, (threshold as f32).next_down()].map(|float| format!("{float:e}"));
     shortest(reread(if lower.len() + 1 < own.len() { &lower } else { &own }))
+}
+
+/// A cell as a reader would say it, or `None` if it is missing. `kind` is the feature's, since a bare matrix has no units.
+pub(crate) fn readable_cell(column: &Column, row: usize, kind: &Kind) -> Option<String> {
+    match column {
+        Column::Categorical { codes, levels } => levels.get(codes[row] as usize).map(|level| name(level)),
+        Column::Numeric { values, unit } => {
+            let value = values.iter().nth(row).filter(|value| !value.is_nan())?;
+            Some(if let Kind::Numeric(unit) = kind { readable(value, *unit) } else { unit.spell(value) })
+        }
+    }
+}
+
+/// A value as a reader would say it: `yes`, `2024-03-01`, `08:30`, `2 h 5 min` or a number of about four digits.
+pub(crate) fn readable(value: f64, unit: Unit) -> String {
+    match unit {
+        Unit::Boolean if value == 0.0 => "no".into(),
+        Unit::Boolean if value == 1.0 => "yes".into(),
+        Unit::Time => {
+            let Ok(time) = Timestamp::from_second(value.floor() as i64) else { return rounded(value, 4) };
+            // A time of day is one on the first day of 1970.
+            let format = match (time.as_second().div_euclid(DAY), time.as_second().rem_euclid(DAY)) {
+                (0, seconds) if seconds % 60 == 0 => "%H:%M",
+                (0, _) => "%T",
+                (_, 0) => "%F",
+                _ => "%F %H:%M",
+            };
+            time.strftime(format).to_string()
+        }
+        Unit::Duration => duration(value),
+        _ => rounded(value, 4),
+    }
+}
+
+/// A length of time in its largest unit and the next.
+fn duration(seconds: f64) -> String {
+    let units = [(DAY as f64, "d"), (3600.0, "h"), (60.0, "min"), (1.0, "s")];
+    let Some(&[(large, large_name), (small, small_name)]) = units.windows(2).find(|pair| seconds.abs() >= pair[0].0)
+    else {
+        return format!("{} s", rounded(seconds, 4));
+    };
+    let steps = (seconds.abs() / small).round();
+    let whole = shortest((steps * small / large).floor().copysign(seconds));
+    match steps % (large / small) {
+        0.0 => format!("{whole} {large_name}"),
+        rest => format!("{whole} {large_name} {rest} {small_name}"),
+    }
 }
 
 /// A number to so many significant digits, or to whole units if those are finer and still exact.

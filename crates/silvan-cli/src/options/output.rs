@@ -33,6 +33,10 @@ impl<'a> Field<'a> {
         Self::new(name, kind, move |row| OutputCell::Text(&labels[class(row)]))
     }
 
+    pub fn text(name: impl Into<String>, cell: impl Fn(usize) -> &'a str + 'a) -> Self {
+        Self::new(name, CellKind::Text, move |row| OutputCell::Text(cell(row)))
+    }
+
     pub fn number(name: impl Into<String>, cell: impl Fn(usize) -> f64 + 'a) -> Self {
         Self::new(name, CellKind::Float, move |row| OutputCell::Number(cell(row)))
     }

@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 use silvan::model::HeldOutScores;
 use silvan_report::describe_division;
+use silvan_report::grids::HELD_OUT;
 
 use super::{grid, measure, scores};
-
-pub const HEADING: &str = "held-out score";
 
 /// Which rows the scores are from.
 pub fn introduction(held_out: &HeldOutScores) -> String {
@@ -14,7 +13,7 @@ pub fn introduction(held_out: &HeldOutScores) -> String {
 }
 
 pub fn as_text(held_out: &HeldOutScores) -> String {
-    let scores = grid(scores::overall(&held_out.scores, HEADING));
+    let scores = grid(scores::overall(&held_out.scores, HELD_OUT));
     let intervals = held_out
         .intervals
         .map(|of| format!("{} intervals: coverage {:.4}, mean width {}", of.level, of.coverage, measure(of.width)));

@@ -3,24 +3,12 @@
 use serde_json::{Value, json};
 use silvan::Model;
 use silvan::explain::{Coverage, IntervalScores};
-use silvan_report::{LeftOut, Rows};
+use silvan_report::grids;
 
-use super::{grid, measure};
+use super::grid;
 
 pub fn as_text(model: &Model, scores: &IntervalScores, coverage: f64) -> String {
-    grid(as_rows(model, scores, coverage))
-}
-
-pub fn as_rows(model: &Model, scores: &IntervalScores, coverage: f64) -> Rows {
-    let line =
-        |name: String, of: &Coverage| vec![name, of.rows.to_string(), format!("{:.4}", of.coverage), measure(of.width)];
-    let kind = if scores.is_out_of_bag { format!(" {}", LeftOut::of(model).adjective()) } else { String::new() };
-    let heading = vec![format!("{coverage}{kind} intervals"), "rows".into(), "coverage".into(), "mean width".into()];
-    let bands = scores.bands.iter().map(|band| {
-        let [low, high] = band.predictions.map(measure);
-        line(format!("predicted {low} to {high}"), band)
-    });
-    [heading, line("all".into(), &scores.overall)].into_iter().chain(bands).collect()
+    grid(grids::intervals(model, scores, coverage))
 }
 
 pub fn as_json(scores: &IntervalScores) -> Value {

@@ -2,7 +2,6 @@
 
 pub mod held_out;
 pub mod intervals;
-pub mod page;
 pub mod scores;
 pub mod selection;
 pub mod settings;
@@ -10,11 +9,10 @@ pub mod summary;
 pub mod target;
 pub mod tuning;
 pub mod understood;
-pub mod warnings;
 
 use comfy_table::{CellAlignment, Table, presets};
 use silvan_io::abridged;
-pub use silvan_report::{counted, measure};
+pub use silvan_report::{counted, measure, warnings};
 
 /// Rows in columns that line up in any script: the first to the left, and the others to the right.
 pub fn grid(rows: impl IntoIterator<Item = Vec<String>>) -> String {

@@ -1,17 +1,17 @@
 //! A model's scores, beside those of guessing.
 
 use serde_json::{Value, json};
-use silvan::evaluate::{ClassScore, ClassScores, Confusion};
+use silvan::evaluate::{ClassScore, Confusion};
 use silvan::model::Score;
 use silvan::{Dataset, Evaluation, Model};
-use silvan_report::{LeftOut, Rows, is_of_any_size};
+use silvan_report::LeftOut;
+use silvan_report::grids::{MOST_CLASSES_SHOWN, by_class};
+pub use silvan_report::grids::{overall, share};
 
-use super::{grid, measure};
+use super::grid;
 use crate::failure::Result;
 use crate::options::Common;
 
-/// A larger confusion matrix would not fit a terminal.
-const MOST_CLASSES_SHOWN: usize = 20;
 /// The matrix grows with the square of the classes.
 const MOST_CLASSES_LISTED: usize = 1000;
 
@@ -42,35 +42,6 @@ pub fn as_text(evaluation: &Evaluation, heading: &str) -> String {
         tables.insert((!scores.is_imbalanced()).into(), grid(by_class(scores, heading)));
     }
     tables.join("\n\n")
-}
-
-/// A heading row, and then each score's name, its value, and that of guessing.
-pub fn overall(scores: &[Score], heading: &str) -> Rows {
-    let line = |score: &Score| {
-        let spell = |value: f64| if is_of_any_size(score.metric) { measure(value) } else { share(value) };
-        vec![score.metric.name().into(), spell(score.model), spell(score.guessing)]
-    };
-    [vec![heading.into(), "model".into(), "guessing".into()]].into_iter().chain(scores.iter().map(line)).collect()
-}
-
-/// Four decimals, and no sign on what rounds to zero.
-pub fn share(value: impl Into<Option<f64>>) -> String {
-    value.into().map_or("none".into(), |value| format!("{value:.4}").replace("-0.0000", "0.0000"))
-}
-
-/// A heading row, and then each class's rows, precision and recall.
-pub fn by_class(scores: &ClassScores, heading: &str) -> Rows {
-    let mut classes: Vec<_> = scores.confusion.labels().iter().zip(&scores.classes).collect();
-    let mut title = format!("{heading} by class");
-    if classes.len() > MOST_CLASSES_SHOWN {
-        classes.sort_by(|a, b| a.1.recall.unwrap_or(1.0).total_cmp(&b.1.recall.unwrap_or(1.0)));
-        classes.truncate(MOST_CLASSES_SHOWN);
-        title = format!("the {MOST_CLASSES_SHOWN} least found classes");
-    }
-    let by_class = classes
-        .into_iter()
-        .map(|(label, of)| vec![label.clone(), of.rows.to_string(), share(of.precision), share(of.recall)]);
-    [vec![title, "rows".into(), "precision".into(), "recall".into()]].into_iter().chain(by_class).collect()
 }
 
 /// One number of each score, under its metric's key.

@@ -1,43 +1,18 @@
 //! What a model is, and a line on each of its trees.
 
 use serde_json::{Value, json};
-use silvan::model::{Combiner, Tree};
+use silvan::Model;
+use silvan::model::Tree;
 use silvan::settings::Named;
-use silvan::{Algorithm, Base, Model};
 use silvan_io::{printable, quoted_list};
 use silvan_report::AddsTo;
+use silvan_report::describe::{method, vote_name};
 
 use super::{counted, grid, held_out, measure, scores, selection, settings, target, tuning};
 use crate::options::Learner;
 
 /// Of trees that differ only in size, the first few tell enough.
 const PLAIN_TREES_LISTED: usize = 10;
-
-/// The algorithm, its trees, and how they split and vote, or what loss they lower.
-pub fn method(model: &Model) -> String {
-    if model.combiner().as_sum().is_some() {
-        return format!("boosting of {}, lowering the {}", size(model), model.loss().name());
-    }
-    let base = model.base().name();
-    let mut method = match model.algorithm() {
-        Algorithm::Tree => format!("one {base} tree"),
-        algorithm => format!("{} of {}", algorithm.name(), counted(model.trees().len(), &format!("{base} tree"))),
-    };
-    method += ", split by ";
-    method += match model.base() {
-        Base::Id3 => "information gain",
-        Base::C45 => "gain ratio",
-        _ => model.criterion().name(),
-    };
-    method.extend(vote_name(model).map(|vote| format!(", with a {vote} vote")));
-    method
-}
-
-/// The number of trees, and of a booster's rounds where each has several.
-pub fn size(model: &Model) -> String {
-    let trees = counted(model.trees().len(), "tree");
-    if model.trees_per_round() == 1 { trees } else { format!("{trees} in {}", counted(model.rounds(), "round")) }
-}
 
 pub fn as_text(model: &Model) -> String {
     let features = model.schema().features();
@@ -125,15 +100,6 @@ pub fn as_json(model: &Model) -> Value {
         "settings": settings::as_json(model),
         "members": members.collect::<Value>(),
     })
-}
-
-fn vote_name(model: &Model) -> Option<&'static str> {
-    match model.combiner() {
-        Combiner::Mean(vote) => {
-            (model.classes().is_some() && model.algorithm() != Algorithm::Tree).then(|| vote.name())
-        }
-        Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) => None,
-    }
 }
 
 fn class_added_to(model: &Model, tree: usize) -> Option<&str> {

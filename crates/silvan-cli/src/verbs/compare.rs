@@ -72,7 +72,10 @@ impl Compare {
                 let model = entry.try_on(dataset, split, common)?;
                 if let Some(model) = model.filter(|_| entry.name == chosen && checked.is_none()) {
                     let diagnosis = model.diagnose(&dataset.select(&split.train)?, common.run())?;
-                    checked = Some((warnings::suspects(&model, &diagnosis), model.decision()));
+                    checked = Some((
+                        warnings::suspects(&model, &diagnosis, silvan_report::Interface::Command),
+                        model.decision(),
+                    ));
                 }
             }
             Result::Ok(())

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use silvan::evaluate::Confusion;
 use silvan::{Evaluation, Familiarity, Model};
 use silvan_io::{printable, quoted};
-use silvan_report::LeftOut;
+use silvan_report::{Interface, LeftOut};
 
 use crate::console;
 use crate::failure::Result;
@@ -48,7 +48,7 @@ impl Evaluate {
         doubts.extend(is_merged.then(|| {
             "the model does not know its training rows; if these are among them, expect less on new rows".into()
         }));
-        doubts.extend(warnings::suspects(&model, &model.diagnose(dataset, common.run())?));
+        doubts.extend(warnings::suspects(&model, &model.diagnose(dataset, common.run())?, Interface::Command));
         console::warnings(&doubts);
 
         if common.json {

@@ -1,9 +1,12 @@
 //! `silvan explain`: how much each feature moved each row's prediction.
 
+use std::num::NonZeroUsize;
+
 use clap::Args;
 use silvan::explain::ShapScale;
 use silvan::{Model, Predictions, Table};
 use silvan_io::{quoted, quoted_list};
+use silvan_report::Reasons;
 
 use super::predict::answers;
 use crate::console::{self, Bar};
@@ -20,6 +23,9 @@ pub struct Explain {
     /// The class to explain [default: the positive one of two, or else each row's prediction]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     class: Option<String>,
+    /// Give each row's N main reasons in words, such as `overtime = yes (+0.08)`, in place of all SHAP values
+    #[arg(long, value_name = "N")]
+    top: Option<NonZeroUsize>,
     #[command(flatten)]
     model: ModelFile,
     #[command(flatten)]
@@ -35,11 +41,19 @@ impl Explain {
         }
         let (chosen, expected) = (self.chosen_class(&model)?, model.expected_value(common.run())?);
         let queries = self.data.queries(&model, &self.output.keep)?;
-        writer.check_size(&queries, model.schema().width())?;
+        let top = self.top.map(|top| top.get().min(model.schema().width()));
+        writer.check_size(&queries, top.unwrap_or(model.schema().width()))?;
         let predictions = model.predict(&queries.table, common.run())?;
         let classes = &explained_classes(&predictions, chosen);
         let features = model.schema().features();
-        let values = &shap_values(&model, &queries.table, classes, common)?;
+        let mut values = Vec::new();
+        let mut reasons = Vec::new();
+        let wording = Reasons::new(model.schema(), &queries.table);
+        for_each_row(&model, &queries.table, classes, common, |row, effects| match top {
+            Some(count) => reasons.push(wording.top(row, effects, count)),
+            None => values.extend(effects),
+        })?;
+        let (values, reasons): (&[f64], &[Vec<String>]) = (&values, &reasons);
         let scale = model.shap_scale();
         let of_class = |numbers: &[f64], row: usize| {
             let (slot, sign) = scale.slot_of(classes[row]);
@@ -64,9 +78,16 @@ impl Explain {
             )]);
         }
         fields.push(Field::number("expected_value", |row| of_class(&expected, row)));
-        fields.extend(features.iter().enumerate().map(|(index, feature)| {
-            Field::number(format!("shap_{}", feature.name), move |row| values[row * features.len() + index])
-        }));
+        match top {
+            Some(count) => fields.extend((0..count).map(|place| {
+                Field::text(format!("reason_{}", place + 1), move |row| {
+                    reasons[row].get(place).map_or("", String::as_str)
+                })
+            })),
+            None => fields.extend(features.iter().enumerate().map(|(index, feature)| {
+                Field::number(format!("shap_{}", feature.name), move |row| values[row * features.len() + index])
+            })),
+        }
         writer.write(&queries, fields)
     }
 
@@ -84,18 +105,27 @@ fn explained_classes(predictions: &Predictions, chosen: Option<usize>) -> Vec<us
     classes.into_iter().map(|predicted| chosen.unwrap_or(predicted as usize)).collect()
 }
 
-fn shap_values(model: &Model, table: &Table, classes: &[usize], common: &Common) -> Result<Vec<f64>> {
+/// Hands on each row's SHAP values of its class.
+fn for_each_row(
+    model: &Model,
+    table: &Table,
+    classes: &[usize],
+    common: &Common,
+    mut take: impl FnMut(usize, &[f64]),
+) -> Result {
     let width = model.shap_width();
     let bar = Bar::new("rows");
-    let mut kept = Vec::new();
+    let mut effects = Vec::new();
     let rows: Vec<usize> = (0..table.rows()).collect();
     for part in rows.chunks((VALUES_AT_ONCE / table.width() / width).max(1)) {
         let observer = bar.for_part(part[0], rows.len());
         let values = model.shap_values(&table.select(part)?, common.run().observer(&observer))?;
         for (&row, values) in part.iter().zip(values.chunks_exact(table.width() * width)) {
             let (slot, sign) = model.shap_scale().slot_of(classes[row]);
-            kept.extend(values[slot..].iter().step_by(width).map(|value| sign * value + 0.0));
+            effects.clear();
+            effects.extend(values[slot..].iter().step_by(width).map(|value| sign * value + 0.0));
+            take(row, &effects);
         }
     }
-    Ok(kept)
+    Ok(())
 }

@@ -41,7 +41,7 @@ impl Predict {
         writer.check_size(&queries, model.outputs().len())?;
         let table = &queries.table;
         let predictions = common.watched("rows", |run| model.predict(table, run))?;
-        console::notes(&warnings::out_of_range(&model, table, common)?);
+        console::notes(&warnings::out_of_range(&model, table, common.run())?);
 
         let count = self.quantiles.len();
         let quantiles =

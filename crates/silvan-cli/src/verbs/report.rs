@@ -1,22 +1,25 @@
 //! `silvan report`: one HTML page on a model and a table, to be sent on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use silvan_io::{Destination, printable};
-use silvan_report::{Basis, Findings, LeftOut, Page};
+use silvan_io::{Destination, Lines, printable};
+use silvan_report::{Basis, Findings, Interface, LeftOut, Page, PageOptions};
 
 use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
 use crate::options::{Common, Data, ModelFile};
-use crate::report::{held_out, intervals, page, scores, warnings};
+use crate::report::{held_out, intervals, scores};
 
 #[derive(Args)]
 pub struct Report {
     /// Where to write the page: .html
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// The heading of the page [default: the names of the target and the table]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
     /// The column with the right answers [default: the model's target]
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
@@ -36,16 +39,10 @@ impl Report {
         let model = self.model.load(common)?;
         Findings::check(&model)?;
         let examples = self.data.examples(&model, self.target.as_deref(), self.weight.as_deref())?;
-        let findings = common.watched("steps", |run| Findings::of(&model, &examples, run))?;
-
-        let mut doubts = warnings::suspects(&model, &findings.diagnosis);
-        doubts.extend(warnings::overlap(findings.familiarity));
-        doubts.extend(warnings::new_labels((&model.outputs()[0], &findings.evaluation)));
-        doubts.extend(warnings::out_of_range(&model, examples.dataset.table(), common)?);
-        console::warnings(&doubts);
-
-        let wording = page::wording(&model, &findings, [&self.model.path, &self.data.path], &examples.notes, &doubts);
-        let page = common.watched("steps", |run| Page::new(&findings, wording, run))?;
+        let findings = common.watched("steps", |run| Findings::of(&model, &examples.dataset, run))?;
+        let options = self.page_options(&examples.notes, &examples.lines);
+        let page = common.watched("steps", |run| Page::new(&findings, &options, run))?;
+        console::warnings(page.warnings());
         destination.write(|file| page.write(file))?;
 
         if !common.json {
@@ -65,8 +62,24 @@ impl Report {
             "held_out": findings.held_out.map(held_out::as_json),
             "training": findings.training.as_ref().map(scores::as_json),
             "interval": findings.intervals.as_ref().map(intervals::as_json),
-            "warnings": examples.notes.iter().chain(&doubts).collect::<Vec<_>>(),
+            "warnings": examples.notes.iter().chain(page.warnings()).collect::<Vec<_>>(),
         }))
+    }
+
+    fn page_options(&self, notes: &[String], lines: &Lines) -> PageOptions<'static> {
+        let table_name = file_name(&self.data.path);
+        let path = self.data.path.display().to_string();
+        let without_folders =
+            |note: &String| note.strip_prefix(&path).map_or(note.clone(), |rest| table_name.clone() + rest);
+        PageOptions {
+            interface: Interface::Command,
+            title: self.title.clone(),
+            model_name: Some(file_name(&self.model.path)),
+            notes: notes.iter().map(without_folders).collect(),
+            table_name: Some(table_name),
+            kept: Vec::new(),
+            lines: (0..lines.rows()).map(|row| lines.of(row)).collect(),
+        }
     }
 
     fn destination(&self) -> Result<Destination> {
@@ -86,5 +99,13 @@ fn basis_key(basis: &Basis) -> &'static str {
         Basis::New => "new",
         Basis::Overlapping => "overlapping",
         Basis::Unknown => "unknown",
+    }
+}
+
+/// The page leaves the machine, where its folders mean nothing.
+fn file_name(path: &Path) -> String {
+    match path.file_name() {
+        Some(name) if name != "-" => name.to_string_lossy().into_owned(),
+        _ => "standard input".into(),
     }
 }

@@ -9,14 +9,12 @@ use silvan::explain::{FeatureRanking, IntervalScores, RankedBy};
 use silvan::learn::Tested;
 use silvan::{Dataset, Evaluation, Model, Settings};
 use silvan_io::{Destination, printable};
-use silvan_report::LeftOut;
+use silvan_report::{Interface, LeftOut, describe, grids};
 
 use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
 use crate::options::{ColumnRoles, Common, Data, Learner, Learning, TestSize};
-use crate::report::{
-    counted, grid, held_out, intervals, scores, selection, summary, target, tuning, understood, warnings,
-};
+use crate::report::{counted, grid, held_out, intervals, scores, selection, target, tuning, understood, warnings};
 
 const TOP_FEATURES: usize = 10;
 
@@ -71,7 +69,7 @@ impl Train {
         }
 
         let mut doubts = Vec::from_iter(self.roles.doubt_of_task(dataset));
-        doubts.extend(warnings::suspects(&trained.model, &diagnosis));
+        doubts.extend(warnings::suspects(&trained.model, &diagnosis, Interface::Command));
         doubts.extend(trained.weaknesses());
         let printed = if common.json {
             let warnings = examples.notes.iter().chain(trained.out_of_bag.as_ref().err()).chain(&doubts);
@@ -99,7 +97,7 @@ impl Train {
     }
 
     fn outcome(&self, Trained { model, held_out, .. }: &Trained) -> String {
-        let mut trees = summary::size(model);
+        let mut trees = describe::size(model);
         if let (Some(_), Some(rows)) = (held_out, model.training_rows()) {
             trees = format!("{trees}, fitted on all {},", counted(rows, "row"));
         }
@@ -117,7 +115,7 @@ impl Trained {
         parts.extend(tuning::as_text(model));
         parts.extend(target::answer(model));
         if let Some((kept, evaluation)) = self.model.held_out().zip(self.held_out.as_ref()) {
-            parts.push(format!("{}\n{}", held_out::introduction(kept), scores::as_text(evaluation, held_out::HEADING)));
+            parts.push(format!("{}\n{}", held_out::introduction(kept), scores::as_text(evaluation, grids::HELD_OUT)));
         }
         parts.extend(
             self.held_out_intervals.iter().map(|of| intervals::as_text(model, of, IntervalScores::USUAL_LEVEL)),
@@ -137,8 +135,12 @@ impl Trained {
     /// By the score that comes first.
     fn weaknesses(&self) -> Vec<String> {
         match (&self.held_out, &self.out_of_bag) {
-            (Some(evaluation), _) => warnings::weaknesses(&self.model, evaluation, "on the held-out rows"),
-            (None, Ok(evaluation)) => warnings::weaknesses(&self.model, evaluation, LeftOut::of(&self.model).adverb()),
+            (Some(evaluation), _) => {
+                warnings::weaknesses(&self.model, evaluation, "on the held-out rows", Interface::Command)
+            }
+            (None, Ok(evaluation)) => {
+                warnings::weaknesses(&self.model, evaluation, LeftOut::of(&self.model).adverb(), Interface::Command)
+            }
             (None, Err(_)) => Vec::new(),
         }
     }

@@ -4,12 +4,12 @@ use silvan::explain::{FeatureRanking, IntervalScores};
 use silvan::learn::Diagnosis;
 use silvan::model::HeldOutScores;
 use silvan::{Dataset, Error, Evaluation, Familiarity, Model, Predictions, Result, Run};
-use silvan_io::Examples;
 
 use super::Basis;
 use crate::left_out::LeftOut;
 use crate::plot::MOST_SERIES;
 use crate::spelling::{counted, name};
+use crate::wording::{Interface, warnings};
 
 const SAMPLE_SEED: u64 = 0;
 
@@ -17,7 +17,7 @@ const SAMPLE_SEED: u64 = 0;
 #[derive(Debug)]
 pub struct Findings<'a> {
     pub(super) model: &'a Model,
-    pub(super) examples: &'a Examples,
+    data: &'a Dataset<'a>,
     /// Those that `evaluation` scores.
     pub(super) predictions: Predictions,
     /// How the table relates to the training table.
@@ -50,10 +50,9 @@ impl<'a> Findings<'a> {
         }
     }
 
-    /// Scores the `examples`, which [`silvan_io::TableFile::read_for_scoring`] read for this model.
-    pub fn of(model: &'a Model, examples: &'a Examples, run: Run) -> Result<Self> {
+    /// Scores the rows of `data`, which has the model's columns in its order.
+    pub fn of(model: &'a Model, data: &'a Dataset<'a>, run: Run) -> Result<Self> {
         Self::check(model)?;
-        let data = &examples.dataset;
         let familiarity = model.familiarity(data, run)?;
         let mut predictions = model.predict(data.table(), run)?;
         let mut evaluation = model.score(data, &predictions)?.swap_remove(0);
@@ -74,7 +73,7 @@ impl<'a> Findings<'a> {
         };
         Ok(Self {
             model,
-            examples,
+            data,
             predictions,
             familiarity,
             basis,
@@ -87,8 +86,16 @@ impl<'a> Findings<'a> {
         })
     }
 
-    pub(super) fn data(&self) -> &Dataset<'static> {
-        &self.examples.dataset
+    pub(super) fn warnings(&self, interface: Interface, run: Run) -> Result<Vec<String>> {
+        let mut doubts = warnings::suspects(self.model, &self.diagnosis, interface);
+        doubts.extend(warnings::overlap(self.familiarity));
+        doubts.extend(warnings::new_labels((&self.model.outputs()[0], &self.evaluation)));
+        doubts.extend(warnings::out_of_range(self.model, self.data.table(), run)?);
+        Ok(doubts)
+    }
+
+    pub(super) fn data(&self) -> &'a Dataset<'a> {
+        self.data
     }
 
     /// Each row's predicted class. A regression has none.

@@ -19,22 +19,21 @@ pub use headline::headline;
 use silvan::{Result, Run};
 
 use super::blocks::Section;
-use super::{Findings, Wording};
+use super::{Findings, PageOptions};
 
 /// In the order of a reader's questions: how good, why, where it fails, and from what data.
-pub fn all(findings: &Findings, mut wording: Wording, run: Run) -> Result<Vec<Section>> {
-    let columns = columns::section(findings, &wording.notes);
+pub fn all(findings: &Findings, options: &PageOptions, run: Run) -> Result<Vec<Section>> {
     let sections = [
-        held_out::section(findings, wording.held_out.take()),
-        Some(scores::section(findings, wording)),
+        held_out::section(findings),
+        Some(scores::section(findings)),
         time::section(findings)?,
         selection::section(findings),
         trees::section(findings, run)?,
         Some(importances::section(findings)),
         dependence::section(findings, run)?,
         Some(shap::section(findings, run)?),
-        Some(worst::section(findings)),
-        Some(columns),
+        Some(worst::section(findings, options)),
+        Some(columns::section(findings, &options.notes)),
     ];
     Ok(sections.into_iter().flatten().collect())
 }

@@ -4,17 +4,18 @@ use silvan::Evaluation;
 
 use super::{confusion, probabilities, residuals};
 use crate::page::blocks::{Block, Drawing, Figure, Section};
-use crate::page::{Findings, Wording};
+use crate::page::{Findings, Rows};
 use crate::spelling::{counted, percent};
+use crate::wording::grids;
 
 /// With fewer rows, an accuracy is uncertain by about a tenth.
 const FEW_ROWS: usize = 100;
 
-pub fn section(findings: &Findings, wording: Wording) -> Section {
+pub fn section(findings: &Findings) -> Section {
     let grid = |title: &str, rows, caption: &str| Figure::new(title, Drawing::grid("numbers", rows), caption);
     let caption = "The training score is of rows that the trees have seen, so it says little about new rows.";
     let caption = if findings.training.is_some() { caption } else { "" };
-    let overall = (!wording.scores.is_empty()).then(|| grid("Overall, beside guessing", wording.scores, caption));
+    let overall = Some(grid("Overall, beside guessing", overall(findings), caption));
     let mut blocks = vec![Block::Text(rows_scored(findings))];
     let figures = match &findings.evaluation {
         Evaluation::Values(_) => {
@@ -25,13 +26,16 @@ pub fn section(findings: &Findings, wording: Wording) -> Section {
                 ))
             }));
             let caption = "Coverage is the share of rows whose true value lies within their interval.";
-            let intervals = wording.intervals.map(|rows| grid("Prediction intervals", rows, caption));
+            let intervals =
+                findings.intervals.as_ref().map(|of| grids::intervals(findings.model, of, Findings::COVERAGE));
+            let intervals = intervals.map(|rows| grid("Prediction intervals", rows, caption));
             [overall].into_iter().chain(residuals::figures(findings).map(Some)).chain([intervals]).collect()
         }
         Evaluation::Classes(scores) => {
             let caption = "Precision is the share of a class's predictions that are right. \
                 Recall is the share of its rows that are found.";
-            let by_class = wording.class_scores.map(|rows| grid("Precision and recall", rows, caption));
+            let by_class =
+                Some(grid("Precision and recall", grids::by_class(scores, findings.basis.score_name()), caption));
             let calibration = probabilities::calibration(findings, scores);
             let roc = probabilities::roc(findings, scores);
             let confusion = Some(confusion::figure(findings, scores));
@@ -49,6 +53,20 @@ pub fn section(findings: &Findings, wording: Wording) -> Section {
     };
     blocks.push(Block::Figures(figures.into_iter().flatten().collect()));
     Section { id: "scores", title: "Scores", is_scored: true, blocks }
+}
+
+/// Out-of-bag and cross-validated scores get the training scores in a last column.
+fn overall(findings: &Findings) -> Rows {
+    let mut rows = grids::overall(&findings.evaluation.beside_guessing(), "");
+    rows[0][1] = findings.basis.score_name().into();
+    if let Some(training) = &findings.training {
+        let mut training = grids::overall(&training.beside_guessing(), "");
+        training[0][1] = "training score".into();
+        for row in &mut rows {
+            row.push(training.iter().find(|same| same[0] == row[0]).map_or(String::new(), |same| same[1].clone()));
+        }
+    }
+    rows
 }
 
 fn rows_scored(findings: &Findings) -> String {

@@ -4,23 +4,22 @@ use silvan::data::{Kind, Output};
 use silvan::evaluate::ClassScores;
 use silvan::learn::Diagnosis;
 use silvan::settings::Value;
-use silvan::{Evaluation, Familiarity, Model, Suspicion, Table};
+use silvan::{Evaluation, Familiarity, Model, Result, Run, Suspicion, Table};
 use silvan_io::{quoted, quoted_list};
-use silvan_report::spell_threshold;
 
-use super::{counted, measure};
-use crate::failure::Result;
-use crate::options::Common;
+use super::Interface;
+use crate::spelling::{counted, measure, spell_threshold};
 
-/// A line for each suspect column, with the option that leaves it out, and one for a date that drives the model.
-pub fn suspects(model: &Model, diagnosis: &Diagnosis) -> Vec<String> {
+/// A line for each suspect column, with the way to leave it out, and then one for a date that drives the model.
+pub fn suspects(model: &Model, diagnosis: &Diagnosis, interface: Interface) -> Vec<String> {
     let line = |&(feature, suspicion): &(usize, Suspicion)| {
         let name = &model.schema().features()[feature].name;
-        let (column, ignore) = (quoted(name), format!("--ignore {}", shlex::try_quote(name).unwrap_or(name.into())));
-        let advice = format!("if it is not known before the target is, train with {ignore}");
+        let column = quoted(name);
+        let remedy = interface.leave_out(name);
+        let advice = format!("if it is not known before the target is, {remedy}");
         match suspicion {
             Suspicion::Id => {
-                format!("column {column} looks like a row number or id, yet drives the model; train with {ignore}")
+                format!("column {column} looks like a row number or id, yet drives the model; {remedy}")
             }
             Suspicion::MissingValues => {
                 format!("the missing values in column {column} alone nearly fix the target; {advice}")
@@ -31,17 +30,16 @@ pub fn suspects(model: &Model, diagnosis: &Diagnosis) -> Vec<String> {
     let date = diagnosis.driving_date.map(|feature| {
         let name = &model.schema().features()[feature].name;
         format!(
-            "the date {} drives the model, so its scores hold for the training period only; --time {} scores it on \
-            the latest rows",
+            "the date {} drives the model, so its scores hold for the training period only; {}",
             quoted(name),
-            shlex::try_quote(name).unwrap_or(name.into())
+            interface.score_latest(name)
         )
     });
     diagnosis.suspects.iter().map(line).chain(date).collect()
 }
 
 /// Why a model with these scores may be of no use. `rows` says where they are from, such as "out of bag".
-pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str) -> Vec<String> {
+pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str, interface: Interface) -> Vec<String> {
     let loss = (!evaluation.beats_guessing()).then(|| evaluation.loss());
     let guessing = loss.map(|loss| {
         let [own, guessing] = [loss.model, loss.guessing].map(measure);
@@ -55,12 +53,12 @@ pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str) -> Vec<Str
         let has_judges = model.has_bags() || model.selection().is_some_and(|tried| !tried.candidates.is_empty());
         let is_balanced = model.settings().get("class_weights").is_some_and(|weights| weights != &Value::None);
         let advice = match model.decision() {
-            _ if !has_judges || is_balanced => "",
-            Some(decision) if decision.threshold.is_some() => "",
-            Some(_) => "; --threshold auto finds a threshold that does",
-            None => "; --balanced gives rare classes more weight",
+            _ if !has_judges || is_balanced => None,
+            Some(decision) if decision.threshold.is_some() => None,
+            Some(_) => Some(format!("; {} finds a threshold that does", interface.auto_threshold())),
+            None => Some(format!("; {} gives rare classes more weight", interface.balanced())),
         };
-        format!("{rows}, the model never predicts {}{advice}", quoted_list(labels))
+        format!("{rows}, the model never predicts {}{}", quoted_list(labels), advice.unwrap_or_default())
     });
     guessing.into_iter().chain(classes).collect()
 }
@@ -72,8 +70,9 @@ pub fn overlap(familiarity: Familiarity) -> Option<String> {
     Some(format!("about {share:.0}% of these rows equal a training row, so the scores may be higher than on new rows"))
 }
 
-pub fn out_of_range(model: &Model, table: &Table, common: &Common) -> Result<Vec<String>> {
-    let lines = model.out_of_range(table, common.run())?.into_iter().filter_map(|found| {
+/// A line for each important column that has values beyond those of training.
+pub fn out_of_range(model: &Model, table: &Table, run: Run) -> Result<Vec<String>> {
+    let lines = model.out_of_range(table, run)?.into_iter().filter_map(|found| {
         let feature = &model.schema().features()[found.feature];
         let Kind::Numeric(unit) = feature.kind else { return None };
         let ([low, high], rows) = (found.range.map(|end| spell_threshold(end, unit)), counted(found.rows, "row"));
@@ -85,8 +84,9 @@ pub fn out_of_range(model: &Model, table: &Table, common: &Common) -> Result<Vec
     Ok(lines.collect())
 }
 
-/// A confusion matrix has the model's labels, followed by those that only the table has.
+/// Names the true labels that the model does not know.
 pub fn new_labels((output, evaluation): (&Output, &Evaluation)) -> Option<String> {
+    // A confusion matrix has the model's labels, followed by those that only the table has.
     let known = output.classes.as_ref()?.labels().len();
     let new = evaluation.as_classes()?.confusion.labels().get(known..).filter(|new| !new.is_empty())?;
     Some(format!(
