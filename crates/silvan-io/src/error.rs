@@ -196,6 +196,8 @@ pub enum Problem {
     TargetCount { found: usize, expected: usize },
     #[error("has no column to learn from besides the target {}; check --delimiter and --ignore", quoted(.0))]
     NoFeatures(String),
+    #[error("has no column left to learn from; check --ignore")]
+    AllIgnored,
     #[error("is named by both {0} and {1}; leave it out of one")]
     TwoRoles(&'static str, &'static str),
     #[error("has no values, so it cannot be the target; choose another --target")]

@@ -3,6 +3,7 @@
 mod choices;
 mod common;
 mod family;
+mod features;
 mod hold_out;
 mod interval;
 mod learning;
@@ -13,6 +14,7 @@ mod table;
 
 pub use common::Common;
 pub use family::Learner;
+pub use features::FeatureColumns;
 pub use hold_out::TestSize;
 pub use interval::Interval;
 pub use learning::{Learning, Trees, given};

@@ -2,10 +2,10 @@
 
 use clap::{Args, ValueEnum};
 use silvan::Dataset;
-use silvan::data::Concern;
 use silvan_io::{Examples, Roles, TableFile, Task, quoted};
 
-use super::Data;
+use super::features::notes_on_features;
+use super::{Data, FeatureColumns};
 use crate::console;
 use crate::failure::Result;
 
@@ -18,12 +18,8 @@ pub struct ColumnRoles {
     /// Whether the target holds classes or numbers [default: classes if it is text or at most 20 whole numbers]
     #[arg(long)]
     pub task: Option<TaskName>,
-    /// Columns to leave out, separated by commas
-    #[arg(long, value_name = "COLUMNS")]
-    ignore: Vec<String>,
-    /// Columns to read as categories, whatever they look like
-    #[arg(long, value_name = "COLUMNS")]
-    categorical: Vec<String>,
+    #[command(flatten)]
+    features: FeatureColumns,
     /// A column that weighs the rows
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
@@ -70,15 +66,10 @@ impl ColumnRoles {
             weight: self.weight.clone(),
             group: self.group.clone(),
             time: self.time.clone(),
-            ignore: self.ignore.clone(),
-            categorical: self.categorical.clone(),
+            ..self.features.roles()
         };
         let mut examples = data.read(None, Some(&roles), TableFile::read_for_training)?;
-        let table = examples.dataset.table();
-        let note = |(column, concern): (usize, Concern)| {
-            format!("column {} {concern}; --ignore leaves it out", quoted(&table.names().unwrap_or_default()[column]))
-        };
-        examples.notes.extend(Concern::of_training(table).into_iter().map(note));
+        examples.notes.extend(notes_on_features(examples.dataset.table()));
         console::notes(&examples.notes);
         Ok(examples)
     }

@@ -108,7 +108,7 @@ impl TableFile {
         let is_wanted = |column: usize| categorical.contains(&column) || Some(column) == time;
         for &column in self.names.row_labels.iter().filter(|&&column| !is_wanted(column)) {
             if taken.insert(column, "").is_none() {
-                notes.push(self.place_of(column).note("is an index that labels the rows, so it is no feature"));
+                notes.push(self.note_on_index(column));
             }
         }
 

@@ -3,7 +3,7 @@
 use silvan::data::{Classes, Feature, Kind, Output};
 use silvan::{Model, Table};
 
-use super::{Kept, Queries};
+use super::Queries;
 use crate::collect::{Purpose, SparseRows};
 use crate::column::{Reading, Trained};
 use crate::error::{Error, Problem};
@@ -32,8 +32,7 @@ impl TableFile {
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
         let Columns { mut columns, lines, mut notes, .. } = self.read_for(Some(schema), Purpose::Queries, &wanted)?;
         notes.extend(match_notes);
-        let kept = keep.iter().zip(columns.split_off(width));
-        let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
+        let kept = self.kept(&keep, columns.split_off(width));
         let table = sparse
             .map_or_else(|| Table::from_columns(columns), SparseRows::into_table)
             .and_then(|table| table.named(schema.features().iter().map(|feature| &feature.name)));

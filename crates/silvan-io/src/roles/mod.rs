@@ -3,11 +3,13 @@
 mod examples;
 mod matching;
 mod target;
+mod unlabelled;
 
 use silvan::{Column, Dataset, Table};
 
 use crate::collect::Lines;
 use crate::column::Task;
+use crate::file::TableFile;
 
 /// Which columns are what. Each is a name in any letter case, or a number from 1.
 #[derive(Clone, Debug, Default)]
@@ -67,5 +69,16 @@ impl Kept {
     pub fn cell(&self, row: usize) -> &str {
         let Column::Categorical { codes, levels } = &self.cells else { return "" };
         codes.get(row).map_or("", |&code| &levels[code as usize])
+    }
+}
+
+impl TableFile {
+    /// Names the `cells` that were read verbatim from these columns.
+    fn kept(&self, columns: &[usize], cells: Vec<Column<'static>>) -> Vec<Kept> {
+        columns.iter().zip(cells).map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect()
+    }
+
+    fn note_on_index(&self, column: usize) -> String {
+        self.place_of(column).note("is an index that labels the rows, so it is no feature")
     }
 }
