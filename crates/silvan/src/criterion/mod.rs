@@ -6,6 +6,7 @@
 mod absolute_error;
 mod entropy;
 mod gini;
+mod log_rank;
 mod loss;
 mod poisson;
 mod squared_error;
@@ -35,6 +36,8 @@ pub enum Criterion {
     AbsoluteError,
     /// Half the Poisson deviance, for targets that are not negative.
     Poisson,
+    /// The log-rank statistic, in Peto's form; the only criterion for survival.
+    LogRank,
 }
 
 named!(Criterion {
@@ -43,6 +46,7 @@ named!(Criterion {
     SquaredError => "squared-error" | "friedman-mse",
     AbsoluteError => "absolute-error",
     Poisson => "poisson",
+    LogRank => "log-rank",
 });
 
 /// Takes all targets of the first output, and the ids of a node's rows.
@@ -82,6 +86,7 @@ impl Criterion {
             Self::SquaredError => &squared_error::DEFINITION,
             Self::AbsoluteError => &absolute_error::DEFINITION,
             Self::Poisson => &poisson::DEFINITION,
+            Self::LogRank => &log_rank::DEFINITION,
         }
     }
 

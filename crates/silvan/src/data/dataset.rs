@@ -50,6 +50,10 @@ impl<'a> Dataset<'a> {
             ensure_data!(target.rows() == rows, "the target has {} rows, and the table has {rows}", target.rows());
             let same_task = target.as_classes().is_some() == targets[0].as_classes().is_some();
             ensure_data!(same_task, "the targets must be all classes or all values");
+            ensure_data!(
+                target.as_survival().is_none() || targets.len() == 1,
+                "a survival target must be the only one"
+            );
         }
         Ok(Self { targets, ..data })
     }
@@ -180,6 +184,11 @@ impl<'a> Dataset<'a> {
     /// Whether the targets are classes.
     pub fn is_classification(&self) -> bool {
         self.targets.first().is_some_and(|target| target.as_classes().is_some())
+    }
+
+    /// Whether the target is of times and events.
+    pub fn is_survival(&self) -> bool {
+        self.targets.first().is_some_and(|target| target.as_survival().is_some())
     }
 
     /// A copy of the given rows, in the given order. It keeps every class, even those that it has no row of.

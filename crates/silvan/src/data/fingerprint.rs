@@ -76,6 +76,9 @@ pub(crate) fn row_hashes(table: &Table, truths: &[Truth]) -> Vec<u64> {
         truths.iter().zip(&keys[width..]).for_each(|(truth, &key)| match truth {
             Truth::Classes(classes) => add_column(hashes, &classes[first..], key),
             Truth::Values(values) => add_column(hashes, &values[first..], key),
+            Truth::Survival(outcomes) => hashes.iter_mut().zip(&outcomes[first..]).for_each(|(hash, outcome)| {
+                *hash = hash.wrapping_add(mix(term(outcome.time, key), outcome.is_event.into()));
+            }),
         });
         hashes.iter_mut().for_each(|hash| *hash = mix(*hash, 0));
     });

@@ -1,4 +1,4 @@
-//! What a model learns to predict: values, or classes with their labels.
+//! What a model learns to predict: values, classes with their labels, or times with their events.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
@@ -6,7 +6,8 @@ use std::cmp::Ordering;
 
 use super::column::encode;
 use super::identity::{Carrier, LevelValues};
-use super::power_of_two_scale;
+use super::kaplan_meier::check_times;
+use super::{EventLabel, Outcome, power_of_two_scale};
 use crate::error::ensure_data;
 use crate::limits::MAX_TARGET;
 use crate::settings::named;
@@ -99,7 +100,7 @@ impl Classes {
 pub struct Output {
     /// The target's name.
     pub name: String,
-    /// The classes, or `None` for regression.
+    /// The classes, or `None` for regression and survival.
     pub classes: Option<Classes>,
 }
 
@@ -115,17 +116,20 @@ impl Output {
 pub struct Target<'a> {
     pub(crate) output: Output,
     pub(crate) truth: Truth<'a>,
+    /// Only a survival target has one.
+    event_label: Option<EventLabel>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Truth<'a> {
     Classes(Cow<'a, [u32]>),
     Values(Cow<'a, [f64]>),
+    Survival(Cow<'a, [Outcome]>),
 }
 
 impl<'a> Target<'a> {
     fn new(classes: Option<Classes>, truth: Truth<'a>) -> Self {
-        Self { output: Output { name: "y".into(), classes }, truth }
+        Self { output: Output { name: "y".into(), classes }, truth, event_label: None }
     }
 
     /// A regression target: one finite number per row.
@@ -172,7 +176,29 @@ impl<'a> Target<'a> {
         Self::classes(&codes, &labels, LabelKind::Integer)
     }
 
-    /// Names the target, which is `y` otherwise.
+    /// A survival target: for each row a time that is not negative, and whether its event happened then. Otherwise the
+    /// row is censored at that time. Forests and single trees learn its [risk](crate::Model::survival) and its
+    /// [curves](crate::Model::survival_at) by log-rank splits.
+    pub fn survival(times: &[f64], events: &[bool]) -> Result<Self> {
+        ensure_data!(times.len() == events.len(), "there are {} events for {} times", events.len(), times.len());
+        // Adding zero turns −0 into 0.
+        let outcomes = times.iter().zip(events).map(|(time, &is_event)| Outcome { time: time + 0.0, is_event });
+        let outcomes: Vec<Outcome> = outcomes.collect();
+        check_times(&outcomes)?;
+        Ok(Self { event_label: Some(EventLabel::default()), ..Self::new(None, Truth::Survival(outcomes.into())) })
+    }
+
+    /// Says where the events of a survival target come from. Any other target stays as it is.
+    pub fn with_event_label(self, label: EventLabel) -> Self {
+        Self { event_label: self.event_label.map(|_| label), ..self }
+    }
+
+    /// Where the events come from, if this is a survival target.
+    pub fn event_label(&self) -> Option<&EventLabel> {
+        self.event_label.as_ref()
+    }
+
+    /// Names the target, which is `y` otherwise. For survival, that is the name of the times.
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.output.name = name.into();
         self
@@ -183,7 +209,7 @@ impl<'a> Target<'a> {
         &self.output
     }
 
-    /// Each row's class, unless this is a regression target.
+    /// Each row's class, if this is a classification target.
     pub fn as_classes(&self) -> Option<&[u32]> {
         self.truth.classes()
     }
@@ -193,29 +219,36 @@ impl<'a> Target<'a> {
         self.truth.values()
     }
 
+    /// Each row's time and event, if this is a survival target.
+    pub fn as_survival(&self) -> Option<&[Outcome]> {
+        self.truth.outcomes()
+    }
+
     pub(crate) fn rows(&self) -> usize {
         match &self.truth {
             Truth::Classes(classes) => classes.len(),
             Truth::Values(values) => values.len(),
+            Truth::Survival(outcomes) => outcomes.len(),
         }
     }
 
     pub(super) fn borrowed(&self) -> Target<'_> {
-        Target { output: self.output.clone(), truth: self.truth.borrowed() }
+        Target { output: self.output.clone(), truth: self.truth.borrowed(), event_label: self.event_label.clone() }
     }
 
     pub(super) fn select(&self, rows: &[usize]) -> Target<'static> {
         let truth = match &self.truth {
             Truth::Classes(classes) => Truth::Classes(rows.iter().map(|&row| classes[row]).collect()),
             Truth::Values(values) => Truth::Values(rows.iter().map(|&row| values[row]).collect()),
+            Truth::Survival(outcomes) => Truth::Survival(rows.iter().map(|&row| outcomes[row]).collect()),
         };
-        Target { output: self.output.clone(), truth }
+        Target { output: self.output.clone(), truth, event_label: self.event_label.clone() }
     }
 
     /// This target in a model's numbering. Labels that the model lacks get the classes after its own, and are returned.
     pub(crate) fn align(&self, output: &Output) -> Result<(Truth<'_>, Vec<String>)> {
         match (&self.truth, &self.output.classes, &output.classes) {
-            (Truth::Values(values), _, None) => Ok((Truth::Values(Cow::Borrowed(values)), Vec::new())),
+            (Truth::Values(_) | Truth::Survival(_), _, None) => Ok((self.truth.borrowed(), Vec::new())),
             (Truth::Classes(codes), Some(own), Some(known)) => {
                 let mut unknown = Vec::new();
                 let values = LazyCell::new(|| LevelValues::of(&known.labels));
@@ -239,6 +272,7 @@ impl Truth<'_> {
         match self {
             Self::Classes(classes) => Truth::Classes(Cow::Borrowed(classes)),
             Self::Values(values) => Truth::Values(Cow::Borrowed(values)),
+            Self::Survival(outcomes) => Truth::Survival(Cow::Borrowed(outcomes)),
         }
     }
 
@@ -252,15 +286,22 @@ impl Truth<'_> {
     pub fn classes(&self) -> Option<&[u32]> {
         match self {
             Self::Classes(classes) => Some(classes),
-            Self::Values(_) => None,
+            Self::Values(_) | Self::Survival(_) => None,
         }
     }
 
     #[inline]
     pub fn values(&self) -> Option<&[f64]> {
         match self {
-            Self::Classes(_) => None,
+            Self::Classes(_) | Self::Survival(_) => None,
             Self::Values(values) => Some(values),
+        }
+    }
+
+    pub fn outcomes(&self) -> Option<&[Outcome]> {
+        match self {
+            Self::Classes(_) | Self::Values(_) => None,
+            Self::Survival(outcomes) => Some(outcomes),
         }
     }
 }

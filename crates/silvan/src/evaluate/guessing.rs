@@ -21,6 +21,8 @@ pub(crate) fn prior(truth: &Truth, output: &Output, data: &Dataset) -> Vec<f64> 
                 values.iter().zip(data.relative_weights()).map(|(value, weight)| weight / total * (value - first));
             vec![first + terms.sum::<f64>()]
         }
+        // One risk for all rows orders none of them, whatever it is.
+        Truth::Survival(_) => vec![0.0],
         Truth::Classes(classes) => {
             let mut weights = vec![0.0; output.width()];
             for (&class, weight) in classes.iter().zip(data.relative_weights()) {
@@ -47,10 +49,12 @@ impl Evaluation {
         match self {
             Self::Classes(scores) => of_classes(scores),
             Self::Values(scores) => of_values(scores),
+            Self::Survival(scores) => scores.beside_guessing(),
         }
     }
 
     /// The loss that the model lowered, beside guessing's: log loss, RMSE, or a booster's [own](ValueScores::own).
+    /// For survival it is the integrated Brier score, or else Harrell's C.
     pub fn loss(&self) -> Score {
         match self {
             Self::Classes(scores) => {
@@ -65,19 +69,21 @@ impl Evaluation {
                 let rmse = Score { metric: Metric::Rmse, model: scores.rmse, guessing: scores.guessing.rmse };
                 scores.own.first().copied().unwrap_or(rmse)
             }
+            Self::Survival(scores) => scores.beside_guessing()[usize::from(scores.brier.is_some())],
         }
     }
 
     /// Whether that [loss](Self::loss) is clearly below guessing's: by 1%, or by up to 25% on under 1,000 rows. For a
     /// loss in the target's unit, those are shares of its square.
     /// A classifier also passes with a balanced accuracy two standard errors above guessing's, since the probabilities
-    /// of a single tree or of balanced bags cannot be taken at their word.
+    /// of a single tree or of balanced bags cannot be taken at their word. A survival model is judged that way alone, by C.
     pub fn beats_guessing(&self) -> bool {
         let most_left = 1.0 - (ROWS_OF_CHANCE / self.rows() as f64).clamp(LEAST_GAIN, SURE_GAIN);
         let loss = self.loss();
         let is_lower = loss.model < loss.guessing * if loss.metric.has_unit() { most_left.sqrt() } else { most_left };
         match self {
             Self::Values(_) => is_lower,
+            Self::Survival(scores) => scores.beats_guessing(),
             Self::Classes(scores) => {
                 // A recall of n rows has a variance of at most 1 / 4n.
                 let sizes = scores.classes.iter().map(|class| class.rows).filter(|&rows| rows > 0);

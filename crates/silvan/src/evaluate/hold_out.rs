@@ -20,7 +20,8 @@ impl HoldOut {
     /// The training rows and the test rows, unless the latter can give no score.
     pub fn divide<'d>(&self, data: &'d Dataset) -> Result<(Dataset<'d>, Dataset<'d>)> {
         let has_score = data.is_classification() || data.targets().is_empty() || self.test.len() >= 2;
-        ensure_data!(has_score, "R² needs at least two held-out rows; hold out more, or use fewer folds");
+        let score = if data.is_survival() { "Harrell's C" } else { "R²" };
+        ensure_data!(has_score, "{score} needs at least two held-out rows; hold out more, or use fewer folds");
         Ok((data.select(&self.train)?, data.select(&self.test)?))
     }
 
@@ -97,8 +98,10 @@ impl Dataset<'_> {
         if self.groups().is_some() { "groups" } else { "rows" }
     }
 
-    fn class_of(&self, row: usize) -> Option<u32> {
-        Some(self.targets().first()?.as_classes()?[row])
+    /// For survival, the events and the censored rows are two classes.
+    pub(crate) fn class_of(&self, row: usize) -> Option<u32> {
+        let target = self.targets().first()?;
+        target.as_classes().map(|classes| classes[row]).or_else(|| Some(target.as_survival()?[row].is_event.into()))
     }
 
     fn group_of(&self, row: usize) -> usize {

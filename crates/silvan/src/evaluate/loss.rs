@@ -34,6 +34,7 @@ impl<'a> SquaredLoss<'a> {
             match truth {
                 Truth::Classes(classes) => take(start + classes[row] as usize, 1.0),
                 Truth::Values(values) => take(start, values[row]),
+                Truth::Survival(_) => unreachable!("a censored time has no squared error"),
             }
             start += output.width();
         }
@@ -116,6 +117,7 @@ fn add_losses(losses: &mut [f64], truth: &Truth, predictions: impl Iterator<Item
     for (row, (loss, prediction)) in losses.iter_mut().zip(predictions).enumerate() {
         *loss += match truth {
             Truth::Classes(classes) => prediction.sum_of_squares() - 2.0 * prediction.get(classes[row] as usize) + 1.0,
+            Truth::Survival(_) => unreachable!("a censored time has no squared error"),
             Truth::Values(values) => {
                 let error = (prediction.get(0) - values[row]) * scale;
                 error * error

@@ -11,6 +11,7 @@ mod predicted_row;
 mod ranking;
 mod sampling;
 mod stages;
+mod survival;
 mod timeline;
 mod values;
 
@@ -25,6 +26,8 @@ use predicted_row::PredictedRow;
 pub(crate) use ranking::best_threshold;
 pub use ranking::{CalibrationBin, Ranking};
 pub use stages::Measure;
+pub use survival::{IntegratedBrier, SurvivalScores, concordance};
+pub(crate) use survival::{NO_PAIRS, discordances};
 pub use values::{ValueGuessing, ValueScores};
 
 use crate::data::{Dataset, Output, Target, Truth};
@@ -45,14 +48,17 @@ pub enum Evaluation {
     Classes(ClassScores),
     /// Of a regression.
     Values(ValueScores),
+    /// Of a survival model.
+    Survival(SurvivalScores),
 }
 
 impl Evaluation {
-    /// Accuracy, or R².
+    /// Accuracy, R², or Harrell's C.
     pub fn score(&self) -> f64 {
         match self {
             Self::Classes(scores) => scores.accuracy,
             Self::Values(scores) => scores.r2,
+            Self::Survival(scores) => scores.concordance,
         }
     }
 
@@ -61,12 +67,18 @@ impl Evaluation {
         match self {
             Self::Classes(scores) => scores.rows,
             Self::Values(scores) => scores.rows,
+            Self::Survival(scores) => scores.rows,
         }
     }
 
     /// The scores of a classifier.
     pub fn as_classes(&self) -> Option<&ClassScores> {
         if let Self::Classes(scores) = self { Some(scores) } else { None }
+    }
+
+    /// The scores of a survival model.
+    pub fn as_survival(&self) -> Option<&SurvivalScores> {
+        if let Self::Survival(scores) = self { Some(scores) } else { None }
     }
 }
 
@@ -92,7 +104,7 @@ impl Model {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn evaluate(&self, data: &Dataset, run: Run) -> Result<Vec<Evaluation>> {
-        self.score(data, &self.predict(data.table(), run)?)
+        self.score_with_curves(data, &self.predict(data.table(), run)?, None, run)
     }
 
     /// Scores this model's predictions of the rows of `data`, such as a stage's. Rows with NaN are left out.
@@ -117,6 +129,7 @@ fn headline(measure: Measure, truth: &Truth, data: &Dataset, predictions: &Predi
             [] => f64::NAN,
             rows => ValueScores::of(rows, None).r2,
         },
+        Truth::Survival(outcomes) => survival::concordance_of(outcomes, data, predictions),
     }
 }
 
@@ -158,6 +171,9 @@ pub(crate) fn score_output(
     Ok(match target.align(output)? {
         (Truth::Values(values), _) => {
             Evaluation::Values(ValueScores::of(&scored(&values, data, predictions), prior.map(|mean| mean[0])))
+        }
+        (Truth::Survival(outcomes), _) => {
+            Evaluation::Survival(SurvivalScores::of(&scored(&outcomes, data, predictions))?)
         }
         (Truth::Classes(classes), unknown) => {
             let labels = output.classes.iter().flat_map(|classes| classes.labels()).cloned().chain(unknown);

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::{Evaluation, Familiarity, score};
+use super::survival::concordance_of;
+use super::{Evaluation, Familiarity, NO_PAIRS};
 use crate::data::{Dataset, Table};
 use crate::memory::ensure_room;
 use crate::model::{Folds, Model};
-use crate::predict::{Skips, is_skipped};
-use crate::run::Job;
+use crate::predict::{CurveKind, Skips, is_skipped};
+use crate::run::{Job, Unobserved};
 use crate::sample::Sampler;
 use crate::{Error, Predictions, Result, Run};
 
@@ -17,6 +18,9 @@ pub struct OutOfBag<'a> {
     model: &'a Model,
     data: &'a Dataset<'a>,
     predictions: Predictions,
+    /// Kept only for the curves of a survival model.
+    bags: Option<Vec<Vec<u64>>>,
+    threads: Unobserved,
 }
 
 impl Model {
@@ -24,7 +28,14 @@ impl Model {
     /// rows, and models with neither a bootstrap nor folds.
     pub fn out_of_bag<'a>(&'a self, data: &'a Dataset<'a>, run: Run) -> Result<OutOfBag<'a>> {
         let (table, bags) = self.redraw_bags(data, run)?;
-        Ok(OutOfBag { model: self, data, predictions: self.predict_out_of_bag(&table, &bags, run)? })
+        let predictions = self.predict_out_of_bag(&table, &bags, run)?;
+        Ok(OutOfBag {
+            model: self,
+            data,
+            predictions,
+            bags: self.survival().map(|_| bags),
+            threads: Unobserved::of(run),
+        })
     }
 
     /// Predicts each row of an aligned table by the trees whose bags lack it.
@@ -116,7 +127,13 @@ impl OutOfBag<'_> {
     /// class, since a score of the other classes alone would mislead.
     pub fn evaluate(&self) -> Result<Vec<Evaluation>> {
         self.check_coverage()?;
-        score(self.model, self.data, &self.predictions)
+        self.model.score_with_curves(self.data, &self.predictions, self.bags.as_deref(), self.threads.run())
+    }
+
+    /// Like [`Model::survival_at`], for the training rows. A row that every tree drew has NaN.
+    pub fn survival_at(&self, times: &[f64]) -> Result<Vec<f64>> {
+        let table = self.model.schema().align(self.data.table())?;
+        self.model.curves_at(CurveKind::Survival, &table, self.bags.as_deref(), times, self.threads.run())
     }
 
     /// The refusals of [`Self::evaluate`], for callers that score the predictions themselves.
@@ -127,6 +144,9 @@ impl OutOfBag<'_> {
             return Err(Error::NoOutOfBag("every tree drew every row".into()));
         }
         for target in self.data.targets() {
+            if target.as_survival().is_some_and(|all| concordance_of(all, self.data, &self.predictions).is_nan()) {
+                return Err(Error::NoOutOfBag(format!("among the rows that were left out, {NO_PAIRS}")));
+            }
             let (Some(codes), Some(classes)) = (target.as_classes(), &target.output().classes) else { continue };
             let mut left_out = vec![None; classes.labels().len()];
             rows.clone().for_each(|row| *left_out[codes[row] as usize].get_or_insert(false) |= was_left_out(row));

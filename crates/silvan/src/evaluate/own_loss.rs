@@ -11,12 +11,13 @@ const LEAST_PROBABILITY: f64 = f64::EPSILON;
 
 impl Model {
     /// The loss that the fit lowered, and by which its [candidates](crate::model::Candidate) were ranked: log loss or
-    /// RMSE, unless gradient boosting was given another.
+    /// RMSE, unless gradient boosting was given another. A survival fit lowers no loss, and has its concordance here.
     pub fn loss(&self) -> Measure {
         let asked =
             if let Some(Value::Choice(name)) = self.settings().get("loss") { Loss::from_name(name) } else { None };
         match asked {
             _ if self.classes().is_some() => Measure::LogLoss,
+            _ if self.survival().is_some() => Measure::Concordance,
             Some(Loss::AbsoluteError) => Measure::Mae,
             Some(Loss::Quantile) => Measure::PinballLoss,
             Some(Loss::Poisson) => Measure::PoissonDeviance,
@@ -108,6 +109,7 @@ impl<'a> MeanLoss<'a> {
                 -libm::log(probability.max(LEAST_PROBABILITY))
             }
             Truth::Values(truths) => self.loss.of_value(truths[row], values[row]),
+            Truth::Survival(_) => unreachable!("survival is measured by concordance, which is no loss"),
         };
         let mean: f64 = self.shares.iter().map(|&(row, share)| share * of_row(row)).sum();
         if self.loss.measure == Measure::Rmse { mean.sqrt() / self.loss.scale } else { mean + 0.0 }

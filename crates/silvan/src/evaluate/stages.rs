@@ -30,6 +30,8 @@ pub enum Measure {
     PoissonDeviance,
     /// For boosted positive amounts.
     GammaDeviance,
+    /// For survival.
+    Concordance,
 }
 
 impl Measure {
@@ -55,12 +57,13 @@ impl Measure {
             Self::PinballLoss => Metric::PinballLoss,
             Self::PoissonDeviance => Metric::PoissonDeviance,
             Self::GammaDeviance => Metric::GammaDeviance,
+            Self::Concordance => Metric::Concordance,
         }
     }
 
     /// Whether lower is better.
     pub fn is_loss(self) -> bool {
-        !matches!(self, Self::Accuracy | Self::BalancedAccuracy | Self::R2)
+        !matches!(self, Self::Accuracy | Self::BalancedAccuracy | Self::R2 | Self::Concordance)
     }
 }
 
@@ -69,6 +72,7 @@ impl Model {
     pub fn measure(&self) -> Measure {
         match self.classes() {
             _ if self.combiner().as_sum().is_some() => self.loss(),
+            None if self.survival().is_some() => Measure::Concordance,
             None => Measure::R2,
             Some(_) if self.profile.decision.threshold.is_some() => Measure::BalancedAccuracy,
             Some(_) => Measure::Accuracy,
@@ -83,6 +87,7 @@ impl Model {
 
     /// Like [`Self::scores_by_trees`], but of the given rows of `data` alone, which bounds the time and memory.
     pub fn scores_by_trees_of(&self, data: &Dataset, rows: &[usize], out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
+        self.profile.check_survival(data)?;
         let sample = data.select(rows)?;
         let bags = out_of_bag.then(|| self.redraw_bags(data, run)).transpose()?;
         let bags: Option<Vec<_>> = bags.map(|(_, bags)| select_skips(&bags, rows));

@@ -16,9 +16,10 @@ const FEWEST_PERIODS: usize = 4;
 impl Model {
     /// Averages the first target and its predictions over at most 200 periods of about equally many rows. Rows of one
     /// time share a period. A classifier is followed by its positive class, or by the commonest of these rows.
-    /// `None` if the rows have no times.
+    /// `None` if the rows have no times, or if the model is of survival, whose censored times have no mean.
     pub fn timeline(&self, data: &Dataset, predictions: &Predictions) -> Result<Option<Timeline>> {
-        let Some(times) = data.times() else { return Ok(None) };
+        let Some(times) = data.times().filter(|_| self.survival().is_none()) else { return Ok(None) };
+        self.profile.check_survival(data)?;
         let fits = (predictions.rows(), predictions.width()) == (data.rows(), self.profile.width());
         ensure_data!(fits, "the predictions are not this model's of these rows");
         ensure_room(data.rows(), 24)?;
@@ -32,6 +33,7 @@ impl Model {
         let truth_of = |row: usize| match &truth {
             Truth::Classes(classes) => f64::from(classes[row] as usize == slot),
             Truth::Values(values) => values[row],
+            Truth::Survival(_) => unreachable!("survival has no timeline"),
         };
         let mut rows: Vec<usize> = data.rows_with_weight().filter(|&row| !predictions.get(row, 0).is_nan()).collect();
         rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));

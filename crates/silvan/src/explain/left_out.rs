@@ -11,6 +11,9 @@ impl Model {
             let lost = if self.calibration.is_some() { "quantiles and intervals" } else { "quantiles" };
             sentences.push(format!("the export leaves out {lost}; it gives only the predicted value"));
         }
+        if self.survival().is_some() {
+            sentences.push("the export leaves out the survival curves; it gives only the risk".into());
+        }
         let names: Vec<_> = self.features_in_seconds().iter().map(|feature| format!("`{}`", feature.name)).collect();
         if !names.is_empty() {
             sentences.push(format!(

@@ -40,7 +40,8 @@ impl Model {
     /// gives a noise column with many values a score near zero. `data` must be the training rows.
     ///
     /// For gradient boosting on folds, it scores each row by all trees of its fold together, as
-    /// [`Model::rank_features`] does, and the standard errors come from the spread between the rows.
+    /// [`Model::rank_features`] does, and the standard errors come from the spread between the rows. So it is for
+    /// survival, where the loss is one less Harrell's C, and guessing loses a half.
     ///
     /// ```
     /// # use silvan::{Run, Settings, Synthetic};
@@ -53,6 +54,9 @@ impl Model {
         run.execute(self.trees.len(), |job| {
             if let Some(sum) = self.combiner().as_sum() {
                 return self.out_of_fold_importance(sum, data, job);
+            }
+            if self.survival().is_some() {
+                return self.fall_in_concordance(data, job);
             }
             let ((table, bags), (_, truths)) = (self.redraw_bags(data, job.run())?, self.profile.align(data)?);
             // Each thread holds the rows that walk abreast, and each tree of a round its rises.

@@ -200,3 +200,27 @@ fn a_sum_with_any_byte_changed_is_refused_or_can_be_used() {
     }
     assert!(used > 100);
 }
+
+#[test]
+fn a_survival_model_needs_all_its_parts_and_events_at_its_own_times() {
+    let times = Vec::from_iter((0..40).map(f64::from));
+    let events = Vec::from_iter((0..40).map(|row| row % 2 == 0));
+    let data = Dataset::new(Table::from_rows(&times, 1).unwrap(), crate::Target::survival(&times, &events).unwrap());
+    let model = Settings::default().trees(2).fit(&data.unwrap(), Run::new()).unwrap();
+    let is_refused = |opened| matches!(opened, Err(Error::DamagedModel("its times and events are malformed")));
+    for tag in [b"SURV", b"EVNT"] {
+        assert!(is_refused(open_changed(&model, |file| {
+            let at = position(file, tag);
+            file[at] = b'x';
+        })));
+    }
+    // A time beyond the last, a time without an event, and a hazard that is no share.
+    for event in [(40, 0.5), (1, 0.5), (0, 1.5)] {
+        let mut changed = model.clone();
+        let tree = Arc::make_mut(&mut changed.trees[0]);
+        let mut events = crate::model::LeafEvents::default();
+        (0..tree.leaves()).for_each(|_| events.push([event]));
+        tree.leaves.events = Some(events);
+        assert!(is_refused(open_changed(&changed, |_| ())));
+    }
+}

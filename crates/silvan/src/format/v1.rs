@@ -101,6 +101,7 @@ impl StoredProfile {
             _ => Combiner::Mean(self.vote.in_list(VOTES)?),
         };
         Ok(Profile {
+            survival: None,
             schema: Schema::new(features.collect::<Result<_>>()?, self.named),
             outputs: outputs.collect::<Result<_>>()?,
             algorithm,

@@ -6,6 +6,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::orders::{LevelSums, TreeOrder};
+use super::search::log_rank_labels;
 use super::training::Training;
 use super::weights::{Factors, Weighting, balancing_factors};
 use crate::data::{Floats, Strided};
@@ -94,13 +95,17 @@ impl<'t> Bag<'t> {
         let len = self.rows.len();
         let mut codes = Vec::new();
         let mut sums = LevelSums::default();
+        let mut excesses = None;
         for feature in features.iter().map(|&feature| feature as usize) {
             let Some(levels) = training.levels(feature) else { continue };
             codes.resize(len + PADDING, 0);
             dispatch!(training.job.level, simd => {
                 training.ranks.gather(simd, &[feature], &self.rows, 0..len, &mut codes, len + PADDING);
             });
-            let labels = &self.rows.labels()[..len];
+            let labels = match training.profile.survival {
+                Some(_) => excesses.get_or_insert_with(|| log_rank_labels(self)),
+                None => &self.rows.labels()[..len],
+            };
             let key = mix(key, feature as u64);
             let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
             self.orders.resize_with(training.ranks.missing.len(), || None);

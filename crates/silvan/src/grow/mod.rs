@@ -9,7 +9,7 @@
 //! | take the next node, partition its rows, and note the split | [`grower`], [`draft`] |
 //! | draw a node's features, and keep the best of their cuts | [`splitter`] |
 //! | find one feature's best cut | [`search`] |
-//! | work out thresholds and leaves in float64 | [`to_tree`], [`answers`], [`tallies`] |
+//! | work out thresholds and leaves in float64 | [`to_tree`], [`answers`], [`tallies`], [`events`] |
 //! | prune | [`pruning`] |
 //!
 //! [`subsets`] and [`level_split`] serve splits by level, and [`information`] and [`gains`] serve ID3 and C4.5. To
@@ -22,6 +22,7 @@
 //! - A row's *id* is its index in the training set. Its *place* is where it now lies in the bag, and a node is a range
 //!   of places. Its *count* is how often it was drawn, times its weight if weights are whole numbers.
 //! - A row's *label* is its class, or its regression target in fixed point. A node's rows are grouped by class.
+//!   For survival it is the rank of the row's time with a bit for its event, and a node's rows are sorted by it.
 //! - A *rank* is a value's index among its feature's distinct values. A missing value has the highest.
 //! - A *cut* sends the rows up to a rank left. It becomes a *threshold*, a real number, only once the tree is grown.
 //! - A feature is *unlisted* if no list of its values by rank was kept. They are then read from the rows.
@@ -34,6 +35,7 @@
 mod answers;
 mod bag;
 mod draft;
+mod events;
 mod gains;
 mod grower;
 pub(crate) mod histogram;

@@ -3,6 +3,7 @@
 use super::answers::{Answerer, leaf_targets};
 use super::bag::Bag;
 use super::draft::{Draft, DraftRule, DraftSplit};
+use super::events::{leaf_events, risks};
 use crate::model::{Leaves, LevelOrder, Split, Tree};
 use crate::prepare::threshold::midway;
 
@@ -16,15 +17,19 @@ pub(super) fn to_tree(draft: &Draft, bag: &Bag, seed: u64, grouped: bool) -> Tre
     let leaf_nodes = &places[draft.splits.len()..];
     let weights = node_weights(draft, bag, leaf_nodes);
     let mut answerer = Answerer::new(draft, bag);
-    let answers = match bag.training.is_classification() {
-        true => answerer.classes(leaf_nodes, grouped),
-        false => answerer.values(leaf_nodes),
+    let survival = bag.training.profile.survival.as_deref();
+    let events = survival.map(|_| leaf_events(draft, bag, leaf_nodes));
+    let answers = match events.as_ref().zip(survival) {
+        Some((events, survival)) => risks(events, survival),
+        None if bag.training.is_classification() => answerer.classes(leaf_nodes, grouped),
+        None => answerer.values(leaf_nodes),
     };
     let leaves = Leaves {
         weights: leaf_nodes.iter().map(|&node| weights[node as usize]).collect(),
         rows: leaf_nodes.iter().map(|&node| draft.rows(node).len() as u32).collect(),
         targets: bag.training.plan.keeps_targets.then(|| leaf_targets(draft, bag, leaf_nodes, &answers)),
         answers,
+        events,
     };
     Tree {
         seed,

@@ -104,6 +104,7 @@ impl<'a> Training<'a> {
         self.truths.iter().any(|truth| match truth {
             Truth::Classes(classes) => varies(classes, ids),
             Truth::Values(values) => varies(values, ids),
+            Truth::Survival(outcomes) => varies(outcomes, ids),
         })
     }
 }

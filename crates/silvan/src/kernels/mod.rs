@@ -19,7 +19,7 @@
 //! |---|---|
 //! | store ranks, and read those of a node | [`packed`], [`gather`], [`carried`] |
 //! | sum the rows left of each cut | [`bins`], [`sums`], [`sort`] |
-//! | score cuts | [`gain`] |
+//! | score cuts | [`gain`], [`log_rank`] |
 //! | search many small nodes at once | [`cohort`] |
 //! | divide a node's rows | [`rows`], [`sides`] |
 //! | predict and explain | [`keys`], [`walk`], [`bytes`], [`exp`], [`shap`], [`shuffle`] |
@@ -36,6 +36,7 @@ pub(crate) mod exp;
 pub(crate) mod gain;
 pub(crate) mod gather;
 pub(crate) mod keys;
+pub(crate) mod log_rank;
 pub(crate) mod memory;
 pub(crate) mod packed;
 pub(crate) mod rows;

@@ -27,7 +27,8 @@ impl Settings {
     /// Adds to a model what [`Settings::fit`] derives from the out-of-bag rows of all its trees: the tuning, an automatic
     /// threshold, and the calibration of intervals. Only a model that was joined from shares needs this call.
     pub fn complete(&self, model: Model, data: &Dataset, run: Run) -> Result<Model> {
-        let model = run.execute(0, |job| self.tune_joined(model, data, job))?;
+        let settings = self.for_target(data)?;
+        let model = run.execute(0, |job| settings.tune_joined(model, data, job))?;
         self.calibrate(model, data, Judged::OutOfBag, run)
     }
 

@@ -88,7 +88,7 @@ impl Curve {
         let means: Vec<f64> = scores.windows(WINDOW).map(|run| run.iter().sum::<f64>() / WINDOW as f64).collect();
         let best = means.iter().copied().reduce(f64::max)?;
         let tolerance = match self.measure {
-            Measure::R2 => NEGLIGIBLE_RISE,
+            Measure::R2 | Measure::Concordance => NEGLIGIBLE_RISE,
             loss if loss.is_loss() => NEGLIGIBLE_RISE * best.abs(),
             _ => NEGLIGIBLE_RISE.max(1.0 / self.test_rows as f64),
         };

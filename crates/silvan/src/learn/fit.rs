@@ -13,7 +13,7 @@ use crate::error::require;
 use crate::evaluate::prior;
 use crate::grow::{Plan, Training};
 use crate::memory::ensure_room;
-use crate::model::{Decision, Model, Origin, Profile};
+use crate::model::{Decision, Model, Origin, Profile, Survival};
 use crate::prepare::{Prepared, RankedRows, TrainingRows, rows_with_weight};
 use crate::run::Job;
 use crate::sample::Bagging;
@@ -62,10 +62,11 @@ impl Settings {
     /// ```
     pub fn prepare<'d>(&self, data: &'d Dataset, run: Run) -> Result<Prepared<'d>> {
         self.check()?;
+        let settings = self.for_target(data)?;
         run.execute(0, |job| {
             let rows = self.training_rows(data, None)?;
-            let (_, tries) = self.tree.feature_draws(data.table().width(), data.is_classification());
-            let parts = if self.tunes(rows.data.rows()) { self.date_parts(&rows) } else { Vec::new() };
+            let (_, tries) = settings.tree.feature_draws(data.table().width(), data.is_classification());
+            let parts = if settings.tunes(rows.data.rows()) { self.date_parts(&rows) } else { Vec::new() };
             let ranked = RankedRows::with_parts(&rows, parts, tries, self.tree.lists_values(), job)?;
             Ok(Prepared { data, rows, ranked })
         })
@@ -82,16 +83,17 @@ impl Settings {
     /// [`Model::with_members`], and then calling [`Settings::complete`], gives the model of [`Settings::fit`].
     pub fn fit_share(&self, data: &Dataset, trees: Range<usize>, run: Run) -> Result<Model> {
         self.check()?;
+        let settings = self.for_target(data)?;
         let are_independent = self.family.as_forest().is_some_and(|forest| !forest.auto_trees);
         require(are_independent, "trees", "can be shared out only if they are independent and their number is fixed")?;
         require(!trees.is_empty() && trees.end <= self.tree_count(), "trees", "must hold every tree of the share")?;
         require(
-            self.trial_split(data)?.is_none(),
+            settings.trial_split(data)?.is_none(),
             "trees",
             "cannot be shared out where times or very unequal weights call for a trial fit",
         )?;
         run.execute(trees.len(), |job| {
-            self.grow(&Request { indices: trees, tune: Tune::Later, ..self.request(data) }, job)
+            settings.grow(&Request { indices: trees, tune: Tune::Later, ..self.request(data) }, job)
         })
     }
 
@@ -137,6 +139,10 @@ impl Settings {
     }
 
     fn grow_and_complete(&self, request: Request, run: Run) -> Result<Model> {
+        self.for_target(request.data)?.grow_checked(request, run)
+    }
+
+    fn grow_checked(&self, request: Request, run: Run) -> Result<Model> {
         self.check()?;
         let is_watched = matches!(&self.family, Family::Boosting(boosting) if boosting.early_stopping.is_some());
         require(request.validation.is_none() || is_watched, "early_stopping", "must be set for validation rows")?;
@@ -245,6 +251,7 @@ impl Settings {
             combiner: self.family.interim_combiner(),
             decision: Decision::default(),
             settings: self.record(classify),
+            survival: Survival::of(data)?.map(Arc::new),
         };
         Ok((plan, profile))
     }

@@ -13,6 +13,7 @@ mod forest;
 mod gains;
 mod linear;
 mod settings;
+mod survival;
 mod suspects;
 mod tested;
 mod trial;

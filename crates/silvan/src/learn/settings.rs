@@ -31,6 +31,8 @@ pub struct Settings {
     pub(super) trees: Option<usize>,
     pub(super) seed: u64,
     is_seed_drawn: bool,
+    /// Whether `min_leaf` was set, since survival has another default.
+    pub(super) has_min_leaf: bool,
     pub(super) class_weights: ClassWeights,
     pub(super) positive: Option<String>,
     pub(super) threshold: Option<Threshold>,
@@ -67,6 +69,7 @@ impl Settings {
             trees: (algorithm == Algorithm::Tree).then_some(1),
             seed: 0,
             is_seed_drawn: false,
+            has_min_leaf: false,
             class_weights: ClassWeights::Equal,
             positive: None,
             threshold: None,
@@ -91,7 +94,7 @@ impl Settings {
         in tree:
         /// The kind of tree; CART by default.
         base: Base;
-        /// What splits reduce; Gini impurity or squared error by default.
+        /// What splits reduce; Gini impurity, squared error or log-rank by default.
         criterion: Criterion;
         /// The features to draw. A constant one uses up a draw, but draws go on until one varies.
         max_features: MaxFeatures;
@@ -139,9 +142,10 @@ impl Settings {
         self
     }
 
-    /// The fewest distinct rows in a leaf; 1 by default, except in gradient boosting.
+    /// The fewest distinct rows in a leaf; 1 by default, 3 for survival, and more in gradient boosting.
     #[must_use]
     pub fn min_leaf(mut self, min_leaf: impl Into<Amount>) -> Self {
+        self.has_min_leaf = true;
         match &mut self.family {
             Family::Boosting(own) => own.min_leaf = Some(min_leaf.into()),
             _ => self.tree.min_leaf = min_leaf.into(),

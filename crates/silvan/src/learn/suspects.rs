@@ -4,9 +4,10 @@ use rayon::prelude::*;
 
 use super::Settings;
 use crate::criterion::Criterion;
-use crate::data::{Column, Dataset, Kind, NO_LEVEL, Table, Target, Unit};
+use crate::data::{Column, Dataset, Kind, NO_LEVEL, Outcome, Table, Target, Unit};
 use crate::evaluate::{Familiarity, SquaredLoss};
 use crate::explain::PermutationImportance;
+use crate::limits::MAX_TARGET;
 use crate::model::Model;
 use crate::prepare::ranking::Ranker;
 use crate::sample::Random;
@@ -91,7 +92,11 @@ impl Model {
                 if drives(feature) && !is_time && is_id(&column, &self.schema().features()[feature].name) {
                     return Ok(Some((feature, Suspicion::Id)));
                 }
-                Ok(leak(data, column, &sample, job.run())?.map(|suspicion| (feature, suspicion)))
+                let leak = match data.targets()[0].as_survival() {
+                    Some(outcomes) => leak_of_survival(data, outcomes, column, job.run())?,
+                    None => leak(data, column, &sample, job.run())?,
+                };
+                Ok(leak.map(|suspicion| (feature, suspicion)))
             });
             found.filter_map(Result::transpose).collect()
         })?;
@@ -164,6 +169,19 @@ fn leak(data: &Dataset, column: Column, sample: &[usize], run: Run) -> Result<Op
     }
     let missing: Vec<f32> = (0..column.len()).map(|row| f32::from(column.cell(row).is_nan())).collect();
     Ok(Some(if fixes_target(Column::numbers(missing))? { Suspicion::MissingValues } else { Suspicion::Values }))
+}
+
+/// A column leaks if it fixes which rows have an event, or the times of those that do.
+fn leak_of_survival(data: &Dataset, outcomes: &[Outcome], column: Column, run: Run) -> Result<Option<Suspicion>> {
+    let events = Target::integers(outcomes.iter().map(|outcome| outcome.is_event.into()))?;
+    let events = data.with_columns(data.table().borrowed(), events);
+    if let Some(suspicion) = leak(&events, column.borrowed(), &balanced_sample(&events), run)? {
+        return Ok(Some(suspicion));
+    }
+    let mut sample: Vec<usize> = data.rows_with_weight().filter(|&row| outcomes[row].is_event).collect();
+    Random::new(0).sample(&mut sample, SAMPLED_ROWS);
+    let times = Target::values(Vec::from_iter(outcomes.iter().map(|outcome| outcome.time.min(MAX_TARGET))))?;
+    leak(&data.with_columns(data.table().borrowed(), times), column, &sample, run)
 }
 
 /// The share of guessing's squared loss that one tree removes, in a two-fold cross-validation.

@@ -38,7 +38,7 @@ impl Settings {
             let (train, test) = split.divide(data)?;
             let model = self.fit(&train, run)?;
             let predictions = model.predict(test.table(), run)?;
-            let evaluation = model.score(&test, &predictions)?.swap_remove(0);
+            let evaluation = model.score_with_curves(&test, &predictions, None, run)?.swap_remove(0);
             (evaluation, model.evaluate_usual_intervals(&test, run)?, model.timeline(&test, &predictions)?)
         };
         let kept = HeldOutScores {

@@ -49,6 +49,10 @@ impl Settings {
         if !fresh.has_classes_of(&model.profile) {
             return refuse("the classes differ");
         }
+        model.profile.check_survival(data)?;
+        if !fresh.has_times_of(&model.profile) {
+            return refuse("the rows have other times, and a risk is a sum over those times");
+        }
         Ok(())
     }
 }

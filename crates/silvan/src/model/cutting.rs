@@ -106,7 +106,7 @@ impl<'t> LeafGroups<'t> {
             Answers::Values { values, impurities } => self.values(values, impurities, &weights, profile.width()),
         };
         let targets = old.targets.as_ref().map(|targets| self.targets(targets, &answers));
-        Leaves { weights, rows: self.nodes.iter().map(|&node| rows[node]).collect(), answers, targets }
+        Leaves { weights, rows: self.nodes.iter().map(|&node| rows[node]).collect(), answers, targets, events: None }
     }
 
     fn shares(&self, old: &ClassShares, weights: &[f64], kept_level_splits: &[usize], width: usize) -> ClassShares {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Answers, Calibration, Combiner, Decision, Folds, HeldOutScores, Layout, LossCurves, Member, Selection, Tree,
+    Answers, Calibration, Combiner, Decision, Folds, HeldOutScores, Layout, LossCurves, Member, Selection, Survival,
+    Tree,
 };
 use crate::criterion::Criterion;
 use crate::data::fingerprint::Fingerprint;
@@ -44,6 +45,8 @@ pub(crate) struct Profile {
     /// The default, unless there is one output of two classes.
     pub decision: Decision,
     pub settings: Record,
+    /// If the one output is the risk of a survival target.
+    pub survival: Option<Arc<Survival>>,
 }
 
 impl Profile {
@@ -63,7 +66,7 @@ impl Profile {
     pub fn check_outputs(&self, data: &Dataset) -> Result<()> {
         let (found, expected) = (data.targets().len(), self.outputs.len());
         ensure_data!(found == expected, "there are {found} targets, but the model has {expected} outputs");
-        Ok(())
+        self.check_survival(data)
     }
 
     /// Whether each output has the classes of the other profile's, whatever their names.

@@ -31,10 +31,14 @@ pub enum Metric {
     PoissonDeviance,
     /// The mean gamma deviance.
     GammaDeviance,
+    /// The share of pairs of rows whose risks are in the order of their events.
+    Concordance,
+    /// The squared error of the chances of survival, averaged over time.
+    IntegratedBrier,
 }
 
 impl Metric {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 14] = [
         Self::Accuracy,
         Self::BalancedAccuracy,
         Self::AveragePrecision,
@@ -47,6 +51,8 @@ impl Metric {
         Self::ShareBelow,
         Self::PoissonDeviance,
         Self::GammaDeviance,
+        Self::Concordance,
+        Self::IntegratedBrier,
     ];
 
     /// Its name for people.
@@ -82,6 +88,8 @@ impl Metric {
             Self::ShareBelow => ("share at or below", "share_below"),
             Self::PoissonDeviance => ("Poisson deviance", "poisson_deviance"),
             Self::GammaDeviance => ("gamma deviance", "gamma_deviance"),
+            Self::Concordance => ("Harrell's C", "concordance"),
+            Self::IntegratedBrier => ("integrated Brier score", "integrated_brier_score"),
         }
     }
 }
@@ -93,7 +101,7 @@ pub struct Score {
     pub metric: Metric,
     /// The model's score.
     pub model: f64,
-    /// The score of always answering with the training rows' mean or class shares.
+    /// The score of always answering with the training rows' mean, class shares or Kaplan–Meier curve.
     pub guessing: f64,
 }
 

@@ -64,6 +64,7 @@ impl ForeignModel<'_> {
         let averages =
             matches!(algorithm, Algorithm::Forest | Algorithm::ExtraTrees | Algorithm::Bagging | Algorithm::Tree);
         ensure_data!(averages, "boosted trees cannot be imported");
+        ensure_data!(criterion != Criterion::LogRank, "survival trees cannot be imported");
         ensure_data!(!schema.has_levels(), "categories cannot be imported");
         let suits = |output: &Output| output.classes.is_some() == criterion.is_for_classes();
         ensure_data!(outputs.iter().all(suits), "the criterion does not suit the outputs");
@@ -76,6 +77,7 @@ impl ForeignModel<'_> {
             combiner: Combiner::Mean(Vote::Soft),
             decision: Decision::default(),
             settings: Record::default(),
+            survival: None,
         };
         let nodes = self.trees.iter().map(|tree| tree.features.len()).sum();
         ensure_room(nodes, size_of::<Split>() + (4 + profile.width()) * size_of::<f64>())?;
@@ -156,7 +158,7 @@ impl ForeignTree<'_> {
             impurities.truncate(impurities.iter().rposition(|&impurity| impurity > 0.0).map_or(0, |last| last + 1));
             Answers::Values { values, impurities }
         };
-        Ok(Leaves { weights, rows, answers, targets: None })
+        Ok(Leaves { weights, rows, answers, targets: None, events: None })
     }
 }
 

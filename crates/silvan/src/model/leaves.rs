@@ -2,6 +2,7 @@
 //!
 //! A prediction is a row of *slots*: one for each class of each output, or one for each output's value.
 
+use super::LeafEvents;
 use crate::data::Output;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +13,8 @@ pub(crate) struct Leaves {
     pub answers: Answers,
     /// Kept for quantiles.
     pub targets: Option<LeafTargets>,
+    /// Kept by every tree of a survival model, and by no other.
+    pub events: Option<LeafEvents>,
 }
 
 /// The training targets in each leaf, and their weights. A leaf whose targets all equal its answer lists none.

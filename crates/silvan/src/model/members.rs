@@ -92,6 +92,7 @@ impl Model {
             match () {
                 () if other.schema != self.profile.schema => return refuse("their columns or levels differ"),
                 () if !other.has_classes_of(&self.profile) => return refuse("their targets differ"),
+                () if !other.has_times_of(&self.profile) => return refuse("their survival times differ"),
                 () if other.criterion != self.criterion() => return refuse("their criteria differ"),
                 () if other.base != self.base() => return refuse("they are of different kinds"),
                 () => {}

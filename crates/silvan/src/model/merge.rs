@@ -74,7 +74,11 @@ fn refusal(reason: &str) -> Error {
 type Objection<T = ()> = std::result::Result<T, String>;
 
 fn check_compatible(first: &Model, model: &Model) -> Objection {
-    let task = |model: &Model| if model.classes().is_some() { "classes" } else { "values" };
+    let task = |model: &Model| match (model.classes(), model.survival()) {
+        (Some(_), _) => "classes",
+        (None, Some(_)) => "survival",
+        (None, None) => "values",
+    };
     let threshold = |model: &Model| model.decision().filter(|decision| decision.threshold.is_some());
     let (found, expected) = (model.outputs(), first.outputs());
     if let Some(reason) = model.combiner().why_not_mean() {
@@ -83,6 +87,9 @@ fn check_compatible(first: &Model, model: &Model) -> Objection {
     let objection = match () {
         () if task(model) != task(first) => format!("predicts {}, and the first {}", task(model), task(first)),
         () if found.len() != expected.len() => format!("has {} targets, and the first {}", found.len(), expected.len()),
+        () if !model.profile.has_times_of(&first.profile) => {
+            "has other training times than the first, and a risk is a sum over those times".into()
+        }
         () if model.base() != first.base() => "has another kind of tree than the first".into(),
         () if model.vote() != first.vote() => "votes in another way than the first".into(),
         () if threshold(model) != threshold(first) => {

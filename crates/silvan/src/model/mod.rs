@@ -19,6 +19,7 @@ mod selection;
 mod sorted_targets;
 mod stats;
 mod sum;
+mod survival;
 mod tree;
 mod tuning;
 
@@ -42,6 +43,8 @@ pub use stats::NodeStats;
 pub(crate) use stats::{node_values, sum_up};
 pub(crate) use sum::Folds;
 pub use sum::{Link, Sum};
+pub(crate) use survival::LeafEvents;
+pub use survival::Survival;
 pub use tree::{Branching, Rule, Tree};
 pub(crate) use tree::{Recorded, Split};
 pub use tuning::Tuning;

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::stats::sum_up;
 use super::{Model, NodeStats, Tree};
-use crate::Result;
+use crate::{Error, Result};
 
 /// One tree in a pruning path.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,6 +62,10 @@ impl Model {
     /// The trees that pruning passes through, from the whole of a tree, at an alpha of zero, to its root.
     pub fn pruning_path(&self, tree: usize) -> Result<Vec<PruningStep>> {
         self.refuse_sum("pruned")?;
+        if self.survival().is_some() {
+            let reason = "survival trees cannot be pruned, because log-rank splits reduce no impurity";
+            return Err(Error::Incompatible(reason.into()));
+        }
         let (stats, tree) = (self.node_stats(tree)?, self.tree(tree)?);
         let leaves = (0..tree.nodes()).filter(|&node| tree.children(node).is_empty());
         let impurity = leaves.map(|leaf| stats.weights[leaf] / stats.weights[0] * stats.impurities[leaf]).sum();

@@ -3,6 +3,7 @@
 mod blocks;
 mod collector;
 mod combine;
+mod curves;
 mod distribution;
 mod leaves;
 mod plain;
@@ -17,6 +18,7 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use collector::Collector;
+pub(crate) use curves::{CurveKind, Curves};
 #[cfg(test)]
 pub(crate) use distribution::tests::for_each_twin;
 pub(crate) use distribution::{Distribution, Window};

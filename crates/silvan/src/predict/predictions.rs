@@ -9,8 +9,8 @@ use crate::memory::ensure_array;
 use crate::model::{Combiner, Decision, Profile};
 use crate::{Error, Result};
 
-/// A row of numbers for each input row: the probability of each class in sorted order, or the predicted value. With
-/// several outputs, theirs stand side by side.
+/// A row of numbers for each input row: the probability of each class in sorted order, the predicted value, or
+/// the risk of a survival model. With several outputs, theirs stand side by side.
 ///
 /// Large results of very many classes hold only the classes in each row's leaves. [`Self::classes`], [`Self::get`] and
 /// scoring work on that form; the methods that give whole rows first write it out.

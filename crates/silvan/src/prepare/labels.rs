@@ -1,7 +1,10 @@
-//! Regression targets in fixed point.
+//! Regression targets in fixed point, and survival targets as ranks.
 //!
 //! Each row carries its target as an integer *label*, so that sums are exact in any order. Deep in a tree, a node's
 //! targets may span only a few labels. The node then quantises them afresh, over its own range.
+
+use super::ranking::Ranker;
+use crate::data::Outcome;
 
 /// A label has at most this many bits.
 pub(crate) const LABEL_BITS: i32 = 30;
@@ -23,4 +26,22 @@ pub(crate) fn quantize(targets: &[f64], ids: &[i32], labels: &mut [i32]) -> i32 
     let label_of = |value: f64| ((value - low) * factors[0] * factors[1]) as i32;
     labels.iter_mut().zip(values()).for_each(|(label, value)| *label = label_of(value));
     label_of(high)
+}
+
+/// The labels of a survival target: the rank of each row's time, above a bit for its event.
+pub(super) fn of_outcomes(outcomes: &[Outcome]) -> Vec<u32> {
+    let mut ranker = Ranker::default();
+    ranker.rank(&Vec::from_iter(outcomes.iter().map(|outcome| outcome.time)));
+    ranker.ranks.iter().zip(outcomes).map(|(rank, outcome)| rank << 1 | u32::from(outcome.is_event)).collect()
+}
+
+/// The rank of the time in a survival label.
+#[inline(always)]
+pub(crate) fn time_of(label: i32) -> u32 {
+    label as u32 >> 1
+}
+
+#[inline(always)]
+pub(crate) fn is_event(label: i32) -> bool {
+    label & 1 == 1
 }

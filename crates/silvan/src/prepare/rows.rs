@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::labels::quantize;
+use super::labels::{of_outcomes, quantize};
 use super::ranked::RankedTable;
 use crate::Result;
 use crate::data::{Column, Dataset, DatePart, Floats, Schema, Table, Truth};
@@ -59,9 +59,9 @@ pub(crate) struct RankedRows {
     /// The parts of dates that trees may split by, sorted, and the values of each by id.
     pub parts: Vec<(usize, DatePart)>,
     pub part_values: Vec<Floats<'static>>,
-    /// Every row's id, grouped by class; stable partitions keep them so. Carried words lie in the same order.
+    /// Every row's id, grouped by class or in the order of survival times; stable partitions keep them so. Carried words lie in the same order.
     pub order: Vec<i32>,
-    /// The first target's class or fixed-point value, for the rows in `order`. They are zero without a target.
+    /// The first target's class, fixed-point value or time and event, for the rows in `order`. They are zero without a target.
     pub labels: Vec<i32>,
 }
 
@@ -91,7 +91,7 @@ impl RankedRows {
             || order_by_class(data.targets().first().map(|target| &target.truth), data.rows()),
         );
         let mut ranks = ranks?;
-        if data.is_classification() {
+        if data.is_classification() || data.is_survival() {
             ranks.reorder_carried(&order);
         }
         Ok(Self { ranks, parts, part_values, order, labels })
@@ -107,23 +107,26 @@ fn with_columns<'t>(table: &'t Table, more: &'t [Floats]) -> Result<Table<'t>> {
     Table::from_columns(own.chain(more.iter().map(|values| Column::numbers(values.borrowed()))).collect())
 }
 
-/// The ids and their labels. Classes are grouped by a counting sort.
+/// The ids and their labels. Classes are grouped, and survival times put in order, by a counting sort.
 fn order_by_class(truth: Option<&Truth>, rows: usize) -> (Vec<i32>, Vec<i32>) {
     let mut order: Vec<i32> = (0..rows as i32).collect();
     let mut labels = vec![0; rows];
-    match truth {
-        None => {}
-        Some(Truth::Values(values)) => _ = quantize(values, &order, &mut labels),
-        Some(Truth::Classes(classes)) => {
-            let mut places = vec![0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
-            classes.iter().for_each(|&class| places[class as usize] += 1);
-            places.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
-            for (id, &class) in (0..).zip(classes.iter()) {
-                let place = &mut places[class as usize];
-                (order[*place], labels[*place]) = (id, class as i32);
-                *place += 1;
-            }
+    let classes = match truth {
+        None => return (order, labels),
+        Some(Truth::Values(values)) => {
+            quantize(values, &order, &mut labels);
+            return (order, labels);
         }
+        Some(Truth::Classes(classes)) => &classes[..],
+        Some(Truth::Survival(outcomes)) => &of_outcomes(outcomes),
+    };
+    let mut places = vec![0; classes.iter().max().map_or(0, |&last| last as usize + 1)];
+    classes.iter().for_each(|&class| places[class as usize] += 1);
+    places.iter_mut().fold(0, |sum, count| sum + std::mem::replace(count, sum));
+    for (id, &class) in (0..).zip(classes.iter()) {
+        let place = &mut places[class as usize];
+        (order[*place], labels[*place]) = (id, class as i32);
+        *place += 1;
     }
     (order, labels)
 }

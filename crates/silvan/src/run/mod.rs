@@ -55,6 +55,24 @@ pub struct Run<'a> {
     is_nested: bool,
 }
 
+/// A [`Run`] without its observer, which a result can keep for work that it does later.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unobserved {
+    threads: usize,
+    level: Level,
+    is_nested: bool,
+}
+
+impl Unobserved {
+    pub fn of(Run { threads, level, is_nested, .. }: Run) -> Self {
+        Self { threads, level, is_nested }
+    }
+
+    pub fn run(self) -> Run<'static> {
+        Run { threads: self.threads, observer: None, level: self.level, is_nested: self.is_nested }
+    }
+}
+
 impl Default for Run<'_> {
     fn default() -> Self {
         Self::new()

@@ -20,6 +20,7 @@ mod released;
 mod scores;
 mod selection;
 mod support;
+mod survival;
 mod trust;
 mod tuning;
 mod uncertainty;

@@ -43,6 +43,9 @@ impl Model {
     /// Why the model has neither quantiles nor intervals, as a sentence.
     pub fn why_no_quantiles(&self) -> Option<&'static str> {
         match self.combiner().as_sum() {
+            None if self.survival().is_some() => {
+                Some("a survival model has curves in place of quantiles and intervals")
+            }
             None => (!self.keeps_targets()).then_some("the model was fitted without quantiles"),
             Some(_) if self.classes().is_some() => Some("quantiles and intervals need a regression"),
             Some(_) => self.calibration.is_none().then_some(

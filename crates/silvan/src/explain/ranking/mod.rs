@@ -8,12 +8,12 @@ mod sum;
 
 use super::PermutationImportance;
 use crate::data::{Dataset, Table, Truth};
-use crate::evaluate::{Familiarity, guessing_losses, row_losses};
+use crate::evaluate::{Familiarity, NO_PAIRS, discordances, guessing_losses, row_losses};
 use crate::model::{Model, Sum};
 use crate::predict::{Skips, select_skips};
 use crate::run::Job;
 use crate::sample::Random;
-use crate::{Error, Result, Run};
+use crate::{Error, Predictions, Result, Run};
 
 /// The limit on shuffled features × rows × (trees + columns).
 const MOST_WORK: usize = 40_000_000;
@@ -41,7 +41,8 @@ pub enum RankedBy {
 pub struct FeatureRanking {
     /// What the numbers mean.
     pub method: RankedBy,
-    /// For each feature, the rise in Brier loss or squared error, or else its share of the fall in impurity.
+    /// For each feature, the rise in Brier loss or squared error, or the fall in Harrell's C, or
+    /// else its share of the fall in impurity.
     pub importances: Vec<f64>,
     /// Each rise as a share of guessing's loss, or else the same shares of the fall in impurity.
     pub shares: Vec<f64>,
@@ -68,6 +69,14 @@ impl Rises {
     fn relative(&self, losses: &[f64]) -> Vec<f64> {
         // Multiplying by zero keeps a NaN.
         losses.iter().map(|loss| if self.guessing > 0.0 { loss / self.guessing } else { loss.abs() * 0.0 }).collect()
+    }
+
+    fn importance(&self) -> PermutationImportance {
+        PermutationImportance {
+            means: self.unscaled(&self.means),
+            standard_errors: self.unscaled(&self.standard_errors),
+            relative: self.relative(&self.means),
+        }
     }
 
     fn ranking(&self, method: RankedBy) -> FeatureRanking {
@@ -101,6 +110,7 @@ impl<'a> Sample<'a> {
             Ok(match target.align(output)?.0 {
                 Truth::Classes(classes) => Truth::Classes(classes.into_owned().into()),
                 Truth::Values(values) => Truth::Values(values.into_owned().into()),
+                Truth::Survival(outcomes) => Truth::Survival(outcomes.into_owned().into()),
             })
         });
         let truths: Vec<_> = truths.collect::<Result<_>>()?;
@@ -108,7 +118,18 @@ impl<'a> Sample<'a> {
     }
 
     fn guessing_losses(&self, model: &Model) -> Vec<f64> {
-        guessing_losses(model, &self.data, &self.truths, self.scale)
+        match model.survival() {
+            // Equal risks leave every pair half discordant.
+            Some(_) => vec![0.5; self.rows.len()],
+            None => guessing_losses(model, &self.data, &self.truths, self.scale),
+        }
+    }
+
+    fn losses(&self, predictions: &Predictions) -> Result<Vec<f64>> {
+        let Some(outcomes) = self.truths[0].outcomes() else {
+            return Ok(row_losses(&self.truths, predictions, self.scale));
+        };
+        discordances(outcomes, predictions.values(), &self.weights).ok_or_else(|| Error::NoOutOfBag(NO_PAIRS.into()))
     }
 }
 
@@ -155,12 +176,13 @@ impl Model {
         if self.folds().is_some() {
             self.check_training_rows(data, job.run())?;
         }
-        let rises = self.shuffle_out_of_fold(sum, data, job)?;
-        Ok(PermutationImportance {
-            means: rises.unscaled(&rises.means),
-            standard_errors: rises.unscaled(&rises.standard_errors),
-            relative: rises.relative(&rises.means),
-        })
+        Ok(self.shuffle_out_of_fold(sum, data, job)?.importance())
+    }
+
+    /// [`Model::oob_importance`] of a survival model. Its score belongs to pairs of rows, and not to single ones.
+    pub(super) fn fall_in_concordance(&self, data: &Dataset, job: &Job) -> Result<PermutationImportance> {
+        let (table, bags) = self.redraw_bags(data, job.run())?;
+        Ok(self.shuffle_each_feature(data, &table, Some(&bags), job)?.importance())
     }
 
     fn shuffle_out_of_fold(&self, sum: &Sum, training: &Dataset, job: &Job) -> Result<Rises> {
@@ -183,7 +205,7 @@ impl Model {
                 Some(bags) => self.predict_out_of_bag(table, bags, job.run())?,
                 None => self.predict_aligned(table, job.run())?,
             };
-            Ok((row_losses(&sample.truths, &predictions, sample.scale), predictions))
+            Ok((sample.losses(&predictions)?, predictions))
         };
 
         let (before, predictions) = losses_of(sample.data.table())?;
@@ -196,6 +218,8 @@ impl Model {
         let scored = || weights.iter().map(|weight| weight / total).enumerate().filter(|row| row.1 > 0.0);
         let mean = |of_rows: &[f64]| scored().map(|(row, share)| share * of_rows[row]).sum::<f64>();
 
+        // A row holds only half the loss of each of its pairs, but the whole of it depends on the row.
+        let rows_per_loss = if self.survival().is_some() { 2.0 } else { 1.0 };
         let shuffles = shuffles(data, rows.len());
         let mut rises = vec![0.0; width];
         let mut standard_errors = vec![f64::NAN; width];
@@ -209,7 +233,8 @@ impl Model {
             }
             rises[feature] = mean(&changes);
             let deviations = scored().map(|(row, share)| share * (changes[row] - rises[feature]));
-            standard_errors[feature] = deviations.map(|deviation| deviation * deviation).sum::<f64>().sqrt();
+            standard_errors[feature] =
+                rows_per_loss * deviations.map(|deviation| deviation * deviation).sum::<f64>().sqrt();
             job.advance(1);
             job.check()?;
         }
@@ -220,7 +245,7 @@ impl Model {
     fn leading_features(&self, data: &Dataset, is_out_of_bag: bool, most: usize, job: &Job) -> Result<Vec<usize>> {
         let worth = match self.schema().width() {
             width if width <= most => return Ok((0..width).collect()),
-            _ if is_out_of_bag => self.oob_importance(data, job.run())?.relative,
+            _ if is_out_of_bag && self.survival().is_none() => self.oob_importance(data, job.run())?.relative,
             _ => self.importances(job.run())?,
         };
         Ok(falling_order(&worth).into_iter().take(most).collect())
@@ -233,12 +258,13 @@ fn falling_order(values: &[f64]) -> Vec<usize> {
     order
 }
 
-/// About `count` rows, with weights that make them stand for all. A rare class gets more than its share of them.
+/// About `count` rows, with weights that make them stand for all. A rare class gets more than its share of them, and
+/// so do rare events.
 fn stratified_sample(data: &Dataset, count: usize) -> (Vec<usize>, Vec<f64>) {
     let target = &data.targets()[0];
-    let mut classes = vec![Vec::new(); target.output().width()];
+    let mut classes = vec![Vec::new(); if data.is_survival() { 2 } else { target.output().width() }];
     for (row, weight) in data.relative_weights().enumerate().filter(|row| row.1 > 0.0) {
-        classes[target.as_classes().map_or(0, |classes| classes[row] as usize)].push((row, weight));
+        classes[data.class_of(row).unwrap_or(0) as usize].push((row, weight));
     }
     let all: usize = classes.iter().map(Vec::len).sum();
     let fewest = count.div_ceil(4 * classes.len());

@@ -166,6 +166,7 @@ impl Shuffler<'_> {
         let truth = match &self.sample.truths[0] {
             Truth::Classes(classes) => Truth::Classes(indices.map(|index| classes[index]).collect()),
             Truth::Values(values) => Truth::Values(indices.map(|index| values[index]).collect()),
+            Truth::Survival(_) => unreachable!("boosting refuses survival"),
         };
         let predictions = Predictions::new(self.model.profile.clone(), self.sum.predictions(scores));
         row_losses(&[truth], &predictions, self.sample.scale)

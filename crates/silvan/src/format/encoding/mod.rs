@@ -5,6 +5,6 @@ mod arrays;
 mod origin;
 mod trees;
 
-pub(super) use arrays::{Integers, Packed, deserialize, serialize};
+pub(super) use arrays::{Integers, Packed, Reals, deserialize, serialize};
 pub(super) use origin::{StoredBags, StoredCalibration, StoredRows};
 pub(super) use trees::{LeafKind, SharedOrders, StoredOrders, StoredTrees};

@@ -8,6 +8,7 @@ mod residuals;
 mod sections;
 mod selection;
 mod sum;
+mod survival;
 mod tuning;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use residuals::StoredResiduals;
 use sections::{Sections, Tag, write_section};
 use selection::{StoredLossCurves, StoredSelection};
 use sum::{StoredFolds, StoredSum};
+use survival::{StoredEvents, StoredSurvival, restore_events};
 use tuning::StoredTunings;
 
 use super::assemble::Parts;
@@ -61,6 +63,10 @@ const CALIBRATION: Tag = b"CALI";
 /// The calibration of a sum.
 const RESIDUALS: Tag = b"RESI";
 const TUNING: Tag = b"TUNE";
+/// The training times of a survival model.
+const SURVIVAL: Tag = b"SURV";
+/// The events in its leaves.
+const EVENTS: Tag = b"EVNT";
 const SETTINGS: Tag = b"sett";
 /// What guessing answers.
 const PRIOR: Tag = b"prio";
@@ -86,6 +92,8 @@ const KNOWN: &[Tag] = &[
     CALIBRATION,
     RESIDUALS,
     TUNING,
+    SURVIVAL,
+    EVENTS,
     SETTINGS,
     PRIOR,
     HELD_OUT,
@@ -95,7 +103,8 @@ const KNOWN: &[Tag] = &[
 
 /// Appends the sections to `file`.
 pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
-    let Profile { schema, outputs, algorithm, base, criterion, combiner, decision, settings } = &*model.profile;
+    let Profile { schema, outputs, algorithm, base, criterion, combiner, decision, settings, survival } =
+        &*model.profile;
     let outputs: Vec<_> = outputs.iter().map(StoredOutput::new).collect();
     let settings: Vec<_> = settings.iter().map(|(name, value)| (name, StoredValue::from(value.clone()))).collect();
     let leaf_kinds: Vec<Word> = model.trees().map(|tree| LeafKind::of(tree).into()).collect();
@@ -114,6 +123,10 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     write_section(file, COMBINER, &StoredCombiner::new(combiner))?;
     if let Some(sum) = combiner.as_sum() {
         write_section(file, SUM, &StoredSum::new(sum))?;
+    }
+    if let Some(survival) = survival {
+        write_section(file, SURVIVAL, &StoredSurvival::new(survival)?)?;
+        write_section(file, EVENTS, &StoredEvents::new(model)?)?;
     }
     write_section(file, DECISION, &(decision.positive, decision.threshold))?;
     write_section(file, SETTINGS, &Packed::new(&settings)?)?;
@@ -178,6 +191,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
         |tree: usize| leaf_kinds.get(tree).ok_or(Error::DamagedModel("an array has the wrong length"))?.try_into();
     let tunings = sections.optional::<Packed>(TUNING)?;
     let mut model = parts.assemble(leaf_kind, |profile, trees| {
+        restore_events(sections.optional(EVENTS)?, profile, trees, tunings.is_some())?;
         let Some(packed) = tunings else { return Ok(()) };
         let mut tunings = packed.unpack::<StoredTunings>()?.restore(profile)?;
         let given = trees.iter_mut().zip(&mut tunings).map(|(tree, tuning)| tree.tuning = tuning).count();
@@ -224,6 +238,7 @@ fn read_profile(sections: &Sections) -> Result<Profile> {
             .restore(|| sections.required::<StoredSum>(SUM)?.restore())?,
         decision: Decision { positive, threshold },
         settings: settings.into_iter().map(|(name, value)| (name, value.into())).collect(),
+        survival: sections.optional(SURVIVAL)?.map(StoredSurvival::checked).transpose()?.map(Arc::new),
     })
 }
 

@@ -74,5 +74,6 @@ words! {
         SquaredError => "squared-error",
         AbsoluteError => "absolute-error",
         Poisson => "poisson",
+        LogRank => "log-rank",
     }
 }

@@ -196,9 +196,13 @@ impl<'t> Grower<'t> {
     }
 
     /// The gain of a split at these borders, if it reaches `min_gain` for each unit of the node's weight, and
-    /// `min_impurity_decrease` for each unit of the tree's.
+    /// `min_impurity_decrease` for each unit of the tree's. For survival it is the log-rank statistic of the split,
+    /// which must be the last that was proposed.
     #[inline(never)]
     fn sufficient_gain(&mut self, borders: &[usize]) -> Option<f64> {
+        if let Some(statistic) = self.splitter.log_rank() {
+            return Some(statistic);
+        }
         let plan = self.bag.training.plan;
         let rows = borders[0]..borders[borders.len() - 1];
         self.tallies.focus(&self.bag, rows.clone());

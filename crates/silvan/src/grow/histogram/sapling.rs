@@ -150,6 +150,7 @@ impl Sapling {
                     impurities: Vec::new(),
                 },
                 targets: None,
+                events: None,
             },
             orders: self.orders,
             features: None,

@@ -7,8 +7,9 @@
 //! | [`binned`] | larger nodes; [`sparse`] first shrinks those of a sparse table |
 //! | [`random_cuts`] | extra trees, which try one [`drawn_cut`] for each feature |
 //! | [`sweep`] | whatever the others cannot do, in float64 |
+//! | [`log_rank`] | every node of a survival tree |
 //!
-//! All but the sweep work on integers. [`node_sums`] turns a node's weights and targets into *planes*: arrays with an
+//! All but the last two work on integers. [`node_sums`] turns a node's weights and targets into *planes*: arrays with an
 //! integer for each row. A search sums each plane to the left of each cut, and [`left_sums`] scores the cuts from that.
 //!
 //! Missing values have the highest rank. Every search tries them on the right, which includes alone, and then on the
@@ -22,6 +23,7 @@ mod drawn_cut;
 mod histograms;
 mod lanes;
 mod left_sums;
+mod log_rank;
 mod medians;
 mod monotonic;
 mod node_sums;
@@ -37,6 +39,7 @@ pub(super) use cohort::CohortSums;
 pub(super) use drawn_cut::DrawnCut;
 pub(super) use lanes::Lanes;
 pub(super) use left_sums::LeftSums;
+pub(super) use log_rank::{LogRank, log_rank_labels};
 pub(super) use monotonic::Bounds;
 pub(super) use node_sums::NodeSums;
 pub(super) use random_cuts::RandomCuts;

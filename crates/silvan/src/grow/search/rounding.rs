@@ -82,6 +82,7 @@ impl NodeSums {
                     self.offset = first;
                     self.reals.extend(ids().map(|id| values[id] - first));
                 }
+                Truth::Survival(_) => unreachable!("survival has a search of its own"),
                 Truth::Classes(classes) => {
                     for class in 0..output.width() as u32 {
                         self.reals.extend(ids().map(|id| f64::from(classes[id] == class)));

@@ -16,7 +16,7 @@ use fearless_simd::prelude::*;
 
 use super::bag::Bag;
 use super::information::Contingency;
-use super::search::{Binned, Bounds, Cut, LeftSums, NodeSums, RandomCuts, SMALL, SparseSums, Sweep};
+use super::search::{Binned, Bounds, Cut, LeftSums, LogRank, NodeSums, RandomCuts, SMALL, SparseSums, Sweep};
 use super::subsets::Subsets;
 use super::training::Training;
 use crate::data::Storage;
@@ -97,6 +97,8 @@ struct Searches<'t> {
     /// The index within the node and the rank of each value that a sparse feature stores.
     stored: Vec<(u32, i32)>,
     sweep: Sweep<'t>,
+    /// It replaces all others, if the target is of survival.
+    log_rank: Option<LogRank>,
     /// Whether the node in hand needs the sweep.
     sweeps: bool,
 }
@@ -122,6 +124,7 @@ impl<'t> Splitter<'t> {
                 sparse_sums: SparseSums::new(training),
                 stored: Vec::new(),
                 sweep: Sweep::new(training),
+                log_rank: training.profile.survival.as_ref().map(|_| LogRank::default()),
                 sweeps: false,
             },
             subsets: Subsets::default(),
@@ -138,6 +141,11 @@ impl<'t> Splitter<'t> {
     #[inline(always)]
     pub fn ranks(&self) -> &[i32] {
         &self.best_ranks[self.best_start..]
+    }
+
+    /// The log-rank statistic of the last choice, if the target is of survival.
+    pub fn log_rank(&self) -> Option<f64> {
+        self.searches.log_rank.as_ref().map(LogRank::statistic)
     }
 
     /// `None` if the node is pure, or no split is allowed.
@@ -184,6 +192,9 @@ impl Searches<'_> {
     /// Readies the SIMD searches for a node, or else the sweep. Returns false if the node is pure.
     #[inline(always)]
     fn prepare<S: Simd>(&mut self, simd: S, bag: &mut Bag, node: Range<usize>, bounds: Bounds) -> bool {
+        if let Some(log_rank) = &mut self.log_rank {
+            return log_rank.prepare(simd, bag, node);
+        }
         let plan = bag.training.plan;
         if !plan.sweeps && !self.sums.prepare(simd, bag, node.clone()) {
             return false;

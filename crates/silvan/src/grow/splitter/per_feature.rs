@@ -1,4 +1,5 @@
-//! The ways to choose a split that take one feature at a time: the sweep, monotonic constraints, and subsets of levels.
+//! The ways to choose a split that take one feature at a time: the sweep, survival, monotonic constraints, and subsets
+//! of levels.
 
 use std::ops::Range;
 
@@ -63,11 +64,13 @@ impl Splitter<'_> {
         trial: Choice,
         best: &mut Choice,
     ) {
-        let Searches { sums, left_sums, binned, sweep, sweeps, .. } = &mut self.searches;
+        let Searches { sums, left_sums, binned, sweep, sweeps, log_rank, .. } = &mut self.searches;
         if let Some(limits) = &mut sums.limits {
             limits.set_constraint(bag.training.plan.constraint(trial.feature));
         }
-        let cut = if *sweeps {
+        let cut = if let Some(log_rank) = log_rank {
+            log_rank.search(simd, &self.trial, trial.missing, best.cut.score)
+        } else if *sweeps {
             sweep.search(bag, trial.feature, &self.trial, trial.missing, best.cut.score)
         } else if node.len() <= SMALL {
             let mut lanes = Lanes::new(simd);

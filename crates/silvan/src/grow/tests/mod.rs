@@ -3,6 +3,7 @@
 mod against_sweep;
 mod brute_force;
 mod default_search;
+mod log_rank;
 mod same_model;
 
 use proptest::prelude::*;

@@ -41,6 +41,7 @@ fn boost(settings: &AdaBoostSettings, fit: &Fit) -> Result<Vec<(Arc<Tree>, Membe
         let tree = Arc::new(grower.grow(mix(fit.settings.seed, round as u64), &weighting)?);
         let losses = match &training.truths[0] {
             Truth::Classes(classes) => misses(&tree, &grower, classes, profile.width()),
+            Truth::Survival(_) => unreachable!("AdaBoost refuses survival"),
             Truth::Values(values) => {
                 let alone = Model::new(profile.clone(), vec![tree.clone()], None)?;
                 losses(alone.predict_aligned(table, training.job.run())?.values(), values, settings.loss)

@@ -167,6 +167,7 @@ impl<'a> Problem<'a> {
             combiner: Combiner::Sum(self.objective.sum()),
             decision: self.settings.decision(self.data)?,
             settings,
+            survival: None,
         })
     }
 
@@ -216,9 +217,11 @@ pub(super) struct Calibrated {
 
 /// The training targets, followed by those of the validation rows.
 fn joined(target: &Target, validation: &Dataset) -> Result<Truth<'static>> {
+    ensure_data!(!validation.is_survival(), "the validation rows have events, but the training rows have none");
     let (more, unknown) = validation.target()?.align(target.output())?;
     ensure_data!(unknown.is_empty(), "the validation rows have a class `{}` that no training row has", unknown[0]);
     Ok(match &target.truth {
+        Truth::Survival(_) => unreachable!("boosting refuses survival"),
         Truth::Values(values) => Truth::Values([values, more.values().unwrap_or_default()].concat().into()),
         Truth::Classes(classes) => Truth::Classes([classes, more.classes().unwrap_or_default()].concat().into()),
     })

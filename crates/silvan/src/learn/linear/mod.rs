@@ -16,6 +16,8 @@ use crate::evaluate::{Evaluation, score_output};
 use crate::limits::MAX_COEFFICIENTS;
 use crate::{Result, Run};
 
+const NO_SURVIVAL: &str = "a linear baseline does not handle censored times";
+
 /// A kind of linear model, with an L2 penalty of strength one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -54,6 +56,7 @@ impl Baseline {
     /// ```
     pub fn fit(self, data: &Dataset, run: Run) -> Result<LinearModel> {
         ensure_data!(data.targets().len() == 1, "a linear baseline takes one target");
+        ensure_data!(!data.is_survival(), "{NO_SURVIVAL}");
         let (target, weights) = (&data.targets()[0], weights_of_mean_one(data));
         let (output, schema) = (target.output().clone(), Schema::of(data.table()));
         let target_scaling = target.as_values().map(|values| Scaling::of(values.iter().copied(), &weights));
@@ -99,6 +102,7 @@ impl LinearModel {
 
     /// Margins are no probabilities, so only the scores that rank or count rows mean anything.
     pub(crate) fn evaluate(&self, data: &Dataset, run: Run) -> Result<Evaluation> {
+        ensure_data!(!data.is_survival(), "{NO_SURVIVAL}");
         let margins = self.predict(data.table(), run)?;
         score_output(data.target()?, &self.output, None, None, data, margins.chunks_exact(self.output.width()))
     }

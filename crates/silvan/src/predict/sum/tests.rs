@@ -108,7 +108,7 @@ fn random_sum(table: &Table, classes: i64, rounds: usize, most_leaves: usize, ra
         Arc::new(Tree {
             links: Tree::link(2 * leaves - 1, split_nodes.into_iter()),
             splits,
-            leaves: Leaves { weights: vec![1.0; leaves], rows: vec![1; leaves], answers, targets: None },
+            leaves: Leaves { weights: vec![1.0; leaves], rows: vec![1; leaves], answers, targets: None, events: None },
             orders: (0..).zip(&orders).filter_map(|(feature, order)| Some((feature, order.clone()?))).collect(),
             ..Tree::clone(&template.trees[0])
         })

@@ -118,7 +118,7 @@ impl Reader {
         let has_one_value = !has_classes && profile.width() == 1 && profile.combiner.why_not_mean().is_none();
         check(has_one_value || !header.has_targets, "a leaf is malformed")?;
         let targets = header.has_targets.then(|| self.read_targets(&rows)).transpose()?;
-        Ok(Leaves { weights, rows, answers, targets })
+        Ok(Leaves { weights, rows, answers, targets, events: None })
     }
 
     fn read_targets(&mut self, rows: &[u32]) -> Result<LeafTargets> {

@@ -56,6 +56,7 @@ impl Judges {
                 Some(match &target.truth {
                     Truth::Classes(classes) => (first + classes[row] as usize, 1.0),
                     Truth::Values(values) => (first, values[row]),
+                    Truth::Survival(_) => unreachable!("survival is not tuned"),
                 })
             })
         };
@@ -113,6 +114,7 @@ pub(super) fn prior_and_ranges(rows: WeightedRows, criterion: Criterion) -> (Vec
                 let total: f64 = shares.iter().sum();
                 prior.extend(shares.into_iter().map(|share| share / total));
             }
+            Truth::Survival(_) => unreachable!("survival is not tuned"),
             Truth::Values(values) => {
                 let least = values.iter().copied().fold(f64::INFINITY, f64::min);
                 let greatest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
