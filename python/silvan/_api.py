@@ -3,11 +3,13 @@
 from silvan._auto import AutoClassifier, AutoRegressor
 from silvan._bagging import BaggingClassifier, BaggingRegressor
 from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
+from silvan._comparing import compare
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from silvan._gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from silvan._importing import from_sklearn
 from silvan._loading import load
 from silvan._merging import merge
+from silvan._reading import read_table
 from silvan._textbook import C45Classifier, ID3Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -28,7 +30,9 @@ __all__ = [
     "ID3Classifier",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "compare",
     "from_sklearn",
     "load",
     "merge",
+    "read_table",
 ]

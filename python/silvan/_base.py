@@ -29,6 +29,7 @@ from silvan._data import (
     read_training_table,
     read_weights,
     warn_about,
+    with_written,
 )
 from silvan._exporting import Exportable
 
@@ -155,7 +156,7 @@ class Estimator(Exportable, BaseEstimator):
 
     def _dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:
         """Rows to fit on, whose cells decide the kinds of their columns."""
-        return read_text(self._dataset_with_text(X, y, sample_weight, categorical))
+        return with_written(read_text(self._dataset_with_text(X, y, sample_weight, categorical)), X)
 
     def _dataset_with_text(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any, text: Collection[int] = ()
@@ -169,7 +170,7 @@ class Estimator(Exportable, BaseEstimator):
         table = read_table(X, self._features(), keep_others=True)
         return Dataset(table, self.n_features_in_, [], *self._answers(y, sample_weight))
 
-    def _answers(self, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[list[Any], Array | None]:
+    def _answers(self, y: ArrayLike | None, sample_weight: ArrayLike | None) -> tuple[list[Any], Array | None]:
         """The targets and the weights."""
         outputs, names = read_outputs(y)
         takes_several = isinstance(self, MultiOutputMixin)

@@ -10,6 +10,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from silvan import _native
 from silvan._data import Array, Dataset, Labels, TableLike
+from silvan._data.dicts import as_dict_table, is_dicts, select_rows
 
 if TYPE_CHECKING:
     from silvan._gradient_boosting import HistGradientBoosting
@@ -33,7 +34,7 @@ class Rows(NamedTuple):
 
     def select(self, rows: Array) -> "Rows":
         """Only these of the rows."""
-        X = _safe_indexing(indexable(self.X)[0], rows)
+        X = select_rows(as_dict_table(self.X), rows) if is_dicts(self.X) else _safe_indexing(indexable(self.X)[0], rows)
         return Rows(X, self.y[rows], None if self.weights is None else self.weights[rows])
 
 

@@ -14,9 +14,10 @@ from silvan import _native
 from silvan._data import Array, Dataset, TableLike, read_groups
 from silvan._explaining import Additive, Explainable, OutOfBagImportance
 from silvan._tree import SingleTree
+from silvan._viewing import Drawable
 
 
-class Ensemble(MetaEstimatorMixin, Explainable):
+class Ensemble(MetaEstimatorMixin, Explainable, Drawable):
     """Many trees in one model. They become estimators of their own only when `estimators_` is read."""
 
     estimator_: SingleTree

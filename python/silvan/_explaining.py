@@ -1,6 +1,7 @@
 """What a model relies on, and how sure it is."""
 
 from operator import index
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from sklearn.base import is_classifier
 from silvan import _native
 from silvan._base import Estimator
 from silvan._data import Array, TableLike
+from silvan._shap import explanation
 from silvan._tasks import Regressor
 
 
@@ -50,6 +52,14 @@ class Additive(Explainable):
         values = _native.shap_values(self._fitted_model(), self._table(X), self._n_jobs)
         return values.reshape(-1, self.n_features_in_, *self._shap_shape())
 
+    def explain(self, X: TableLike, *, label: Any = None) -> Any:
+        """`shap_values` as a `shap.Explanation`, with the features' names and values, for the shap package's plots.
+
+        A classifier explains the class `label`. By default that is the positive one of two classes, and among more,
+        the class that is predicted for each row. Several targets give a third axis, which `output_names` describes.
+        """
+        return explanation(self, X, label)
+
     @property
     def shap_output_(self) -> str:
         """What SHAP values add up to: "value", "probability", "log_mean", "log_odds" or each class's "score"."""
@@ -82,6 +92,21 @@ class OutOfBagImportance(Estimator):
 
 class QuantileRegressor(Regressor):
     """A forest that was fitted with `quantiles=True`, or a booster that held rows out, knows how targets spread."""
+
+    # Only a caller gives these, so metadata routing passes them on without being asked to.
+    __metadata_request__predict: ClassVar = {"interval": True, "quantiles": True}
+
+    def predict(self, X: TableLike, *, interval: float | None = None, quantiles: ArrayLike | None = None) -> Array:
+        """The predicted value of each row, with a column for each output if there are several.
+
+        With `interval`, a coverage such as 0.9, the result is that of `predict_interval` instead, and with `quantiles`
+        that of `predict_quantiles`. A `Pipeline` passes both on.
+        """
+        if interval is not None and quantiles is not None:
+            raise ValueError("predict gives an interval or quantiles, not both; call it once for each")
+        if interval is not None:
+            return self.predict_interval(X, interval)
+        return self._predict(X) if quantiles is None else self.predict_quantiles(X, quantiles)
 
     def predict_quantiles(self, X: TableLike, q: ArrayLike) -> Array:
         """For each row, the quantiles `q` of its target: rows by quantiles.

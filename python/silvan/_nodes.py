@@ -81,8 +81,8 @@ def _date_refusal(owner: "SingleTree") -> str | None:
         return None
     return (
         f"tree_ cannot express the splits on parts of the dates in the columns {names}, such as the weekday, whose "
-        "thresholds are NaN, so tools such as shap and treelite cannot compute with it; use the estimator's own "
-        "shap_values, apply or to_onnx, or fit with tune=False"
+        "thresholds are NaN, so export_text and plot_tree print nan, and tools such as shap and treelite cannot "
+        "compute with it; use the estimator's own draw, explain, shap_values, apply or to_onnx, or fit with tune=False"
     )
 
 
@@ -92,8 +92,9 @@ def _category_refusal(owner: "SingleTree", records: Array) -> str | None:
         return None
     names = getattr(owner, "feature_names_in_", np.arange(owner.n_features_in_))[categorical].tolist()
     return (
-        f"tree_ cannot express the splits on the categories in the columns {names}, whose thresholds are NaN, so tools "
-        "such as shap and treelite cannot compute with it; use the estimator's own shap_values, apply or to_onnx"
+        f"tree_ cannot express the splits on the categories in the columns {names}, whose thresholds are NaN, so "
+        "export_text and plot_tree print nan, and tools such as shap and treelite cannot compute with it; use the "
+        "estimator's own draw, explain, shap_values, apply or to_onnx"
     )
 
 

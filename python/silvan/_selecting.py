@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from silvan import _native
 from silvan._data import Dataset, read_groups, read_row_times, warn
 from silvan._explaining import Additive, OutOfBagImportance
+from silvan._viewing import Drawable
 
 
-class Selecting(Additive, OutOfBagImportance):
+class Selecting(Additive, OutOfBagImportance, Drawable):
     """An estimator that judges its candidates on rows that they did not learn from."""
 
     # scikit-learn's `fit` has no `groups`, so routed ones are for a splitter unless `set_fit_request` asks for them.

@@ -9,11 +9,11 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from silvan import _native
-from silvan._base import Estimator
 from silvan._data import Array, Dataset, TableLike, parse_labels, read_labels, read_outputs, read_times, read_values
+from silvan._viewing import Reportable
 
 
-class Classifier(ClassifierMixin, Estimator):
+class Classifier(ClassifierMixin, Reportable):
     """An estimator of classes. With several outputs, `classes_`, `n_classes_` and probabilities are lists."""
 
     _read_target = staticmethod(read_labels)
@@ -104,7 +104,7 @@ class Classifier(ClassifierMixin, Estimator):
         return float((truth == predicted).reshape(len(truth), -1).all(axis=1).mean())
 
 
-class Regressor(RegressorMixin, Estimator):
+class Regressor(RegressorMixin, Reportable):
     """An estimator of values."""
 
     _read_target = staticmethod(read_values)

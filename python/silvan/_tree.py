@@ -18,12 +18,13 @@ from silvan._dependence import partial_dependence
 from silvan._explaining import Additive
 from silvan._paths import find_leaves, find_paths
 from silvan._tasks import Classifier, Regressor
+from silvan._viewing import Drawable
 
 if TYPE_CHECKING:
     from silvan._nodes import Nodes
 
 
-class SingleTree(Additive):
+class SingleTree(Additive, Drawable):
     """One tree, which tries every threshold.
 
     `check_input=False` skips scikit-learn's checks of parameters and of column names. The engine's own always run.

@@ -56,15 +56,15 @@ pub mod value;
 
 #[cfg(feature = "files")]
 pub use collect::Lines;
-pub use column::{Reading, Task, Trained};
+pub use column::{Reading, Task, Trained, are_class_numbers};
 #[cfg(feature = "files")]
 pub use diagnosis::{Diagnosis, Remedy};
 pub use error::{Error, Place, Problem};
 #[cfg(feature = "files")]
 pub use file::{Columns, TableFile};
-pub use options::{DateOrder, Delimiter, Mark, Quoting, ReadOptions};
+pub use options::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, encoding_named};
 #[cfg(feature = "files")]
 pub use output::{CellKind, CsvWriter, Destination, Heading, OutputCell, RowWriter, TableDestination};
 pub use quote::{abridged, printable, quoted, quoted_list};
 #[cfg(feature = "files")]
-pub use roles::{Examples, Kept, Queries, Roles};
+pub use roles::{Examples, Frame, FrameColumn, Kept, Queries, Roles, SparseColumns};

@@ -45,6 +45,12 @@ impl ReadOptions {
     }
 }
 
+/// The encoding that has this name.
+pub fn encoding_named(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("give a name such as windows-1252, latin1, gbk or shift_jis")
+}
+
 /// How a cell that holds delimiters or line ends is enclosed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quoting {
@@ -60,6 +66,20 @@ pub enum Quoting {
     None,
 }
 
+impl Quoting {
+    /// The style that has this name, such as `loose`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        match name {
+            "double" => Some(Self::Double),
+            "backslash" => Some(Self::Backslash),
+            "single" => Some(Self::Single),
+            "loose" => Some(Self::Loose),
+            "none" => Some(Self::None),
+            _ => None,
+        }
+    }
+}
+
 /// What separates cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delimiter {
@@ -70,6 +90,19 @@ pub enum Delimiter {
 }
 
 impl Delimiter {
+    /// The delimiter that has this name, such as `tab`, or is this one character.
+    pub fn from_name(name: &str) -> Result<Self, &'static str> {
+        let symbol = match name {
+            "comma" => ",",
+            "semicolon" => ";",
+            "tab" | "\\t" => "\t",
+            "bar" | "pipe" => "|",
+            "space" | "spaces" => " ",
+            symbol => symbol,
+        };
+        Self::from_symbol(symbol).ok_or("give comma, semicolon, tab, bar, space, or one ASCII character")
+    }
+
     /// The delimiter that is this one character, if it can be one.
     pub fn from_symbol(symbol: &str) -> Option<Self> {
         match *symbol.as_bytes() {

@@ -206,6 +206,11 @@ pub fn missing_values(schema: &Schema, unit: Unit) -> Vec<f64> {
     Conventions::as_given(&ReadOptions::default()).for_model(Some(schema)).missing_values(unit)
 }
 
+/// The values of this unit that would be missing if this spelling were declared so.
+pub fn spelled_values(spelling: String, unit: Unit) -> Vec<f64> {
+    Conventions::as_given(&ReadOptions { missing: vec![spelling], ..ReadOptions::default() }).missing_values(unit)
+}
+
 /// What is wrong with a cell, without the command's options that would mend it.
 pub fn describe(problem: Problem) -> String {
     match problem {

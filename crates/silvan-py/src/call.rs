@@ -43,7 +43,7 @@ pub fn call_reporting<T: Send>(
 }
 
 /// The engine's count of threads, in which zero means every core.
-fn threads(n_jobs: Option<isize>) -> PyResult<usize> {
+pub fn threads(n_jobs: Option<isize>) -> PyResult<usize> {
     // joblib sets this in its workers, so that nested forests share the cores. OpenMP allows a list in it.
     let allowed = || std::env::var("OMP_NUM_THREADS").ok()?.split(',').next()?.trim().parse().ok();
     match n_jobs {

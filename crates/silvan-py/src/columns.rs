@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use silvan::data::{Feature, Kind};
+use silvan::data::{Feature, Kind, Unit};
 use silvan::settings::Named;
 use silvan_io::value::Frequency;
 use silvan_io::{Problem, text};
@@ -89,6 +89,19 @@ pub fn missing_spellings(model: &Model) -> Vec<String> {
 #[pyfunction]
 pub fn missing_values(model: &Model, unit: &str) -> PyResult<Vec<f64>> {
     Ok(text::missing_values(model.model.schema(), named(unit)?))
+}
+
+/// The values of a unit that one spelling stands for.
+#[pyfunction]
+pub fn spelled_values(spelling: String, unit: &str) -> PyResult<Vec<f64>> {
+    Ok(text::spelled_values(spelling, named(unit)?))
+}
+
+/// Values of a unit as text, such as dates.
+#[pyfunction]
+pub fn spell_values(values: Vec<f64>, unit: &str) -> PyResult<Vec<String>> {
+    let unit: Unit = named(unit)?;
+    Ok(values.into_iter().map(|value| unit.spell(value)).collect())
 }
 
 /// When each period starts, or `None` if the Arrow extension type of this name and metadata holds no periods.

@@ -10,7 +10,7 @@ use silvan::{Amount, Column, Dataset, Table, Target};
 
 use crate::call::exception;
 use crate::model::Array;
-use crate::notation::NotationRecord;
+use crate::notation::{NotationRecord, WrittenInput};
 use crate::settings::{amount, named};
 
 pub enum FloatArray<'py> {
@@ -68,7 +68,7 @@ pub enum ColumnInput<'py> {
 }
 
 impl ColumnInput<'_> {
-    fn column(&self) -> PyResult<Column<'_>> {
+    pub fn column(&self) -> PyResult<Column<'_>> {
         Ok(match self {
             Self::Numbers { values, unit } => Column::Numeric { values: values.floats()?, unit: named(unit)? },
             Self::Levels { codes, levels } => {
@@ -148,16 +148,14 @@ pub struct DatasetInput<'py> {
     /// The unit and notation of each column that was text.
     conversions: Option<HashMap<usize, (String, NotationRecord)>>,
     times: Option<PyReadonlyArray1<'py, f64>>,
+    written: Option<WrittenInput>,
 }
 
 impl DatasetInput<'_> {
     pub fn dataset(&self) -> PyResult<Dataset<'_>> {
         let mut table = self.table.table()?.with_categories(&self.categorical).map_err(exception)?;
-        if let Some(conversions) = self.conversions.as_ref().filter(|conversions| !conversions.is_empty()) {
-            let notation =
-                |position| conversions.get(&position).map_or(Ok(Notation::default()), |(_, found)| found.notation());
-            let features: Vec<_> = (0..table.width()).map(notation).collect::<PyResult<_>>()?;
-            table = table.with_notations(Notations::new(Vec::new(), features, [])).map_err(exception)?;
+        if let Some(notations) = self.notations(table.width())? {
+            table = table.with_notations(notations).map_err(exception)?;
         }
         let targets = self.targets.iter().map(TargetInput::target).collect::<PyResult<_>>()?;
         let mut data = Dataset::with_targets(table, targets).map_err(exception)?;
@@ -171,6 +169,24 @@ impl DatasetInput<'_> {
             Some(weights) => data.weighted(weights.as_slice()?).map_err(exception),
             None => Ok(data),
         }
+    }
+
+    /// How the columns were written, as text in a frame or else in the frame's file, if anything is known of that.
+    fn notations(&self, width: usize) -> PyResult<Option<Notations>> {
+        let conversions = self.conversions.as_ref().filter(|conversions| !conversions.is_empty());
+        let written = self.written.as_ref();
+        if conversions.is_none() && written.is_none() {
+            return Ok(None);
+        }
+        let notation = |position| {
+            let converted = conversions.and_then(|all| all.get(&position)).map(|(_, found)| found);
+            let record = converted.or(written.and_then(|written| written.features.get(position)));
+            record.map_or(Ok(Notation::default()), NotationRecord::notation)
+        };
+        let features: Vec<_> = (0..width).map(notation).collect::<PyResult<_>>()?;
+        let targets = written.iter().flat_map(|written| &written.targets).map(NotationRecord::notation);
+        let missing = written.map(|written| written.missing.clone()).unwrap_or_default();
+        Ok(Some(Notations::new(missing, features, targets.collect::<PyResult<Vec<_>>>()?)))
     }
 }
 

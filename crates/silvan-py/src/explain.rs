@@ -2,6 +2,7 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
+use silvan::data::Output;
 
 use crate::call::call;
 use crate::data::{DatasetInput, TableInput};
@@ -77,4 +78,27 @@ pub fn predict_interval<'py>(
 ) -> PyResult<Reals<'py>> {
     let table = table.table()?;
     Ok(call(py, n_jobs, |run| model.model.predict_interval(&table, coverage, run))?.into_flattened().into_pyarray(py))
+}
+
+/// For each class, which of a feature's SHAP values explains it, and with which sign.
+#[pyfunction]
+pub fn shap_slots(model: &Model) -> Vec<(usize, f64)> {
+    let classes = model.model.classes().map_or(0, |classes| classes.labels().len());
+    (0..classes).map(|class| model.model.shap_scale().slot_of(class)).collect()
+}
+
+/// The index of the one of two classes that is looked for.
+#[pyfunction]
+pub fn positive_class(model: &Model) -> Option<usize> {
+    model.model.decision().map(|decision| decision.positive)
+}
+
+/// A name for each number of a prediction: a target's own, or that and one of its classes.
+#[pyfunction]
+pub fn answer_names(model: &Model) -> Vec<String> {
+    let names = |output: &Output| match &output.classes {
+        Some(classes) => classes.labels().iter().map(|label| format!("{} = {label}", output.name)).collect(),
+        None => vec![output.name.clone()],
+    };
+    model.model.outputs().iter().flat_map(names).collect()
 }

@@ -3,15 +3,18 @@
 mod boosting;
 mod call;
 mod columns;
+mod comparison;
 mod data;
 mod exchange;
 mod explain;
+mod files;
 mod model;
 mod nodes;
 mod notation;
 mod selection;
 mod settings;
 mod shares;
+mod viewing;
 
 #[pyo3::pymodule]
 mod _native {
@@ -22,8 +25,10 @@ mod _native {
     #[pymodule_export]
     use crate::columns::{
         concerns, is_from_format_1, judge_levels, judge_text, levels, missing_spellings, missing_values,
-        noted_features, period_starts, read_text, read_text_for, text_examples,
+        noted_features, period_starts, read_text, read_text_for, spell_values, spelled_values, text_examples,
     };
+    #[pymodule_export]
+    use crate::comparison::{are_class_numbers, compare};
     #[pymodule_export]
     use crate::data::hold_out;
     #[pymodule_export]
@@ -33,18 +38,24 @@ mod _native {
     };
     #[pymodule_export]
     use crate::explain::{
-        expected_value, oob_importance, partial_dependence, predict_interval, predict_quantiles, shap_output,
-        shap_values,
+        answer_names, expected_value, oob_importance, partial_dependence, positive_class, predict_interval,
+        predict_quantiles, shap_output, shap_slots, shap_values,
     };
+    #[pymodule_export]
+    use crate::files::read_file;
     #[pymodule_export]
     use crate::model::{Model, fit, from_bytes, load};
     #[pymodule_export]
     use crate::settings::count_features;
     #[pymodule_export]
     use crate::shares::{complete, fit_share};
+    #[pymodule_export]
+    use crate::viewing::{diagnose, report, write_tree};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const USUAL_DRAWN_DEPTH: usize = silvan_report::USUAL_DRAWN_DEPTH;
 
     /// Runs the `silvan` command, and returns its exit status.
     #[cfg(feature = "command")]

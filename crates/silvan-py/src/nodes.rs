@@ -23,7 +23,7 @@ pub fn arrays<'py>(py: Python<'py>, model: &Model, preorder: &Preorder) -> PyRes
     let order: Vec<usize> = tree.preorder().collect();
     if order.iter().any(|&node| ![0, 2].contains(&tree.children(node).len())) {
         return Err(PyAttributeError::new_err(
-            "tree_ describes binary trees only; save the model and use `silvan show`",
+            "tree_ describes binary trees only; draw() shows any tree, and draw().text gives its rules",
         ));
     }
     let splits = || order.iter().map(|&node| tree.branching(node));

@@ -21,10 +21,18 @@ impl NotationRecord {
     }
 }
 
+/// How a frame's file was written: its spellings of a missing value, and the notation of each feature and target.
+#[derive(FromPyObject)]
+pub struct WrittenInput {
+    pub missing: Vec<String>,
+    pub features: Vec<NotationRecord>,
+    pub targets: Vec<NotationRecord>,
+}
+
 fn word(choice: Option<impl Named>) -> Option<String> {
     choice.map(|choice| choice.name().to_owned())
 }
 
-fn choice<T: Named>(word: &Option<String>) -> PyResult<Option<T>> {
+pub fn choice<T: Named>(word: &Option<String>) -> PyResult<Option<T>> {
     word.as_deref().map(named).transpose()
 }

@@ -31,6 +31,6 @@ pub use left_out::LeftOut;
 pub use page::{Basis, Findings, Page, PageOptions};
 pub use selection::{describe_selection, rank_candidates};
 pub use spelling::{counted, describe_division, is_of_any_size, measure, spell_threshold};
-pub use tree::{AddsTo, MAX_DRAWN_NODES, TreeView};
+pub use tree::{AddsTo, MAX_DRAWN_NODES, TreeView, USUAL_DRAWN_DEPTH};
 pub use wording::grids::Rows;
-pub use wording::{Interface, Reasons, describe, grids, warnings};
+pub use wording::{Interface, Reasons, describe, grids, notes_on_comparison, warnings};

@@ -2,7 +2,14 @@
 
 from silvan._data.notes import warn, warn_about
 from silvan._data.records import Array, Dataset, Labels, Table, TableLike, Values
-from silvan._data.tables import Features, declared_positions, is_ready, read_table, read_training_table
+from silvan._data.tables import (
+    Features,
+    declared_positions,
+    is_ready,
+    read_named_columns,
+    read_table,
+    read_training_table,
+)
 from silvan._data.targets import (
     parse_labels,
     read_groups,
@@ -14,6 +21,7 @@ from silvan._data.targets import (
     read_weights,
 )
 from silvan._data.text import read_text
+from silvan._data.written import with_written
 
 __all__ = [
     "Array",
@@ -28,6 +36,7 @@ __all__ = [
     "parse_labels",
     "read_groups",
     "read_labels",
+    "read_named_columns",
     "read_outputs",
     "read_row_times",
     "read_table",
@@ -38,4 +47,5 @@ __all__ = [
     "read_weights",
     "warn",
     "warn_about",
+    "with_written",
 ]

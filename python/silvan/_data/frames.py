@@ -21,13 +21,13 @@ def read_pandas(frame: Any, reading: Reading) -> Cells:
     if not others and isinstance(dtype, np.dtype) and dtype.kind in "fiu":
         return read_numbers(frame.to_numpy(), reading)
     columns = enumerate(series for _, series in frame.items())
-    return [_read_pandas_series(series, at in reading.categorical, reading.as_stored) for at, series in columns]
+    return [read_pandas_series(series, at in reading.categorical, reading.as_stored) for at, series in columns]
 
 
 def read_arrow(frame: nw.DataFrame[Any], reading: Reading) -> Cells:
     """Reads polars and Arrow tables, whose columns each have one type."""
     columns = enumerate(map(frame.get_column, frame.columns))
-    return [_read_arrow_series(series, at in reading.categorical, reading.as_stored) for at, series in columns]
+    return [read_arrow_series(series, at in reading.categorical, reading.as_stored) for at, series in columns]
 
 
 def read_numbers(matrix: Array, reading: Reading) -> Cells:
@@ -42,13 +42,14 @@ def _as_categories(column: Column) -> Column:
     return column._replace(is_text=False) if isinstance(column, Levels) else column._replace(is_category=True)
 
 
-def _read_pandas_series(series: Any, keep_ids: bool, as_stored: bool) -> Column:
+def read_pandas_series(series: Any, keep_ids: bool, as_stored: bool) -> Column:
+    """One column of pandas."""
     pandas, dtype = get_pandas(), series.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
         categories = dtype.categories
         if as_stored or not (categories.dtype.kind in "bfiumM" or isinstance(categories, pandas.PeriodIndex)):
             return levels(series.array.codes, categories)
-        return _as_categories(expand(_read_pandas_series(categories.to_series(), True, False), series.array.codes))
+        return _as_categories(expand(read_pandas_series(categories.to_series(), True, False), series.array.codes))
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return read_column(series.to_numpy(), keep_ids=keep_ids)
     if dtype.kind in "bfiu":
@@ -66,7 +67,8 @@ def _read_pandas_series(series: Any, keep_ids: bool, as_stored: bool) -> Column:
     return _as_categories(column) if is_dictionary and isinstance(column, Levels) else column
 
 
-def _read_arrow_series(series: nw.Series[Any], keep_ids: bool, as_stored: bool) -> Column:
+def read_arrow_series(series: nw.Series[Any], keep_ids: bool, as_stored: bool) -> Column:
+    """One column of polars or Arrow."""
     dtype = series.dtype
     is_pyarrow = series.implementation.is_pyarrow()
     if dtype == nw.Categorical and is_pyarrow and not as_stored:
@@ -103,7 +105,7 @@ def _read_dictionary(chunks: Any) -> Column:
     if distinct.dtype == nw.Binary:
         distinct = distinct.cast(nw.String)
     codes = array.indices.cast("int64").fill_null(-1).to_numpy()
-    return _as_categories(expand(_read_arrow_series(distinct, True, False), codes))
+    return _as_categories(expand(read_arrow_series(distinct, True, False), codes))
 
 
 def _read_periods(native: Any, is_pyarrow: bool) -> Numbers | None:

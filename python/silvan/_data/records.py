@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 TableLike: TypeAlias = Any
-"""An array, a list of rows, a SciPy sparse matrix, or a pandas, polars or Arrow table."""
+"""An array, a list of rows, a dict or a list of dicts, a SciPy sparse matrix, or a pandas, polars or Arrow table."""
 Unit: TypeAlias = Literal["number", "boolean", "time", "duration"]
 Examples: TypeAlias = list[tuple[str, int, bool]]
 """Distinct cells of text, each with its number of rows and whether it is a number among the text."""
@@ -85,6 +85,14 @@ class Labels(NamedTuple):
     classes: Array
 
 
+class Written(NamedTuple):
+    """How a frame's file was written: its spellings of a missing value, and each feature's and target's notation."""
+
+    missing: list[str]
+    features: list[Notation]
+    targets: list[Notation]
+
+
 class Dataset(NamedTuple):
     """All that a fit reads. `categorical` holds the positions of the columns that were declared as categories."""
 
@@ -96,6 +104,7 @@ class Dataset(NamedTuple):
     groups: NDArray[np.float64] | None = None
     conversions: dict[int, Conversion] | None = None
     times: NDArray[np.float64] | None = None
+    written: Written | None = None
 
     @property
     def rows(self) -> int:

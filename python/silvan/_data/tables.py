@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import get_pandas, is_into_dataframe, is_pandas_dataframe
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
 from silvan import _native
 from silvan._data.columns import floats, has_long_numbers, read_column
+from silvan._data.dicts import DictTable, as_dict_table, is_dicts, read_dicts
 from silvan._data.frames import read_arrow, read_numbers, read_pandas
 from silvan._data.missing import blank_declared
 from silvan._data.notes import name_of
-from silvan._data.records import Array, Cells, Levels, Numbers, Reading, SparseRows, Table, TableLike
+from silvan._data.records import Array, Cells, Column, Levels, Numbers, Reading, SparseRows, Table, TableLike
 from silvan._data.text import as_numbers
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -48,7 +49,7 @@ def read_training_table(
 
     An array's text that spells numbers is numeric, unless its position is in `text`.
     """
-    X = _as_frame(X) if _is_frame(X) else _as_matrix(X)
+    X = _as_table(X)
     names = _names(X)
     declared = declared_positions(categorical_features, X.shape[1], names)
     cells = _cells(X, Reading(set(declared), text))
@@ -58,10 +59,12 @@ def read_training_table(
 
 
 def read_table(X: TableLike, features: Features, *, keep_others: bool = False) -> Table:
-    """The table for a model with these features. Columns that it does not want are not read, unless `keep_others`."""
-    X = _as_frame(X) if _is_frame(X) else _as_matrix(X)
+    """The table for a model with these features: just those, in its order, or with `keep_others` as it comes."""
+    if features.names is None and is_dicts(X):
+        raise ValueError("the model was fitted without column names, so it cannot match a dict's keys; give it rows")
+    X = _as_table(X)
     names, wanted = _names(X), features.names
-    if names and wanted is not None and len(names) > len(wanted) and not keep_others and set(names).issuperset(wanted):
+    if names and wanted is not None and not keep_others and names != wanted.tolist() and set(names).issuperset(wanted):
         names = list(wanted)
         X = X[names]
     positions = _positions(features, names, X.shape[1])
@@ -80,6 +83,26 @@ def read_table(X: TableLike, features: Features, *, keep_others: bool = False) -
     return cells, names
 
 
+def read_named_columns(X: TableLike, names: list[str]) -> list[tuple[str, Column]]:
+    """Some columns of a table, to be shown as they are."""
+    if not names:
+        return []
+    X = _as_table(X)
+    if unknown := [name for name in names if name not in (_names(X) or [])]:
+        raise ValueError(f"keep names columns that X lacks: {unknown}")
+    columns = ((name, _cells(X[[name]], Reading({0}))) for name in names)
+    return [(name, cells[0] if isinstance(cells, list) else Numbers(dense(cells).ravel())) for name, cells in columns]
+
+
+def dense(cells: Array | SparseRows) -> Array:
+    """A matrix with all its zeros."""
+    if not isinstance(cells, SparseRows):
+        return cells
+    shape = len(cells.starts) - 1, cells.width
+    matrix: Array = csr_array((cells.values, cells.columns, cells.starts), shape=shape).toarray()
+    return matrix
+
+
 def _positions(features: Features, names: list[str] | None, width: int) -> range | dict[int, int]:
     """Where each feature lies in a table. The engine refuses a table that lacks any."""
     if names is None or features.names is None:
@@ -88,6 +111,12 @@ def _positions(features: Features, names: list[str] | None, width: int) -> range
         return range(width)
     found = {name: position for position, name in enumerate(names)}
     return {feature: found[name] for feature, name in enumerate(features.names) if name in found}
+
+
+def _as_table(X: TableLike) -> Any:
+    if is_dicts(X):
+        return as_dict_table(X)
+    return _as_frame(X) if _is_frame(X) else _as_matrix(X)
 
 
 def _as_frame(X: TableLike) -> Any:
@@ -128,6 +157,8 @@ def _cells(X: Any, reading: Reading) -> Cells:
         ]
     if issparse(X):
         return _sparse_rows(X)
+    if isinstance(X, DictTable):
+        return read_dicts(X, reading)
     if isinstance(X, nw.DataFrame):
         return read_arrow(X, reading)
     if all(isinstance(dtype, get_pandas().SparseDtype) and dtype.fill_value == 0 for dtype in X.dtypes):

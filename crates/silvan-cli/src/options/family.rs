@@ -1,9 +1,8 @@
 //! The options that choose among the tree family, and those that belong to one member.
 
 use clap::Args;
-use clap::builder::TypedValueParser;
-use silvan::settings::Named;
-use silvan::{Algorithm, Base, Loss, Model, Settings};
+use silvan::learn::Learner;
+use silvan::{Base, Loss, Settings};
 
 use super::choices::{choices, one_of};
 use super::given;
@@ -15,7 +14,7 @@ const USUAL_CONFIDENCE: f64 = 0.25;
 #[derive(Args)]
 pub struct Family {
     /// What to grow; auto keeps the best of forests and boosters, and cart, id3 and c45 are single trees
-    #[arg(long, value_name = "NAME", default_value = "forest", value_parser = Learner::parser())]
+    #[arg(long, value_name = "NAME", default_value = "forest", value_parser = one_of(Learner::named().collect()))]
     pub algorithm: Learner,
     /// The kind of tree in an ensemble [default: cart]
     #[arg(long, value_name = "NAME", value_parser = choices::<Base>())]
@@ -40,13 +39,6 @@ pub struct Family {
     quantile: Option<f64>,
 }
 
-/// An ensemble, or a single tree, which goes by the name of its kind.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Learner {
-    Ensemble(Algorithm),
-    Tree(Base),
-}
-
 impl Family {
     pub fn settings(&self) -> Result<Settings> {
         if self.algorithm.single_tree().is_some_and(|own| self.base.is_some_and(|base| base != own)) {
@@ -60,50 +52,5 @@ impl Family {
         settings = given(settings, self.learning_rate, Settings::learning_rate);
         settings = given(settings, self.quantile, Settings::quantile);
         Ok(given(settings, self.loss, Settings::loss))
-    }
-}
-
-impl Learner {
-    pub const FOREST: Self = Self::Ensemble(Algorithm::Forest);
-    pub const BOOSTING: Self = Self::Ensemble(Algorithm::Boosting);
-    pub const AUTO: Self = Self::Ensemble(Algorithm::Auto);
-
-    /// The learner that grows such a model.
-    pub fn of(model: &Model) -> Self {
-        if model.algorithm() == Algorithm::Tree { Self::Tree(model.base()) } else { Self::Ensemble(model.algorithm()) }
-    }
-
-    /// Each with its usual name, and then any others.
-    fn named() -> impl Iterator<Item = (Self, &'static [&'static str])> {
-        let ensembles = Algorithm::CHOICES.iter().filter(|choice| choice.0 != Algorithm::Tree);
-        let trees = Base::CHOICES.iter().map(|&(base, names)| (Self::Tree(base), names));
-        ensembles.map(|&(algorithm, names)| (Self::Ensemble(algorithm), names)).chain(trees)
-    }
-
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::named().map(|(learner, _)| learner)
-    }
-
-    fn parser() -> impl TypedValueParser<Value = Self> {
-        one_of(Self::named().collect())
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Ensemble(algorithm) => algorithm.name(),
-            Self::Tree(base) => base.name(),
-        }
-    }
-
-    pub fn defaults(self) -> Settings {
-        match self {
-            Self::Ensemble(algorithm) => Settings::new(algorithm),
-            Self::Tree(base) => Settings::new(Algorithm::Tree).base(base),
-        }
-    }
-
-    /// The kind of tree, unless this is an ensemble.
-    pub fn single_tree(self) -> Option<Base> {
-        if let Self::Tree(base) = self { Some(base) } else { None }
     }
 }

@@ -8,8 +8,6 @@ use silvan_report::describe_division;
 use super::Learning;
 use crate::failure::Result;
 
-const USUAL_SHARE: f64 = 0.25;
-
 #[derive(Args)]
 pub struct TestSize {
     /// The share of rows to hold out, taken from each class alike [default: 0.25]
@@ -24,7 +22,7 @@ impl TestSize {
 
     /// The same seed holds out the same rows in every verb.
     pub fn split(&self, dataset: &Dataset, learning: &Learning) -> Result<HoldOut> {
-        Ok(dataset.hold_out(self.test_size.unwrap_or(USUAL_SHARE), learning.seed.unwrap_or_default())?)
+        Ok(dataset.hold_out(self.test_size.unwrap_or(HoldOut::USUAL_SHARE), learning.seed.unwrap_or_default())?)
     }
 
     pub fn describe(dataset: &Dataset, split: &HoldOut) -> String {

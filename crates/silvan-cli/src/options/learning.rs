@@ -4,8 +4,9 @@ use clap::Args;
 use silvan::settings::Named;
 use silvan::{Amount, ClassWeights, Criterion, FeatureSampling, MaxFeatures, Settings, Threshold, Vote};
 
+use super::Learner;
 use super::choices::choices;
-use super::family::{Family, Learner};
+use super::family::Family;
 use crate::failure::Result;
 
 #[derive(Args)]

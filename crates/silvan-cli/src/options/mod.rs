@@ -13,7 +13,6 @@ mod roles;
 mod table;
 
 pub use common::Common;
-pub use family::Learner;
 pub use features::FeatureColumns;
 pub use hold_out::TestSize;
 pub use interval::Interval;
@@ -21,4 +20,5 @@ pub use learning::{Learning, Trees, given};
 pub use model::ModelFile;
 pub use output::{Field, RowOutput};
 pub use roles::ColumnRoles;
+pub use silvan::learn::Learner;
 pub use table::Data;

@@ -2,7 +2,8 @@
 
 use clap::{Args, ValueEnum};
 use silvan::Dataset;
-use silvan_io::{Examples, Roles, TableFile, Task, quoted};
+use silvan_io::{Examples, Roles, TableFile, Task};
+use silvan_report::{Interface, warnings};
 
 use super::features::notes_on_features;
 use super::{Data, FeatureColumns};
@@ -42,17 +43,7 @@ pub enum TaskName {
 impl ColumnRoles {
     /// A warning, if nothing but a guess made classes of a target that looks like counts.
     pub fn doubt_of_task(&self, dataset: &Dataset) -> Option<String> {
-        let output = dataset.targets()[0].output();
-        let labels =
-            output.classes.as_ref().filter(|classes| self.task.is_none() && classes.look_like_counts())?.labels();
-        Some(format!(
-            "the target {} holds whole numbers from {} to {}, and is taken for {} classes without an order; if they are \
-            counts or amounts, give --task regress (--task classify keeps the classes)",
-            quoted(&output.name),
-            labels.first()?,
-            labels.last()?,
-            labels.len()
-        ))
+        warnings::counts_as_classes(dataset.targets()[0].output(), Interface::Command).filter(|_| self.task.is_none())
     }
 
     /// Reads a table to learn from, and prints the notes on it.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
 use silvan::data::Schema;
-use silvan_io::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, Roles, TableFile};
+use silvan_io::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, Roles, TableFile, encoding_named};
 
 use crate::failure::{Failure, Result};
 
@@ -17,7 +17,7 @@ pub struct Data {
     #[arg(id = "data", value_name = "DATA")]
     pub path: PathBuf,
     /// What separates cells: comma, semicolon, tab, bar, space, or one character
-    #[arg(long, value_name = "NAME", value_parser = delimiter, help_heading = HEADING)]
+    #[arg(long, value_name = "NAME", value_parser = Delimiter::from_name, help_heading = HEADING)]
     delimiter: Option<Delimiter>,
     /// How cells are quoted
     #[arg(long, value_name = "STYLE", help_heading = HEADING)]
@@ -38,7 +38,7 @@ pub struct Data {
     #[arg(long, value_name = "N", help_heading = HEADING)]
     skip: Option<u64>,
     /// The text's encoding, such as gbk or windows-1252 [default: utf-8]
-    #[arg(long, value_name = "NAME", value_parser = encoding, help_heading = HEADING)]
+    #[arg(long, value_name = "NAME", value_parser = encoding_named, help_heading = HEADING)]
     encoding: Option<&'static Encoding>,
     /// The workbook's sheet, by name or by number from 1
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
@@ -122,21 +122,4 @@ impl Data {
         };
         TableFile::read_or_diagnose(&self.path, &options, roles, read).map_err(Failure::Refused)
     }
-}
-
-fn delimiter(name: &str) -> std::result::Result<Delimiter, &'static str> {
-    let symbol = match name {
-        "comma" => ",",
-        "semicolon" => ";",
-        "tab" | "\\t" => "\t",
-        "bar" | "pipe" => "|",
-        "space" | "spaces" => " ",
-        symbol => symbol,
-    };
-    Delimiter::from_symbol(symbol).ok_or("give comma, semicolon, tab, bar, space, or one ASCII character")
-}
-
-fn encoding(name: &str) -> std::result::Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(name.as_bytes())
-        .ok_or("give a name such as windows-1252, latin1, gbk or shift_jis")
 }

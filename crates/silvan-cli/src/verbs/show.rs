@@ -6,15 +6,13 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use silvan::Model;
 use silvan_io::Destination;
-use silvan_report::TreeView;
+use silvan_report::{TreeView, USUAL_DRAWN_DEPTH};
 
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::options::{Common, ModelFile};
 use crate::report::{held_out, selection, settings, summary};
 
-/// A drawing of more levels of splits is too large to take in.
-const USUAL_DRAWN_DEPTH: usize = 4;
 const NODES_IN_SUMMARY: usize = 50;
 
 #[derive(Args)]

@@ -97,6 +97,11 @@ impl SparseRows {
         self.values.truncate(end);
     }
 
+    /// Where each row begins, and the feature and the number of each value.
+    pub fn into_parts(self) -> (Vec<usize>, Vec<u32>, Vec<f64>) {
+        (self.starts, self.features, self.values)
+    }
+
     pub fn into_table(self) -> silvan::Result<Table<'static>> {
         Table::from_sparse_rows(self.starts, self.features, self.values, self.width)
     }

@@ -190,7 +190,7 @@ fn finish_spellings(mut cells: Cells, reading: Reading) -> Result<Finished, AtRo
 }
 
 /// Whether the values that are present are whole numbers, and few enough to be classes.
-pub(crate) fn are_class_numbers(values: impl Iterator<Item = f64>) -> bool {
+pub fn are_class_numbers(values: impl Iterator<Item = f64>) -> bool {
     let mut seen = Vec::new();
     values.filter(|value| !value.is_nan()).all(|value| {
         if !seen.contains(&value) {

@@ -31,6 +31,13 @@ impl TableFile {
         self.records()?.outline.weights
     }
 
+    /// Whether the file declares a column's levels, and all are whole numbers in their plain spelling.
+    pub(crate) fn declares_numbered_levels(&self, column: usize) -> bool {
+        let is_number = |level: &String| level.parse::<i64>().is_ok_and(|number| number.to_string() == *level);
+        let declared = self.records().map(|records| &records.outline.columns[column].declared);
+        matches!(declared, Some(Declared::Levels(levels)) if levels.iter().all(is_number))
+    }
+
     /// Lets the kinds that the file declares decide, where neither the user nor a model does.
     pub(super) fn as_declared<'a>(
         &'a self,

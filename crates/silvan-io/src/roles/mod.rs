@@ -1,12 +1,14 @@
 //! Gives a file's columns their roles, and hands them to the engine without a copy.
 
 mod examples;
+mod frame;
 mod matching;
 mod target;
 mod unlabelled;
 
 use silvan::{Column, Dataset, Table};
 
+pub use self::frame::{Frame, FrameColumn, SparseColumns};
 use crate::collect::Lines;
 use crate::column::Task;
 use crate::file::TableFile;

@@ -15,6 +15,9 @@ use silvan::model::{NodeStats, Tree};
 pub use self::addition::AddsTo;
 pub use self::svg::MAX_DRAWN_NODES;
 
+/// A drawing of more levels of splits is too large to take in.
+pub const USUAL_DRAWN_DEPTH: usize = 4;
+
 /// One of a model's trees, to be written as rules, JSON, DOT or SVG. Trees of any depth can be written.
 pub struct TreeView<'m> {
     model: &'m Model,

@@ -25,6 +25,20 @@ impl Interface {
         }
     }
 
+    pub(super) fn add_boosting(self) -> &'static str {
+        match self {
+            Self::Command => "--algorithm boosting",
+            Self::Python => "algorithm=\"boosting\"",
+        }
+    }
+
+    pub(super) fn task(self, name: &str) -> String {
+        match self {
+            Self::Command => format!("--task {name}"),
+            Self::Python => format!("task=\"{name}\""),
+        }
+    }
+
     pub(super) fn auto_threshold(self) -> &'static str {
         match self {
             Self::Command => "--threshold auto",

@@ -1,10 +1,12 @@
 //! The sentences and grids that the command, the page and Python all show.
 
+mod comparison;
 pub mod describe;
 pub mod grids;
 mod interface;
 mod reasons;
 pub mod warnings;
 
+pub use comparison::notes_on_comparison;
 pub use interface::Interface;
 pub use reasons::Reasons;

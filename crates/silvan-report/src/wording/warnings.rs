@@ -38,6 +38,21 @@ pub fn suspects(model: &Model, diagnosis: &Diagnosis, interface: Interface) -> V
     diagnosis.suspects.iter().map(line).chain(date).collect()
 }
 
+/// The doubt about a target that was guessed to hold classes, if they look like counts.
+pub fn counts_as_classes(output: &Output, interface: Interface) -> Option<String> {
+    let labels = output.classes.as_ref().filter(|classes| classes.look_like_counts())?.labels();
+    Some(format!(
+        "the target {} holds whole numbers from {} to {}, and is taken for {} classes without an order; if they are \
+        counts or amounts, give {} ({} keeps the classes)",
+        quoted(&output.name),
+        labels.first()?,
+        labels.last()?,
+        labels.len(),
+        interface.task("regress"),
+        interface.task("classify")
+    ))
+}
+
 /// Why a model with these scores may be of no use. `rows` says where they are from, such as "out of bag".
 pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str, interface: Interface) -> Vec<String> {
     let loss = (!evaluation.beats_guessing()).then(|| evaluation.loss());

@@ -17,6 +17,9 @@ pub struct HoldOut {
 }
 
 impl HoldOut {
+    /// The share of the rows that is held out unless the user names another.
+    pub const USUAL_SHARE: f64 = 0.25;
+
     /// The training rows and the test rows, unless the latter can give no score.
     pub fn divide<'d>(&self, data: &'d Dataset) -> Result<(Dataset<'d>, Dataset<'d>)> {
         let has_score = data.is_classification() || data.targets().is_empty() || self.test.len() >= 2;
