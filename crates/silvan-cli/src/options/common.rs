@@ -15,7 +15,7 @@ pub struct Common {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// The number of threads, which does not change any result [default: every core]
+    /// The number of threads, which does not change any result [default: all cores]
     #[arg(long, global = true, value_name = "N")]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS as u64))]
     threads: Option<usize>,

@@ -13,25 +13,27 @@ const USUAL_CONFIDENCE: f64 = 0.25;
 
 #[derive(Args)]
 pub struct Family {
-    /// What to grow; auto keeps the best of forests and boosters, and cart, id3 and c45 are single trees
+    /// The algorithm; auto tries forests and boosting and keeps the best, and cart, id3 and c45 are single trees
     #[arg(long, value_name = "NAME", default_value = "forest", value_parser = one_of(Learner::named().collect()))]
     pub algorithm: Learner,
     /// The kind of tree in an ensemble [default: cart]
     #[arg(long, value_name = "NAME", value_parser = choices::<Base>())]
     base: Option<Base>,
-    /// Prune each tree by C4.5's estimate of its errors
+    /// Prune each tree with C4.5's error-based pruning
     #[arg(long)]
     prune: bool,
     /// Like --prune, with a confidence other than 0.25; a lower one prunes more
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
     pruning_confidence: Option<f64>,
-    /// Prune each tree by cost and complexity, with this price for a leaf [default: 0]
+    /// Prune each tree with cost-complexity pruning, with this penalty per leaf [default: 0]
     #[arg(long, value_name = "PRICE", allow_negative_numbers = true)]
     ccp_alpha: Option<f64>,
-    /// Multiplies what each boosted tree adds [default: tuned for boosting, or 0.1 with --no-tune; 1 for adaboost]
+    /// Scales the contribution of each boosted tree [default: tuned for boosting, or 0.1 with --no-tune; 1 for
+    /// adaboost]
     #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
     learning_rate: Option<f64>,
-    /// What boosting lowers [default: log-loss or squared-error]; adaboost takes linear [default], square or exponential
+    /// The loss that boosting minimises [default: log-loss or squared-error]; adaboost takes linear [default], square
+    /// or exponential
     #[arg(long, value_name = "NAME", value_parser = choices::<Loss>())]
     loss: Option<Loss>,
     /// The quantile that --loss quantile predicts, such as 0.9

@@ -12,10 +12,10 @@ use crate::failure::Result;
 #[derive(Args)]
 #[command(next_help_heading = "Columns (by name in any letter case, or by number from 1)")]
 pub struct FeatureColumns {
-    /// Columns to leave out, separated by commas
+    /// Columns not to use as features, separated by commas
     #[arg(long, value_name = "COLUMNS")]
     ignore: Vec<String>,
-    /// Columns to read as categories, whatever they look like
+    /// Columns to treat as categorical, even if they look like numbers
     #[arg(long, value_name = "COLUMNS")]
     categorical: Vec<String>,
 }

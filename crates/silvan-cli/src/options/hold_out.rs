@@ -10,7 +10,7 @@ use crate::failure::Result;
 
 #[derive(Args)]
 pub struct TestSize {
-    /// The share of rows to hold out, taken from each class alike [default: 0.25]
+    /// The fraction of rows to hold out, stratified by class [default: 0.25]
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
     test_size: Option<f64>,
 }

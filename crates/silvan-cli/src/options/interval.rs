@@ -7,7 +7,8 @@ use crate::failure::{Failure, Result};
 
 #[derive(Args)]
 pub struct Interval {
-    /// Add intervals that hold this share of new rows' targets, or 0.9; a forest needs `train --quantiles`
+    /// Add prediction intervals that cover this fraction of new rows (0.9 if omitted); a forest needs `train
+    /// --quantiles`
     #[arg(long, value_name = "SHARE", num_args = 0..=1, default_missing_value = "0.9")]
     interval: Option<f64>,
 }

@@ -14,54 +14,56 @@ use crate::failure::Result;
 pub struct Learning {
     #[command(flatten)]
     pub family: Family,
-    /// The number of trees or of boosting's rounds, or auto to add them until the loss settles [default: 100; 50 for
+    /// The number of trees or boosting rounds; auto adds trees until more would hardly help [default: 100; 50 for
     /// adaboost; tuned for boosting]
     #[arg(long, value_name = "N", value_parser = trees)]
     pub trees: Option<Trees>,
-    /// Tune nothing: a forest grows its trees in full, and boosting takes 100 rounds of 31 leaves and no folds
+    /// Turn off tuning: a forest grows its trees fully, and boosting runs 100 rounds of 31 leaves without
+    /// cross-validation
     #[arg(long)]
     no_tune: bool,
-    /// What splits reduce [default: gini or squared-error]
+    /// The measure of a split's quality [default: gini or squared-error]
     #[arg(long, value_name = "NAME", value_parser = choices::<Criterion>())]
     criterion: Option<Criterion>,
-    /// The features drawn: sqrt, log2, log2+1, third, all or a number [default: sqrt for classes, else third;
-    /// tuned for boosting, or all with --no-tune]
+    /// How many features a split considers: sqrt, log2, log2+1, third, all or a number [default: sqrt for classes, else
+    /// third; tuned for boosting, or all with --no-tune]
     #[arg(long, value_name = "COUNT", value_parser = max_features)]
     max_features: Option<MaxFeatures>,
-    /// Whether features are drawn for each node or for each tree [default: node]
+    /// Whether features are sampled at each node or once per tree [default: node]
     #[arg(long, value_name = "WHEN", value_parser = choices::<FeatureSampling>())]
     feature_sampling: Option<FeatureSampling>,
-    /// Whether trees vote with their class shares or for one class [default: soft]
+    /// Average the trees' probabilities (soft), or count one vote per tree (hard) [default: soft]
     #[arg(long, value_name = "KIND", value_parser = choices::<Vote>())]
     vote: Option<Vote>,
-    /// The most splits between the root and a leaf [default: no limit; for adaboost 1, or 3 to regress]
+    /// The maximum depth of a tree [default: no limit; for adaboost 1, or 3 for regression]
     #[arg(long, value_name = "N")]
     max_depth: Option<usize>,
-    /// The most leaves in a tree, which then makes its best splits first [default: no limit; tuned for boosting, or 31
-    /// with --no-tune]
+    /// The maximum number of leaves in a tree; the best splits are then made first [default: no limit; tuned for
+    /// boosting, or 31 with --no-tune]
     #[arg(long, value_name = "N")]
     max_leaves: Option<usize>,
-    /// The fewest rows in a leaf [default: 1; tuned for boosting, or 20 with --no-tune]
+    /// The minimum number of rows in a leaf [default: 1; tuned for boosting, or 20 with --no-tune]
     #[arg(long, value_name = "N")]
     min_leaf: Option<usize>,
-    /// The least fall in impurity that is worth a split [default: 0]
+    /// The minimum impurity decrease for a split [default: 0]
     #[arg(long, value_name = "GAIN", allow_negative_numbers = true)]
     min_gain: Option<f64>,
-    /// The rows drawn for each tree: a number, or a share such as 0.5 [default: as many as there are; tuned for
-    /// boosting]
+    /// How many rows are sampled for each tree: a count, or a fraction such as 0.5 [default: the number of rows; tuned
+    /// for boosting]
     #[arg(long, value_name = "ROWS", value_parser = amount)]
     max_samples: Option<Amount>,
-    /// Draw as many rows from every class as the smallest class has; without bags, weigh the classes equally
+    /// Sample as many rows from each class as the smallest class has; without a bootstrap, give the classes equal
+    /// weight
     #[arg(long)]
     balanced: bool,
-    /// The one of two classes that is looked for [default: the greater number, true, or the rarer text]
+    /// Which of two classes is the positive one [default: the larger number, true, or the rarer text label]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     positive: Option<String>,
-    /// The probability from which the positive class is predicted, or auto for the best balanced accuracy on rows that
-    /// the trees left out
+    /// Predict the positive class if its probability is at least P; auto chooses the P with the best balanced accuracy
+    /// on out-of-bag or validation rows
     #[arg(long, value_name = "P", value_parser = threshold)]
     threshold: Option<Threshold>,
-    /// Decides every random draw [default: 0]
+    /// The random seed [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 }

@@ -13,21 +13,23 @@ use crate::failure::Result;
 #[derive(Args)]
 #[command(next_help_heading = "Columns (by name in any letter case, or by number from 1)")]
 pub struct ColumnRoles {
-    /// The column to predict [default: the last]
+    /// The column to predict [default: the last column]
     #[arg(long, value_name = "COLUMN")]
     pub target: Option<String>,
-    /// Whether the target holds classes or numbers [default: classes if it is text or at most 20 whole numbers]
+    /// Classification or regression [default: classify if the target is text or has at most 20 distinct integers]
     #[arg(long)]
     pub task: Option<TaskName>,
     #[command(flatten)]
     features: FeatureColumns,
-    /// A column that weighs the rows
+    /// A column of sample weights
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
-    /// A column whose rows belong together, such as a customer's; bags and hold-outs keep them so, and it is no feature
+    /// A column that identifies related rows, such as a customer id; sampling and test splits keep each group together,
+    /// and the column is not used as a feature
     #[arg(long, value_name = "COLUMN")]
     pub group: Option<String>,
-    /// A column of dates or numbers, by which the latest rows are held out; it stays a feature unless it is ignored
+    /// A column of dates or numbers; the latest rows are held out for testing. It is still a feature, unless --ignore
+    /// names it
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
 }

@@ -16,25 +16,25 @@ pub struct Data {
     /// A CSV or other delimited file, JSON, ARFF or libsvm (each also gzipped), a Parquet file or folder, or an xlsx workbook; - for standard input
     #[arg(id = "data", value_name = "DATA")]
     pub path: PathBuf,
-    /// What separates cells: comma, semicolon, tab, bar, space, or one character
+    /// The character between cells: comma, semicolon, tab, bar, space, or one character
     #[arg(long, value_name = "NAME", value_parser = Delimiter::from_name, help_heading = HEADING)]
     delimiter: Option<Delimiter>,
     /// How cells are quoted
     #[arg(long, value_name = "STYLE", help_heading = HEADING)]
     quote: Option<Quote>,
-    /// Read the cells that a row lacks at its end as missing values
+    /// Fill rows that are too short with missing values
     #[arg(long, help_heading = HEADING)]
     pad_short_rows: bool,
-    /// Leave out rows with too few or too many cells; among predictions, they count as rows of missing values
+    /// Skip rows with too few or too many cells; when predicting, treat them as rows of missing values
     #[arg(long, help_heading = HEADING)]
     skip_bad_rows: bool,
-    /// The first row holds the columns' names
+    /// The first row has the column names
     #[arg(long, conflicts_with = "no_header", help_heading = HEADING)]
     header: bool,
-    /// The first row holds data
+    /// The first row is data, not column names
     #[arg(long, help_heading = HEADING)]
     no_header: bool,
-    /// The number of lines above the table
+    /// The number of lines to skip above the table
     #[arg(long, value_name = "N", help_heading = HEADING)]
     skip: Option<u64>,
     /// The text's encoding, such as gbk or windows-1252 [default: utf-8]
@@ -46,10 +46,10 @@ pub struct Data {
     /// The decimal mark
     #[arg(long, value_name = "MARK", help_heading = HEADING)]
     decimal: Option<Decimal>,
-    /// The order of day, month and year in dates such as 01/02/2024; no-year makes Jan-19 a day
+    /// The order of day, month and year in dates such as 01/02/2024; no-year reads Jan-19 as 19 January
     #[arg(long, value_name = "ORDER", help_heading = HEADING)]
     dates: Option<Dates>,
-    /// Another spelling of a missing value, such as -999; may be repeated
+    /// Additional text that marks a missing value, such as -999; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = HEADING)]
     missing: Vec<String>,
 }

@@ -17,7 +17,7 @@ use crate::report::{counted, grid, scores, target, warnings};
 
 #[derive(Args)]
 pub struct Compare {
-    /// Add the rest of the tree family, each with its own defaults but for --trees and --seed
+    /// Add all other tree algorithms, each with its own defaults except for --trees and --seed
     #[arg(long)]
     all: bool,
     /// Cross-validate in this many folds, instead of holding rows out once; with --time, a rolling backtest

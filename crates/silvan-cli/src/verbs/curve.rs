@@ -17,7 +17,7 @@ use crate::report::{counted, grid, measure, target};
 const USUAL_TREES: usize = 100;
 
 #[derive(Args)]
-#[command(mut_arg("trees", |trees| trees.help(format!("The most trees, or rounds of boosting [default: {USUAL_TREES}; tuned for boosting]"))))]
+#[command(mut_arg("trees", |trees| trees.help(format!("The maximum number of trees or boosting rounds [default: {USUAL_TREES}; tuned for boosting]"))))]
 pub struct Curve {
     /// Where to save the plot, as .svg or .png
     #[arg(short, long, value_name = "FILE")]

@@ -14,10 +14,10 @@ use crate::report::{counted, held_out, intervals, scores, target, warnings};
 
 #[derive(Args)]
 pub struct Evaluate {
-    /// The column with the right answers, or one for each target, separated by commas [default: the model's target]
+    /// The column with the true values, or one for each target, separated by commas [default: the model's target]
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
-    /// A column that weighs the rows
+    /// A column of sample weights
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
     #[command(flatten)]

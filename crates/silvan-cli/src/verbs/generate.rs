@@ -15,7 +15,7 @@ use crate::report::counted;
 
 #[derive(Args)]
 pub struct Generate {
-    /// Whether the target holds classes or numbers
+    /// The task to generate data for
     kind: Kind,
     /// Where to write the table: .csv, .tsv, .json or .jsonl, each also with .gz, .parquet or .xlsx [default: standard output]
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
@@ -26,13 +26,15 @@ pub struct Generate {
     /// The number of features; those that are neither informative nor redundant are noise [default: 20]
     #[arg(long, value_name = "N")]
     features: Option<usize>,
-    /// The features that decide the target [default: 2, or as many as the clusters need]
+    /// The number of features that determine the target [default: 2, or as many as the clusters need]
     #[arg(long, value_name = "N")]
     informative: Option<usize>,
-    /// The features that are linear mixtures of the informative ones [default: 2, if there is room]
+    /// The number of features that are linear combinations of the informative ones [default: 2, if there are enough
+    /// features]
     #[arg(long, value_name = "N")]
     redundant: Option<usize>,
-    /// The share of classes drawn at random, or the deviation of a number's noise [default: 0.01 or 0.1]
+    /// The fraction of rows given a random class, or for regression the standard deviation of the noise [default: 0.01
+    /// or 0.1]
     #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
     noise: Option<f64>,
     /// The number of classes [default: 2]
@@ -41,13 +43,13 @@ pub struct Generate {
     /// A label for each class, separated by commas, such as -1,1 [default: 0,1 and so on]
     #[arg(long, value_name = "LABELS", value_delimiter = ',', allow_hyphen_values = true, conflicts_with = "classes")]
     labels: Vec<String>,
-    /// The clusters in each class [default: 2, if there are corners enough]
+    /// The number of clusters per class [default: 2, if there are enough informative features]
     #[arg(long, value_name = "N")]
     clusters: Option<usize>,
-    /// Half the side of the hypercube on whose corners the clusters lie [default: 1]
+    /// How far apart the clusters are: half the side of the hypercube on whose corners they lie [default: 1]
     #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
     separation: Option<f64>,
-    /// Decides every random draw [default: 0]
+    /// The random seed [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 }

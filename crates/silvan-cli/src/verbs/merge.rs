@@ -14,10 +14,10 @@ use crate::report::counted;
 
 #[derive(Args)]
 pub struct Merge {
-    /// Forests of the same columns and classes, grown from other rows or other seeds
+    /// Forests with the same columns and classes, trained on different rows or with different seeds
     #[arg(value_name = "MODEL", required = true)]
     models: Vec<PathBuf>,
-    /// Where to save the joined forest
+    /// Where to save the merged forest
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
 }

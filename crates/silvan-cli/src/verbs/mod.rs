@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::failure::Result;
 use crate::options::Common;
 
-/// Decision trees, random forests and gradient boosting, from the tables that you have
+/// Decision trees, random forests and gradient boosting, for CSV, Parquet and other tables
 #[derive(Parser)]
 #[command(name = "silvan", bin_name = "silvan", version, max_term_width = 100, disable_help_subcommand = true)]
 pub struct Command {
@@ -37,31 +37,31 @@ impl Command {
 
 #[derive(Subcommand)]
 enum Verb {
-    /// Grow a forest or a booster from a table, score it on rows that its trees did not see, and save it
+    /// Train a model on a table, estimate how it will do on new rows, and save it
     Train(train::Train),
     /// Write a model's prediction for each row of a table, as CSV
     Predict(predict::Predict),
-    /// Score a model on a table that has the right answers
+    /// Score a model on a table that includes the target
     Evaluate(evaluate::Evaluate),
-    /// Write how much each feature moved each row's prediction, as SHAP values in CSV
+    /// Write each feature's contribution to each prediction (SHAP values), as CSV
     Explain(explain::Explain),
-    /// Write one HTML page of a model's scores on a table, and of what drives it
+    /// Write an HTML report on how well a model does and what drives it
     Report(report::Report),
     /// Describe a model, or write one of its trees as rules or as a drawing
     Show(show::Show),
     /// List each feature's information gain, gain ratio, Gini index and best threshold
     Gains(gains::Gains),
-    /// Score the forest and boosting beside linear baselines, on rows that none of them saw
+    /// Compare a forest, gradient boosting and linear models on held-out rows
     Compare(compare::Compare),
     /// Plot the score against the number of trees, or boosting's loss against its rounds
     Curve(curve::Curve),
-    /// Make up a table with informative, redundant and noise features
+    /// Generate a synthetic table with informative, redundant and noise features
     Generate(generate::Generate),
-    /// Join forests into one, in which each tree keeps its vote
+    /// Merge several forests into one, with one vote per tree
     Merge(merge::Merge),
-    /// Write a model as ONNX, for runtimes in other languages
+    /// Export a model to ONNX, to use it from other languages
     Export(export::Export),
-    /// Print the script that completes verbs and options in a shell
+    /// Print a tab-completion script for a shell
     Completions(completions::Completions),
 }
 

@@ -20,10 +20,10 @@ pub struct Report {
     /// The heading of the page [default: the names of the target and the table]
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
-    /// The column with the right answers [default: the model's target]
+    /// The column with the true values [default: the model's target]
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
-    /// A column that weighs the rows
+    /// A column of sample weights
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
     #[command(flatten)]

@@ -20,10 +20,10 @@ pub struct Show {
     /// The tree to show, from 0 [default: a summary of the model]
     #[arg(long, value_name = "N")]
     tree: Option<usize>,
-    /// How to write the tree [default: as the output's name ends, or text]
+    /// How to write the tree [default: from the extension of -o, or text]
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
-    /// The most splits to show below the root [default: 4 in a drawing, else all]
+    /// How many levels of splits to show [default: 4 in a drawing, else all]
     #[arg(long, value_name = "N")]
     depth: Option<usize>,
     /// Where to write [default: standard output]

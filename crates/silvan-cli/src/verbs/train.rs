@@ -19,12 +19,12 @@ use crate::report::{counted, grid, held_out, intervals, scores, selection, targe
 const TOP_FEATURES: usize = 10;
 
 #[derive(Args)]
-#[command(mut_arg("test_size", |size| size.help("Also score on this share of the rows, held out from a second fit")))]
+#[command(mut_arg("test_size", |size| size.help("Also score a second fit on this fraction of the rows, which it is not trained on")))]
 pub struct Train {
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
-    /// Keep what `predict --quantiles` and `--interval` need; a tuned booster always does
+    /// Store what `predict --quantiles` and `--interval` need; tuned boosting always does
     #[arg(long)]
     quantiles: bool,
     #[command(flatten)]
