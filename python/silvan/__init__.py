@@ -1,4 +1,4 @@
-"""Fast decision trees and random forests that replace scikit-learn's by a change of import."""
+"""Fast drop-in replacements for scikit-learn's decision trees, forests and gradient boosting."""
 
 import importlib
 import typing

@@ -32,8 +32,8 @@ class Auto(Selecting):
     ) -> Self:
         """Try the candidates, and keep the best.
 
-        With `groups`, a label for each row, they are judged on groups that they did not learn from. With `times`, a
-        date or a number for each row, they are judged on the latest rows.
+        With `groups`, a label for each row, they are validated on groups that they were not trained on. With `times`, a
+        date or a number for each row, they are validated on the latest rows.
         """
         self._validate_params()
         data = with_groups_and_times(self._dataset(X, y, sample_weight, self.categorical_features), groups, times)
@@ -61,26 +61,27 @@ class Auto(Selecting):
 
 
 class AutoClassifier(Auto, Classifier):
-    """The classifier with the least log loss out of sample, among tuned forests and boosters. It needs no settings.
+    """Tries tuned forests and gradient boosting, and keeps the classifier with the lowest validation log loss.
 
-    `ranking_` holds what was tried, `cv_scores_` the scores out of sample, and `best_estimator_` the winner.
+    It needs no settings. `ranking_` lists the candidates, `cv_scores_` has the validation scores, and `best_estimator_`
+    is the winner.
 
     Parameters
     ----------
     class_weight : dict, "balanced" or None, default=None
-        A factor on the weight of each class's rows.
+        Multiplies the weight of each class's rows.
     threshold : float, "auto" or None, default=None
-        For two classes, the probability from which `pos_label` is predicted. "auto" takes the one with the best
-        balanced accuracy out of sample. `threshold_` holds the result.
+        For two classes, `pos_label` is predicted if its probability is at least this. "auto" chooses the best
+        threshold by balanced accuracy on the validation rows. The result is in `threshold_`.
     pos_label : label or None, default=None
-        The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
+        The positive class, to which `threshold` applies. By default the larger number, `True`, or the rarer string.
     monotonic_cst : array-like, dict or None, default=None
-        For two classes: 1, -1 or 0 for each feature, or by name, if the second class's probability may only rise with
-        it, only fall, or do either.
+        For two classes, a constraint on the second class's probability for each feature, by position or by name: 1 for
+        increasing, -1 for decreasing, and 0 for none.
     categorical_features : array-like or None, default=None
-        Names, positions or a mask of columns that are categories whatever they hold.
+        Names, positions or a mask of columns to treat as categorical, even if they contain numbers.
     n_jobs : int or None, default=None
-        The number of threads. `None` is every core.
+        The number of threads. `None` uses all cores.
     random_state : int, RandomState or None, default=None
         The seed of the folds and of the trees.
     verbose : int, default=0
@@ -105,24 +106,25 @@ class AutoClassifier(Auto, Classifier):
 
 
 class AutoRegressor(Auto, QuantileRegressor):
-    """The regressor with the least loss out of sample, among tuned forests and boosters. It needs no settings.
+    """Tries tuned forests and gradient boosting, and keeps the regressor with the lowest validation loss.
 
-    `ranking_` holds what was tried, `cv_scores_` the scores out of sample, and `best_estimator_` the winner.
+    It needs no settings. `ranking_` lists the candidates, `cv_scores_` has the validation scores, and `best_estimator_`
+    is the winner.
 
     Parameters
     ----------
     loss : {"squared_error", "absolute_error", "quantile", "poisson", "gamma"}, default="squared_error"
         What the boosters minimise, and what the candidates are ranked by.
     quantile : float or None, default=None
-        The share of targets that should lie below the prediction, with `loss="quantile"`.
+        The quantile to predict, with `loss="quantile"`.
     quantiles : bool, default=False
-        Whether a forest that wins keeps what `predict_quantiles` and `predict_interval` need. A booster always does.
+        Whether a winning forest stores what `predict_quantiles` and `predict_interval` need. Boosting always does.
     monotonic_cst : array-like, dict or None, default=None
-        1, -1 or 0 for each feature, or by name, if the prediction may only rise with it, only fall, or do either.
+        A constraint for each feature, by position or by name: 1 for increasing, -1 for decreasing, and 0 for none.
     categorical_features : array-like or None, default=None
-        Names, positions or a mask of columns that are categories whatever they hold.
+        Names, positions or a mask of columns to treat as categorical, even if they contain numbers.
     n_jobs : int or None, default=None
-        The number of threads. `None` is every core.
+        The number of threads. `None` uses all cores.
     random_state : int, RandomState or None, default=None
         The seed of the folds and of the trees.
     verbose : int, default=0

@@ -27,7 +27,7 @@ class Bagging(TemplateEnsemble, BaggedEnsemble):
 
     @property
     def estimators_features_(self) -> list[Array]:
-        """For each tree, the distinct features that it drew, rising."""
+        """For each tree, the features sampled for it, sorted and without repeats."""
         drawn = self._fitted_model().tree_features
         return [np.arange(self.n_features_in_) if features is None else np.unique(features) for features in drawn]
 
@@ -61,9 +61,9 @@ class Bagging(TemplateEnsemble, BaggedEnsemble):
 
 @replaces(sklearn.ensemble.BaggingClassifier)
 class BaggingClassifier(Bagging, Classifier):
-    """Bagged trees for classes, with the parameters and attributes of `sklearn.ensemble.BaggingClassifier`.
+    """Bagged classification trees, with the parameters and attributes of `sklearn.ensemble.BaggingClassifier`.
 
-    `estimator` is any of silvan's trees for classes, or one of scikit-learn's. The added parameters are as in
+    `estimator` is any of silvan's classification trees, or one of scikit-learn's. The added parameters are as in
     `RandomForestClassifier`, and `n_jobs=None` uses every core.
     """
 
@@ -92,7 +92,7 @@ class BaggingClassifier(Bagging, Classifier):
 
 @replaces(sklearn.ensemble.BaggingRegressor)
 class BaggingRegressor(MultiOutputMixin, Bagging, QuantileRegressor):
-    """Bagged trees for values, with the parameters and attributes of `sklearn.ensemble.BaggingRegressor`.
+    """Bagged regression trees, with the parameters and attributes of `sklearn.ensemble.BaggingRegressor`.
 
     `estimator` is silvan's `DecisionTreeRegressor`, or one of scikit-learn's trees. The added parameters are as in
     `RandomForestRegressor`, and `n_jobs=None` uses every core.

@@ -106,7 +106,7 @@ class Estimator(Exportable, BaseEstimator):
 
     @property
     def feature_importances_(self) -> Array:
-        """Each feature's share of the fall in impurity. The shares add up to one, unless no split gained anything."""
+        """Each feature's fraction of the total impurity decrease. They sum to one, unless no split gained anything."""
         return self._fitted_model().importances(self._n_jobs)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -33,7 +33,7 @@ class AdaBoost(TemplateEnsemble):
 
     @property
     def estimator_weights_(self) -> Array:
-        """Each tree's say in a prediction, and zero for the rounds that were not needed."""
+        """Each tree's weight in the ensemble, and zero for the rounds that were not needed."""
         return self._for_every_round([weight for weight, _ in self._fitted_model().boosting], 0.0)
 
     @property
@@ -52,7 +52,7 @@ class AdaBoost(TemplateEnsemble):
 class AdaBoostClassifier(AdaBoost, Classifier):
     """SAMME, with the parameters and attributes of `sklearn.ensemble.AdaBoostClassifier`.
 
-    `estimator` is any of silvan's trees for classes, or one of scikit-learn's. By default it is a stump.
+    `estimator` is any of silvan's classification trees, or one of scikit-learn's. By default it is a stump.
     """
 
     _usual_depth = 1

@@ -54,13 +54,13 @@ def compare(
     groups, times : array-like or None, default=None
         A label for each row, to hold out whole groups; and a date or a number for each, to hold out the latest rows.
     categorical_features : array-like or None, default=None
-        Names, positions or a mask of columns that are categories whatever they hold.
+        Names, positions or a mask of columns to treat as categorical, even if they contain numbers.
     n_estimators : int or None, default=None
         The size of every ensemble, if not its own default.
     random_state : int, default=0
         The seed of the division and of the trees.
     n_jobs : int or None, default=None
-        The number of threads. `None` is every core.
+        The number of threads. `None` uses all cores.
     """
     import pandas as pd
 

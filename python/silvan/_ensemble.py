@@ -107,10 +107,10 @@ class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance):
     def fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
-        """Grow the trees. With a bootstrap, a row's weight is its chance of being drawn; without one it multiplies.
+        """Grow the trees. Sample weights set the rows' bootstrap probabilities, or without a bootstrap, weight them.
 
-        With `groups`, a label for each row, bags draw whole groups and weights multiply. Out-of-bag scores,
-        importances and intervals then hold for new groups.
+        With `groups`, a label for each row, the bootstrap samples whole groups, and the weights apply to the sampled
+        rows. Out-of-bag scores, importances and intervals are then valid for new groups.
         """
         self._check_parameters()
         data = self._training_data(X, y, sample_weight, groups)
@@ -122,7 +122,7 @@ class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance):
 
     @property
     def estimators_samples_(self) -> list[Array]:
-        """For each tree, the training rows that it drew, each as often as it was drawn."""
+        """For each tree, the indices of the training rows in its sample, with repeats."""
         model = self._fitted_model()
         try:
             return [rows.view(np.int32) for rows in model.samples()]

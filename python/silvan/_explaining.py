@@ -18,10 +18,10 @@ class Explainable(Estimator):
     """Any estimator, asked how its prediction depends on one feature."""
 
     def partial_dependence(self, X: TableLike, feature: int | str, points: int = 20) -> tuple[Array, Array]:
-        """Up to `points` values of a feature, and the mean prediction when every row of `X` is given each.
+        """A grid of up to `points` values of a feature, and the mean prediction over `X` at each value.
 
-        Numbers rise, and levels come as text, the commonest first. The means have a column for each class or output,
-        unless there is just one value to predict.
+        A numeric grid is in ascending order. Categories are strings, the most common first. The means have a column for
+        each class or output, unless there is just one value to predict.
         """
         model, names = self._fitted_model(), list(getattr(self, "feature_names_in_", []))
         if isinstance(feature, str) and feature not in names:
@@ -46,8 +46,8 @@ class Additive(Explainable):
         """How much each feature moves each row's `shap_output_` away from `expected_value_`.
 
         These are exact path-dependent values, in the shap package's shapes: rows by features, and then by classes or
-        outputs where there are several. The features are in the order of training. Gradient boosting explains its
-        scores before the link, of which two classes have just one.
+        outputs where there are several. The features are in the order of training. For gradient boosting they explain
+        the raw scores, such as log-odds; with two classes there is only one such score.
         """
         values = _native.shap_values(self._fitted_model(), self._table(X), self._n_jobs)
         return values.reshape(-1, self.n_features_in_, *self._shap_shape())
@@ -81,9 +81,9 @@ class OutOfBagImportance(Estimator):
     def oob_importance(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, return_se: bool = False
     ) -> Array | tuple[Array, Array]:
-        """For each feature, how much the trees' out-of-bag Brier loss or squared error rises when it is shuffled.
+        """Permutation importance: how much shuffling each feature raises the out-of-bag Brier score or squared error.
 
-        `X` and `y` must be the training rows. With `return_se`, the standard errors over the trees follow.
+        `X` and `y` must be the training rows. With `return_se`, the standard errors over the trees are returned too.
         """
         model, data = self._fitted_model(), self._fitted_dataset(X, y, sample_weight)
         means, errors = _native.oob_importance(model, data, self._n_jobs)
@@ -118,10 +118,10 @@ class QuantileRegressor(Regressor):
         return found.reshape(-1, len(shares))
 
     def predict_interval(self, X: TableLike, coverage: float = 0.9) -> Array:
-        """For each row, the two ends of an interval that holds the target of a share `coverage` of new rows.
+        """For each row, the lower and upper end of a prediction interval that covers a fraction `coverage` of new rows.
 
-        It is calibrated on rows that trees left out. So a forest needs `bootstrap=True`, and a booster `tune=True` or
-        early stopping by the loss of validation rows.
+        It is calibrated on out-of-bag or validation rows. So a forest needs `bootstrap=True`, and a booster `tune=True`
+        or early stopping on the validation loss.
         """
         return _native.predict_interval(self._quantile_model(), self._table(X), coverage, self._n_jobs).reshape(-1, 2)
 

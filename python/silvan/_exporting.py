@@ -39,9 +39,9 @@ class Exportable:
         """A fitted estimator of scikit-learn that predicts the same for every float32 input.
 
         It is for tools that read scikit-learn's trees, such as shap and treelite. Bagging becomes a random forest.
-        Categories and parts of dates are refused, and so are columns that rounding to float32 would ruin. A model with
-        a `threshold_` comes inside a `FixedThresholdClassifier`, as its `estimator_`. A warning says what is left out,
-        such as intervals.
+        Categorical features, splits on parts of dates, and columns that need more precision than float32 raise an
+        error. A model with a `threshold_` comes inside a `FixedThresholdClassifier`, as its `estimator_`. A warning
+        says what is left out, such as intervals.
         """
         _check_expressible(self)
         model = self._fitted_model()

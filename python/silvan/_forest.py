@@ -27,22 +27,22 @@ class Forest(MultiOutputMixin, BaggedEnsemble):
     """An ensemble that holds its trees' parameters itself."""
 
     def apply(self, X: TableLike) -> Array:
-        """For each row and tree, the number of the leaf that the row ends in."""
+        """For each row and tree, the index of the leaf that the row ends in."""
         return find_leaves(self, X)
 
     def decision_path(self, X: TableLike) -> tuple[csr_matrix, Array]:
-        """For each row, a one for each node that it passes; and the column at which each tree's nodes begin."""
+        """An indicator matrix of the nodes that each row passes, and the column at which each tree's nodes begin."""
         return find_paths(self, X)
 
     @property
     def estimator(self) -> SingleTree:
-        """A tree of the members' kind, before `estimator_params` are passed on to it."""
+        """The template for the forest's trees, before `estimator_params` are passed on to it."""
         kind = DecisionTreeClassifier if is_classifier(self) else DecisionTreeRegressor
         return kind(splitter="random" if self._algorithm == "extra-trees" else "best")
 
     @property
     def estimator_params(self) -> tuple[str, ...]:
-        """The names of the parameters that the members share with the forest."""
+        """The names of the parameters that the trees share with the forest."""
         return tuple(name for name in self.estimator.get_params() if name not in ("class_weight", "splitter"))
 
     def _new_tree(self) -> SingleTree:
@@ -57,27 +57,29 @@ class Forest(MultiOutputMixin, BaggedEnsemble):
 
 @replaces(sklearn.ensemble.RandomForestClassifier)
 class RandomForestClassifier(Forest, Classifier):
-    """A random forest for classes, which takes missing values, text and categories as they come.
+    """A random forest classifier. Missing values, text and categorical columns need no preprocessing.
 
     It has the parameters and attributes of `sklearn.ensemble.RandomForestClassifier`, and those below.
-    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until more would hardly lower the out-of-bag
+    loss.
 
     Parameters
     ----------
     max_bins : int or None, default=256
-        The most bins that a large node divides a feature into. `None` tries every threshold.
+        The maximum number of bins per feature when a large node searches for a split. `None` tries every threshold.
     vote : {"soft", "hard"}, default="soft"
-        Whether probabilities are the mean of the leaves' shares, or the share of trees that favour each class.
+        "soft" averages the trees' probabilities. "hard" gives the fraction of trees that predict each class.
     feature_sampling : {"node", "tree"}, default="node"
-        Whether `max_features` are drawn at each node, or once for each tree.
+        Whether the `max_features` features are sampled at each node, or once per tree.
     threshold : float, "auto" or None, default=None
-        For two classes, the probability from which `pos_label` is predicted. "auto" takes the one with the best
-        balanced accuracy out of bag. `threshold_` holds the result.
+        For two classes, `pos_label` is predicted if its probability is at least this. "auto" chooses the best
+        threshold by out-of-bag balanced accuracy. The result is in `threshold_`.
     pos_label : label or None, default=None
-        The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
+        The positive class, to which `threshold` applies. By default the larger number, `True`, or the rarer string.
     tune : bool, default=False
-        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
-        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
+        Whether to use the out-of-bag rows to choose how far to prune the trees, and how much to shrink or stretch their
+        predictions around the training average. It needs a bootstrap, at least 50 trees and at least 100 rows. The
+        result is in `tuning_`.
     """
 
     _algorithm = "forest"
@@ -117,22 +119,24 @@ class RandomForestClassifier(Forest, Classifier):
 
 @replaces(sklearn.ensemble.RandomForestRegressor)
 class RandomForestRegressor(Forest, QuantileRegressor):
-    """A random forest for values, which takes missing values, text and categories as they come.
+    """A random forest regressor. Missing values, text and categorical columns need no preprocessing.
 
     It has the parameters and attributes of `sklearn.ensemble.RandomForestRegressor`, and those below.
-    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until more would hardly lower the out-of-bag
+    loss.
 
     Parameters
     ----------
     max_bins : int or None, default=256
-        The most bins that a large node divides a feature into. `None` tries every threshold.
+        The maximum number of bins per feature when a large node searches for a split. `None` tries every threshold.
     feature_sampling : {"node", "tree"}, default="node"
-        Whether `max_features` are drawn at each node, or once for each tree.
+        Whether the `max_features` features are sampled at each node, or once per tree.
     quantiles : bool, default=False
-        Whether to keep what `predict_quantiles` and `predict_interval` need.
+        Whether to store what `predict_quantiles` and `predict_interval` need.
     tune : bool, default=False
-        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
-        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
+        Whether to use the out-of-bag rows to choose how far to prune the trees, and how much to shrink or stretch their
+        predictions around the training average. It needs a bootstrap, at least 50 trees and at least 100 rows. The
+        result is in `tuning_`.
     """
 
     _algorithm = "forest"
@@ -172,25 +176,27 @@ class RandomForestRegressor(Forest, QuantileRegressor):
 
 @replaces(sklearn.ensemble.ExtraTreesClassifier)
 class ExtraTreesClassifier(Forest, Classifier):
-    """Trees of random cuts for classes, which takes missing values, text and categories as they come.
+    """An extra-trees classifier. Missing values, text and categorical columns need no preprocessing.
 
     It has the parameters and attributes of `sklearn.ensemble.ExtraTreesClassifier`, and those below.
-    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until more would hardly lower the out-of-bag
+    loss.
 
     Parameters
     ----------
     vote : {"soft", "hard"}, default="soft"
-        Whether probabilities are the mean of the leaves' shares, or the share of trees that favour each class.
+        "soft" averages the trees' probabilities. "hard" gives the fraction of trees that predict each class.
     feature_sampling : {"node", "tree"}, default="node"
-        Whether `max_features` are drawn at each node, or once for each tree.
+        Whether the `max_features` features are sampled at each node, or once per tree.
     threshold : float, "auto" or None, default=None
-        For two classes, the probability from which `pos_label` is predicted. "auto" takes the one with the best
-        balanced accuracy out of bag. `threshold_` holds the result.
+        For two classes, `pos_label` is predicted if its probability is at least this. "auto" chooses the best
+        threshold by out-of-bag balanced accuracy. The result is in `threshold_`.
     pos_label : label or None, default=None
-        The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
+        The positive class, to which `threshold` applies. By default the larger number, `True`, or the rarer string.
     tune : bool, default=False
-        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
-        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
+        Whether to use the out-of-bag rows to choose how far to prune the trees, and how much to shrink or stretch their
+        predictions around the training average. It needs a bootstrap, at least 50 trees and at least 100 rows. The
+        result is in `tuning_`.
     """
 
     _algorithm = "extra-trees"
@@ -229,20 +235,22 @@ class ExtraTreesClassifier(Forest, Classifier):
 
 @replaces(sklearn.ensemble.ExtraTreesRegressor)
 class ExtraTreesRegressor(Forest, QuantileRegressor):
-    """Trees of random cuts for values, which takes missing values, text and categories as they come.
+    """An extra-trees regressor. Missing values, text and categorical columns need no preprocessing.
 
     It has the parameters and attributes of `sklearn.ensemble.ExtraTreesRegressor`, and those below.
-    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until the out-of-bag loss settles.
+    `n_jobs=None` uses every core, and `n_estimators="auto"` adds trees until more would hardly lower the out-of-bag
+    loss.
 
     Parameters
     ----------
     feature_sampling : {"node", "tree"}, default="node"
-        Whether `max_features` are drawn at each node, or once for each tree.
+        Whether the `max_features` features are sampled at each node, or once per tree.
     quantiles : bool, default=False
-        Whether to keep what `predict_quantiles` and `predict_interval` need.
+        Whether to store what `predict_quantiles` and `predict_interval` need.
     tune : bool, default=False
-        Whether the out-of-bag rows choose how far the trees are cut back, and how far their answers are scaled about
-        the prior. It needs a bootstrap, 50 trees and 100 rows. `tuning_` holds the result.
+        Whether to use the out-of-bag rows to choose how far to prune the trees, and how much to shrink or stretch their
+        predictions around the training average. It needs a bootstrap, at least 50 trees and at least 100 rows. The
+        result is in `tuning_`.
     """
 
     _algorithm = "extra-trees"

@@ -69,10 +69,10 @@ class HistGradientBoosting(Selecting, Predictors):
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
     ) -> Self:
-        """Grow up to `max_iter` rounds of trees. Early stopping judges on `X_val`, or else holds out some of `X`.
+        """Grow up to `max_iter` rounds of trees. Early stopping validates on `X_val`, or else holds out some of `X`.
 
-        Wherever rows are held out, for early stopping or by `tune=True`, those of one of the `groups` stay together.
-        With `times`, a date or a number for each row, the latest are held out.
+        Wherever rows are held out, for early stopping or by `tune=True`, rows with the same label in `groups` stay
+        together. With `times`, a date or a number for each row, the latest are held out.
         """
         self._check_parameters()
         self._check_validation(X_val, y_val)
@@ -105,11 +105,11 @@ class HistGradientBoosting(Selecting, Predictors):
 
     @property
     def n_trees_per_iteration_(self) -> int:
-        """The trees in a round: one, or one for each of over two classes. With `tune=True`, that for each fold."""
+        """The trees per round: one, or one per class if there are more than two. With `tune=True`, times the folds."""
         return self._fitted_model().trees_per_round
 
     def to_sklearn(self) -> NoReturn:
-        """Refused: scikit-learn has no public way to build a booster from trees."""
+        """Not supported: scikit-learn has no public way to build a booster from trees."""
         raise ValueError(
             "to_sklearn cannot convert a booster, because scikit-learn keeps its boosted trees and their bins in "
             "private classes; use to_onnx, or the estimator's own shap_values"
@@ -241,7 +241,7 @@ def without_unused_quantile(settings: dict[str, Any]) -> dict[str, Any]:
 
 @replaces(sklearn.ensemble.HistGradientBoostingClassifier, loss=[StrOptions({"log_loss"})], max_bins=_BINS)
 class HistGradientBoostingClassifier(HistGradientBoosting, Classifier):
-    """Gradient boosting for classes, which takes missing values, text and categories as they come.
+    """A gradient boosting classifier. Missing values, text and categorical columns need no preprocessing.
 
     It has the parameters and attributes of `sklearn.ensemble.HistGradientBoostingClassifier`, and those below.
     `interaction_cst` may also name columns.
@@ -249,17 +249,17 @@ class HistGradientBoostingClassifier(HistGradientBoosting, Classifier):
     Parameters
     ----------
     subsample : float, default=1.0
-        The share of the rows that each tree learns from, drawn without replacement.
+        The fraction of rows used for each tree, sampled without replacement.
     tune : bool, default=False
-        Whether to boost on folds, let their loss choose the parameters that are left at their defaults, and keep the
-        mean of the fold models. `ranking_` and `cv_scores_` hold the result.
+        Whether to choose the parameters that are left at their defaults by cross-validation, and keep the average of
+        the folds' models. The result is in `ranking_` and `cv_scores_`.
     threshold : float, "auto" or None, default=None
-        For two classes, the probability from which `pos_label` is predicted. "auto" takes the one with the best
-        balanced accuracy on held-out rows. `threshold_` holds the result.
+        For two classes, `pos_label` is predicted if its probability is at least this. "auto" chooses the best
+        threshold by balanced accuracy on held-out rows. The result is in `threshold_`.
     pos_label : label or None, default=None
-        The class that `threshold` is for: by default the greater number, `True`, or the rarer text.
+        The positive class, to which `threshold` applies. By default the larger number, `True`, or the rarer string.
     n_jobs : int or None, default=None
-        The number of threads. `None` is every core.
+        The number of threads. `None` uses all cores.
     """
 
     def __init__(
@@ -295,7 +295,7 @@ class HistGradientBoostingClassifier(HistGradientBoosting, Classifier):
         self._keep_parameters(locals())
 
     def decision_function(self, X: TableLike) -> Array:
-        """The scores before the link: the log-odds of the second of two classes, or else one for each class."""
+        """The raw scores: the log-odds of the second of two classes, or else one score per class."""
         return self._decisions(_native.predict_scores(self._fitted_model(), self._table(X), self.n_jobs))
 
     def staged_decision_function(self, X: TableLike) -> Iterator[Array]:
@@ -321,7 +321,7 @@ class HistGradientBoostingClassifier(HistGradientBoosting, Classifier):
 
 @replaces(sklearn.ensemble.HistGradientBoostingRegressor, loss=REGRESSION_LOSSES, max_bins=_BINS)
 class HistGradientBoostingRegressor(HistGradientBoosting, QuantileRegressor):
-    """Gradient boosting for values, which takes missing values, text and categories as they come.
+    """A gradient boosting regressor. Missing values, text and categorical columns need no preprocessing.
 
     It has the parameters and attributes of `sklearn.ensemble.HistGradientBoostingRegressor`, and those below.
     `interaction_cst` may also name columns.
@@ -329,12 +329,12 @@ class HistGradientBoostingRegressor(HistGradientBoosting, QuantileRegressor):
     Parameters
     ----------
     subsample : float, default=1.0
-        The share of the rows that each tree learns from, drawn without replacement.
+        The fraction of rows used for each tree, sampled without replacement.
     tune : bool, default=False
-        Whether to boost on folds, let their loss choose the parameters that are left at their defaults, and keep the
-        mean of the fold models. `ranking_` and `cv_scores_` hold the result.
+        Whether to choose the parameters that are left at their defaults by cross-validation, and keep the average of
+        the folds' models. The result is in `ranking_` and `cv_scores_`.
     n_jobs : int or None, default=None
-        The number of threads. `None` is every core.
+        The number of threads. `None` uses all cores.
     """
 
     def __init__(

@@ -14,8 +14,9 @@ from silvan._loading import estimator_of
 def merge(models: Iterable[Any]) -> Any:
     """One fitted forest of the trees of all `models`, in which each tree has one vote.
 
-    Differing levels are united. Differing columns, classes or tasks are refused, and so are trees that were duplicated
-    by a repeated seed. Where all models are of one class, the result has it too, and the first one's parameters.
+    The result has the categories of all the models. Different columns, classes or tasks raise an error, and so do
+    duplicate trees from a repeated seed. If all models have the same estimator class, so does the result, with the
+    first model's parameters.
     """
     models = list(models)
     for model in models:

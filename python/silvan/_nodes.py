@@ -67,7 +67,7 @@ class Nodes(Tree):
         return find_leaves(self._owner, X, check_input=False).ravel()
 
     def decision_path(self, X: TableLike) -> csr_matrix:
-        """For each row, a one for each node that it passes."""
+        """An indicator matrix of the nodes that each row passes."""
         return find_paths(self._owner, X, check_input=False)[0]
 
     def predict(self, X: TableLike) -> Array:

@@ -19,7 +19,7 @@ def find_leaves(estimator: "Estimator", X: TableLike, check_input: bool = True) 
 
 
 def find_paths(estimator: "Estimator", X: TableLike, check_input: bool = True) -> tuple[csr_matrix, Array]:
-    """For each row, a one for each node that it passes; and the column at which each tree's nodes begin."""
+    """An indicator matrix of the nodes that each row passes, and the column at which each tree's nodes begin."""
     paths = estimator._fitted_model().paths(estimator._table(X, check_input), estimator._n_jobs)
     nodes, starts, tree_starts = (numbers.view(np.intp) for numbers in paths)
     return csr_matrix((np.ones_like(nodes), nodes, starts), shape=(len(starts) - 1, tree_starts[-1])), tree_starts

@@ -85,7 +85,7 @@ def read_table(
     pad_short_rows, skip_bad_rows : bool, default=False
         Whether a row with too few cells gets missing values, and whether a row of another length is left out.
     n_jobs : int or None, default=None
-        The number of threads. `None` is every core.
+        The number of threads. `None` uses all cores.
     """
     # In pandas, header=0 means that there is a header, so no number can be taken for False.
     if not (header is None or isinstance(header, bool)):

@@ -20,20 +20,21 @@ class Selecting(Additive, OutOfBagImportance, Drawable):
     def ranking_(self) -> list[dict[str, Any]]:
         """The models that were tried, best first.
 
-        Each has a `name`, an `algorithm`, its `trees`, its `loss` out of sample, and its `share` of the fitted model.
+        Each has a `name`, an `algorithm`, its `trees`, its validation `loss`, and its `share`, which is its weight in
+        the fitted model.
         """
         selection = self._fitted_model().selection
         return selection["candidates"] if selection else []
 
     @property
     def cv_scores_(self) -> dict[str, float]:
-        """The fitted model's scores on rows that it did not learn from, by metric. It is empty if nothing was tried."""
+        """The fitted model's validation scores, by metric. It is empty if there were too few rows to validate on."""
         selection = self._fitted_model().selection
         return selection["scores"] if selection else {}
 
     @property
     def judged_on_(self) -> str | None:
-        """The rows behind `ranking_` and `cv_scores_`, in words, such as "5 folds"."""
+        """How `ranking_` and `cv_scores_` were validated, in words, such as "5 folds"."""
         selection = self._fitted_model().selection
         return selection["judged_on"] if selection else None
 

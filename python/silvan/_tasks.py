@@ -38,7 +38,7 @@ class Classifier(ClassifierMixin, Reportable):
 
     @property
     def threshold_(self) -> float | None:
-        """The probability from which the positive one of two classes is predicted, if the model has one."""
+        """The decision threshold on the positive class's probability, if the model has one."""
         decision = self._fitted_model().threshold
         return decision[1] if decision else None
 

@@ -8,7 +8,7 @@ from silvan._tree import TreeClassifier
 
 
 class TextbookTree(TreeClassifier):
-    """A tree that splits by entropy, with a branch for each level of a categorical feature."""
+    """A tree that splits by entropy, with one branch per category of a categorical feature."""
 
     _parameter_constraints = constraints_like(sklearn.tree.DecisionTreeClassifier)
 
@@ -16,15 +16,15 @@ class TextbookTree(TreeClassifier):
 
 
 class ID3Classifier(TextbookTree):
-    """A tree that splits by the greatest information gain, with a branch for each level of a categorical feature.
+    """A tree that splits by the greatest information gain, with one branch per category of a categorical feature.
 
-    A numeric feature is split in two at a midpoint. A level that had no rows at a node gets that node's answer.
+    A numeric feature is split in two at a midpoint. A category that had no rows at a node gets that node's prediction.
     Parameters other than the one below mean what they do in `DecisionTreeClassifier`.
 
     Parameters
     ----------
     min_gain : float, default=0.0
-        The least information gain, in bits, that is worth a split.
+        The minimum information gain, in bits, for a split.
     """
 
     _base = "id3"

@@ -44,7 +44,7 @@ class SingleTree(Additive, Drawable):
     __metadata_request__predict: ClassVar = {"check_input": UNUSED}
 
     def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None, check_input: bool = True) -> Self:
-        """Grow the tree. A row's weight multiplies it, and rows of weight zero are left out."""
+        """Grow the tree. Each row counts by its sample weight, and rows with zero weight are left out."""
         if check_input:
             self._validate_params()
         data = self._dataset(X, y, sample_weight, self.categorical_features)
@@ -56,15 +56,15 @@ class SingleTree(Additive, Drawable):
         return predictions
 
     def apply(self, X: TableLike, check_input: bool = True) -> Array:
-        """The number of the leaf that each row ends in. Nodes are numbered in preorder."""
+        """The index of the leaf that each row ends in. Nodes are numbered in preorder."""
         return find_leaves(self, X, check_input).ravel()
 
     def decision_path(self, X: TableLike, check_input: bool = True) -> csr_matrix:
-        """For each row, a one for each node that it passes."""
+        """An indicator matrix of the nodes that each row passes."""
         return find_paths(self, X, check_input)[0]
 
     def get_depth(self) -> int:
-        """The most splits between the root and a leaf."""
+        """The depth of the tree: the largest number of splits between the root and a leaf."""
         return self._fitted_model().depths[0]
 
     def get_n_leaves(self) -> int:
@@ -124,15 +124,15 @@ class TreeClassifier(SingleTree, Classifier):
     __metadata_request__predict_proba: ClassVar = {"check_input": UNUSED}
 
     def predict_proba(self, X: TableLike, check_input: bool = True) -> Any:
-        """For each row, its leaf's share of each class in `classes_`."""
+        """For each row, the fraction of each class of `classes_` in its leaf."""
         return self._predict_proba(X, check_input)
 
 
 @replaces(sklearn.tree.DecisionTreeClassifier)
 class DecisionTreeClassifier(MultiOutputMixin, TreeClassifier):
-    """A CART tree for classes, with the parameters and attributes of `sklearn.tree.DecisionTreeClassifier`.
+    """A CART classifier, with the parameters and attributes of `sklearn.tree.DecisionTreeClassifier`.
 
-    Missing values, text and categories need no preparation. A categorical feature is split into two sets of levels.
+    Missing values, text and categorical columns need no preprocessing. A categorical split has two sets of categories.
     """
 
     def __init__(
@@ -158,9 +158,9 @@ class DecisionTreeClassifier(MultiOutputMixin, TreeClassifier):
 
 @replaces(sklearn.tree.DecisionTreeRegressor)
 class DecisionTreeRegressor(MultiOutputMixin, SingleTree, Regressor):
-    """A CART tree for values, with the parameters and attributes of `sklearn.tree.DecisionTreeRegressor`.
+    """A CART regressor, with the parameters and attributes of `sklearn.tree.DecisionTreeRegressor`.
 
-    Missing values, text and categories need no preparation. A categorical feature is split into two sets of levels.
+    Missing values, text and categorical columns need no preprocessing. A categorical split has two sets of categories.
     """
 
     def __init__(

@@ -33,7 +33,7 @@ class Drawable(Estimator):
     def draw(self, tree: int = 0, *, depth: int | None = None) -> Drawing:
         """One of the trees, which a notebook shows as a picture. Its `text` has the same tree as rules.
 
-        `depth` is the most splits to show below the root. By default the picture has four, and the text has all.
+        `depth` is how many levels of splits to show. By default the picture has four, and the text has all.
         """
         model = self._fitted_model()
         if not -model.n_trees <= index(tree) < model.n_trees:
