@@ -147,7 +147,9 @@ class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance):
         if self.tune and not self.bootstrap:
             raise ValueError("tune needs bootstrap=True")
         if self.tune and self.warm_start:
-            raise ValueError("tune cannot go with warm_start=True, since it cuts back the trees of one whole fit")
+            raise ValueError(
+                "tune cannot be combined with warm_start=True, since it prunes all the trees of one fit together"
+            )
 
     def _adopt(self, model: _native.Model, data: Dataset | None = None) -> Self:
         if self.tune and data is not None and (reason := model.why_not_tuned):
@@ -191,7 +193,7 @@ class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance):
             return
         if not was_left_out.all():
             count = np.count_nonzero(~was_left_out)
-            message = f"Some inputs do not have OOB scores: every tree drew {count} rows, which oob_score_ leaves out."
+            message = f"Some inputs do not have OOB scores: oob_score_ omits {count} rows that every tree trained on."
             warnings.warn(message, stacklevel=4)
         score = self.oob_score if callable(self.oob_score) else self._usual_score
         outputs = 0 if self.n_outputs_ == 1 else slice(None)

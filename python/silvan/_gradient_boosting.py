@@ -136,7 +136,9 @@ class HistGradientBoosting(Selecting, Predictors):
         if self.tune:
             unusable = ["early_stopping", "scoring", "warm_start"]
             if changed := [name for name in unusable if name not in self._at_their_defaults(unusable)]:
-                raise ValueError(f"tune=True chooses the rounds in one fit on folds, so {changed[0]} cannot be set")
+                raise ValueError(
+                    f"tune=True chooses the number of rounds by cross-validation, so {changed[0]} cannot be set"
+                )
         if (start := self._start()) and self.max_iter < start.rounds:
             raise ValueError(f"max_iter={self.max_iter} must be at least n_iter_={start.rounds} for a warm start")
 
@@ -144,7 +146,7 @@ class HistGradientBoosting(Selecting, Predictors):
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val needs y_val" if y_val is None else "y_val needs X_val")
         if X_val is not None and self.tune:
-            raise ValueError("tune=True chooses the rounds in one fit on folds, so it takes no X_val")
+            raise ValueError("tune=True chooses the number of rounds by cross-validation, so it takes no X_val")
         if X_val is not None and not self.early_stopping:
             raise ValueError('X_val is for early stopping, so it needs early_stopping=True or "auto"')
 

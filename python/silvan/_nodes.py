@@ -102,7 +102,8 @@ def _threshold_warnings(owner: "SingleTree") -> list[str]:
     messages = []
     if names := owner._features_finer_than_float32():
         messages.append(
-            f"float32 is too coarse for the columns {names}, so a tool that rounds to it, as shap does, gets other "
+            f"float32 is not precise enough for the columns {names}, so a tool that rounds to it, as shap does, gets"
+            " other "
             "answers from tree_ than the model gives; the estimator's own shap_values is exact"
         )
     if names := _native.features_in_seconds(owner._fitted_model()):

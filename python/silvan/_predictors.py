@@ -45,8 +45,9 @@ class Predictors(Estimator):
         model = self._fitted_model()
         if names := _native.features_without_plain_thresholds(model):
             raise AttributeError(
-                f"the splits on the categories or parts of dates in the columns {names} are no thresholds on those "
-                "columns, so tools such as shap cannot compute with them; use the model's own shap_values or to_onnx"
+                f"the splits on the categories or parts of dates in the columns {names} cannot be written as "
+                "thresholds on those columns, so tools such as shap cannot compute with them; use the model's own "
+                "shap_values or to_onnx"
             )
         if names := _native.features_in_seconds(model):
             warnings.warn(

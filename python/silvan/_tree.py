@@ -37,7 +37,7 @@ class SingleTree(Additive, Drawable):
     _is_in_hard_vote = False
     # The features that a member drew for all its nodes, if it did not get every one.
     _drawn_features: Array | None = None
-    # For a member, the features that float32 is too coarse for. One tree of many is too small a sample to tell.
+    # For a member, the features that float32 is not precise enough for. One tree of many is too small a sample to tell.
     _ensembles_fine_features: list[str] | None = None
 
     __metadata_request__fit: ClassVar = {"check_input": UNUSED}

@@ -199,7 +199,7 @@ def test_a_new_category_is_a_missing_value(tmp_path):
     fitted = Regressor(categorical_features=[0]).fit(X, [0, 10, 20, 5] * 50)
     fitted.save(tmp_path / "model")
     for each in (fitted, silvan.load(tmp_path / "model")):
-        with pytest.warns(UserWarning, match="column `x0` has an unseen level"):
+        with pytest.warns(UserWarning, match="column `x0` has a category not seen in training"):
             assert_allclose(each.predict(np.array([[7], [np.nan]] * 20)), 5, atol=0.1)
 
 

@@ -315,7 +315,7 @@ def test_bad_calls_are_refused_and_leave_the_estimator_unfitted(client, classes)
         (ValueError, "auto", forest(n_estimators="auto"), (X, y), {}),
         (ValueError, "max_depth", forest(max_depth=-1), (X, y), {}),
         (ValueError, "sample_rows", forest(), (X, y), {"sample_rows": 0.5}),
-        (ValueError, "needs one for X", forest(), (classes[0], y), {}),
+        (ValueError, "X must be a Dask collection", forest(), (classes[0], y), {}),
         (ValueError, "oob_score", forest(oob_score=True), (X, y), {"sample_rows": 100}),
         (ValueError, "tune", forest(tune=True), (X, y), {"sample_rows": 100}),
         (ValueError, "pos_label", forest(threshold=0.3), (X, np.where(classes[1], "a", "b")), {"sample_rows": 100}),

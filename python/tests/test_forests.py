@@ -53,7 +53,7 @@ def test_changing_the_members_changes_the_forest(classes):
 def test_members_that_do_not_fit_are_refused(classes):
     X, y = classes
     fitted = forest().fit(X, y)
-    with pytest.raises(ValueError, match="columns or levels differ"):
+    with pytest.raises(ValueError, match="columns or categories differ"):
         fitted.estimators_ = forest().fit(X[:, :3], y).estimators_
     with pytest.raises(TypeError, match="silvan's trees"):
         fitted.estimators_ = [sklearn.tree.DecisionTreeClassifier().fit(X, y)]
@@ -90,7 +90,7 @@ def test_rows_that_were_never_out_of_bag_are_not_scored():
 
 def test_a_class_that_was_never_out_of_bag_gives_no_score():
     X, y = np.random.default_rng(0).random((300, 3)), np.arange(300) < 9
-    with pytest.warns(UserWarning, match="every tree drew every row of class `True`"):
+    with pytest.warns(UserWarning, match="every tree was trained on every row of class `True`"):
         assert np.isnan(forest(class_weight="balanced", oob_score=True).fit(X, y).oob_score_)
 
 

@@ -121,7 +121,7 @@ def test_several_values_stand_side_by_side(values):
 
 def test_a_column_that_float32_is_too_coarse_for_is_named():
     fitted = silvan.DecisionTreeClassifier().fit(pd.DataFrame({"time": 1.7e9 + np.arange(6)}), [0, 0, 0, 1, 1, 1])
-    with pytest.warns(UserWarning, match="too coarse for column `time`"):
+    with pytest.warns(UserWarning, match="not precise enough for column `time`"):
         assert run(fitted, column([1.7e9, 1.7e9 + 128]))[0].tolist() == [0, 1]
 
 
@@ -131,7 +131,7 @@ def test_a_column_that_float32_is_too_coarse_for_is_named():
         (silvan.AdaBoostClassifier(), column([0, 1]), [0, 1], "AdaBoost"),
         (forest(), column([0, 1]), [[0, 1], [1, 0]], "2 labels"),
         (forest(), column([0, 1]), np.array([0, 2**63], np.uint64), "64 bits"),
-        (silvan.DecisionTreeClassifier(), column(range(10_002)), np.arange(10_002) % 2, "tests deep"),
+        (silvan.DecisionTreeClassifier(), column(range(10_002)), np.arange(10_002) % 2, "comparisons deep"),
         (forest(), column(["", "a"]), [0, 1], "empty string"),
         *[(silvan.DecisionTreeRegressor(), column([0, 1]), [a, b], "cannot hold") for a, b in [(0, 1e200), (0, 1e-60)]],
         (silvan.DecisionTreeRegressor(), column([0, 1]), [1e12, 1e12 + 1], "cannot hold"),
@@ -151,7 +151,7 @@ def test_exports_keep_the_threshold(classes, pos_label):
     assert (model.predict(X) != forest().fit(X[:150], y[:150]).predict(X)).any()
     assert_same_answers(model, X)
     assert_array_equal(model.to_sklearn().predict(X), model.predict(X))
-    with pytest.raises(ValueError, match="another threshold"):
+    with pytest.raises(ValueError, match="different threshold"):
         silvan.merge([model, forest(random_state=1).fit(X, y)])
 
 

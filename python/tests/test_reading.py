@@ -67,7 +67,7 @@ def test_integers_beyond_int64_keep_every_digit(read, ids):
 
 def test_ids_that_floats_would_merge_are_categories(read):
     ids = [str(2**60 + step) for step in range(3)]
-    with pytest.warns(UserWarning, match="too long to tell from others"):
+    with pytest.warns(UserWarning, match="too many digits"):
         assert read("id,x\n" + "".join(f"{number},1\n" for number in ids)).id.tolist() == ids
 
 

@@ -164,7 +164,7 @@ def test_a_member_with_drawn_features_says_that_a_tool_needs_all_columns(incompl
 @pytest.mark.parametrize("kind", [silvan.DecisionTreeRegressor, silvan.RandomForestRegressor])
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [(1.7e9 + np.arange(50), "float32 is too coarse"), (pd.date_range("2024-01-01", periods=50), "in seconds")],
+    [(1.7e9 + np.arange(50), "float32 is not precise enough"), (pd.date_range("2024-01-01", periods=50), "in seconds")],
     ids=["fine", "dates"],
 )
 def test_columns_that_shap_would_misread_are_named(kind, cells, message):

@@ -49,6 +49,6 @@ def test_balanced_bags_survive_loading_and_a_label_is_matched_by_value(classes, 
     assert model_bytes(loaded.fit(X, y)) == model_bytes(
         forest(n_estimators=15, class_weight="balanced_draws").fit(X, y)
     )
-    with pytest.raises(ValueError, match="balanced bags"):
+    with pytest.raises(ValueError, match="balanced samples"):
         loaded.set_params(class_weight=None, n_estimators=20).fit(X, y)
     assert forest(threshold=0.0, pos_label=1).fit(X, y).predict(X).all()

@@ -221,7 +221,7 @@ def test_ids_survive_missing_values_and_other_columns():
     ("levels", "asked"), [(IDS, [float(IDS[0])]), (["01", "001", "x"], [1]), (["3.1", "3.10", "x"], [3.1])]
 )
 def test_a_number_that_could_be_two_levels_is_named(levels, asked):
-    with pytest.warns(UserWarning, match="`c` holds .* could be the level"):
+    with pytest.warns(UserWarning, match="`c` holds .* could be the category"):
         tree(frame(pd.Categorical(levels))).predict(frame(asked))
 
 

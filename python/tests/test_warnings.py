@@ -24,7 +24,7 @@ def fitted():
 
 
 CHANGES = {
-    "`colour` has an unseen level.*RED": lambda X: X.assign(colour=X.colour.str.upper()),
+    "`colour` has a category not seen in training.*RED": lambda X: X.assign(colour=X.colour.str.upper()),
     "`colour` is missing in": lambda X: X.assign(colour=None),
     "`size` is missing in.*none of the training rows": lambda X: X.assign(size=X["size"].where(X.index % 4 == 3)),
 }
@@ -58,7 +58,7 @@ def test_odd_rows_and_the_usual_missing_values_raise_no_warning(fitted):
     fitted.predict(X[:2].assign(colour=["green", None]))
     fitted.predict(X[:10].assign(chip=np.nan))
     assert fitted.score(X.assign(colour=X.colour.mask(X.index % 10 == 0, "green")), y) > 0.9
-    with pytest.warns(UserWarning, match="`chip` is missing in 5000 of 5000 rows, but was in 80%"):
+    with pytest.warns(UserWarning, match="`chip` is missing in 5000 of 5000 rows, but was missing in 80%"):
         fitted.predict(X.assign(chip=np.nan))
 
 
@@ -68,7 +68,7 @@ def test_missing_values_in_a_matrix_are_named_after_saving_and_merging(layout, c
     X[::10, 4] = np.nan
     silvan.merge([forest(random_state=seed).fit(layout(X), y) for seed in (0, 1)]).save(tmp_path / "model")
     X[:, 4] = np.nan
-    with pytest.warns(UserWarning, match="`x4` is missing in 300 of 300 rows, but was in 10%"):
+    with pytest.warns(UserWarning, match="`x4` is missing in 300 of 300 rows, but was missing in 10%"):
         silvan.load(tmp_path / "model").predict(layout(X))
 
 

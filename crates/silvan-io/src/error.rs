@@ -131,7 +131,7 @@ pub enum Problem {
     #[error("cannot be read as {format}: {fault}")]
     Malformed { format: &'static str, fault: String },
     #[error(
-        "is one JSON object, and no list of rows; write an object for each row, as orient=\"records\" does in pandas"
+        "is one JSON object, not a list of rows; write an object for each row, as orient=\"records\" does in pandas"
     )]
     JsonWithoutRows,
     #[error("its part {name:?} {problem}")]
@@ -155,7 +155,7 @@ pub enum Problem {
     OpenQuote,
     #[error("ends inside quotes, so the file seems cut off; save or download it again, or give --skip-bad-rows")]
     CutOff,
-    #[error("has {found} cell{} where the table has {expected}{also}; mend it, leave it out with --skip-bad-rows, or give --pad-short-rows if it only omits its last cells", plural(*.found))]
+    #[error("has {found} cell{} where the table has {expected}{also}; fix it, leave it out with --skip-bad-rows, or give --pad-short-rows if it only omits its last cells", plural(*.found))]
     ShortRow { found: usize, expected: usize, also: String },
     #[error(
         "has {found} cells where the table has {expected}{also}; put quotes around any cell that holds the delimiter, or leave the row out with --skip-bad-rows"
@@ -190,7 +190,7 @@ pub enum Problem {
     ForeignHeader { names: String, choices: String },
     #[error("has {found} column{} and the model has {expected} feature{}, with no names to match them by; give the features alone, in their order, or add a header", plural(*.found), plural(*.expected))]
     ColumnCount { found: usize, expected: usize },
-    #[error("has no column {} with the right answers; name it with --target", quoted(.0))]
+    #[error("has no column {} with the true values; name it with --target", quoted(.0))]
     NoTarget(String),
     #[error("the model has {expected} target{}, and --target names {found}", plural(*.expected))]
     TargetCount { found: usize, expected: usize },
@@ -204,29 +204,30 @@ pub enum Problem {
     EmptyTarget,
     #[error("has only the class {}, so there is nothing to learn; choose another --target", quoted(.0))]
     OneClass(String),
-    #[error("a weight must be a number that is not negative; mend the cell, or choose another --weight")]
+    #[error("a weight must be a number that is not negative; fix the cell, or choose another --weight")]
     BadWeight,
-    #[error("every row needs a date or a number here; mend the cell, or choose another --time")]
+    #[error("every row needs a date or a number here; fix the cell, or choose another --time")]
     BadTime,
     #[error("{0}")]
     Engine(#[from] silvan::Error),
     #[error("holds {0}, which cannot be a feature; leave it out with --ignore")]
     UnsupportedColumn(String),
 
-    #[error("{} is not {expected} like the rest of the column{}; mend it, read it as a missing value with --missing, or read the column as text with {option}", quoted(.value), nor(.others))]
+    #[error("{} is not {expected} like the rest of the column{}; fix it, read it as a missing value with --missing, or read the column as text with {option}", quoted(.value), nor(.others))]
     Stray { value: String, others: Vec<String>, expected: &'static str, option: &'static str },
-    #[error("{} is not {expected}, which this column must hold{}; mend it, or read it as a missing value with --missing", quoted(.value), nor(.others))]
+    #[error("{} is not {expected}, which this column must hold{}; fix it, or read it as a missing value with --missing", quoted(.value), nor(.others))]
     WrongKind { value: String, others: Vec<String>, expected: &'static str },
     #[error("{} could have a decimal mark or a thousands separator; say which mark is decimal with --decimal point or --decimal comma", quoted(.0))]
     AmbiguousNumber(String),
     #[error("{} could start with the day or the month; say which with --dates dmy or --dates mdy", quoted(.0))]
     AmbiguousDate(String),
-    #[error("{} has another {what} than the rest of the column; write them all one way, or read the column as text with --categorical", quoted(.value))]
+    #[error("{} has a different {what} from the rest of the column; write them all one way, or read the column as text with --categorical", quoted(.value))]
     MixedConventions { value: String, what: &'static str },
-    #[error("{} has another unit or currency than the {} of training; convert the column, and write it with that one or with none", quoted(.value), quoted(.trained))]
+    #[error("{} has a different unit or currency from the {} used in training; convert the column to that unit", quoted(.value), quoted(.trained))]
     OtherUnit { value: String, trained: String },
     #[error(
-        "has {classes} different values in {rows} rows, so it is no set of classes; choose another --target, or --task regress for numbers"
+        "has {classes} different values in {rows} rows, which is too many for classification; choose another --target, \
+         or --task regress for numbers"
     )]
     NotClasses { classes: usize, rows: usize },
     #[error("has {0} classes, and the limit is {MAX_CLASSES}; choose another --target, or --task regress for numbers")]
@@ -265,7 +266,7 @@ pub enum Problem {
     MisnamedOutput { ending: String, reason: &'static str, endings: &'static str },
     #[error("would have {count} {what}, and a sheet holds {limit}; end the name in .csv or .parquet")]
     SheetTooSmall { count: usize, limit: usize, what: &'static str },
-    #[error("is a terminal, and the output is no text; redirect it, or give the name of a file")]
+    #[error("is a terminal, and the output is not text; redirect it, or give the name of a file")]
     BinaryOnTerminal,
     #[error("is no longer being read")]
     ClosedPipe,

@@ -147,7 +147,7 @@ pub fn judge(examples: &[Cell]) -> Result<Verdict, Problem> {
     let doubt = match (infer(&mut cells, false), cells.first_version()) {
         // Unlike a file, a frame could have held them as numbers.
         (Ok(Some(_)), Some(code)) => Some(format!(
-            "{} is like a version, so the column is read as categories",
+            "{} looks like a version number, so the column is read as categories",
             quoted(cells.spellings.get(code))
         )),
         (Ok(Some(Finished { column: Column::Numeric { values, unit }, notation, .. })), _) if unit != Unit::Boolean => {
@@ -166,7 +166,7 @@ pub fn judge(examples: &[Cell]) -> Result<Verdict, Problem> {
     let with_digits =
         || cells.present().map(|code| cells.spellings.get(code)).filter(|cell| cell.contains(char::is_numeric));
     let is_plain = with_digits().count() <= MOST_NUMBERED_CLASSES && with_digits().all(is_like_code);
-    let note = doubt.filter(|_| !is_plain).map(|doubt| format!("is in doubt: {doubt}"));
+    let note = doubt.filter(|_| !is_plain).map(|doubt| format!("may be misread: {doubt}"));
     Ok(Verdict { note, ..Verdict::default() })
 }
 
@@ -221,7 +221,9 @@ pub fn describe(problem: Problem) -> String {
             format!("{} could have a decimal mark or a thousands separator", quoted(&value))
         }
         Problem::AmbiguousDate(value) => format!("{} could start with the day or the month", quoted(&value)),
-        Problem::MixedConventions { value, what } => format!("{} has another {what} than other values", quoted(&value)),
+        Problem::MixedConventions { value, what } => {
+            format!("{} has a different {what} from other values", quoted(&value))
+        }
         other => other.to_string(),
     }
 }

@@ -43,10 +43,10 @@ pub fn declare(model: &Model, graph: &mut Graph) -> Result<Vec<String>> {
         None if dates.contains(&feature) => Ok(graph.input(name, DataType::Double, 1)),
         None => Ok(graph.input(name, DataType::Float, 1)),
         Some(levels) if levels.len() > MOST_LEVELS => {
-            Err(refusal(format!("column `{name}` has more than {MOST_LEVELS} levels")))
+            Err(refusal(format!("column `{name}` has more than {MOST_LEVELS} categories")))
         }
         Some(levels) if levels.iter().any(|level| level == MISSING_TEXT) => Err(refusal(format!(
-            "column `{name}` has the empty string as a level, and in ONNX that stands for a missing value"
+            "column `{name}` has the empty string as a category, and in ONNX that stands for a missing value"
         ))),
         Some(_) => Ok(graph.input(name, DataType::String, 1)),
     };

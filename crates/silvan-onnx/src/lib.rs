@@ -72,7 +72,10 @@ pub fn export(model: &Model) -> Result<Onnx> {
         return Err(too_large());
     }
     let warning = |feature: &silvan::data::Feature| {
-        format!("float32 is too coarse for column `{}`, so rounding it for ONNX changes predictions", feature.name)
+        format!(
+            "float32 is not precise enough for column `{}`, so rounding it for ONNX changes predictions",
+            feature.name
+        )
     };
     let in_float64 = model.features_with_parts();
     let rounded = model.features_finer_than_float32().into_iter().filter(|feature| !in_float64.contains(feature));

@@ -50,7 +50,7 @@ pub fn nodes(tree: &Tree, index: usize, matrix: &Matrix) -> Result<Vec<Node>> {
         let depth = depths[branching.node] + height;
         if depth > MOST_DEPTH {
             return Err(refusal(format!(
-                "tree {index} is over {MOST_DEPTH} tests deep, which onnxruntime cannot load"
+                "tree {index} is over {MOST_DEPTH} comparisons deep, which onnxruntime cannot load"
             )));
         }
         depths[branching.children].fill(depth);

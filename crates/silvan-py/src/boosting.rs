@@ -63,7 +63,7 @@ pub fn boosted_nodes(model: &Model, index: usize) -> PyResult<Vec<Node>> {
             return Ok((values[node], stats.rows[node], 0, 0.0, false, 0, 0, 0.0, depth, true));
         };
         let Rule::Threshold { threshold, missing_left } = split.rule else {
-            return Err(PyValueError::new_err("a split by level has no threshold"));
+            return Err(PyValueError::new_err("a categorical split has no threshold"));
         };
         let left = split.children.start;
         depths[split.children].fill(depth + 1);

@@ -201,7 +201,7 @@ pub fn hold_out<'py>(data: DatasetInput, size: &Bound<'py, PyAny>, seed: u64) ->
     };
     if count >= rows {
         return Err(PyValueError::new_err(format!(
-            "validation_fraction must leave some of the {rows} rows to learn from"
+            "validation_fraction must leave some of the {rows} rows for training"
         )));
     }
     Ok(data.hold_out(count as f64 / rows as f64, seed).map_err(exception)?.test.into_pyarray(size.py()))

@@ -42,7 +42,7 @@ def decide(examples: Mapping[int, Examples], names: list[str] | None) -> dict[in
         if conversion is not None:
             conversions[position] = conversion
         if note is not None:
-            advice = "convert it yourself, or name it in categorical_features to have categories"
+            advice = "convert it yourself, or list it in categorical_features to treat it as categorical"
             warn_about(name_of(position, names), f"{note}; {advice}")
     return conversions
 
@@ -73,7 +73,7 @@ def as_numbers(column: Levels, name: str, like: Conversion | tuple[_native.Model
             case (_native.Model() as model, int(feature)):
                 values, unit, notes = _native.read_text_for(_counted(column), model, feature)
                 for note in notes:
-                    warn_about(name, f"is unlike that of training: {note}")
+                    warn_about(name, f"differs from training: {note}")
             case (str() as unit, tuple(notation)):
                 values = _native.read_text(_counted(column), unit, notation)
     except ValueError as error:

@@ -41,9 +41,9 @@ def fit(
         raise ValueError(f"sample_rows must be a whole number above zero, not {sample_rows!r}")
     is_partitioned = is_dask_collection(X)
     if not is_partitioned and (sample_rows is not None or any(map(is_dask_collection, [y, sample_weight, groups]))):
-        raise ValueError("sample_rows, or a Dask collection for another argument, needs one for X too")
+        raise ValueError("X must be a Dask collection if another argument is one, or if sample_rows is given")
     if is_partitioned and groups is not None:
-        raise ValueError("groups needs data in memory, because samples of a Dask collection take single rows")
+        raise ValueError("groups needs data in memory, because a Dask collection is sampled row by row")
     client = client or _current_client()
     if not client.nthreads():
         raise RuntimeError("the cluster has no workers; client.wait_for_workers() waits for them")
@@ -58,15 +58,15 @@ def _check_estimator(estimator: Any) -> None:
     if isinstance(estimator, Selecting):
         raise TypeError(
             f"silvan.dask.fit cannot fit {type(estimator).__name__}, because each boosted tree needs all those before "
-            "it, so workers cannot share them out; fit it on one machine, and use silvan.dask.predict"
+            "it, so workers cannot grow them in parallel; fit it on one machine, and use silvan.dask.predict"
         )
     if not isinstance(estimator, BaggedEnsemble):
         raise TypeError(
-            "silvan.dask.fit shares out the trees of silvan's random forests, extra trees and bagging, "
+            "silvan.dask.fit distributes the trees of silvan's random forests, extra trees and bagging, "
             f"and cannot fit {type(estimator).__module__.partition('.')[0]}'s {type(estimator).__name__}"
         )
     if estimator.n_estimators == "auto":
-        raise ValueError('silvan.dask.fit needs a number of trees to share out, not n_estimators="auto"')
+        raise ValueError('silvan.dask.fit needs a fixed number of trees, not n_estimators="auto"')
     if estimator.warm_start and estimator.__sklearn_is_fitted__():
         raise ValueError("silvan.dask.fit has no warm start; fit a forest with another seed, and use silvan.merge")
     estimator._check_parameters()

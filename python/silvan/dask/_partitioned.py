@@ -74,7 +74,7 @@ def _needs_out_of_bag(estimator: BaggedEnsemble) -> bool:
 
 def _check_samples_suffice(estimator: BaggedEnsemble, example: Dataset, samples: str) -> None:
     if _needs_out_of_bag(estimator):
-        raise ValueError(f'oob_score, tune and threshold="auto" need a sample_rows of all rows, but {samples}')
+        raise ValueError(f'oob_score, tune and threshold="auto" need sample_rows to cover all rows, but {samples}')
     has_threshold = getattr(estimator, "threshold", None) is not None
     if has_threshold and estimator.pos_label is None and example.targets[0].kind == "text":
         raise ValueError(f"threshold needs a pos_label, because {samples}, in which either class may be the rarer")

@@ -21,9 +21,9 @@ impl Interval {
     pub fn require_quantiles(model: &Model, option: &str) -> Result {
         let need = match model.combiner().as_sum() {
             _ if model.has_quantiles() => return Ok(()),
-            None => "a regression that was trained with --quantiles",
+            None => "a regression model that was trained with --quantiles",
             Some(_) if model.classes().is_some() => "a regression",
-            Some(_) => "a booster that held rows out, which it does unless it has --no-tune or too few rows",
+            Some(_) => "a boosted model with validation rows; train it without --no-tune, and on enough rows",
         };
         Err(Failure::Failed(format!("{option} needs {need}")))
     }

@@ -158,5 +158,5 @@ fn max_features(text: &str) -> std::result::Result<MaxFeatures, &'static str> {
 
 fn amount(text: &str) -> std::result::Result<Amount, &'static str> {
     let share = || text.parse().map(Amount::Fraction);
-    text.parse().map(Amount::Count).or_else(|_| share()).map_err(|_| "give a whole number, or a share such as 0.5")
+    text.parse().map(Amount::Count).or_else(|_| share()).map_err(|_| "give a whole number, or a fraction such as 0.5")
 }

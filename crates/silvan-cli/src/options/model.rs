@@ -63,7 +63,7 @@ fn notes_on_columns(model: &Model, table: &Table) -> Result<Vec<String>> {
         notes.push(format!("column {} {concern}", quoted(name)));
     }
     notes.extend(unseen.iter().map(|UnseenLevels { column, rows }| {
-        format!("column {} has an unseen level, which training never met, in {}", quoted(column), counted(*rows, "row"))
+        format!("column {} has a category not seen in training in {}", quoted(column), counted(*rows, "row"))
     }));
     Ok(notes)
 }

@@ -9,7 +9,7 @@ use super::{grid, measure, scores};
 
 /// Which rows the scores are from.
 pub fn introduction(held_out: &HeldOutScores) -> String {
-    format!("A test fit had {}.", describe_division(held_out.division))
+    format!("For testing, a separate fit used {}.", describe_division(held_out.division))
 }
 
 pub fn as_text(held_out: &HeldOutScores) -> String {

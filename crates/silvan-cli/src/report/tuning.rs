@@ -12,14 +12,14 @@ pub fn as_text(model: &Model) -> Option<String> {
         return Some(format!("not tuned, because {reason}"));
     };
     let size = match tuning.min_split() {
-        None => "the options limit the trees' size".into(),
-        Some(2) => "trees grow in full".into(),
-        Some(rows) => format!("nodes of under {rows} rows are not split"),
+        None => "the options limit the tree size".into(),
+        Some(2) => "trees are fully grown".into(),
+        Some(rows) => format!("nodes with fewer than {rows} rows are not split"),
     };
-    let prior = if model.classes().is_some() { "the classes' shares" } else { "the target's average" };
+    let prior = if model.classes().is_some() { "the class frequencies" } else { "the target's average" };
     let scale = match tuning.factor() {
-        1.0 => "answers are not scaled".into(),
-        factor => format!("answers are scaled by {factor} about {prior}"),
+        1.0 => "predictions are not rescaled".into(),
+        factor => format!("predictions are scaled by {factor} around {prior}"),
     };
     Some(format!("tuned: {size}, and {scale}"))
 }

@@ -36,6 +36,7 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
         None => " (guessed; --task overrides)",
     };
     lines.push(format!("task: {task}{hint}"));
-    lines.extend(roles.group.iter().map(|name| format!("groups: by {}, each kept whole", quoted(name))));
+    lines
+        .extend(roles.group.iter().map(|name| format!("groups: by {}; each group's rows stay together", quoted(name))));
     lines.join("\n")
 }

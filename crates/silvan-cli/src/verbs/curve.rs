@@ -80,7 +80,7 @@ impl Curve {
             None if count.is_none() && curve.measure().is_loss() => {
                 format!("The fit stopped after {all}; --trees sets another number.")
             }
-            None => format!("After {all}, the score has not been seen to level off."),
+            None => format!("After {all}, the score has not clearly levelled off."),
         };
         let saved = match &self.output {
             Some(path) => format!("Saved the plot to {}.", console::output_name(path)),

@@ -72,7 +72,7 @@ impl Explain {
             let width = model.shap_width();
             fields.push(Field::number(scale.key(), move |row| of_class(&scores[row * width..], row)));
             console::notes(&[format!(
-                "the SHAP values explain the {} in column `{}`, since boosted trees add up before the link",
+                "the SHAP values explain the {} in column `{}`, because that is what the boosted trees add up to",
                 scale.name(),
                 scale.key()
             )]);
@@ -93,7 +93,8 @@ impl Explain {
 
     fn chosen_class(&self, model: &Model) -> Result<Option<usize>> {
         let Some(label) = &self.class else { return Ok(model.decision().map(|decision| decision.positive)) };
-        let classes = model.classes().ok_or_else(|| Failure::WrongCall("--class needs a model of classes".into()))?;
+        let classes =
+            model.classes().ok_or_else(|| Failure::WrongCall("--class needs a classification model".into()))?;
         let unknown = || format!("the model has no class {}; it has {}", quoted(label), quoted_list(classes.labels()));
         classes.find(label).map(Some).ok_or_else(|| Failure::WrongCall(unknown()))
     }

@@ -31,7 +31,9 @@ impl Predict {
         let writer = self.output.writer(&[&self.model.path, &self.data.path], common)?;
         let model = self.model.load(common)?;
         if self.proba && model.classes().is_none() {
-            return Err(Failure::WrongCall("--proba needs a model of classes, and this one predicts numbers".into()));
+            return Err(Failure::WrongCall(
+                "--proba needs a classification model, and this one predicts numbers".into(),
+            ));
         }
         let coverage = self.interval.coverage(&model)?;
         if !self.quantiles.is_empty() {

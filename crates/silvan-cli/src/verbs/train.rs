@@ -103,7 +103,7 @@ impl Train {
         }
         match &self.output {
             Some(path) => format!("Saved {trees} to {}.", console::output_name(path)),
-            None => format!("Grew {}; -o MODEL saves them.", trees.trim_end_matches(',')),
+            None => format!("Grew {}; add -o MODEL to save the model.", trees.trim_end_matches(',')),
         }
     }
 }
@@ -122,7 +122,7 @@ impl Trained {
         );
         parts.push(match &self.out_of_bag {
             Ok(evaluation) if self.model.time_label().is_some() => format!(
-                "Out of bag, trees have seen the times around each row, so this says little about later rows.\n{}",
+                "Out-of-bag scores mix earlier and later rows, so they say little about the future.\n{}",
                 grid(scores::overall(&evaluation.beside_guessing(), "out-of-bag score"))
             ),
             Ok(evaluation) => scores::as_text(evaluation, LeftOut::of(model).score_name()),
@@ -148,11 +148,11 @@ impl Trained {
     fn top_features(&self) -> String {
         let FeatureRanking { method, shares, order, .. } = &self.ranking;
         let heading = match method {
-            RankedBy::Impurity => "share of the fall in impurity",
+            RankedBy::Impurity => "fraction of the impurity decrease",
             _ if !matches!(self.model.loss(), Measure::LogLoss | Measure::Rmse) => {
-                "cost of shuffling, as a share of guessing's squared error"
+                "squared error added when shuffled (1 = that of guessing)"
             }
-            _ => "cost of shuffling, as a share of guessing's loss",
+            _ => "loss added when shuffled (1 = the loss of guessing)",
         };
         let features = self.model.schema().features();
         let lines =

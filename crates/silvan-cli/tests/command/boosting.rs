@@ -157,7 +157,7 @@ fn a_tuned_regression_has_intervals_without_an_option() {
 
     desk.fails("train t.csv --algorithm boosting --no-tune --quantiles", 2, &["--quantiles come from held-out rows"]);
     desk.succeeds("train t.csv --algorithm boosting --no-tune --trees 3 -o m");
-    desk.fails("predict m t.csv --interval", 1, &["--interval needs a booster that held rows out"]);
+    desk.fails("predict m t.csv --interval", 1, &["--interval needs a boosted model with validation rows"]);
 }
 
 #[test]
@@ -186,7 +186,7 @@ fn options_that_do_not_apply_are_refused() {
     let desk = Desk::new();
     for (options, problem) in [
         ("--algorithm boosting --criterion entropy", "--criterion does not apply to gradient boosting"),
-        ("--algorithm boosting --loss poisson", "--loss must be log-loss for classes"),
+        ("--algorithm boosting --loss poisson", "--loss must be log-loss for classification"),
         ("--algorithm boosting --loss quantile", "--quantile must be given"),
         ("--algorithm boosting --loss quantile --quantile 90", "--quantile must be above 0 and below 1"),
         ("--algorithm boosting --max-leaves 1", "--max-leaves must be from 2"),

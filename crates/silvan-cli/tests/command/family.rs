@@ -58,8 +58,8 @@ fn options_for_classes_are_refused_for_numbers() {
     let desk = Desk::new();
     desk.write("line.csv", "x,y\n1,0.5\n2,1.5\n");
     desk.fails("train line.csv --algorithm id3", 2, &["--algorithm", "must be CART, since ID3 and C4.5 need"]);
-    desk.fails("train line.csv --prune", 2, &["--prune ", "needs one target of classes"]);
-    desk.fails("train line.csv --vote hard", 2, &["--vote needs a target of classes"]);
+    desk.fails("train line.csv --prune", 2, &["--prune ", "needs a single classification target"]);
+    desk.fails("train line.csv --vote hard", 2, &["--vote needs a classification target"]);
 }
 
 #[test]

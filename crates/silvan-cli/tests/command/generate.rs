@@ -45,7 +45,7 @@ fn a_file_holds_what_its_name_says() {
         assert_eq!(desk.json(&format!("gains {name}")), desk.json("gains a.csv"), "{name}");
     }
     for name in ["a.parquet.gz", "a.xls", "a.csv.zip"] {
-        desk.fails(&format!("generate classification -o {name}"), 1, &[name, "no such files"]);
+        desk.fails(&format!("generate classification -o {name}"), 1, &[name, "cannot write that format"]);
         assert!(!desk.path(name).exists());
     }
 }

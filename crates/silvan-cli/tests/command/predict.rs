@@ -56,7 +56,7 @@ fn the_outputs_name_decides_its_format() {
     assert_eq!(desk.text("out.tsv"), "x\tprediction\n1\ta\n2\tb\n");
     desk.succeeds("predict tree train.csv --json -o out.json");
     assert!(desk.text("out.json").starts_with('['));
-    desk.fails("predict tree train.csv -o out.feather", 1, &[".feather", "no such files", ".parquet"]);
+    desk.fails("predict tree train.csv -o out.feather", 1, &[".feather", "cannot write that format", ".parquet"]);
     desk.succeeds("predict tree train.csv -o out.jsonl");
     assert_eq!(desk.text("out.jsonl"), "{\"prediction\":\"a\"}\n{\"prediction\":\"b\"}\n");
     desk.fails("predict tree train.csv --json -o out.csv", 1, &["the output is JSON"]);

@@ -153,7 +153,7 @@ impl Findings {
         );
         note(&self.notes, &format!("is a note or subtitle, so it {fate}"));
         note(&self.repeats, &format!("repeats the header or a title, so it {fate}"));
-        note(&self.blank, &format!("is no row, so it {fate}"));
+        note(&self.blank, &format!("is not a row of data, so it {fate}"));
         note(&self.empty, "is empty, and is read as a row of missing values");
         note(&self.trailing, &format!("is empty and below the last row, so it {fate}"));
         notes.sort_by_key(|&(line, _)| line);

@@ -28,7 +28,7 @@ pub(crate) fn infer(cells: &mut Cells, is_target: bool) -> Result<Option<Finishe
         if let Some(code) = first_colliding_id(cells, &parsed) {
             let remark = |cell: String| {
                 format!(
-                    "{} is too long to tell from others as a number, so the column is read as categories",
+                    "{} has too many digits to be stored exactly as a number, so the column is read as categories",
                     quoted(&cell)
                 )
             };

@@ -170,7 +170,7 @@ fn finish_spellings(mut cells: Cells, reading: Reading) -> Result<Finished, AtRo
     };
     if matches!(reading, Reading::Inferred) && cells.remarks.is_empty() {
         let levels: Vec<&str> = cells.present().map(|code| cells.spellings.get(code)).collect();
-        let advice = "if they are numbers or dates, write them in a usual way";
+        let advice = "if they are numbers or dates, write them in a standard format";
         let remark = pattern::remark_on_pattern(&levels, cells.counts.iter().sum());
         cells.remarks.extend(remark.map(|remark| AtRow { row: None, what: format!("{remark}; {advice}") }));
     }

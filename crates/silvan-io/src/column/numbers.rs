@@ -149,7 +149,10 @@ impl Cells<'_> {
                 parsed.doubt = Some(self.about(code, |value| Problem::OtherUnit { value, trained: trained.clone() }));
             }
             None if unit == "%" && self.trained.is_some() => parsed.remarks.push(self.about(code, |cell| {
-                format!("{} is read in hundredths, while training had numbers without a percent sign", quoted(&cell))
+                format!(
+                    "{} is divided by 100 as a percentage, but training had numbers without a percent sign",
+                    quoted(&cell)
+                )
             })),
             None if parsed.has_word_unit => parsed.remarks.push(self.about(code, |cell| {
                 format!("cells such as {} are read as numbers, without their unit", quoted(&cell))
@@ -204,7 +207,7 @@ pub(super) fn remark_on_lost_percent(
     let is_lost = found.unit.is_none() && remembered.unit.as_deref() == Some("%");
     let (row, value) = is_lost.then(|| values.by_ref().enumerate().find(|(_, value)| value.abs() > 1.0))??;
     let what = format!(
-        "training had percentages, so {value} counts as {}%; add the percent sign if it is lacking",
+        "training had percentages, so {value} counts as {}%; add the percent sign if it is missing",
         100.0 * value
     );
     Some(AtRow { row: Some(row), what })

@@ -121,8 +121,9 @@ impl Cells<'_> {
                 } else {
                     (Clock::Hours, "hours and minutes")
                 };
-                let remark =
-                    |cell: String| format!("{} is read as {parts}, beside times of three parts", quoted(&cell));
+                let remark = |cell: String| {
+                    format!("{} is read as {parts}, although other times in the column have three parts", quoted(&cell))
+                };
                 parsed.remarks.push(self.about(code, remark));
                 Some(clock)
             }

@@ -166,7 +166,7 @@ impl TableFile {
                     file.holds_counts(column) && counted(schema, reading) == Counted::AsStored
                 });
                 notes.extend(as_stored.map(|&(column, _)| {
-                    self.place_of(column).note("is read as the integers that the file stores, since the model knows no durations or periods; train it again to use any unit")
+                    self.place_of(column).note("is read as the integers that the file stores, since the model is from a release without durations or periods; train it again to use any unit")
                 }));
                 let collect =
                     |&(column, reading): &_| self.collect_parquet(file, column, reading, counted(schema, reading));

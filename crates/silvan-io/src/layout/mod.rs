@@ -82,7 +82,7 @@ impl Layout {
         }
         if start.has_units {
             let units = place.at(Some(rows[start.titles + 1].line));
-            notes.push(units.note("holds units or more names, and no values, so it is left out"));
+            notes.push(units.note("holds units or a second header rather than values, so it is left out"));
         }
         let (heading, body) =
             rows.split_at(start.titles + usize::from(start.header.is_some()) + usize::from(start.has_units));

@@ -76,7 +76,7 @@ impl TableDestination {
             Err(Place::file(path.display()).error(Problem::MisnamedOutput { ending, reason, endings }))
         };
         if UNWRITTEN.contains(&ending) || is_gzipped && format.is_binary() {
-            return misnamed("Silvan writes no such files", ALL_ENDINGS);
+            return misnamed("Silvan cannot write that format", ALL_ENDINGS);
         } else if is_json && !matches!(format, Format::JsonList | Format::JsonLines) {
             return misnamed("the output is JSON", ".json or .jsonl, or leave out --json");
         }

@@ -81,6 +81,6 @@ impl TableFile {
     }
 
     fn note_on_index(&self, column: usize) -> String {
-        self.place_of(column).note("is an index that labels the rows, so it is no feature")
+        self.place_of(column).note("is an index that labels the rows, so it is not used as a feature")
     }
 }

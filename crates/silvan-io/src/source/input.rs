@@ -21,9 +21,9 @@ pub(super) enum Format {
 
 const OTHER_FORMATS: [(&[u8], &str); 8] = [
     (b"\xd0\xcf\x11\xe0", "an xls or password-protected workbook"),
-    (b"\x28\xb5\x2f\xfd", "packed with zstd"),
-    (b"\xfd7zXZ", "packed with xz"),
-    (b"BZh91AY", "packed with bzip2"),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
+    (b"\xfd7zXZ", "compressed with xz"),
+    (b"BZh91AY", "compressed with bzip2"),
     (b"ARROW1\0", "an Arrow file"),
     (b"%PDF-", "a PDF"),
     (b"SQLite f", "an SQLite database"),

@@ -63,7 +63,9 @@ impl ParquetParts {
             table.notes.push(format!("only its Parquet files are read, and not {names}"));
         }
         if let Some(path) = paths.iter().find(|path| may_cut_a_value(path)) {
-            table.notes.push(format!("in {path:?}, a folder without = is no part of the value before it"));
+            table.notes.push(format!(
+                "in {path:?}, a folder name without = is not read as part of the preceding column's value"
+            ));
         }
         table.notes.extend(table.note_on_lacking_columns());
         Ok(table)

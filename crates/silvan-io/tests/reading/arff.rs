@@ -82,7 +82,7 @@ fn a_broken_row_or_header_is_named() {
     for (row, part) in [
         ("1", "1 values for 2"),
         ("1,a,b", "3 values for 2"),
-        ("1,c", "none of the levels"),
+        ("1,c", "not one of the categories"),
         ("one,a", "not a number"),
         ("1,'a", "quote does not close"),
         ("{2 1}", "below 2"),

@@ -57,7 +57,7 @@ fn partitions_are_the_first_columns() {
     let repeated = self::folder(&[("k=1/a.parquet", "x=5 k=1"), ("k=2/a.parquet", "x=6 k=2")]);
     assert_eq!(read(&repeated, Reading::Inferred).unwrap().0, "x: 5 6 | k: 1 2");
     let cut = self::folder(&[("k=a/b/part.0.parquet", "x=5")]);
-    assert_mentions(&read(&cut, Reading::Inferred).unwrap().1, &["a folder without ="]);
+    assert_mentions(&read(&cut, Reading::Inferred).unwrap().1, &["a folder name without ="]);
 }
 
 #[test]

@@ -94,9 +94,9 @@ fn times_of_day_are_no_pairs() {
 fn a_broken_row_is_named() {
     for (row, part) in [
         ("1 2:1 2:3", "index 2 twice"),
-        ("1 2", "no pair"),
-        ("1 2:", "no pair"),
-        ("1 -2:1", "no pair"),
+        ("1 2", "not an index:value pair"),
+        ("1 2:", "not an index:value pair"),
+        ("1 -2:1", "not an index:value pair"),
         ("1,2 1:1", "one label"),
         ("1 99999999:1", "limit"),
         ("1 2:inf", "\"feature 2\""),

@@ -39,7 +39,7 @@ fn bare_separators_are_rows_unless_they_follow_the_last_row() {
         &notes,
         &[
             "line 2: is empty, and is read as a row of missing values (also lines 4-5)",
-            "line 6: is no row, so it gets no prediction",
+            "line 6: is not a row of data, so it gets no prediction",
             "line 8: is empty and below the last row, so it gets no prediction (also line 9)",
             "line 10: is a note",
         ],

@@ -42,7 +42,7 @@ pub fn suspects(model: &Model, diagnosis: &Diagnosis, interface: Interface) -> V
 pub fn counts_as_classes(output: &Output, interface: Interface) -> Option<String> {
     let labels = output.classes.as_ref().filter(|classes| classes.look_like_counts())?.labels();
     Some(format!(
-        "the target {} holds whole numbers from {} to {}, and is taken for {} classes without an order; if they are \
+        "the target {} holds whole numbers from {} to {}, and is treated as {} unordered classes; if they are \
         counts or amounts, give {} ({} keeps the classes)",
         quoted(&output.name),
         labels.first()?,

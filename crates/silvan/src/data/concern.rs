@@ -123,7 +123,7 @@ impl fmt::Display for Concern {
         match self {
             Self::MostlyUnseen { unseen, present, example } => write!(
                 formatter,
-                "has an unseen level, which training never met, in {unseen} rows of the {present} with a value, such as {}",
+                "has a category not seen in training in {unseen} of the {present} rows with a value, such as {}",
                 quoted(example)
             ),
             Self::MostlyMissing { missing, rows, trained_share } => {
@@ -132,11 +132,14 @@ impl fmt::Display for Concern {
                     ..1.0 => "under 1%".to_owned(),
                     percent => format!("{percent:.0}%"),
                 };
-                write!(formatter, "is missing in {missing} of {rows} rows, but was in {trained} of the training rows")
+                write!(
+                    formatter,
+                    "is missing in {missing} of {rows} rows, but was missing in {trained} of the training rows"
+                )
             }
             Self::Ambiguous { value, levels: [first, second] } => write!(
                 formatter,
-                "holds {value}, which could be the level {} or {}; read the column as text",
+                "holds {value}, which could be the category {} or {}; read the column as text",
                 quoted(first),
                 quoted(second)
             ),

@@ -49,7 +49,7 @@ impl<'a> Dataset<'a> {
         for target in &targets {
             ensure_data!(target.rows() == rows, "the target has {} rows, and the table has {rows}", target.rows());
             let same_task = target.as_classes().is_some() == targets[0].as_classes().is_some();
-            ensure_data!(same_task, "the targets must be all classes or all values");
+            ensure_data!(same_task, "the targets must be all classes or all numbers");
             ensure_data!(
                 target.as_survival().is_none() || targets.len() == 1,
                 "a survival target must be the only one"

@@ -22,13 +22,13 @@ impl Sparse<'_> {
                 && self.starts.last() == Some(&stored)
                 && self.starts.is_sorted()
                 && self.columns.len() == stored,
-            "the row starts of a sparse table must rise from 0 to the number of its values"
+            "the row starts of a sparse table must increase from 0 to the number of its values"
         );
         for row in 0..self.starts.len() - 1 {
             let columns = &self.columns[self.span(row)];
             ensure_data!(
                 columns.is_sorted_by(|a, b| a < b) && columns.last().is_none_or(|&last| (last as usize) < width),
-                "the columns in row {row} of a sparse table must rise, and stay below {width}"
+                "the columns in row {row} of a sparse table must be in increasing order, and below {width}"
             );
         }
         Ok(())

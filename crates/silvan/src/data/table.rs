@@ -65,7 +65,11 @@ impl<'a> Table<'a> {
             ensure_data!(column.len() == rows, "column {index} has {} rows, and the first has {rows}", column.len());
             if let Column::Categorical { codes, levels } = column {
                 let valid = |&code: &u32| code == NO_LEVEL || (code as usize) < levels.len();
-                ensure_data!(codes.iter().all(valid), "column {index} has a code beyond its {} levels", levels.len());
+                ensure_data!(
+                    codes.iter().all(valid),
+                    "column {index} has a code beyond its {} categories",
+                    levels.len()
+                );
             }
         }
         Self::new(rows, columns.len(), Storage::Columns(columns))

@@ -261,8 +261,8 @@ impl<'a> Target<'a> {
                 let renumbered: Vec<u32> = own.labels.iter().map(class_of).collect();
                 Ok((Truth::Classes(codes.iter().map(|&code| renumbered[code as usize]).collect()), unknown))
             }
-            (_, _, Some(_)) => Err(Error::Data("the model predicts classes, but the target holds values".into())),
-            (_, _, None) => Err(Error::Data("the model predicts values, but the target holds classes".into())),
+            (_, _, Some(_)) => Err(Error::Data("the model predicts classes, but the target holds numbers".into())),
+            (_, _, None) => Err(Error::Data("the model predicts numbers, but the target holds classes".into())),
         }
     }
 }

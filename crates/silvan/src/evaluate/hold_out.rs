@@ -172,7 +172,9 @@ fn period_starts(rows: &mut [usize], times: &[f64], folds: usize) -> Result<Vec<
 fn latest(mut rows: Vec<usize>, times: &[f64], wanted: usize) -> Result<Vec<usize>> {
     let borders = sort_by_time(&mut rows, times);
     let border = borders.into_iter().min_by_key(|border| (rows.len() - border).abs_diff(wanted));
-    Ok(rows.split_off(border.ok_or_else(|| Error::Data("all rows begin at one time, so none are the latest".into()))?))
+    Ok(rows.split_off(border.ok_or_else(|| {
+        Error::Data("all rows or groups start at the same time, so there are no later ones to hold out".into())
+    })?))
 }
 
 #[cfg(test)]

@@ -141,7 +141,7 @@ impl OutOfBag<'_> {
         let rows = self.data.rows_with_weight();
         let was_left_out = |row: usize| !self.predictions.get(row, 0).is_nan();
         if !rows.clone().any(was_left_out) {
-            return Err(Error::NoOutOfBag("every tree drew every row".into()));
+            return Err(Error::NoOutOfBag("every tree was trained on every row".into()));
         }
         for target in self.data.targets() {
             if target.as_survival().is_some_and(|all| concordance_of(all, self.data, &self.predictions).is_nan()) {
@@ -152,7 +152,7 @@ impl OutOfBag<'_> {
             rows.clone().for_each(|row| *left_out[codes[row] as usize].get_or_insert(false) |= was_left_out(row));
             if let Some(class) = left_out.iter().position(|&left_out| left_out == Some(false)) {
                 let label = &classes.labels()[class];
-                return Err(Error::NoOutOfBag(format!("every tree drew every row of class `{label}`")));
+                return Err(Error::NoOutOfBag(format!("every tree was trained on every row of class `{label}`")));
             }
         }
         Ok(())

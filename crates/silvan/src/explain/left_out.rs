@@ -17,7 +17,7 @@ impl Model {
         let names: Vec<_> = self.features_in_seconds().iter().map(|feature| format!("`{}`", feature.name)).collect();
         if !names.is_empty() {
             sentences.push(format!(
-                "the export leaves out the reading of dates and times; give {} in seconds, since 1970 in UTC for a date",
+                "the export does not parse dates and times; give {} in seconds, since 1970 in UTC for a date",
                 names.join(", ")
             ));
         }
@@ -25,8 +25,7 @@ impl Model {
             self.schema().notations().missing().iter().map(|spelling| format!("{spelling:?}")).collect();
         if !missing.is_empty() {
             let missing = missing.join(", ");
-            sentences
-                .push(format!("the export leaves out the reading of {missing} as missing; give NaN in their place"));
+            sentences.push(format!("the export does not treat {missing} as missing; give NaN instead"));
         }
         sentences
     }

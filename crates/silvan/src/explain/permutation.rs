@@ -94,7 +94,7 @@ impl Model {
                 }
             }
             if trees == 0.0 {
-                return Err(Error::NoOutOfBag("no tree left two rows out".into()));
+                return Err(Error::NoOutOfBag("no tree has at least two out-of-bag rows".into()));
             }
             let (unscaled, guessing) = (|value: f64| value / loss.scale / loss.scale, loss.of_guessing(data));
             Ok(PermutationImportance {

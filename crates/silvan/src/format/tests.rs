@@ -37,7 +37,7 @@ fn an_unknown_section_is_skipped_only_if_its_tag_allows_that() {
         |tag: &[u8]| open_changed(&model, |file| file.extend([tag, &3u64.to_le_bytes(), b"new"].concat()));
     assert_eq!(with_section(b"note").unwrap(), model);
     assert!(matches!(with_section(b"LINK"), Err(Error::NewerContent(tag)) if tag == "LINK"));
-    assert!(matches!(with_section(b"TREE"), Err(Error::DamagedModel("a section stands twice"))));
+    assert!(matches!(with_section(b"TREE"), Err(Error::DamagedModel("a section appears twice"))));
     let lost = open_changed(&model, |file| {
         let at = position(file, b"COMB");
         file[at] = b'c';
@@ -156,7 +156,7 @@ fn a_sum_whose_parts_disagree_is_refused() {
     refuses("its folds are malformed", |model| model.profile = forest().1.profile);
     refuses("its last round lacks trees", |model| model.trees.truncate(15));
     refuses("a tree is malformed", |model| tree(model).orders[0].1 = LevelOrder::Listed([0, 1].into()));
-    refuses("an order of levels is malformed", |model| {
+    refuses("an order of categories is malformed", |model| {
         tree(model).orders[0].1 = LevelOrder::Listed([1 << 30; 4].into())
     });
     refuses("a leaf is malformed", |model| {

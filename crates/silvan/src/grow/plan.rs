@@ -128,17 +128,17 @@ fn criterion(settings: &TreeSettings, data: &Dataset) -> Result<Criterion> {
     require(
         settings.base == Base::Cart || has_one_class_target,
         "base",
-        "must be CART, since ID3 and C4.5 need one target of classes",
+        "must be CART, since ID3 and C4.5 need a single classification target",
     )?;
     require(
         settings.pruning_confidence.is_none() || has_one_class_target,
         "pruning_confidence",
-        "needs one target of classes",
+        "needs a single classification target",
     )?;
     let criterion = settings.criterion(data.is_classification());
     let problem = match data.is_classification() {
         true => "is for regression, but the target holds classes",
-        false => "is for classes, but the target holds values",
+        false => "is for classification, but the target holds numbers",
     };
     require(criterion.is_for_classes() == data.is_classification(), "criterion", problem)?;
     data.targets().iter().filter_map(|target| target.as_values()).try_for_each(criterion.definition().check_values)?;

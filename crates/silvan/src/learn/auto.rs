@@ -29,7 +29,9 @@ impl Settings {
             ("interactions", !own.interactions.is_empty()),
         ];
         match given.into_iter().find(|setting| setting.1) {
-            Some((setting, _)) => Err(Error::setting(setting, "is left to `auto`; to set it, choose an algorithm")),
+            Some((setting, _)) => {
+                Err(Error::setting(setting, "is chosen by `auto`; to set it yourself, choose a specific algorithm"))
+            }
             None => Ok(()),
         }
     }

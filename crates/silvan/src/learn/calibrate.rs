@@ -86,7 +86,7 @@ impl Settings {
 
     /// The decision, short of an automatic threshold.
     pub(super) fn decision(&self, data: &Dataset) -> Result<Decision> {
-        let (target, problem) = (data.target()?, "needs one target of two classes");
+        let (target, problem) = (data.target()?, "needs a single target with two classes");
         let has_two = data.targets().len() == 1 && target.output().width() == 2;
         let Some(classes) = target.output().classes.as_ref().filter(|_| has_two) else {
             require(self.positive.is_none(), "positive", problem)?;

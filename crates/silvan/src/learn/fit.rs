@@ -85,12 +85,16 @@ impl Settings {
         self.check()?;
         let settings = self.for_target(data)?;
         let are_independent = self.family.as_forest().is_some_and(|forest| !forest.auto_trees);
-        require(are_independent, "trees", "can be shared out only if they are independent and their number is fixed")?;
+        require(
+            are_independent,
+            "trees",
+            "can be divided among workers only if they are independent and their number is fixed",
+        )?;
         require(!trees.is_empty() && trees.end <= self.tree_count(), "trees", "must hold every tree of the share")?;
         require(
             settings.trial_split(data)?.is_none(),
             "trees",
-            "cannot be shared out where times or very unequal weights call for a trial fit",
+            "cannot be divided among workers when times or very unequal weights need a separate validation fit",
         )?;
         run.execute(trees.len(), |job| {
             settings.grow(&Request { indices: trees, tune: Tune::Later, ..self.request(data) }, job)
@@ -120,7 +124,7 @@ impl Settings {
             return Err(Error::setting("trees", format!("must be at least the model's {}", indices.start)));
         }
         let asked = self.family.as_forest().and_then(|forest| forest.tune);
-        require(asked != Some(true), "tune", "cannot be chosen for a model that gains trees")?;
+        require(asked != Some(true), "tune", "cannot be chosen automatically when trees are added to a model")?;
         let own = model.trees[0].tuning.as_ref().filter(|_| model.tuning().is_some() && asked.is_none());
         let tune = own.map_or(Tune::No, Tune::Like);
         Ok(Request { start: Some(model), indices, tune, ..self.request(data) })

@@ -20,7 +20,7 @@ use crate::{Result, Run};
 /// # Ok::<(), silvan::Error>(())
 /// ```
 pub fn gains(data: &Dataset, run: Run) -> Result<Gains> {
-    ensure_data!(data.is_classification() && data.targets().len() == 1, "gains need one target of classes");
+    ensure_data!(data.is_classification() && data.targets().len() == 1, "gains need a single classification target");
     let settings = Settings::new(Algorithm::Tree).base(Base::Id3);
     let weights = row_weights(&settings, data)?;
     run.execute(data.table().width(), |job| {

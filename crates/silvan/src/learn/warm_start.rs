@@ -24,7 +24,7 @@ impl Settings {
             return refuse("boosting cannot resume");
         };
         if model.has_balanced_bags() && self.class_weights != ClassWeights::BalancedDraws {
-            return refuse("only some trees would have balanced bags");
+            return refuse("only some trees would have balanced samples");
         }
         if forest.quantiles != model.has_quantiles() {
             return refuse("only some trees would have quantiles");
@@ -41,10 +41,10 @@ impl Settings {
         rows: &TrainingRows,
     ) -> Result<()> {
         if let Some(unseen) = model.schema().unseen_in_aligned(rows.data.table()).first() {
-            return refuse(&format!("column `{}` has new levels", unseen.column));
+            return refuse(&format!("column `{}` has new categories", unseen.column));
         }
         if data.table().width() != model.schema().width() {
-            return refuse("the table has other columns");
+            return refuse("the table has different columns");
         }
         if !fresh.has_classes_of(&model.profile) {
             return refuse("the classes differ");

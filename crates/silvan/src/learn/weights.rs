@@ -22,14 +22,14 @@ pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<
     if settings.class_weights == ClassWeights::Equal {
         return Ok(given.filter(|weights| weights.iter().any(|&weight| weight != 1.0)));
     }
-    require(data.is_classification(), "class_weights", "needs a target of classes")?;
+    require(data.is_classification(), "class_weights", "needs a classification target")?;
     let mut weights = given.clone().unwrap_or_else(|| vec![1.0; data.rows()]);
     for (index, target) in data.targets().iter().enumerate() {
         let (classes, width) = (target.as_classes().unwrap_or_default(), target.output().width());
         let factors = match &settings.class_weights {
             ClassWeights::Given(factors) => {
                 let fits = factors.len() == data.targets().len() && factors[index].len() == width;
-                require(fits, "class_weights", "needs a factor for each class of each target")?;
+                require(fits, "class_weights", "needs a weight for each class of each target")?;
                 let are_valid = factors[index].iter().all(|factor| (0.0..f64::INFINITY).contains(factor));
                 require(are_valid, "class_weights", "must be finite and not negative")?;
                 factors[index].clone()

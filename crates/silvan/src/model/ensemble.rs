@@ -258,8 +258,8 @@ impl Model {
     pub(crate) fn bagging(&self) -> Result<&Bagging> {
         if self.combiner().as_sum().is_some() {
             let reason = match self.folds() {
-                Some(_) => "the trees of gradient boosting leave out folds, and draw no bags",
-                None => "this gradient boosting was not fitted on folds",
+                Some(_) => "gradient boosting uses cross-validation folds, not bootstrap samples",
+                None => "this boosted model was not fitted with cross-validation",
             };
             return Err(Error::NoOutOfBag(reason.into()));
         }
@@ -267,7 +267,7 @@ impl Model {
             return Err(Error::NoOutOfBag(reason.into()));
         }
         if !self.layout.is_tuned_alike && self.origin.is_some() {
-            return Err(Error::NoOutOfBag("the trees were tuned apart".into()));
+            return Err(Error::NoOutOfBag("the trees were tuned separately".into()));
         }
         let origin =
             self.origin.as_ref().ok_or_else(|| Error::NoOutOfBag("the trees come from different rows".into()))?;

@@ -90,7 +90,7 @@ impl Model {
         let profiles = || members.chunk_by(|a, b| Arc::ptr_eq(&a.profile, &b.profile)).map(|run| &run[0].profile);
         for other in profiles() {
             match () {
-                () if other.schema != self.profile.schema => return refuse("their columns or levels differ"),
+                () if other.schema != self.profile.schema => return refuse("their columns or categories differ"),
                 () if !other.has_classes_of(&self.profile) => return refuse("their targets differ"),
                 () if !other.has_times_of(&self.profile) => return refuse("their survival times differ"),
                 () if other.criterion != self.criterion() => return refuse("their criteria differ"),

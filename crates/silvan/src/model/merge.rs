@@ -77,7 +77,7 @@ fn check_compatible(first: &Model, model: &Model) -> Objection {
     let task = |model: &Model| match (model.classes(), model.survival()) {
         (Some(_), _) => "classes",
         (None, Some(_)) => "survival",
-        (None, None) => "values",
+        (None, None) => "numbers",
     };
     let threshold = |model: &Model| model.decision().filter(|decision| decision.threshold.is_some());
     let (found, expected) = (model.outputs(), first.outputs());
@@ -90,10 +90,10 @@ fn check_compatible(first: &Model, model: &Model) -> Objection {
         () if !model.profile.has_times_of(&first.profile) => {
             "has other training times than the first, and a risk is a sum over those times".into()
         }
-        () if model.base() != first.base() => "has another kind of tree than the first".into(),
-        () if model.vote() != first.vote() => "votes in another way than the first".into(),
+        () if model.base() != first.base() => "has a different kind of tree from the first".into(),
+        () if model.vote() != first.vote() => "uses a different kind of vote from the first".into(),
         () if threshold(model) != threshold(first) => {
-            "decides at another threshold than the first; fit all with one number".into()
+            "has a different threshold from the first; fit all with the same numeric threshold".into()
         }
         () => return expected.iter().zip(found).try_for_each(|(expected, found)| check_output(expected, found)),
     };
@@ -107,13 +107,13 @@ fn check_output(expected: &Output, found: &Output) -> Objection {
     }
     let (Some(expected), Some(found)) = (&expected.classes, &found.classes) else { return Ok(()) };
     if let Some(label) = found.labels().iter().find(|label| expected.find(label).is_none()) {
-        return Err(format!("has other classes: the first lacks `{label}`"));
+        return Err(format!("has different classes: the first lacks `{label}`"));
     }
     if let Some(label) = expected.labels().iter().find(|label| found.find(label).is_none()) {
-        return Err(format!("has other classes: it lacks `{label}`"));
+        return Err(format!("has different classes: it lacks `{label}`"));
     }
     let are_in_order = found.labels().iter().enumerate().all(|(class, label)| expected.find(label) == Some(class));
-    if are_in_order { Ok(()) } else { Err("has classes of another type than the first".into()) }
+    if are_in_order { Ok(()) } else { Err("has class labels of a different type from the first".into()) }
 }
 
 /// For each feature of `schema`, its index in `first`.

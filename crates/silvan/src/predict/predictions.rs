@@ -114,7 +114,7 @@ impl Predictions {
     pub fn try_classes(&self, output: usize) -> Result<Vec<u32>> {
         self.check_output(output)?;
         if self.profile.outputs[output].classes.is_none() {
-            return Err(Error::Incompatible("the model predicts values, so there are no classes".into()));
+            return Err(Error::Incompatible("the model predicts numbers, so there are no classes".into()));
         }
         ensure_array::<u32>(self.rows(), 1)?;
         if let Some(sparse) = &self.sparse {
@@ -136,7 +136,7 @@ impl Predictions {
         match self.profile.combiner {
             Combiner::WeightedVote(_) => {}
             Combiner::Mean(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) => {
-                return Err(Error::Incompatible("only AdaBoost for classes has margins".into()));
+                return Err(Error::Incompatible("only an AdaBoost classifier has margins".into()));
             }
         }
         // Centring the logarithms undoes the softmax.

@@ -101,7 +101,7 @@ impl Amount {
             Self::Count(count) => require(count >= least, setting, &format!("must be at least {least}")),
             Self::Fraction(share) => {
                 require(share > 0.0, setting, "must be above 0")?;
-                require(share <= greatest_share, setting, &format!("must be at most {greatest_share} as a share"))
+                require(share <= greatest_share, setting, &format!("must be at most {greatest_share} as a fraction"))
             }
         }
     }

@@ -149,7 +149,8 @@ impl Synthetic {
         require((0.0..=GREATEST_SCALE).contains(&separation), "separation", &range)?;
         let (count, needed) = (classes * each, dimensions_for(classes * each));
         if informative < needed {
-            let problem = format!("must be at least {needed}, to give each of {count} clusters a corner");
+            let problem =
+                format!("must be at least {needed}, to give each of {count} clusters its own corner of the hypercube");
             return Err(Error::setting(if self.features < needed { "features" } else { "informative" }, problem));
         }
         Ok(Some(Clusters { classes, count, separation }))

@@ -14,7 +14,7 @@ fn malformed_data_is_refused() {
         Table::from_columns(vec![Column::numbers(range(2)), Column::numbers(range(3))]),
         "column 1 has 3 rows",
     );
-    assert_refused(Table::from_sparse_rows(vec![0, 2], vec![1, 0], range(2), 2), "must rise");
+    assert_refused(Table::from_sparse_rows(vec![0, 2], vec![1, 0], range(2), 2), "increasing order");
     assert_refused(noisy(2, 0).0.named(["a", "b", "a", "c"]), "two columns are named `a`");
     assert_refused(Target::values(vec![1.0, f64::NAN]), "NaN in row 1");
     assert_refused(Dataset::new(column(&[]), Target::values(range(0)).unwrap()), "no rows");
@@ -44,7 +44,7 @@ fn bad_settings_are_named() {
         (forest().min_gain(f64::NAN), "min_gain"),
         (forest().max_bins(1), "max_bins"),
         (forest().max_features(MaxFeatures::Fraction(1.5)), "max_features"),
-        (forest().max_samples(Amount::Count(usize::MAX)), "draws in a bag"),
+        (forest().max_samples(Amount::Count(usize::MAX)), "rows in a bootstrap sample"),
         (forest().bootstrap(false).max_samples(Amount::Count(21)), "max_samples"),
         (forest().criterion(Criterion::Poisson), "criterion"),
         (forest().monotonic(vec![Monotonic::Increasing; 4]), "two classes"),

@@ -198,7 +198,7 @@ fn a_warm_start_equals_one_longer_fit() {
         assert_eq!(settings.fit_more(&start, &data, Run::new()).unwrap(), fit(&settings, &data));
     }
     let start = fit(&booster().trees(2), &noisy_values(100, 0));
-    assert_refused(booster().loss(Loss::Gamma).fit_more(&start, &noisy_values(100, 0), Run::new()), "another link");
+    assert_refused(booster().loss(Loss::Gamma).fit_more(&start, &noisy_values(100, 0), Run::new()), "different link");
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn what_needs_held_out_rows_is_refused_without_them() {
     let model = fit(&plain(), &data);
     assert_refused(model.predict_interval(data.table(), 0.9, Run::new()), "need held-out rows");
     assert_refused(model.predict_quantiles(data.table(), &[0.5], Run::new()), "need held-out rows");
-    assert_refused(model.oob_importance(&data, Run::new()), "not fitted on folds");
+    assert_refused(model.oob_importance(&data, Run::new()), "not fitted with cross-validation");
     let ranking = model.rank_features(&data, Run::new()).unwrap();
     assert!(ranking.method == RankedBy::Impurity && ranking.shares[0] > 0.8, "{ranking:?}");
     assert_eq!(model.rank_features(&amounts(200, 1), Run::new()).unwrap().method, RankedBy::Shuffling);

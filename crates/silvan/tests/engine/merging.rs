@@ -76,7 +76,7 @@ fn models_of_other_columns_targets_or_kinds_are_refused() {
         (forest.clone(), classes(Table::from_rows(range(4), 2).unwrap(), &[0, 1]), "2 columns"),
         (forest.clone(), classes(table("x"), &[0, 2]), "the first lacks `2`"),
         (forest.clone(), classes(table("x"), &[0, 0]), "it lacks `1`"),
-        (forest.clone(), values(table("x"), &[0.0, 1.0]), "predicts values"),
+        (forest.clone(), values(table("x"), &[0.0, 1.0]), "predicts numbers"),
         (forest.clone(), named("let"), "predicts `let`"),
         (forest.clone().vote(Vote::Hard), named("sold"), "votes"),
         (forest.base(Base::Id3), named("sold"), "kind of tree"),

@@ -11,11 +11,11 @@ fn predictions_refuse_what_their_model_lacks() {
     let predict = |algorithm, data: &Dataset| {
         fit(&Settings::new(algorithm).trees(3), data).predict(data.table(), Run::new()).unwrap()
     };
-    assert_refused(predict(Algorithm::Forest, &valued).try_classes(0), "predicts values");
+    assert_refused(predict(Algorithm::Forest, &valued).try_classes(0), "predicts numbers");
     assert_refused(predict(Algorithm::Forest, &labelled).try_classes(1), "no output 1");
     assert_refused(predict(Algorithm::Forest, &labelled).of_output(1).map(drop), "no output 1");
-    assert_refused(predict(Algorithm::Forest, &labelled).margins(), "only AdaBoost");
-    assert_refused(predict(Algorithm::AdaBoost, &valued).margins(), "only AdaBoost");
+    assert_refused(predict(Algorithm::Forest, &labelled).margins(), "only an AdaBoost");
+    assert_refused(predict(Algorithm::AdaBoost, &valued).margins(), "only an AdaBoost");
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn what_is_set_is_not_tuned() {
     assert_eq!((model.rounds(), model.trees().map(|tree| tree.leaves()).max()), (12, Some(3)));
     assert_eq!(model.settings().get("trees"), Some(&Value::Count(12)));
     assert_eq!(fit(&boosting(), &noisy_values(100, 0)).settings().get("trees"), None);
-    assert_refused(Settings::new(Algorithm::Auto).max_leaves(3).check(), "left to `auto`");
+    assert_refused(Settings::new(Algorithm::Auto).max_leaves(3).check(), "chosen by `auto`");
 }
 
 #[test]

@@ -153,7 +153,7 @@ fn forests_grow_on_and_join_only_over_the_same_times() {
     let merged = |with: Model| Model::merge(&[half.clone(), with], Run::new());
     assert_eq!(reloaded(&merged(fit(&forest().seed(1), &data)).unwrap()).trees().len(), 60);
     assert_refused(merged(fit(&forest(), &other)), "other training times");
-    assert_refused(merged(fit(&forest(), &noisy_values(50, 0))), "predicts values, and the first survival");
+    assert_refused(merged(fit(&forest(), &noisy_values(50, 0))), "predicts numbers, and the first survival");
     assert_refused(half.with_members(&[fit(&forest(), &other)], Run::new()), "survival times differ");
 }
 

@@ -75,7 +75,7 @@ fn times_hold_out_the_latest_rows_and_never_part_one_moment() {
     let data = data.grouped(&Column::numbers(vec![0.0, 0.0, 1.0, 1.0, 2.0, 2.0, 3.0, 3.0])).unwrap();
     assert_eq!(data.hold_out(0.25, 0).unwrap().test, [6, 7]);
     assert_eq!(folds(&data, 3)[1], [vec![0, 1, 2, 3], vec![4, 5]]);
-    assert_refused(timed([1.0; 8]).hold_out(0.5, 0), "one time");
+    assert_refused(timed([1.0; 8]).hold_out(0.5, 0), "at the same time");
 }
 
 #[test]

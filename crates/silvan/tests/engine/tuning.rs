@@ -158,8 +158,8 @@ fn some_forests_are_not_tuned_and_say_why() {
     let few = data.select(&Vec::from_iter(0..99)).unwrap();
     let few_with_weight = data.clone().weighted([1.0, 0.0, 0.0, 0.0].repeat(75)).unwrap();
     let cases = [
-        (forest().vote(Vote::Hard), &data, "hard votes"),
-        (forest().feature_sampling(FeatureSampling::Tree), &data, "features once"),
+        (forest().vote(Vote::Hard), &data, "hard voting"),
+        (forest().feature_sampling(FeatureSampling::Tree), &data, "once per tree"),
         (forest().trees(49), &data, "50 trees"),
         (forest(), &few, "100 rows"),
         (forest(), &few_with_weight, "100 rows"),

@@ -98,6 +98,6 @@ fn what_cannot_be_promised_is_refused() {
     assert_refused(model.predict_interval(data.table(), 90.0, Run::new()), "below 1");
     assert_refused(model.predict_quantiles(data.table(), &[f64::NAN], Run::new()), "from 0 to 1");
     assert_refused(fit(&forest().bootstrap(false), &data).predict_interval(data.table(), 0.5, Run::new()), "bootstrap");
-    assert_refused(forest().fit(&noisy_classes(30, 0), Run::new()), "one target of numbers");
+    assert_refused(forest().fit(&noisy_classes(30, 0), Run::new()), "single regression target");
     assert_refused(Settings::new(Algorithm::AdaBoost).quantiles(true).fit(&data, Run::new()), "AdaBoost");
 }

@@ -76,7 +76,7 @@ impl Arff {
             "@attribute" => {
                 let name = tokens.next().and_then(Token::into_text).unwrap_or_default().into_owned();
                 let kind = Type::parse(tokens).ok_or_else(|| {
-                    let types = "numeric, string, date, or levels in braces on the same line";
+                    let types = "numeric, string, date, or categories in braces on the same line";
                     malformed(format!("{} lacks a type, which is {types}; quote a name with spaces", quoted(&name)))
                 })?;
                 self.is_in_bag = matches!(kind, Type::Relational);
@@ -147,17 +147,17 @@ impl Arff {
             return Ok((column, Value::MISSING));
         }
         let (name, kind) = &self.attributes[column];
-        let text = token.into_text().ok_or_else(|| malformed("a brace stands for a value; quote it"))?;
+        let text = token.into_text().ok_or_else(|| malformed("a value is a bare brace; quote it"))?;
         let misfit = |what: &str| malformed(format!("{} in {} {what}", quoted(&text), quoted(name)));
         let value = match (kind, &text) {
             (Type::Numeric, &Cow::Borrowed(spelling)) => Value::number(spelling),
             (Type::Nominal(_, known), _) if !known.contains(trimmed(&text)) => {
-                return Err(misfit("is none of the levels that the header declares; mend it, or declare it"));
+                return Err(misfit("is not one of the categories that the header declares; fix it, or declare it"));
             }
             (Type::Date(Some(pattern)), _) => Value::Time(
                 pattern
                     .seconds(&text)
-                    .ok_or_else(|| misfit(&format!("is no date like {}", quoted(&pattern.source))))?,
+                    .ok_or_else(|| misfit(&format!("is not a date like {}", quoted(&pattern.source))))?,
             ),
             _ => Value::Text(text),
         };

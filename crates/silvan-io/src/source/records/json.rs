@@ -245,7 +245,9 @@ fn spelled(raw: &RawValue) -> Result<Cow<'_, str>, Problem> {
     match raw.get() {
         other if !is_text(raw) => Ok(other.into()),
         text if !text.contains('\\') => Ok(text[1..text.len() - 1].into()),
-        text => serde_json::from_str(text).map(Cow::Owned).map_err(|_| malformed("a \\u escape is no character")),
+        text => {
+            serde_json::from_str(text).map(Cow::Owned).map_err(|_| malformed("a \\u escape is not a valid character"))
+        }
     }
 }
 

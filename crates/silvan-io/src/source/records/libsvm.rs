@@ -111,7 +111,7 @@ impl Libsvm {
     }
 
     fn entry<'a>(&self, word: &'a str) -> Result<Entry<'a>, Problem> {
-        let no_pair = || malformed(format!("{} is no pair of an index and a value, such as 3:0.5", quoted(word)));
+        let no_pair = || malformed(format!("{} is not an index:value pair, such as 3:0.5", quoted(word)));
         let colon = word.bytes().position(|byte| byte == b':').filter(|&at| at + 1 < word.len()).ok_or_else(no_pair)?;
         let column = match (&word[..colon], word[..colon].parse::<usize>()) {
             ("qid", _) => self.query,

@@ -28,7 +28,7 @@ pub fn section(findings: &Findings) -> Section {
             guessing. Whiskers reach one standard error to each side. Correlated features share their importance.",
         ),
         false => (
-            "share of the fall in impurity",
+            "fraction of the impurity decrease",
             "How much of the fall in impurity during training came from each feature. This favours features with many \
             values, and does not depend on this table's rows.",
         ),

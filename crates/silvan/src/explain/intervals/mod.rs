@@ -49,15 +49,16 @@ impl Model {
             None => (!self.keeps_targets()).then_some("the model was fitted without quantiles"),
             Some(_) if self.classes().is_some() => Some("quantiles and intervals need a regression"),
             Some(_) => self.calibration.is_none().then_some(
-                "a booster's quantiles and intervals need held-out rows: fit it tuned on enough rows, \
-                 or stop it early on validation rows, and keep its trees as they are",
+                "a booster's quantiles and intervals need held-out rows: fit it with tuning on enough rows, or with \
+                 early stopping on validation rows, and do not remove trees afterwards",
             ),
         }
     }
 
     pub(super) fn calibration_for(&self, coverage: f64) -> Result<&Calibration> {
         require(coverage > 0.0 && coverage < 1.0, "coverage", "must be above 0 and below 1")?;
-        let no_bags = "intervals need out-of-bag rows: fit with a bootstrap, and keep the trees as they are";
+        let no_bags =
+            "intervals need out-of-bag rows: fit with a bootstrap, and do not merge or remove trees afterwards";
         let refusal = || Error::Incompatible(self.why_no_quantiles().unwrap_or(no_bags).into());
         self.calibration.as_deref().ok_or_else(refusal)
     }

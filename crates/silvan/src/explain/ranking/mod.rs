@@ -186,7 +186,7 @@ impl Model {
     }
 
     fn shuffle_out_of_fold(&self, sum: &Sum, training: &Dataset, job: &Job) -> Result<Rises> {
-        let no_folds = || Error::NoOutOfBag("this gradient boosting was not fitted on folds".into());
+        let no_folds = || Error::NoOutOfBag("this boosted model was not fitted with cross-validation".into());
         let folds = self.row_folds().ok_or_else(no_folds)?;
         self.shuffle_sum(sum, training, Some(folds), job)
     }
@@ -213,7 +213,7 @@ impl Model {
         (0..rows.len()).filter(|&row| predictions.get(row, 0).is_nan()).for_each(|row| weights[row] = 0.0);
         let total: f64 = weights.iter().sum();
         if total == 0.0 {
-            return Err(Error::NoOutOfBag("every tree drew every row".into()));
+            return Err(Error::NoOutOfBag("every tree was trained on every row".into()));
         }
         let scored = || weights.iter().map(|weight| weight / total).enumerate().filter(|row| row.1 > 0.0);
         let mean = |of_rows: &[f64]| scored().map(|(row, share)| share * of_rows[row]).sum::<f64>();

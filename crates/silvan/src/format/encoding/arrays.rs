@@ -22,7 +22,7 @@ const MOST_ZSTD_EXPANSION: usize = 32 << 10;
 fn decompress(packed: &[u8], most: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = zstd::Decoder::with_buffer(packed)?.take(most as u64 + 1).read_to_end(&mut bytes);
-    check(read.is_ok_and(|len| len <= most), "an array does not unpack")?;
+    check(read.is_ok_and(|len| len <= most), "an array cannot be decompressed")?;
     Ok(bytes)
 }
 

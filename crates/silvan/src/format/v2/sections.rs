@@ -28,7 +28,7 @@ impl<'f> Sections<'f> {
         while !bytes.is_empty() {
             let (tag, contents) = next_section(&mut bytes).ok_or(Error::DamagedModel("a section is cut short"))?;
             if known.contains(&tag) {
-                check(sections.iter().all(|&(earlier, _)| earlier != tag), "a section stands twice")?;
+                check(sections.iter().all(|&(earlier, _)| earlier != tag), "a section appears twice")?;
                 sections.push((tag, contents));
             } else if !tag[0].is_ascii_lowercase() {
                 return Err(Error::NewerContent(tag.escape_ascii().to_string()));

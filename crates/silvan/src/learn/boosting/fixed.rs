@@ -83,7 +83,7 @@ fn divide(data: &Dataset, given: Option<&Dataset>, rule: Option<EarlyStopping>, 
         None => Ok((RowSet::new(rows, 0..data.rows()), RowSet::new(rows, data.rows()..rows))),
         Some(amount) => {
             let count = Amount::of(amount, rows, f64::ceil);
-            require(count < rows, "validation", &format!("must leave some of the {rows} rows to learn from"))?;
+            require(count < rows, "validation", &format!("must leave some of the {rows} rows for training"))?;
             let split = data.hold_out(count as f64 / rows as f64, seed)?;
             Ok((RowSet::new(rows, split.train), RowSet::new(rows, split.test)))
         }
@@ -96,7 +96,7 @@ fn resumable<'m>(settings: &Settings, model: &'m Model, fresh: &Profile, problem
     match model.combiner().as_sum() {
         None => refuse("the model does not come from gradient boosting"),
         Some(_) if model.selection().is_some() => refuse("the booster was tuned"),
-        Some(sum) if sum.link != problem.objective.link() => refuse("the loss has another link"),
+        Some(sum) if sum.link != problem.objective.link() => refuse("the loss has a different link function"),
         Some(sum) => Ok(sum),
     }
 }

@@ -33,13 +33,12 @@ impl Judges {
     pub fn new(data: &Dataset, seed: u64) -> Result<Self, String> {
         let rows = data.rows();
         if rows < FEWEST_ROWS {
-            return Err(format!("choosing takes at least {FEWEST_ROWS} rows, and there are {rows}"));
+            return Err(format!("tuning needs at least {FEWEST_ROWS} rows, and there are {rows}"));
         }
         let splits = match data.times() {
-            Some(_) => vec![
-                trial_rows(data, seed)
-                    .ok_or("the latest rows are too few, or too unlike the others in their classes")?,
-            ],
+            Some(_) => vec![trial_rows(data, seed).ok_or(
+                "the latest rows are too few to validate on, or their classes differ too much from the earlier rows'",
+            )?],
             None => folds(data, seed)?,
         };
         let judges = RowSet::new(rows, splits.iter().flat_map(|split| split.test.iter().copied()));
@@ -75,7 +74,7 @@ fn folds(data: &Dataset, seed: u64) -> Result<Vec<HoldOut>, String> {
     let wanted = FOLDS.iter().find(|(most, _)| size <= *most).map_or(FEWEST_FOLDS, |&(_, folds)| folds);
     // Only too few groups can refuse a number of folds.
     let splits = (FEWEST_FOLDS..=wanted).rev().find_map(|count| data.folds(count, seed).ok());
-    let splits = Vec::from_iter(splits.ok_or(format!("choosing takes at least {FEWEST_FOLDS} groups"))?);
+    let splits = Vec::from_iter(splits.ok_or(format!("tuning needs at least {FEWEST_FOLDS} groups"))?);
 
     let (Some(classes), Some(labels)) = (target.as_classes(), &target.output().classes) else { return Ok(splits) };
     for split in &splits {
@@ -83,7 +82,10 @@ fn folds(data: &Dataset, seed: u64) -> Result<Vec<HoldOut>, String> {
         split.train.iter().for_each(|&row| is_learnt[classes[row] as usize] = true);
         if let Some(&row) = split.test.iter().find(|&&row| !is_learnt[classes[row] as usize]) {
             let units = if data.groups().is_some() { "groups" } else { "rows" };
-            return Err(format!("class `{}` has too few {units} for folds", labels.labels()[classes[row] as usize]));
+            return Err(format!(
+                "class `{}` has too few {units} for cross-validation",
+                labels.labels()[classes[row] as usize]
+            ));
         }
     }
     Ok(splits)

@@ -36,7 +36,7 @@ impl BoostingSettings {
     pub fn fit(&self, settings: &Settings, request: &Request, job: &Job) -> Result<Model> {
         self.check_data(request.data)?;
         if self.tune {
-            require(request.start.is_none(), "tune", "cannot be chosen for a model that gains trees")?;
+            require(request.start.is_none(), "tune", "cannot be chosen automatically when trees are added to a model")?;
             tuned::fit(settings, self, request.data, job)
         } else {
             fixed::fit(settings, self, request, job)

@@ -124,9 +124,9 @@ impl BoostingSettings {
         require(
             suits,
             "loss",
-            if classify { "must be log-loss for classes" } else { "log-loss needs a target of classes" },
+            if classify { "must be log-loss for classification" } else { "log-loss needs a classification target" },
         )?;
-        require(!self.quantiles || !classify, "quantiles", "needs one target of numbers")?;
+        require(!self.quantiles || !classify, "quantiles", "needs a single regression target")?;
         let width = data.table().width();
         let exist = self.interactions.iter().flatten().all(|&feature| feature < width);
         require(exist, "interactions", &format!("must name features from 0 to {}", width - 1))

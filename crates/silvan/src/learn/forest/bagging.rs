@@ -28,11 +28,11 @@ impl ForestSettings {
         require(
             strata.is_none() || data.targets().len() == 1,
             "class_weights",
-            "can balance the draws for one target only",
+            "can balance the samples for a single target only",
         )?;
         let (rows, groups) = (eligible().count(), data.groups());
         let mut draws = self.max_samples.map_or(rows, |amount| amount.of(rows, f64::floor));
-        within_limit(draws, MAX_ROWS, "draws in a bag")?;
+        within_limit(draws, MAX_ROWS, "rows in a bootstrap sample")?;
         require(replace || draws <= rows, "max_samples", "must not exceed the rows without a bootstrap")?;
         if let Some(groups) = groups {
             // The same share of the groups as of the rows.

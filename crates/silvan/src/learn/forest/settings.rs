@@ -146,8 +146,8 @@ impl ForestSettings {
 
     pub fn plan(&self, settings: &Settings, data: &Dataset, plan: Plan) -> Result<Plan> {
         let has_one_value = data.targets().len() == 1 && !data.is_classification();
-        require(!self.quantiles || has_one_value, "quantiles", "needs one target of numbers")?;
-        require(self.vote == Vote::Soft || data.is_classification(), "vote", "needs a target of classes")?;
+        require(!self.quantiles || has_one_value, "quantiles", "needs a single regression target")?;
+        require(self.vote == Vote::Soft || data.is_classification(), "vote", "needs a classification target")?;
         Ok(Plan {
             keeps_targets: self.quantiles,
             balance_bags: self.bootstrap && settings.class_weights == ClassWeights::BalancedPerBag,

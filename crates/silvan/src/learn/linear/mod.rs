@@ -66,13 +66,18 @@ impl Baseline {
             (Self::Ridge, Truth::Values(values), Some(scaling)) => Some(Loss::Squared(values, scaling)),
             _ => None,
         };
-        let unsuited = || crate::Error::Data("ridge is for values, and the other baselines are for classes".into());
+        let unsuited =
+            || crate::Error::Data("ridge is for regression, and the other baselines are for classification".into());
         let (loss, margins) = (loss.ok_or_else(unsuited)?, margins_per_row(&output));
         let (encoding, (coefficients, is_solved)) = run.execute(solver::MOST_STEPS, |job| {
             let table = schema.align(data.table())?;
             let encoding = Encoding::of(&table, &weights)?;
             let count = encoding.slots().saturating_mul(margins);
-            within_limit(count, MAX_COEFFICIENTS, "linear coefficients (numeric columns and levels, times classes)")?;
+            within_limit(
+                count,
+                MAX_COEFFICIENTS,
+                "linear coefficients (numeric columns and categories, times classes)",
+            )?;
             let solution = solver::solve(&Design::new(&encoding, &table, &schema)?, loss, &weights, margins, job)?;
             Ok((encoding, solution))
         })?;

@@ -53,7 +53,7 @@ impl Model {
     }
 
     fn require_sum(&self) -> Result<&Sum> {
-        self.combiner().as_sum().ok_or_else(|| Error::Incompatible("only gradient boosting has scores".into()))
+        self.combiner().as_sum().ok_or_else(|| Error::Incompatible("only gradient boosting has raw scores".into()))
     }
 
     /// A row of slots for each row of an aligned table.

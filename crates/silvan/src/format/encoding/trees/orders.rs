@@ -60,7 +60,7 @@ impl StoredOrders {
         let mut rest = &positions[..];
         let orders: Vec<_> = self.lengths.iter().map_while(|&len| rest.split_off(..len).map(Arc::from)).collect();
         check(orders.len() == self.lengths.len() && rest.is_empty(), "an array has the wrong length")?;
-        check(are_positions(&positions), "an order of levels is malformed")?;
+        check(are_positions(&positions), "an order of categories is malformed")?;
         Ok(orders)
     }
 }

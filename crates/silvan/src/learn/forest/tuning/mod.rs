@@ -64,8 +64,8 @@ impl Conditions {
     pub fn objection(&self) -> Option<&'static str> {
         let objections = [
             (!self.has_bootstrap, "it has no bootstrap"),
-            (self.vote == Vote::Hard, "its trees cast hard votes"),
-            (self.draws_features_once, "each tree draws its features once"),
+            (self.vote == Vote::Hard, "it uses hard voting"),
+            (self.draws_features_once, "features are sampled once per tree"),
             (self.trees < FEWEST_TREES, "it has fewer than 50 trees"),
             (self.rows < FEWEST_ROWS, "it has fewer than 100 rows"),
         ];
@@ -77,7 +77,7 @@ impl Model {
     /// Why the model has no [`Model::tuning`], as a clause to follow "because".
     pub fn why_not_tuned(&self) -> Option<&'static str> {
         if self.trees().any(|tree| tree.tuning.is_some()) {
-            return self.tuning().is_none().then_some("its trees were tuned apart");
+            return self.tuning().is_none().then_some("its trees were tuned separately");
         }
         let weights = self.origin.as_ref().and_then(|origin| origin.bagging.as_ref()?.weights.as_ref());
         let rows_with_weight = weights.map(|weights| weights.iter().filter(|&&weight| weight > 0.0).count());
