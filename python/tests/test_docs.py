@@ -77,12 +77,25 @@ def run_python(example, names):
     exec(compile("\n" * (example.line - 1) + code, ROOT / example.page, "exec"), names)
 
 
-def run_shell(example):
-    code = example.code
-    if example.language == "console":
-        code = "\n".join(re.findall(r"^\$ (.*)", code, re.MULTILINE))
+def run_shell(example, code):
     done = subprocess.run(["bash", "-euo", "pipefail", "-c", code], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, f"{example.page}:{example.line}\n{done.stderr}"
+    return done.stderr + done.stdout
+
+
+def matches(shown, printed):
+    """A final `…` stands for the rest of the line."""
+    return printed.startswith(shown[:-1]) if shown.endswith("…") else printed == shown
+
+
+def run_console(example):
+    """Each command must print the lines below it, in their order. It may print others between them."""
+    for step in re.split(r"^\$ ", example.code, flags=re.MULTILINE)[1:]:
+        command, *shown = step.splitlines()
+        printed = run_shell(example, command)
+        lines = iter(printed.splitlines())
+        for line in filter(None, shown):
+            assert any(matches(line, found) for found in lines), f"`{command}` lacks `{line}` in:\n{printed}"
 
 
 @pytest.mark.parametrize("page", sorted({example.page for example in RUNNABLE} | set(OUTCOMES)))
@@ -95,8 +108,10 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
             match example.language:
                 case "python":
                     run_python(example, names)
-                case "sh" | "bash" | "console":
-                    run_shell(example)
+                case "sh" | "bash":
+                    run_shell(example, example.code)
+                case "console":
+                    run_console(example)
                 case other:
                     pytest.fail(f"{page}:{example.line}: nothing runs `{other}`; mark mere output as `text`")
         if page in OUTCOMES:
@@ -106,3 +121,20 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize(("page", "start"), NOT_RUN)
 def test_each_example_that_is_not_run_still_exists(page, start):
     assert any(example.is_named_by(page, start) for example in EXAMPLES)
+
+
+def prose_of(path):
+    return FENCE.sub("", path.read_text(encoding="utf-8"))
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", prose_of(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("path", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda path: path.relative_to(ROOT).as_posix())
+def test_links_lead_to_files_and_headings_that_exist(path):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(path)):
+        target = path.parent / name if name else path
+        assert target.exists(), name
+        assert not anchor or anchor in anchors_of(target), f"{name}#{anchor}"
