@@ -70,6 +70,12 @@ pub enum Error {
     /// The bytes do not start like a model file.
     #[error("this is not a Silvan model file")]
     NotAModel,
+    /// A model was asked for, and the file holds an [`Imputer`](crate::Imputer).
+    #[error("the file holds an imputer, which fills missing values and predicts no target")]
+    HoldsImputer,
+    /// An imputer was asked for, and the file holds a [`Model`](crate::Model).
+    #[error("the file holds a model that predicts, not an imputer")]
+    NotAnImputer,
     /// The model file is from a later release.
     #[error("the model file has format version {found}, and this release reads up to {supported}; upgrade Silvan")]
     NewerFormat {

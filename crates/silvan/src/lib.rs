@@ -51,9 +51,9 @@ pub use data::{Column, Dataset, Table, Target};
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Familiarity};
 pub use explain::Preorder;
-pub use learn::{Baseline, Method, Settings, Suspicion, gains};
-pub use model::Model;
-pub use predict::Predictions;
+pub use learn::{Baseline, Imputation, Method, Settings, Suspicion, gains};
+pub use model::{Imputer, Model};
+pub use predict::{Fill, Predictions};
 pub use run::{Progress, Run};
 pub use settings::{
     Algorithm, Amount, Base, ClassWeights, FeatureSampling, Loss, MaxFeatures, Monotonic, Threshold, Vote,

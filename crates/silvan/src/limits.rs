@@ -29,3 +29,6 @@ pub const MAX_SYNTHETIC_FEATURES: usize = 1_000_000;
 
 /// Numbers that the generator of synthetic data holds at once.
 pub const MAX_SYNTHETIC_CELLS: usize = 250_000_000;
+
+/// The most rounds in which an imputer predicts each column.
+pub const MAX_IMPUTATION_ROUNDS: usize = 100;

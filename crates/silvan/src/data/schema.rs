@@ -169,6 +169,14 @@ impl Schema {
         self.features.get()?.get(feature)?.levels()
     }
 
+    /// The number of values that a feature of categories or booleans can have.
+    pub fn class_count(&self, feature: usize) -> Option<usize> {
+        match &self.features().get(feature)?.kind {
+            Kind::Categorical(levels) => Some(levels.len()),
+            Kind::Numeric(unit) => (*unit == Unit::Boolean).then_some(2),
+        }
+    }
+
     /// Whether any feature holds dates or durations.
     pub(crate) fn has_times(&self) -> bool {
         self.has_times

@@ -8,15 +8,17 @@ mod intervals;
 mod left_out;
 mod permutation;
 mod preorder;
+mod proximity;
 mod quantiles;
 mod ranges;
 mod ranking;
 mod shap;
 
 pub use coverage::{Coverage, IntervalScores};
-pub use dependence::Dependence;
+pub use dependence::{Dependence, PairDependence};
 pub use permutation::PermutationImportance;
 pub use preorder::{Paths, Preorder};
+pub use proximity::{Neighbors, Proximities};
 pub use ranges::OutOfRange;
 pub use ranking::{FeatureRanking, RankedBy};
 pub use shap::ShapScale;

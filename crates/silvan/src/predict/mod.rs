@@ -5,6 +5,7 @@ mod collector;
 mod combine;
 mod curves;
 mod distribution;
+mod filling;
 mod leaves;
 mod plain;
 mod predictions;
@@ -22,6 +23,8 @@ pub(crate) use curves::{CurveKind, Curves};
 #[cfg(test)]
 pub(crate) use distribution::tests::for_each_twin;
 pub(crate) use distribution::{Distribution, Window};
+pub(crate) use filling::Cells;
+pub use filling::Fill;
 pub use predictions::Predictions;
 pub(crate) use sparse::SparseRow;
 

@@ -1,6 +1,7 @@
 //! Format 2: tagged sections, so that adding one breaks no file. Once released, a section's layout never changes.
 
 mod held_out;
+mod imputer;
 mod names;
 mod notations;
 mod profile;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use held_out::StoredHeldOut;
+pub(super) use imputer::{decode_imputer, encode_imputer};
 use names::Word;
 use notations::StoredNotations;
 use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
@@ -73,7 +75,10 @@ const PRIOR: Tag = b"prio";
 const HELD_OUT: Tag = b"held";
 const SELECTION: Tag = b"sele";
 const LOSS_CURVES: Tag = b"loss";
+/// It makes the file that of an imputer.
+const IMPUTER: Tag = b"IMPU";
 const KNOWN: &[Tag] = &[
+    IMPUTER,
     FEATURES,
     MISSING,
     NOTATIONS,
@@ -171,13 +176,17 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
     let sections = Sections::split(bytes, KNOWN)?;
+    if sections.has(IMPUTER) { Err(Error::HoldsImputer) } else { decode_sections(&sections) }
+}
+
+fn decode_sections(sections: &Sections) -> Result<Model> {
     let bags = match sections.optional(BAGS)? {
         None => None,
         Some((Sampler::VERSION, bags)) => Some(bags),
         Some((version, _)) => return Err(Error::NewerContent(format!("sampler {version}"))),
     };
     let parts = Parts {
-        profile: read_profile(&sections)?,
+        profile: read_profile(sections)?,
         trees: sections.required(TREES)?,
         orders: sections.optional(ORDERS)?.map_or(Ok(Vec::new()), StoredOrders::checked)?,
         rows: sections.optional(ROWS)?,
@@ -186,7 +195,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
         prior: sections.optional(PRIOR)?,
         calibration: sections.optional(CALIBRATION)?,
     };
-    let leaf_kinds: Vec<Word> = unpack(&sections, LEAVES)?;
+    let leaf_kinds: Vec<Word> = unpack(sections, LEAVES)?;
     let leaf_kind =
         |tree: usize| leaf_kinds.get(tree).ok_or(Error::DamagedModel("an array has the wrong length"))?.try_into();
     let tunings = sections.optional::<Packed>(TUNING)?;

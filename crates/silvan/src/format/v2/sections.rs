@@ -37,6 +37,10 @@ impl<'f> Sections<'f> {
         Ok(Self(sections))
     }
 
+    pub fn has(&self, tag: Tag) -> bool {
+        self.0.iter().any(|section| section.0 == tag)
+    }
+
     pub fn optional<T: DeserializeOwned>(&self, tag: Tag) -> Result<Option<T>> {
         self.0.iter().find(|section| section.0 == tag).map(|section| deserialize(section.1)).transpose()
     }
