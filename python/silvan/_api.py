@@ -7,6 +7,7 @@ from silvan._comparing import compare
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from silvan._gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from silvan._importing import from_sklearn
+from silvan._imputer import ForestImputer
 from silvan._loading import load
 from silvan._merging import merge
 from silvan._reading import read_table
@@ -25,6 +26,7 @@ __all__ = [
     "DecisionTreeRegressor",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "ForestImputer",
     "HistGradientBoostingClassifier",
     "HistGradientBoostingRegressor",
     "ID3Classifier",

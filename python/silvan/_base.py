@@ -36,7 +36,7 @@ from silvan._exporting import Exportable
 Seed: TypeAlias = int | np.random.RandomState | None
 _Class = TypeVar("_Class", bound=type["Estimator"])
 
-_ADDED_CONSTRAINTS = {
+ADDED_CONSTRAINTS = {
     "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
     "feature_sampling": [StrOptions({"node", "tree"})],
     "max_bins": [Interval(Integral, 2, None, closed="left"), None],
@@ -55,7 +55,7 @@ _ADDED_CONSTRAINTS = {
 
 def constraints_like(original: Any, **own: list[Any]) -> dict[str, list[Any]]:
     """The values that a class of scikit-learn allows for its parameters, those that silvan adds, and `own`."""
-    constraints = {**original._parameter_constraints, **_ADDED_CONSTRAINTS, **own}
+    constraints = {**original._parameter_constraints, **ADDED_CONSTRAINTS, **own}
     if any(isinstance(constraint, StrOptions) for constraint in constraints.get("max_features", [])):
         constraints["max_features"] = [*constraints["max_features"], StrOptions({"log2+1", "third"})]
     if "bootstrap" in constraints:

@@ -13,6 +13,7 @@ from sklearn.base import MetaEstimatorMixin, is_classifier
 from silvan import _native
 from silvan._data import Array, Dataset, TableLike, read_groups
 from silvan._explaining import Additive, Explainable, OutOfBagImportance
+from silvan._proximity import Proximities
 from silvan._tree import SingleTree
 from silvan._viewing import Drawable
 
@@ -96,7 +97,7 @@ class Ensemble(MetaEstimatorMixin, Explainable, Drawable):
         self._model, self._member_models = joined, models
 
 
-class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance):
+class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance, Proximities):
     """Trees that are grown independently of each other, and averaged."""
 
     # scikit-learn's `fit` has no `groups`, so routed ones are for a splitter unless `set_fit_request` asks for them.

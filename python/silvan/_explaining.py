@@ -1,5 +1,6 @@
 """What a model relies on, and how sure it is."""
 
+from collections.abc import Sequence
 from operator import index
 from typing import Any, ClassVar
 
@@ -15,23 +16,32 @@ from silvan._tasks import Regressor
 
 
 class Explainable(Estimator):
-    """Any estimator, asked how its prediction depends on one feature."""
+    """Any estimator, asked how its prediction depends on one feature or two."""
 
-    def partial_dependence(self, X: TableLike, feature: int | str, points: int = 20) -> tuple[Array, Array]:
+    def partial_dependence(
+        self, X: TableLike, feature: int | str | Sequence[int | str], points: int = 20
+    ) -> tuple[Any, Array]:
         """A grid of up to `points` values of a feature, and the mean prediction over `X` at each value.
 
         A numeric grid is in ascending order. Categories are strings, the most common first. The means have a column for
-        each class or output, unless there is just one value to predict.
+        each class or output, unless there is just one value to predict. Two features, as in `("age", "income")`, give
+        a tuple of two grids, and `means[i, j]` is for value `i` of the first and value `j` of the second.
         """
-        model, names = self._fitted_model(), list(getattr(self, "feature_names_in_", []))
+        is_single = isinstance(feature, str) or np.ndim(feature) == 0
+        features: Any = [feature] if is_single else feature
+        positions = [self._position(one) for one in features]
+        if min([points, *positions]) < 0:
+            raise ValueError("feature and points must not be negative")
+        grids, means = _native.partial_dependence(self._fitted_model(), self._table(X), positions, points, self._n_jobs)
+        values = [grid if levels is None else np.array(levels, object)[grid.astype(np.intp)] for grid, levels in grids]
+        return values[0] if is_single else tuple(values), means.reshape(*map(len, values), *self._answer_shape())
+
+    def _position(self, feature: int | str) -> int:
+        self._fitted_model()
+        names = list(getattr(self, "feature_names_in_", []))
         if isinstance(feature, str) and feature not in names:
             raise ValueError(f"the model has no feature named {feature!r}")
-        position = names.index(feature) if isinstance(feature, str) else index(feature)
-        if position < 0 or points < 0:
-            raise ValueError("feature and points must not be negative")
-        grid, levels, means = _native.partial_dependence(model, self._table(X), position, points, self._n_jobs)
-        values = grid if levels is None else np.array(levels, dtype=object)[grid.astype(np.intp)]
-        return values, means.reshape(len(grid), *self._answer_shape())
+        return names.index(feature) if isinstance(feature, str) else index(feature)
 
     def _answer_shape(self) -> tuple[int, ...]:
         if is_classifier(self):

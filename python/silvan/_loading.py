@@ -12,6 +12,7 @@ from silvan._boosting import AdaBoostClassifier, AdaBoostRegressor
 from silvan._data import parse_labels
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from silvan._gradient_boosting import FEW_ROWS, HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from silvan._imputer import imputer_of
 from silvan._template import TemplateEnsemble
 from silvan._textbook import C45Classifier, ID3Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -37,7 +38,8 @@ def load(path: str | PathLike[str]) -> Any:
     It has the parameters of its fit, except those that do not change the model, such as `n_jobs` and `oob_score`.
     Files of format 1 record only a few.
     """
-    return estimator_of(_native.load(path))
+    loaded = _native.load(path)
+    return imputer_of(loaded) if isinstance(loaded, _native.Imputer) else estimator_of(loaded)
 
 
 def estimator_of(model: _native.Model) -> Any:

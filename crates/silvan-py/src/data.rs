@@ -152,11 +152,17 @@ pub struct DatasetInput<'py> {
 }
 
 impl DatasetInput<'_> {
-    pub fn dataset(&self) -> PyResult<Dataset<'_>> {
+    /// The table, with its declared categories and the notations of its text.
+    pub fn features(&self) -> PyResult<Table<'_>> {
         let mut table = self.table.table()?.with_categories(&self.categorical).map_err(exception)?;
         if let Some(notations) = self.notations(table.width())? {
             table = table.with_notations(notations).map_err(exception)?;
         }
+        Ok(table)
+    }
+
+    pub fn dataset(&self) -> PyResult<Dataset<'_>> {
+        let table = self.features()?;
         let targets = self.targets.iter().map(TargetInput::target).collect::<PyResult<_>>()?;
         let mut data = Dataset::with_targets(table, targets).map_err(exception)?;
         if let Some(groups) = &self.groups {

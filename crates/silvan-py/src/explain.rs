@@ -1,6 +1,7 @@
 //! What a model relies on, and how sure it is. Matrices leave flat, row after row.
 
 use numpy::IntoPyArray;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use silvan::data::Output;
 
@@ -40,20 +41,35 @@ pub fn oob_importance<'py>(
     Ok([found.means, found.standard_errors].map(|values| values.into_pyarray(py)))
 }
 
-/// The grid, the feature's levels if it has any, and the mean predictions.
+/// A feature's values, and its levels if those values are indices into them.
+type Grid<'py> = (Reals<'py>, Option<Vec<String>>);
+
+/// The grid of each of one or two features, and the mean predictions.
 #[pyfunction]
 pub fn partial_dependence<'py>(
     py: Python<'py>,
     model: &Model,
     table: TableInput,
-    feature: usize,
+    features: Vec<usize>,
     points: usize,
     n_jobs: Jobs,
-) -> PyResult<(Reals<'py>, Option<Vec<String>>, Reals<'py>)> {
+) -> PyResult<(Vec<Grid<'py>>, Reals<'py>)> {
     let table = table.table()?;
-    let found = call(py, n_jobs, |run| model.model.partial_dependence(&table, feature, points, run))?;
-    let levels = model.model.schema().levels(feature).map(<[String]>::to_vec);
-    Ok((found.grid.into_pyarray(py), levels, found.means.into_pyarray(py)))
+    let model = &model.model;
+    let (grids, means) = match features[..] {
+        [feature] => {
+            let found = call(py, n_jobs, |run| model.partial_dependence(&table, feature, points, run))?;
+            (vec![found.grid], found.means)
+        }
+        [first, second] => {
+            let found = call(py, n_jobs, |run| model.partial_dependence_of_pair(&table, [first, second], points, run))?;
+            (found.grids.into(), found.means)
+        }
+        _ => return Err(PyValueError::new_err("partial dependence takes one feature or two")),
+    };
+    let levels = |feature| model.schema().levels(feature).map(<[String]>::to_vec);
+    let grids = grids.into_iter().zip(features).map(|(grid, feature)| (grid.into_pyarray(py), levels(feature)));
+    Ok((grids.collect(), means.into_pyarray(py)))
 }
 
 #[pyfunction]

@@ -8,9 +8,12 @@ mod data;
 mod exchange;
 mod explain;
 mod files;
+mod imputer;
+mod loading;
 mod model;
 mod nodes;
 mod notation;
+mod proximity;
 mod selection;
 mod settings;
 mod shares;
@@ -44,7 +47,13 @@ mod _native {
     #[pymodule_export]
     use crate::files::read_file;
     #[pymodule_export]
-    use crate::model::{Model, fit, from_bytes, load};
+    use crate::imputer::{Imputer, fit_imputer};
+    #[pymodule_export]
+    use crate::loading::load;
+    #[pymodule_export]
+    use crate::model::{Model, fit, from_bytes};
+    #[pymodule_export]
+    use crate::proximity::{neighbors, proximities};
     #[pymodule_export]
     use crate::settings::count_features;
     #[pymodule_export]

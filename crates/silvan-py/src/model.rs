@@ -1,6 +1,6 @@
 //! The fitted model as a Python object. Matrices leave it flat, row after row.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use numpy::{IntoPyArray, PyArray1};
@@ -14,6 +14,7 @@ use silvan::{ClassWeights, Error, Predictions, Preorder};
 
 use crate::call::{call, call_reporting, exception};
 use crate::data::{DatasetInput, TableInput};
+use crate::loading::naming;
 use crate::settings::{named, parameter_name_in, parameters, settings, spelled};
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
@@ -66,23 +67,10 @@ pub fn fit(
     model.map(Model::from)
 }
 
-/// Reads a model file.
-#[pyfunction]
-pub fn load(py: Python, path: PathBuf) -> PyResult<Model> {
-    call(py, None, |run| silvan::Model::load(&path, run).map_err(naming(&path))).map(Model::from)
-}
-
 /// Reads the bytes of a model file. The pickles of release 0.1 refer to this function by its name.
 #[pyfunction]
 pub fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Model> {
     call(py, None, |run| silvan::Model::from_bytes(bytes, run)).map(Model::from)
-}
-
-fn naming(path: &Path) -> impl Fn(Error) -> Error {
-    move |error| match error {
-        Error::Io(error) => std::io::Error::new(error.kind(), format!("{}: {error}", path.display())).into(),
-        error => error,
-    }
 }
 
 fn copy(predictions: &Predictions) -> silvan::Result<Vec<f64>> {

@@ -1,6 +1,6 @@
 """Reads `X`, whichever container it comes in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 from silvan import _native
 from silvan._data.columns import floats, has_long_numbers, read_column
 from silvan._data.dicts import DictTable, as_dict_table, is_dicts, read_dicts
+from silvan._data.filling import Fills, fill_arrow, fill_matrix, fill_pandas
 from silvan._data.frames import read_arrow, read_numbers, read_pandas
 from silvan._data.missing import blank_declared
 from silvan._data.notes import name_of
@@ -101,6 +102,13 @@ def dense(cells: Array | SparseRows) -> Array:
     shape = len(cells.starts) - 1, cells.width
     matrix: Array = csr_array((cells.values, cells.columns, cells.starts), shape=shape).toarray()
     return matrix
+
+
+def filled_copy(X: TableLike, columns: Mapping[int, Fills]) -> Any:
+    """`X` with these columns filled, in the same kind of container. A list becomes an array."""
+    if not _is_frame(X):
+        return fill_matrix(_as_matrix(X), columns)
+    return fill_pandas(X, columns) if is_pandas_dataframe(X) else fill_arrow(_as_frame(X), columns)
 
 
 def _positions(features: Features, names: list[str] | None, width: int) -> range | dict[int, int]:

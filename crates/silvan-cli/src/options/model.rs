@@ -25,6 +25,9 @@ impl ModelFile {
             silvan::Error::NotAModel => {
                 Failure::in_file(&self.path, format!("{error}; the model comes before the table"))
             }
+            silvan::Error::HoldsImputer => {
+                Failure::in_file(&self.path, format!("{error}; give it to `silvan impute DATA --model FILE`"))
+            }
             silvan::Error::DamagedModel(_) => Failure::in_file(&self.path, format!("{error}; copy or train it again")),
             _ => Failure::in_file(&self.path, error),
         })
@@ -51,7 +54,7 @@ impl Data {
 }
 
 /// The engine's concerns, and a count of the unseen levels that are too few to be one.
-fn notes_on_columns(model: &Model, table: &Table) -> Result<Vec<String>> {
+pub fn notes_on_columns(model: &Model, table: &Table) -> Result<Vec<String>> {
     let schema = model.schema();
     let mut unseen = schema.unseen_levels(table)?;
     let mut notes = Vec::new();

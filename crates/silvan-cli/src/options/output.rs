@@ -18,7 +18,7 @@ pub struct RowOutput {
     pub keep: Vec<String>,
 }
 
-pub struct AnswerWriter(TableDestination);
+pub struct AnswerWriter(pub TableDestination);
 
 /// One column of the output, and its cell for each row.
 pub struct Field<'a> {
@@ -41,6 +41,20 @@ impl<'a> Field<'a> {
         Self::new(name, CellKind::Float, move |row| OutputCell::Number(cell(row)))
     }
 
+    pub fn count(name: impl Into<String>, cell: impl Fn(usize) -> usize + 'a) -> Self {
+        Self::new(name, CellKind::Integer, move |row| OutputCell::Number(cell(row) as f64))
+    }
+
+    /// The same column, whose texts are numbers.
+    pub fn of_numerals(self) -> Self {
+        let Self { heading, cell } = self;
+        let numeral = move |row| match cell(row) {
+            OutputCell::Text(text) => OutputCell::Numeral(text),
+            other => other,
+        };
+        Self { heading, cell: Box::new(numeral) }
+    }
+
     fn new(name: impl Into<String>, kind: CellKind, cell: impl Fn(usize) -> OutputCell<'a> + 'a) -> Self {
         Self { heading: Heading { name: name.into(), kind }, cell: Box::new(cell) }
     }
@@ -61,23 +75,33 @@ impl AnswerWriter {
 
     /// Writes the kept columns, and then the `answers`.
     pub fn write<'a>(self, queries: &'a Queries, answers: Vec<Field<'a>>) -> Result {
+        self.write_repeated(queries, 1, answers)
+    }
+
+    /// Like [`Self::write`], with so many rows of answers for each row of the table.
+    pub fn write_repeated<'a>(self, queries: &'a Queries, times: usize, answers: Vec<Field<'a>>) -> Result {
         let is_answer = |name: &str| answers.iter().any(|field| field.heading.name == name);
         if let Some(kept) = queries.kept.iter().find(|kept| is_answer(&kept.name)) {
             let name = quoted(&kept.name);
             return Err(Failure::WrongCall(format!("--keep would give two columns named {name}; rename it")));
         }
-        self.check_size(queries, answers.len())?;
-        let rows = 0..queries.table.rows();
-        let kept = queries.kept.iter().map(|kept| {
-            let kind =
-                if self.0.has_types() { CellKind::of(rows.clone().map(|row| kept.cell(row))) } else { CellKind::Text };
-            Field::new(&kept.name, kind, |row| OutputCell::Text(kept.cell(row)))
-        });
-        let (headings, columns): (Vec<_>, Vec<_>) =
-            kept.chain(answers).map(|field| (field.heading, field.cell)).unzip();
+        let rows = queries.table.rows() * times;
+        let kept = queries.kept.iter().map(|kept| self.copied(&kept.name, rows, move |row| kept.cell(row / times)));
+        self.write_fields(rows, kept.chain(answers).collect())
+    }
+
+    /// A column of so many cells from an input. A format with types stores it as the narrowest that loses no digit.
+    pub fn copied<'a>(&self, name: &str, rows: usize, cell: impl Fn(usize) -> &'a str + 'a) -> Field<'a> {
+        let kind = if self.0.has_types() { CellKind::of((0..rows).map(&cell)) } else { CellKind::Text };
+        Field::new(name, kind, move |row| OutputCell::Text(cell(row)))
+    }
+
+    pub fn write_fields(&self, rows: usize, fields: Vec<Field>) -> Result {
+        self.0.check_size(rows, fields.len())?;
+        let (headings, columns): (Vec<_>, Vec<_>) = fields.into_iter().map(|field| (field.heading, field.cell)).unzip();
         let mut cells = Vec::new();
         Ok(self.0.write(&headings, |out| {
-            rows.into_iter().try_for_each(|row| {
+            (0..rows).try_for_each(|row| {
                 cells.clear();
                 cells.extend(columns.iter().map(|cell| cell(row)));
                 out.push(&cells)

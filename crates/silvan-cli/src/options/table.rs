@@ -1,6 +1,6 @@
 //! The table that a verb reads, and the options that say how.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
@@ -11,7 +11,7 @@ use crate::failure::{Failure, Result};
 
 const HEADING: &str = "Reading the table (all detected by default)";
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Data {
     /// A CSV or other delimited file, JSON, ARFF or libsvm (each also gzipped), a Parquet file or folder, or an xlsx workbook; - for standard input
     #[arg(id = "data", value_name = "DATA")]
@@ -85,6 +85,11 @@ enum Dates {
 }
 
 impl Data {
+    /// Another table, which is read with the same options.
+    pub fn at(&self, path: &Path) -> Self {
+        Self { path: path.into(), ..self.clone() }
+    }
+
     /// Opens the table and gives it to `read`. The schema of a model that it is meant for helps to find its header.
     pub fn read<T>(
         &self,

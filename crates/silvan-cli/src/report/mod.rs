@@ -1,5 +1,6 @@
 //! Results as text for people and as JSON for programs.
 
+pub mod filling;
 pub mod held_out;
 pub mod intervals;
 pub mod scores;

@@ -8,7 +8,9 @@ mod explain;
 mod export;
 mod gains;
 mod generate;
+mod impute;
 mod merge;
+mod neighbors;
 mod predict;
 mod report;
 mod show;
@@ -47,6 +49,10 @@ enum Verb {
     Explain(explain::Explain),
     /// Write an HTML report on how well a model does and what drives it
     Report(report::Report),
+    /// List the training rows that a forest finds most like each row of a table
+    Neighbors(neighbors::Neighbors),
+    /// Fill a table's missing values, each column by a forest of the others
+    Impute(impute::Impute),
     /// Describe a model, or write one of its trees as rules or as a drawing
     Show(show::Show),
     /// List each feature's information gain, gain ratio, Gini index and best threshold
@@ -73,6 +79,8 @@ impl Verb {
             Self::Evaluate(verb) => verb.run(common),
             Self::Explain(verb) => verb.run(common),
             Self::Report(verb) => verb.run(common),
+            Self::Neighbors(verb) => verb.run(common),
+            Self::Impute(verb) => verb.run(common),
             Self::Show(verb) => verb.run(common),
             Self::Gains(verb) => verb.run(common),
             Self::Compare(verb) => verb.run(common),

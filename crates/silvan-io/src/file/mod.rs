@@ -15,7 +15,7 @@ use crate::column::{self, Finished, Reading, Trained};
 use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
-use crate::options::ReadOptions;
+use crate::options::{Delimiter, ReadOptions};
 use crate::quote::quoted_list;
 use crate::source::{Counted, Origin, ParquetParts, Records, Source};
 use crate::value::{Cell, is_missing};
@@ -104,6 +104,11 @@ impl TableFile {
     /// The columns' distinct names. Without a header they are `column 1`, `column 2` and so on.
     pub fn names(&self) -> &[String] {
         &self.names.list
+    }
+
+    /// What separates the cells, in a file of delimited text.
+    pub fn delimiter(&self) -> Option<Delimiter> {
+        if let Body::Rows(reader) = &self.body { reader.head.delimiter } else { None }
     }
 
     /// Whether the file names its columns.

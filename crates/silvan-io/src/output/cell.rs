@@ -9,6 +9,8 @@ use crate::value::boolean;
 pub enum OutputCell<'a> {
     /// A label, or a cell that is copied from the input. Empty text is a missing value.
     Text(&'a str),
+    /// Like [`Self::Text`], in a column of numbers. JSON gets it without quotes, digit for digit, if that is valid there.
+    Numeral(&'a str),
     /// A result. NaN is a missing value.
     Number(f64),
 }
@@ -51,9 +53,9 @@ impl CellKind {
     /// A cell as this kind, or `None` if it is missing.
     pub(super) fn convert(self, cell: OutputCell<'_>) -> io::Result<Option<Typed<'_>>> {
         let typed = match cell {
-            OutputCell::Text("") => return Ok(None),
+            OutputCell::Text("") | OutputCell::Numeral("") => return Ok(None),
             OutputCell::Number(value) if value.is_nan() => return Ok(None),
-            OutputCell::Text(text) => self.parse(text),
+            OutputCell::Text(text) | OutputCell::Numeral(text) => self.parse(text),
             OutputCell::Number(value) if self == Self::Float => Some(Typed::Float(value)),
             OutputCell::Number(value) => {
                 (self == Self::Integer && value as i64 as f64 == value).then_some(Typed::Integer(value as i64))

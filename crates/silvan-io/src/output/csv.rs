@@ -83,7 +83,7 @@ impl<W: Write> CsvWriter<W> {
 impl<W: Write> RowWriter for CsvWriter<W> {
     fn push(&mut self, row: &[OutputCell]) -> io::Result<()> {
         row.iter().try_for_each(|&cell| match cell {
-            OutputCell::Text(text) => self.text(text),
+            OutputCell::Text(text) | OutputCell::Numeral(text) => self.text(text),
             OutputCell::Number(value) => self.number(value),
         })?;
         self.end_row()

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Heading, OutputCell, RowWriter};
+use super::{CellKind, Heading, OutputCell, RowWriter};
 
 pub(super) struct JsonWriter<'a, W> {
     out: W,
@@ -39,7 +39,12 @@ impl<W: Write> RowWriter for JsonWriter<'_, W> {
             serde_json::to_writer(&mut self.out, &heading.name)?;
             self.out.write_all(b":")?;
             match cell {
-                OutputCell::Text(text) => serde_json::to_writer(&mut self.out, text)?,
+                OutputCell::Numeral("") => self.out.write_all(b"null")?,
+                OutputCell::Numeral(text) if text.parse::<serde_json::Number>().is_ok() => {
+                    self.out.write_all(text.as_bytes())?
+                }
+                OutputCell::Text(text) | OutputCell::Numeral(text) => serde_json::to_writer(&mut self.out, text)?,
+                OutputCell::Number(value) if heading.kind == CellKind::Integer => write!(self.out, "{value}")?,
                 OutputCell::Number(value) => serde_json::to_writer(&mut self.out, value)?,
             }
         }

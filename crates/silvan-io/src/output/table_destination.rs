@@ -10,6 +10,7 @@ use super::json::JsonWriter;
 use super::parquet::ParquetWriter;
 use super::{CsvWriter, Destination, Heading, RowWriter, workbook};
 use crate::error::{Error, Place, Problem};
+use crate::options::Delimiter;
 
 /// Endings that promise a format which Silvan does not write.
 const UNWRITTEN: [&str; 15] =
@@ -83,6 +84,19 @@ impl TableDestination {
         let destination = Destination::new(path, inputs)?;
         let destination = if is_gzipped || format.is_binary() { destination.for_binary()? } else { destination };
         Ok(Self { destination, format, is_gzipped })
+    }
+
+    /// Gives CSV semicolons if the table that it copies has them, since its numbers may then have decimal commas.
+    pub fn delimited_like(self, delimiter: Option<Delimiter>) -> Self {
+        match (self.format, delimiter) {
+            (Format::Delimited(b','), Some(Delimiter::Byte(b';'))) => Self { format: Format::Delimited(b';'), ..self },
+            _ => self,
+        }
+    }
+
+    /// Where the rows go.
+    pub fn destination(&self) -> &Destination {
+        &self.destination
     }
 
     /// Whether the rows go to standard output, under any name.

@@ -24,6 +24,7 @@ impl TableFile {
         let schema = model.schema();
         let keep = self.find_all(keep)?;
         let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
+        let features: Vec<usize> = wanted.iter().map(|&(column, _)| column).collect();
         let sparse = self.read_sparse(Some(schema), &wanted)?;
         if sparse.is_some() {
             wanted.clear();
@@ -32,7 +33,7 @@ impl TableFile {
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
         let Columns { mut columns, lines, mut notes, .. } = self.read_for(Some(schema), Purpose::Queries, &wanted)?;
         notes.extend(match_notes);
-        let kept = self.kept(&keep, columns.split_off(width));
+        let kept = self.kept(&keep, columns.split_off(width), &features);
         let table = sparse
             .map_or_else(|| Table::from_columns(columns), SparseRows::into_table)
             .and_then(|table| table.named(schema.features().iter().map(|feature| &feature.name)));

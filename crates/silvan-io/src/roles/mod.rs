@@ -6,6 +6,8 @@ mod matching;
 mod target;
 mod unlabelled;
 
+use std::collections::HashMap;
+
 use silvan::{Column, Dataset, Table};
 
 pub use self::frame::{Frame, FrameColumn, SparseColumns};
@@ -63,6 +65,8 @@ pub struct Queries {
 pub struct Kept {
     /// The column's name.
     pub name: String,
+    /// Its index among the features, if it is one.
+    pub feature: Option<usize>,
     cells: Column<'static>,
 }
 
@@ -75,9 +79,15 @@ impl Kept {
 }
 
 impl TableFile {
-    /// Names the `cells` that were read verbatim from these columns.
-    fn kept(&self, columns: &[usize], cells: Vec<Column<'static>>) -> Vec<Kept> {
-        columns.iter().zip(cells).map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect()
+    /// Describes the `cells` that were read verbatim from these columns, beside the columns of the `features`.
+    fn kept(&self, columns: &[usize], cells: Vec<Column<'static>>, features: &[usize]) -> Vec<Kept> {
+        let features: HashMap<usize, usize> = features.iter().copied().zip(0..).collect();
+        let kept = |(column, cells): (&usize, _)| Kept {
+            name: self.names()[*column].clone(),
+            feature: features.get(column).copied(),
+            cells,
+        };
+        columns.iter().zip(cells).map(kept).collect()
     }
 
     fn note_on_index(&self, column: usize) -> String {

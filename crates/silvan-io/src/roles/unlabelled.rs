@@ -40,7 +40,7 @@ impl TableFile {
             self.read_for(None, Purpose::Queries, &wanted)?;
         notes.extend(index_notes);
 
-        let kept = self.kept(&keep, columns.split_off(width));
+        let kept = self.kept(&keep, columns.split_off(width), &features);
         notations.truncate(width);
         let notations = Notations::new(self.conventions.declared_missing().to_vec(), notations, []);
         let table = sparse.map_or_else(|| Table::from_columns(columns), SparseRows::into_table).and_then(|table| {
