@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod boundary;
 mod curve;
 mod draw;
 mod left_out;
@@ -25,6 +26,7 @@ mod spelling;
 mod tree;
 mod wording;
 
+pub use boundary::Boundary;
 pub use curve::plot_curve;
 pub use draw::Picture;
 pub use left_out::LeftOut;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 use silvan::data::Unit;
-use silvan::{Algorithm, Base, Column, Dataset, Run, Settings, Table, Target};
+use silvan::{Algorithm, Base, Column, Criterion, Dataset, Model, Monotonic, Run, Settings, Synthetic, Table, Target};
 use silvan_report::TreeView;
 
 fn dataset<'a>(columns: Vec<(&str, Column<'a>)>, target: silvan::Result<Target<'a>>) -> Dataset<'a> {
@@ -24,22 +24,79 @@ fn rules(data: &Dataset, base: Base) -> String {
 }
 
 #[test]
-fn rules_give_each_nodes_condition_rows_shares_and_gain() {
+fn rules_give_each_nodes_condition_counts_impurity_and_gain() {
     let sky = Column::text(["sun", "sun", "sun", "rain", "rain", "fog", "fog"].map(Some));
     let wind = Column::numbers(vec![0.1, 0.1, 0.5, 0.1, 0.5, 0.1, 0.5]);
     let play = Target::text(["yes", "yes", "no", "no", "no", "yes", "yes"]);
     let expected = "\
-all rows  (7 rows; yes: 57%, no: 43%)  split on sky, gain 0.5917
-├─ sky = fog → yes  (2 rows; yes: 100%)
-├─ sky = rain → no  (2 rows; no: 100%)
-└─ sky = sun *  (3 rows; yes: 67%, no: 33%)  split on wind, gain 0.9183
-   ├─ wind ≤ 0.3 * → yes  (2 rows; yes: 100%)
-   └─ wind > 0.3 → no  (1 row; no: 100%)
+all rows  (7 rows; yes: 4, no: 3; entropy 0.9852 bits)  split on sky, gain 0.5917 bits
+├─ sky = fog → yes  (2 rows; yes: 2; entropy 0 bits)
+├─ sky = rain → no  (2 rows; no: 2; entropy 0 bits)
+└─ sky = sun *  (3 rows; yes: 2, no: 1; entropy 0.9183 bits)  split on wind, gain 0.9183 bits
+   ├─ wind ≤ 0.3 * → yes  (2 rows; yes: 2; entropy 0 bits)
+   └─ wind > 0.3 → no  (1 row; no: 1; entropy 0 bits)
 
 * A missing value goes this way too.
 A level without a branch gets the commonest class of the rows that are split.
 ";
     assert_eq!(rules(&dataset(vec![("sky", sky), ("wind", wind)], play), Base::Id3), expected);
+}
+
+fn root_of(model: &Model) -> Value {
+    serde_json::from_str(&written(|out| TreeView::new(model, 0).unwrap().write_json(out))).unwrap()
+}
+
+#[test]
+fn every_format_has_weighted_counts_the_impurity_and_the_unit() {
+    let sizes = || vec![("x", Column::numbers(vec![1.0, 2.0, 3.0, 4.0]))];
+    let classes = dataset(sizes(), Target::text(["a", "a", "b", "b"])).weighted(vec![1.0, 0.5, 2.0, 2.5]).unwrap();
+    let values = dataset(sizes(), Target::values(vec![0.0, 2.0, 10.0, 12.0]));
+    for (data, criterion, parts) in [
+        (&classes, Criterion::Gini, ["4 rows, weight 6; b: 4.5, a: 1.5", "Gini 0.375", "gain 0.375 Gini"]),
+        (&classes, Criterion::Entropy, ["2 rows, weight 1.5; a: 1.5", "entropy 0.8113 bits", "gain 0.8113 bits"]),
+        (&values, Criterion::SquaredError, ["4 rows; value 6", "squared error 26", "gain 25 squared target units"]),
+        (&values, Criterion::AbsoluteError, ["4 rows; value 6", "absolute error 5", "gain 4 target units"]),
+    ] {
+        let model = Settings::new(Algorithm::Tree).criterion(criterion).max_depth(1).fit(data, Run::new()).unwrap();
+        let view = TreeView::new(&model, 0).unwrap();
+        for text in [written(|out| view.write_text(out)), written(|out| view.write_dot(out)), view.to_svg().unwrap()] {
+            assert!(parts.iter().all(|part| text.contains(part)), "{text}");
+            assert_eq!(text.contains("count by their weight"), data.weights().is_some());
+        }
+        assert_eq!(root_of(&model)["gain_unit"], criterion.unit());
+    }
+}
+
+#[test]
+fn counts_are_those_of_the_bag_even_in_a_tuned_forest() {
+    let data = Synthetic::classification().rows(300).noise(0.5).dataset().unwrap();
+    let model = Settings::default().fit(&data, Run::new()).unwrap();
+    assert!(model.tuning().unwrap().factor() < 1.0);
+    let root = root_of(&model);
+    let feature = data.table().names().unwrap().iter().position(|name| root["feature"] == **name).unwrap();
+    let Some(Column::Numeric { values, .. }) = data.table().column(feature) else { panic!("it holds numbers") };
+    let sides = Vec::from_iter(values.iter().map(|value| usize::from(value > root["threshold"].as_f64().unwrap())));
+    let mut counts = [[0.0; 2]; 2];
+    for row in model.bags().unwrap().next().unwrap().into_iter().map(|row| row as usize) {
+        counts[sides[row]][data.targets()[0].as_classes().unwrap()[row] as usize] += 1.0;
+    }
+    for (child, counts) in root["children"].as_array().unwrap().iter().zip(counts) {
+        assert_eq!(["0", "1"].map(|label| child["counts"][label].as_f64().unwrap_or(0.0)), counts);
+        let share = counts[0] / (counts[0] + counts[1]);
+        assert!((child["impurity"].as_f64().unwrap() - 2.0 * share * (1.0 - share)).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn shares_that_a_constraint_moved_are_not_passed_off_as_counts() {
+    let data = Synthetic::classification().rows(300).features(2).noise(0.3).dataset().unwrap();
+    let settings = Settings::new(Algorithm::Tree).monotonic(vec![Monotonic::Increasing, Monotonic::Free]);
+    let model = settings.fit(&data, Run::new()).unwrap();
+    assert!(root_of(&model)["counts"].is_null());
+    let text = written(|out| TreeView::new(&model, 0).unwrap().write_text(out));
+    assert!(text.contains("%; Gini") && text.contains("monotonic constraint"), "{text}");
+    // Nothing above a stump's leaves bounds them.
+    assert!(root_of(&settings.max_depth(1).fit(&data, Run::new()).unwrap())["counts"].is_object());
 }
 
 #[test]

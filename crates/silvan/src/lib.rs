@@ -17,12 +17,18 @@
 //! println!("out-of-bag accuracy: {}", model.out_of_bag(&data, Run::new())?.evaluate()?[0].score());
 //!
 //! let pet = Table::from_columns(vec![Column::text([Some("woof")]), Column::numbers(vec![28.0])])?;
-//! let class = model.predict(&pet.named(["sound", "kilograms"])?, Run::new())?.classes(0)[0];
-//! assert_eq!(model.classes().unwrap().labels()[class as usize], "dog");
+//! let predictions = model.predict(&pet.named(["sound", "kilograms"])?, Run::new())?;
+//! assert_eq!(predictions.labels(0)?, ["dog"]);
 //! # Ok::<(), silvan::Error>(())
 //! ```
 //!
 //! The root holds what it takes to fit, predict and score. The modules hold the rest, such as the types of results.
+//!
+//! | optional feature | adds |
+//! |---|---|
+//! | `ndarray` | `Table::from_array`, `Target::values_from_array` and `Predictions::into_array` |
+//! | `arrow` | `Table::from_arrow`, `Column::from_arrow`, `Target::classes_from_arrow`, `Target::values_from_arrow` and `Predictions::to_arrow` |
+//! | `serde` | `Serialize` and `Deserialize` for [`Model`] and [`Settings`], and `Serialize` for scores and other results |
 
 mod criterion;
 pub mod data;
@@ -31,6 +37,7 @@ pub mod evaluate;
 pub mod explain;
 mod format;
 mod grow;
+mod interop;
 mod kernels;
 pub mod learn;
 pub mod limits;

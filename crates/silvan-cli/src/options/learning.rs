@@ -45,7 +45,8 @@ pub struct Learning {
     /// The minimum number of rows in a leaf [default: 1; tuned for boosting, or 20 with --no-tune]
     #[arg(long, value_name = "N")]
     min_leaf: Option<usize>,
-    /// The minimum impurity decrease for a split [default: 0]
+    /// The minimum impurity decrease for a split, in the criterion's unit: Gini, bits or the target's unit squared
+    /// [default: 0]
     #[arg(long, value_name = "GAIN", allow_negative_numbers = true)]
     min_gain: Option<f64>,
     /// How many rows are sampled for each tree: a count, or a fraction such as 0.5 [default: the number of rows; tuned

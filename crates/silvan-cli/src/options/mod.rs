@@ -9,6 +9,7 @@ mod interval;
 mod learning;
 mod model;
 mod output;
+mod plot;
 mod roles;
 mod table;
 
@@ -17,8 +18,9 @@ pub use features::FeatureColumns;
 pub use hold_out::TestSize;
 pub use interval::Interval;
 pub use learning::{Learning, Trees, given};
-pub use model::{ModelFile, notes_on_columns};
+pub use model::{ModelFile, Rows, notes_on_columns};
 pub use output::{AnswerWriter, Field, RowOutput};
+pub use plot::PlotFile;
 pub use roles::ColumnRoles;
 pub use silvan::learn::Learner;
 pub use table::Data;

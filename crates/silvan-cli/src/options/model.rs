@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use silvan::data::{Concern, UnseenLevels};
 use silvan::{Model, Table};
-use silvan_io::{Examples, Queries, quoted};
+use silvan_io::{Examples, Problem, Queries, quoted};
 use silvan_report::counted;
 
 use super::{Common, Data};
@@ -34,6 +34,12 @@ impl ModelFile {
     }
 }
 
+/// A table that may or may not have the right answers.
+pub enum Rows {
+    Answered(Box<Examples>),
+    Unanswered(Box<Queries>),
+}
+
 impl Data {
     /// Reads the rows to ask a model about, and prints the notes on them.
     pub fn queries(&self, model: &Model, keep: &[String]) -> Result<Queries> {
@@ -50,6 +56,43 @@ impl Data {
         examples.notes.extend(notes_on_columns(model, examples.dataset.table())?);
         console::notes(&examples.notes);
         Ok(examples)
+    }
+
+    /// Reads examples, or queries if the model's target is absent or empty and no option asks for scores.
+    pub fn examples_or_queries(
+        &self,
+        model: &Model,
+        target: Option<&str>,
+        weight: Option<&str>,
+        keep: &[String],
+    ) -> Result<Rows> {
+        let may_lack_answers = target.is_none() && weight.is_none();
+        let mut rows = self.read(Some(model.schema()), None, |file, _| {
+            match file.read_for_scoring(model, target, weight) {
+                Err(error)
+                    if may_lack_answers && matches!(*error.problem, Problem::NoTarget(_) | Problem::EmptyTarget) =>
+                {
+                    file.read_for_prediction(model, keep).map(Box::new).map(Rows::Unanswered)
+                }
+                other => other.map(Box::new).map(Rows::Answered),
+            }
+        })?;
+        let (table, notes) = match &mut rows {
+            Rows::Answered(examples) => (examples.dataset.table(), &mut examples.notes),
+            Rows::Unanswered(queries) => {
+                let target = quoted(&model.outputs()[0].name);
+                console::say(
+                    "note",
+                    &format!(
+                        "the table has no answers in a column {target}; if another column has them, give --target"
+                    ),
+                );
+                (&queries.table, &mut queries.notes)
+            }
+        };
+        notes.extend(notes_on_columns(model, table)?);
+        console::notes(notes);
+        Ok(rows)
     }
 }
 

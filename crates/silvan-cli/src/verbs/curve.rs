@@ -1,16 +1,14 @@
 //! `silvan curve`: the score against the number of trees, or boosting's loss against its rounds, from one fit.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use silvan_io::Destination;
 use silvan_report::{LeftOut, is_of_any_size, plot_curve};
 
 use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
-use crate::options::{ColumnRoles, Common, Data, Learning, TestSize, Trees};
+use crate::options::{ColumnRoles, Common, Data, Learning, PlotFile, TestSize, Trees};
 use crate::report::{counted, grid, measure, target};
 
 /// Also for AdaBoost, so that the curves of all ensembles can be laid side by side.
@@ -42,7 +40,7 @@ impl Curve {
             return Err(Failure::WrongCall(problem));
         }
         let settings = self.learning.settings_with(trees)?;
-        let plot = self.output.as_ref().map(|path| PlotFile::new(path, &self.data.path)).transpose()?;
+        let plot = self.output.as_ref().map(|path| PlotFile::new(path, &[&self.data.path])).transpose()?;
         let summary = Summary::beside(plot.as_ref().map(|plot| &plot.destination));
         let examples = self.roles.read(&self.data)?;
         let dataset = &examples.dataset;
@@ -50,7 +48,7 @@ impl Curve {
         let split = self.test_size.split(dataset, &self.learning)?;
         let curve = common.watched("steps", |run| settings.curve(dataset, &split, run))?;
         if let Some(plot) = &plot {
-            plot.destination.write(|file| plot.fill(&curve, file))?;
+            plot.write(&plot_curve(&curve))?;
         }
         let count = trees.and_then(Trees::count);
         let notes = notes_on(&curve, count.unwrap_or(0));
@@ -89,27 +87,6 @@ impl Curve {
         let target = target::as_text(output);
         let rows = TestSize::describe(dataset, &split);
         summary.print(&format!("{target}\n{rows}\n\n{}\n\n{verdict}\n{saved}", milestones(&curve)))
-    }
-}
-
-struct PlotFile {
-    destination: Destination,
-    is_png: bool,
-}
-
-impl PlotFile {
-    fn new(path: &Path, input: &Path) -> Result<Self> {
-        let ends_in = |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-        // A stream such as /dev/stdout has no ending, and gets SVG.
-        if path.extension().is_some() && !ends_in("svg") && !ends_in("png") {
-            return Err(Failure::WrongCall(format!("{}: the plot's name must end in .svg or .png", path.display())));
-        }
-        Ok(Self { destination: Destination::new(path, &[input])?, is_png: ends_in("png") })
-    }
-
-    fn fill(&self, curve: &silvan::learn::Curve, file: &mut dyn Write) -> io::Result<()> {
-        let picture = plot_curve(curve);
-        if self.is_png { file.write_all(&picture.png()?) } else { file.write_all(picture.svg().as_bytes()) }
     }
 }
 

@@ -53,9 +53,9 @@ enum Verb {
     Neighbors(neighbors::Neighbors),
     /// Fill a table's missing values, each column by a forest of the others
     Impute(impute::Impute),
-    /// Describe a model, or write one of its trees as rules or as a drawing
+    /// Describe a model, write one of its trees as rules or as a drawing, or plot its decision boundary
     Show(show::Show),
-    /// List each feature's information gain, gain ratio, Gini index and best threshold
+    /// List each feature's best split and its gain, in bits for classes or in variance for numbers
     Gains(gains::Gains),
     /// Compare a forest, gradient boosting and linear models on held-out rows
     Compare(compare::Compare),

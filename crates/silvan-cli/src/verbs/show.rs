@@ -1,21 +1,22 @@
-//! `silvan show`: a model's summary, or one of its trees as rules, JSON or a drawing.
+//! `silvan show`: a model's summary, one of its trees as rules, JSON or a drawing, or its decision boundary.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::{Arg, Args, ValueEnum};
 use silvan::Model;
 use silvan_io::Destination;
-use silvan_report::{TreeView, USUAL_DRAWN_DEPTH};
+use silvan_report::{Boundary, TreeView, USUAL_DRAWN_DEPTH};
 
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::options::{Common, ModelFile};
+use crate::options::{Common, Data, ModelFile, PlotFile, Rows};
 use crate::report::{held_out, selection, settings, summary};
 
 const NODES_IN_SUMMARY: usize = 50;
 
 #[derive(Args)]
+#[command(mut_arg("data", as_boundary_option), mut_group("Data", |options| options.requires("data")))]
 pub struct Show {
     /// The tree to show, from 0 [default: a summary of the model]
     #[arg(long, value_name = "N")]
@@ -31,6 +32,17 @@ pub struct Show {
     output: Option<PathBuf>,
     #[command(flatten)]
     model: ModelFile,
+    /// The column that colours the points of --boundary [default: the model's target]
+    #[arg(long, value_name = "COLUMN", requires = "data")]
+    target: Option<String>,
+    #[command(flatten)]
+    boundary: Option<Data>,
+}
+
+/// Other verbs take their table as an argument.
+fn as_boundary_option(table: Arg) -> Arg {
+    let help = "Plot what a model of two features predicts, under the points of this table; -o names an .svg or .png";
+    table.long("boundary").required(false).help(help).requires("output").conflicts_with_all(["tree", "format", "depth"])
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -45,6 +57,9 @@ enum Format {
 
 impl Show {
     pub fn run(&self, common: &Common) -> Result {
+        if let (Some(data), Some(path)) = (&self.boundary, &self.output) {
+            return self.plot_boundary(data, path, common);
+        }
         let format = self.format(common)?;
         let destination = self.output.as_ref().map(|path| Destination::new(path, &[&self.model.path])).transpose()?;
         let model = self.model.load(common)?;
@@ -64,6 +79,24 @@ impl Show {
             Some(destination) => Ok(destination.write(|file| fill(file))?),
             None => console::write(fill),
         }
+    }
+
+    fn plot_boundary(&self, data: &Data, path: &Path, common: &Common) -> Result {
+        if common.json {
+            return Err(Failure::WrongCall("--boundary writes a picture, so it does not take --json".into()));
+        }
+        let file = PlotFile::new(path, &[&self.model.path, &data.path])?;
+        let model = self.model.load(common)?;
+        let advice =
+            |error| Failure::Failed(format!("{error}; train one on two columns, with --ignore for any others"));
+        let boundary = Boundary::of(&model).map_err(advice)?;
+        let picture = match data.examples_or_queries(&model, self.target.as_deref(), None, &[])? {
+            Rows::Answered(examples) => {
+                boundary.plot(examples.dataset.table(), examples.dataset.targets().first(), common.run())
+            }
+            Rows::Unanswered(queries) => boundary.plot(&queries.table, None, common.run()),
+        };
+        file.write(&picture?)
     }
 
     fn format(&self, common: &Common) -> Result<Format> {

@@ -2,6 +2,7 @@
 
 mod auto;
 mod boosting;
+mod boundary;
 mod compare;
 mod completions;
 mod curve;

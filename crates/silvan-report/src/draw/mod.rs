@@ -3,6 +3,7 @@
 //! Shapes make a [`Picture`] of a fixed size, or are written [`inline`] into an HTML page that sets their size.
 
 mod colour;
+mod mosaic;
 mod picture;
 mod png;
 mod shape;

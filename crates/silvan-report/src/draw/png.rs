@@ -2,9 +2,10 @@
 
 use std::io;
 
-use tiny_skia::{Color, FillRule, LineJoin, Paint, Path, PathBuilder, Pixmap, StrokeDash, Transform};
+use tiny_skia::{Color, FillRule, LineJoin, Paint, Path, PathBuilder, Pixmap, Rect, StrokeDash, Transform};
 use ttf_parser::{Face, GlyphId, OutlineBuilder};
 
+use super::mosaic::{Run, runs_by_colour};
 use super::{Anchor, Colour, Dot, Point, Shape, Stroke, Text};
 
 /// PNG pixels to each pixel of the picture, which keeps text sharp on dense screens and in print.
@@ -41,8 +42,29 @@ impl Canvas {
                     self.fill(PathBuilder::from_circle(x as f32, y as f32, radius as f32), colour, *opacity);
                 }
             }
+            Shape::OutlinedDots(dots) => {
+                for &Dot { centre: [x, y], radius, colour } in dots {
+                    let circle = PathBuilder::from_circle(x as f32, y as f32, radius as f32);
+                    self.fill(circle.clone(), colour, 1.0);
+                    self.stroke(circle, Dot::OUTLINE);
+                }
+            }
+            Shape::Mosaic { top_left, side, columns, colours } => self.mosaic(*top_left, *side, *columns, colours),
             Shape::Text(text) => self.fill(lettering(text, &self.font), text.colour, 1.0),
             Shape::WithTooltip { shapes, .. } => shapes.iter().for_each(|shape| self.draw(shape)),
+        }
+    }
+
+    /// Edges fall on whole pixels, since smoothing them would leave seams between the runs.
+    fn mosaic(&mut self, [left, top]: Point, side: f64, columns: usize, colours: &[Colour]) {
+        let edge = |start: f64, squares: usize| ((start + squares as f64 * side) as f32 * SCALE).round();
+        for (colour, runs) in runs_by_colour(colours, columns) {
+            let area = |Run { row, column, length }| {
+                Rect::from_ltrb(edge(left, column), edge(top, row), edge(left, column + length), edge(top, row + 1))
+            };
+            for area in runs.into_iter().filter_map(area) {
+                self.pixels.fill_rect(area, &solid(colour, 1.0), Transform::identity(), None);
+            }
         }
     }
 
@@ -174,6 +196,11 @@ mod tests {
         let dots = vec![Dot { centre: [30.0, 60.0], radius: 6.0, colour: black }];
         let dots = Shape::Dots { dots, opacity: 1.0 };
         assert_covers(Shape::WithTooltip { tooltip: "dot".into(), shapes: vec![dots] }, [24.0, 54.0, 36.0, 66.0]);
+        let colours = [Colour::WHITE, Colour::WHITE, Colour::WHITE, Colour::WHITE, black, black].into();
+        assert_covers(
+            Shape::Mosaic { top_left: [10.0, 20.0], side: 8.0, columns: 3, colours },
+            [18.0, 28.0, 34.0, 36.0],
+        );
         let card = Shape::Rectangle {
             top_left: [10.0, 20.0],
             size: [50.0, 30.0],

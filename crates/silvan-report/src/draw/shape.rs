@@ -16,12 +16,39 @@ pub type Point = [f64; 2];
 /// Later shapes cover earlier ones.
 #[derive(Clone, Debug)]
 pub enum Shape {
-    Line { from: Point, to: Point, stroke: Stroke },
-    Polyline { points: Vec<Point>, stroke: Stroke },
-    Rectangle { top_left: Point, size: [f64; 2], corner_radius: f64, fill: Colour, border: Colour },
-    Dots { dots: Vec<Dot>, opacity: f64 },
+    Line {
+        from: Point,
+        to: Point,
+        stroke: Stroke,
+    },
+    Polyline {
+        points: Vec<Point>,
+        stroke: Stroke,
+    },
+    Rectangle {
+        top_left: Point,
+        size: [f64; 2],
+        corner_radius: f64,
+        fill: Colour,
+        border: Colour,
+    },
+    Dots {
+        dots: Vec<Dot>,
+        opacity: f64,
+    },
+    OutlinedDots(Vec<Dot>),
+    /// Squares with this `side`, row after row from the top. Only a picture can have one.
+    Mosaic {
+        top_left: Point,
+        side: f64,
+        columns: usize,
+        colours: Vec<Colour>,
+    },
     Text(Text),
-    WithTooltip { tooltip: String, shapes: Vec<Shape> },
+    WithTooltip {
+        tooltip: String,
+        shapes: Vec<Shape>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +70,10 @@ pub struct Dot {
     pub centre: Point,
     pub radius: f64,
     pub colour: Colour,
+}
+
+impl Dot {
+    pub const OUTLINE: Stroke = Stroke::solid(Colour::DARK_GREY, 0.7);
 }
 
 /// One line of plain text.

@@ -2,7 +2,8 @@
 
 use askama::Template;
 
-use super::{Anchor, Shape};
+use super::mosaic::{Run, runs_by_colour};
+use super::{Anchor, Colour, Dot, Shape};
 
 #[derive(Template)]
 #[template(path = "picture.svg")]
@@ -37,6 +38,14 @@ impl Elements<'_> {
     fn nested(&self, shapes: &[Shape]) -> String {
         Elements { shapes, in_percent: self.in_percent }.to_string()
     }
+}
+
+/// For each colour of a mosaic, a path with a line through each run, in squares from the middle of the first row.
+fn mosaic_paths(colours: &[Colour], columns: &usize) -> impl Iterator<Item = (Colour, String)> + use<> {
+    let line = |Run { row, column, length }| format!("M{column} {row}h{length}");
+    runs_by_colour(colours, *columns)
+        .into_iter()
+        .map(move |(colour, runs)| (colour, runs.into_iter().map(line).collect()))
 }
 
 /// Rounds to one decimal. Adding zero turns -0 into 0.

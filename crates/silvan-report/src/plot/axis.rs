@@ -79,6 +79,11 @@ impl Axis {
         ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 100.0
     }
 
+    /// The value at a place.
+    pub fn value_at(&self, place: f64) -> f64 {
+        self.low + (self.high - self.low) * (place / 100.0)
+    }
+
     pub fn ticks(&self) -> impl Iterator<Item = Tick<'_>> {
         self.ticks.iter().map(|(value, label)| {
             let at = self.place(*value);

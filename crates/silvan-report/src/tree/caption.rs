@@ -9,14 +9,13 @@ use unicode_width::UnicodeWidthStr;
 use super::walk::{Branch, Node, Values};
 use super::{AddsTo, TreeView, ranked};
 use crate::draw::Colour;
-use crate::spelling::{list, name, percent, rounded, spell_threshold};
+use crate::spelling::{list, name, rounded, spell_threshold};
 
 const MISSING_NOTE: &str = "* A missing value goes this way too.";
 const LEVEL_NOTE: &str = "A level without a branch gets the commonest class of the rows that are split.";
 const MOST_LEVELS: usize = 50;
 /// The width, in characters, that a drawing's lists of levels try to keep to.
 const DRAWN_WIDTH: usize = 64;
-const MOST_CLASSES: usize = 4;
 
 impl TreeView<'_> {
     /// What the rows of a node have in common, such as `size ≤ 2.5 *` or `colour in {blue, red}`.
@@ -84,30 +83,11 @@ impl TreeView<'_> {
         answers.collect::<Vec<_>>().join(" | ")
     }
 
-    /// The number of rows and their class shares. A regression's inner node gives its value instead.
-    pub(super) fn contents(&self, node: &Node) -> String {
-        let count = self.stats.rows[node.id];
-        let rows = format!("{count} row{}", if count == 1 { "" } else { "s" });
-        let shares = self.outputs(node.id).filter_map(|(labels, shares)| {
-            let labels = labels?;
-            let classes = ranked(shares).into_iter();
-            Some(list(
-                classes.map(|class| format!("{}: {}", name(&labels[class]), percent(shares[class]))),
-                MOST_CLASSES,
-            ))
-        });
-        match shares.collect::<Vec<_>>().join(" | ") {
-            shares if !shares.is_empty() => format!("{rows}; {shares}"),
-            _ if node.feature.is_some() => format!("{rows}; value {}", self.answer(node)),
-            _ => rows,
-        }
-    }
-
     /// A node's split and its gain, or a leaf's answer. A boosted tree does not keep the gains that it was grown by.
     pub(super) fn outcome(&self, node: &Node) -> String {
         let Some(feature) = node.feature else { return format!("→ {}", self.answer(node)) };
         let feature = self.subject(feature, self.tree.branching(node.id).and_then(|split| split.part));
-        let gain = self.adds_to.is_none().then(|| format!(", gain {}", rounded(self.stats.gain(node.id), 4)));
+        let gain = self.criterion().map(|by| format!(", gain {} {}", rounded(self.stats.gain(node.id), 4), by.unit()));
         format!("split on {feature}{}{}", gain.unwrap_or_default(), if node.is_cut { " …" } else { "" })
     }
 
@@ -119,10 +99,10 @@ impl TreeView<'_> {
         let shares = self.outputs(node.id).next().and_then(|(labels, shares)| labels.and(Some(shares)));
         let commonest = shares.and_then(|shares| ranked(shares).first().map(|&class| (class, shares[class])));
         let (class, strength) = commonest.map_or((0, 0.1), |(class, share)| (class, 0.4 * share * share * share));
-        Colour::of_series(class).tint(strength)
+        Colour::of_class(class).tint(strength)
     }
 
-    /// The footnotes that explain additions, `*`, `…` and levels without a branch.
+    /// The footnotes that explain additions, counts, `*`, `…` and levels without a branch.
     pub(super) fn notes(&self) -> Vec<String> {
         let has_branches = self.tree.nodes() > 1 && self.depth != Some(0);
         let cut = self.depth.map(|depth| (depth, self.tree.depth())).filter(|(shown, whole)| shown < whole);
@@ -131,6 +111,6 @@ impl TreeView<'_> {
         let may_stop_early = self.model.base() != Base::Cart && rules.any(|rule| matches!(rule, Rule::Levels(_)));
         let notes = [has_branches.then_some(MISSING_NOTE), (has_branches && may_stop_early).then_some(LEVEL_NOTE)];
         let notes = notes.into_iter().flatten().map(String::from);
-        self.adds_to.map(AddsTo::note).into_iter().chain(notes).chain(cut).collect()
+        self.adds_to.map(AddsTo::note).into_iter().chain(self.notes_on_contents()).chain(notes).chain(cut).collect()
     }
 }

@@ -12,7 +12,7 @@ impl TreeView<'_> {
         writeln!(out, r#"  node [fontname="sans-serif", shape=box, style=filled, color=gray40, margin="0.2,0.1"];"#)?;
         writeln!(out, r#"  edge [fontname="sans-serif", color=gray40];"#)?;
         for node in self.nodes() {
-            let text = label([self.outcome(&node), self.contents(&node)]);
+            let text = label([self.outcome(&node), self.contents(&node)].into_iter().chain(self.impurity(&node)));
             let tint = self.tint(&node);
             let shape = if node.feature.is_none() { r#", style="filled,rounded""# } else { "" };
             writeln!(out, r#"  {} [label={text}, fillcolor="{tint}"{shape}];"#, node.id)?;

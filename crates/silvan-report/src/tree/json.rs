@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
+use silvan::Criterion;
 use silvan::model::Rule;
 use silvan::settings::Named;
 
@@ -35,10 +36,11 @@ impl TreeView<'_> {
             Some(labels) => json!(ranked(numbers).first().map(|&class| &labels[class])),
             None => json!(numbers[0]),
         });
-        let shares = self.outputs(node.id).map(|(labels, shares)| match labels {
-            Some(labels) => ranked(shares).into_iter().map(|class| (labels[class].clone(), shares[class])).collect(),
-            None => Value::Null,
-        });
+        let shares =
+            self.outputs(node.id).map(|(labels, shares)| labels.map_or(Value::Null, |labels| by_label(labels, shares)));
+        let counts = self
+            .class_counts(node.id)
+            .map(|outputs| one_or_all(outputs.map(|(labels, counts)| by_label(labels, counts)).collect()));
         let mut fields = json!({
             "feature": feature.map(|feature| &feature.name),
             "threshold": threshold,
@@ -48,6 +50,7 @@ impl TreeView<'_> {
             "impurity": self.stats.impurities[node.id],
             "prediction": one_or_all(predictions.collect()),
             "shares": one_or_all(shares.collect()),
+            "counts": counts,
             "cut": node.is_cut,
         });
         if let Some(part) = self.tree.branching(node.id).and_then(|branching| branching.part) {
@@ -57,6 +60,7 @@ impl TreeView<'_> {
         let Some(branch) = &node.branch else {
             let order = |(&feature, set): (&usize, &LevelSet)| (&self.feature(feature).name, self.names(feature, set));
             fields["level_orders"] = self.long_orders().iter().map(order).collect();
+            fields["gain_unit"] = self.criterion().map(Criterion::unit).into();
             if let Some(adds_to) = self.adds_to {
                 fields["adds_to"] = json!({ "scale": adds_to.scale.key(), "class": adds_to.class });
             }
@@ -77,6 +81,10 @@ impl TreeView<'_> {
         let levels = self.feature(feature).levels().unwrap_or_default();
         set.codes().iter().map(|&code| levels[code as usize].as_str()).collect()
     }
+}
+
+fn by_label(labels: &[String], numbers: &[f64]) -> Value {
+    ranked(numbers).into_iter().map(|class| (labels[class].clone(), numbers[class])).collect()
 }
 
 /// Only a model of several targets has a list.

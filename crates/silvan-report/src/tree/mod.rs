@@ -2,6 +2,7 @@
 
 mod addition;
 mod caption;
+mod contents;
 mod dot;
 mod json;
 mod svg;
@@ -25,7 +26,9 @@ pub struct TreeView<'m> {
     stats: NodeStats,
     /// A prediction's row of numbers for each node, or in a boosted tree one addition.
     values: Vec<f64>,
-    /// The greatest magnitude among them.
+    /// The weight of each class in each node, laid out like the values, if the tree keeps them.
+    counts: Option<Vec<f64>>,
+    /// The greatest magnitude among the values.
     greatest_value: f64,
     adds_to: Option<AddsTo<'m>>,
     depth: Option<usize>,
@@ -38,7 +41,8 @@ impl<'m> TreeView<'m> {
         let stats = model.node_stats(index)?;
         let values = model.node_values(index)?;
         let greatest_value = values.iter().fold(0.0, |most, value| value.abs().max(most));
-        Ok(Self { model, tree, stats, values, greatest_value, adds_to: AddsTo::of(model, index), depth: None })
+        let counts = model.node_class_weights(index)?;
+        Ok(Self { model, tree, stats, values, counts, greatest_value, adds_to: AddsTo::of(model, index), depth: None })
     }
 
     /// Leaves out the nodes that are more than `depth` splits below the root. A node that loses its children says so.
@@ -70,7 +74,17 @@ impl<'m> TreeView<'m> {
     /// For each output, its labels unless it is a regression, and its numbers at a node. An addition counts as a
     /// regression's value.
     fn outputs(&self, node: usize) -> impl Iterator<Item = (Option<&'m [String]>, &[f64])> {
-        let mut rest = &self.values[node * (self.values.len() / self.tree.nodes())..];
+        self.outputs_in(&self.values, node)
+    }
+
+    /// Like [`Self::outputs`], with the weight of each class in place of its share.
+    fn class_counts(&self, node: usize) -> Option<impl Iterator<Item = (&'m [String], &[f64])>> {
+        let outputs = self.outputs_in(self.counts.as_ref()?, node);
+        Some(outputs.filter_map(|(labels, counts)| Some((labels?, counts))))
+    }
+
+    fn outputs_in<'n>(&self, all: &'n [f64], node: usize) -> impl Iterator<Item = (Option<&'m [String]>, &'n [f64])> {
+        let mut rest = &all[node * (all.len() / self.tree.nodes())..];
         self.model.outputs().iter().map(move |output| {
             let labels = output.classes.as_ref().filter(|_| self.adds_to.is_none()).map(|classes| classes.labels());
             let numbers;

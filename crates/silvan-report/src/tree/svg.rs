@@ -12,8 +12,7 @@ pub const MAX_DRAWN_NODES: usize = 20_000;
 const FONT_SIZE: f64 = 13.0;
 const LINE_HEIGHT: f64 = 18.0;
 const PADDING: f64 = 8.0;
-const CARD_HEIGHT: f64 = 3.0 * LINE_HEIGHT + 1.5 * PADDING;
-const ROW_HEIGHT: f64 = CARD_HEIGHT + 10.0;
+const ROW_SPACING: f64 = 10.0;
 const COLUMN_SPACING: f64 = 36.0;
 const MARGIN: f64 = 16.0;
 const BRANCH: Stroke = Stroke::solid(Colour::GREY, 1.0);
@@ -21,12 +20,18 @@ const BRANCH: Stroke = Stroke::solid(Colour::GREY, 1.0);
 /// A node's box.
 struct Card {
     node: Node,
-    /// The condition, the contents and the outcome.
-    lines: [String; 3],
+    /// The condition, the contents, any impurity, and the outcome.
+    lines: Vec<String>,
     /// The index of the parent's card.
     parent: Option<usize>,
     /// The distance of its middle from the top.
     y: f64,
+}
+
+impl Card {
+    fn height(&self) -> f64 {
+        self.lines.len() as f64 * LINE_HEIGHT + 1.5 * PADDING
+    }
 }
 
 /// The left edge and the width of the cards at one depth.
@@ -73,24 +78,26 @@ impl TreeView<'_> {
             ancestors.truncate(node.depth);
             let parent = ancestors.last().copied();
             ancestors.push(cards.len());
-            let lines = [self.short_condition(&node), self.contents(&node), self.outcome(&node)];
+            let mut lines = vec![self.short_condition(&node), self.contents(&node)];
+            lines.extend(self.impurity(&node).into_iter().chain([self.outcome(&node)]));
             cards.push(Card { node, lines, parent, y: 0.0 });
         }
         Ok(cards)
     }
 
-    fn draw_card(&self, Card { node, lines, y, .. }: &Card, column: Column) -> Shape {
-        let top = y - CARD_HEIGHT / 2.0;
+    fn draw_card(&self, card @ Card { node, lines, y, .. }: &Card, column: Column) -> Shape {
+        let top = y - card.height() / 2.0;
         let is_leaf = node.feature.is_none();
         let mut shapes = vec![Shape::Rectangle {
             top_left: [column.x, top],
-            size: [column.width, CARD_HEIGHT],
+            size: [column.width, card.height()],
             corner_radius: if is_leaf { 12.0 } else { 0.0 },
             fill: self.tint(node),
             border: Colour::GREY,
         }];
         let mut baseline = top + 1.0;
-        for (line, is_bold) in lines.iter().zip([true, false, is_leaf]) {
+        for (index, line) in lines.iter().enumerate() {
+            let is_bold = index == 0 || is_leaf && index + 1 == lines.len();
             baseline += LINE_HEIGHT;
             let text = Text::new(line, [column.x + PADDING, baseline], FONT_SIZE, Colour::BLACK);
             shapes.push(Shape::Text(Text { is_bold, ..text }));
@@ -103,8 +110,8 @@ impl TreeView<'_> {
 fn place_rows(cards: &mut [Card]) -> f64 {
     let mut bottom = MARGIN;
     for card in cards.iter_mut().filter(|card| !card.node.shows_children()) {
-        card.y = bottom + CARD_HEIGHT / 2.0;
-        bottom += ROW_HEIGHT;
+        card.y = bottom + card.height() / 2.0;
+        bottom += card.height() + ROW_SPACING;
     }
     for index in (0..cards.len()).rev() {
         let Card { parent: Some(parent), y, ref node, .. } = cards[index] else { continue };

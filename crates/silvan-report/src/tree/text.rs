@@ -8,7 +8,7 @@ use super::TreeView;
 const DEEPEST_INDENT: usize = 32;
 
 impl TreeView<'_> {
-    /// Writes a line for each node: the condition that leads to it, its rows, and its split or its answer.
+    /// Writes a line for each node: the condition that leads to it, its rows and their impurity, and its split or its answer.
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut indents = Vec::new();
         for node in self.nodes() {
@@ -23,7 +23,7 @@ impl TreeView<'_> {
                 indents.push(indent);
             }
             let condition = self.full_condition(&node);
-            let contents = self.contents(&node);
+            let contents = Vec::from_iter([self.contents(&node)].into_iter().chain(self.impurity(&node))).join("; ");
             let outcome = self.outcome(&node);
             match node.feature {
                 Some(_) => writeln!(out, "{condition}  ({contents})  {outcome}")?,

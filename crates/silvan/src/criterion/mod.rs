@@ -95,6 +95,28 @@ impl Criterion {
         self.definition().class_term.is_some()
     }
 
+    /// What it calls a node's impurity, such as "entropy".
+    pub fn impurity_name(self) -> &'static str {
+        match self {
+            Self::Gini => "Gini",
+            Self::Entropy => "entropy",
+            Self::SquaredError => "squared error",
+            Self::AbsoluteError => "absolute error",
+            Self::Poisson => "half Poisson deviance",
+        }
+    }
+
+    /// The unit of its impurities and gains, worded to follow a number.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Gini => "Gini",
+            Self::Entropy => "bits",
+            Self::SquaredError => "squared target units",
+            // A Poisson deviance grows in proportion to the targets.
+            Self::AbsoluteError | Self::Poisson => "target units",
+        }
+    }
+
     /// What a class with this share of a node's weight adds to its impurity. A criterion of values gives Gini's term,
     /// which is the variance of the class's indicator.
     pub(crate) fn class_term(self, share: f64) -> f64 {

@@ -11,7 +11,7 @@ use crate::settings::named;
 pub const NO_LEVEL: u32 = u32::MAX;
 
 /// Numbering the levels of a column may take a map with an entry for each row.
-pub(super) const NUMBERING_BYTES_PER_ROW: usize = 96;
+pub(crate) const NUMBERING_BYTES_PER_ROW: usize = 96;
 
 /// What a numeric column's numbers stand for. Trees treat them alike; readers need to know how to parse them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

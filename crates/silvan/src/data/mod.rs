@@ -19,6 +19,8 @@ mod table;
 mod target;
 
 pub use calendar::{Arithmetic, DatePart};
+#[cfg(feature = "arrow")]
+pub(crate) use column::NUMBERING_BYTES_PER_ROW;
 pub use column::{Column, NO_LEVEL, Unit};
 pub use concern::Concern;
 pub use dataset::{Dataset, TimeLabel};

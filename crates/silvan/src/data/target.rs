@@ -232,7 +232,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub(super) fn borrowed(&self) -> Target<'_> {
+    pub(crate) fn borrowed(&self) -> Target<'_> {
         Target { output: self.output.clone(), truth: self.truth.borrowed(), event_label: self.event_label.clone() }
     }
 

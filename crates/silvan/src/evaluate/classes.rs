@@ -13,6 +13,7 @@ const DOMINANT: f64 = 0.8;
 
 /// How well classes were predicted.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct ClassScores {
     /// The rows that were scored.
     pub rows: usize,
@@ -43,6 +44,7 @@ pub struct ClassScores {
 
 /// What guessing scores on the same rows. Its class is the commonest in training.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct ClassGuessing {
     /// That class's share of the rows.
     pub accuracy: f64,
@@ -71,6 +73,7 @@ impl ClassGuessing {
 
 /// How well one class was found.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct ClassScore {
     /// The rows that have the class.
     pub rows: usize,
@@ -86,7 +89,7 @@ pub struct ClassScore {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Confusion {
     labels: Vec<String>,
-    counts: BTreeMap<(usize, usize), usize>,
+    pub(crate) counts: BTreeMap<(usize, usize), usize>,
 }
 
 impl Confusion {

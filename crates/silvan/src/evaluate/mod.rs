@@ -42,6 +42,7 @@ const SCORING_BYTES_PER_ROW: usize = 128;
 
 /// The scores of one output. Rows count by their weights, if the data has any.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(untagged))]
 #[non_exhaustive]
 pub enum Evaluation {
     /// Of a classifier.

@@ -10,6 +10,7 @@ const CALIBRATION_BINS: usize = 10;
 
 /// The quality of one class's probabilities, at every threshold.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Ranking {
     /// The chance that a row of the class gets a higher probability than another row does; ties count half.
     pub auc: f64,
@@ -23,6 +24,7 @@ pub struct Ranking {
 
 /// Rows of a like probability.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct CalibrationBin {
     /// The number of rows.
     pub rows: usize,

@@ -6,6 +6,7 @@ use crate::model::Score;
 
 /// How close predicted values came.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct ValueScores {
     /// The rows that were scored.
     pub rows: usize,
@@ -26,6 +27,7 @@ pub struct ValueScores {
 
 /// What guessing scores on the same rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct ValueGuessing {
     /// Zero on the training rows, and below it where the mean has moved.
     pub r2: f64,

@@ -11,6 +11,7 @@ const BANDS: usize = 5;
 
 /// The intervals of some rows.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Coverage {
     /// The number of rows.
     pub rows: usize,
@@ -24,6 +25,7 @@ pub struct Coverage {
 
 /// The intervals of a dataset.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct IntervalScores {
     /// Of all rows.
     pub overall: Coverage,

@@ -19,6 +19,7 @@ const FEWEST_ROWS: usize = 256;
 
 /// How the mean prediction changes with one feature.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Dependence {
     /// Values of the feature, rising. For a categorical one, they are indices into its levels, the commonest first.
     pub grid: Vec<f64>,

@@ -26,6 +26,7 @@ const STEPS: usize = 3;
 
 /// What shuffling each feature costs, in Brier loss or squared error.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct PermutationImportance {
     /// For each feature, the mean over the trees of the rise in their out-of-bag loss.
     pub means: Vec<f64>,

@@ -13,6 +13,7 @@ use crate::prepare::threshold::midway;
 
 /// What each feature tells about the class, over all rows.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Gains {
     /// The entropy of the classes, in bits.
     pub entropy: f64,
@@ -24,6 +25,7 @@ pub struct Gains {
 
 /// A feature's split as ID3 makes it: a branch for each level, or two at the threshold with the best gain.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct FeatureGain {
     /// The column's name.
     pub name: String,

@@ -85,7 +85,8 @@ impl Team {
                 if !slot.is_watched.load(Relaxed) {
                     slot.is_watched.store(true, Relaxed);
                     let slot = slot.clone();
-                    rayon::spawn(move || slot.watch(part));
+                    let leader = rayon::current_thread_index();
+                    rayon::spawn(move || slot.watch(part, leader));
                 }
             }
             step(0);
@@ -105,10 +106,15 @@ impl Team {
 }
 
 impl Slot {
-    fn watch(self: Arc<Self>, part: usize) {
+    fn watch(self: Arc<Self>, part: usize, leader: Option<usize>) {
+        // In a busy pool no other thread takes this task, and the leader comes to it later. It would wait for itself.
+        let is_member = rayon::current_thread_index() != leader;
         let mut idle_since = None;
         // The other reference is the team's.
-        while Arc::strong_count(&self) > 1 && idle_since.is_none_or(|since: Instant| since.elapsed() < PATIENCE) {
+        while is_member
+            && Arc::strong_count(&self) > 1
+            && idle_since.is_none_or(|since: Instant| since.elapsed() < PATIENCE)
+        {
             let has_worked = (0..SPINS).any(|_| self.try_work(part));
             idle_since = if has_worked { None } else { idle_since.or_else(|| Some(Instant::now())) };
         }
@@ -163,6 +169,23 @@ mod tests {
                 assert_eq!(sums, [2000, 3000, 3000, 2000]);
             });
         }
+    }
+
+    #[test]
+    fn a_leader_does_not_serve_as_its_own_member() {
+        on_threads(1, || {
+            let (slot, mut done) = (Arc::<Slot>::default(), [false; 2]);
+            let work = |_, done: &mut bool| *done = true;
+            fn step_of<T: Send, W: Fn(usize, &mut T) + Sync>(items: &mut [T], work: W) -> Step<T, W> {
+                Step { work_on: Step::<T, W>::work_on, items: items.as_mut_ptr(), work }
+            }
+            let step = step_of(&mut done, work);
+            slot.step.store(ptr::from_ref(&step).cast_mut().cast(), Release);
+            slot.clone().watch(1, rayon::current_thread_index());
+            assert!(!slot.step.load(Acquire).is_null(), "it looked for work");
+            slot.clone().watch(1, None);
+            assert_eq!(done, [false, true]);
+        });
     }
 
     #[test]

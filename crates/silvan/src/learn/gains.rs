@@ -9,7 +9,8 @@ use crate::prepare::{RankedRows, TrainingRows, rows_with_weight};
 use crate::settings::{Algorithm, Base};
 use crate::{Result, Run};
 
-/// Measures every feature of a dataset with one target of classes.
+/// Measures every feature of a dataset with one target of classes. For values, there is
+/// [`variance_gains`](super::variance_gains).
 ///
 /// ```
 /// use silvan::{Dataset, Run, Table, Target};

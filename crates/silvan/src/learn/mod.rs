@@ -11,6 +11,8 @@ mod curve;
 mod family;
 mod fit;
 mod forest;
+#[cfg(feature = "serde")]
+mod form;
 mod gains;
 mod imputation;
 mod learner;
@@ -21,6 +23,7 @@ mod suspects;
 mod tested;
 mod trial;
 mod trial_fit;
+mod variance_gains;
 mod warm_start;
 mod weights;
 
@@ -34,6 +37,7 @@ pub use settings::Settings;
 pub use suspects::{Diagnosis, Suspicion};
 pub use tested::Tested;
 pub use trial::{Method, Trial};
+pub use variance_gains::{VarianceGain, VarianceGains, variance_gains};
 
 pub use crate::grow::{FeatureGain, Gains};
 pub use crate::prepare::Prepared;

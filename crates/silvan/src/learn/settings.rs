@@ -30,14 +30,14 @@ pub struct Settings {
     /// `None` leaves the number to the family.
     pub(super) trees: Option<usize>,
     pub(super) seed: u64,
-    is_seed_drawn: bool,
+    pub(super) is_seed_drawn: bool,
     /// Whether `min_leaf` was set, since survival has another default.
     pub(super) has_min_leaf: bool,
     pub(super) class_weights: ClassWeights,
     pub(super) positive: Option<String>,
     pub(super) threshold: Option<Threshold>,
     /// A setting of another family that was given a value.
-    misplaced: Option<&'static str>,
+    pub(super) misplaced: Option<&'static str>,
 }
 
 impl Default for Settings {

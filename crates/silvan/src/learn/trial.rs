@@ -22,6 +22,7 @@ pub enum Method {
 
 /// How a method did on one division of the rows.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Trial {
     /// Accuracy or R² of the first target, on the held-out rows.
     pub score: f64,

@@ -96,6 +96,7 @@ impl Metric {
 
 /// A model's score, beside that of guessing on the same rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Score {
     /// What is measured.
     pub metric: Metric,

@@ -1,6 +1,6 @@
 //! What every node of a tree holds, worked out from its leaves.
 
-use super::{Answers, ClassShares, Model, Profile, Tree};
+use super::{Answers, ClassShares, Model, Profile, Recorded, Tree};
 use crate::Result;
 use crate::data::power_of_two_scale;
 use crate::memory::{ensure_array, ensure_room};
@@ -156,6 +156,46 @@ impl Model {
         tree.tuning.iter().for_each(|tuning| tuning.scale_rows(&mut values));
         Ok(values)
     }
+
+    /// The weight of each class among the training rows of each node, laid out like [`Self::node_values`]. Without
+    /// weights or a bootstrap these are counts of rows.
+    ///
+    /// It is `None` where the tree does not keep them: for values, in gradient boosting, and where a monotonic
+    /// constraint moved some node's shares.
+    pub fn node_class_weights(&self, tree: usize) -> Result<Option<Vec<f64>>> {
+        let tree = self.tree(tree)?;
+        if !matches!(tree.leaves.answers, Answers::Classes(_)) {
+            return Ok(None);
+        }
+        let width = self.profile.leaf_width();
+        ensure_array::<f64>(tree.nodes(), width + 2)?;
+        let weights = sum_up(tree, &tree.leaves.weights);
+        let mut shares = node_values(tree, width, &weights);
+        if tree.recorded.as_ref().is_some_and(|recorded| !fits_shares(recorded, &shares, &self.profile)) {
+            return Ok(None);
+        }
+        for (row, weight) in shares.chunks_exact_mut(width).zip(weights) {
+            row.iter_mut().for_each(|share| *share = whole_if_close(*share * weight));
+        }
+        Ok(Some(shares))
+    }
+}
+
+/// A count that is worked out from a share is off by rounding.
+fn whole_if_close(count: f64) -> f64 {
+    if (count - count.round()).abs() < 1e-12 * count { count.round() } else { count }
+}
+
+/// Whether the class shares that follow from the leaves give the shares and impurities that were recorded from the rows.
+fn fits_shares(recorded: &Recorded, shares: &[f64], profile: &Profile) -> bool {
+    const ROUNDING: f64 = 1e-9;
+    let is_close = |(own, recorded): (f64, &f64)| (own - recorded).abs() < ROUNDING;
+    let impurity = |row: &[f64]| {
+        let terms = row.iter().filter(|&&share| share > 0.0).map(|&share| profile.criterion.class_term(share));
+        terms.sum::<f64>() / profile.outputs.len() as f64
+    };
+    shares.iter().copied().zip(&recorded.values).all(is_close)
+        && shares.chunks_exact(profile.leaf_width()).map(impurity).zip(&recorded.impurities).all(is_close)
 }
 
 impl Tree {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::sparse::{SparseRow, SparseRows};
-use crate::data::{NO_LEVEL, Output};
+use crate::data::{Classes, NO_LEVEL, Output};
 use crate::kernels::memory::zeros;
 use crate::memory::ensure_array;
 use crate::model::{Combiner, Decision, Profile};
@@ -84,17 +84,20 @@ impl Predictions {
 
     /// Each row's numbers for one of the model's outputs.
     pub fn of_output(&self, output: usize) -> Result<impl ExactSizeIterator<Item = &[f64]> + Clone> {
-        self.check_output(output)?;
+        self.output(output)?;
         self.try_values()?;
         Ok(self.rows_of(output))
     }
 
-    fn check_output(&self, output: usize) -> Result<()> {
+    pub(crate) fn output(&self, output: usize) -> Result<&Output> {
         let count = self.profile.outputs.len();
-        if output >= count {
-            return Err(Error::Incompatible(format!("there is no output {output}; the model has {count}, from 0")));
-        }
-        Ok(())
+        let beyond = || Error::Incompatible(format!("there is no output {output}; the model has {count}, from 0"));
+        self.profile.outputs.get(output).ok_or_else(beyond)
+    }
+
+    fn classes_of(&self, output: usize) -> Result<&Classes> {
+        let of_values = || Error::Incompatible("the model predicts numbers, so there are no classes".into());
+        self.output(output)?.classes.as_ref().ok_or_else(of_values)
     }
 
     pub(crate) fn rows_of(&self, output: usize) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
@@ -112,10 +115,7 @@ impl Predictions {
 
     /// Like [`Self::classes`], but a regression, or an output that the model lacks, is an error.
     pub fn try_classes(&self, output: usize) -> Result<Vec<u32>> {
-        self.check_output(output)?;
-        if self.profile.outputs[output].classes.is_none() {
-            return Err(Error::Incompatible("the model predicts numbers, so there are no classes".into()));
-        }
+        self.classes_of(output)?;
         ensure_array::<u32>(self.rows(), 1)?;
         if let Some(sparse) = &self.sparse {
             let class_of = |row: SparseRow| if row.rest().is_nan() { NO_LEVEL } else { row.most_probable() as u32 };
@@ -123,6 +123,18 @@ impl Predictions {
         }
         let class_of = |row: &[f64]| if row[0].is_nan() { NO_LEVEL } else { self.decision().class_of(row) as u32 };
         Ok(self.rows_of(output).map(class_of).collect())
+    }
+
+    /// The label of each row's [class](Self::classes) for one output, which is 0 unless the model has several. A
+    /// regression is refused, and so are out-of-bag rows of which one has no class.
+    pub fn labels(&self, output: usize) -> Result<Vec<&str>> {
+        let labels = self.classes_of(output)?.labels();
+        ensure_array::<&str>(self.rows(), 1)?;
+        let label = |(row, class): (usize, u32)| {
+            let lacking = || Error::NoOutOfBag(format!("every tree drew row {row}"));
+            labels.get(class as usize).map(String::as_str).ok_or_else(lacking)
+        };
+        self.try_classes(output)?.into_iter().enumerate().map(label).collect()
     }
 
     pub(crate) fn decision(&self) -> Decision {

@@ -1,18 +1,15 @@
 //! How a long call runs: on which threads, and who watches it.
 
 mod pools;
+mod watching;
 
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
 
 use fearless_simd::Level;
 use rayon::prelude::*;
 
 use crate::{Error, Result};
-
-const REPORT_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How far a call has come: trees when fitting, rows when predicting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +21,8 @@ pub struct Progress {
 }
 
 /// Watches a long call. It is only ever called on the caller's own thread: about 20 times a second, and at the end.
+///
+/// Within a rayon pool that thread shares in the work, and reports only while it has some.
 pub trait Observer {
     /// Returning `Break` ends the call with [`Error::Cancelled`].
     fn observe(&self, progress: Progress) -> ControlFlow<()>;
@@ -36,6 +35,9 @@ impl<F: Fn(Progress) -> ControlFlow<()>> Observer for F {
 }
 
 /// The threads and the observer of a call. Neither changes its result.
+///
+/// A call from within a rayon pool, as in `ThreadPool::install` or a parallel iterator, runs on that pool. Any other
+/// call gets a pool of its own, and so does one that asks for another number of [threads](Self::threads).
 ///
 /// ```
 /// use silvan::{Progress, Run};
@@ -80,12 +82,12 @@ impl Default for Run<'_> {
 }
 
 impl<'a> Run<'a> {
-    /// Every core, and no observer.
+    /// The caller's rayon pool or else every core, and no observer.
     pub fn new() -> Self {
         Self { threads: 0, observer: None, level: Level::new(), is_nested: false }
     }
 
-    /// Uses this many threads; zero means every core.
+    /// Uses this many threads; zero means the caller's rayon pool or else every core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
@@ -105,30 +107,23 @@ impl<'a> Run<'a> {
     pub(crate) fn execute<T: Send>(self, total: usize, work: impl FnOnce(&Job) -> Result<T> + Send) -> Result<T> {
         let job = &Job::new(self.level);
         job.expect(total);
-        if self.is_nested {
-            return work(job);
-        }
-        let pool = pools::lend(self.threads)?;
-        let Some(observer) = self.observer else {
-            return pool.install(|| work(job));
-        };
         let report = || {
             let progress = Progress { done: job.done.load(Relaxed), total: job.total.load(Relaxed) };
-            if job.check().is_ok() && observer.observe(progress).is_break() {
+            if !job.cancelled.load(Relaxed) && self.report(progress).is_err() {
                 job.cancelled.store(true, Relaxed);
             }
         };
-        let (sender, receiver) = channel();
-        let result = pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(work(job))));
-            loop {
-                match receiver.recv_timeout(REPORT_INTERVAL) {
-                    Err(RecvTimeoutError::Timeout) => report(),
-                    // The sender only goes away in a panic, which the scope passes on.
-                    finished => return finished.unwrap_or(Err(Error::Cancelled)),
-                }
-            }
-        })?;
+        // Boxing it keeps one copy of the code that follows for each type of result, and not for each call.
+        let work: Box<dyn FnOnce() -> Result<T> + Send> = Box::new(|| work(job));
+        let is_in_pool = rayon::current_thread_index().is_some();
+        let stays = self.is_nested || is_in_pool && [0, rayon::current_num_threads()].contains(&self.threads);
+        let result = match self.observer {
+            None if stays => work(),
+            Some(_) if stays => watching::while_working(&report, work),
+            // A thread of another pool would start that pool's tasks while it waited here, each with one more pool.
+            None if !is_in_pool => pools::lend(self.threads)?.install(work),
+            _ => watching::while_waiting(&*pools::lend(self.threads)?, &report, work),
+        }?;
         report();
         job.check().map(|()| result)
     }
@@ -163,10 +158,13 @@ impl Job {
 
     pub fn advance(&self, steps: usize) {
         self.done.fetch_add(steps, Relaxed);
+        watching::report_if_due();
     }
 
+    /// Fails once the call is cancelled. The observer may be called from here, so hold no lock across it.
     #[inline]
     pub fn check(&self) -> Result<()> {
+        watching::report_if_due();
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 }
@@ -190,4 +188,22 @@ pub(crate) fn share_out<B, T: Send>(
     let mut results: Vec<_> = workers.map(worker).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     results.sort_by_key(|(index, _)| *index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_stays_in_its_callers_pool_unless_it_asks_for_other_threads() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).thread_name(|_| "caller".into()).build().unwrap();
+        let place = |_: &Job| Ok((std::thread::current().name() == Some("caller"), rayon::current_num_threads()));
+        for (threads, expected) in [(0, (true, 3)), (3, (true, 3)), (1, (false, 1)), (4, (false, 4))] {
+            pool.install(|| {
+                let run = Run::new().threads(threads);
+                assert_eq!(run.execute(0, place).unwrap(), expected);
+                assert_eq!(run.observer(&|_| ControlFlow::Continue(())).execute(0, place).unwrap(), expected);
+            });
+        }
+    }
 }

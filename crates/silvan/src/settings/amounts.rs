@@ -6,6 +6,11 @@ use crate::error::require;
 
 /// How many features to draw. The result is rounded down, and is at least one and at most all.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(rename_all = "kebab-case", expecting = "expected sqrt, log2, log2+1, third, all or a number")
+)]
 #[non_exhaustive]
 pub enum MaxFeatures {
     /// The square root of their number; a forest's default for classes.
@@ -13,14 +18,17 @@ pub enum MaxFeatures {
     /// The binary logarithm of their number.
     Log2,
     /// One more than that, as in Breiman's paper.
+    #[cfg_attr(feature = "serde", serde(rename = "log2+1"))]
     Log2PlusOne,
     /// A third; a forest's default for regression.
     Third,
     /// Every one.
     All,
     /// This many.
+    #[cfg_attr(feature = "serde", serde(untagged))]
     Count(usize),
     /// This share, above 0 and at most 1.
+    #[cfg_attr(feature = "serde", serde(untagged))]
     Fraction(f64),
 }
 
@@ -68,6 +76,8 @@ impl MaxFeatures {
 
 /// A number of rows. A plain number converts into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(untagged, expecting = "expected a count or a share"))]
 pub enum Amount {
     /// This many.
     Count(usize),

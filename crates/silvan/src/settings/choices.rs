@@ -80,6 +80,7 @@ impl Loss {
 /// When gradient boosting stops: once none of the last `patience` rounds has a loss that is lower, by more than
 /// `tolerance`, than that of the round before them. All rounds are kept.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct EarlyStopping {
     /// The rows that are [held out](crate::Dataset::hold_out) for that loss. With `None` it is the training loss.
     pub validation: Option<Amount>,
@@ -98,6 +99,11 @@ impl Default for EarlyStopping {
 
 /// When features are drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(rename_all = "kebab-case", expecting = "expected node, tree, or per_tree and replace")
+)]
 #[non_exhaustive]
 pub enum FeatureSampling {
     /// Afresh at each node.
@@ -106,6 +112,7 @@ pub enum FeatureSampling {
     /// Once for each tree, whose nodes then try all that were drawn.
     Tree,
     /// Once for each tree, and then `max_features` of those at each node.
+    #[cfg_attr(feature = "serde", serde(untagged))]
     Both {
         /// How many each tree draws.
         per_tree: MaxFeatures,
@@ -126,6 +133,11 @@ pub enum Vote {
 
 /// How classes are weighed against each other. With several targets, their factors multiply.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(rename_all = "kebab-case", expecting = "expected balanced, a name like it, or lists of factors")
+)]
 #[non_exhaustive]
 pub enum ClassWeights {
     /// Every row counts alike.
@@ -137,13 +149,17 @@ pub enum ClassWeights {
     /// Weights that give every class the same total.
     Balanced,
     /// Weights that give every class the same total within each tree's bag.
+    #[cfg_attr(feature = "serde", serde(rename = "balanced-subsample"))]
     BalancedPerBag,
     /// For each target, a factor for each of its classes in sorted order.
+    #[cfg_attr(feature = "serde", serde(untagged))]
     Given(Vec<Vec<f64>>),
 }
 
 /// The way in which a prediction may follow a feature. For two classes, it is the second one's probability.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
 pub enum Monotonic {
     /// Any way.
     #[default]
@@ -156,12 +172,15 @@ pub enum Monotonic {
 
 /// The probability from which the positive one of two classes is predicted.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case", expecting = "expected auto or a probability"))]
 #[non_exhaustive]
 pub enum Threshold {
-    /// This one, from 0 to 1.
-    At(f64),
     /// The one with the best balanced accuracy on the out-of-bag rows.
     Auto,
+    /// This one, from 0 to 1.
+    #[cfg_attr(feature = "serde", serde(untagged))]
+    At(f64),
 }
 
 named!(Algorithm {

@@ -14,6 +14,7 @@ pub struct Record(Vec<(String, Value)>);
 
 /// The value of one setting in a [`Record`].
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(untagged))]
 pub enum Value {
     /// No limit, or no choice.
     None,

@@ -15,12 +15,15 @@ mod merging;
 mod misuse;
 mod numbers;
 mod options;
+mod pools;
 mod prepared;
 mod proximity;
 mod recorded;
 mod released;
 mod scores;
 mod selection;
+#[cfg(feature = "serde")]
+mod serialising;
 mod support;
 mod survival;
 mod trust;

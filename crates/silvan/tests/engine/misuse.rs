@@ -12,6 +12,8 @@ fn predictions_refuse_what_their_model_lacks() {
         fit(&Settings::new(algorithm).trees(3), data).predict(data.table(), Run::new()).unwrap()
     };
     assert_refused(predict(Algorithm::Forest, &valued).try_classes(0), "predicts numbers");
+    assert_refused(predict(Algorithm::Forest, &valued).labels(0), "predicts numbers");
+    assert_refused(predict(Algorithm::Forest, &labelled).labels(1), "no output 1");
     assert_refused(predict(Algorithm::Forest, &labelled).try_classes(1), "no output 1");
     assert_refused(predict(Algorithm::Forest, &labelled).of_output(1).map(drop), "no output 1");
     assert_refused(predict(Algorithm::Forest, &labelled).margins(), "only an AdaBoost");
@@ -68,6 +70,7 @@ fn a_dataset_without_a_target_is_divided_and_prepared_but_never_fitted_or_scored
     ALGORITHMS.into_iter().for_each(|algorithm| assert_refused(Settings::new(algorithm).fit(&data, run), "no target"));
     assert_refused(settings.curve(&data, &split, run), "no target");
     assert_refused(silvan::gains(&data, run), "target");
+    assert_refused(silvan::learn::variance_gains(&data, run), "target");
     assert_refused(Baseline::Ridge.fit(&data, run), "target");
     assert_refused(Baseline::Ridge.fit(&valued, run).unwrap().score(&data, run), "no target");
     for model in [fit(&settings, &valued), fit(&tree(), &valued)] {
