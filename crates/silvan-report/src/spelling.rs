@@ -109,6 +109,19 @@ pub(crate) fn percent(share: f64) -> String {
     }
 }
 
+/// Like [`percent`], but none at all is `0%`.
+pub(crate) fn exact_percent(share: f64) -> String {
+    if share == 0.0 { "0%".into() } else { percent(share) }
+}
+
+/// As in "a, b and c".
+pub(crate) fn in_prose(items: &[String], conjunction: &str) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} {conjunction} {last}", first.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 /// A column, level or label, with nothing that a terminal would obey or that XML forbids.
 pub(crate) fn name(text: &str) -> String {
     abridged(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
@@ -153,5 +166,17 @@ pub fn measure(value: f64) -> String {
         0.0 => "0".into(),
         size @ 1e-4..1e12 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
         _ => format!("{value:.3e}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_of_day_and_durations_are_readable() {
+        assert_eq!([30_600.0, 30_605.0].map(|time| readable(time, Unit::Time)), ["08:30", "08:30:05"]);
+        let durations = [0.25, 90.0, -7500.0, 7199.0, 90_000.0].map(|seconds| readable(seconds, Unit::Duration));
+        assert_eq!(durations, ["0.25 s", "1 min 30 s", "-2 h 5 min", "2 h", "1 d 1 h"]);
     }
 }

@@ -12,6 +12,7 @@ mod output;
 mod plot;
 mod roles;
 mod table;
+mod threshold;
 
 pub use common::Common;
 pub use features::FeatureColumns;
@@ -24,3 +25,4 @@ pub use plot::PlotFile;
 pub use roles::ColumnRoles;
 pub use silvan::learn::Learner;
 pub use table::Data;
+pub use threshold::NewThreshold;

@@ -68,7 +68,7 @@ impl Data {
     ) -> Result<Rows> {
         let may_lack_answers = target.is_none() && weight.is_none();
         let mut rows = self.read(Some(model.schema()), None, |file, _| {
-            match file.read_for_scoring(model, target, weight) {
+            match file.read_for_scoring_and_keep(model, target, weight, keep) {
                 Err(error)
                     if may_lack_answers && matches!(*error.problem, Problem::NoTarget(_) | Problem::EmptyTarget) =>
                 {

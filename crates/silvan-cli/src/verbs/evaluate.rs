@@ -9,7 +9,7 @@ use silvan_report::{Interface, LeftOut};
 
 use crate::console;
 use crate::failure::Result;
-use crate::options::{Common, Data, Interval, ModelFile};
+use crate::options::{Common, Data, Interval, ModelFile, NewThreshold};
 use crate::report::{counted, held_out, intervals, scores, target, warnings};
 
 #[derive(Args)]
@@ -23,6 +23,8 @@ pub struct Evaluate {
     #[command(flatten)]
     interval: Interval,
     #[command(flatten)]
+    threshold: NewThreshold,
+    #[command(flatten)]
     model: ModelFile,
     #[command(flatten)]
     data: Data,
@@ -30,7 +32,7 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(&self, common: &Common) -> Result {
-        let model = self.model.load(common)?;
+        let model = self.threshold.apply(self.model.load(common)?)?;
         let coverage = self.interval.coverage(&model)?;
         let examples = self.data.examples(&model, self.target.as_deref(), self.weight.as_deref())?;
         let evaluations = common.watched("rows", |run| model.evaluate(&examples.dataset, run))?;
@@ -64,6 +66,7 @@ impl Evaluate {
             result["held_out"] = kept.map(held_out::as_json).into();
             result["is_training_table"] = out_of_bag.is_some().into();
             result["interval"] = intervals.as_ref().map(intervals::as_json).into();
+            result["threshold"] = model.decision().and_then(|decision| decision.threshold).into();
             result["task"] = json!(scores::task_name(model.classes().is_some()));
             result["warnings"] = examples.notes.into_iter().chain(doubts).collect();
             return console::print_json(&result);

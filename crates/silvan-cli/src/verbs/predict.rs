@@ -5,7 +5,7 @@ use silvan::{Model, Predictions};
 
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::options::{Common, Data, Field, Interval, ModelFile, RowOutput};
+use crate::options::{Common, Data, Field, Interval, ModelFile, NewThreshold, RowOutput};
 use crate::report::{target, warnings};
 
 #[derive(Args)]
@@ -21,6 +21,8 @@ pub struct Predict {
     #[command(flatten)]
     interval: Interval,
     #[command(flatten)]
+    threshold: NewThreshold,
+    #[command(flatten)]
     model: ModelFile,
     #[command(flatten)]
     data: Data,
@@ -29,7 +31,7 @@ pub struct Predict {
 impl Predict {
     pub fn run(&self, common: &Common) -> Result {
         let writer = self.output.writer(&[&self.model.path, &self.data.path], common)?;
-        let model = self.model.load(common)?;
+        let model = self.threshold.apply(self.model.load(common)?)?;
         if self.proba && model.classes().is_none() {
             return Err(Failure::WrongCall(
                 "--proba needs a classification model, and this one predicts numbers".into(),
@@ -43,7 +45,9 @@ impl Predict {
         writer.check_size(&queries, model.outputs().len())?;
         let table = &queries.table;
         let predictions = common.watched("rows", |run| model.predict(table, run))?;
+        console::notes(self.threshold.note(&model).as_slice());
         console::notes(&warnings::out_of_range(&model, table, common.run())?);
+        console::warnings(&warnings::drift(&model, table, common.run())?);
 
         let count = self.quantiles.len();
         let quantiles =

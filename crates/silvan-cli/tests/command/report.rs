@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::support::{Desk, assert_mentions};
+use crate::support::{Desk, assert_mentions, scatter};
 
 /// The JSON and the page.
 #[track_caller]
@@ -170,4 +170,75 @@ fn a_failure_leaves_the_file_as_it_was() {
     desk.fails("report loans.silvan loans.csv -o page.pdf", 2, &[".html"]);
     desk.fails("report loans.silvan page.html -o page.html", 1, &["input"]);
     assert_eq!(desk.text("page.html"), "earlier");
+}
+
+#[test]
+fn the_opening_says_how_good_the_model_is_and_what_drives_it() {
+    let desk = Desk::new();
+    let line = |row: usize| {
+        let [x, noise, coin] = [0, 1, 2].map(|salt| scatter(row, salt));
+        format!("{x},{noise},{},{}", x + coin / 2 > 750, scatter(row, 3) < 500)
+    };
+    desk.write("t.csv", table("x,noise,y,coin", 600, line));
+    let summary = |options: &str| {
+        desk.succeeds(&format!("train t.csv {options} -o m"));
+        report(&desk, "m t.csv").0
+    };
+    let forest = summary("--target y --ignore coin");
+    let right = format!("is right {:.0}% of the time", 100.0 * forest["scores"]["accuracy"].as_f64().unwrap());
+    assert_mentions(forest["summary"].as_str().unwrap(), &["had not seen", &right, "It relies most on “x”."]);
+    for (options, expected) in [
+        ("--target coin", "does not clearly beat guessing"),
+        ("--target coin --algorithm cart", "says little about new rows"),
+        ("--target x --test-size 0.3", "Tested on held-out rows, the model has a typical error"),
+    ] {
+        assert_mentions(summary(options)["summary"].as_str().unwrap(), &[expected]);
+    }
+}
+
+#[test]
+fn lift_counts_weights_and_shares_out_ties() {
+    let desk = Desk::new();
+    desk.write("t.csv", table("x,y", 40, |row| format!("{},{}", row % 2, row % 2)));
+    desk.succeeds("train t.csv --algorithm cart -o m");
+    // A quarter of the weight is ranked first, and 60% of that is positive. Of the rest, 20% is.
+    let kinds = ["1,1,3", "1,0,2", "0,1,3", "0,0,12"];
+    desk.write("new.csv", table("x,y,w", 200, |row| kinds[row / 50].into()));
+    let page = report(&desk, "m new.csv --weight w").1;
+    let lines = [
+        "top 10%</th><td>1.000</td><td>60.0%</td><td>2.00</td><td>20.0%",
+        "top 50%</th><td>0.000</td><td>40.0%</td><td>1.33</td><td>66.7%",
+        "all</th><td>0.000</td><td>30.0%</td><td>1.00</td><td>100.0%",
+    ];
+    assert_mentions(section(&page, "lift"), &lines);
+    assert!(!page.contains("top 1%"));
+}
+
+#[test]
+fn only_many_rows_beyond_the_range_get_a_warning() {
+    let desk = Desk::new();
+    desk.write("t.csv", table("x,y", 300, |row| format!("{0}.5,{0}", scatter(row, 0))));
+    desk.succeeds("train t.csv --trees 20 -o m");
+    for (beyond, is_warned) in [(1, false), (30, true)] {
+        let x = |row: usize| if row < beyond { 5000 } else { scatter(row, 1) };
+        desk.write("new.csv", table("x,y", 300, |row| format!("{0}.25,{0}", x(row))));
+        let page = report(&desk, "m new.csv").1;
+        assert_eq!(page.contains("class=\"warnings\""), is_warned);
+        assert_eq!(section(&page, "data").contains("outside its training range"), !is_warned);
+    }
+}
+
+#[test]
+fn kept_columns_stay_with_their_rows_and_the_title_is_text() {
+    let desk = Desk::new();
+    let target = |row: usize| match row {
+        5 => String::new(),
+        70 => "1000".into(),
+        _ => format!("{row}.5"),
+    };
+    desk.write("t.csv", table("code,x,y", 200, |row| format!("{row:04},{row},{}", target(row))));
+    desk.succeeds("train t.csv --ignore code -o m");
+    let page = report(&desk, "m t.csv --keep code --title <Q3>").1;
+    assert_mentions(&page, &["<h1>&#60;Q3&#62;</h1>", "72</th><td>0070</td><td>1000</td>"]);
+    desk.fails("report m t.csv --keep nothing -o page.html", 1, &["nothing"]);
 }

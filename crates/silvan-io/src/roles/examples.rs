@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use silvan::data::{Classes, Floats, Notations, Schema, TimeLabel, Unit};
 use silvan::{Column, Dataset, Model, Table};
 
-use super::{Examples, Roles, target};
+use super::{Examples, Kept, Roles, target};
 use crate::collect::{Purpose, SparseRows};
 use crate::column::{Reading, Task};
 use crate::error::{Error, Problem};
@@ -20,6 +20,7 @@ struct Plan<'a> {
     weight: Option<usize>,
     group: Option<usize>,
     time: Option<(usize, Reading<'a>)>,
+    keep: Vec<usize>,
     notes: Vec<String>,
 }
 
@@ -43,11 +44,24 @@ impl TableFile {
         target: Option<&str>,
         weight: Option<&str>,
     ) -> Result<Examples, Error> {
+        self.read_for_scoring_and_keep(model, target, weight, &[])
+    }
+
+    /// Like [`Self::read_for_scoring`], and also reads the columns to `keep` as they are.
+    pub fn read_for_scoring_and_keep(
+        &self,
+        model: &Model,
+        target: Option<&str>,
+        weight: Option<&str>,
+        keep: &[String],
+    ) -> Result<Examples, Error> {
+        let keep = self.find_all(keep)?;
         let schema = model.schema();
         let outputs = model.outputs();
         let named = target.map(|names| self.find_all(&[names.to_owned()])).transpose()?;
         let weight = weight.map(|name| self.find(name)).transpose()?.or(self.own_weights());
-        let matched = self.match_model(model, &named.iter().flatten().copied().chain(weight).collect::<Vec<_>>())?;
+        let others: Vec<usize> = named.iter().flatten().chain(&weight).chain(&keep).copied().collect();
+        let matched = self.match_model(model, &others)?;
         if let Some(found) = named.as_ref().map(Vec::len).filter(|&found| found != outputs.len()) {
             return Err(self.place.error(Problem::TargetCount { found, expected: outputs.len() }));
         }
@@ -74,6 +88,7 @@ impl TableFile {
                 weight,
                 group: None,
                 time,
+                keep,
                 notes: matched.notes,
             },
         )
@@ -133,12 +148,13 @@ impl TableFile {
             weight,
             group,
             time: time.map(|column| (column, Reading::Inferred)),
+            keep: Vec::new(),
             notes,
         })
     }
 
     fn read_examples(&self, schema: Option<&Schema>, plan: Plan) -> Result<Examples, Error> {
-        let Plan { features: mut wanted, feature_names, targets, weight, group, time, notes: plan_notes } = plan;
+        let Plan { features: mut wanted, feature_names, targets, weight, group, time, keep, notes: plan_notes } = plan;
         let mut sparse = self.read_sparse(schema, &wanted)?;
         if sparse.is_some() {
             wanted.clear();
@@ -149,6 +165,7 @@ impl TableFile {
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));
         wanted.extend(time);
+        wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
         let Columns { mut columns, mut lines, mut notes, mut notations } =
             self.read_for(schema, Purpose::Examples, &wanted)?;
         notes.extend(plan_notes);
@@ -175,6 +192,8 @@ impl TableFile {
             skipped += lacking;
         }
 
+        let kept = keep.iter().zip(columns.split_off(columns.len() - keep.len()));
+        let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
         let mut rest = columns.split_off(width).into_iter();
         let answers = targets.iter().zip(&mut rest).map(|(&(column, reading), cells)| {
             let known_classes = if let Reading::Labels(known) = reading { known.len() } else { 0 };
@@ -215,7 +234,7 @@ impl TableFile {
                 Column::Categorical { .. } => return Err(place.error(Problem::BadTime)),
             }
         }
-        Ok(Examples { dataset, lines, skipped, notes })
+        Ok(Examples { dataset, lines, kept, skipped, notes })
     }
 }
 

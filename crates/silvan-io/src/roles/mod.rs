@@ -41,6 +41,8 @@ pub struct Examples {
     pub dataset: Dataset<'static>,
     /// Where each row stood.
     pub lines: Lines,
+    /// The columns to be shown beside them.
+    pub kept: Vec<Kept>,
     /// The number of rows that were left out for lack of a target.
     pub skipped: usize,
     /// What the user should know about how the file was read.
@@ -71,6 +73,11 @@ pub struct Kept {
 }
 
 impl Kept {
+    /// The cells, as a column of text.
+    pub fn column(&self) -> Column<'_> {
+        self.cells.borrowed()
+    }
+
     /// The cell of a row. It is empty past the last row.
     pub fn cell(&self, row: usize) -> &str {
         let Column::Categorical { codes, levels } = &self.cells else { return "" };

@@ -86,12 +86,11 @@ impl<'a> Findings<'a> {
         })
     }
 
-    pub(super) fn warnings(&self, interface: Interface, run: Run) -> Result<Vec<String>> {
+    pub(super) fn warnings(&self, interface: Interface) -> Vec<String> {
         let mut doubts = warnings::suspects(self.model, &self.diagnosis, interface);
         doubts.extend(warnings::overlap(self.familiarity));
         doubts.extend(warnings::new_labels((&self.model.outputs()[0], &self.evaluation)));
-        doubts.extend(warnings::out_of_range(self.model, self.data.table(), run)?);
-        Ok(doubts)
+        doubts
     }
 
     pub(super) fn data(&self) -> &'a Dataset<'a> {

@@ -5,9 +5,11 @@
 mod basis;
 mod blocks;
 mod cells;
+mod doubts;
 mod findings;
 mod options;
 mod sections;
+mod unanswered;
 
 use std::io;
 
@@ -17,6 +19,7 @@ use silvan_io::printable;
 
 pub use self::basis::Basis;
 use self::blocks::{Block, Drawing, Section, Tile};
+use self::doubts::Doubts;
 pub use self::findings::Findings;
 pub use self::options::PageOptions;
 use crate::spelling::{counted, name};
@@ -44,9 +47,11 @@ pub struct Page {
     /// The fainter end of the heading.
     subtitle: Option<String>,
     facts: Vec<String>,
-    basis: Basis,
-    statement: String,
-    explanation: String,
+    opening: Vec<String>,
+    /// Where the scores come from, and what that means.
+    basis: Option<(String, String)>,
+    /// The label of each scored section.
+    tag: &'static str,
     is_doubtful: bool,
     warnings: Vec<String>,
     tiles: Vec<Tile>,
@@ -61,32 +66,56 @@ impl Page {
 
     /// Draws the plots, for which it asks the model about samples of the rows.
     pub fn new(findings: &Findings, options: &PageOptions, run: Run) -> Result<Self> {
-        options.check(findings.data().rows())?;
-        let shown = |lines: &[String]| lines.iter().map(|line| printable(line)).collect();
+        let model = findings.model;
+        options.check(model, findings.data().table())?;
+        let doubts = Doubts::of(model, findings.data().table(), run)?;
+        let warnings = [findings.warnings(options.interface), doubts.warnings.clone()].concat();
+        let basis = &findings.basis;
         Ok(Self {
-            title: options
-                .title
-                .as_deref()
-                .map_or(format!("Predicting {}", name(&findings.model.outputs()[0].name)), printable),
-            subtitle: options
-                .table_name
-                .as_deref()
-                .filter(|_| options.title.is_none())
-                .map(|table| format!("in {}", name(table))),
-            facts: shown(&facts(findings.model, options)),
-            basis: findings.basis.clone(),
-            statement: findings
-                .held_out
-                .map_or(findings.basis.statement(), |_| "The first scores are on held-out rows.".into()),
-            explanation: match findings.held_out {
-                Some(held_out) => findings.basis.explanation_after(held_out.division),
-                None => findings.basis.explanation(),
-            },
-            is_doubtful: findings.held_out.is_none() && !findings.basis.holds_for_new_rows(),
-            warnings: shown(&findings.warnings(options.interface, run)?),
+            opening: sections::opening(findings),
+            basis: Some(match findings.held_out {
+                Some(held_out) => {
+                    ("The first scores are on held-out rows.".into(), basis.explanation_after(held_out.division))
+                }
+                None => (basis.statement(), basis.explanation()),
+            }),
+            tag: basis.tag(),
+            is_doubtful: findings.held_out.is_none() && !basis.holds_for_new_rows(),
             tiles: sections::headline(findings),
-            sections: sections::all(findings, options, run)?,
+            sections: sections::all(findings, options, &doubts, run)?,
+            ..Self::headed(model, options, "Predicting", &warnings)
         })
+    }
+
+    /// A page with only its heading and warnings. By default the heading is the `lead` and the target's name.
+    fn headed(model: &Model, options: &PageOptions, lead: &str, warnings: &[String]) -> Self {
+        let shown = |lines: &[String]| lines.iter().map(|line| printable(line)).collect();
+        let table = options.table_name.as_deref().map(name);
+        let mut facts = facts(model, options);
+        let (title, subtitle) = match &options.title {
+            Some(title) => {
+                facts.extend(table.map(|table| format!("table: {table}")));
+                (printable(title), None)
+            }
+            None => (format!("{lead} {}", name(&model.outputs()[0].name)), table.map(|table| format!("in {table}"))),
+        };
+        Self {
+            title,
+            subtitle,
+            facts: shown(&facts),
+            warnings: shown(warnings),
+            opening: Vec::new(),
+            basis: None,
+            tag: "",
+            is_doubtful: false,
+            tiles: Vec::new(),
+            sections: Vec::new(),
+        }
+    }
+
+    /// The two or three sentences that open the page.
+    pub fn summary(&self) -> String {
+        self.opening.join(" ")
     }
 
     /// The reasons for doubt that head the page.

@@ -1,6 +1,6 @@
 //! What a page's caller knows beyond the model and the table.
 
-use silvan::{Column, Error, Result};
+use silvan::{Column, Error, Model, Result, Table};
 
 use crate::spelling::name;
 use crate::wording::Interface;
@@ -25,7 +25,14 @@ pub struct PageOptions<'a> {
 }
 
 impl PageOptions<'_> {
-    pub(super) fn check(&self, rows: usize) -> Result<()> {
+    pub(super) fn check(&self, model: &Model, table: &Table) -> Result<()> {
+        let rows = table.rows();
+        let own_names = || model.schema().features().iter().map(|feature| &feature.name);
+        if rows == 0 {
+            return Err(Error::Data("a report needs at least one row".into()));
+        } else if model.schema().is_named() && table.names().is_some_and(|names| !names.iter().eq(own_names())) {
+            return Err(Error::Data("a report needs just the model's columns, in their order".into()));
+        }
         let mut lengths = self.kept.iter().map(|(_, column)| column.len()).chain(self.lines.iter().map(Vec::len));
         match lengths.find(|&length| length != rows) {
             Some(length) => Err(Error::Data(format!("a kept column has {length} rows, and the table has {rows}"))),

@@ -2,6 +2,7 @@
 
 mod comparison;
 pub mod describe;
+pub(crate) mod drift;
 pub mod grids;
 mod interface;
 mod reasons;

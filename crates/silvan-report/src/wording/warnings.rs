@@ -1,14 +1,15 @@
 //! The reasons to doubt a score or a prediction, in words.
 
-use silvan::data::{Kind, Output};
+use silvan::data::{Concern, Kind, Output, Unit};
 use silvan::evaluate::ClassScores;
+use silvan::explain::{OutOfRange, Portion, Shift};
 use silvan::learn::Diagnosis;
 use silvan::settings::Value;
 use silvan::{Evaluation, Familiarity, Model, Result, Run, Suspicion, Table};
 use silvan_io::{quoted, quoted_list};
 
 use super::Interface;
-use crate::spelling::{counted, measure, spell_threshold};
+use crate::spelling::{counted, measure, readable, spell_threshold};
 
 /// A line for each suspect column, with the way to leave it out, and then one for a date that drives the model.
 pub fn suspects(model: &Model, diagnosis: &Diagnosis, interface: Interface) -> Vec<String> {
@@ -85,18 +86,36 @@ pub fn overlap(familiarity: Familiarity) -> Option<String> {
     Some(format!("about {share:.0}% of these rows equal a training row, so the scores may be higher than on new rows"))
 }
 
+/// A line for each way in which an important column has drifted, unless one of the table's
+/// [concerns](silvan::data::Schema::concerns) says the same.
+pub fn drift(model: &Model, table: &Table, run: Run) -> Result<Vec<String>> {
+    let shifts = model.drift(table, run)?;
+    let concerns = if shifts.is_empty() { Vec::new() } else { model.schema().concerns(table)? };
+    let is_told = |shift: &Shift| {
+        concerns.iter().filter(|(feature, _)| *feature == shift.feature).any(|(_, concern)| {
+            matches!(
+                (concern, &shift.portion),
+                (Concern::MostlyMissing { .. }, Portion::Missing)
+                    | (Concern::MostlyUnseen { .. }, Portion::Levels { .. })
+            )
+        })
+    };
+    Ok(shifts.iter().filter(|shift| !is_told(shift)).map(|shift| super::drift::sentence(model, shift)).collect())
+}
+
 /// A line for each important column that has values beyond those of training.
 pub fn out_of_range(model: &Model, table: &Table, run: Run) -> Result<Vec<String>> {
-    let lines = model.out_of_range(table, run)?.into_iter().filter_map(|found| {
-        let feature = &model.schema().features()[found.feature];
-        let Kind::Numeric(unit) = feature.kind else { return None };
-        let ([low, high], rows) = (found.range.map(|end| spell_threshold(end, unit)), counted(found.rows, "row"));
-        let column = quoted(&feature.name);
-        Some(format!(
-            "column {column} is outside its training range, {low} to {high}, in {rows}; trees do not extrapolate"
-        ))
-    });
-    Ok(lines.collect())
+    Ok(model.out_of_range(table, run)?.iter().filter_map(|found| beyond_range(model, found)).collect())
+}
+
+pub(crate) fn beyond_range(model: &Model, found: &OutOfRange) -> Option<String> {
+    let feature = &model.schema().features()[found.feature];
+    let Kind::Numeric(unit) = feature.kind else { return None };
+    let [low, high] =
+        found.range.map(|end| if unit == Unit::Number { spell_threshold(end, unit) } else { readable(end, unit) });
+    let column = quoted(&feature.name);
+    let rows = counted(found.rows, "row");
+    Some(format!("column {column} is outside its training range, {low} to {high}, in {rows}; trees do not extrapolate"))
 }
 
 /// Names the true labels that the model does not know.

@@ -15,6 +15,7 @@ mod quantity;
 mod reader;
 mod schema;
 mod sparse;
+pub(crate) mod summary;
 mod table;
 mod target;
 

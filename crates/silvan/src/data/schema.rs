@@ -234,7 +234,7 @@ impl Schema {
     }
 
     /// Like [`Self::align`], but unseen levels can always be told from missing values.
-    pub(super) fn align_keeping_unseen<'t>(&'t self, table: &'t Table) -> Result<Table<'t>> {
+    pub(crate) fn align_keeping_unseen<'t>(&'t self, table: &'t Table) -> Result<Table<'t>> {
         self.align_with(table, Cow::Borrowed, false)
     }
 

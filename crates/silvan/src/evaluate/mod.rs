@@ -24,7 +24,7 @@ pub use out_of_bag::OutOfBag;
 pub(crate) use out_of_bag::{count_voters, mark_bags};
 use predicted_row::PredictedRow;
 pub(crate) use ranking::best_threshold;
-pub use ranking::{CalibrationBin, Ranking};
+pub use ranking::{CalibrationBin, Lift, Ranking};
 pub use stages::Measure;
 pub use survival::{IntegratedBrier, SurvivalScores, concordance};
 pub(crate) use survival::{NO_PAIRS, discordances};

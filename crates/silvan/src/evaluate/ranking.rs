@@ -7,6 +7,7 @@ use crate::{Dataset, Predictions, Result};
 /// Points of a ROC curve lie at least this far apart, in both rates together.
 const ROC_STEP: f64 = 0.01;
 const CALIBRATION_BINS: usize = 10;
+const LIFT_SHARES: [f64; 9] = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0];
 
 /// The quality of one class's probabilities, at every threshold.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +21,52 @@ pub struct Ranking {
     pub roc: Vec<[f64; 2]>,
     /// The tenths of the probability that hold any rows.
     pub calibration: Vec<CalibrationBin>,
+    /// For the most probable 1%, 5%, 10%, 20%, 30%, 40%, 50%, 75% and 100% of the rows.
+    pub lifts: Vec<Lift>,
+}
+
+/// The rows of the highest probabilities, up to a share of all weight. Rows that tie at the end count in equal parts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lift {
+    /// Their share of all rows.
+    pub share: f64,
+    /// The least probability among them.
+    pub threshold: f64,
+    /// The share of them that have the class.
+    pub precision: f64,
+    /// Their share of the rows that have the class.
+    pub recall: f64,
+}
+
+impl Lift {
+    /// How many times as many rows of the class they hold as a random pick would.
+    pub fn factor(&self) -> f64 {
+        self.recall / self.share
+    }
+
+    fn of_each_share(tiers: &[Tier], positives: f64, total: f64) -> Vec<Self> {
+        let mut lifts = Vec::new();
+        let mut weight_before = 0.0;
+        let mut hits_before = 0.0;
+        for (index, tier) in tiers.iter().enumerate() {
+            let weight = tier.positives + tier.negatives;
+            // The slack keeps a sum's rounding from reaching into the next tier.
+            let ends_here =
+                |share: &&f64| **share * total * (1.0 - 1e-9) <= weight_before + weight || index + 1 == tiers.len();
+            for &share in LIFT_SHARES[lifts.len()..].iter().take_while(ends_here) {
+                let hits = hits_before + tier.positives * ((share * total - weight_before) / weight).min(1.0);
+                lifts.push(Self {
+                    share,
+                    threshold: tier.probability,
+                    precision: hits / (share * total),
+                    recall: hits / positives,
+                });
+            }
+            weight_before += weight;
+            hits_before += tier.positives;
+        }
+        lifts
+    }
 }
 
 /// Rows of a like probability.
@@ -125,7 +172,14 @@ impl Ranking {
         }
         let bin_of = |tier: &Tier| ((tier.probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
         let calibration = tiers.chunk_by(|a, b| bin_of(a) == bin_of(b)).rev().map(CalibrationBin::of).collect();
-        Some(Self { auc: area / positives / negatives, average_precision: precision / positives, roc, calibration })
+        let lifts = Lift::of_each_share(&tiers, positives, positives + negatives);
+        Some(Self {
+            auc: area / positives / negatives,
+            average_precision: precision / positives,
+            roc,
+            calibration,
+            lifts,
+        })
     }
 }
 

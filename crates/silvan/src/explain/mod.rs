@@ -3,6 +3,7 @@
 mod cells;
 mod coverage;
 mod dependence;
+mod drift;
 mod importances;
 mod intervals;
 mod left_out;
@@ -16,6 +17,7 @@ mod shap;
 
 pub use coverage::{Coverage, IntervalScores};
 pub use dependence::{Dependence, PairDependence};
+pub use drift::{Portion, Shift};
 pub use permutation::PermutationImportance;
 pub use preorder::{Paths, Preorder};
 pub use proximity::{Neighbors, Proximities};

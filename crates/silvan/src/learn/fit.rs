@@ -8,6 +8,7 @@ use super::calibrate::Judged;
 use super::family::{Family, Fit, Tune};
 use super::weights::row_weights;
 use crate::data::fingerprint::Fingerprint;
+use crate::data::summary::Summaries;
 use crate::data::{Dataset, DatePart, Schema};
 use crate::error::require;
 use crate::evaluate::prior;
@@ -227,6 +228,7 @@ impl Settings {
         let truths: Vec<_> = data.targets().iter().map(|target| target.truth.borrowed()).collect();
         Ok(Origin {
             folds: None,
+            summaries: Some(Summaries::of(&rows.schema, &rows.data)?),
             rows: data.rows(),
             fingerprint: Fingerprint::of(table, &truths),
             ranges,

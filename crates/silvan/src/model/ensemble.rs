@@ -8,6 +8,7 @@ use super::{
 };
 use crate::criterion::Criterion;
 use crate::data::fingerprint::Fingerprint;
+use crate::data::summary::Summaries;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
 use crate::error::ensure_data;
 use crate::memory::ensure_room;
@@ -92,6 +93,8 @@ pub(crate) struct Origin {
     pub folds: Option<Folds>,
     /// What guessing answers, as a row of slots. Older files lack it.
     pub prior: Option<Vec<f64>>,
+    /// What later tables are checked against for drift. Older files lack it too.
+    pub summaries: Option<Summaries>,
 }
 
 impl Origin {
@@ -228,8 +231,8 @@ impl Model {
     }
 
     /// The mean of one output in the training rows, or its class shares, if the model knows them.
-    pub(crate) fn prior(&self, output: usize) -> Option<&[f64]> {
-        let start = self.outputs()[..output].iter().map(Output::width).sum();
+    pub fn prior(&self, output: usize) -> Option<&[f64]> {
+        let start = self.outputs().get(..=output)?[..output].iter().map(Output::width).sum();
         Some(&self.origin.as_ref()?.prior.as_ref()?[start..][..self.outputs()[output].width()])
     }
 

@@ -5,6 +5,7 @@ mod bags;
 mod boosting;
 mod categories;
 mod dates;
+mod drift;
 mod explaining;
 mod explaining_sums;
 mod family;

@@ -3,29 +3,30 @@
 use std::cmp::Reverse;
 
 use indicatif::HumanCount;
-use silvan::Column;
 use silvan::data::NO_LEVEL;
+use silvan::{Column, Model, Table};
 use silvan_io::printable;
 
 use crate::page::blocks::{Block, Drawing, Figure, Section};
-use crate::page::{Findings, cells};
+use crate::page::cells;
 use crate::plot::extent;
 use crate::spelling::{counted, list, name, percent};
 
 const MOST_COLUMNS: usize = 60;
 const MOST_LEVELS: usize = 3;
 
-pub fn section(findings: &Findings, notes: &[String]) -> Section {
-    let table = findings.data().table();
-    let features = findings.model.schema().features();
-    let target = name(&findings.data().targets()[0].output().name);
+/// `target` names the column of answers, and `order` has the features by falling importance.
+pub fn section(model: &Model, table: &Table, target: Option<&str>, order: &[usize], notes: &[String]) -> Section {
+    let features = model.schema().features();
+    let answers =
+        target.map(|target| format!(", with the true answers in column “{}”", name(target))).unwrap_or_default();
     let rows = counted(table.rows(), "row");
     let width = counted(features.len(), "feature");
-    let mut blocks = vec![Block::Text(format!("{rows} and {width}, with the true answers in column “{target}”."))];
+    let mut blocks = vec![Block::Text(format!("{rows} and {width}{answers}."))];
     let notes: Vec<_> = notes.iter().map(|note| printable(note)).collect();
     blocks.extend((!notes.is_empty()).then_some(Block::List(notes)));
 
-    let mut shown: Vec<usize> = findings.ranking.order.iter().copied().take(MOST_COLUMNS).collect();
+    let mut shown: Vec<usize> = order.iter().copied().take(MOST_COLUMNS).collect();
     shown.sort_unstable();
     let lines = shown.iter().filter_map(|&index| {
         let feature = &features[index];

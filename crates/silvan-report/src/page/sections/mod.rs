@@ -1,11 +1,14 @@
 //! The sections of the page, one to a file.
 
-mod columns;
+pub(super) mod columns;
 mod confusion;
 mod dependence;
+pub(super) mod drift;
 mod headline;
 mod held_out;
 mod importances;
+mod lift;
+mod opening;
 mod probabilities;
 mod residuals;
 mod scores;
@@ -16,16 +19,22 @@ mod trees;
 mod worst;
 
 pub use headline::headline;
+pub use opening::opening;
 use silvan::{Result, Run};
 
 use super::blocks::Section;
+use super::doubts::Doubts;
 use super::{Findings, PageOptions};
 
 /// In the order of a reader's questions: how good, why, where it fails, and from what data.
-pub fn all(findings: &Findings, options: &PageOptions, run: Run) -> Result<Vec<Section>> {
+pub fn all(findings: &Findings, options: &PageOptions, doubts: &Doubts, run: Run) -> Result<Vec<Section>> {
+    let data = findings.data();
+    let target = &data.targets()[0].output().name;
+    let notes = [&options.notes[..], &doubts.notes].concat();
     let sections = [
         held_out::section(findings),
         Some(scores::section(findings)),
+        lift::section(findings),
         time::section(findings)?,
         selection::section(findings),
         trees::section(findings, run)?,
@@ -33,7 +42,8 @@ pub fn all(findings: &Findings, options: &PageOptions, run: Run) -> Result<Vec<S
         dependence::section(findings, run)?,
         Some(shap::section(findings, run)?),
         Some(worst::section(findings, options)),
-        Some(columns::section(findings, &options.notes)),
+        (!doubts.drifted().is_empty()).then(|| drift::section(findings.model, &doubts.shifts)),
+        Some(columns::section(findings.model, data.table(), Some(target), &findings.ranking.order, &notes)),
     ];
     Ok(sections.into_iter().flatten().collect())
 }

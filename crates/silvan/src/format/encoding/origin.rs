@@ -55,6 +55,7 @@ impl StoredRows {
             bagging,
             folds: None,
             prior: None,
+            summaries: None,
         })
     }
 }

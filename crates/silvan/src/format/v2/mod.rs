@@ -9,6 +9,7 @@ mod residuals;
 mod sections;
 mod selection;
 mod sum;
+mod summaries;
 mod survival;
 mod tuning;
 
@@ -25,6 +26,7 @@ use residuals::StoredResiduals;
 use sections::{Sections, Tag, write_section};
 use selection::{StoredLossCurves, StoredSelection};
 use sum::{StoredFolds, StoredSum};
+use summaries::StoredSummaries;
 use survival::{StoredEvents, StoredSurvival, restore_events};
 use tuning::StoredTunings;
 
@@ -72,6 +74,8 @@ const EVENTS: Tag = b"EVNT";
 const SETTINGS: Tag = b"sett";
 /// What guessing answers.
 const PRIOR: Tag = b"prio";
+/// A summary of each feature, for finding drift.
+const SUMMARIES: Tag = b"dist";
 const HELD_OUT: Tag = b"held";
 const SELECTION: Tag = b"sele";
 const LOSS_CURVES: Tag = b"loss";
@@ -101,6 +105,7 @@ const KNOWN: &[Tag] = &[
     EVENTS,
     SETTINGS,
     PRIOR,
+    SUMMARIES,
     HELD_OUT,
     SELECTION,
     LOSS_CURVES,
@@ -145,6 +150,9 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
         }
         if let Some(prior) = &origin.prior {
             write_section(file, PRIOR, prior)?;
+        }
+        if let Some(summaries) = &origin.summaries {
+            write_section(file, SUMMARIES, &Packed::new(&StoredSummaries::new(summaries))?)?;
         }
     }
     if let Some(scores) = model.held_out() {
@@ -208,6 +216,9 @@ fn decode_sections(sections: &Sections) -> Result<Model> {
     })?;
     if let Some(stored) = sections.optional::<StoredResiduals>(RESIDUALS)? {
         model.calibration = Some(Arc::new(stored.checked(&model)?));
+    }
+    if let Some(packed) = sections.optional::<Packed>(SUMMARIES)? {
+        packed.unpack::<StoredSummaries>()?.restore_into(&mut model)?;
     }
     let held_out = sections.optional::<StoredHeldOut>(HELD_OUT)?.map(|stored| stored.checked(&model.profile));
     Ok(Model {

@@ -1,0 +1,27 @@
+//! The option that moves a saved model's decision between two classes.
+
+use clap::Args;
+use silvan::Model;
+
+use crate::failure::Result;
+
+#[derive(Args)]
+pub struct NewThreshold {
+    /// Predict the positive class from this probability on, with no new fit [default: as the model was trained]
+    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    threshold: Option<f64>,
+}
+
+impl NewThreshold {
+    pub fn apply(&self, model: Model) -> Result<Model> {
+        Ok(match self.threshold {
+            Some(threshold) => model.with_threshold(threshold)?,
+            None => model,
+        })
+    }
+
+    /// Says which class the threshold is for, since the rows that are written do not.
+    pub fn note(&self, model: &Model) -> Option<String> {
+        self.threshold.and(silvan_report::describe::answer(model))
+    }
+}
