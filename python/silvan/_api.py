@@ -8,6 +8,7 @@ from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomFore
 from silvan._gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from silvan._importing import from_sklearn
 from silvan._imputer import ForestImputer
+from silvan._isolation import IsolationForest
 from silvan._loading import load
 from silvan._merging import merge
 from silvan._reading import read_table
@@ -30,6 +31,7 @@ __all__ = [
     "HistGradientBoostingClassifier",
     "HistGradientBoostingRegressor",
     "ID3Classifier",
+    "IsolationForest",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "compare",

@@ -3,7 +3,6 @@
 from numbers import Integral
 from typing import Any, Literal
 
-import numpy as np
 import sklearn.ensemble
 from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.tree import BaseDecisionTree
@@ -28,8 +27,7 @@ class Bagging(TemplateEnsemble, BaggedEnsemble):
     @property
     def estimators_features_(self) -> list[Array]:
         """For each tree, the features sampled for it, sorted and without repeats."""
-        drawn = self._fitted_model().tree_features
-        return [np.arange(self.n_features_in_) if features is None else np.unique(features) for features in drawn]
+        return self._tree_features()
 
     def get_metadata_routing(self) -> MetadataRequest:
         """The metadata that it asks for. As in scikit-learn, `estimator` may ask for `sample_weight` in its place."""
@@ -53,10 +51,7 @@ class Bagging(TemplateEnsemble, BaggedEnsemble):
         return super()._combine(of_tree, own, data)
 
     def _new_members(self, models: list[_native.Model]) -> list[SingleTree]:
-        members = super()._new_members(models)
-        for member, features in zip(members, self.estimators_features_, strict=True):
-            member._drawn_features = features if len(features) < self.n_features_in_ else None
-        return members
+        return self._with_drawn_features(super()._new_members(models))
 
 
 @replaces(sklearn.ensemble.BaggingClassifier)

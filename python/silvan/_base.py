@@ -58,7 +58,7 @@ def constraints_like(original: Any, **own: list[Any]) -> dict[str, list[Any]]:
     constraints = {**original._parameter_constraints, **ADDED_CONSTRAINTS, **own}
     if any(isinstance(constraint, StrOptions) for constraint in constraints.get("max_features", [])):
         constraints["max_features"] = [*constraints["max_features"], StrOptions({"log2+1", "third"})]
-    if "bootstrap" in constraints:
+    if "oob_score" in constraints:
         constraints["n_estimators"] = [*constraints["n_estimators"], StrOptions({"auto"})]
         constraints["class_weight"] = [*constraints.get("class_weight", []), StrOptions({"balanced_draws"})]
     if "criterion" in constraints:
@@ -154,18 +154,18 @@ class Estimator(Exportable, BaseEstimator):
             settings["drawn_seed"] = check_random_state(settings.pop("random_state")).randint(2**64, dtype=np.uint64)
         return settings
 
-    def _dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:
+    def _dataset(self, X: TableLike, y: ArrayLike | None, sample_weight: ArrayLike | None, categorical: Any) -> Dataset:
         """Rows to fit on, whose cells decide the kinds of their columns."""
         return with_written(read_text(self._dataset_with_text(X, y, sample_weight, categorical)), X)
 
     def _dataset_with_text(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, categorical: Any, text: Collection[int] = ()
+        self, X: TableLike, y: ArrayLike | None, sample_weight: ArrayLike | None, categorical: Any, text: Collection[int] = ()
     ) -> Dataset:
         """Like `_dataset`, with the kinds of the text columns left open."""
         table, width, declared = read_training_table(X, categorical, text)
         return Dataset(table, width, declared, *self._answers(y, sample_weight))
 
-    def _fitted_dataset(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
+    def _fitted_dataset(self, X: TableLike, y: ArrayLike | None, sample_weight: ArrayLike | None) -> Dataset:
         """Rows whose columns are read as those of the last fit were."""
         table = read_table(X, self._features(), keep_others=True)
         return Dataset(table, self.n_features_in_, [], *self._answers(y, sample_weight))

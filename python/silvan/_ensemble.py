@@ -97,7 +97,42 @@ class Ensemble(MetaEstimatorMixin, Explainable, Drawable):
         self._model, self._member_models = joined, models
 
 
-class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance, Proximities):
+class SamplingEnsemble(Ensemble):
+    """Trees that each draw their own rows, so that a warm start can add more."""
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """For each tree, the indices of the training rows in its sample, with repeats."""
+        model = self._fitted_model()
+        try:
+            return [rows.view(np.int32) for rows in model.samples()]
+        except ValueError as error:
+            # Whatever lists attributes, as a notebook's display does, skips this kind of error only.
+            raise AttributeError(f"estimators_samples_ is not known: {error}") from error
+
+    @property
+    def _n_jobs(self) -> int | None:  # type: ignore[override]
+        n_jobs: int | None = self.n_jobs
+        return n_jobs
+
+    def _warm_start(self) -> _native.Model | None:
+        """The model that a fit adds its trees to, if any."""
+        start = self._fitted_model() if self.warm_start and self._model is not None else None
+        if start is not None and len(self) == self.n_estimators:
+            warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=3)
+        return start
+
+    def _tree_features(self) -> list[Array]:
+        drawn = self._fitted_model().tree_features
+        return [np.arange(self.n_features_in_) if features is None else np.unique(features) for features in drawn]
+
+    def _with_drawn_features(self, members: list[SingleTree]) -> list[SingleTree]:
+        for member, features in zip(members, self._tree_features(), strict=True):
+            member._drawn_features = features if len(features) < self.n_features_in_ else None
+        return members
+
+
+class BaggedEnsemble(SamplingEnsemble, Additive, OutOfBagImportance, Proximities):
     """Trees that are grown independently of each other, and averaged."""
 
     # scikit-learn's `fit` has no `groups`, so routed ones are for a splitter unless `set_fit_request` asks for them.
@@ -115,31 +150,14 @@ class BaggedEnsemble(Ensemble, Additive, OutOfBagImportance, Proximities):
         """
         self._check_parameters()
         data = self._training_data(X, y, sample_weight, groups)
-        start = self._fitted_model() if self.warm_start and self._model is not None else None
-        if start is not None and len(self) == self.n_estimators:
-            warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=2)
+        start = self._warm_start()
         report = progress_report(type(self).__name__) if self.verbose else None
         return self._conclude(self._grow(data, start, report), data)
-
-    @property
-    def estimators_samples_(self) -> list[Array]:
-        """For each tree, the indices of the training rows in its sample, with repeats."""
-        model = self._fitted_model()
-        try:
-            return [rows.view(np.int32) for rows in model.samples()]
-        except ValueError as error:
-            # Whatever lists attributes, as a notebook's display does, skips this kind of error only.
-            raise AttributeError(f"estimators_samples_ is not known: {error}") from error
 
     @property
     def tuning_(self) -> dict[str, Any] | None:
         """What `tune=True` chose: `min_samples_split`, unless the parameters limit the trees, and the `factor`."""
         return self._fitted_model().tuning
-
-    @property
-    def _n_jobs(self) -> int | None:  # type: ignore[override]
-        n_jobs: int | None = self.n_jobs
-        return n_jobs
 
     def _check_parameters(self) -> None:
         self._validate_params()

@@ -72,7 +72,7 @@ class Additive(Explainable):
 
     @property
     def shap_output_(self) -> str:
-        """What SHAP values add up to: "value", "probability", "log_mean", "log_odds" or each class's "score"."""
+        """What SHAP values add up to: "value", "probability", "log_mean", "log_odds", "score" or "path_length"."""
         return _native.shap_output(self._fitted_model())
 
     @property

@@ -13,6 +13,7 @@ from silvan._data import parse_labels
 from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from silvan._gradient_boosting import FEW_ROWS, HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from silvan._imputer import imputer_of
+from silvan._isolation import IsolationForest
 from silvan._template import TemplateEnsemble
 from silvan._textbook import C45Classifier, ID3Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -53,6 +54,8 @@ def estimator_of_algorithm(model: _native.Model) -> Any:
     """Like `estimator_of`, but for a model that `auto` chose, the estimator of the winner's kind."""
     task = 0 if model.outputs[0] else 1
     parameters = _parameters(model)
+    if model.algorithm == "isolation":
+        return _described(IsolationForest, parameters)._adopt(model)
     if model.algorithm == "tree":
         return _described(_TREES[model.base][task], parameters)._adopt(model)
     # The forests of Python hold CART trees only.

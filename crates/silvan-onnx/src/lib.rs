@@ -12,10 +12,12 @@
 //!
 //! The graph has three stages, each a module: `inputs` makes one matrix of numbers, `trees` sends it through a
 //! `TreeEnsembleRegressor`, and `outputs` names the answers. For gradient boosting, `sum` adds the base and undoes the
-//! link before that. The classifier operator is not used, because runtimes give it rules of their own for two classes.
+//! link before that, and `isolation` turns path lengths into scores.
+//! The classifier operator is not used, because runtimes give it rules of their own for two classes.
 
 mod graph;
 mod inputs;
+mod isolation;
 mod nodes;
 mod orders;
 mod outputs;
@@ -41,7 +43,8 @@ pub struct Onnx {
     /// float32 or strings, in which NaN or the empty string is a missing value. So it is too if the trees read parts of
     /// a date, which is then float64.
     pub inputs: Vec<String>,
-    /// `label` and `probabilities`, or `value`. A name that an input has gains an underscore.
+    /// `label` and `probabilities`, or `value`. An isolation forest has `score`, and `outlier` if it has a threshold.
+    /// A name that an input has gains an underscore.
     pub outputs: Vec<String>,
     /// One for each column that float32 is too coarse for, and for each thing that is left out, such as intervals.
     pub warnings: Vec<String>,
@@ -51,7 +54,8 @@ pub struct Onnx {
 /// [`Error::Incompatible`] with the reason.
 pub fn export(model: &Model) -> Result<Onnx> {
     let sum = model.combiner().as_sum();
-    if let Some(reason) = model.combiner().why_not_mean().filter(|_| sum.is_none()) {
+    let isolation = model.combiner().as_isolation();
+    if let Some(reason) = model.combiner().why_not_mean().filter(|_| sum.is_none() && isolation.is_none()) {
         return Err(refusal(format!("{reason}, which ONNX's tree operator cannot")));
     }
     let mut graph = Graph::default();
@@ -60,7 +64,11 @@ pub fn export(model: &Model) -> Result<Onnx> {
     trees::check_size(model)?;
     let orders = Orders::of(model)?;
     let matrix = Matrix::build(model, &orders, &inputs, &mut graph);
-    let unrounded = sum.map(|sum| sum::predictions(model, sum, &matrix, &mut graph)).transpose()?;
+    let unrounded = match (sum, isolation) {
+        (Some(sum), _) => Some(sum::predictions(model, sum, &matrix, &mut graph)?),
+        (_, Some(isolation)) => Some(isolation::scores(model, isolation, &matrix, &mut graph)?),
+        (None, None) => None,
+    };
     match &unrounded {
         Some(unrounded) => graph.cast_into(outputs.numbers(), unrounded, DataType::Float),
         None => trees::average(model, &matrix, outputs.numbers(), &mut graph)?,

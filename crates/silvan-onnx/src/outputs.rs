@@ -12,14 +12,29 @@ use crate::refusal;
 const TOLERATED_ROUNDING: f64 = 1e-3;
 
 pub enum Outputs {
-    Classes { label: String, probabilities: String, labels: Box<TensorProto>, decision: Decision },
+    Classes {
+        label: String,
+        probabilities: String,
+        labels: Box<TensorProto>,
+        decision: Decision,
+    },
     Values(String),
+    /// The scores of an isolation forest, and if it has a threshold, whether each exceeds that.
+    Scores {
+        score: String,
+        outlier: Option<(String, f64)>,
+    },
 }
 
 impl Outputs {
     pub fn declare(model: &Model, graph: &mut Graph) -> Result<Self> {
         let float = DataType::Float as i32;
         let count = model.outputs().len();
+        if let Some(isolation) = model.combiner().as_isolation() {
+            let score = graph.output("score", float, Some(1));
+            let outlier = isolation.threshold.map(|at| (graph.output("outlier", DataType::Bool as i32, Some(1)), at));
+            return Ok(Self::Scores { score, outlier });
+        }
         let Some(classes) = model.classes() else {
             model.combiner().as_sum().map_or_else(|| check_values(model), |sum| check_sum(model, sum))?;
             return Ok(Self::Values(graph.output("value", float, Some(count))));
@@ -35,7 +50,7 @@ impl Outputs {
 
     /// The output of values or of probabilities.
     pub fn numbers(&self) -> &str {
-        let (Self::Classes { probabilities: name, .. } | Self::Values(name)) = self;
+        let (Self::Classes { probabilities: name, .. } | Self::Values(name) | Self::Scores { score: name, .. }) = self;
         name
     }
 
@@ -43,7 +58,14 @@ impl Outputs {
     /// graph has them.
     pub fn finish(self, unrounded: Option<&str>, graph: &mut Graph) -> Vec<String> {
         match self {
-            Self::Values(value) => vec![value],
+            Self::Values(value) | Self::Scores { score: value, outlier: None } => vec![value],
+            Self::Scores { score, outlier: Some((outlier, threshold)) } => {
+                // Rounding both alike keeps a row that lies on the threshold from passing it.
+                let threshold = scalar(threshold, graph);
+                let threshold = graph.cast(&threshold, DataType::Float);
+                graph.apply_into(&outlier, (STANDARD, "Greater"), &[&score, &threshold], Vec::new());
+                vec![score, outlier]
+            }
             Self::Classes { label, probabilities, labels, decision } => {
                 let class = match unrounded {
                     Some(unrounded) => decide(graph, unrounded, DataType::Double, decision),
@@ -55,6 +77,11 @@ impl Outputs {
             }
         }
     }
+}
+
+/// Adds a float64 constant.
+pub fn scalar(value: f64, graph: &mut Graph) -> String {
+    graph.constant(TensorProto { double_data: vec![value], ..TensorProto::shaped(DataType::Double, &[]) })
 }
 
 /// Adds the index of each row's class.
@@ -70,8 +97,7 @@ fn decide(
     };
     let column =
         graph.constant(TensorProto { int64_data: vec![positive as i64], ..TensorProto::shaped(DataType::Int64, &[]) });
-    let threshold =
-        graph.constant(TensorProto { double_data: vec![threshold], ..TensorProto::shaped(DataType::Double, &[]) });
+    let threshold = scalar(threshold, graph);
     let probability = graph.apply((STANDARD, "Gather"), &[probabilities, &column], vec![by_row]);
     let threshold = graph.cast(&threshold, data_type);
     let test = if positive == 1 { "GreaterOrEqual" } else { "Less" };

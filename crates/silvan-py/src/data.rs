@@ -163,8 +163,10 @@ impl DatasetInput<'_> {
 
     pub fn dataset(&self) -> PyResult<Dataset<'_>> {
         let table = self.features()?;
-        let targets = self.targets.iter().map(TargetInput::target).collect::<PyResult<_>>()?;
-        let mut data = Dataset::with_targets(table, targets).map_err(exception)?;
+        let targets: Vec<_> = self.targets.iter().map(TargetInput::target).collect::<PyResult<_>>()?;
+        let data =
+            if targets.is_empty() { Dataset::without_target(table) } else { Dataset::with_targets(table, targets) };
+        let mut data = data.map_err(exception)?;
         if let Some(groups) = &self.groups {
             data = data.grouped(&Column::numbers(groups.as_slice()?)).map_err(exception)?;
         }

@@ -9,6 +9,7 @@ mod exchange;
 mod explain;
 mod files;
 mod imputer;
+mod isolation;
 mod loading;
 mod model;
 mod nodes;
@@ -48,6 +49,8 @@ mod _native {
     use crate::files::read_file;
     #[pymodule_export]
     use crate::imputer::{Imputer, fit_imputer};
+    #[pymodule_export]
+    use crate::isolation::{isolation, path_lengths, with_outlier_threshold};
     #[pymodule_export]
     use crate::loading::load;
     #[pymodule_export]

@@ -333,7 +333,7 @@ impl Model {
     fn samples<'py>(&self, py: Python<'py>) -> PyResult<Vec<Array<'py, u32>>> {
         ensure_room(self.model.training_rows().unwrap_or(0), 2 * size_of::<u32>() * self.n_trees())
             .map_err(exception)?;
-        match self.model.training_rows().filter(|_| !self.model.has_bags()) {
+        match self.model.training_rows().filter(|_| !self.model.has_bags() && self.model.require_target().is_ok()) {
             Some(rows) => Ok(self.model.trees().map(|_| PyArray1::from_iter(py, 0..rows as u32)).collect()),
             None => Ok(self.model.bags().map_err(exception)?.map(|bag| bag.into_pyarray(py)).collect()),
         }

@@ -79,6 +79,7 @@ pub fn settings(algorithm: &str, parameters: &Bound<PyDict>) -> PyResult<Setting
             "bootstrap" => settings.bootstrap(value.extract()?),
             "ccp_alpha" => settings.ccp_alpha(value.extract()?),
             "class_weight" => settings.class_weights(class_weights(&value)?),
+            "contamination" => settings.contamination(value.extract()?),
             "criterion" => settings.criterion(named(value.extract()?)?),
             "drawn_seed" => settings.drawn_seed(value.extract()?),
             "early_stopping" => settings.early_stopping(early_stopping(&value)?),

@@ -60,7 +60,7 @@ pub use evaluate::{Evaluation, Familiarity};
 pub use explain::Preorder;
 pub use learn::{Baseline, Imputation, Method, Settings, Suspicion, gains};
 pub use model::{Imputer, Model};
-pub use predict::{Fill, Predictions};
+pub use predict::{Fill, OutlierReason, Predictions};
 pub use run::{Progress, Run};
 pub use settings::{
     Algorithm, Amount, Base, ClassWeights, FeatureSampling, Loss, MaxFeatures, Monotonic, Threshold, Vote,

@@ -68,6 +68,13 @@ Table: TypeAlias = tuple[Cells, list[str] | None]
 """The cells and the columns' names. It is a plain tuple because one is built for every prediction."""
 
 
+def count_rows(cells: Cells) -> int:
+    """The number of rows in a table."""
+    if isinstance(cells, list):
+        return len(cells[0].codes if isinstance(cells[0], Levels) else cells[0].values)
+    return len(cells.starts) - 1 if isinstance(cells, SparseRows) else len(cells)
+
+
 class Values(NamedTuple):
     """A regression target."""
 
@@ -108,6 +115,8 @@ class Dataset(NamedTuple):
 
     @property
     def rows(self) -> int:
-        """The number of rows, by the first target."""
+        """The number of rows, by the first target if there is one."""
+        if not self.targets:
+            return count_rows(self.table[0])
         target = self.targets[0]
         return len(target.codes if isinstance(target, Labels) else target.values)

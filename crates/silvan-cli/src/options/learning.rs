@@ -152,12 +152,12 @@ fn threshold(text: &str) -> std::result::Result<Threshold, &'static str> {
     }
 }
 
-fn max_features(text: &str) -> std::result::Result<MaxFeatures, &'static str> {
+pub fn max_features(text: &str) -> std::result::Result<MaxFeatures, &'static str> {
     let number = || amount(text).ok().map(MaxFeatures::from);
     MaxFeatures::from_name(text).or_else(number).ok_or("give sqrt, log2, log2+1, third, all or a number")
 }
 
-fn amount(text: &str) -> std::result::Result<Amount, &'static str> {
+pub fn amount(text: &str) -> std::result::Result<Amount, &'static str> {
     let share = || text.parse().map(Amount::Fraction);
     text.parse().map(Amount::Count).or_else(|_| share()).map_err(|_| "give a whole number, or a fraction such as 0.5")
 }

@@ -18,7 +18,7 @@ pub use common::Common;
 pub use features::FeatureColumns;
 pub use hold_out::TestSize;
 pub use interval::Interval;
-pub use learning::{Learning, Trees, given};
+pub use learning::{Learning, Trees, amount, given, max_features};
 pub use model::{ModelFile, Rows, notes_on_columns};
 pub use output::{AnswerWriter, Field, RowOutput};
 pub use plot::PlotFile;

@@ -51,6 +51,7 @@ impl Data {
 
     /// Reads the rows to score a model on, and prints the notes on them.
     pub fn examples(&self, model: &Model, target: Option<&str>, weight: Option<&str>) -> Result<Examples> {
+        model.require_target()?;
         let mut examples =
             self.read(Some(model.schema()), None, |file, _| file.read_for_scoring(model, target, weight))?;
         examples.notes.extend(notes_on_columns(model, examples.dataset.table())?);

@@ -37,6 +37,10 @@ impl<'a> Field<'a> {
         Self::new(name, CellKind::Text, move |row| OutputCell::Text(cell(row)))
     }
 
+    pub fn flag(name: impl Into<String>, cell: impl Fn(usize) -> bool + 'a) -> Self {
+        Self::new(name, CellKind::Boolean, move |row| OutputCell::Text(if cell(row) { "true" } else { "false" }))
+    }
+
     pub fn number(name: impl Into<String>, cell: impl Fn(usize) -> f64 + 'a) -> Self {
         Self::new(name, CellKind::Float, move |row| OutputCell::Number(cell(row)))
     }
@@ -61,6 +65,15 @@ impl<'a> Field<'a> {
 }
 
 impl RowOutput {
+    /// Whether the rows go to this very place.
+    pub fn goes_to(&self, path: &Path) -> bool {
+        let resolved = |path: &Path| {
+            let path = std::path::absolute(path).ok()?;
+            path.canonicalize().ok().or(Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+        };
+        self.output == path || resolved(path).is_some_and(|place| resolved(&self.output) == Some(place))
+    }
+
     /// Checks the destination before any work is done.
     pub fn writer(&self, inputs: &[&Path], common: &Common) -> Result<AnswerWriter> {
         Ok(AnswerWriter(TableDestination::new(&self.output, inputs, common.json)?))

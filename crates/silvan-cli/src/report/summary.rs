@@ -6,7 +6,7 @@ use silvan::model::Tree;
 use silvan::settings::Named;
 use silvan_io::{printable, quoted_list};
 use silvan_report::AddsTo;
-use silvan_report::describe::{method, vote_name};
+use silvan_report::describe::{method, outlier_score, vote_name};
 
 use super::{counted, grid, held_out, measure, scores, selection, settings, target, tuning};
 use crate::options::Learner;
@@ -24,7 +24,7 @@ pub fn as_text(model: &Model) -> String {
     let targets = model
         .outputs()
         .iter()
-        .map(target::as_text)
+        .map(|output| outlier_score(model).unwrap_or_else(|| target::as_text(output)))
         .chain(target::answer(model).filter(|_| threshold(model).or(model.quantile()).is_some()));
     let data = format!("{rows}, {}: {names}", counted(features.len(), "feature"));
     [method(model)]
@@ -80,7 +80,7 @@ pub fn as_json(model: &Model) -> Value {
             "error": member.map(|member| member.error),
         })
     });
-    json!({
+    let mut summary = json!({
         "algorithm": Learner::of(model).name(),
         "base": model.base().name(),
         "criterion": model.combiner().as_sum().is_none().then(|| model.criterion().name()),
@@ -99,7 +99,14 @@ pub fn as_json(model: &Model) -> Value {
         "held_out": model.held_out().map(held_out::as_json),
         "settings": settings::as_json(model),
         "members": members.collect::<Value>(),
-    })
+    });
+    if let Some(isolation) = model.combiner().as_isolation() {
+        summary["task"] = "outliers".into();
+        summary["target"] = Value::Null;
+        summary["criterion"] = Value::Null;
+        summary["threshold"] = isolation.threshold.into();
+    }
+    summary
 }
 
 fn class_added_to(model: &Model, tree: usize) -> Option<&str> {

@@ -60,8 +60,17 @@ impl Explain {
             // Adding zero turns -0 into 0.
             sign * numbers[slot] + 0.0
         };
-        let is_before_link = !matches!(scale, ShapScale::Value | ShapScale::Probability);
-        let scores = is_before_link.then(|| model.predict_scores(&queries.table, common.run())).transpose()?;
+        let (scores, remark) = match scale {
+            ShapScale::Value | ShapScale::Probability => (None, ""),
+            ShapScale::PathLength => {
+                let remark = "which is the number of splits that isolate a row; a negative value makes it stranger";
+                (Some(model.path_lengths(&queries.table, common.run())?), remark)
+            }
+            _ => {
+                let remark = "because that is what the boosted trees add up to";
+                (Some(model.predict_scores(&queries.table, common.run())?), remark)
+            }
+        };
 
         let mut fields = answers(&model, &predictions, false);
         if let Some(known) = model.classes() {
@@ -72,7 +81,7 @@ impl Explain {
             let width = model.shap_width();
             fields.push(Field::number(scale.key(), move |row| of_class(&scores[row * width..], row)));
             console::notes(&[format!(
-                "the SHAP values explain the {} in column `{}`, because that is what the boosted trees add up to",
+                "the SHAP values explain the {} in column `{}`, {remark}",
                 scale.name(),
                 scale.key()
             )]);

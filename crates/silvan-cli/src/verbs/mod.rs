@@ -11,6 +11,7 @@ mod generate;
 mod impute;
 mod merge;
 mod neighbors;
+mod outliers;
 mod predict;
 mod report;
 mod show;
@@ -49,6 +50,8 @@ enum Verb {
     Explain(explain::Explain),
     /// Write an HTML report on how well a model does and what drives it
     Report(report::Report),
+    /// Score how strange each row of a table is, and name the columns that set it apart; it needs no target
+    Outliers(outliers::Outliers),
     /// List the training rows that a forest finds most like each row of a table
     Neighbors(neighbors::Neighbors),
     /// Fill a table's missing values, each column by a forest of the others
@@ -85,6 +88,7 @@ impl Verb {
             Self::Gains(verb) => verb.run(common),
             Self::Compare(verb) => verb.run(common),
             Self::Curve(verb) => verb.run(common),
+            Self::Outliers(verb) => verb.run(common),
             Self::Generate(verb) => verb.run(common),
             Self::Merge(verb) => verb.run(common),
             Self::Export(verb) => verb.run(common),

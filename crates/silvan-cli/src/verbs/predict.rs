@@ -70,6 +70,10 @@ impl Predict {
 /// The prediction of each output, and with `proba` the probability of each class.
 pub fn answers<'a>(model: &'a Model, predictions: &'a Predictions, proba: bool) -> Vec<Field<'a>> {
     let slot = |name, slot: usize| Field::number(name, move |row| predictions.get(row, slot));
+    if let Some(isolation) = model.combiner().as_isolation() {
+        let outlier = |threshold| Field::flag("outlier", move |row| predictions.get(row, 0) > threshold);
+        return [slot("score".into(), 0)].into_iter().chain(isolation.threshold.map(outlier)).collect();
+    }
     let (mut fields, mut first_slot) = (Vec::new(), 0);
     for (index, (output, name)) in model.outputs().iter().zip(target::distinct_names(model)).enumerate() {
         let suffix = if model.outputs().len() == 1 { String::new() } else { format!("_{name}") };

@@ -44,6 +44,7 @@ impl<'a> Findings<'a> {
 
     /// Refuses a model that no page can show, before a table is read for it.
     pub fn check(model: &Model) -> Result<()> {
+        model.require_target()?;
         match model.outputs() {
             [_] => Ok(()),
             _ => Err(Error::Incompatible("the model has several targets, and a report shows only one".into())),

@@ -13,6 +13,7 @@ use crate::spelling::{list, name, rounded, spell_threshold};
 
 const MISSING_NOTE: &str = "* A missing value goes this way too.";
 const LEVEL_NOTE: &str = "A level without a branch gets the commonest class of the rows that are split.";
+const PATH_NOTE: &str = "Each leaf gives a path length; the shorter it is, the stranger the row.";
 const MOST_LEVELS: usize = 50;
 /// The width, in characters, that a drawing's lists of levels try to keep to.
 const DRAWN_WIDTH: usize = 64;
@@ -110,7 +111,8 @@ impl TreeView<'_> {
         let mut rules = (0..self.tree.nodes()).filter_map(|node| self.tree.branching(node)).map(|split| split.rule);
         let may_stop_early = self.model.base() != Base::Cart && rules.any(|rule| matches!(rule, Rule::Levels(_)));
         let notes = [has_branches.then_some(MISSING_NOTE), (has_branches && may_stop_early).then_some(LEVEL_NOTE)];
-        let notes = notes.into_iter().flatten().map(String::from);
+        let of_isolation = self.model.combiner().as_isolation().map(|_| PATH_NOTE);
+        let notes = [of_isolation].into_iter().chain(notes).flatten().map(String::from);
         self.adds_to.map(AddsTo::note).into_iter().chain(self.notes_on_contents()).chain(notes).chain(cut).collect()
     }
 }

@@ -12,9 +12,10 @@ const CONSTRAINT_NOTE: &str = "The shares are what the nodes predict under a mon
 const TUNING_NOTE: &str = "Tuning scales the answers about the overall mean, so they may differ from a node's own.";
 
 impl TreeView<'_> {
-    /// What the impurities and gains measure. A boosted tree does not keep those that it was grown by.
+    /// What the impurities and gains measure. A boosted tree does not keep those that it was grown by, and an isolation
+    /// tree has none.
     pub(super) fn criterion(&self) -> Option<Criterion> {
-        self.adds_to.is_none().then(|| self.model.criterion())
+        (self.adds_to.is_none() && self.model.combiner().as_isolation().is_none()).then(|| self.model.criterion())
     }
 
     fn is_weighted(&self, node: usize) -> bool {

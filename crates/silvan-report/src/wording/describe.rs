@@ -14,6 +14,9 @@ pub fn method(model: &Model) -> String {
     if model.combiner().as_sum().is_some() {
         return format!("boosting of {}, lowering the {}", size(model), model.loss().name());
     }
+    if let Some(isolation) = model.combiner().as_isolation() {
+        return format!("isolation forest of {}, each on {}", size(model), counted(isolation.samples, "row"));
+    }
     let base = model.base().name();
     let mut method = match model.algorithm() {
         Algorithm::Tree => format!("one {base} tree"),
@@ -41,7 +44,7 @@ pub fn vote_name(model: &Model) -> Option<&'static str> {
         Combiner::Mean(vote) => {
             (model.classes().is_some() && model.algorithm() != Algorithm::Tree).then(|| vote.name())
         }
-        Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) => None,
+        Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) | Combiner::Isolation(_) => None,
     }
 }
 
@@ -51,6 +54,13 @@ pub fn target(output: &Output) -> String {
         Some(classes) => format!("target: {}, classified into {}", quoted(&output.name), quoted_list(classes.labels())),
         None => format!("target: {}, a number to regress", quoted(&output.name)),
     }
+}
+
+/// What an isolation forest gives in place of a target.
+pub fn outlier_score(model: &Model) -> Option<String> {
+    let threshold = model.combiner().as_isolation()?.threshold;
+    let rule = threshold.map(|score| format!("; above {}, a row is an outlier", measure(score)));
+    Some(format!("score: from 0 to 1, and higher is stranger{}", rule.unwrap_or_default()))
 }
 
 /// Which of two classes is the positive one, and when it is predicted.

@@ -41,11 +41,13 @@ impl<'a> Reasons<'a> {
         let largest = effects.iter().fold(0.0, |largest, effect| effect.abs().max(largest));
         let mut order: Vec<usize> = (0..effects.len()).filter(|&at| effects[at].abs() > NEGLIGIBLE * largest).collect();
         order.sort_by(|&a, &b| effects[b].abs().total_cmp(&effects[a].abs()));
-        let reason = |&feature: &usize| {
-            let sign = if effects[feature] > 0.0 { "+" } else { "" };
-            format!("{} ({sign}{})", self.value(row, feature), rounded(effects[feature], EFFECT_DIGITS))
-        };
-        order.iter().take(count).map(reason).collect()
+        order.iter().take(count).map(|&feature| self.reason(row, feature, effects[feature])).collect()
+    }
+
+    /// A feature, its value in a row and its effect, such as `overtime = yes (+0.08)`.
+    pub fn reason(&self, row: usize, feature: usize, effect: f64) -> String {
+        let sign = if effect > 0.0 { "+" } else { "" };
+        format!("{} ({sign}{})", self.value(row, feature), rounded(effect, EFFECT_DIGITS))
     }
 
     /// A feature and its value in a row, such as `overtime = yes` or `age is missing`.
@@ -54,8 +56,7 @@ impl<'a> Reasons<'a> {
         // A spreadsheet would take such a cell for a formula.
         let is_formula = own.name.trim_start().chars().next().is_none_or(|first| "=+-@".contains(first));
         let column = if is_formula { quoted(&own.name) } else { name(&own.name) };
-        // One row is selected first, since a column of a matrix would be copied whole.
-        let cell = self.table.select(&[row]).ok().and_then(|row| readable_cell(&row.column(feature)?, 0, &own.kind));
-        cell.map_or(format!("{column} is missing"), |cell| format!("{column} = {cell}"))
+        let cell = self.table.select_cell(row, feature).and_then(|cell| readable_cell(&cell, 0, &own.kind));
+        cell.map_or_else(|| format!("{column} is missing"), |cell| format!("{column} = {cell}"))
     }
 }

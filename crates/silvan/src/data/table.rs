@@ -167,6 +167,15 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// One cell, as a column of one row.
+    pub fn select_cell(&self, row: usize, position: usize) -> Option<Column<'_>> {
+        (row < self.rows && position < self.width).then(|| match &self.storage {
+            Storage::Columns(columns) => columns[position].select(&[row]),
+            Storage::Rows(values) => Column::numbers(values.pick([row * self.width + position].into_iter())),
+            Storage::Sparse(sparse) => Column::numbers(vec![sparse.cell(row, position)]),
+        })
+    }
+
     /// One value, or the code of a level, with NaN for a missing value.
     #[inline(always)]
     pub(crate) fn cell(&self, row: usize, position: usize) -> f64 {

@@ -16,6 +16,7 @@ impl Model {
     /// if no split gained anything. They favour features with many distinct values. In gradient boosting, the impurity is the
     /// variance of what a tree adds to the scores, and a tree counts by how much that is.
     pub fn importances(&self, run: Run) -> Result<Vec<f64>> {
+        self.refuse_random_splits("importances")?;
         run.execute(self.trees.len(), |job| mean_shares(self, self.trees.len(), job))
     }
 }

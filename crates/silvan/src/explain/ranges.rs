@@ -45,8 +45,12 @@ impl Model {
         Ok(counts.collect())
     }
 
-    /// The features that are worth a remark on new rows, the most important first.
+    /// The features that are worth a remark on new rows, the most important first. An isolation forest has none: it
+    /// is there to find unusual rows.
     pub(super) fn important_features(&self, run: Run) -> Result<Vec<usize>> {
+        if self.combiner().as_isolation().is_some() {
+            return Ok(Vec::new());
+        }
         let consulted = if self.combiner().why_not_mean().is_none() { TREES_CONSULTED } else { self.trees.len() };
         let shares = run.execute(0, |job| mean_shares(self, consulted, job))?;
         let least = shares.iter().fold(0.0, |most, share| (share / 2.0).max(most)).min(IMPORTANT);

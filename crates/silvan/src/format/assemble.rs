@@ -40,6 +40,7 @@ impl Parts {
         check_outputs(&profile)?;
         check_decision(&profile)?;
         check_sum(&profile)?;
+        check_isolation(&profile)?;
         check(self.rows.is_some() || self.bags.is_none(), "its bags are malformed")?;
         let origin = self.rows.map(|rows| rows.checked(self.bags, &profile)).transpose()?;
         let fits = |prior: &Vec<f64>| prior.len() == profile.width() && prior.iter().all(|value| value.is_finite());
@@ -98,6 +99,13 @@ fn check_sum(profile: &Profile) -> Result<()> {
     let suits_outputs = profile.outputs.len() == 1 && links.contains(&sum.link) && sum.base.len() == scores;
     let is_in_range = sum.base.iter().all(|score| score.abs() <= MAX_SUMMAND);
     check(suits_outputs && is_in_range && profile.criterion == Criterion::SquaredError, "its sum is malformed")
+}
+
+fn check_isolation(profile: &Profile) -> Result<()> {
+    let is_isolation = profile.combiner.as_isolation().is_some();
+    let has_one_value = profile.width() == 1 && profile.outputs[0].classes.is_none();
+    let agrees = is_isolation == (profile.algorithm == Algorithm::Isolation);
+    check(agrees && (has_one_value || !is_isolation), "its isolation is malformed")
 }
 
 fn check_members(profile: &Profile, trees: usize) -> Result<()> {

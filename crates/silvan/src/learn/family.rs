@@ -7,8 +7,9 @@ use super::Settings;
 use super::adaboost::AdaBoostSettings;
 use super::boosting::BoostingSettings;
 use super::forest::ForestSettings;
+use super::isolation::IsolationSettings;
 use crate::data::Dataset;
-use crate::grow::{Plan, Training, TreeSettings};
+use crate::grow::{Plan, Training};
 use crate::memory::ensure_room;
 use crate::model::{Combiner, Tree, Tuning};
 use crate::sample::Bagging;
@@ -27,6 +28,8 @@ pub(super) enum Family {
     AdaBoost(AdaBoostSettings),
     /// Gradient boosting, which bins the table instead of ranking it. `auto` has its settings too.
     Boosting(BoostingSettings),
+    /// Isolation forests, which have no target and read only their samples.
+    Isolation(IsolationSettings),
 }
 
 /// What a family grows its trees from, unless it bins the table.
@@ -84,12 +87,13 @@ impl Family {
             Self::Forest(forest) => forest.usual_trees(),
             Self::AdaBoost(_) => AdaBoostSettings::USUAL_TREES,
             Self::Boosting(_) => BoostingSettings::USUAL_ROUNDS,
+            Self::Isolation(_) => IsolationSettings::USUAL_TREES,
         }
     }
 
     pub fn usual_depth(&self, classify: bool) -> Option<usize> {
         match self {
-            Self::Forest(_) | Self::Boosting(_) => None,
+            Self::Forest(_) | Self::Boosting(_) | Self::Isolation(_) => None,
             Self::AdaBoost(_) => Some(AdaBoostSettings::usual_depth(classify)),
         }
     }
@@ -98,7 +102,7 @@ impl Family {
     pub fn as_forest(&self) -> Option<&ForestSettings> {
         match self {
             Self::Forest(forest) => Some(forest),
-            Self::AdaBoost(_) | Self::Boosting(_) => None,
+            Self::AdaBoost(_) | Self::Boosting(_) | Self::Isolation(_) => None,
         }
     }
 
@@ -112,19 +116,22 @@ impl Family {
     }
 
     /// Why this family refuses another's setting, worded to follow its name.
-    pub fn why_misplaced(&self) -> &'static str {
+    pub fn why_misplaced(&self, setting: &str) -> &'static str {
         match self {
+            Self::Forest(_) if setting == "contamination" => "applies to isolation forests only",
             Self::Forest(_) => "applies to boosting only",
             Self::AdaBoost(_) => "does not apply to AdaBoost",
             Self::Boosting(_) => "does not apply to gradient boosting",
+            Self::Isolation(_) => IsolationSettings::WHY_MISPLACED,
         }
     }
 
-    pub fn check(&self, tree: &TreeSettings) -> Result<()> {
+    pub fn check(&self, settings: &Settings) -> Result<()> {
         match self {
             Self::Forest(forest) => forest.check(),
             Self::AdaBoost(adaboost) => adaboost.check(),
-            Self::Boosting(boosting) => boosting.check(tree),
+            Self::Boosting(boosting) => boosting.check(&settings.tree),
+            Self::Isolation(isolation) => isolation.check(settings),
         }
     }
 
@@ -133,6 +140,7 @@ impl Family {
             Self::Forest(forest) => forest.record(classify, record),
             Self::AdaBoost(adaboost) => adaboost.record(classify, record),
             Self::Boosting(boosting) => return boosting.record(&settings.tree, classify, record),
+            Self::Isolation(isolation) => return isolation.record(&settings.tree, record),
         }
         settings.tree_settings(classify).record(classify, record);
     }
@@ -142,7 +150,7 @@ impl Family {
         match self {
             Self::Forest(forest) => forest.plan(settings, data, plan),
             Self::AdaBoost(adaboost) => adaboost.check_data(data).map(|()| plan),
-            Self::Boosting(_) => Err(Self::not_ranked()),
+            Self::Boosting(_) | Self::Isolation(_) => Err(Self::not_ranked()),
         }
     }
 
@@ -157,7 +165,7 @@ impl Family {
         match self {
             Self::Forest(forest) => Ok((forest.grow(fit)?, self.interim_combiner())),
             Self::AdaBoost(adaboost) => adaboost.grow(fit),
-            Self::Boosting(_) => Err(Self::not_ranked()),
+            Self::Boosting(_) | Self::Isolation(_) => Err(Self::not_ranked()),
         }
     }
 

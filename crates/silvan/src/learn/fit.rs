@@ -154,6 +154,9 @@ impl Settings {
         if let Family::Boosting(boosting) = &self.family {
             return run.execute(request.indices.len(), |job| boosting.fit(self, &request, job));
         }
+        if let Family::Isolation(isolation) = &self.family {
+            return run.execute(request.indices.len(), |job| isolation.fit(self, &request, job));
+        }
         let trial = if request.start.is_none() { self.trial_split(request.data)? } else { None };
         run.execute(request.indices.len(), |job| match &trial {
             Some(split) => self.fit_after_trial(&request, split, job),

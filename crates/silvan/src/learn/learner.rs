@@ -28,7 +28,9 @@ impl Learner {
 
     /// Each learner with its usual name, and then any others.
     pub fn named() -> impl Iterator<Item = (Self, &'static [&'static str])> {
-        let ensembles = Algorithm::CHOICES.iter().filter(|choice| choice.0 != Algorithm::Tree);
+        // An isolation forest learns no target.
+        let ensembles =
+            Algorithm::CHOICES.iter().filter(|choice| !matches!(choice.0, Algorithm::Tree | Algorithm::Isolation));
         let trees = Base::CHOICES.iter().map(|&(base, names)| (Self::Tree(base), names));
         ensembles.map(|&(algorithm, names)| (Self::Ensemble(algorithm), names)).chain(trees)
     }

@@ -15,6 +15,7 @@ mod forest;
 mod form;
 mod gains;
 mod imputation;
+mod isolation;
 mod learner;
 mod linear;
 mod settings;

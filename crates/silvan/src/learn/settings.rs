@@ -4,6 +4,7 @@ use super::adaboost::AdaBoostSettings;
 use super::boosting::BoostingSettings;
 use super::family::Family;
 use super::forest::ForestSettings;
+use super::isolation::IsolationSettings;
 use crate::Result;
 use crate::criterion::Criterion;
 use crate::error::{Error, require};
@@ -61,6 +62,7 @@ impl Settings {
             Algorithm::Boosting | Algorithm::Auto => {
                 (Family::Boosting(BoostingSettings::tuned()), TreeSettings::RANDOM)
             }
+            Algorithm::Isolation => (Family::Isolation(IsolationSettings::default()), TreeSettings::RANDOM),
         };
         Self {
             algorithm,
@@ -96,7 +98,8 @@ impl Settings {
         base: Base;
         /// What splits reduce; Gini impurity, squared error or log-rank by default.
         criterion: Criterion;
-        /// The features to draw. A constant one uses up a draw, but draws go on until one varies.
+        /// The features to draw. A constant one uses up a draw, but draws go on until one varies. An isolation
+        /// forest draws them once for each tree, and takes all by default.
         max_features: MaxFeatures;
         /// Whether features are drawn for each node, which is the default, or for each tree.
         feature_sampling: FeatureSampling;
@@ -159,7 +162,7 @@ impl Settings {
         match &mut self.family {
             Family::AdaBoost(own) => own.learning_rate = learning_rate,
             Family::Boosting(own) => own.learning_rate = Some(learning_rate),
-            Family::Forest(_) => self.misplace("learning_rate", learning_rate == 1.0),
+            Family::Forest(_) | Family::Isolation(_) => self.misplace("learning_rate", learning_rate == 1.0),
         }
         self
     }
@@ -171,12 +174,12 @@ impl Settings {
         match &mut self.family {
             Family::AdaBoost(own) => own.loss = loss,
             Family::Boosting(own) => own.loss = Some(loss),
-            Family::Forest(_) => self.misplace("loss", loss == Loss::Linear),
+            Family::Forest(_) | Family::Isolation(_) => self.misplace("loss", loss == Loss::Linear),
         }
         self
     }
 
-    /// The most splits between the root and a leaf; unlimited by default, except in AdaBoost.
+    /// The most splits between the root and a leaf; unlimited by default, except in AdaBoost and isolation forests.
     #[must_use]
     pub fn max_depth(mut self, max_depth: impl Into<Option<usize>>) -> Self {
         self.tree.max_depth = Some(max_depth.into());
@@ -198,9 +201,9 @@ impl Settings {
     /// Checks all that can be checked without the data.
     pub fn check(&self) -> Result<()> {
         if let Some(setting) = self.misplaced {
-            return Err(Error::setting(setting, self.family.why_misplaced()));
+            return Err(Error::setting(setting, self.family.why_misplaced(setting)));
         }
-        self.family.check(&self.tree)?;
+        self.family.check(self)?;
         if let (Algorithm::Auto, Family::Boosting(own)) = (self.algorithm, &self.family) {
             self.check_auto(own)?;
         }

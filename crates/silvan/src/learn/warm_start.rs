@@ -40,6 +40,9 @@ impl Settings {
         data: &Dataset,
         rows: &TrainingRows,
     ) -> Result<()> {
+        if model.combiner().as_isolation().is_some() != fresh.combiner.as_isolation().is_some() {
+            return refuse("only some would be those of an isolation forest");
+        }
         if let Some(unseen) = model.schema().unseen_in_aligned(rows.data.table()).first() {
             return refuse(&format!("column `{}` has new categories", unseen.column));
         }

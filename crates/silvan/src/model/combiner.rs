@@ -1,6 +1,6 @@
 //! How the answers of a model's trees become one prediction.
 
-use super::Sum;
+use super::{Isolation, Sum};
 use crate::settings::Vote;
 
 /// The rule that combines a model's trees.
@@ -17,6 +17,8 @@ pub enum Combiner {
     WeightedMedian(Vec<Member>),
     /// Gradient boosting: the trees add up to scores, which a link turns into predictions.
     Sum(Sum),
+    /// An isolation forest: the mean of the trees' path lengths gives a score, which is higher for stranger rows.
+    Isolation(Isolation),
 }
 
 /// How a tree of AdaBoost fared.
@@ -37,21 +39,39 @@ impl Combiner {
             Self::WeightedVote(_) => Some("AdaBoost takes a weighted vote of its boosted trees"),
             Self::WeightedMedian(_) => Some("AdaBoost takes the weighted median of its boosted trees"),
             Self::Sum(_) => Some("gradient boosting adds up trees that each correct the ones before"),
+            Self::Isolation(_) => Some("an isolation forest turns its trees' path lengths into a score"),
         }
     }
 
     /// The link and the base scores, if the trees are added up.
     pub fn as_sum(&self) -> Option<&Sum> {
         match self {
-            Self::Mean(_) | Self::WeightedVote(_) | Self::WeightedMedian(_) => None,
+            Self::Mean(_) | Self::WeightedVote(_) | Self::WeightedMedian(_) | Self::Isolation(_) => None,
             Self::Sum(sum) => Some(sum),
+        }
+    }
+
+    /// The size of the samples and the threshold, if the model is an isolation forest.
+    pub fn as_isolation(&self) -> Option<&Isolation> {
+        match self {
+            Self::Mean(_) | Self::WeightedVote(_) | Self::WeightedMedian(_) | Self::Sum(_) => None,
+            Self::Isolation(isolation) => Some(isolation),
+        }
+    }
+
+    /// If each leaf holds one number, and the trees add those to a row's totals in turn: the number of the totals.
+    pub(crate) fn totals(&self) -> Option<usize> {
+        match self {
+            Self::Mean(_) | Self::WeightedVote(_) | Self::WeightedMedian(_) => None,
+            Self::Sum(sum) => Some(sum.base.len()),
+            Self::Isolation(_) => Some(1),
         }
     }
 
     /// One for each tree, where trees differ in their weight.
     pub fn members(&self) -> Option<&[Member]> {
         match self {
-            Self::Mean(_) | Self::Sum(_) => None,
+            Self::Mean(_) | Self::Sum(_) | Self::Isolation(_) => None,
             Self::WeightedVote(members) | Self::WeightedMedian(members) => Some(members),
         }
     }
@@ -66,7 +86,7 @@ impl Combiner {
     pub(crate) fn vote(&self) -> Vote {
         match self {
             Self::Mean(vote) => *vote,
-            Self::WeightedVote(_) | Self::WeightedMedian(_) | Self::Sum(_) => Vote::Soft,
+            Self::WeightedVote(_) | Self::WeightedMedian(_) | Self::Sum(_) | Self::Isolation(_) => Vote::Soft,
         }
     }
 
@@ -75,7 +95,7 @@ impl Combiner {
         match self {
             Self::Mean(vote) => *vote == Vote::Hard,
             Self::WeightedVote(_) => true,
-            Self::WeightedMedian(_) | Self::Sum(_) => false,
+            Self::WeightedMedian(_) | Self::Sum(_) | Self::Isolation(_) => false,
         }
     }
 
@@ -87,6 +107,7 @@ impl Combiner {
             Self::WeightedVote(members) => Self::WeightedVote(pick(members)?),
             Self::WeightedMedian(members) => Self::WeightedMedian(pick(members)?),
             Self::Sum(_) => return None,
+            Self::Isolation(isolation) => Self::Isolation(*isolation),
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::data::summary::Summaries;
 use crate::data::{Classes, Dataset, Output, Schema, Table, Truth};
 use crate::error::ensure_data;
 use crate::memory::ensure_room;
-use crate::sample::{Bagging, Sampler};
+use crate::sample::{Bagging, Sampler, Subsampler};
 use crate::settings::{Algorithm, Base, Record, Vote};
 use crate::{Error, Result};
 
@@ -65,6 +65,7 @@ impl Profile {
     }
 
     pub fn check_outputs(&self, data: &Dataset) -> Result<()> {
+        self.require_target()?;
         let (found, expected) = (data.targets().len(), self.outputs.len());
         ensure_data!(found == expected, "there are {found} targets, but the model has {expected} outputs");
         self.check_survival(data)
@@ -248,17 +249,22 @@ impl Model {
 
     /// The training rows that each tree drew, each as often as it was drawn.
     pub fn bags(&self) -> Result<impl Iterator<Item = Vec<u32>>> {
-        let bagging = self.bagging()?;
+        let is_isolation = self.combiner().as_isolation().is_some();
+        let bagging = if is_isolation { self.recorded_bagging()? } else { self.bagging()? };
         ensure_room(bagging.rows.max(bagging.draws), Sampler::BYTES_PER_ROW)?;
-        let sampler = Sampler::new(bagging);
+        let subsampler = is_isolation.then(|| Subsampler::new(bagging));
+        let sampler = (!is_isolation).then(|| Sampler::new(bagging));
         Ok(self.trees().map(move |tree| {
-            let mut rows = Vec::new();
-            sampler.draw(tree.seed, |row| rows.push(row as u32));
+            let mut rows = subsampler.as_ref().map_or(Vec::new(), |subsampler| subsampler.draw(tree.seed));
+            sampler.iter().for_each(|sampler| sampler.draw(tree.seed, |row| rows.push(row as u32)));
             rows
         }))
     }
 
     pub(crate) fn bagging(&self) -> Result<&Bagging> {
+        if self.combiner().as_isolation().is_some() {
+            return Err(Error::NoOutOfBag("an isolation forest learns without a target".into()));
+        }
         if self.combiner().as_sum().is_some() {
             let reason = match self.folds() {
                 Some(_) => "gradient boosting uses cross-validation folds, not bootstrap samples",
@@ -272,6 +278,10 @@ impl Model {
         if !self.layout.is_tuned_alike && self.origin.is_some() {
             return Err(Error::NoOutOfBag("the trees were tuned separately".into()));
         }
+        self.recorded_bagging()
+    }
+
+    fn recorded_bagging(&self) -> Result<&Bagging> {
         let origin =
             self.origin.as_ref().ok_or_else(|| Error::NoOutOfBag("the trees come from different rows".into()))?;
         origin.bagging.as_ref().ok_or_else(|| Error::NoOutOfBag("the model was fitted without a bootstrap".into()))

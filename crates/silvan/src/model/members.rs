@@ -11,8 +11,8 @@ use crate::settings::{Algorithm, Vote};
 use crate::{Error, Result, Run};
 
 /// The settings that describe an ensemble as a whole, and are not true of one of its trees.
-const ENSEMBLE_SETTINGS: [&str; 8] =
-    ["trees", "auto_trees", "seed", "drawn_seed", "vote", "threshold", "learning_rate", "loss"];
+const ENSEMBLE_SETTINGS: [&str; 9] =
+    ["trees", "auto_trees", "seed", "drawn_seed", "vote", "threshold", "learning_rate", "loss", "contamination"];
 
 impl Profile {
     /// For one of the trees, which answers with its leaves' own values.
@@ -48,7 +48,7 @@ impl Model {
             return Err(Error::Incompatible("a model needs at least one tree".into()));
         }
         let combiner = self.combiner().for_trees(indices.iter().copied().map(Some));
-        let profile = match combiner.filter(|combiner| combiner.why_not_mean().is_none() || trees.len() > 1) {
+        let profile = match combiner.filter(|combiner| combiner.members().is_none() || trees.len() > 1) {
             Some(combiner) => self.rejoined(combiner, trees.len()),
             None => self.profile.of_member(),
         };
@@ -67,13 +67,15 @@ impl Model {
     pub fn members(&self, run: Run) -> Result<Vec<Self>> {
         self.refuse_sum("models of their own")?;
         let alone = Arc::new(self.profile.of_member());
-        let member = |tree: &Arc<Tree>| Self::new(alone.clone(), vec![tree.clone()], self.origin.clone());
+        // A plain tree would draw the sample of an isolation tree again in another way.
+        let origin = self.origin.clone().filter(|_| self.combiner().as_isolation().is_none());
+        let member = |tree: &Arc<Tree>| Self::new(alone.clone(), vec![tree.clone()], origin.clone());
         run.execute(0, |_| self.trees.par_iter().map(member).collect())
     }
 
     /// A model that votes like this one, over the trees of `members`. They must have its features, outputs and
     /// kind of tree. It has out-of-bag results only if they all drew their bags from the same rows in the same way.
-    /// AdaBoost takes only its own members, which keep their weights, and gradient boosting has none.
+    /// AdaBoost and isolation forests take only their own members, and gradient boosting has none.
     ///
     /// ```
     /// # use silvan::{Dataset, Run, Settings, Table, Target};
@@ -103,8 +105,16 @@ impl Model {
         let is_shared = |origin: &Origin| {
             members.iter().all(|member| member.origin.as_ref().is_some_and(|own| own.is_like(origin)))
         };
-        let origin = first.origin.clone().filter(|origin| is_shared(origin));
+        let mut origin = first.origin.clone().filter(|origin| is_shared(origin));
         let indices = trees.iter().map(|tree| self.trees.iter().position(|own| Arc::ptr_eq(own, tree)));
+        if self.combiner().as_isolation().is_some() {
+            if indices.clone().any(|index| index.is_none()) {
+                return refuse("an isolation forest takes only its own trees");
+            }
+            origin.clone_from(&self.origin);
+        } else if profiles().any(|other| other.combiner.as_isolation().is_some()) {
+            return refuse("some are an isolation forest");
+        }
         let Some(combiner) = self.combiner().for_trees(indices) else {
             return refuse("boosting gave some of them no weight");
         };

@@ -10,6 +10,7 @@ mod export;
 mod held_out;
 mod import;
 mod imputer;
+mod isolation;
 pub(crate) mod layout;
 mod leaves;
 mod levels;
@@ -34,6 +35,8 @@ pub use held_out::{Division, HeldOutIntervals, HeldOutScores, Metric, Period, Sc
 pub use import::{ForeignModel, ForeignTree};
 pub(crate) use imputer::ImputedColumn;
 pub use imputer::{FillError, Imputer};
+pub use isolation::Isolation;
+pub(crate) use isolation::usual_path_length;
 pub(crate) use layout::Layout;
 pub(crate) use leaves::{Answers, ClassShares, LeafTargets, Leaves, first_greatest};
 pub(crate) use levels::LevelOrder;

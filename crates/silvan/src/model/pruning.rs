@@ -66,6 +66,7 @@ impl Model {
             let reason = "survival trees cannot be pruned, because log-rank splits reduce no impurity";
             return Err(Error::Incompatible(reason.into()));
         }
+        self.refuse_random_splits("pruning path")?;
         let (stats, tree) = (self.node_stats(tree)?, self.tree(tree)?);
         let leaves = (0..tree.nodes()).filter(|&node| tree.children(node).is_empty());
         let impurity = leaves.map(|leaf| stats.weights[leaf] / stats.weights[0] * stats.impurities[leaf]).sum();

@@ -94,7 +94,7 @@ impl Profile {
     pub fn leaf_width(&self) -> usize {
         match self.combiner {
             Combiner::Mean(_) | Combiner::WeightedVote(_) | Combiner::WeightedMedian(_) => self.width(),
-            Combiner::Sum(_) => 1,
+            Combiner::Sum(_) | Combiner::Isolation(_) => 1,
         }
     }
 }

@@ -24,6 +24,7 @@ impl Model {
                 })
             }),
             Combiner::Sum(sum) => self.predict_sum(sum, table, run),
+            Combiner::Isolation(isolation) => self.predict_isolation(isolation, table, run),
         }
     }
 
@@ -32,7 +33,7 @@ impl Model {
     pub(super) fn combine_first(&self, trees: usize, sums: &[f64], totals: &[f64], codes: &[u32]) -> Vec<f64> {
         let mut values = sums.to_vec();
         match self.combiner() {
-            Combiner::Mean(_) | Combiner::WeightedVote(_) => {
+            Combiner::Mean(_) | Combiner::WeightedVote(_) | Combiner::Isolation(_) => {
                 let offset = mean_offset(&self.profile, &self.trees[..trees]);
                 let rows = values.chunks_exact_mut(self.profile.width()).zip(totals);
                 rows.for_each(|(sums, &total)| self.conclude(sums, total, &offset));
@@ -50,6 +51,7 @@ impl Model {
             Combiner::Mean(_) => self.finish_tuned(sums, offset),
             Combiner::WeightedMedian(_) | Combiner::Sum(_) => {}
             Combiner::WeightedVote(_) => softmax_of_votes(sums, self.profile.width()),
+            Combiner::Isolation(isolation) => isolation.turn_into_scores(sums),
         }
     }
 

@@ -6,6 +6,7 @@ mod combine;
 mod curves;
 mod distribution;
 mod filling;
+mod isolation;
 mod leaves;
 mod plain;
 mod predictions;
@@ -25,6 +26,7 @@ pub(crate) use distribution::tests::for_each_twin;
 pub(crate) use distribution::{Distribution, Window};
 pub(crate) use filling::Cells;
 pub use filling::Fill;
+pub use isolation::OutlierReason;
 pub use predictions::Predictions;
 pub(crate) use sparse::SparseRow;
 

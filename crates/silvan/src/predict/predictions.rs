@@ -147,7 +147,7 @@ impl Predictions {
     pub fn margins(&self) -> Result<Vec<f64>> {
         match self.profile.combiner {
             Combiner::WeightedVote(_) => {}
-            Combiner::Mean(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) => {
+            Combiner::Mean(_) | Combiner::WeightedMedian(_) | Combiner::Sum(_) | Combiner::Isolation(_) => {
                 return Err(Error::Incompatible("only an AdaBoost classifier has margins".into()));
             }
         }

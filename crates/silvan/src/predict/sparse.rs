@@ -205,7 +205,7 @@ impl Part {
                 self.probabilities.extend(votes.classes.iter().map(|&class| probability(class as usize)));
                 if votes.total > 0.0 { 0.0 } else { f64::NAN }
             }
-            Combiner::Sum(_) => unreachable!("the leaves of a sum hold no classes"),
+            Combiner::Sum(_) | Combiner::Isolation(_) => unreachable!("these leaves hold no classes"),
             // The softmax gives every class some probability.
             Combiner::WeightedVote(_) => {
                 model.conclude(&mut votes.sums, votes.total, &[]);

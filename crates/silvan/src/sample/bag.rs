@@ -45,6 +45,10 @@ impl Bagging {
         self.weights.as_ref().is_none_or(|weights| weights[row as usize] > 0.0)
     }
 
+    pub fn rows_with_weight(&self) -> usize {
+        self.weights.as_ref().map_or(self.rows, |weights| weights.iter().filter(|&&weight| weight > 0.0).count())
+    }
+
     /// Whether the weights act as chances of being drawn, so that they must not also multiply the rows.
     pub fn draws_by_weight(&self) -> bool {
         self.replace && self.groups.is_none()

@@ -4,7 +4,9 @@ mod bag;
 mod features;
 mod groups;
 mod random;
+mod subsample;
 
 pub(crate) use bag::{Bagging, Sampler};
 pub(crate) use features::{CohortDraws, FeatureDraws};
 pub(crate) use random::{Purpose, Random, mix};
+pub(crate) use subsample::Subsampler;

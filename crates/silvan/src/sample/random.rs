@@ -70,6 +70,11 @@ impl Random {
         items.truncate(count);
     }
 
+    /// Exponentially distributed, with a mean of one.
+    pub fn waiting_time(&mut self) -> f64 {
+        -libm::log(1.0 - self.fraction())
+    }
+
     /// Uniform in `[0, 1)`.
     #[inline(always)]
     pub fn fraction(&mut self) -> f64 {

@@ -23,6 +23,18 @@ pub enum Algorithm {
     Boosting,
     /// Tries forests and boosters, and keeps what does best on rows that it did not learn from.
     Auto,
+    /// An isolation forest, which takes no target and scores how strange each row is, from 0 to 1.
+    ///
+    /// ```
+    /// use silvan::{Algorithm, Dataset, Run, Settings, Table};
+    ///
+    /// let data = Dataset::without_target(Table::from_rows(vec![1.0, 1.2, 0.9, 1.1, 0.8, 25.0], 1)?)?;
+    /// let model = Settings::new(Algorithm::Isolation).fit(&data, Run::new())?;
+    /// let scores = model.predict(data.table(), Run::new())?.into_values();
+    /// assert!(scores[5] > 0.7 && scores[0] < 0.5);
+    /// # Ok::<(), silvan::Error>(())
+    /// ```
+    Isolation,
 }
 
 impl Algorithm {
@@ -191,6 +203,7 @@ named!(Algorithm {
     AdaBoost => "adaboost",
     Boosting => "boosting",
     Auto => "auto",
+    Isolation => "isolation",
 });
 named!(Base { Cart => "cart", Id3 => "id3", C45 => "c45" | "c4.5", });
 named!(Loss {

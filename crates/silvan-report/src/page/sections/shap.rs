@@ -31,7 +31,7 @@ const COMMON_SHARE: f64 = 0.03;
 
 pub fn section(findings: &Findings, run: Run) -> Result<Section> {
     let blocks = match findings.model.combiner() {
-        Combiner::Mean(_) | Combiner::Sum(_) => summary(findings, run)?,
+        Combiner::Mean(_) | Combiner::Sum(_) | Combiner::Isolation(_) => summary(findings, run)?,
         other @ (Combiner::WeightedVote(_) | Combiner::WeightedMedian(_)) => {
             let reason = other.why_not_mean().unwrap_or_default();
             vec![Block::Text(format!("There are no SHAP values, since {reason}, and not their mean."))]

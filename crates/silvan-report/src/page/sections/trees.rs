@@ -21,7 +21,9 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
         return Ok(None);
     }
     let work = match model.combiner() {
-        Combiner::Mean(_) | Combiner::WeightedVote(_) | Combiner::Sum(_) => findings.predictions.width().div_ceil(2),
+        Combiner::Mean(_) | Combiner::WeightedVote(_) | Combiner::Sum(_) | Combiner::Isolation(_) => {
+            findings.predictions.width().div_ceil(2)
+        }
         // The median of all trees so far is taken again after each one.
         Combiner::WeightedMedian(_) => rounds.div_ceil(4),
     };

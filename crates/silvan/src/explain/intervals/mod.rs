@@ -46,6 +46,7 @@ impl Model {
             None if self.survival().is_some() => {
                 Some("a survival model has curves in place of quantiles and intervals")
             }
+            None if self.require_target().is_err() => Some("an isolation forest has no target, and so no quantiles"),
             None => (!self.keeps_targets()).then_some("the model was fitted without quantiles"),
             Some(_) if self.classes().is_some() => Some("quantiles and intervals need a regression"),
             Some(_) => self.calibration.is_none().then_some(

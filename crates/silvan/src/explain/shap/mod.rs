@@ -49,7 +49,7 @@ impl Model {
     /// How much each feature moves each row's prediction away from [`Model::expected_value`]. For each row and then
     /// each feature, there is a number for each class or value, laid out as in [`Predictions`](crate::Predictions).
     /// For gradient boosting there is one for each of [`Model::predict_scores`] instead; [`Model::shap_scale`] names
-    /// them. AdaBoost is refused, since its trees do not add up.
+    /// them. An isolation forest explains its [`Model::path_lengths`]. AdaBoost is refused, since its trees do not add up.
     ///
     /// ```
     /// # use silvan::{Run, Settings, Synthetic};
@@ -117,7 +117,7 @@ impl Model {
 
     fn explained_trees(&self) -> Result<Vec<Explained<'_>>> {
         let (scores, divisor) = match self.combiner() {
-            Combiner::Mean(_) => (1, self.trees.len() as f64),
+            Combiner::Mean(_) | Combiner::Isolation(_) => (1, self.trees.len() as f64),
             Combiner::Sum(sum) => (sum.base.len(), 1.0),
             other @ (Combiner::WeightedVote(_) | Combiner::WeightedMedian(_)) => {
                 let reason = other.why_not_mean().unwrap_or_default();

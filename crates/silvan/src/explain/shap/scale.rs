@@ -16,6 +16,8 @@ pub enum ShapScale {
     LogOdds,
     /// The score of each class, whose softmax gives the probabilities.
     ClassScore,
+    /// The mean number of splits that isolate a row. A feature with a negative value makes the row stranger.
+    PathLength,
 }
 
 impl ShapScale {
@@ -27,6 +29,7 @@ impl ShapScale {
             Self::LogMean => "log of the mean",
             Self::LogOdds => "log-odds",
             Self::ClassScore => "score",
+            Self::PathLength => "path length",
         }
     }
 
@@ -38,6 +41,7 @@ impl ShapScale {
             Self::LogMean => "log_mean",
             Self::LogOdds => "log_odds",
             Self::ClassScore => "score",
+            Self::PathLength => "path_length",
         }
     }
 
@@ -46,7 +50,7 @@ impl ShapScale {
     pub fn slot_of(self, class: usize) -> (usize, f64) {
         match self {
             Self::LogOdds => (0, if class == 0 { -1.0 } else { 1.0 }),
-            Self::Value | Self::Probability | Self::LogMean | Self::ClassScore => (class, 1.0),
+            Self::Value | Self::Probability | Self::LogMean | Self::ClassScore | Self::PathLength => (class, 1.0),
         }
     }
 }
@@ -56,6 +60,7 @@ impl Model {
     /// before the link.
     pub fn shap_scale(&self) -> ShapScale {
         match self.combiner().as_sum().map(|sum| sum.link) {
+            None if self.combiner().as_isolation().is_some() => ShapScale::PathLength,
             None if self.classes().is_some() => ShapScale::Probability,
             None | Some(Link::Identity) => ShapScale::Value,
             Some(Link::Log) => ShapScale::LogMean,

@@ -8,7 +8,7 @@ use crate::data::fingerprint::Fingerprint;
 use crate::format::check;
 use crate::limits::MAX_ROWS;
 use crate::model::{Depths, Origin, Profile};
-use crate::sample::Bagging;
+use crate::sample::{Bagging, Subsampler};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredRows {
@@ -46,7 +46,11 @@ impl StoredRows {
         let ranges = self.ranges.unpack()?;
         check(ranges.len() == 2 * profile.schema.width(), "an array has the wrong length")?;
         let bagging = bags.map_or(Ok(None), |bags| bags.checked(self.rows))?;
-        check(bagging.is_none() || profile.combiner.why_not_mean().is_none(), "its boosting is malformed")?;
+        if profile.combiner.as_isolation().is_some() {
+            check(bagging.as_ref().is_none_or(Subsampler::can_draw), "its bags are malformed")?;
+        } else {
+            check(bagging.is_none() || profile.combiner.why_not_mean().is_none(), "its boosting is malformed")?;
+        }
         let fingerprint = Fingerprint { whole: self.whole_hash, least: self.least_hashes };
         Ok(Origin {
             rows: self.rows,

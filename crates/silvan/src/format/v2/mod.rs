@@ -2,6 +2,7 @@
 
 mod held_out;
 mod imputer;
+mod isolation;
 mod names;
 mod notations;
 mod profile;
@@ -19,6 +20,7 @@ use serde::de::DeserializeOwned;
 
 use held_out::StoredHeldOut;
 pub(super) use imputer::{decode_imputer, encode_imputer};
+use isolation::StoredIsolation;
 use names::Word;
 use notations::StoredNotations;
 use profile::{StoredCombiner, StoredOutput, StoredSchema, StoredValue};
@@ -52,6 +54,8 @@ const LEARNER: Tag = b"LERN";
 const COMBINER: Tag = b"COMB";
 /// The link and the base scores of a sum.
 const SUM: Tag = b"SUMS";
+/// The size of an isolation forest's samples, and its threshold.
+const ISOLATION: Tag = b"ISOL";
 /// The positive class and its threshold.
 const DECISION: Tag = b"DECI";
 /// The kind of each tree's leaves.
@@ -91,6 +95,7 @@ const KNOWN: &[Tag] = &[
     LEARNER,
     COMBINER,
     SUM,
+    ISOLATION,
     DECISION,
     LEAVES,
     TREES,
@@ -137,6 +142,9 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
     if let Some(survival) = survival {
         write_section(file, SURVIVAL, &StoredSurvival::new(survival)?)?;
         write_section(file, EVENTS, &StoredEvents::new(model)?)?;
+    }
+    if let Some(isolation) = combiner.as_isolation() {
+        write_section(file, ISOLATION, &StoredIsolation::new(isolation))?;
     }
     write_section(file, DECISION, &(decision.positive, decision.threshold))?;
     write_section(file, SETTINGS, &Packed::new(&settings)?)?;
@@ -253,9 +261,7 @@ fn read_profile(sections: &Sections) -> Result<Profile> {
         algorithm: algorithm.try_into()?,
         base: base.try_into()?,
         criterion: criterion.try_into()?,
-        combiner: sections
-            .required::<StoredCombiner>(COMBINER)?
-            .restore(|| sections.required::<StoredSum>(SUM)?.restore())?,
+        combiner: sections.required::<StoredCombiner>(COMBINER)?.restore(sections)?,
         decision: Decision { positive, threshold },
         settings: settings.into_iter().map(|(name, value)| (name, value.into())).collect(),
         survival: sections.optional(SURVIVAL)?.map(StoredSurvival::checked).transpose()?.map(Arc::new),

@@ -67,6 +67,7 @@ words! {
         AdaBoost => "adaboost",
         Boosting => "boosting",
         Auto => "auto",
+        Isolation => "isolation",
     }
     Criterion {
         Gini => "gini",

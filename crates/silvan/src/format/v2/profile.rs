@@ -2,11 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::isolation::StoredIsolation;
 use super::names::Word;
+use super::sections::Sections;
+use super::sum::StoredSum;
+use super::{ISOLATION, SUM};
 use crate::Result;
 use crate::data::{Feature, Kind, Output, Schema};
 use crate::format::assemble::checked_classes;
-use crate::model::{Combiner, Member, Sum};
+use crate::model::{Combiner, Member};
 use crate::settings::{Value, Vote};
 
 const CATEGORIES: &str = "categories";
@@ -70,20 +74,22 @@ impl StoredCombiner {
             Combiner::WeightedVote(_) => "weighted-vote",
             Combiner::WeightedMedian(_) => "weighted-median",
             Combiner::Sum(_) => "sum",
+            Combiner::Isolation(_) => "isolation",
         };
         let members = combiner.members().unwrap_or_default().iter().map(|member| (member.weight, member.error));
         Self { rule: Word::new(rule), members: members.collect() }
     }
 
-    /// `sum` reads the rest of a sum, which has a section of its own.
-    pub fn restore(self, sum: impl FnOnce() -> Result<Sum>) -> Result<Combiner> {
+    /// The rest of a sum or of an isolation forest has a section of its own.
+    pub fn restore(self, sections: &Sections) -> Result<Combiner> {
         let members = self.members.into_iter().map(|(weight, error)| Member { weight, error }).collect();
         match self.rule.as_str() {
             "mean" => Ok(Combiner::Mean(Vote::Soft)),
             "hard-vote" => Ok(Combiner::Mean(Vote::Hard)),
             "weighted-vote" => Ok(Combiner::WeightedVote(members)),
             "weighted-median" => Ok(Combiner::WeightedMedian(members)),
-            "sum" => sum().map(Combiner::Sum),
+            "sum" => sections.required::<StoredSum>(SUM)?.restore().map(Combiner::Sum),
+            "isolation" => sections.required::<StoredIsolation>(ISOLATION)?.checked().map(Combiner::Isolation),
             _ => Err(self.rule.unknown()),
         }
     }

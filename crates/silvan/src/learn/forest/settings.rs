@@ -30,18 +30,21 @@ impl Settings {
     pub fn bootstrap(mut self, bootstrap: bool) -> Self {
         match &mut self.family {
             Family::Forest(own) => own.bootstrap = bootstrap,
+            Family::Isolation(own) => own.bootstrap = bootstrap,
             _ => self.misplace("bootstrap", !bootstrap),
         }
         self
     }
 
     /// The draws in each bag; as many as there are rows by default. Without a bootstrap, no row is drawn twice. In
-    /// gradient boosting, each tree draws each row with the chance that gives so many on average.
+    /// gradient boosting, each tree draws each row with the chance that gives so many on average. An isolation forest
+    /// draws 256 by default, and never more than there are rows.
     #[must_use]
     pub fn max_samples(mut self, max_samples: Amount) -> Self {
         match &mut self.family {
             Family::Forest(own) => own.max_samples = Some(max_samples),
             Family::Boosting(own) => own.max_samples = Some(max_samples),
+            Family::Isolation(own) => own.max_samples = Some(max_samples),
             _ => self.misplace("max_samples", false),
         }
         self

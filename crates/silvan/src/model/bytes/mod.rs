@@ -31,15 +31,14 @@ pub(crate) struct ByteLayout {
 }
 
 impl ByteLayout {
-    /// `None` unless the model is a sum whose trees are all small enough.
+    /// `None` unless the model is a sum or an isolation forest, whose trees are all small enough.
     pub fn new(profile: &Profile, trees: &[Arc<Tree>], parts: &PartColumns) -> Result<Option<Self>> {
-        let Some(sum) = profile.combiner.as_sum() else { return Ok(None) };
+        let Some(scores) = profile.combiner.totals() else { return Ok(None) };
         if trees.iter().any(|tree| tree.leaves() > MOST_LEAVES || !tree.level_splits.is_empty()) {
             return Ok(None);
         }
         let splits = trees.iter().map(|tree| tree.splits.len()).sum();
         ensure_room(splits + trees.len(), BYTES_PER_SPLIT)?;
-        let scores = sum.base.len();
         let indices = Vec::from_iter((0..scores as u32).flat_map(|score| (score..trees.len() as u32).step_by(scores)));
         let ordered = || indices.iter().map(|&index| &*trees[index as usize]);
         let numbers = NumberColumns::new(&profile.schema, trees, parts);

@@ -112,7 +112,7 @@ impl Model {
 
     /// A result with `width` numbers for each row of an aligned table. `finish` takes a first row and the totals of some
     /// rows from there on, and writes their part of it.
-    fn map_totals(
+    pub(super) fn map_totals(
         &self,
         table: &Table,
         start: &[f64],

@@ -19,11 +19,11 @@ pub(crate) struct SharedOrders<'m> {
 }
 
 impl<'m> SharedOrders<'m> {
-    /// Only a sum shares any. Orders are told apart by their contents, so that equal models give equal bytes.
+    /// Only a sum or an isolation forest shares any. Orders are told apart by their contents, so that equal models give equal bytes.
     pub fn of(model: &'m Model) -> Self {
         let mut shared = Self::default();
         let mut index_by_contents = HashMap::new();
-        let trees = model.trees().filter(|_| model.combiner().as_sum().is_some());
+        let trees = model.trees().filter(|_| model.combiner().totals().is_some());
         for (_, order) in trees.flat_map(|tree| &tree.orders) {
             let LevelOrder::Listed(positions) = order else { continue };
             shared.index_by_address.entry(positions.as_ptr()).or_insert_with(|| {

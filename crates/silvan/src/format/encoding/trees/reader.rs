@@ -20,7 +20,7 @@ impl Reader {
     pub fn read(&mut self, header: Header, kind: LeafKind, profile: &Profile, shared: &[Arc<[u32]>]) -> Result<Tree> {
         let features = profile.schema.features();
         header.check(features, profile.base, shared)?;
-        check(profile.combiner.as_sum().is_none() || header.level_splits.is_empty(), "a split is malformed")?;
+        check(profile.combiner.totals().is_none() || header.level_splits.is_empty(), "a split is malformed")?;
         check(suits(kind, profile), "its leaves do not suit its outputs")?;
         let (links, splits) = self.read_shape(&header, &profile.schema)?;
         let leaves = self.read_leaves(links.len() - splits.len(), &header, kind, profile)?;
@@ -109,6 +109,7 @@ impl Reader {
             let values = self.take(VALUES, count.saturating_mul(profile.leaf_width()))?;
             let range = match profile.combiner.as_sum() {
                 Some(_) => -MAX_SUMMAND..=MAX_SUMMAND,
+                None if profile.combiner.as_isolation().is_some() => 0.0..=MAX_TARGET,
                 None if has_classes => 0.0..=1.0,
                 None => -MAX_TARGET..=MAX_TARGET,
             };
@@ -162,8 +163,8 @@ fn suits(kind: LeafKind, profile: &Profile) -> bool {
         }
         (LeafKind::Values, Combiner::Mean(vote)) => profile.base == Base::Cart && (!has_classes || *vote == Vote::Soft),
         (LeafKind::Values, Combiner::WeightedMedian(_)) => profile.base == Base::Cart && !has_classes,
-        (LeafKind::Values, Combiner::Sum(_)) => profile.base == Base::Cart,
-        (LeafKind::Classes, Combiner::WeightedMedian(_) | Combiner::Sum(_))
+        (LeafKind::Values, Combiner::Sum(_) | Combiner::Isolation(_)) => profile.base == Base::Cart,
+        (LeafKind::Classes, Combiner::WeightedMedian(_) | Combiner::Sum(_) | Combiner::Isolation(_))
         | (LeafKind::Values, Combiner::WeightedVote(_)) => false,
     }
 }

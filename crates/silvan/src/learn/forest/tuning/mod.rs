@@ -76,6 +76,9 @@ impl Conditions {
 impl Model {
     /// Why the model has no [`Model::tuning`], as a clause to follow "because".
     pub fn why_not_tuned(&self) -> Option<&'static str> {
+        if self.require_target().is_err() {
+            return Some("an isolation forest has no target to be tuned on");
+        }
         if self.trees().any(|tree| tree.tuning.is_some()) {
             return self.tuning().is_none().then_some("its trees were tuned separately");
         }
