@@ -12,6 +12,7 @@ from silvan._isolation import IsolationForest
 from silvan._loading import load
 from silvan._merging import merge
 from silvan._reading import read_table
+from silvan._survival import ExtraSurvivalTrees, RandomSurvivalForest, SurvivalTree
 from silvan._textbook import C45Classifier, ID3Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -25,6 +26,7 @@ __all__ = [
     "C45Classifier",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "ExtraSurvivalTrees",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "ForestImputer",
@@ -34,6 +36,8 @@ __all__ = [
     "IsolationForest",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "RandomSurvivalForest",
+    "SurvivalTree",
     "compare",
     "from_sklearn",
     "load",

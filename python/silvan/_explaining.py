@@ -93,7 +93,8 @@ class OutOfBagImportance(Estimator):
     ) -> Array | tuple[Array, Array]:
         """Permutation importance: how much shuffling each feature raises the out-of-bag Brier score or squared error.
 
-        `X` and `y` must be the training rows. With `return_se`, the standard errors over the trees are returned too.
+        For survival, it is how much the whole forest's out-of-bag Harrell's C falls. `X` and `y` must be the training
+        rows. With `return_se`, the standard errors over the trees are returned too.
         """
         model, data = self._fitted_model(), self._fitted_dataset(X, y, sample_weight)
         means, errors = _native.oob_importance(model, data, self._n_jobs)

@@ -108,7 +108,8 @@ def _twin(estimator: Any, module: Any, stem: str, parameters: dict[str, Any]) ->
     twin = getattr(module, stem + ("Classifier" if is_classifier(estimator) else "Regressor"))()
     if parameters.get("max_features") in ("log2+1", "third"):
         parameters["max_features"] = _native.count_features(parameters["max_features"], estimator.n_features_in_)
-    parameters["criterion"] = estimator._fitted_model().criterion
+    # A survival model's twin is a regression of its risk.
+    parameters["criterion"] = estimator._fitted_model().criterion.replace("log_rank", "squared_error")
     twin.set_params(**{name: parameters[name] for name in twin.get_params(deep=False) if name in parameters})
     fitted = {name: value for name, value in vars(estimator).items() if name in _FITTED + _OUT_OF_BAG}
     vars(twin).update(_NO_CATEGORIES, **fitted)

@@ -14,6 +14,7 @@ from silvan._forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomFore
 from silvan._gradient_boosting import FEW_ROWS, HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from silvan._imputer import imputer_of
 from silvan._isolation import IsolationForest
+from silvan._survival import ExtraSurvivalTrees, RandomSurvivalForest, SurvivalTree
 from silvan._template import TemplateEnsemble
 from silvan._textbook import C45Classifier, ID3Classifier
 from silvan._tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -30,6 +31,12 @@ _ENSEMBLES: dict[str, list[Any]] = {
     "bagging": [BaggingClassifier, BaggingRegressor],
     "adaboost": [AdaBoostClassifier, AdaBoostRegressor],
     "boosting": [HistGradientBoostingClassifier, HistGradientBoostingRegressor],
+}
+_SURVIVAL: dict[str, Any] = {
+    "forest": RandomSurvivalForest,
+    "extra-trees": ExtraSurvivalTrees,
+    "bagging": RandomSurvivalForest,
+    "tree": SurvivalTree,
 }
 
 
@@ -56,6 +63,8 @@ def estimator_of_algorithm(model: _native.Model) -> Any:
     parameters = _parameters(model)
     if model.algorithm == "isolation":
         return _described(IsolationForest, parameters)._adopt(model)
+    if _native.is_survival(model):
+        return _described(_SURVIVAL[model.algorithm], parameters)._adopt(model)
     if model.algorithm == "tree":
         return _described(_TREES[model.base][task], parameters)._adopt(model)
     # The forests of Python hold CART trees only.

@@ -8,9 +8,9 @@ from sklearn.base import is_classifier
 
 import silvan
 
-ESTIMATORS = [getattr(silvan, name) for name in silvan.__all__ if name[0].isupper()]
-# The tests that go through these need a target.
-ESTIMATORS.remove(silvan.IsolationForest)
+SURVIVAL = [silvan.RandomSurvivalForest, silvan.ExtraSurvivalTrees, silvan.SurvivalTree]
+# The classifiers and regressors.
+ESTIMATORS = [getattr(silvan, name) for name in silvan.__all__ if name.endswith(("Classifier", "Regressor"))]
 CLASSIFIERS = [kind for kind in ESTIMATORS if is_classifier(kind())]
 REGRESSORS = [kind for kind in ESTIMATORS if kind not in CLASSIFIERS]
 BOOSTERS = [silvan.HistGradientBoostingClassifier, silvan.HistGradientBoostingRegressor]

@@ -12,6 +12,7 @@ use crate::call::exception;
 use crate::model::Array;
 use crate::notation::{NotationRecord, WrittenInput};
 use crate::settings::{amount, named};
+use crate::survival::OutcomesInput;
 
 pub enum FloatArray<'py> {
     F64(PyReadonlyArrayDyn<'py, f64>),
@@ -124,11 +125,13 @@ impl TableInput<'_> {
 enum TargetInput<'py> {
     Values { name: String, values: PyReadonlyArray1<'py, f64> },
     Labels { name: String, codes: PyReadonlyArray1<'py, u32>, labels: Vec<String>, kind: String },
+    Outcomes(OutcomesInput<'py>),
 }
 
 impl TargetInput<'_> {
     fn target(&self) -> PyResult<Target<'_>> {
         let (name, target) = match self {
+            Self::Outcomes(outcomes) => return outcomes.target(),
             Self::Values { name, values } => (name, Target::values(values.as_slice()?)),
             Self::Labels { name, codes, labels, kind } => {
                 (name, Target::classes(codes.as_slice()?, labels, named(kind)?))

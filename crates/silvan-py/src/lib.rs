@@ -18,6 +18,7 @@ mod proximity;
 mod selection;
 mod settings;
 mod shares;
+mod survival;
 mod viewing;
 
 #[pyo3::pymodule]
@@ -61,6 +62,8 @@ mod _native {
     use crate::settings::count_features;
     #[pymodule_export]
     use crate::shares::{complete, fit_share};
+    #[pymodule_export]
+    use crate::survival::{concordance, is_survival, survival_curves, survival_times};
     #[pymodule_export]
     use crate::viewing::{diagnose, report, write_tree};
 

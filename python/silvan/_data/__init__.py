@@ -1,6 +1,7 @@
 """Turns whatever holds the user's data into records of plain arrays, which the engine borrows."""
 
 from silvan._data.notes import warn, warn_about
+from silvan._data.outcomes import read_outcomes
 from silvan._data.records import Array, Dataset, Labels, Table, TableLike, Values
 from silvan._data.tables import (
     Features,
@@ -37,6 +38,7 @@ __all__ = [
     "read_groups",
     "read_labels",
     "read_named_columns",
+    "read_outcomes",
     "read_outputs",
     "read_row_times",
     "read_table",

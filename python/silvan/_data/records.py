@@ -82,6 +82,16 @@ class Values(NamedTuple):
     values: NDArray[np.float64]
 
 
+class Outcomes(NamedTuple):
+    """A survival target: the time of each row's event, or else of its censoring."""
+
+    name: str
+    times: NDArray[np.float64]
+    event_name: str
+    events: NDArray[np.bool_]
+    is_duration: bool
+
+
 class Labels(NamedTuple):
     """A classification target: indices into the sorted `classes`, which `labels` spell."""
 
@@ -118,5 +128,5 @@ class Dataset(NamedTuple):
         """The number of rows, by the first target if there is one."""
         if not self.targets:
             return count_rows(self.table[0])
-        target = self.targets[0]
-        return len(target.codes if isinstance(target, Labels) else target.values)
+        _, cells, *_ = self.targets[0]
+        return len(cells)

@@ -21,6 +21,8 @@ def read_outputs(y: Any) -> tuple[Array, list[str]]:
     """The targets as an array of one or two dimensions, and a name for each."""
     if y is None or issparse(y):
         raise ValueError(f"y should be a 1d array, or a dense 2d array for several outputs, not {type(y).__name__}")
+    if isinstance(y, np.ndarray) and y.dtype.names:
+        raise ValueError("y is a structured array; for a target of events and times, use RandomSurvivalForest")
     array = check_array(_as_array(y), ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
     if array.dtype.kind == "U" and isinstance(y, list | tuple) and (array == "nan").any():
         # NumPy spells a missing value among strings as a string.
