@@ -8,8 +8,10 @@ fn train_and_show_say_what_was_chosen() {
     desk.succeeds("generate classification --rows 1500 --features 8 -o rows.csv");
     let tuning = &desk.json("train rows.csv -o tuned.silvan")["tuning"];
     assert!(tuning["min_split"].as_u64() > Some(2) && tuning["why_not"].is_null());
-    let line =
-        format!("fewer than {} rows are not split, and predictions are scaled by {}", tuning["min_split"], tuning["factor"]);
+    let line = format!(
+        "fewer than {} rows are not split, and predictions are scaled by {}",
+        tuning["min_split"], tuning["factor"]
+    );
     for verb in ["train rows.csv", "show tuned.silvan"] {
         assert_mentions(&desk.succeeds(verb).out, &[&line]);
     }

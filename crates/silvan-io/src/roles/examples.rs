@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use silvan::data::{Classes, Floats, Notations, Schema, TimeLabel, Unit};
 use silvan::{Column, Dataset, Model, Table};
 
-use super::{Examples, Kept, Roles, target};
+use super::{Examples, Roles, target};
 use crate::collect::{Purpose, SparseRows};
 use crate::column::{Reading, Task};
 use crate::error::{Error, Problem};
@@ -155,6 +155,7 @@ impl TableFile {
 
     fn read_examples(&self, schema: Option<&Schema>, plan: Plan) -> Result<Examples, Error> {
         let Plan { features: mut wanted, feature_names, targets, weight, group, time, keep, notes: plan_notes } = plan;
+        let features: Vec<usize> = wanted.iter().map(|&(column, _)| column).collect();
         let mut sparse = self.read_sparse(schema, &wanted)?;
         if sparse.is_some() {
             wanted.clear();
@@ -192,8 +193,7 @@ impl TableFile {
             skipped += lacking;
         }
 
-        let kept = keep.iter().zip(columns.split_off(columns.len() - keep.len()));
-        let kept = kept.map(|(&column, cells)| Kept { name: self.names()[column].clone(), cells }).collect();
+        let kept = self.kept(&keep, columns.split_off(columns.len() - keep.len()), &features);
         let mut rest = columns.split_off(width).into_iter();
         let answers = targets.iter().zip(&mut rest).map(|(&(column, reading), cells)| {
             let known_classes = if let Reading::Labels(known) = reading { known.len() } else { 0 };

@@ -103,6 +103,7 @@ impl Criterion {
             Self::SquaredError => "squared error",
             Self::AbsoluteError => "absolute error",
             Self::Poisson => "half Poisson deviance",
+            Self::LogRank => "variance of risk",
         }
     }
 
@@ -114,6 +115,7 @@ impl Criterion {
             Self::SquaredError => "squared target units",
             // A Poisson deviance grows in proportion to the targets.
             Self::AbsoluteError | Self::Poisson => "target units",
+            Self::LogRank => "squared risk",
         }
     }
 

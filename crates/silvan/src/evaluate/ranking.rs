@@ -27,6 +27,7 @@ pub struct Ranking {
 
 /// The rows of the highest probabilities, up to a share of all weight. Rows that tie at the end count in equal parts.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Lift {
     /// Their share of all rows.
     pub share: f64,

@@ -7,6 +7,7 @@ use super::adaboost::AdaBoostSettings;
 use super::boosting::BoostingSettings;
 use super::family::Family;
 use super::forest::ForestSettings;
+use super::isolation::IsolationSettings;
 use crate::grow::TreeSettings;
 use crate::settings::{
     Algorithm, Amount, Base, ClassWeights, EarlyStopping, FeatureSampling, Loss, MaxFeatures, Monotonic, Threshold,
@@ -79,6 +80,7 @@ form! {
     l2_regularization: f64,
     interactions: Vec<Vec<usize>>,
     early_stopping: EarlyStopping,
+    contamination: f64,
 }
 
 /// Tells a null, which lifts a limit, from a field that is left out.
@@ -96,6 +98,7 @@ impl Form {
             trees,
             seed,
             is_seed_drawn,
+            has_min_leaf,
             class_weights,
             positive,
             threshold,
@@ -103,8 +106,9 @@ impl Form {
         } = settings;
         let (seed, drawn_seed) = if is_seed_drawn { (None, Some(seed)) } else { (Some(seed), None) };
         let class_weights = Some(class_weights);
-        let form =
-            Self { algorithm, trees, seed, drawn_seed, class_weights, positive, threshold, ..Self::of_tree(tree) };
+        let min_leaf = has_min_leaf.then_some(tree.min_leaf);
+        let of_tree = Self { min_leaf, ..Self::of_tree(tree) };
+        let form = Self { algorithm, trees, seed, drawn_seed, class_weights, positive, threshold, ..of_tree };
         match family {
             Family::Forest(ForestSettings { bootstrap, max_samples, vote, auto_trees, quantiles, tune }) => Self {
                 bootstrap: Some(bootstrap),
@@ -119,6 +123,9 @@ impl Form {
                 Self { learning_rate: Some(learning_rate), loss: Some(loss), ..form }
             }
             Family::Boosting(own) => form.with_boosting(own),
+            Family::Isolation(IsolationSettings { max_samples, bootstrap, contamination }) => {
+                Self { max_samples, bootstrap: Some(bootstrap), contamination, ..form }
+            }
         }
     }
 
@@ -135,7 +142,8 @@ impl Form {
             max_depth,
             max_leaves,
             min_split,
-            min_leaf,
+            // Its default depends on the target, so it is written only if it was set.
+            min_leaf: _,
             min_leaf_weight,
             min_gain,
             min_impurity_decrease,
@@ -153,7 +161,6 @@ impl Form {
             max_depth,
             max_leaves: Some(max_leaves),
             min_split: Some(min_split),
-            min_leaf: Some(min_leaf),
             min_leaf_weight: Some(min_leaf_weight),
             min_gain: Some(min_gain),
             min_impurity_decrease: Some(min_impurity_decrease),
@@ -203,7 +210,7 @@ impl Serialize for Settings {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         // The value of such a setting is not kept, so writing the rest would hide the mistake.
         if let Some(setting) = self.misplaced {
-            return Err(ser::Error::custom(Error::setting(setting, self.family.why_misplaced())));
+            return Err(ser::Error::custom(Error::setting(setting, self.family.why_misplaced(setting))));
         }
         Form::of(self.clone()).without(&Form::of(Self::new(self.algorithm))).serialize(serializer)
     }

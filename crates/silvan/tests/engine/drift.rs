@@ -141,7 +141,7 @@ fn a_wide_table_keeps_the_features_that_matter_in_any_layout() {
 #[test]
 fn the_summary_is_saved_and_lasts_as_long_as_the_trees_share_their_rows() {
     let model = forest(500);
-    let loaded = Model::from_bytes(&model.to_bytes().unwrap(), Run::new()).unwrap();
+    let loaded = Model::from_bytes(&model.to_bytes(Run::new()).unwrap(), Run::new()).unwrap();
     assert_eq!(drift_with(&loaded, NUMBER, changed(|x| x + 1.0)).len(), 1);
     assert!(model.select_trees(0..3, Run::new()).unwrap().can_find_drift());
 

@@ -171,7 +171,8 @@ fn rows_beyond_the_range_of_an_important_feature_are_counted() {
     let model = reloaded(&fit(&tree(), &values(Table::from_rows(cells, 2).unwrap(), &range(100))));
     let rows = Table::from_rows(vec![-1.0, 0.0, 99.0, 7.0, 200.0, 0.0, f64::NAN, 0.0], 2).unwrap();
     let found = model.out_of_range(&rows, Run::new()).unwrap();
-    assert_eq!(found, [silvan::explain::OutOfRange { feature: 0, range: [0.0, 99.0], rows: 2 }]);
+    let found: Vec<_> = found.iter().map(|outside| (outside.feature, outside.range, outside.rows)).collect();
+    assert_eq!(found, [(0, [0.0, 99.0], 2)]);
 }
 
 #[test]

@@ -15,6 +15,7 @@ const LEAST_AT_RISK: f64 = 0.1;
 
 /// The squared error of predicted chances of survival, averaged over a span of time. Lower is better.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct IntegratedBrier {
     /// That of the model's curves.
     pub model: f64,

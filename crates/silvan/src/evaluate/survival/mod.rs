@@ -17,6 +17,7 @@ pub(crate) const NO_PAIRS: &str = "no row has an event that another row outlives
 
 /// How well a survival model did.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SurvivalScores {
     /// The rows that were scored.
     pub rows: usize,
