@@ -159,7 +159,12 @@ class Estimator(Exportable, BaseEstimator):
         return with_written(read_text(self._dataset_with_text(X, y, sample_weight, categorical)), X)
 
     def _dataset_with_text(
-        self, X: TableLike, y: ArrayLike | None, sample_weight: ArrayLike | None, categorical: Any, text: Collection[int] = ()
+        self,
+        X: TableLike,
+        y: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        categorical: Any,
+        text: Collection[int] = (),
     ) -> Dataset:
         """Like `_dataset`, with the kinds of the text columns left open."""
         table, width, declared = read_training_table(X, categorical, text)

@@ -123,5 +123,3 @@ class IsolationForest(OutlierMixin, SamplingEnsemble, Additive):
 
     def _new_tree(self) -> DecisionTreeRegressor:
         return DecisionTreeRegressor(splitter="random", max_features=1)
-
-

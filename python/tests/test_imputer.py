@@ -106,6 +106,17 @@ def test_arrays_stay_arrays():
     assert imputer.transform([[None, "cat"], [8.0, None]]).tolist() == objects[:2].tolist()
 
 
+def test_dicts_stay_dicts():
+    imputer = ForestImputer(10, random_state=0).fit({"kg": [0.5, 8.0] * 20, "pet": ["cat", "dog"] * 20})
+    cat, dog = {"kg": 0.5, "pet": "cat"}, {"kg": 8.0, "pet": "dog"}
+    assert imputer.transform({"kg": 8.0, "pet": None}) == dog
+    assert imputer.transform([{"kg": 0.5}, {"pet": "dog"}]) == [cat, dog]
+    assert imputer.transform({"kg": [0.5, 8.0], "pet": None}) == {"kg": [0.5, 8.0], "pet": ["cat", "dog"]}
+    filled = imputer.transform({"kg": np.array([np.nan, 8.0]), "pet": pd.Series(["cat", None], [7, 9])})
+    np.testing.assert_array_equal(filled["kg"], np.array([0.5, 8.0]), strict=True)
+    pd.testing.assert_series_equal(filled["pet"], pd.Series(["cat", "dog"], [7, 9]))
+
+
 def test_it_is_as_accurate_as_scikit_learns_and_knows_its_error():
     X, y = load_diabetes(return_X_y=True)
     is_hidden = np.random.default_rng(0).random(X.shape) < 0.2

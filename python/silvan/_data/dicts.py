@@ -1,6 +1,7 @@
 """Reads a dict of columns, a dict that is one row, or a list of such rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -10,7 +11,7 @@ from scipy.sparse import issparse
 
 from silvan._data.columns import read_column, read_objects
 from silvan._data.frames import read_arrow_series, read_pandas_series
-from silvan._data.records import Cells, Column, Reading, TableLike
+from silvan._data.records import Array, Cells, Column, Reading, TableLike
 
 
 class DictTable:
@@ -24,13 +25,18 @@ class DictTable:
         """The names."""
         return list(self.cells)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         """The numbers of rows and of columns."""
-        lengths = {name: len(cells) for name, cells in self.cells.items() if _is_column(name, cells)}
+        lengths = {name: len(cells) for name, cells in self.cells.items() if is_column(name, cells)}
         if len(set(lengths.values())) > 1:
             raise ValueError(f"the columns of X must be equally long, but their lengths are {lengths}")
         return next(iter(lengths.values()), 1), len(self.cells)
+
+    def column(self, name: object) -> Any:
+        """A column's cells, with a scalar repeated for each row."""
+        cells = self.cells[name]
+        return cells if is_column(name, cells) else [cells] * self.shape[0]
 
     def __getitem__(self, names: list[str]) -> "DictTable":
         return DictTable({name: self.cells[name] for name in names})
@@ -55,24 +61,27 @@ def as_dict_table(X: TableLike) -> DictTable:
 
 def read_dicts(table: DictTable, reading: Reading) -> Cells:
     """Each column by its type, as in a data frame."""
-    rows = table.shape[0]
-    columns = (cells if _is_column(name, cells) else [cells] * rows for name, cells in table.cells.items())
+    columns = map(table.column, table.columns)
     return [_read(cells, at in reading.categorical, reading.as_stored) for at, cells in enumerate(columns)]
 
 
 def select_rows(table: DictTable, rows: Iterable[int]) -> list[dict[Any, Any]]:
     """Some of the rows, as dicts."""
-    count = table.shape[0]
-    columns = {
-        name: _listed(cells) if _is_column(name, cells) else [cells] * count for name, cells in table.cells.items()
-    }
+    columns = {name: _listed(table.column(name)) for name in table.columns}
     return [{name: cells[row] for name, cells in columns.items()} for row in rows]
 
 
-def _is_column(name: object, cells: Any) -> bool:
+def is_column(name: object, cells: Any) -> bool:
+    """Whether a dict's value is a column rather than a scalar."""
     if isinstance(cells, Mapping | set | frozenset) or getattr(cells, "ndim", 0) > 1:
         raise TypeError(f"column `{name}` must be one value or a list of values, not a {type(cells).__name__} of more")
     return hasattr(cells, "__len__") and not isinstance(cells, str | bytes) and getattr(cells, "ndim", 1) == 1
+
+
+def as_objects(cells: Any) -> Array:
+    """Any sequence's cells, each as it is."""
+    listed: Sequence[Any] = cells.tolist() if np.ma.isMaskedArray(cells) else _listed(cells)
+    return np.fromiter(listed, object, len(listed))
 
 
 def _listed(cells: Any) -> list[Any]:
@@ -86,5 +95,4 @@ def _read(cells: Any, keep_ids: bool, as_stored: bool) -> Column:
         return read_arrow_series(nw.from_native(cells, series_only=True), keep_ids, as_stored)
     if type(cells) is np.ndarray:
         return read_column(cells, keep_ids=keep_ids)
-    listed: Sequence[Any] = cells.tolist() if np.ma.isMaskedArray(cells) else _listed(cells)
-    return read_objects(np.fromiter(listed, object, len(listed)), keep_ids=keep_ids)
+    return read_objects(as_objects(cells), keep_ids=keep_ids)

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import get_pandas, get_polars, get_pyarrow
+from narwhals.dependencies import get_pandas, get_polars, get_pyarrow, is_into_series, is_pandas_series
 
 from silvan._data.columns import find_missing
+from silvan._data.dicts import as_dict_table, as_objects, is_column
 from silvan._data.records import Array
 
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -69,7 +70,7 @@ def fill_pandas(frame: Any, columns: Mapping[int, Fills]) -> Any:
     """A filled copy of a pandas frame."""
     filled = frame.copy()
     for position, fills in columns.items():
-        filled.isetitem(position, _fill_pandas_array(frame.iloc[:, position].array, fills))
+        filled.isetitem(position, _fill_pandas_series(frame.iloc[:, position], fills))
     return filled
 
 
@@ -77,6 +78,35 @@ def fill_arrow(frame: nw.DataFrame[Any], columns: Mapping[int, Fills]) -> Any:
     """A filled copy of a polars or Arrow table."""
     series = (_fill_arrow_series(frame.get_column(frame.columns[at]), fills) for at, fills in columns.items())
     return frame.with_columns(*series).to_native() if columns else frame.clone().to_native()
+
+
+def fill_dicts(X: Any, columns: Mapping[int, Fills]) -> Any:
+    """A filled copy of a dict of columns, a dict that is one row, or a list of such rows."""
+    table = as_dict_table(X)
+    names, rows = table.columns, table.shape[0]
+    filled = {names[at]: _fill_column(table.column(names[at]), fills) for at, fills in columns.items()}
+    if not isinstance(X, Mapping):
+        return [{**row, **{name: cells[at] for name, cells in filled.items()}} for at, row in enumerate(X)]
+    return {
+        **X,
+        **{name: cells if rows > 1 or is_column(name, X[name]) else cells[0] for name, cells in filled.items()},
+    }
+
+
+def _fill_column(cells: Any, fills: Fills) -> Any:
+    if is_pandas_series(cells):
+        return _fill_pandas_series(cells, fills)
+    if is_into_series(cells):
+        return _fill_arrow_series(nw.from_native(cells, series_only=True), fills).to_native()
+    if type(cells) is np.ndarray:
+        return fill_matrix(cells[:, np.newaxis], {0: fills}).ravel()
+    return fill_matrix(as_objects(cells)[:, np.newaxis], {0: fills}).ravel().tolist()
+
+
+def _fill_pandas_series(series: Any, fills: Fills) -> Any:
+    array = _fill_pandas_array(series.array, fills)
+    # Without the type, pandas would turn a column of objects into one of strings.
+    return get_pandas().Series(array, series.index, array.dtype, series.name)
 
 
 def _fill_pandas_array(array: Any, fills: Fills) -> Any:
@@ -126,7 +156,7 @@ def _fill_arrow_series(series: nw.Series[Any], fills: Fills) -> nw.Series[Any]:
     cells, native = series.to_list(), series.to_native()
     example = _first_known(np.array(cells, object))
     is_untyped = example is None and (dtype == nw.Unknown or dtype.is_float())
-    fills.write(cells, _cell_of_arrow_type(dtype) if example is None and not is_untyped else example)
+    fills.write(cells, _cell_of_arrow_type(series) if example is None and not is_untyped else example)
     if series.implementation.is_pyarrow():
         native = get_pyarrow().chunked_array([get_pyarrow().array(cells, None if is_untyped else native.type)])
     else:
@@ -134,9 +164,16 @@ def _fill_arrow_series(series: nw.Series[Any], fills: Fills) -> nw.Series[Any]:
     return nw.from_native(native, series_only=True).alias(series.name)
 
 
-def _cell_of_arrow_type(dtype: Any) -> object:
+def _cell_of_arrow_type(series: nw.Series[Any]) -> object:
+    dtype = series.dtype
+    if series.implementation.is_pyarrow() and dtype == nw.Categorical:
+        dtype = nw.from_native(
+            get_pyarrow().chunked_array([], series.to_native().type.value_type), series_only=True
+        ).dtype
     if dtype.is_integer():
         return 0
+    if dtype == nw.Decimal:
+        return Decimal()
     examples = [(nw.String, ""), (nw.Boolean, False), (nw.Date, _EPOCH.date()), (nw.Time, _EPOCH.time())]
     return next((cell for kind, cell in examples if dtype == kind), None)
 

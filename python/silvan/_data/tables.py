@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 from silvan import _native
 from silvan._data.columns import floats, has_long_numbers, read_column
 from silvan._data.dicts import DictTable, as_dict_table, is_dicts, read_dicts
-from silvan._data.filling import Fills, fill_arrow, fill_matrix, fill_pandas
+from silvan._data.filling import Fills, fill_arrow, fill_dicts, fill_matrix, fill_pandas
 from silvan._data.frames import read_arrow, read_numbers, read_pandas
 from silvan._data.missing import blank_declared
 from silvan._data.notes import name_of
@@ -105,7 +105,9 @@ def dense(cells: Array | SparseRows) -> Array:
 
 
 def filled_copy(X: TableLike, columns: Mapping[int, Fills]) -> Any:
-    """`X` with these columns filled, in the same kind of container. A list becomes an array."""
+    """`X` with these columns filled, in the same kind of container. A list of lists becomes an array."""
+    if is_dicts(X):
+        return fill_dicts(X, columns)
     if not _is_frame(X):
         return fill_matrix(_as_matrix(X), columns)
     return fill_pandas(X, columns) if is_pandas_dataframe(X) else fill_arrow(_as_frame(X), columns)
