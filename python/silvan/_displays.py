@@ -51,10 +51,11 @@ class Drawing:
 
 
 class Report:
-    """The page from `report`. `html` holds the whole document, and `warnings` the reasons for doubt that head it."""
+    """The page from `report`. `html` is the whole document, and `summary` and `warnings` are what opens it."""
 
-    def __init__(self, html: str, warnings: list[str]) -> None:
+    def __init__(self, html: str, summary: str, warnings: list[str]) -> None:
         self.html = html
+        self.summary = summary
         self.warnings = warnings
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -64,7 +65,7 @@ class Report:
         Path(path).write_bytes(self.html.encode())
 
     def __repr__(self) -> str:
-        lines = ['<Report: a notebook shows it, and .save("report.html") writes it>']
+        lines = ['<Report: a notebook shows it, and .save("report.html") writes it>', self.summary]
         return "\n".join(lines + [f"warning: {warning}" for warning in self.warnings])
 
     def _repr_html_(self) -> str:

@@ -1,4 +1,4 @@
-"""Mixins that show a model in a notebook: one of its trees, its report, and the columns to distrust."""
+"""Mixins that show a model in a notebook: one of its trees, its report, and suspect or drifted columns."""
 
 from collections.abc import Iterable
 from operator import index
@@ -24,6 +24,16 @@ class Suspect(NamedTuple):
 
     column: str
     kind: Literal["leak", "id", "date"]
+    message: str
+
+
+class Drift(NamedTuple):
+    """Some values of a column, such as "above 41" or "missing", whose share has clearly changed since training."""
+
+    column: str
+    values: str
+    training_share: float
+    share: float
     message: str
 
 
@@ -76,6 +86,14 @@ class Reportable(Estimator):
         """
         data = self._judged_data(X, y, sample_weight, needs_answers=True)
         return [Suspect(*found) for found in _native.diagnose(self._fitted_model(), data, self._n_jobs)]
+
+    def drift(self, X: TableLike) -> list[Drift]:
+        """The important features whose distribution or share of missing values has clearly changed since training.
+
+        Each has a `column`, the `values` that moved, their `training_share` and `share`, and a `message`. The list is
+        empty if the rows are like the training rows. It needs at least 10 rows.
+        """
+        return [Drift(*found) for found in _native.drift(self._fitted_model(), self._table(X), self._n_jobs)]
 
     def _judged_data(
         self, X: TableLike, y: ArrayLike | None, weights: ArrayLike | None, *, needs_answers: bool = False

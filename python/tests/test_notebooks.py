@@ -126,6 +126,34 @@ def test_a_report_matches_columns_by_name_and_shows_the_index_and_kept_columns(l
         fitted.report(X, y, keep=["clerk"])
 
 
+def test_a_report_without_answers_shows_predictions_and_drift(loans):
+    X, y = loans
+    fitted = forest().fit(X, y)
+    report = fitted.report(X.assign(clerk="Mr Kept"), keep="clerk", title="Next month")
+    assert "None of its important columns has clearly moved" in report.summary
+    assert "<h1>Next month" in report.html
+    assert "Mr Kept" in report.html
+    assert report.warnings == []
+    assert "“amount” has clearly moved" in fitted.report(X.assign(amount=X.amount + 100)).summary
+    with pytest.raises(ValueError, match="needs y"):
+        fitted.report(X, sample_weight=np.ones(len(X)))
+
+
+def test_drift_names_what_has_moved_and_never_passes_an_unchecked_table(loans):
+    X, y = loans
+    fitted = forest().fit(X, y)
+    assert fitted.drift(X.iloc[::2, ::-1]) == []
+    [moved] = fitted.drift(X.assign(amount=X.amount + 100))
+    assert (moved.column, moved.share) == ("amount", 1)
+    assert moved.training_share == pytest.approx((X.amount.dropna() > float(moved.values.split()[1])).mean(), abs=0.02)
+    assert moved.message.startswith('column "amount" has drifted')
+    assert fitted.drift(X.assign(amount=X.amount.mask(X.index % 2 == 0)))[0][:2] == ("amount", "missing")
+    with pytest.raises(ValueError, match="at least 10 rows"):
+        fitted.drift(X[:9])
+    with pytest.raises(ValueError, match="no summary"):
+        silvan.merge([fitted, forest(random_state=5).fit(X[:150], y[:150])]).drift(X)
+
+
 def totals(explanation):
     return explanation.base_values + explanation.values.sum(axis=1)
 

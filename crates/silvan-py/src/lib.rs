@@ -65,7 +65,7 @@ mod _native {
     #[pymodule_export]
     use crate::survival::{concordance, is_survival, survival_curves, survival_times};
     #[pymodule_export]
-    use crate::viewing::{diagnose, report, write_tree};
+    use crate::viewing::{diagnose, drift, report, write_tree};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -6,7 +6,7 @@ use silvan::settings::Named;
 use silvan::{Algorithm, Base, Model};
 use silvan_io::{quoted, quoted_list};
 
-pub use super::drift::portion;
+pub use super::drift::{portion, sentence as drift};
 use crate::spelling::{counted, measure};
 
 /// The algorithm, its trees, and how they split and vote, or what loss they lower.

@@ -268,7 +268,7 @@ impl Model {
         if self.combiner().as_sum().is_some() {
             let reason = match self.folds() {
                 Some(_) => "gradient boosting uses cross-validation folds, not bootstrap samples",
-                None => "this boosted model was not fitted with cross-validation",
+                None => "gradient boosting has no out-of-bag rows, and this model was not fitted with cross-validation",
             };
             return Err(Error::NoOutOfBag(reason.into()));
         }

@@ -78,7 +78,7 @@ fn models_of_other_columns_targets_or_kinds_are_refused() {
         (forest.clone(), classes(table("x"), &[0, 0]), "it lacks `1`"),
         (forest.clone(), values(table("x"), &[0.0, 1.0]), "predicts numbers"),
         (forest.clone(), named("let"), "predicts `let`"),
-        (forest.clone().vote(Vote::Hard), named("sold"), "votes"),
+        (forest.clone().vote(Vote::Hard), named("sold"), "kind of vote"),
         (forest.base(Base::Id3), named("sold"), "kind of tree"),
         (Settings::new(Algorithm::AdaBoost), named("sold"), "boosted"),
     ];

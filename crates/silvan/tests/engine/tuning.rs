@@ -198,7 +198,7 @@ fn forests_that_were_tuned_apart_merge_and_are_explained() {
             &predict(&merged, &table),
             &Vec::from_iter(first.iter().zip(&second).map(|(a, b)| a.midpoint(*b))),
         );
-        assert!(merged.why_not_tuned().unwrap().contains("apart"));
+        assert!(merged.why_not_tuned().unwrap().contains("tuned separately"));
         let members = models[0].members(run).unwrap();
         let mean = |slot: usize| members.iter().map(|member| predict(member, &table)[slot]).sum::<f64>() / 60.0;
         assert_close(&[mean(0), mean(7)], &[first[0], first[7]]);
