@@ -1,8 +1,12 @@
 """What a notebook shows: comparisons, trees, reports and the plots of shap."""
 
 import json
+import shutil
+from pathlib import Path
 
 import matplotlib
+import nbclient
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -214,3 +218,18 @@ def test_shap_plots_text_dates_and_missing_values(loans):
     axes = shap.plots.scatter(explanation[:, "town"], show=False)
     assert {label.get_text() for label in axes.get_xticklabels()} == {"Lima", "Oslo", "西安", "missing"}
     pyplot.close("all")
+
+
+def test_the_example_notebook_runs_and_shows_its_pictures(tmp_path, monkeypatch):
+    folder = shutil.copytree(Path(__file__).parents[2] / "examples", tmp_path / "examples")
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    notebook = nbformat.read(folder / "loans.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=folder)
+    shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
+    kinds = [kind for data in shown for kind in data]
+    assert (kinds.count("image/svg+xml"), kinds.count("image/png")) == (1, 2)
+    assert "Loan defaults" in shown[-1]["text/html"]
+    text = "\n".join(data.get("text/plain", "") for data in shown)
+    assert "Suspect(column='sent_to_collector', kind='leak'" in text
+    assert "([],\n [Drift(column='amount'" in text
+    assert silvan.load(folder / "loans.silvan").classes_.tolist() == ["defaulted", "repaid"]

@@ -135,12 +135,13 @@ pub(crate) fn list(items: impl ExactSizeIterator<Item = String>, most: usize) ->
 
 /// A count and its noun, such as "1 row" or "32,561 rows".
 pub fn counted(count: usize, noun: &str) -> String {
-    let ending = match count {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
+    let (stem, ending) = match noun.strip_suffix('y') {
+        _ if count == 1 => (noun, ""),
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => (stem, "ies"),
+        _ if noun.ends_with('s') => (noun, "es"),
+        _ => (noun, "s"),
     };
-    format!("{} {noun}{ending}", HumanCount(count as u64))
+    format!("{} {stem}{ending}", HumanCount(count as u64))
 }
 
 /// How many rows were learnt from and held out, and which.

@@ -37,7 +37,7 @@ all rows  (7 rows; yes: 4, no: 3; entropy 0.9852 bits)  split on sky, gain 0.591
    └─ wind > 0.3 → no  (1 row; no: 1; entropy 0 bits)
 
 * A missing value goes this way too.
-A level without a branch gets the commonest class of the rows that are split.
+A category without a branch gets the most common class of the rows that are split.
 ";
     assert_eq!(rules(&dataset(vec![("sky", sky), ("wind", wind)], play), Base::Id3), expected);
 }

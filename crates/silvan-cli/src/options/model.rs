@@ -85,7 +85,7 @@ impl Data {
                 console::say(
                     "note",
                     &format!(
-                        "the table has no answers in a column {target}; if another column has them, give --target"
+                        "the table has no target values in a column {target}; if another column has them, give --target"
                     ),
                 );
                 (&queries.table, &mut queries.notes)

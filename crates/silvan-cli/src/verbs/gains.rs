@@ -127,7 +127,7 @@ fn split(column: &Column, threshold: Option<f64>, dataset: &Dataset) -> String {
     match (column, threshold) {
         (Column::Categorical { codes, .. }, _) => {
             let levels = counted_rows(dataset).map(|row| codes[row]).filter(|&code| code != NO_LEVEL);
-            counted(levels.collect::<HashSet<_>>().len(), "level")
+            counted(levels.collect::<HashSet<_>>().len(), "category")
         }
         (Column::Numeric { .. }, None) => "none".into(),
         (Column::Numeric { .. }, Some(f64::INFINITY)) => "missing or not".into(),

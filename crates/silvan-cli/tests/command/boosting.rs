@@ -104,7 +104,7 @@ fn shap_values_add_up_to_the_score_before_the_link() {
             assert!((sum - number(&row[key])).abs() < 1e-9, "{row}");
             link(row);
         }
-        assert_eq!(desk.succeeds(&command).err.contains("before the link"), key != "prediction");
+        assert_eq!(desk.succeeds(&command).err.contains("what the boosted trees add up to"), key != "prediction");
     };
     let logistic = |row: &Value| {
         assert!((1.0 / (1.0 + (-number(&row["log_odds"])).exp()) - number(&row["probability"])).abs() < 1e-12);

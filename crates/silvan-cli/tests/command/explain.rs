@@ -96,6 +96,6 @@ fn every_kind_of_value_reads_well_in_a_reason() {
         desk.succeeds("train t.csv --algorithm cart -o m");
         let first = &desk.json("explain m t.csv --top 9")[0];
         assert_eq!(first["reason_1"], expected);
-        assert!(first["reason_2"].is_null(), "{first}");
+        assert_eq!(first["reason_2"], "");
     }
 }

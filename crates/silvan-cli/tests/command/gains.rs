@@ -8,7 +8,7 @@ fn each_feature_has_its_measures() {
     desk.write("play.csv", TABLE);
     let text = desk.succeeds("gains play.csv").out.split_whitespace().collect::<Vec<_>>().join(" ");
     let rows =
-        ["sky 1.0000 0.6667 0.0000 3 levels", "wind 0.3113 0.3837 0.3333 ≤ 0.3", "fixed 0.0000 0.0000 0.5000 none"];
+        ["sky 1.0000 0.6667 0.0000 3 categories", "wind 0.3113 0.3837 0.3333 ≤ 0.3", "fixed 0.0000 0.0000 0.5000 none"];
     assert_mentions(&text, &rows);
     assert_mentions(&text, &["gain (bits)"]);
     let gains = desk.json("gains play.csv --ignore sky");
@@ -26,7 +26,7 @@ fn a_regression_has_gains_in_variance() {
     let rows = [
         "4 rows: variance 14.00 squared target units",
         "gain (squared target units)",
-        "sky 13.50 0.9643 0.5000 2 levels",
+        "sky 13.50 0.9643 0.5000 2 categories",
         "wind 12.00 0.8571 2.000 ≤ 3.5",
         "gust 9.000 0.6429 5.000 missing or not",
         "fixed 0 0.0000 14.00 none",

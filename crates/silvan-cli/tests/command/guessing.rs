@@ -69,7 +69,7 @@ fn free_text_and_counts_are_named() {
         format!("the parcel came after {} long days,I do not agree at all {},{}", row / 2, row % 3, row % 18)
     });
     let told = desk.succeeds("train t.csv --trees 5");
-    assert_mentions(&told.err, &["\"review\" is free text", "from 0 to 17", "18 classes", "--task regress"]);
+    assert_mentions(&told.err, &["\"review\" is free text", "from 0 to 17", "18 unordered classes", "--task regress"]);
     assert_mentions(&told.out, &["for counts or amounts, give --task regress"]);
     assert!(!told.err.contains("\"answer\" is free text"));
     for verb in ["compare", "curve"] {

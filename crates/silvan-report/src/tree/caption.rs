@@ -12,7 +12,7 @@ use crate::draw::Colour;
 use crate::spelling::{list, name, rounded, spell_threshold};
 
 const MISSING_NOTE: &str = "* A missing value goes this way too.";
-const LEVEL_NOTE: &str = "A level without a branch gets the commonest class of the rows that are split.";
+const LEVEL_NOTE: &str = "A category without a branch gets the most common class of the rows that are split.";
 const PATH_NOTE: &str = "Each leaf gives a path length; the shorter it is, the stranger the row.";
 const MOST_LEVELS: usize = 50;
 /// The width, in characters, that a drawing's lists of levels try to keep to.

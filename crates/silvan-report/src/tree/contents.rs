@@ -9,7 +9,8 @@ use crate::spelling::{list, name, percent, rounded};
 const MOST_CLASSES: usize = 4;
 const WEIGHT_NOTE: &str = "Rows count by their weight, and a row that the tree drew twice counts twice.";
 const CONSTRAINT_NOTE: &str = "The shares are what the nodes predict under a monotonic constraint, and not counts.";
-const TUNING_NOTE: &str = "Tuning scales the answers about the overall mean, so they may differ from a node's own.";
+const TUNING_NOTE: &str =
+    "Tuning scales the predictions around the overall mean, so they may differ from a node's own.";
 
 impl TreeView<'_> {
     /// What the impurities and gains measure. A boosted tree does not keep those that it was grown by, and an isolation

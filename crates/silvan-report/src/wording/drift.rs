@@ -44,7 +44,7 @@ pub fn portion(feature: &Feature, portion: &Portion) -> String {
                 let rest = names.split_off(MOST_LEVELS).len();
                 names.push(format!("one of {rest} more"));
             }
-            names.extend(has_rare.then(|| "rare or new levels".into()));
+            names.extend(has_rare.then(|| "rare or new categories".into()));
             in_prose(&names, "or")
         }
     }

@@ -18,8 +18,7 @@ const MOST_LEVELS: usize = 3;
 /// `target` names the column of answers, and `order` has the features by falling importance.
 pub fn section(model: &Model, table: &Table, target: Option<&str>, order: &[usize], notes: &[String]) -> Section {
     let features = model.schema().features();
-    let answers =
-        target.map(|target| format!(", with the true answers in column “{}”", name(target))).unwrap_or_default();
+    let answers = target.map(|target| format!(", with the target in column “{}”", name(target))).unwrap_or_default();
     let rows = counted(table.rows(), "row");
     let width = counted(features.len(), "feature");
     let mut blocks = vec![Block::Text(format!("{rows} and {width}{answers}."))];

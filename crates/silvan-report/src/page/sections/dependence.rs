@@ -44,7 +44,7 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
     let (unit, subject) = match classes[..] {
         [] => ("mean prediction", "prediction".into()),
         [only] => ("mean probability", format!("probability of “{}”", findings.label(only))),
-        _ if classes.len() < width => ("mean probability", "probability of each of the commonest classes".into()),
+        _ if classes.len() < width => ("mean probability", "probability of each of the most common classes".into()),
         _ => ("mean probability", "probability of each class".into()),
     };
     let scale = Axis::over(unit, responses.iter().flat_map(|response| response.series.concat()));
@@ -72,7 +72,7 @@ impl Response {
             Kind::Numeric(_) => self.lines(Axis::over("", values), scale),
             Kind::Categorical(levels) => {
                 if levels.len() > self.grid.len() {
-                    caption = format!("The commonest of {}.", counted(levels.len(), "level"));
+                    caption = format!("The most common of {}.", counted(levels.len(), "category"));
                 }
                 self.levels(|code| name(&levels[code as usize]), scale)
             }

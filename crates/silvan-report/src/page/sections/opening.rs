@@ -91,7 +91,7 @@ fn beside_guessing(score: &Score) -> String {
     let [size, guessed_size] = [score.model, score.guessing].map(|value| rounded(value, 3));
     match score.metric {
         Metric::Accuracy => {
-            format!("is right {share} of the time, against {guessed_share} for always guessing the commonest class")
+            format!("is right {share} of the time, against {guessed_share} for always guessing the most common class")
         }
         Metric::BalancedAccuracy => {
             format!("finds {share} of a class's rows on average, against {guessed_share} for guessing")

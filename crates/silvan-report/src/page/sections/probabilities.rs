@@ -21,7 +21,7 @@ pub fn roc(findings: &Findings, scores: &ClassScores) -> Option<Figure> {
     let subject = match &names[..] {
         [] => return None,
         [only] => format!("Finding {only}"),
-        all if all.len() < scores.classes.len() => "Finding each of the commonest classes".into(),
+        all if all.len() < scores.classes.len() => "Finding each of the most common classes".into(),
         _ => "Finding each class".into(),
     };
     let caption =

@@ -73,7 +73,8 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let [low, _, middle, _, high] = SHADES;
     let legend = [(low, "low value"), (middle, "middle"), (high, "high value"), (NO_SHADE, "category or missing")];
     let names_levels = strips.iter().any(|strip| !strip.remark.is_empty());
-    let caption = if names_levels { "The arrows name the common levels that lower and raise it the most." } else { "" };
+    let caption =
+        if names_levels { "The arrows name the common categories that lower and raise it the most." } else { "" };
     let mut figure = Figure::new("", Drawing::Strips(Strips { strips, axis, height: 48, dot_opacity: 0.75 }), caption);
     figure.legend = legend.map(|(colour, text)| (colour, text.into())).into();
 

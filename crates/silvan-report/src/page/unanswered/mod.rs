@@ -41,7 +41,7 @@ impl Page {
             Some(columns::section(model, table, None, &order, &[&options.notes[..], &doubts.notes].concat())),
         ];
         let (summary, tiles) = forecast.summary();
-        let unjudged = "The table has no answers, so this page cannot tell how good the predictions are.";
+        let unjudged = "The table has no target values, so this page cannot tell how good the predictions are.";
         Ok(Self {
             opening: vec![summary, forecast.drift_summary(&doubts), unjudged.into()],
             tiles,
@@ -79,7 +79,7 @@ impl Forecast<'_> {
         };
         let count = counted(rows, "row");
         let mut tiles =
-            vec![tile("Rows", indicatif::HumanCount(rows as u64).to_string(), Some("without answers".into()))];
+            vec![tile("Rows", indicatif::HumanCount(rows as u64).to_string(), Some("without target values".into()))];
         if self.model.classes().is_none() {
             let average = rounded(mean(0), 4);
             let remark = trained(0).map(|mean| format!("the mean in training was {}", rounded(mean, 4)));
