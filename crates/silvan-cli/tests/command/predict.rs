@@ -46,7 +46,7 @@ fn unseen_levels_are_counted() {
     desk.write("new.csv", "colour\ngreen\nred\npink\n");
     let outcome = desk.succeeds("predict tree new.csv");
     assert_eq!(outcome.out.lines().count(), 4);
-    assert_mentions(&outcome.err, &["\"colour\"", "not seen in training", "2 rows"]);
+    assert_mentions(&outcome.err, &["\"colour\"", "not seen in training", "2 of the 3 rows"]);
 }
 
 #[test]
