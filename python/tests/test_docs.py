@@ -25,6 +25,7 @@ NOT_RUN = {
     ("README.md", "cargo run --release"): "it builds the project and runs these tests",
     ("docs/installation.md", "CARGO_PROFILE_RELEASE"): "it builds and installs the project four times",
     ("docs/performance.md", "apt-get install"): "it installs packages and runs the benchmarks",
+    ("docs/rust.md", ""): "crates/silvan-guide runs it",
     ("docs/tutorial.md", "$ silvan"): "crates/silvan-cli/tests/command/tutorial.rs runs it, and checks its output",
 }
 # What a page's Python must have achieved, given the names that it leaves.
