@@ -9,11 +9,12 @@ from silvan import _native
 from silvan._auto import AutoClassifier, AutoRegressor
 from silvan._data import TableLike, read_outputs, read_times, warn
 from silvan._selecting import with_groups_and_times
+from silvan._survival import RandomSurvivalForest
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_READERS = {"classify": AutoClassifier, "regress": AutoRegressor}
+_READERS = {"classify": AutoClassifier, "regress": AutoRegressor, "survival": RandomSurvivalForest}
 
 
 def compare(
@@ -21,7 +22,7 @@ def compare(
     y: ArrayLike,
     sample_weight: ArrayLike | None = None,
     *,
-    task: Literal["classify", "regress"] | None = None,
+    task: Literal["classify", "regress", "survival"] | None = None,
     algorithm: str = "forest",
     all: bool = False,
     folds: int | None = None,
@@ -41,8 +42,9 @@ def compare(
 
     Parameters
     ----------
-    task : {"classify", "regress"} or None, default=None
-        `None` takes `y` for classes if it holds text, booleans, dates or at most 20 different whole numbers.
+    task : {"classify", "regress", "survival"} or None, default=None
+        `None` takes `y` for classes if it holds text, booleans, dates or at most 20 different whole numbers, and
+        for survival if it is a structured array. Survival compares the forest and extra trees, by `concordance`.
     algorithm : str, default="forest"
         A method to add, by the command's name for it, such as "auto", "extra-trees" or "c45".
     all : bool, default=False
@@ -65,7 +67,7 @@ def compare(
     import pandas as pd
 
     if task not in (None, *_READERS):
-        raise ValueError(f'task must be "classify", "regress" or None, not {task!r}')
+        raise ValueError(f'task must be "classify", "regress", "survival" or None, not {task!r}')
     if folds is not None and test_size is not None:
         raise ValueError("folds and test_size contradict each other; give one")
     for name, count in {"folds": folds, "n_estimators": n_estimators, "random_state": random_state}.items():
@@ -88,7 +90,9 @@ def compare(
     return pd.DataFrame(dict(columns), pd.Index(methods, name="method"))
 
 
-def _guess_task(y: ArrayLike) -> Literal["classify", "regress"]:
+def _guess_task(y: ArrayLike) -> Literal["classify", "regress", "survival"]:
+    if isinstance(y, np.ndarray) and y.dtype.names:
+        return "survival"
     outputs, names = read_outputs(y)
     if len(names) > 1:
         raise ValueError(f"compare takes one target, but y has the shape {outputs.shape}")

@@ -105,6 +105,7 @@ def _read_wanted_times(times: ArrayLike) -> Array:
 class SurvivalTree(SingleTree, Survival):
     """One tree of log-rank splits, with the parameters of `sksurv.tree.SurvivalTree`. See `RandomSurvivalForest`."""
 
+    criterion = "logrank"
     _parameter_constraints = constraints_like(sklearn.tree.DecisionTreeRegressor, low_memory=["boolean"])
 
     def __init__(

@@ -1,6 +1,8 @@
 """Survival forests in Python. The tests beside scikit-survival run where it is installed."""
 
 import inspect
+import io
+import json
 import pickle
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse
-from helpers import SURVIVAL, model_bytes, small
+from helpers import SURVIVAL, command, model_bytes, small
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -37,7 +39,7 @@ def patients():
 def clinic(patients):
     """The same rows with text, dates and missing values."""
     X, y = patients
-    frame = pd.DataFrame({"stage": np.where(X[:, 0] > 0, "late", "early"), "dose": X[:, 1]})
+    frame = pd.DataFrame({"stage": np.where(X[:, 0] > 0, "late", "early"), "dose": X[:, 1].astype(float)})
     frame["admitted"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(400), unit="D")
     frame.loc[::9, "dose"] = np.nan
     return frame, y
@@ -60,6 +62,45 @@ def test_one_leaf_has_the_curves_of_the_textbook():
     assert_allclose(tree.predict_survival_function([[0]], return_array=True), [[4 / 5, 4 / 15, 4 / 15]])
     assert_allclose(tree.predict_cumulative_hazard_function([[0]], times=[99, 1, 2]), [[13 / 15, 0, 1 / 5]])
     assert_allclose(tree.predict([[0]]), [1 / 5 + 13 / 15])
+
+
+def curves_by_hand(y, weights, times):
+    """The Kaplan-Meier and Nelson-Aalen curves of weighted rows."""
+    events = np.array([weights[y["died"] & (y["days"] == time)].sum() for time in times])
+    at_risk = np.array([weights[y["days"] >= time].sum() for time in times])
+    hazards = events / np.maximum(at_risk, 1)
+    return np.cumprod(1 - hazards), np.cumsum(hazards)
+
+
+@pytest.mark.parametrize(("distinct_times", "event_share"), [(3, 0.6), (200, 0.6), (20, 0.04), (5, 1.0)])
+def test_ties_and_heavy_censoring_give_the_results_of_brute_force(distinct_times, event_share):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(120, 3))
+    y = structured(random.random(120) < event_share, random.integers(0, distinct_times, 120))
+    fitted = forest(n_estimators=8).fit(X, y)
+    times, leaves = np.unique(y["days"]), fitted.apply(X).T
+    counts = [np.bincount(sample, minlength=120) for sample in fitted.estimators_samples_]
+    each = [
+        [curves_by_hand(y, drawn * (own == leaf), times) for leaf in own]
+        for own, drawn in zip(leaves, counts, strict=True)
+    ]
+    survival, hazard = np.mean(each, axis=0).transpose(1, 0, 2)
+    assert_allclose(fitted.predict_survival_function(X, return_array=True), survival, atol=1e-12)
+    assert_allclose(fitted.predict_cumulative_hazard_function(X, return_array=True), hazard, atol=1e-12)
+    risks = fitted.predict(X)
+    assert_allclose(risks, hazard[:, np.isin(times, y["days"][y["died"]])].sum(axis=1), atol=1e-9)
+
+    days, died = y["days"], y["died"]
+    is_first = died[:, None] & ((days[:, None] < days) | (days[:, None] == days) & ~died)
+    # Risks that differ only by rounding are tied.
+    order = np.sign((risks[:, None] - risks).round(9))
+    assert fitted.score(X, y) == pytest.approx((1 + order[is_first].mean()) / 2)
+
+
+def test_rows_without_events_cannot_be_scored(patients):
+    X, y = patients
+    with pytest.raises(ValueError, match="no row has an event"):
+        forest().fit(X, y).score(X[~y["died"]], y[~y["died"]])
 
 
 def test_step_functions_give_the_values_of_the_arrays(patients):
@@ -150,6 +191,54 @@ def test_members_merges_warm_starts_and_exports_give_the_forests_risk(patients):
     assert_allclose(twin.predict(X), risks)
 
 
+def test_models_pass_between_python_and_the_command(clinic, tmp_path):
+    X, y = clinic
+    table, model = tmp_path / "clinic.csv", tmp_path / "model"
+    X.assign(days=y["days"], died=np.where(y["died"], "dead", "alive")).to_csv(table, index=False)
+    fitted = forest(oob_score=True).fit(X, y)
+    chances = fitted.predict_survival_function(X, times=[5, 20])
+    fitted.save(model)
+    written = pd.read_csv(io.StringIO(command("predict", model, table, "--at", "5,20").stdout))
+    assert_allclose(written, np.column_stack([fitted.predict(X), chances]))
+    scores = json.loads(command("evaluate", model, table, "--json").stdout)
+    assert (scores["concordance"], scores["oob"]["concordance"]) == (fitted.score(X, y), fitted.oob_score_)
+
+    assert command("train", table, "--event", "died", "--trees", "30", "-o", model).returncode == 0
+    loaded = silvan.load(model)
+    assert type(loaded) is silvan.RandomSurvivalForest
+    assert_array_equal(loaded.predict_survival_function(X, times=[5, 20]), chances)
+    assert loaded.oob_importance(X, y).argmax() == 0
+
+
+def test_the_command_reads_a_model_of_arrays_and_one_of_durations(patients, tmp_path):
+    X, y = patients
+    model, table = tmp_path / "model", tmp_path / "table.parquet"
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(died=y["died"], days=y["days"])
+    durations = frame.assign(days=pd.to_timedelta(y["days"], unit="D"))
+    for rows in (durations, frame):
+        fitted = forest().fit(X, rows[["died", "days"]])
+        fitted.save(model)
+        rows.to_parquet(table)
+        assert json.loads(command("evaluate", model, table, "--json").stdout)["concordance"] == fitted.score(X, y)
+    durations.to_parquet(table)
+    assert "trained on numbers" in command("evaluate", model, table).stderr
+
+
+def test_reports_drawings_leaks_and_comparisons(clinic):
+    X, y = clinic
+    fitted = forest().fit(X, y)
+    assert "Survival by risk group" in fitted.report(X, y).html
+    assert "Highest risks" in fitted.report(X).html
+    assert "risk" in fitted.draw(0).text
+    assert "gain" not in fitted.draw(0).text
+    assert fitted.diagnose(X, y) == []
+    leaky = X.assign(last_seen=y["days"])
+    assert [suspect[:2] for suspect in forest().fit(leaky, y).diagnose(leaky, y)] == [("last_seen", "leak")]
+    scores = silvan.compare(X, y, n_estimators=20)["concordance"]
+    assert scores.index.tolist() == ["forest", "extra-trees", "guessing"]
+    assert scores["forest"] > 0.65 > scores["guessing"] == 0.5
+
+
 def test_a_search_over_a_pipeline_scores_by_concordance(patients):
     search = GridSearchCV(
         make_pipeline(StandardScaler(), forest()), {"randomsurvivalforest__min_samples_leaf": [5, 300]}
@@ -167,7 +256,9 @@ def test_the_parameters_and_attributes_are_scikit_survivals(kind, patients):
     theirs, ours = small(peer(kind)).fit(*patients), small(kind).fit(*patients)
     for expected, found in [(peer(kind), kind), (theirs.predict_survival_function, ours.predict_survival_function)]:
         assert parameters(found)[: len(parameters(expected))] == parameters(expected)
-    names = {name for name in dir(theirs) if not name.startswith("_")} - {"feature_importances_", "class_weight"}
+    # The first raises an error there, and the others are left over from the classes that theirs are built on.
+    unused = {"feature_importances_", "class_weight", "n_classes_", "set_predict_request"}
+    names = {name for name in object.__dir__(theirs) if not name.startswith("_")} - unused
     assert [name for name in names if hasattr(theirs, name) and not hasattr(ours, name)] == []
 
 

@@ -208,6 +208,36 @@ pub enum Problem {
     BadWeight,
     #[error("every row needs a date or a number here; fix the cell, or choose another --time")]
     BadTime,
+    #[error(
+        "holds dates, but a survival time counts from the start of each row; subtract that date, or choose another --target"
+    )]
+    DatesForSurvival,
+    #[error("{} is not a number or a duration; with --event, --target must name the column of times", quoted(.0))]
+    TextForSurvival(String),
+    #[error(
+        "{0} is not a survival time, which must be finite and not negative; fix the cell, or read it as a missing value with --missing"
+    )]
+    BadSurvivalTime(String),
+    #[error("holds durations, but the model was trained on numbers; write the times in the unit of training")]
+    DurationsForNumbers,
+    #[error("has no column {} with the events; name it with --event", quoted(.0))]
+    NoEventColumn(String),
+    #[error("has no values, so it cannot tell which rows had the event; choose another --event")]
+    EmptyEvents,
+    #[error("holds {values}; say which value means the event with --event-value{advice}")]
+    UnclearEvent { values: String, advice: &'static str },
+    #[error(
+        "holds {0}, and by its name it may mark the rows without the event; say which value means the event with --event-value"
+    )]
+    EventOrOpposite(String),
+    #[error("holds only {0}, so no row has an event; choose another --event, or give --event-value")]
+    NoEvent(String),
+    #[error("is empty, and elsewhere holds only the event {0}; give the rows without the event a value too, such as 0")]
+    EventOrNothing(String),
+    #[error("has no value {}; --event-value takes one of {values}", quoted(.value))]
+    NoSuchEvent { value: String, values: String },
+    #[error("{} did not occur in training, where the event was {events}; fix the cell, or say which value means the event with --event-value", quoted(.value))]
+    UnknownEvent { value: String, events: String },
     #[error("{0}")]
     Engine(#[from] silvan::Error),
     #[error("holds {0}, which cannot be a feature; leave it out with --ignore")]

@@ -67,4 +67,4 @@ pub use options::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, encoding_nam
 pub use output::{CellKind, CsvWriter, Destination, Heading, OutputCell, RowWriter, TableDestination};
 pub use quote::{abridged, printable, quoted, quoted_list};
 #[cfg(feature = "files")]
-pub use roles::{Examples, Frame, FrameColumn, Kept, Queries, Roles, SparseColumns};
+pub use roles::{Examples, Frame, FrameColumn, Kept, Queries, Roles, SparseColumns, survival_time};

@@ -44,7 +44,7 @@ pub struct Onnx {
     /// a date, which is then float64.
     pub inputs: Vec<String>,
     /// `label` and `probabilities`, or `value`. An isolation forest has `score`, and `outlier` if it has a threshold.
-    /// A name that an input has gains an underscore.
+    /// A survival model has `risk`. A name that an input has gains an underscore.
     pub outputs: Vec<String>,
     /// One for each column that float32 is too coarse for, and for each thing that is left out, such as intervals.
     pub warnings: Vec<String>,

@@ -37,7 +37,8 @@ impl Outputs {
         }
         let Some(classes) = model.classes() else {
             model.combiner().as_sum().map_or_else(|| check_values(model), |sum| check_sum(model, sum))?;
-            return Ok(Self::Values(graph.output("value", float, Some(count))));
+            let name = if model.survival().is_some() { "risk" } else { "value" };
+            return Ok(Self::Values(graph.output(name, float, Some(count))));
         };
         if count > 1 {
             return Err(refusal(format!("it predicts {count} labels for a row, and the graph has one")));

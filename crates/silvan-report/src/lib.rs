@@ -35,4 +35,4 @@ pub use selection::{describe_selection, rank_candidates};
 pub use spelling::{counted, describe_division, is_of_any_size, measure, spell_threshold};
 pub use tree::{AddsTo, MAX_DRAWN_NODES, TreeView, USUAL_DRAWN_DEPTH};
 pub use wording::grids::Rows;
-pub use wording::{Interface, Reasons, describe, grids, notes_on_comparison, warnings};
+pub use wording::{Interface, Reasons, describe, grids, notes_on_comparison, survival, warnings};

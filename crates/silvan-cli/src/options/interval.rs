@@ -22,6 +22,9 @@ impl Interval {
         let need = match model.combiner().as_sum() {
             _ if model.has_quantiles() => return Ok(()),
             None if model.require_target().is_err() => "a target, and an isolation forest has none",
+            None if model.survival().is_some() => {
+                "a regression; for a survival model, `predict --at TIMES` gives chances"
+            }
             None => "a regression model that was trained with --quantiles",
             Some(_) if model.classes().is_some() => "a regression",
             Some(_) => "a boosted model with validation rows; train it without --no-tune, and on enough rows",

@@ -1,5 +1,6 @@
 //! The groups of options that verbs share. Each group also does what its options describe.
 
+mod answers;
 mod choices;
 mod common;
 mod family;
@@ -13,7 +14,9 @@ mod plot;
 mod roles;
 mod table;
 mod threshold;
+mod times;
 
+pub use answers::AnswerColumns;
 pub use common::Common;
 pub use features::FeatureColumns;
 pub use hold_out::TestSize;
@@ -26,3 +29,4 @@ pub use roles::ColumnRoles;
 pub use silvan::learn::Learner;
 pub use table::Data;
 pub use threshold::NewThreshold;
+pub use times::SurvivalTimes;

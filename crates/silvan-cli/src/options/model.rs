@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use silvan::data::{Concern, UnseenLevels};
 use silvan::{Model, Table};
-use silvan_io::{Examples, Problem, Queries, quoted};
+use silvan_io::{Examples, Problem, Queries, Roles, quoted};
 use silvan_report::counted;
 
 use super::{Common, Data};
@@ -50,44 +50,45 @@ impl Data {
     }
 
     /// Reads the rows to score a model on, and prints the notes on them.
-    pub fn examples(&self, model: &Model, target: Option<&str>, weight: Option<&str>) -> Result<Examples> {
+    pub fn examples(&self, model: &Model, roles: &Roles) -> Result<Examples> {
         model.require_target()?;
         let mut examples =
-            self.read(Some(model.schema()), None, |file, _| file.read_for_scoring(model, target, weight))?;
+            self.read(Some(model.schema()), None, |file, _| file.read_for_scoring_with(model, roles, &[]))?;
         examples.notes.extend(notes_on_columns(model, examples.dataset.table())?);
         console::notes(&examples.notes);
         Ok(examples)
     }
 
     /// Reads examples, or queries if the model's target is absent or empty and no option asks for scores.
-    pub fn examples_or_queries(
-        &self,
-        model: &Model,
-        target: Option<&str>,
-        weight: Option<&str>,
-        keep: &[String],
-    ) -> Result<Rows> {
-        let may_lack_answers = target.is_none() && weight.is_none();
-        let mut rows = self.read(Some(model.schema()), None, |file, _| {
-            match file.read_for_scoring_and_keep(model, target, weight, keep) {
-                Err(error)
-                    if may_lack_answers && matches!(*error.problem, Problem::NoTarget(_) | Problem::EmptyTarget) =>
-                {
+    pub fn examples_or_queries(&self, model: &Model, roles: &Roles, keep: &[String]) -> Result<Rows> {
+        let may_lack_answers =
+            roles.target.is_none() && roles.weight.is_none() && roles.event.is_none() && roles.event_values.is_empty();
+        let lacks_answers = |problem: &Problem| {
+            matches!(
+                problem,
+                Problem::NoTarget(_) | Problem::EmptyTarget | Problem::NoEventColumn(_) | Problem::EmptyEvents
+            )
+        };
+        let mut rows =
+            self.read(Some(model.schema()), None, |file, _| match file.read_for_scoring_with(model, roles, keep) {
+                Err(error) if may_lack_answers && lacks_answers(&error.problem) => {
                     file.read_for_prediction(model, keep).map(Box::new).map(Rows::Unanswered)
                 }
                 other => other.map(Box::new).map(Rows::Answered),
-            }
-        })?;
+            })?;
         let (table, notes) = match &mut rows {
             Rows::Answered(examples) => (examples.dataset.table(), &mut examples.notes),
             Rows::Unanswered(queries) => {
                 let target = quoted(&model.outputs()[0].name);
-                console::say(
-                    "note",
-                    &format!(
+                let note = match model.survival().map(|survival| quoted(&survival.event_label().name)) {
+                    Some(event) => format!(
+                        "the table lacks the times in {target} or the events in {event}; if other columns have them, give --target and --event"
+                    ),
+                    None => format!(
                         "the table has no target values in a column {target}; if another column has them, give --target"
                     ),
-                );
+                };
+                console::say("note", &note);
                 (&queries.table, &mut queries.notes)
             }
         };

@@ -8,7 +8,7 @@ use silvan_report::{Interface, warnings};
 use super::features::notes_on_features;
 use super::{Data, FeatureColumns};
 use crate::console;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 #[derive(Args)]
 #[command(next_help_heading = "Columns (by name in any letter case, or by number from 1)")]
@@ -19,6 +19,12 @@ pub struct ColumnRoles {
     /// Classification or regression [default: classify if the target is text or has at most 20 distinct integers]
     #[arg(long)]
     pub task: Option<TaskName>,
+    /// The column that says which rows had the event, and which are censored. It makes the target a survival time
+    #[arg(long, value_name = "COLUMN", conflicts_with = "task")]
+    event: Option<String>,
+    /// The values of that column that mean the event, separated by commas [default: 1, true, yes, dead and the like]
+    #[arg(long, value_name = "VALUES", requires = "event", allow_hyphen_values = true)]
+    event_value: Vec<String>,
     #[command(flatten)]
     features: FeatureColumns,
     /// A column of sample weights
@@ -50,12 +56,18 @@ impl ColumnRoles {
 
     /// Reads a table to learn from, and prints the notes on it.
     pub fn read(&self, data: &Data) -> Result<Examples> {
+        if self.event.is_some() && self.time.is_some() && self.target.is_none() {
+            let problem = "name the survival times with --target; --time only says which rows are the latest";
+            return Err(Failure::WrongCall(problem.into()));
+        }
         let roles = Roles {
             target: self.target.clone(),
             task: self.task.map(|task| match task {
                 TaskName::Classify => Task::Classify,
                 TaskName::Regress => Task::Regress,
             }),
+            event: self.event.clone(),
+            event_values: self.event_value.clone(),
             weight: self.weight.clone(),
             group: self.group.clone(),
             time: self.time.clone(),

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 use silvan::evaluate::{ClassScore, Confusion};
-use silvan::model::Score;
+use silvan::model::{Metric, Score};
 use silvan::{Dataset, Evaluation, Model};
-use silvan_report::LeftOut;
 use silvan_report::grids::{MOST_CLASSES_SHOWN, by_class};
 pub use silvan_report::grids::{overall, share};
+use silvan_report::{LeftOut, survival};
 
 use super::grid;
 use crate::failure::Result;
@@ -15,9 +15,13 @@ use crate::options::Common;
 /// The matrix grows with the square of the classes.
 const MOST_CLASSES_LISTED: usize = 1000;
 
-/// The task as `--task` spells it.
-pub fn task_name(is_classification: bool) -> &'static str {
-    if is_classification { "classify" } else { "regress" }
+/// The task as `--task` spells it, or `survival`.
+pub fn task_name(model: &Model) -> &'static str {
+    match (model.classes(), model.survival()) {
+        (Some(_), _) => "classify",
+        (None, Some(_)) => "survival",
+        (None, None) => "regress",
+    }
 }
 
 /// The out-of-bag or out-of-fold scores of each output, or the reason why there are none.
@@ -35,12 +39,13 @@ pub fn out_of_bag(
 }
 
 /// A line for each score, under a heading that says which rows they are from.
-pub fn as_text(evaluation: &Evaluation, heading: &str) -> String {
+pub fn as_text(model: &Model, evaluation: &Evaluation, heading: &str) -> String {
     let mut tables = vec![grid(overall(&evaluation.beside_guessing(), heading))];
     if let Some(scores) = evaluation.as_classes() {
         // Where one class dominates, what tells of the others comes first.
         tables.insert((!scores.is_imbalanced()).into(), grid(by_class(scores, heading)));
     }
+    tables.extend(survival::coverage(model, evaluation));
     tables.join("\n\n")
 }
 
@@ -71,6 +76,13 @@ pub fn as_json(evaluation: &Evaluation) -> Value {
             "rmse": scores.rmse,
             "mean_rmse": scores.mean_rmse,
             "mae": scores.mae,
+        }),
+        Evaluation::Survival(scores) => json!({
+            "rows": scores.rows,
+            "events": scores.events,
+            Metric::Concordance.key(): scores.concordance,
+            Metric::IntegratedBrier.key(): scores.brier.as_ref().map(|brier| brier.model),
+            "brier_times": scores.brier.as_ref().map(|brier| [brier.from, brier.to]),
         }),
         other => json!({ "rows": other.rows(), "score": other.score() }),
     };

@@ -6,7 +6,7 @@ use silvan::model::Tree;
 use silvan::settings::Named;
 use silvan_io::{printable, quoted_list};
 use silvan_report::AddsTo;
-use silvan_report::describe::{method, outlier_score, vote_name};
+use silvan_report::describe::{method, outlier_score, targets, vote_name};
 
 use super::{counted, grid, held_out, measure, scores, selection, settings, target, tuning};
 use crate::options::Learner;
@@ -21,10 +21,8 @@ pub fn as_text(model: &Model) -> String {
     let leaves: usize = model.trees().map(Tree::leaves).sum();
     let depth = model.trees().map(Tree::depth).max().unwrap_or(0);
     let size = format!("leaves: {}; greatest depth: {depth}", indicatif::HumanCount(leaves as u64));
-    let targets = model
-        .outputs()
-        .iter()
-        .map(|output| outlier_score(model).unwrap_or_else(|| target::as_text(output)))
+    let targets = targets(model)
+        .map(|target| outlier_score(model).unwrap_or(target))
         .chain(target::answer(model).filter(|_| threshold(model).or(model.quantile()).is_some()));
     let data = format!("{rows}, {}: {names}", counted(features.len(), "feature"));
     [method(model)]
@@ -85,8 +83,9 @@ pub fn as_json(model: &Model) -> Value {
         "base": model.base().name(),
         "criterion": model.combiner().as_sum().is_none().then(|| model.criterion().name()),
         "vote": vote_name(model),
-        "task": scores::task_name(model.classes().is_some()),
+        "task": scores::task_name(model),
         "target": model.outputs()[0].name,
+        "event": target::event_as_json(model),
         "classes": model.classes().map(|classes| classes.labels()),
         "threshold": threshold(model),
         "rows": model.training_rows(),

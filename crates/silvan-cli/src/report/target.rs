@@ -2,9 +2,23 @@
 
 use std::collections::HashSet;
 
-use silvan::Model;
+use serde_json::{Value, json};
 use silvan::data::Output;
-pub use silvan_report::describe::{answer, target as as_text};
+use silvan::model::Survival;
+use silvan::{Dataset, Model};
+pub use silvan_report::describe::answer;
+
+/// The name and task of a table's target.
+pub fn as_text(dataset: &Dataset) -> String {
+    let target = &dataset.targets()[0];
+    silvan_report::describe::target(target.output(), target.event_label())
+}
+
+/// Null, or the column of a survival model's events with its values.
+pub fn event_as_json(model: &Model) -> Value {
+    let label = model.survival().map(Survival::event_label);
+    label.map(|label| json!({ "column": label.name, "values": label.events, "censored": label.censored })).into()
+}
 
 /// The names of a model's targets, or their numbers from 1 if names repeat.
 pub fn distinct_names(model: &Model) -> Vec<String> {

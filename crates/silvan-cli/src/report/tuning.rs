@@ -8,7 +8,8 @@ use silvan::model::Judging;
 pub fn as_text(model: &Model) -> Option<String> {
     let Some(tuning) = model.tuning() else {
         let is_told = model.combiner().as_sum().is_some() && model.selection().is_some();
-        let reason = why_not(model).filter(|_| model.algorithm().tunes_by_default() && !is_told)?;
+        let is_usually_tuned = model.algorithm().tunes_by_default() && model.survival().is_none();
+        let reason = why_not(model).filter(|_| is_usually_tuned && !is_told)?;
         return Some(format!("not tuned, because {reason}"));
     };
     let size = match tuning.min_split() {
@@ -35,6 +36,7 @@ pub fn as_json(model: &Model) -> Value {
 
 fn why_not(model: &Model) -> Option<&str> {
     match model.selection().map(|selection| &selection.judged_on) {
+        _ if model.survival().is_some() => Some("survival models are never tuned"),
         _ if model.combiner().as_sum().is_none() => model.why_not_tuned(),
         Some(Judging::TooFewRows(why)) => Some(why),
         Some(Judging::Folds(_) | Judging::LatestRows(_)) => None,

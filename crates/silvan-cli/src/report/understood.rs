@@ -3,6 +3,7 @@
 use silvan::Dataset;
 use silvan::data::{Kind, Schema, Unit};
 use silvan_io::{quoted, quoted_list};
+use silvan_report::survival;
 
 use super::counted;
 use crate::options::ColumnRoles;
@@ -26,7 +27,19 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
     }
     let hint = if roles.target.is_none() { " (the last column; --target names another)" } else { "" };
     lines.push(format!("target: {}{hint}", quoted(&output.name)));
-    let task = match &output.classes {
+    lines.push(format!("task: {}", task(dataset, roles)));
+    lines
+        .extend(roles.group.iter().map(|name| format!("groups: by {}; each group's rows stay together", quoted(name))));
+    lines.join("\n")
+}
+
+fn task(dataset: &Dataset, roles: &ColumnRoles) -> String {
+    let target = &dataset.targets()[0];
+    if let Some((label, outcomes)) = target.event_label().zip(target.as_survival()) {
+        let events = counted(outcomes.iter().filter(|outcome| outcome.is_event).count(), "event");
+        return format!("survival until {}, with {events}", survival::event(label));
+    }
+    let task = match &target.output().classes {
         Some(classes) => format!("classify into {}", quoted_list(classes.labels())),
         None => "regress".into(),
     };
@@ -35,8 +48,5 @@ pub fn as_text(dataset: &Dataset, roles: &ColumnRoles) -> String {
         None if roles.doubt_of_task(dataset).is_some() => " (guessed; for counts or amounts, give --task regress)",
         None => " (guessed; --task overrides)",
     };
-    lines.push(format!("task: {task}{hint}"));
-    lines
-        .extend(roles.group.iter().map(|name| format!("groups: by {}; each group's rows stay together", quoted(name))));
-    lines.join("\n")
+    format!("{task}{hint}")
 }

@@ -90,7 +90,7 @@ impl Compare {
             Some(folds) => format!("{rows} in {folds} folds"),
             None => describe_division(first),
         };
-        format!("{}\n{division}\n\n{table}", target::as_text(&comparison.model.outputs()[0]))
+        format!("{}\n{division}\n\n{table}", target::as_text(dataset))
     }
 
     fn as_json(&self, comparison: &Comparison) -> Value {

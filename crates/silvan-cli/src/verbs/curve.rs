@@ -84,7 +84,7 @@ impl Curve {
             Some(path) => format!("Saved the plot to {}.", console::output_name(path)),
             None => "-o FILE.svg or -o FILE.png saves a plot.".into(),
         };
-        let target = target::as_text(output);
+        let target = target::as_text(dataset);
         let rows = TestSize::describe(dataset, &split);
         summary.print(&format!("{target}\n{rows}\n\n{}\n\n{verdict}\n{saved}", milestones(&curve)))
     }

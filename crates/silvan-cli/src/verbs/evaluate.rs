@@ -9,17 +9,13 @@ use silvan_report::{Interface, LeftOut};
 
 use crate::console;
 use crate::failure::Result;
-use crate::options::{Common, Data, Interval, ModelFile, NewThreshold};
+use crate::options::{AnswerColumns, Common, Data, Interval, ModelFile, NewThreshold};
 use crate::report::{counted, held_out, intervals, scores, target, warnings};
 
 #[derive(Args)]
 pub struct Evaluate {
-    /// The column with the true values, or one for each target, separated by commas [default: the model's target]
-    #[arg(long, value_name = "COLUMN")]
-    target: Option<String>,
-    /// A column of sample weights
-    #[arg(long, value_name = "COLUMN")]
-    weight: Option<String>,
+    #[command(flatten)]
+    answers: AnswerColumns,
     #[command(flatten)]
     interval: Interval,
     #[command(flatten)]
@@ -34,7 +30,7 @@ impl Evaluate {
     pub fn run(&self, common: &Common) -> Result {
         let model = self.threshold.apply(self.model.load(common)?)?;
         let coverage = self.interval.coverage(&model)?;
-        let examples = self.data.examples(&model, self.target.as_deref(), self.weight.as_deref())?;
+        let examples = self.data.examples(&model, &self.answers.roles(&model)?)?;
         let evaluations = common.watched("rows", |run| model.evaluate(&examples.dataset, run))?;
         let dataset = &examples.dataset;
         let familiarity = model.familiarity(dataset, common.run())?;
@@ -67,7 +63,7 @@ impl Evaluate {
             result["is_training_table"] = out_of_bag.is_some().into();
             result["interval"] = intervals.as_ref().map(intervals::as_json).into();
             result["threshold"] = model.decision().and_then(|decision| decision.threshold).into();
-            result["task"] = json!(scores::task_name(model.classes().is_some()));
+            result["task"] = json!(scores::task_name(&model));
             result["warnings"] = examples.notes.into_iter().chain(doubts).collect();
             return console::print_json(&result);
         }
@@ -99,7 +95,7 @@ fn as_text(model: &Model, evaluations: &[Evaluation], heading: Option<&str>) -> 
     let mut parts = Vec::new();
     for (name, evaluation) in target::distinct_names(model).into_iter().zip(evaluations) {
         parts.extend((evaluations.len() > 1).then(|| format!("target: {}", quoted(&name))));
-        parts.push(scores::as_text(evaluation, heading.unwrap_or(&counted(evaluation.rows(), "row"))));
+        parts.push(scores::as_text(model, evaluation, heading.unwrap_or(&counted(evaluation.rows(), "row"))));
         parts.extend(confusion(evaluation).map(scores::confusion_as_text));
     }
     parts.join("\n\n")

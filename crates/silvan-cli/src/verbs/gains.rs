@@ -66,7 +66,7 @@ impl Gains {
             Some([line.name].into_iter().chain(line.cells).chain([split]).collect())
         });
         let grid = grid([heading].into_iter().chain(lines));
-        console::print(&format!("{}\n{}: {root}\n\n{grid}", target::as_text(output), counted(rows, "row")))
+        console::print(&format!("{}\n{}: {root}\n\n{grid}", target::as_text(dataset), counted(rows, "row")))
     }
 }
 

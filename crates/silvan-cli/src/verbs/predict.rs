@@ -2,10 +2,11 @@
 
 use clap::Args;
 use silvan::{Model, Predictions};
+use silvan_report::describe;
 
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::options::{Common, Data, Field, Interval, ModelFile, NewThreshold, RowOutput};
+use crate::options::{Common, Data, Field, Interval, ModelFile, NewThreshold, RowOutput, SurvivalTimes};
 use crate::report::{target, warnings};
 
 #[derive(Args)]
@@ -21,6 +22,8 @@ pub struct Predict {
     #[command(flatten)]
     interval: Interval,
     #[command(flatten)]
+    times: SurvivalTimes,
+    #[command(flatten)]
     threshold: NewThreshold,
     #[command(flatten)]
     model: ModelFile,
@@ -33,16 +36,18 @@ impl Predict {
         let writer = self.output.writer(&[&self.model.path, &self.data.path], common)?;
         let model = self.threshold.apply(self.model.load(common)?)?;
         if self.proba && model.classes().is_none() {
-            return Err(Failure::WrongCall(
-                "--proba needs a classification model, and this one predicts numbers".into(),
-            ));
+            let instead = if model.survival().is_some() { "risks; --at TIMES adds chances" } else { "numbers" };
+            return Err(Failure::WrongCall(format!(
+                "--proba needs a classification model, and this one predicts {instead}"
+            )));
         }
         let coverage = self.interval.coverage(&model)?;
         if !self.quantiles.is_empty() {
             Interval::require_quantiles(&model, "--quantiles")?;
         }
+        let times = self.times.for_model(&model)?;
         let queries = self.data.queries(&model, &self.output.keep)?;
-        writer.check_size(&queries, model.outputs().len())?;
+        writer.check_size(&queries, model.outputs().len() + times.count())?;
         let table = &queries.table;
         let predictions = common.watched("rows", |run| model.predict(table, run))?;
         console::notes(self.threshold.note(&model).as_slice());
@@ -55,8 +60,10 @@ impl Predict {
         let quantiles = &quantiles.transpose()?.unwrap_or_default();
         let ends = coverage.map(|coverage| common.watched("rows", |run| model.predict_interval(table, coverage, run)));
         let ends = ends.transpose()?;
+        let chances = times.chances(&model, table, common)?;
 
         let mut fields = answers(&model, &predictions, self.proba);
+        fields.extend(times.fields(&chances));
         fields.extend(self.quantiles.iter().enumerate().map(|(index, share)| {
             Field::number(format!("quantile_{share}"), move |row| quantiles[row * count + index])
         }));
@@ -77,7 +84,7 @@ pub fn answers<'a>(model: &'a Model, predictions: &'a Predictions, proba: bool) 
     let (mut fields, mut first_slot) = (Vec::new(), 0);
     for (index, (output, name)) in model.outputs().iter().zip(target::distinct_names(model)).enumerate() {
         let suffix = if model.outputs().len() == 1 { String::new() } else { format!("_{name}") };
-        let name = format!("prediction{suffix}");
+        let name = format!("{}{suffix}", describe::predicted(model));
         if let (Some(known), Ok(classes)) = (&output.classes, predictions.try_classes(index)) {
             let labels = known.labels();
             fields.push(Field::label(name, labels, move |row| classes[row] as usize));

@@ -11,10 +11,11 @@ use silvan_report::{Basis, Findings, Interface, LeftOut, Page, PageOptions, desc
 
 use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
-use crate::options::{Common, Data, ModelFile, NewThreshold, Rows};
+use crate::options::{AnswerColumns, Common, Data, ModelFile, NewThreshold, Rows};
 use crate::report::{held_out, intervals, scores};
 
 #[derive(Args)]
+#[command(mut_arg("target", |target| target.help("The column with the true values [default: the model's target; without it, the page shows predictions and drift]")))]
 pub struct Report {
     /// Where to write the page: .html
     #[arg(short, long, value_name = "FILE")]
@@ -25,12 +26,8 @@ pub struct Report {
     /// Columns to show beside the rows that the page lists, such as an id, separated by commas
     #[arg(long, value_name = "COLUMNS")]
     keep: Vec<String>,
-    /// The column with the true values [default: the model's target; without it, the page shows predictions and drift]
-    #[arg(long, value_name = "COLUMN")]
-    target: Option<String>,
-    /// A column of sample weights
-    #[arg(long, value_name = "COLUMN")]
-    weight: Option<String>,
+    #[command(flatten)]
+    answers: AnswerColumns,
     #[command(flatten)]
     threshold: NewThreshold,
     #[command(flatten)]
@@ -44,7 +41,7 @@ impl Report {
         let destination = self.destination()?;
         let model = self.threshold.apply(self.model.load(common)?)?;
         Findings::check(&model)?;
-        match self.data.examples_or_queries(&model, self.target.as_deref(), self.weight.as_deref(), &self.keep)? {
+        match self.data.examples_or_queries(&model, &self.answers.roles(&model)?, &self.keep)? {
             Rows::Answered(examples) => self.with_answers(&model, &examples, destination, common),
             Rows::Unanswered(queries) => self.without_answers(&model, &queries, destination, common),
         }
@@ -63,7 +60,7 @@ impl Report {
         }
         summary.print_json(&json!({
             "file": self.output.display().to_string(),
-            "task": scores::task_name(model.classes().is_some()),
+            "task": scores::task_name(model),
             "summary": page.summary(),
             "basis": "unanswered",
             "drift": drift_as_json(model, &queries.table, common)?,
@@ -80,7 +77,7 @@ impl Report {
         destination.write(|file| page.write(file))?;
 
         if !common.json {
-            let scores = scores::as_text(&findings.evaluation, findings.basis.score_name());
+            let scores = scores::as_text(model, &findings.evaluation, findings.basis.score_name());
             let statement = printable(&findings.basis.statement());
             let kept = findings.held_out.map_or(String::new(), |kept| held_out::as_text(kept) + "\n\n");
             return summary.print(&format!(
@@ -90,7 +87,7 @@ impl Report {
         }
         summary.print_json(&json!({
             "file": self.output.display().to_string(),
-            "task": scores::task_name(model.classes().is_some()),
+            "task": scores::task_name(model),
             "summary": page.summary(),
             "basis": basis_key(&findings.basis),
             "scores": scores::as_json(&findings.evaluation),

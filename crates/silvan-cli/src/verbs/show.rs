@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, Args, ValueEnum};
 use silvan::Model;
-use silvan_io::Destination;
+use silvan_io::{Destination, Roles};
 use silvan_report::{Boundary, TreeView, USUAL_DRAWN_DEPTH};
 
 use crate::console;
@@ -90,7 +90,8 @@ impl Show {
         let advice =
             |error| Failure::Failed(format!("{error}; train one on two columns, with --ignore for any others"));
         let boundary = Boundary::of(&model).map_err(advice)?;
-        let picture = match data.examples_or_queries(&model, self.target.as_deref(), None, &[])? {
+        let roles = Roles { target: self.target.clone(), ..Roles::default() };
+        let picture = match data.examples_or_queries(&model, &roles, &[])? {
             Rows::Answered(examples) => {
                 boundary.plot(examples.dataset.table(), examples.dataset.targets().first(), common.run())
             }

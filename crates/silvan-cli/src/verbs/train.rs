@@ -115,7 +115,11 @@ impl Trained {
         parts.extend(tuning::as_text(model));
         parts.extend(target::answer(model));
         if let Some((kept, evaluation)) = self.model.held_out().zip(self.held_out.as_ref()) {
-            parts.push(format!("{}\n{}", held_out::introduction(kept), scores::as_text(evaluation, grids::HELD_OUT)));
+            parts.push(format!(
+                "{}\n{}",
+                held_out::introduction(kept),
+                scores::as_text(model, evaluation, grids::HELD_OUT)
+            ));
         }
         parts.extend(
             self.held_out_intervals.iter().map(|of| intervals::as_text(model, of, IntervalScores::USUAL_LEVEL)),
@@ -125,7 +129,7 @@ impl Trained {
                 "Out-of-bag scores mix earlier and later rows, so they say little about the future.\n{}",
                 grid(scores::overall(&evaluation.beside_guessing(), "out-of-bag score"))
             ),
-            Ok(evaluation) => scores::as_text(evaluation, LeftOut::of(model).score_name()),
+            Ok(evaluation) => scores::as_text(model, evaluation, LeftOut::of(model).score_name()),
             Err(reason) => printable(reason),
         });
         parts.push(self.top_features());
@@ -148,7 +152,9 @@ impl Trained {
     fn top_features(&self) -> String {
         let FeatureRanking { method, shares, order, .. } = &self.ranking;
         let heading = match method {
+            RankedBy::Impurity if self.model.survival().is_some() => "fraction of the variance of risk",
             RankedBy::Impurity => "fraction of the impurity decrease",
+            _ if self.model.survival().is_some() => "misordered pairs added when shuffled (1 = those of guessing)",
             _ if !matches!(self.model.loss(), Measure::LogLoss | Measure::Rmse) => {
                 "squared error added when shuffled (1 = that of guessing)"
             }
@@ -174,8 +180,9 @@ impl Trained {
         let positive = model.decision().zip(model.classes()).map(|(decision, all)| &all.labels()[decision.positive]);
         let mut result = json!({
             "algorithm": Learner::of(model).name(),
-            "task": scores::task_name(model.classes().is_some()),
+            "task": scores::task_name(model),
             "target": model.outputs()[0].name,
+            "event": target::event_as_json(model),
             "classes": model.classes().map(|classes| classes.labels()),
             "positive": positive,
             "threshold": model.decision().and_then(|decision| decision.threshold),

@@ -27,6 +27,7 @@ mod report;
 mod several_targets;
 mod show;
 mod support;
+mod survival;
 mod threshold;
 mod time;
 mod train;

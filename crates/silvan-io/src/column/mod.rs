@@ -1,5 +1,6 @@
 //! Gives a column its meaning, from all of its cells.
 
+mod elapsed;
 pub(crate) mod infer;
 mod levels;
 pub(crate) mod numbers;
@@ -42,6 +43,8 @@ pub enum Reading<'a> {
     Verbatim,
     /// As labels if it is text or a few whole numbers, and otherwise as numbers.
     Target,
+    /// As the times of a survival target: numbers or durations. With the notation of training, only numbers.
+    Elapsed(Option<&'a Notation>),
 }
 
 static PLAIN: Notation = Notation { mark: None, unit: None, dates: None, clock: None };
@@ -51,6 +54,8 @@ impl<'a> Reading<'a> {
     pub(crate) fn unit(self) -> Option<Unit> {
         match self {
             Self::Numeric(unit) | Self::Remembered(unit, _) | Self::Trained(Trained { unit, .. }) => Some(unit),
+            // Durations are told by their spellings.
+            Self::Elapsed(_) => Some(Unit::Number),
             _ => None,
         }
     }
@@ -58,7 +63,7 @@ impl<'a> Reading<'a> {
     /// How the column was written in training, as far as that is known.
     pub(crate) fn remembered(self) -> &'a Notation {
         match self {
-            Self::Remembered(_, notation) => notation,
+            Self::Remembered(_, notation) | Self::Elapsed(Some(notation)) => notation,
             Self::Trained(Trained { model, feature, .. }) => model.schema().notations().feature(feature),
             _ => &PLAIN,
         }
@@ -161,6 +166,7 @@ fn finish_spellings(mut cells: Cells, reading: Reading) -> Result<Finished, AtRo
     let known = match reading {
         Reading::Verbatim => return Ok(Finished::new(levels::verbatim(cells.spellings), Vec::new())),
         Reading::Numeric(unit) | Reading::Remembered(unit, _) => return cells.require(unit),
+        Reading::Elapsed(trained) => return cells.require_elapsed(trained.is_some()),
         Reading::Trained(feature) => return cells.require_as(feature),
         Reading::Categorical(known) | Reading::Labels(known) => known,
         Reading::Inferred | Reading::Target => match infer::infer(&mut cells, matches!(reading, Reading::Target))? {

@@ -37,9 +37,9 @@ pub(crate) fn start<'a>(
     } else if texts.clone().all(|cell| unit == Unit::Number && plain_number(cell, mark).is_some()) {
         Builder::typed(unit, mark)
     } else {
-        // A target's spellings may be its labels, and whatever differs from training is named by those rules too.
+        // A target's spellings may be its labels or durations, and whatever differs from training is named by those rules too.
         let is_settled = |amounts: &Amounts| match reading {
-            Reading::Target => false,
+            Reading::Target | Reading::Elapsed(_) => false,
             _ => !reading.is_for_model() || !is_open && amounts.notation(conventions).unit == remembered.unit,
         };
         let amounts = Amounts::like(texts, conventions).filter(is_settled);

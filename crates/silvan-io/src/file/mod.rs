@@ -185,7 +185,7 @@ impl TableFile {
         let placed = finished
             .into_iter()
             .zip(wanted)
-            .map(|(result, &(column, _))| result.map_err(|fault| at(column, fault.row).error(fault.what)));
+            .map(|(result, &(column, _))| result.map_err(|fault| self.error_at(column, &lines, fault)));
 
         let mut columns = Vec::with_capacity(wanted.len());
         let mut notations = Vec::with_capacity(wanted.len());
@@ -201,6 +201,10 @@ impl TableFile {
 
     pub(crate) fn place_of(&self, column: usize) -> Place {
         self.place.in_column(&self.names.list[column])
+    }
+
+    pub(crate) fn error_at(&self, column: usize, lines: &Lines, fault: column::AtRow<Problem>) -> Error {
+        self.place_of(column).at(fault.row.and_then(|row| lines.of(row))).error(fault.what)
     }
 
     /// The first cells of a column that has no declared kind, without the missing values.

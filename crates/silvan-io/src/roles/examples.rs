@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use silvan::data::{Classes, Floats, Notations, Schema, TimeLabel, Unit};
+use silvan::model::Survival;
 use silvan::{Column, Dataset, Model, Table};
 
-use super::{Examples, Roles, target};
+use super::events::Coding;
+use super::{Examples, Roles, survival, target};
 use crate::collect::{Purpose, SparseRows};
-use crate::column::{Reading, Task};
+use crate::column::{AtRow, Reading, Task};
 use crate::error::{Error, Problem};
 use crate::file::{Columns, TableFile};
 use crate::quote::quoted;
@@ -17,6 +19,8 @@ struct Plan<'a> {
     features: Vec<(usize, Reading<'a>)>,
     feature_names: Vec<String>,
     targets: Vec<(usize, Reading<'a>)>,
+    /// It makes the only target a survival time.
+    event: Option<(usize, Coding<'a>)>,
     weight: Option<usize>,
     group: Option<usize>,
     time: Option<(usize, Reading<'a>)>,
@@ -44,23 +48,20 @@ impl TableFile {
         target: Option<&str>,
         weight: Option<&str>,
     ) -> Result<Examples, Error> {
-        self.read_for_scoring_and_keep(model, target, weight, &[])
+        let roles = Roles { target: target.map(String::from), weight: weight.map(String::from), ..Roles::default() };
+        self.read_for_scoring_with(model, &roles, &[])
     }
 
-    /// Like [`Self::read_for_scoring`], and also reads the columns to `keep` as they are.
-    pub fn read_for_scoring_and_keep(
-        &self,
-        model: &Model,
-        target: Option<&str>,
-        weight: Option<&str>,
-        keep: &[String],
-    ) -> Result<Examples, Error> {
+    /// Like [`Self::read_for_scoring`], with the target, the weight and the event of `roles`. It also reads the columns
+    /// to `keep` as they are.
+    pub fn read_for_scoring_with(&self, model: &Model, roles: &Roles, keep: &[String]) -> Result<Examples, Error> {
         let keep = self.find_all(keep)?;
         let schema = model.schema();
         let outputs = model.outputs();
-        let named = target.map(|names| self.find_all(&[names.to_owned()])).transpose()?;
-        let weight = weight.map(|name| self.find(name)).transpose()?.or(self.own_weights());
-        let others: Vec<usize> = named.iter().flatten().chain(&weight).chain(&keep).copied().collect();
+        let named = roles.target.as_ref().map(|names| self.find_all(std::slice::from_ref(names))).transpose()?;
+        let weight = roles.weight.as_ref().map(|name| self.find(name)).transpose()?.or(self.own_weights());
+        let event = roles.event.as_ref().map(|name| self.find(name)).transpose()?.or(self.own_events(model));
+        let others: Vec<usize> = named.iter().flatten().chain(&weight).chain(&event).chain(&keep).copied().collect();
         let matched = self.match_model(model, &others)?;
         if let Some(found) = named.as_ref().map(Vec::len).filter(|&found| found != outputs.len()) {
             return Err(self.place.error(Problem::TargetCount { found, expected: outputs.len() }));
@@ -69,9 +70,15 @@ impl TableFile {
         if let Some(lacking) = outputs.get(columns.len()) {
             return Err(self.place.error(Problem::NoTarget(lacking.name.clone())));
         }
-        let readings = outputs.iter().enumerate().map(|(index, output)| match &output.classes {
-            Some(classes) => Reading::Labels(classes.labels()),
-            None => Reading::Remembered(Unit::Number, schema.notations().target(index)),
+        let label = model.survival().map(Survival::event_label);
+        let event = label.map(|label| match event {
+            Some(column) => Ok((column, Coding::given_or(&roles.event_values, Coding::Trained(label)))),
+            None => Err(self.place.error(Problem::NoEventColumn(label.name.clone()))),
+        });
+        let readings = outputs.iter().enumerate().map(|(index, output)| match (&output.classes, label) {
+            (Some(classes), _) => Reading::Labels(classes.labels()),
+            (None, Some(label)) => survival::reading_of_times(model, label),
+            (None, None) => Reading::Remembered(Unit::Number, schema.notations().target(index)),
         });
         let time = model.time_label().and_then(|label| {
             match schema.features().iter().position(|feature| feature.name == label.name) {
@@ -85,6 +92,7 @@ impl TableFile {
                 features: matched.features,
                 feature_names: schema.features().iter().map(|feature| feature.name.clone()).collect(),
                 targets: columns.into_iter().zip(readings).collect(),
+                event: event.transpose()?,
                 weight,
                 group: None,
                 time,
@@ -94,9 +102,10 @@ impl TableFile {
         )
     }
 
-    fn plan_training(&self, roles: &Roles) -> Result<Plan<'static>, Error> {
+    fn plan_training<'a>(&self, roles: &'a Roles) -> Result<Plan<'a>, Error> {
         let find = |name: &Option<String>| name.as_deref().map(|name| self.find(name)).transpose();
         let target = find(&roles.target)?;
+        let event = find(&roles.event)?;
         let group = find(&roles.group)?;
         let time = find(&roles.time)?;
         let mut ignored = self.find_all(&roles.ignore)?;
@@ -109,6 +118,7 @@ impl TableFile {
         let mut taken = HashMap::new();
         for (option, columns) in [
             ("--target", target.as_slice()),
+            ("--event", event.as_slice()),
             ("--weight", weight.as_slice()),
             ("--group", group.as_slice()),
             ("--ignore", &ignored),
@@ -136,6 +146,7 @@ impl TableFile {
         let categorical: HashSet<usize> = categorical.into_iter().collect();
         let declared = |column| categorical.contains(&column).then_some(Reading::Categorical(&[]));
         let target_reading = match roles.task {
+            _ if event.is_some() => Reading::Elapsed(None),
             Some(Task::Classify) => Reading::Labels(&[]),
             Some(Task::Regress) => Reading::Numeric(Unit::Number),
             None if categorical.contains(&target) => Reading::Labels(&[]),
@@ -145,6 +156,7 @@ impl TableFile {
             features: free.iter().map(|&column| (column, declared(column).unwrap_or(Reading::Inferred))).collect(),
             feature_names: free.iter().map(|&column| self.names()[column].clone()).collect(),
             targets: vec![(target, target_reading)],
+            event: event.map(|column| (column, Coding::given_or(&roles.event_values, Coding::Plain))),
             weight,
             group,
             time: time.map(|column| (column, Reading::Inferred)),
@@ -154,15 +166,17 @@ impl TableFile {
     }
 
     fn read_examples(&self, schema: Option<&Schema>, plan: Plan) -> Result<Examples, Error> {
-        let Plan { features: mut wanted, feature_names, targets, weight, group, time, keep, notes: plan_notes } = plan;
+        let Plan { features: mut wanted, feature_names, targets, event, weight, group, time, keep, notes: plan_notes } =
+            plan;
         let features: Vec<usize> = wanted.iter().map(|&(column, _)| column).collect();
         let mut sparse = self.read_sparse(schema, &wanted)?;
         if sparse.is_some() {
             wanted.clear();
         }
         let width = wanted.len();
-        let target_columns = wanted.len()..wanted.len() + targets.len();
         wanted.extend(&targets);
+        wanted.extend(event.map(|(column, _)| (column, Reading::Verbatim)));
+        let target_columns = width..wanted.len();
         wanted.extend(weight.map(|column| (column, Reading::Numeric(Unit::Number))));
         wanted.extend(group.map(|column| (column, Reading::Categorical(&[]))));
         wanted.extend(time);
@@ -174,8 +188,18 @@ impl TableFile {
         let mut noted = HashSet::new();
         notes.retain(|note| noted.insert(note.clone()));
 
+        let mut event_label = None;
+        if let Some((column, coding)) = event {
+            let cells = &mut columns[target_columns.end - 1];
+            let decoded = coding.decode(&self.names()[column], cells, &self.conventions);
+            let (flags, label) = decoded.map_err(|fault| self.error_at(column, &lines, fault))?;
+            *cells = flags;
+            event_label = Some(label);
+        }
+
         let mut skipped = 0;
-        for (index, &(column, _)) in target_columns.zip(&targets) {
+        for index in target_columns {
+            let (column, _) = wanted[index];
             let has_target = target::presence(&columns[index]);
             let Some(first) = has_target.iter().position(|&has_target| !has_target) else { continue };
             let lacking = has_target.iter().filter(|&&has_target| !has_target).count();
@@ -195,12 +219,16 @@ impl TableFile {
 
         let kept = self.kept(&keep, columns.split_off(columns.len() - keep.len()), &features);
         let mut rest = columns.split_off(width).into_iter();
-        let answers = targets.iter().zip(&mut rest).map(|(&(column, reading), cells)| {
+        let mut answers = Vec::new();
+        for &(column, reading) in &targets {
+            let cells = rest.next().expect("each target was read");
             let known_classes = if let Reading::Labels(known) = reading { known.len() } else { 0 };
-            let answers = target::build(cells, known_classes).map_err(|problem| self.place_of(column).error(problem));
-            Ok(answers?.named(&self.names()[column]))
-        });
-        let answers = answers.collect::<Result<_, Error>>()?;
+            let built = match event_label.take() {
+                Some(label) => survival::build(&cells, &rest.next().expect("the events follow the times"), label),
+                None => target::build(cells, known_classes).map_err(|what| AtRow { row: None, what }),
+            };
+            answers.push(built.map_err(|fault| self.error_at(column, &lines, fault))?.named(&self.names()[column]));
+        }
         let of_targets = notations.split_off(width).into_iter().take(targets.len());
         let notations = Notations::new(self.conventions.declared_missing().to_vec(), notations, of_targets);
         let table = sparse.map_or_else(|| Table::from_columns(columns), SparseRows::into_table);

@@ -53,7 +53,7 @@ impl TableFile {
             self.match_names(features, outputs)
         } else {
             let is_like_training = !self.has_header() && trained_at.is_some();
-            let found = self.match_positions(features.len(), trained_at, outputs, others);
+            let found = self.match_positions(features.len(), trained_at, outputs, self.own_events(model), others);
             if !is_like_training {
                 let lacking = if self.has_header() { "the model has no column names" } else { "has no header" };
                 let target = match found.as_ref().map(|(_, targets)| &targets[..]) {
@@ -75,6 +75,11 @@ impl TableFile {
             Kind::Categorical(levels) => Reading::Categorical(levels),
         };
         Ok(Matched { features: columns.into_iter().zip((0..features.len()).map(reading)).collect(), targets, notes })
+    }
+
+    /// The column that has the name of a survival model's events.
+    pub(super) fn own_events(&self, model: &Model) -> Option<usize> {
+        self.names.lookup(&model.survival()?.event_label().name).ok()?
     }
 
     fn match_names(&self, features: &[Feature], outputs: &[Output]) -> Result<(Vec<usize>, Vec<usize>), Problem> {
@@ -116,6 +121,7 @@ impl TableFile {
         expected: usize,
         trained_at: Option<Vec<usize>>,
         outputs: &[Output],
+        event: Option<usize>,
         others: &[usize],
     ) -> Result<(Vec<usize>, Vec<usize>), Problem> {
         let mut columns: Vec<usize> =
@@ -126,13 +132,14 @@ impl TableFile {
         }
         // A file like the one that the model was trained on has its columns where they were, but may lack a last target.
         let target_at = position_of_name(&outputs[0].name).filter(|&position| position != found);
-        if let Some(positions) =
-            trained_at.filter(|positions| positions.iter().chain(&target_at).max() == Some(&(found - 1)))
+        let event_at = columns.iter().position(|&column| Some(column) == event);
+        if let Some(positions) = trained_at
+            .filter(|positions| positions.iter().chain(&target_at).chain(&event_at).max() == Some(&(found - 1)))
         {
             let targets = target_at.iter().map(|&position| columns[position]).collect();
             return Ok((positions.into_iter().map(|position| columns[position]).collect(), targets));
         }
-        columns.retain(|column| !others.contains(column));
+        columns.retain(|&column| !others.contains(&column) && Some(column) != event);
         let is_target = |(&column, output): (&usize, &Output)| {
             let is_blank = !self.has_header() && self.sample(column).next().is_none();
             let has_label = |classes: &Classes| self.sample(column).any(|cell| classes.find(cell.text).is_some());

@@ -1,8 +1,10 @@
 //! Gives a file's columns their roles, and hands them to the engine without a copy.
 
+mod events;
 mod examples;
 mod frame;
 mod matching;
+mod survival;
 mod target;
 mod unlabelled;
 
@@ -11,6 +13,7 @@ use std::collections::HashMap;
 use silvan::{Column, Dataset, Table};
 
 pub use self::frame::{Frame, FrameColumn, SparseColumns};
+pub use self::survival::survival_time;
 use crate::collect::Lines;
 use crate::column::Task;
 use crate::file::TableFile;
@@ -22,6 +25,10 @@ pub struct Roles {
     pub target: Option<String>,
     /// The task; otherwise a target of text or of a few whole numbers is classified.
     pub task: Option<Task>,
+    /// The column that says which rows had their event. It makes the target a survival time.
+    pub event: Option<String>,
+    /// The values of that column that mean the event; otherwise 1, `true`, `yes`, `dead` and the like.
+    pub event_values: Vec<String>,
     /// The column of weights.
     pub weight: Option<String>,
     /// The column that says which rows belong together. It is no feature.

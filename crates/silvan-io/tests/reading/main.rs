@@ -14,5 +14,6 @@ mod records;
 mod roles;
 mod shape;
 mod support;
+mod survival;
 mod typed;
 mod values;

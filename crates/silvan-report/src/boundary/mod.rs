@@ -46,6 +46,7 @@ impl<'m> Boundary<'m> {
         }
         let targets =
             target.and_then(|target| target.as_classes().map(<[_]>::len).or(target.as_values().map(<[_]>::len)));
+        let targets = targets.or(target.and_then(Target::as_survival).map(<[_]>::len));
         if let Some(targets) = targets.filter(|&targets| targets != table.rows()) {
             return Err(Error::Data(format!("there are {targets} targets for {}", counted(table.rows(), "row"))));
         }

@@ -14,12 +14,14 @@ const TINTS: [f64; 3] = [0.16, 0.3, 0.45];
 pub const RAMP_STEPS: usize = 24;
 /// The share of the targets at each end that may lie beyond the ramp, so that outliers do not flatten it.
 const CLIPPED: f64 = 0.02;
+const EVENT: Colour = Colour::hex(0xd5400a);
 const UNKNOWN: Colour = Colour::hex(0x9aa3ad);
 
 pub struct Palette {
     pub target: String,
     pub key: Key,
     has_targets: bool,
+    is_survival: bool,
 }
 
 /// What the legend shows.
@@ -43,7 +45,12 @@ impl Palette {
                 of_values(map, target.and_then(Target::as_values).map(|all| rows.iter().map(|&row| all[row]).collect()))
             }
         };
-        let palette = Self { target: name(&model.outputs()[0].name), key, has_targets: points.is_some() };
+        let outcomes = target.and_then(Target::as_survival);
+        let of_outcome = |is_event| if is_event { EVENT } else { Colour::WHITE };
+        let points = points.or(outcomes.map(|all| rows.iter().map(|&row| of_outcome(all[row].is_event)).collect()));
+        let is_survival = model.survival().is_some();
+        let target = if is_survival { "risk".into() } else { name(&model.outputs()[0].name) };
+        let palette = Self { target, key, has_targets: points.is_some(), is_survival };
         Ok((palette, Colours { cells, points: points.unwrap_or_else(|| vec![UNKNOWN; rows.len()]) }))
     }
 
@@ -52,6 +59,10 @@ impl Palette {
     }
 
     pub fn note(&self) -> String {
+        if self.is_survival {
+            let points = if self.has_targets { " Red points had the event, and white ones are censored." } else { "" };
+            return format!("The background is the predicted risk.{points}");
+        }
         let (map, points) = match self.key {
             Key::Classes(_) => ("class, and is deeper where the model is surer", "class"),
             Key::Values(_) => ("value", "value"),

@@ -56,7 +56,10 @@ impl<'a> Findings<'a> {
         Self::check(model)?;
         let familiarity = model.familiarity(data, run)?;
         let mut predictions = model.predict(data.table(), run)?;
-        let mut evaluation = model.score(data, &predictions)?.swap_remove(0);
+        // Risks alone give no Brier score.
+        let scores =
+            if model.survival().is_some() { model.evaluate(data, run) } else { model.score(data, &predictions) };
+        let mut evaluation = scores?.swap_remove(0);
         let mut training = None;
         let basis = match familiarity {
             Familiarity::Training => match model.out_of_bag(data, run).and_then(|all| Ok((all.evaluate()?, all))) {

@@ -92,12 +92,16 @@ impl Page {
         let shown = |lines: &[String]| lines.iter().map(|line| printable(line)).collect();
         let table = options.table_name.as_deref().map(name);
         let mut facts = facts(model, options);
+        let subject = match model.survival() {
+            Some(survival) => format!("the risk of “{}”", name(&survival.event_label().name)),
+            None => name(&model.outputs()[0].name),
+        };
         let (title, subtitle) = match &options.title {
             Some(title) => {
                 facts.extend(table.map(|table| format!("table: {table}")));
                 (printable(title), None)
             }
-            None => (format!("{lead} {}", name(&model.outputs()[0].name)), table.map(|table| format!("in {table}"))),
+            None => (format!("{lead} {subject}"), table.map(|table| format!("in {table}"))),
         };
         Self {
             title,
@@ -138,6 +142,6 @@ fn facts(model: &Model, options: &PageOptions) -> Vec<String> {
     let fitted = model.training_rows().map(|rows| format!("fitted on {}", counted(rows, "row")));
     let method: Vec<String> =
         [options.model_name.clone(), Some(describe::method(model)), fitted].into_iter().flatten().collect();
-    let facts = [format!("model: {}", method.join(", ")), describe::target(&model.outputs()[0])];
-    facts.into_iter().chain(describe::answer(model)).collect()
+    let method = format!("model: {}", method.join(", "));
+    [method].into_iter().chain(describe::targets(model)).chain(describe::answer(model)).collect()
 }

@@ -123,7 +123,7 @@ fn padded(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is at least `rough`.
-pub(super) fn round_step(rough: f64) -> f64 {
+pub fn round_step(rough: f64) -> f64 {
     let power = 10f64.powf(rough.log10().floor());
     [1.0, 2.0, 5.0].into_iter().map(|factor| factor * power).find(|&step| step >= rough).unwrap_or(10.0 * power)
 }

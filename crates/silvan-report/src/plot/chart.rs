@@ -53,6 +53,11 @@ impl Chart {
         self.lines.push((Self::stroke_of(series), points.into_iter().collect()));
     }
 
+    pub fn dashed_line(&mut self, series: usize, points: impl IntoIterator<Item = Point>) {
+        let stroke = Stroke { dashes: Self::GUIDE.dashes, width: 1.5, ..Self::stroke_of(series) };
+        self.lines.push((stroke, points.into_iter().collect()));
+    }
+
     pub fn dot(&mut self, series: usize, centre: Point, radius: f64) {
         self.dots.push(Dot { centre, radius, colour: Colour::of_series(series) });
     }

@@ -7,7 +7,7 @@ mod chart;
 mod standalone;
 mod strips;
 
-pub use axis::{Axis, extent};
+pub use axis::{Axis, extent, round_step};
 pub use chart::Chart;
 pub use strips::{Strip, Strips};
 

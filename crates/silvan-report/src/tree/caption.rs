@@ -14,6 +14,7 @@ use crate::spelling::{list, name, rounded, spell_threshold};
 const MISSING_NOTE: &str = "* A missing value goes this way too.";
 const LEVEL_NOTE: &str = "A category without a branch gets the most common class of the rows that are split.";
 const PATH_NOTE: &str = "Each leaf gives a path length; the shorter it is, the stranger the row.";
+const RISK_NOTE: &str = "The higher the risk, the earlier the event. Splits are chosen by the log-rank test.";
 const MOST_LEVELS: usize = 50;
 /// The width, in characters, that a drawing's lists of levels try to keep to.
 const DRAWN_WIDTH: usize = 64;
@@ -79,6 +80,7 @@ impl TreeView<'_> {
         let answers = self.outputs(node.id).map(|(labels, numbers)| match labels {
             Some(labels) => ranked(numbers).first().map_or_else(String::new, |&class| name(&labels[class])),
             None if self.adds_to.is_some() => self.addition(node.id),
+            None if self.model.survival().is_some() => format!("risk {}", rounded(numbers[0], 4)),
             None => rounded(numbers[0], 6),
         });
         answers.collect::<Vec<_>>().join(" | ")
@@ -112,7 +114,11 @@ impl TreeView<'_> {
         let may_stop_early = self.model.base() != Base::Cart && rules.any(|rule| matches!(rule, Rule::Levels(_)));
         let notes = [has_branches.then_some(MISSING_NOTE), (has_branches && may_stop_early).then_some(LEVEL_NOTE)];
         let of_isolation = self.model.combiner().as_isolation().map(|_| PATH_NOTE);
-        let notes = [of_isolation].into_iter().chain(notes).flatten().map(String::from);
+        let notes = [of_isolation, self.model.survival().map(|_| RISK_NOTE)]
+            .into_iter()
+            .chain(notes)
+            .flatten()
+            .map(String::from);
         self.adds_to.map(AddsTo::note).into_iter().chain(self.notes_on_contents()).chain(notes).chain(cut).collect()
     }
 }

@@ -13,14 +13,18 @@ const TUNING_NOTE: &str =
     "Tuning scales the predictions around the overall mean, so they may differ from a node's own.";
 
 impl TreeView<'_> {
-    /// What the impurities and gains measure. A boosted tree does not keep those that it was grown by, and an isolation
-    /// tree has none.
+    /// What the impurities and gains measure. A boosted tree does not keep those that it was grown by, and isolation
+    /// and survival trees have none.
     pub(super) fn criterion(&self) -> Option<Criterion> {
-        (self.adds_to.is_none() && self.model.combiner().as_isolation().is_none()).then(|| self.model.criterion())
+        (self.keeps_weights() && self.model.survival().is_none()).then(|| self.model.criterion())
+    }
+
+    fn keeps_weights(&self) -> bool {
+        self.adds_to.is_none() && self.model.combiner().as_isolation().is_none()
     }
 
     fn is_weighted(&self, node: usize) -> bool {
-        self.criterion().is_some() && self.stats.weights[node] != f64::from(self.stats.rows[node])
+        self.keeps_weights() && self.stats.weights[node] != f64::from(self.stats.rows[node])
     }
 
     /// The number of rows, their weight where that differs, and their class counts. A regression's inner node gives its
@@ -39,6 +43,7 @@ impl TreeView<'_> {
         };
         match classes.join(" | ") {
             classes if !classes.is_empty() => format!("{rows}; {classes}"),
+            _ if node.feature.is_some() && self.model.survival().is_some() => format!("{rows}; {}", self.answer(node)),
             _ if node.feature.is_some() => format!("{rows}; value {}", self.answer(node)),
             _ => rows,
         }

@@ -41,13 +41,14 @@ impl TreeView<'_> {
         let counts = self
             .class_counts(node.id)
             .map(|outputs| one_or_all(outputs.map(|(labels, counts)| by_label(labels, counts)).collect()));
+        let has_impurity = self.model.survival().is_none();
         let mut fields = json!({
             "feature": feature.map(|feature| &feature.name),
             "threshold": threshold,
-            "gain": feature.map(|_| self.stats.gain(node.id)),
+            "gain": feature.filter(|_| has_impurity).map(|_| self.stats.gain(node.id)),
             "rows": self.stats.rows[node.id],
             "weight": self.stats.weights[node.id],
-            "impurity": self.stats.impurities[node.id],
+            "impurity": has_impurity.then(|| self.stats.impurities[node.id]),
             "prediction": one_or_all(predictions.collect()),
             "shares": one_or_all(shares.collect()),
             "counts": counts,

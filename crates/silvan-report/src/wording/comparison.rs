@@ -31,7 +31,9 @@ fn note_on_solution(entry: &Entry) -> Option<String> {
 
 /// R² rewards the mean, so it cannot judge a method that was fitted for something else.
 fn note_on_loss(entry: &Entry) -> Option<String> {
-    let loss = entry.trials[0].loss.filter(|loss| !matches!(loss.metric, Metric::LogLoss | Metric::Rmse))?.metric;
+    let is_usual =
+        |metric| matches!(metric, Metric::LogLoss | Metric::Rmse | Metric::Concordance | Metric::IntegratedBrier);
+    let loss = entry.trials[0].loss.filter(|loss| !is_usual(loss.metric))?.metric;
     let mean = |of: fn(Score) -> f64| measure(entry.mean(|trial| trial.loss.filter(|own| own.metric == loss).map(of)));
     Some(format!(
         "{} lowers the {}, which R² does not reward: its own is {}, and guessing's is {}",

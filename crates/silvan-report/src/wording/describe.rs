@@ -1,7 +1,7 @@
 //! What a model is and what it predicts, a line at a time.
 
-use silvan::data::Output;
-use silvan::model::Combiner;
+use silvan::data::{EventLabel, Output};
+use silvan::model::{Combiner, Survival};
 use silvan::settings::Named;
 use silvan::{Algorithm, Base, Model};
 use silvan_io::{quoted, quoted_list};
@@ -48,12 +48,24 @@ pub fn vote_name(model: &Model) -> Option<&'static str> {
     }
 }
 
-/// The target's name and its task, on one line.
-pub fn target(output: &Output) -> String {
-    match &output.classes {
-        Some(classes) => format!("target: {}, classified into {}", quoted(&output.name), quoted_list(classes.labels())),
-        None => format!("target: {}, a number to regress", quoted(&output.name)),
-    }
+/// The target's name and its task, on one line. Only a survival target has an `event`.
+pub fn target(output: &Output, event: Option<&EventLabel>) -> String {
+    let task = match (&output.classes, event) {
+        (Some(classes), _) => format!("classified into {}", quoted_list(classes.labels())),
+        (None, Some(event)) => format!("the time until {}", super::survival::event(event)),
+        (None, None) => "a number to regress".into(),
+    };
+    format!("target: {}, {task}", quoted(&output.name))
+}
+
+/// Such a line for each of a model's targets.
+pub fn targets(model: &Model) -> impl Iterator<Item = String> {
+    model.outputs().iter().map(|output| target(output, model.survival().map(Survival::event_label)))
+}
+
+/// What the number that a model gives a row is called.
+pub fn predicted(model: &Model) -> &'static str {
+    if model.survival().is_some() { "risk" } else { "prediction" }
 }
 
 /// What an isolation forest gives in place of a target.

@@ -6,6 +6,7 @@ pub(crate) mod drift;
 pub mod grids;
 mod interface;
 mod reasons;
+pub mod survival;
 pub mod warnings;
 
 pub use comparison::notes_on_comparison;

@@ -56,7 +56,9 @@ pub fn counts_as_classes(output: &Output, interface: Interface) -> Option<String
 
 /// Why a model with these scores may be of no use. `rows` says where they are from, such as "out of bag".
 pub fn weaknesses(model: &Model, evaluation: &Evaluation, rows: &str, interface: Interface) -> Vec<String> {
-    let loss = (!evaluation.beats_guessing()).then(|| evaluation.loss());
+    // A survival model is judged by its first score, Harrell's C.
+    let judged = if model.survival().is_some() { evaluation.beside_guessing()[0] } else { evaluation.loss() };
+    let loss = (!evaluation.beats_guessing()).then_some(judged);
     let guessing = loss.map(|loss| {
         let [own, guessing] = [loss.model, loss.guessing].map(measure);
         format!(

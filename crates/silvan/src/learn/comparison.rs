@@ -3,14 +3,15 @@
 use super::{Baseline, Diagnosis, Learner, Method, Settings, Trial};
 use crate::data::Dataset;
 use crate::evaluate::HoldOut;
-use crate::model::{Division, Model};
+use crate::model::{Division, Metric, Model};
 use crate::settings::Base;
-use crate::{Error, Result, Run};
+use crate::{Algorithm, Error, Result, Run};
 
 /// Each round of boosting grows a tree for every class. Beyond this many, it runs only where it is asked for.
 const MOST_BOOSTED_CLASSES: usize = 30;
 
-/// Which methods to compare. The forest, boosting, the linear baselines and guessing are always among them.
+/// Which methods to compare. The forest, boosting, the linear baselines and guessing are always among them. For
+/// survival, extra trees stand in for boosting, and there is no linear baseline.
 #[derive(Clone, Debug)]
 pub struct Lineup {
     /// The learner that is asked for by name. `auto` takes part only in this way.
@@ -72,6 +73,8 @@ pub enum Yardstick {
     Accuracy,
     /// The share of the variance that is explained.
     R2,
+    /// Harrell's C.
+    Concordance,
     /// The mean of the classes' recalls.
     BalancedAccuracy,
     /// The average precision of the class at this index.
@@ -125,10 +128,15 @@ impl Lineup {
 
     fn entries(&self, data: &Dataset) -> Result<Vec<Entry>> {
         let classes = data.target()?.output().classes.as_ref().map(|classes| classes.labels().len());
-        let can_learn = |name: Learner| classes.is_some() || name.single_tree().is_none_or(|base| base == Base::Cart);
+        let can_learn = |name: Learner| match classes {
+            Some(_) => true,
+            None if data.is_survival() => name.defaults().for_target(data).is_ok(),
+            None => name.single_tree().is_none_or(|base| base == Base::Cart),
+        };
+        let rival = if data.is_survival() { Learner::Ensemble(Algorithm::ExtraTrees) } else { Learner::BOOSTING };
         let is_extra = |name| name != self.chosen && name != Learner::FOREST;
         let is_wanted = |&name: &Learner| {
-            !is_extra(name) || name == Learner::BOOSTING || (self.all && name != Learner::AUTO && can_learn(name))
+            !is_extra(name) || name == rival || (self.all && name != Learner::AUTO && can_learn(name))
         };
         let members = Learner::all().filter(is_wanted).map(|name| {
             let settings =
@@ -140,6 +148,7 @@ impl Lineup {
         });
         let baselines = match classes {
             Some(_) => vec![("logistic", Baseline::Logistic), ("linear-svm", Baseline::LinearSvm)],
+            None if data.is_survival() => Vec::new(),
             None => vec![("ridge", Baseline::Ridge)],
         };
         let baselines = baselines.into_iter().map(|(name, kind)| Entry {
@@ -159,7 +168,7 @@ impl Comparison {
     /// The scores that suit the target, the usual one first.
     pub fn yardsticks(&self) -> Vec<Yardstick> {
         if self.model.classes().is_none() {
-            return vec![Yardstick::R2];
+            return vec![if self.model.survival().is_some() { Yardstick::Concordance } else { Yardstick::R2 }];
         }
         let precision = self.model.decision().map(|decision| Yardstick::AveragePrecision(decision.positive));
         [Yardstick::Accuracy, Yardstick::BalancedAccuracy].into_iter().chain(precision).collect()
@@ -218,6 +227,7 @@ impl Yardstick {
         match self {
             Self::Accuracy => "accuracy",
             Self::R2 => "R²",
+            Self::Concordance => Metric::Concordance.name(),
             Self::BalancedAccuracy => "balanced accuracy",
             Self::AveragePrecision(_) => "average precision",
         }
@@ -228,6 +238,7 @@ impl Yardstick {
         match self {
             Self::Accuracy => "accuracy",
             Self::R2 => "r2",
+            Self::Concordance => Metric::Concordance.key(),
             Self::BalancedAccuracy => "balanced_accuracy",
             Self::AveragePrecision(_) => "average_precision",
         }
@@ -236,7 +247,7 @@ impl Yardstick {
     /// A trial's score, if it has this one.
     pub fn of(self, trial: &Trial) -> Option<f64> {
         match self {
-            Self::Accuracy | Self::R2 => Some(trial.score),
+            Self::Accuracy | Self::R2 | Self::Concordance => Some(trial.score),
             Self::BalancedAccuracy => trial.balanced_accuracy,
             Self::AveragePrecision(class) => Some(trial.average_precisions?[class]),
         }

@@ -24,7 +24,7 @@ pub enum Method {
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Trial {
-    /// Accuracy or R² of the first target, on the held-out rows.
+    /// Accuracy, R² or Harrell's C of the first target, on the held-out rows.
     pub score: f64,
     /// The [loss](Evaluation::loss) that the method lowers, beside guessing's, if it has trees.
     pub loss: Option<Score>,

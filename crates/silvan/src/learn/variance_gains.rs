@@ -44,6 +44,7 @@ pub struct VarianceGain {
 /// ```
 pub fn variance_gains(data: &Dataset, run: Run) -> Result<VarianceGains> {
     let target = data.target()?;
+    ensure_data!(!data.is_survival(), "survival has no gains, since log-rank splits reduce no impurity");
     let values = target.as_values().unwrap_or_default();
     ensure_data!(data.targets().len() == 1 && !values.is_empty(), "gains in variance need one target of values");
     let stump = Settings::new(Algorithm::Tree).max_depth(1);

@@ -42,6 +42,7 @@ pub fn section(findings: &Findings, run: Run) -> Result<Option<Section>> {
         }
     }
     let (unit, subject) = match classes[..] {
+        [] if model.survival().is_some() => ("mean risk", "risk".into()),
         [] => ("mean prediction", "prediction".into()),
         [only] => ("mean probability", format!("probability of “{}”", findings.label(only))),
         _ if classes.len() < width => ("mean probability", "probability of each of the most common classes".into()),

@@ -17,6 +17,17 @@ pub fn section(findings: &Findings) -> Section {
         top.iter().map(|&feature| (ranking.shares[feature], ranking.standard_errors[feature])).collect();
     let is_scored = ranking.method != RankedBy::Impurity;
     let (unit, explanation) = match is_scored {
+        true if findings.model.survival().is_some() => (
+            "rise in misordered pairs when shuffled",
+            "How many more pairs of rows the model puts in the wrong order when a feature is shuffled, where 1 is as \
+            many as guessing does. Whiskers reach one standard error to each side. Correlated features share their \
+            importance.",
+        ),
+        false if findings.model.survival().is_some() => (
+            "fraction of the variance of risk",
+            "How much of the variance of the leaves' risks comes from splits on each feature. This favours features \
+            with many values, and does not depend on this table's rows.",
+        ),
         true if !matches!(findings.model.loss(), Measure::LogLoss | Measure::Rmse) => (
             "rise in squared error when shuffled",
             "How much the squared error of these rows rises when a feature is shuffled, where 1 is that of guessing \

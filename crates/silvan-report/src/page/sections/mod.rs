@@ -11,6 +11,7 @@ mod lift;
 mod opening;
 mod probabilities;
 mod residuals;
+mod risk_groups;
 mod scores;
 mod selection;
 mod shap;
@@ -35,13 +36,15 @@ pub fn all(findings: &Findings, options: &PageOptions, doubts: &Doubts, run: Run
         held_out::section(findings),
         Some(scores::section(findings)),
         lift::section(findings),
+        risk_groups::section(findings, run)?,
         time::section(findings)?,
         selection::section(findings),
         trees::section(findings, run)?,
         Some(importances::section(findings)),
         dependence::section(findings, run)?,
         Some(shap::section(findings, run)?),
-        Some(worst::section(findings, options)),
+        // The error of a censored row is not known.
+        (!data.is_survival()).then(|| worst::section(findings, options)),
         (!doubts.drifted().is_empty()).then(|| drift::section(findings.model, &doubts.shifts)),
         Some(columns::section(findings.model, data.table(), Some(target), &findings.ranking.order, &notes)),
     ];

@@ -54,9 +54,12 @@ fn of_held_out(held_out: &HeldOutScores) -> (&'static str, Option<String>, bool)
     let told = scores.iter().find(|score| score.metric == Metric::Rmse).filter(|_| scores[0].metric == Metric::R2);
     let told = told.or(scores.first());
     let is_better = |score: &Score| match score.metric {
-        Metric::Accuracy | Metric::BalancedAccuracy | Metric::AveragePrecision | Metric::Auc | Metric::R2 => {
-            score.model > score.guessing
-        }
+        Metric::Accuracy
+        | Metric::BalancedAccuracy
+        | Metric::AveragePrecision
+        | Metric::Auc
+        | Metric::R2
+        | Metric::Concordance => score.model > score.guessing,
         _ => score.model < score.guessing,
     };
     (rows, told.map(beside_guessing), told.is_some_and(is_better))
@@ -95,6 +98,11 @@ fn beside_guessing(score: &Score) -> String {
         }
         Metric::BalancedAccuracy => {
             format!("finds {share} of a class's rows on average, against {guessed_share} for guessing")
+        }
+        Metric::Concordance => {
+            format!(
+                "tells which of two rows has its event first {share} of the time, against {guessed_share} for guessing"
+            )
         }
         Metric::Mae => format!("is off by {size} on average, against {guessed_size} for always guessing the mean"),
         Metric::Rmse => {

@@ -6,7 +6,7 @@ use super::{confusion, probabilities, residuals};
 use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::page::{Findings, Rows};
 use crate::spelling::{counted, percent};
-use crate::wording::grids;
+use crate::wording::{grids, survival};
 
 /// With fewer rows, an accuracy is uncertain by about a tenth.
 const FEW_ROWS: usize = 100;
@@ -49,7 +49,15 @@ pub fn section(findings: &Findings) -> Section {
                 vec![overall, by_class, confusion, roc]
             }
         }
-        _ => vec![overall],
+        _ => {
+            blocks.extend(survival::coverage(findings.model, &findings.evaluation).map(|coverage| {
+                Block::Text(format!(
+                    "Harrell's C is the share of pairs of rows in which the one with the earlier event has the higher \
+                    risk. The Brier score is the squared error of the chances of survival, so lower is better. {coverage}"
+                ))
+            }));
+            vec![overall]
+        }
     };
     blocks.push(Block::Figures(figures.into_iter().flatten().collect()));
     Section { id: "scores", title: "Scores", is_scored: true, blocks }

@@ -11,6 +11,7 @@ use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::page::{Findings, cells};
 use crate::plot::{Axis, Strip, Strips};
 use crate::spelling::{measure, name};
+use crate::wording::describe;
 
 const MOST_ROWS: usize = 256;
 /// The values of all features and classes are held at once.
@@ -85,7 +86,7 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
         (Some(class), _) => format!("{quantity} of “{}” from its mean of {expected}", findings.label(class)),
         (None, Some(_)) => format!("{quantity} of the class that it predicts for a row"),
         (None, None) if is_before_link => format!("log of the prediction from its mean of {expected}"),
-        (None, None) => format!("prediction from its mean of {expected}"),
+        (None, None) => format!("{} from its mean of {expected}", describe::predicted(model)),
     };
     let link = match scale {
         ShapScale::LogOdds => {

@@ -7,7 +7,7 @@ use super::Forecast;
 use crate::page::PageOptions;
 use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::spelling::measure;
-use crate::wording::Reasons;
+use crate::wording::{Reasons, describe};
 
 const MOST_ROWS: usize = 10;
 const REASONS: usize = 2;
@@ -32,6 +32,9 @@ pub fn section(forecast: &Forecast, options: &PageOptions, run: Run) -> Result<S
             let text = "The rows whose predicted class has the lowest probability.";
             ("Least certain rows", text.into(), vec!["predicted", "probability"])
         }
+        (None, false) if model.survival().is_some() => {
+            ("Highest risks", "The rows that are likely to have their event first.".into(), vec!["risk"])
+        }
         (None, false) => ("Highest predictions", "The rows with the highest predictions.".into(), vec!["prediction"]),
     };
     let reasons = reasons(forecast, &rows, slot_of, run)?;
@@ -47,7 +50,7 @@ pub fn section(forecast: &Forecast, options: &PageOptions, run: Run) -> Result<S
     let grid = Drawing::grid("reasons", [heading].into_iter().chain(rows.iter().enumerate().map(line)).collect());
     let caption = reasons.as_ref().map(|_| {
         let scale = model.shap_scale();
-        let quantity = if scale == ShapScale::Value { "prediction" } else { scale.name() };
+        let quantity = if scale == ShapScale::Value { describe::predicted(model) } else { scale.name() };
         format!("In brackets is each value's SHAP value: how far it moves the {quantity}.")
     });
     let blocks = vec![Block::Text(text), Block::Figures(vec![Figure::new("", grid, caption.unwrap_or_default())])];

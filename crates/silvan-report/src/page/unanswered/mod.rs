@@ -80,6 +80,11 @@ impl Forecast<'_> {
         let count = counted(rows, "row");
         let mut tiles =
             vec![tile("Rows", indicatif::HumanCount(rows as u64).to_string(), Some("without target values".into()))];
+        if self.model.survival().is_some() {
+            let average = rounded(mean(0), 4);
+            tiles.push(tile("Mean risk", average.clone(), Some("the higher, the earlier the event".into())));
+            return (format!("The model predicts a risk of {average} on average for {count}."), tiles);
+        }
         if self.model.classes().is_none() {
             let average = rounded(mean(0), 4);
             let remark = trained(0).map(|mean| format!("the mean in training was {}", rounded(mean, 4)));

@@ -6,6 +6,7 @@ use super::Forecast;
 use crate::page::blocks::{Block, Drawing, Figure, Section};
 use crate::plot::{Axis, Chart, extent};
 use crate::spelling::{counted, exact_percent, measure};
+use crate::wording::describe;
 
 const BARS: usize = 20;
 const MOST_CLASSES: usize = 12;
@@ -51,10 +52,11 @@ fn by_class(forecast: &Forecast) -> Figure {
 fn of_values(forecast: &Forecast) -> Figure {
     let mut values: Vec<f64> = forecast.slot(0).collect();
     values.sort_unstable_by(f64::total_cmp);
-    let axis = Axis::over("prediction", values.iter().copied());
+    let noun = describe::predicted(forecast.model);
+    let axis = Axis::over(noun, values.iter().copied());
     let ends = extent(values.iter().copied()).filter(|[low, high]| low < high).unwrap_or(axis.ends());
     let [low, middle, high] = [0.05, 0.5, 0.95].map(|share| measure(values[(share * values.len() as f64) as usize]));
-    let caption = format!("The median is {middle}, and nine in ten predictions lie between {low} and {high}.");
+    let caption = format!("The median is {middle}, and nine in ten {noun}s lie between {low} and {high}.");
     Figure::new("", histogram(axis, ends, values.into_iter()), caption)
 }
 
