@@ -58,7 +58,7 @@ fn row_numbers_are_no_feature() {
     for file in files {
         let examples = train(file, &Roles::default()).unwrap();
         assert_eq!(columns(examples.dataset.table()), "1.5 2", "{file:?}");
-        assert_mentions(&examples.notes.concat(), &["no feature"]);
+        assert_mentions(&examples.notes.concat(), &["not used as a feature"]);
     }
 }
 
