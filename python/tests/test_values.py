@@ -200,9 +200,9 @@ def test_a_batch_that_pandas_reads_as_another_type_is_recognised():
 def test_different_spellings_of_text_stay_apart():
     levels = frame(pd.Categorical(["3.1", "3.10", "03.1"]))
     assert tree(levels).predict(levels).tolist() == ANSWERS
-    with pytest.warns(UserWarning, match="unseen"):
+    with pytest.warns(UserWarning, match="not seen in training"):
         tree(frame(pd.Categorical(["3.1", "7", "beta"]))).predict(frame(["3.10", "007"]))
-    with pytest.warns(UserWarning, match="unseen"):
+    with pytest.warns(UserWarning, match="not seen in training"):
         tree(frame(IDS), categorical_features=["c"]).predict(frame([2**60, 2**60 + 4]))
 
 

@@ -106,7 +106,7 @@ fn a_percent_sign_that_comes_or_goes_is_named() {
     let shares = trained(',', &["5%", "50%"]);
     assert_eq!(silently(&shares, ',', &["0.25"]), "0.25");
     assert_mentions(&ask(&shares, ',', &["0", "25"]).unwrap().1, &["line 3", "2500%"]);
-    assert_mentions(&ask(&trained(',', &["5", "50"]), ',', &["25%"]).unwrap().1, &["line 2", "hundredths"]);
+    assert_mentions(&ask(&trained(',', &["5", "50"]), ',', &["25%"]).unwrap().1, &["line 2", "divided by 100"]);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn the_column_or_the_file_settles_a_lone_separator() {
 fn an_unsettled_separator_needs_the_option() {
     assert_mentions(&refusal("a;b\n3;1\n1.234;1\n"), &["line 3", "\"a\"", "1.234", "--decimal"]);
     assert_mentions(&refusal(file(&["1,234"])), &["line 2", "--decimal"]);
-    assert_mentions(&refusal(file(&["1.5", "2,5"])), &["line 3", "another decimal mark"]);
+    assert_mentions(&refusal(file(&["1.5", "2,5"])), &["line 3", "a different decimal mark"]);
     assert_mentions(&refusal(file(&["750", "1.500"])), &["line 3", "--decimal"]);
     assert_mentions(&notes("a,b\n\"12,000\",1\n"), &["line 2", "thousands", "--decimal"]);
     let with = |mark| column_with(&["1,234"], &ReadOptions { decimal: Some(mark), ..Default::default() });
