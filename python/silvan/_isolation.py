@@ -15,10 +15,11 @@ from silvan._data import Array, Dataset, TableLike, read_weights
 from silvan._ensemble import SamplingEnsemble, progress_report
 from silvan._explaining import Additive
 from silvan._tree import DecisionTreeRegressor, SingleTree
+from silvan._viewing import Monitored
 
 
 @replaces(sklearn.ensemble.IsolationForest)
-class IsolationForest(OutlierMixin, SamplingEnsemble, Additive):
+class IsolationForest(OutlierMixin, SamplingEnsemble, Additive, Monitored):
     """Finds strange rows, with the parameters and attributes of `sklearn.ensemble.IsolationForest`.
 
     Missing values, text, categories and dates need no preparation. A rare or unseen category looks strange, and so does
@@ -29,6 +30,10 @@ class IsolationForest(OutlierMixin, SamplingEnsemble, Additive):
     """
 
     _algorithm = "isolation"
+    # scikit-learn's class inherits these from its bagging.
+    estimator = None
+    estimator_params = ()
+    bootstrap_features = oob_score = False
 
     def __init__(
         self,
@@ -83,7 +88,7 @@ class IsolationForest(OutlierMixin, SamplingEnsemble, Additive):
 
     @property
     def offset_(self) -> float:
-        """Rows whose `score_samples` is lower are outliers. It is -0.5 unless `contamination` is set, or it is."""
+        """Rows whose `score_samples` is lower are outliers: -0.5, unless `contamination` or an assignment moves it."""
         return -_native.isolation(self._fitted_model())[1]
 
     @offset_.setter

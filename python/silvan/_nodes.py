@@ -25,6 +25,10 @@ _HARD_VOTE_REFUSAL = (
     'tree_ holds class shares, but this tree counts for one class in a forest with vote="hard", so tools such as shap '
     "and treelite would compute with another model; give them the forest's to_sklearn(), or use its own shap_values"
 )
+_EMPTY_LEAF_REFUSAL = (
+    "this isolation tree has extra splits for missing values, which do not count in its path lengths, so tools such "
+    "as shap and treelite would compute other scores from its depths; use the forest's own shap_values or to_onnx"
+)
 
 
 class Nodes(Tree):
@@ -44,7 +48,9 @@ class Nodes(Tree):
         self.__setstate__(state)
         self._owner = owner
         of_splits = _date_refusal(owner) or _category_refusal(owner, state["nodes"])
-        self._refusal = of_splits or (_HARD_VOTE_REFUSAL if owner._is_in_hard_vote else None)
+        of_vote = _HARD_VOTE_REFUSAL if owner._is_in_hard_vote else None
+        of_isolation = None if state["nodes"]["n_node_samples"].all() else _EMPTY_LEAF_REFUSAL
+        self._refusal = of_splits or of_vote or of_isolation
         self._warnings = {
             "threshold": [of_splits] if of_splits else _threshold_warnings(owner),
             "feature": _feature_warnings(owner),

@@ -53,7 +53,19 @@ class Drawable(Estimator):
         return Drawing(model, tree % model.n_trees, depth)
 
 
-class Reportable(Estimator):
+class Monitored(Estimator):
+    """An estimator that can compare new rows with those that it was trained on."""
+
+    def drift(self, X: TableLike) -> list[Drift]:
+        """The important features whose distribution or share of missing values has clearly changed since training.
+
+        Each has a `column`, the `values` that moved, their `training_share` and `share`, and a `message`. The list is
+        empty if the rows are like the training rows. It needs at least 10 rows.
+        """
+        return [Drift(*found) for found in _native.drift(self._fitted_model(), self._table(X), self._n_jobs)]
+
+
+class Reportable(Monitored):
     """An estimator that can be judged on a table."""
 
     def report(
@@ -86,14 +98,6 @@ class Reportable(Estimator):
         """
         data = self._judged_data(X, y, sample_weight, needs_answers=True)
         return [Suspect(*found) for found in _native.diagnose(self._fitted_model(), data, self._n_jobs)]
-
-    def drift(self, X: TableLike) -> list[Drift]:
-        """The important features whose distribution or share of missing values has clearly changed since training.
-
-        Each has a `column`, the `values` that moved, their `training_share` and `share`, and a `message`. The list is
-        empty if the rows are like the training rows. It needs at least 10 rows.
-        """
-        return [Drift(*found) for found in _native.drift(self._fitted_model(), self._table(X), self._n_jobs)]
 
     def _judged_data(
         self, X: TableLike, y: ArrayLike | None, weights: ArrayLike | None, *, needs_answers: bool = False

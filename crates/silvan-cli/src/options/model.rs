@@ -63,6 +63,10 @@ impl Data {
     pub fn examples_or_queries(&self, model: &Model, roles: &Roles, keep: &[String]) -> Result<Rows> {
         let may_lack_answers =
             roles.target.is_none() && roles.weight.is_none() && roles.event.is_none() && roles.event_values.is_empty();
+        if may_lack_answers && model.require_target().is_err() {
+            return self.queries(model, keep).map(Box::new).map(Rows::Unanswered);
+        }
+        model.require_target()?;
         let lacks_answers = |problem: &Problem| {
             matches!(
                 problem,

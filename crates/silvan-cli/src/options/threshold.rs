@@ -7,7 +7,8 @@ use crate::failure::Result;
 
 #[derive(Args)]
 pub struct NewThreshold {
-    /// Predict the positive class from this probability on, with no new fit [default: as the model was trained]
+    /// Predict the positive class from this probability on, or an outlier above this score, with no new fit
+    /// [default: as the model was trained]
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     threshold: Option<f64>,
 }

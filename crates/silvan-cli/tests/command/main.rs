@@ -20,6 +20,7 @@ mod losses;
 mod merge;
 mod model_files;
 mod neighbors;
+mod outliers;
 mod outputs;
 mod predict;
 mod refusals;

@@ -127,7 +127,8 @@ impl Model {
     }
 
     fn of_important_features(&self, shifts: Vec<Shift>, run: Run) -> Result<Vec<Shift>> {
-        if shifts.is_empty() {
+        // An isolation forest relies on all features alike.
+        if shifts.is_empty() || self.combiner().as_isolation().is_some() {
             return Ok(shifts);
         }
         let of_feature = |feature: usize| shifts.iter().filter(move |shift| shift.feature == feature).cloned();

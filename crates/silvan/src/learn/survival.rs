@@ -17,6 +17,9 @@ const USUAL_MIN_LEAF: Amount = Amount::Count(3);
 impl Settings {
     /// These settings, with the defaults of survival filled in if that is what `data` holds.
     pub(super) fn for_target(&self, data: &Dataset) -> Result<Cow<'_, Self>> {
+        if !matches!(self.family, Family::Isolation(_)) {
+            data.target()?;
+        }
         if !data.is_survival() {
             let problem = "is for survival, but the target has no events";
             return require(self.tree.criterion != Some(Criterion::LogRank), "criterion", problem)

@@ -35,7 +35,8 @@ impl Decision {
 
 impl Model {
     /// This model of two classes, predicting the positive one from another probability on. It shares the trees, and
-    /// drops the recorded accuracies, which were those of the old threshold.
+    /// drops the recorded accuracies, which were those of the old threshold. In an isolation forest, it is the score
+    /// above which a row is an outlier.
     ///
     /// ```
     /// # use silvan::{Dataset, Run, Settings, Table, Target};
@@ -45,8 +46,12 @@ impl Model {
     /// # Ok::<(), silvan::Error>(())
     /// ```
     pub fn with_threshold(&self, threshold: f64) -> Result<Self> {
-        require(self.profile.has_two_classes(), "threshold", "needs a model of two classes")?;
+        let is_isolation = self.combiner().as_isolation().is_some();
+        require(is_isolation || self.profile.has_two_classes(), "threshold", "needs a model of two classes")?;
         require((0.0..=1.0).contains(&threshold), "threshold", "must be from 0 to 1")?;
+        if is_isolation {
+            return self.with_outlier_threshold(threshold);
+        }
         let mut model = self.clone();
         let profile = Arc::make_mut(&mut model.profile);
         profile.decision.threshold = Some(threshold);

@@ -9,6 +9,8 @@ use crate::kernels::exp::exp;
 use crate::{Error, Result};
 
 const EULER_GAMMA: f64 = 0.577_215_664_901_532_9;
+/// Path lengths are multiples of this.
+const PATH_LENGTH_STEP: f64 = 1.0 / (1 << 26) as f64;
 
 /// Each leaf holds a *path length*: its depth, and the splits that its rows would still need. A row's score is
 /// `2 ^ -(mean path length / usual path length)`, which lies between 0 and 1. Higher is stranger.
@@ -26,8 +28,13 @@ pub(crate) fn usual_path_length(rows: usize) -> f64 {
     match rows {
         0 | 1 => 0.0,
         2 => 1.0,
-        _ => 2.0 * (libm::log(others) + EULER_GAMMA) - 2.0 * others / rows as f64,
+        _ => rounded_path_length(2.0 * (libm::log(others) + EULER_GAMMA) - 2.0 * others / rows as f64),
     }
+}
+
+/// Sums of rounded path lengths are exact. So in a table of equal rows, no score exceeds the usual one by rounding.
+pub(crate) fn rounded_path_length(length: f64) -> f64 {
+    (length / PATH_LENGTH_STEP).round() * PATH_LENGTH_STEP
 }
 
 impl Isolation {

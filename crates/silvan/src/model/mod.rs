@@ -36,7 +36,7 @@ pub use import::{ForeignModel, ForeignTree};
 pub(crate) use imputer::ImputedColumn;
 pub use imputer::{FillError, Imputer};
 pub use isolation::Isolation;
-pub(crate) use isolation::usual_path_length;
+pub(crate) use isolation::{rounded_path_length, usual_path_length};
 pub(crate) use layout::Layout;
 pub(crate) use leaves::{Answers, ClassShares, LeafTargets, Leaves, first_greatest};
 pub(crate) use levels::LevelOrder;

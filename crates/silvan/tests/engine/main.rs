@@ -12,6 +12,7 @@ mod family;
 mod files;
 mod identity;
 mod imputing;
+mod isolation;
 mod merging;
 mod misuse;
 mod numbers;

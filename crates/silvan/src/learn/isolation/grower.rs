@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::columns::View;
 use super::cut::{Choice, Cut, choose};
-use crate::model::{Answers, Leaves, Split, Tree, usual_path_length};
+use crate::model::{Answers, Leaves, Split, Tree, rounded_path_length, usual_path_length};
 use crate::sample::{Purpose, Random, mix};
 
 /// The weight of the leaf beyond a fence, which has no rows. Every leaf needs some.
@@ -87,7 +87,7 @@ impl Grower {
 
     fn path_length(&self, depth: usize, rows: usize) -> f64 {
         let remaining = self.usual_lengths.get(rows).copied().unwrap_or_else(|| usual_path_length(rows));
-        self.scale * (depth as f64 + remaining)
+        rounded_path_length(self.scale * (depth as f64 + remaining))
     }
 }
 
