@@ -34,5 +34,7 @@ cat("5", file = "/proc/self/clear_refs")
 before <- bytes("VmRSS")
 fit <- system.time(model <- grow(train$x, train$y, trees))[["elapsed"]]
 memory <- bytes("VmHWM") - before
-prediction <- system.time(risks <- rowSums(predict(model, test$x, num.threads = threads, verbose = FALSE)$chf))
+prediction <- system.time(hazards <- predict(model, test$x, num.threads = threads, verbose = FALSE)$chf)
+# The other libraries' risk is the hazard summed over the event times alone.
+risks <- rowSums(hazards[, model$unique.death.times %in% train$y[train$y[, "status"] == 1, "time"]])
 cat(format(c(fit, prediction[["elapsed"]], memory, risks), digits = 17))

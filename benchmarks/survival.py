@@ -25,7 +25,7 @@ import report
 from sksurv.metrics import concordance_index_censored
 
 MODULES = {"silvan": "silvan", "scikit-survival": "sksurv.ensemble"}
-SECONDS_PER_LIBRARY = 8.0
+SECONDS_PER_LIBRARY = 6.0
 MOST_SEEDS = 10
 
 
@@ -54,13 +54,15 @@ def from_r(name: str, features: str, event: str, time: str) -> pd.DataFrame:
     return frame.fillna(frame.median()).astype(float)
 
 
-def simulated(rows: int) -> pd.DataFrame:
-    """Twenty features, of which six bear on the hazard. Times are whole months, and about half are censored."""
+def simulated(rows: int, steps: int) -> pd.DataFrame:
+    """Twenty features, of which six bear on the hazard. Times take so many values, and about half are censored."""
     random = np.random.default_rng(0)
-    x = random.normal(size=(rows, 20)).astype(np.float32).astype(float)
+    # ranger tries each distinct value on every row, which would take minutes for one tree without the rounding.
+    x = random.normal(size=(rows, 20)).round(1).astype(np.float32).astype(float)
     log_hazard = x[:, 0] + x[:, 1] * x[:, 2] / 2 + np.abs(x[:, 3]) + (x[:, 4] > 0.5) + np.sin(2 * x[:, 5]) / 2
     event, censoring = 150 * random.weibull(1.2, rows) / np.exp(log_hazard), random.uniform(0, 120, rows)
-    return pd.DataFrame(np.column_stack([x, event <= censoring, np.ceil(np.minimum(event, censoring))]))
+    times = np.ceil(np.minimum(event, censoring) * steps / 120)
+    return pd.DataFrame(np.column_stack([x, event <= censoring, times]))
 
 
 WORKLOADS = {
@@ -71,9 +73,9 @@ WORKLOADS = {
     "flchain": Workload(
         partial(from_r, "flchain", "age sex sample.yr kappa lambda flc.grp creatinine mgus", "death", "futime")
     ),
-    # The peers would take minutes for 100 trees of these, and scikit-survival tens of gigabytes.
-    "nafld1": Workload(partial(from_r, "nafld1", "age male weight height bmi", "status", "futime"), trees=20),
-    "simulated": Workload(partial(simulated, 200_000), trees=10),
+    # The peers' time and memory grow with the distinct times, and 100 trees would take them tens of gigabytes.
+    "1,000 times": Workload(partial(simulated, 105_000, 1_000), trees=4),
+    "120 times": Workload(partial(simulated, 105_000, 120), trees=10),
 }
 
 

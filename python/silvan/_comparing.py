@@ -95,7 +95,8 @@ def _guess_task(y: ArrayLike) -> Literal["classify", "regress", "survival"]:
         return "survival"
     outputs, names = read_outputs(y)
     if len(names) > 1:
-        raise ValueError(f"compare takes one target, but y has the shape {outputs.shape}")
+        advice = '; for events and times, give task="survival"' if len(names) == 2 else ""
+        raise ValueError(f"compare takes one target, but y has the shape {outputs.shape}{advice}")
     cells = outputs.ravel()
     if times := read_times(cells):
         return "regress" if times.unit == "duration" else "classify"

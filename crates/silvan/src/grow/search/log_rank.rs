@@ -55,25 +55,34 @@ impl Terms {
         }
         let out = &mut out[..node.len()];
         let labels = &bag.rows.labels()[node.clone()];
-        // From the last time back, `expected` takes the hazard of each time, at the first of its rows.
+        match bag.real_weights() {
+            Some(weights) => Self::fill(labels, bag.rows.ids()[node].iter().map(|&id| weights[id as usize]), out),
+            None => Self::fill(labels, bag.rows.counts()[node].iter().map(|&count| count.into()), out),
+        }
+    }
+
+    /// Each pass carries only additions from row to row, so that its other steps can overlap.
+    #[inline(always)]
+    fn fill(labels: &[i32], weights: impl DoubleEndedIterator<Item = f64>, out: &mut [Self]) -> Self {
+        let only_if = |is_kept: bool, value: f64| f64::from_bits(value.to_bits() & u64::from(is_kept).wrapping_neg());
+        // From the last time back, `expected` takes the events of each time, at the first of its rows, and `rows` takes
+        // the weight at risk.
         let mut at_risk = 0.0;
         let mut events = 0.0;
-        for index in (0..labels.len()).rev() {
-            let weight = bag.weight_at(node.start + index);
-            let own_events = weight * f64::from(is_event(labels[index]));
+        for ((index, terms), weight) in out.iter_mut().enumerate().rev().zip(weights.rev()) {
+            let own_events = only_if(is_event(labels[index]), weight);
             let is_first = index == 0 || time_of(labels[index - 1]) != time_of(labels[index]);
             at_risk += weight;
             events += own_events;
-            let completed = events * f64::from(is_first);
-            out[index] = Self { excess: own_events, expected: completed / at_risk, rows: 1.0, weight };
-            events -= completed;
+            *terms = Self { excess: own_events, expected: only_if(is_first, events), rows: at_risk, weight };
+            events = only_if(!is_first, events);
         }
         let mut cumulative_hazard = 0.0;
         let mut total = Self::default();
         for terms in out {
-            cumulative_hazard += terms.expected;
+            cumulative_hazard += terms.expected / terms.rows;
             let expected = terms.weight * cumulative_hazard;
-            *terms = Self { excess: terms.excess - expected, expected, ..*terms };
+            *terms = Self { excess: terms.excess - expected, expected, rows: 1.0, weight: terms.weight };
             total.add(terms);
         }
         total
