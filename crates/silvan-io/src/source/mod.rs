@@ -104,7 +104,7 @@ impl RowSource {
     pub fn scan(
         &self,
         quoting: Option<Quoting>,
-        mut visit: impl FnMut(&[Block]) -> Result<(), Fault>,
+        mut visit: impl FnMut(&[Block]) -> Result<(), Fault> + Send,
     ) -> Result<(), Fault> {
         match self {
             Self::Text(file) => file.scan(quoting, visit),

@@ -50,8 +50,8 @@ struct Splitter<'a> {
     delimiter: Delimiter,
     quoting: Quoting,
     quote: Option<u8>,
-    /// The bytes that end a cell.
-    stops: [bool; 256],
+    /// The bytes that end a cell, beside line ends.
+    separators: [u8; 2],
     position: usize,
     lines: u64,
     /// No loose quote closes before this position, so a line of many open ones is searched only once.
@@ -71,9 +71,7 @@ impl<'a> Splitter<'a> {
             Delimiter::Byte(byte) => [byte, byte],
             Delimiter::Spaces => [b' ', b'\t'],
         };
-        let mut stops = [false; 256];
-        separators.into_iter().chain(*b"\r\n").for_each(|byte| stops[usize::from(byte)] = true);
-        Self { text, delimiter, quoting, quote, stops, position: 0, lines: 0, unclosed_until: 0, next_line_end: 0 }
+        Self { text, delimiter, quoting, quote, separators, position: 0, lines: 0, unclosed_until: 0, next_line_end: 0 }
     }
 
     /// Reads one row up to its line end, and says whether it is complete. A blank line has no cells.
@@ -119,11 +117,23 @@ impl<'a> Splitter<'a> {
     #[inline(always)]
     fn bare_cell(&mut self, block: &mut Block) -> Result<(), Problem> {
         let rest = &self.text[self.position..];
-        let length = rest.bytes().position(|byte| self.is_stop(byte)).unwrap_or(rest.len());
+        let length = self.first_stop(rest.as_bytes());
         check_size(length)?;
         block.push_cell(&rest[..length]);
         self.position += length;
         Ok(())
+    }
+
+    /// The place of the first byte that ends a cell, or else the end. Most cells are too short for `memchr` to pay, and
+    /// a loop over their bytes would end with a mispredicted branch, so this tests one vector of bytes at a time.
+    #[inline(always)]
+    fn first_stop(&self, bytes: &[u8]) -> usize {
+        let (chunks, rest) = bytes.as_chunks::<{ size_of::<u128>() }>();
+        let in_chunks = chunks.iter().enumerate().find_map(|(index, chunk)| {
+            let stops = u128::from_le_bytes(chunk.map(|byte| u8::from(self.is_stop(byte)).wrapping_neg()));
+            (stops != 0).then(|| index * chunk.len() + (stops.trailing_zeros() / u8::BITS) as usize)
+        });
+        in_chunks.unwrap_or_else(|| bytes.len() - rest.iter().skip_while(|&&byte| !self.is_stop(byte)).count())
     }
 
     /// Reads a cell that starts with a quote, and says whether the cell ends within the text.
@@ -243,7 +253,7 @@ impl<'a> Splitter<'a> {
 
     #[inline]
     fn is_stop(&self, byte: u8) -> bool {
-        self.stops[usize::from(byte)]
+        (byte == self.separators[0]) | (byte == self.separators[1]) | (byte == b'\r') | (byte == b'\n')
     }
 }
 

@@ -81,16 +81,23 @@ impl TextFile {
     pub(super) fn scan(
         &self,
         quoting: Option<Quoting>,
-        mut visit: impl FnMut(&[Block]) -> Result<(), Fault>,
+        mut visit: impl FnMut(&[Block]) -> Result<(), Fault> + Send,
     ) -> Result<(), Fault> {
         let dialect = Dialect { quoting: quoting.unwrap_or(self.dialect.quoting), ..self.dialect };
         let mut stream = Stream::open(&self.input, self.encoding, self.skipped_lines)?;
         let mut blocks: Vec<Block> = (0..2 * rayon::current_num_threads()).map(|_| Block::default()).collect();
-        while !stream.is_exhausted {
-            stream.fill(blocks.len() * PIECE_BYTES)?;
+        let batch_bytes = blocks.len() * PIECE_BYTES;
+        stream.fill(batch_bytes)?;
+        loop {
             let done = self.split_batch(stream.whole_lines()?, dialect, stream.lines, &mut blocks)?;
-            visit(&blocks)?;
             stream.consume(done);
+            if stream.is_exhausted {
+                visit(&blocks)?;
+                break;
+            }
+            // The blocks hold their own text, so the next batch can be read meanwhile.
+            let (visited, filled) = rayon::join(|| visit(&blocks), || stream.fill(batch_bytes));
+            visited.and(filled)?;
         }
         if stream.buffer.is_empty() { Ok(()) } else { Err(unfinished(&stream.buffer, stream.lines + 1)) }
     }

@@ -2,6 +2,7 @@
 
 mod ascii;
 mod cell;
+mod decimal;
 mod number;
 mod period;
 mod spelling;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::ascii::{append_digit, split_around, split_before, whole_number};
+use super::decimal::short_decimal;
 use super::unit::{Affixes, is_currency, is_word, split_affixes};
 use crate::options::Mark;
 
@@ -14,6 +15,10 @@ const EXACT_DIGITS: usize = f64::DIGITS as usize;
 /// Codes such as `007` are left out. Where this gives a value, [`Numeral`] gives the same one.
 #[inline(always)]
 pub fn plain_number(cell: &str, mark: Option<Mark>) -> Option<f64> {
+    let symbol = mark.map(|mark| if mark == Mark::Point { b'.' } else { b',' });
+    if let Some(value) = symbol.and_then(|symbol| short_decimal(cell.as_bytes(), symbol)) {
+        return Some(value);
+    }
     if is_code(cell) {
         return None;
     }

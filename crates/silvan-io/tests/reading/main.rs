@@ -1,6 +1,7 @@
 //! Files as people save them, and the tables that they must give.
 
 mod arff;
+mod decimals;
 mod dialects;
 mod folders;
 mod formats;
