@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::check;
-use super::encoding::{LeafKind, StoredBags, StoredCalibration, StoredRows, StoredTrees};
+use super::encoding::{Border, LeafKind, StoredBags, StoredCalibration, StoredRows, StoredTrees};
 use crate::criterion::Criterion;
 use crate::data::{Classes, Feature, LabelKind};
 use crate::limits::{MAX_FEATURES, MAX_SUMMAND};
@@ -16,6 +16,7 @@ use crate::{Error, Result};
 pub(super) struct Parts {
     pub profile: Profile,
     pub trees: StoredTrees,
+    pub borders: Vec<Border>,
     /// The orders of levels that trees share.
     pub orders: Vec<Arc<[u32]>>,
     pub rows: Option<StoredRows>,
@@ -30,7 +31,7 @@ impl Parts {
     /// `leaf_kind` gives that of the tree at an index, and `amend` adds to the trees what other sections hold.
     pub fn assemble(
         self,
-        leaf_kind: impl Fn(usize) -> Result<LeafKind>,
+        leaf_kind: impl Fn(usize) -> Result<LeafKind> + Sync,
         amend: impl FnOnce(&Profile, &mut [Tree]) -> Result<()>,
     ) -> Result<Model> {
         let profile = self.profile;
@@ -51,7 +52,7 @@ impl Parts {
         };
         check(self.folds.as_ref().is_none_or(folds_fit), "its folds are malformed")?;
         let origin = origin.map(|origin| Origin { prior: self.prior, folds: self.folds, ..origin });
-        let mut trees = self.trees.checked(&profile, &self.orders, leaf_kind)?;
+        let mut trees = self.trees.checked(&self.borders, &profile, &self.orders, leaf_kind)?;
         amend(&profile, &mut trees)?;
         check_members(&profile, trees.len())?;
         let calibration = self.calibration.map(|(stored, counts_rows)| stored.checked(counts_rows)).transpose()?;

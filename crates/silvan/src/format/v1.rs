@@ -74,7 +74,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
     let leaf_kind = if profile.criterion.is_for_classes() { LeafKind::Classes } else { LeafKind::Values };
     let (rows, bags) = origin.unzip();
     let calibration = calibration.map(|stored| (stored, false));
-    Parts { profile, trees, rows, bags, orders: Vec::new(), folds: None, prior: None, calibration }
+    Parts { profile, trees, borders: Vec::new(), rows, bags, orders: Vec::new(), folds: None, prior: None, calibration }
         .assemble(|_| Ok(leaf_kind), |_, _| Ok(()))
 }
 

@@ -71,3 +71,23 @@ fn a_failed_save_leaves_no_file() {
     assert!(models()[0].save(folder.path().join("taken"), Run::new()).is_err());
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn a_large_model_is_read_in_batches_that_its_file_may_leave_out_but_not_misplace() {
+    let model = fit(&Settings::default().tune(false).trees(40), &noisy_values(3000, 1));
+    let bytes = model.to_bytes(Run::new().threads(3)).unwrap();
+    assert_eq!(bytes, model.to_bytes(Run::new().threads(1)).unwrap());
+    assert_eq!(Model::from_bytes(&bytes, Run::new().threads(3)).unwrap(), model);
+
+    let tag = bytes.windows(4).position(|window| window == b"btch").unwrap();
+    let open_with = |at: usize, change: u8| {
+        let mut changed = bytes[..bytes.len() - 4].to_vec();
+        changed[at] ^= change;
+        changed.extend(crc32fast::hash(&changed).to_le_bytes());
+        Model::from_bytes(&changed, Run::new())
+    };
+    assert_eq!(open_with(tag + 1, 1).unwrap(), model);
+    for at in tag + 12..tag + 32 {
+        assert_refused(open_with(at, 1), "damaged");
+    }
+}

@@ -1,9 +1,12 @@
 //! Compressed arrays. Each is stored by field and by byte, which compresses far better than by node.
 
 use std::io::Read;
+use std::marker::PhantomData;
+use std::ops::{BitOrAssign, Range, Shl};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::format::check;
 use crate::memory::ensure_room;
@@ -56,7 +59,7 @@ impl Packed {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Integers {
     len: usize,
-    planes: Vec<Vec<u8>>,
+    planes: Vec<ByteBuf>,
 }
 
 impl Integers {
@@ -64,27 +67,47 @@ impl Integers {
         let width = values.iter().fold(1, |bits, &value| bits | value.into()).ilog2() / 8 + 1;
         let plane = |byte: u32| {
             let bytes: Vec<u8> = values.iter().map(|&value| (value.into() >> (8 * byte)) as u8).collect();
-            zstd::bulk::compress(&bytes, LEVEL)
+            zstd::bulk::compress(&bytes, LEVEL).map(ByteBuf::from)
         };
         Ok(Self { len: values.len(), planes: (0..width).map(plane).collect::<Result<_, _>>()? })
     }
 
-    pub fn unpack<T>(&self) -> Result<Vec<T>>
-    where
-        T: Copy + Default + From<u8> + std::ops::Shl<usize, Output = T> + std::ops::BitOrAssign,
-    {
+    pub fn unpack<T: Unsigned>(&self) -> Result<Vec<T>> {
+        self.decompress()?.get(0..self.len)
+    }
+
+    pub fn decompress<T: Unsigned>(&self) -> Result<Planes<T>> {
         check((1..=size_of::<T>()).contains(&self.planes.len()), "an array has the wrong width")?;
-        // A plane may be held twice while it unpacks, and most integers are then turned into something larger.
-        ensure_room(
-            self.len.min(self.planes[0].len().saturating_mul(MOST_ZSTD_EXPANSION)),
-            2 + size_of::<T>() + size_of::<f64>(),
-        )?;
-        let mut values = Vec::new();
-        for (byte, plane) in self.planes.iter().enumerate() {
-            let bytes = decompress(plane, self.len.min(isize::MAX as usize))?;
-            check(bytes.len() == self.len, "an array has the wrong length")?;
-            values.resize(self.len, T::default());
-            values.iter_mut().zip(bytes).for_each(|(value, part)| *value |= T::from(part) << (8 * byte));
+        let could_hold_all = |plane: &ByteBuf| self.len / MOST_ZSTD_EXPANSION <= plane.len();
+        check(self.planes.iter().all(could_hold_all), "an array has the wrong length")?;
+        // Most integers are then turned into something larger.
+        ensure_room(self.len, self.planes.len() + size_of::<T>() + size_of::<f64>())?;
+        let plane = |packed: &ByteBuf| {
+            let bytes = zstd::bulk::decompress(packed, self.len).ok().filter(|bytes| bytes.len() == self.len);
+            bytes.ok_or(Error::DamagedModel("an array cannot be decompressed"))
+        };
+        Ok(Planes(self.planes.iter().map(plane).collect::<Result<_>>()?, PhantomData))
+    }
+}
+
+pub(crate) trait Unsigned: Copy + From<u8> + Shl<usize, Output = Self> + BitOrAssign {}
+
+impl<T: Copy + From<u8> + Shl<usize, Output = T> + BitOrAssign> Unsigned for T {}
+
+/// Decompressed [`Integers`], of which a part at a time can be put together while it is needed.
+pub(crate) struct Planes<T>(Vec<Vec<u8>>, PhantomData<T>);
+
+impl<T: Unsigned> Planes<T> {
+    pub fn len(&self) -> usize {
+        self.0[0].len()
+    }
+
+    pub fn get(&self, range: Range<usize>) -> Result<Vec<T>> {
+        let lowest = self.0[0].get(range.clone()).ok_or(Error::DamagedModel("an array has the wrong length"))?;
+        let mut values = Vec::from_iter(lowest.iter().map(|&part| T::from(part)));
+        for (byte, plane) in self.0.iter().enumerate().skip(1) {
+            let parts = values.iter_mut().zip(&plane[range.clone()]);
+            parts.for_each(|(value, &part)| *value |= T::from(part) << (8 * byte));
         }
         Ok(values)
     }
@@ -111,6 +134,10 @@ impl Reals {
     }
 
     pub fn unpack(&self) -> Result<Vec<f64>> {
+        self.decompress()?.get(0..self.indices.len)
+    }
+
+    pub fn decompress(&self) -> Result<Dictionary> {
         check(self.trailing_zeros < 64, "an array has the wrong width")?;
         let mut key = 0u64;
         let next = |step: u64| {
@@ -119,10 +146,27 @@ impl Reals {
             f64::from_bits(if bits >> 63 == 1 { bits ^ 1 << 63 } else { !key << self.trailing_zeros })
         };
         let distinct: Vec<f64> = self.steps.unpack()?.into_iter().map(next).collect();
-        let indices: Vec<u32> = self.indices.unpack()?;
         check(!distinct.iter().any(|value| value.is_nan()), "it holds NaN")?;
-        check(indices.iter().all(|&index| (index as usize) < distinct.len()), "an index lies beyond its array")?;
-        Ok(indices.into_iter().map(|index| distinct[index as usize]).collect())
+        Ok(Dictionary { distinct, indices: self.indices.decompress()? })
+    }
+}
+
+/// Decompressed [`Reals`], as [`Planes`] are for integers.
+pub(crate) struct Dictionary {
+    distinct: Vec<f64>,
+    indices: Planes<u32>,
+}
+
+impl Dictionary {
+    pub fn len(&self) -> usize {
+        self.indices.len()
+    }
+
+    pub fn get(&self, range: Range<usize>) -> Result<Vec<f64>> {
+        let indices = self.indices.get(range)?;
+        let greatest = indices.iter().copied().max();
+        check(greatest.is_none_or(|index| (index as usize) < self.distinct.len()), "an index lies beyond its array")?;
+        Ok(indices.into_iter().map(|index| self.distinct[index as usize]).collect())
     }
 }
 

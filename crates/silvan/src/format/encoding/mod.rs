@@ -7,4 +7,4 @@ mod trees;
 
 pub(super) use arrays::{Integers, Packed, Reals, deserialize, serialize};
 pub(super) use origin::{StoredBags, StoredCalibration, StoredRows};
-pub(super) use trees::{LeafKind, SharedOrders, StoredOrders, StoredTrees};
+pub(super) use trees::{Border, LeafKind, SharedOrders, StoredOrders, StoredTrees};

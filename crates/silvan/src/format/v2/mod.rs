@@ -61,6 +61,8 @@ const DECISION: Tag = b"DECI";
 /// The kind of each tree's leaves.
 const LEAVES: Tag = b"LEAF";
 const TREES: Tag = b"TREE";
+/// Where the batches of the trees begin.
+const BATCHES: Tag = b"btch";
 /// The orders of levels that trees share.
 const ORDERS: Tag = b"ORDR";
 const ROWS: Tag = b"ROWS";
@@ -99,6 +101,7 @@ const KNOWN: &[Tag] = &[
     DECISION,
     LEAVES,
     TREES,
+    BATCHES,
     ORDERS,
     ROWS,
     BAGS,
@@ -187,7 +190,11 @@ pub(super) fn encode(model: &Model, file: &mut Vec<u8>) -> Result<()> {
         write_section(file, ORDERS, &orders)?;
     }
     write_section(file, LEAVES, &Packed::new(&leaf_kinds)?)?;
-    write_section(file, TREES, &StoredTrees::new(model, &shared)?)
+    let (trees, borders) = StoredTrees::new(model, &shared)?;
+    if !borders.is_empty() {
+        write_section(file, BATCHES, &borders)?;
+    }
+    write_section(file, TREES, &trees)
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Model> {
@@ -204,6 +211,7 @@ fn decode_sections(sections: &Sections) -> Result<Model> {
     let parts = Parts {
         profile: read_profile(sections)?,
         trees: sections.required(TREES)?,
+        borders: sections.optional(BATCHES)?.unwrap_or_default(),
         orders: sections.optional(ORDERS)?.map_or(Ok(Vec::new()), StoredOrders::checked)?,
         rows: sections.optional(ROWS)?,
         bags,

@@ -47,9 +47,22 @@ impl Reader {
         Ok(self.reals[array].by_ref().take(count).collect())
     }
 
+    /// The splits of the next tree, if none has more than two branches. It ends where its leaves outnumber them.
+    fn binary_splits(&self) -> usize {
+        let mut splits = 0;
+        let is_last = |(node, &kind): (usize, &u32)| {
+            splits += usize::from(kind != LEAF);
+            node == 2 * splits
+        };
+        self.integers[KINDS].as_slice().iter().enumerate().position(is_last).map_or(0, |last| last / 2)
+    }
+
     fn read_shape(&mut self, header: &Header, schema: &Schema) -> Result<(Vec<u32>, Vec<Split>)> {
         let features = schema.features();
-        let (mut splits, mut split_nodes, mut level_splits) = (Vec::new(), Vec::new(), header.level_splits.iter());
+        let likely_splits = self.binary_splits();
+        let mut splits = Vec::with_capacity(likely_splits);
+        let mut split_nodes = Vec::with_capacity(likely_splits);
+        let mut level_splits = header.level_splits.iter();
         let (mut pending, mut nodes) = (vec![0], 1);
         while let Some(node) = pending.pop() {
             let kind = next(&mut self.integers[KINDS])?;
