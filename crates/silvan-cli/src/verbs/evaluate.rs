@@ -46,7 +46,8 @@ impl Evaluate {
         doubts.extend(is_merged.then(|| {
             "the model does not know its training rows; if these are among them, expect less on new rows".into()
         }));
-        doubts.extend(warnings::suspects(&model, &model.diagnose(dataset, common.run())?, Interface::Command));
+        let diagnosis = model.diagnose_if_suspect(dataset, common.run())?;
+        doubts.extend(diagnosis.iter().flat_map(|found| warnings::suspects(&model, found, Interface::Command)));
         console::warnings(&doubts);
 
         if common.json {

@@ -62,14 +62,14 @@ impl Train {
         }
 
         let trained = self.fit(&settings, dataset, common)?;
-        let diagnosis = common.watched("trees", |run| trained.model.diagnose(dataset, run))?;
+        let diagnosis = common.watched("trees", |run| trained.model.diagnose_if_suspect(dataset, run))?;
         if let Some(destination) = &destination {
             let bytes = trained.model.to_bytes(common.run())?;
             destination.write(|file| file.write_all(&bytes))?;
         }
 
         let mut doubts = Vec::from_iter(self.roles.doubt_of_task(dataset));
-        doubts.extend(warnings::suspects(&trained.model, &diagnosis, Interface::Command));
+        doubts.extend(diagnosis.iter().flat_map(|found| warnings::suspects(&trained.model, found, Interface::Command)));
         doubts.extend(trained.weaknesses());
         let printed = if common.json {
             let warnings = examples.notes.iter().chain(trained.out_of_bag.as_ref().err()).chain(&doubts);

@@ -34,8 +34,8 @@ pub struct Findings<'a> {
     pub held_out: Option<&'a HeldOutScores>,
     /// The features that matter.
     pub ranking: FeatureRanking,
-    /// The features that should not.
-    pub diagnosis: Diagnosis,
+    /// The features that should not, if there are any.
+    pub diagnosis: Option<Diagnosis>,
 }
 
 impl<'a> Findings<'a> {
@@ -86,12 +86,13 @@ impl<'a> Findings<'a> {
             intervals: model.evaluate_usual_intervals(data, run)?,
             held_out: model.held_out().filter(|_| familiarity == Familiarity::Training),
             ranking: model.rank_features(data, run)?,
-            diagnosis: model.diagnose(data, run)?,
+            diagnosis: model.diagnose_if_suspect(data, run)?,
         })
     }
 
     pub(super) fn warnings(&self, interface: Interface) -> Vec<String> {
-        let mut doubts = warnings::suspects(self.model, &self.diagnosis, interface);
+        let suspects = self.diagnosis.as_ref().map(|found| warnings::suspects(self.model, found, interface));
+        let mut doubts = suspects.unwrap_or_default();
         doubts.extend(warnings::overlap(self.familiarity));
         doubts.extend(warnings::new_labels((&self.model.outputs()[0], &self.evaluation)));
         doubts

@@ -76,14 +76,14 @@ pub(crate) fn descend<S: Simd>(
 }
 
 /// Goes up an edge. At each point, `parent += scale · child`. For each row that followed the path before the edge,
-/// `credit += Σ scale · child · weight` over the points.
+/// `credit += Σ scale · child · weight` over the points. For a first child, `parent` counts as zero.
 #[inline(always)]
 pub(crate) fn ascend<S: Simd>(
     simd: S,
     (child, scale): (&[Lanes], f64),
     weights: &[Factors],
     rows: Followers,
-    parent: &mut [Lanes],
+    (parent, is_first): (&mut [Lanes], bool),
     credits: &mut [Lanes],
 ) {
     let groups = child.chunks_exact(weights.len()).zip(parent.chunks_exact_mut(weights.len())).zip(credits);
@@ -93,7 +93,8 @@ pub(crate) fn ascend<S: Simd>(
         for ((child, parent), weights) in child.iter().zip(parent).zip(weights) {
             let sum = f64x8::from_slice(simd, child) * scale;
             integral += sum * weights.select(simd, after);
-            (f64x8::from_slice(simd, parent) + sum).store_slice(parent);
+            let total = if is_first { sum } else { f64x8::from_slice(simd, parent) + sum };
+            total.store_slice(parent);
         }
         let old = f64x8::from_slice(simd, credit);
         before.select(old + integral, old).store_slice(credit);
@@ -125,7 +126,11 @@ mod tests {
             let mut sums = start;
             let mut credits = [[0.0; LANES]; 8];
             dispatch!(level, simd => descend(simd, &start, &factors, 0.25, rows, &mut child));
-            dispatch!(level, simd => ascend(simd, (&start, 3.0), &factors, rows, &mut sums, &mut credits));
+            dispatch!(level, simd => ascend(simd, (&start, 3.0), &factors, rows, (&mut sums, false), &mut credits));
+            let mut alone = sums;
+            let spare = &mut [[0.0; LANES]; 8];
+            dispatch!(level, simd => ascend(simd, (&start, 1.0), &factors, rows, (&mut alone, true), spare));
+            assert_eq!(alone, start);
             for (row, group, lane) in (0..64).map(|row| (row, row / LANES, row % LANES)) {
                 let mut integral = 0.0;
                 for (point, at) in (0..3).map(|point| (point, 3 * group + point)) {

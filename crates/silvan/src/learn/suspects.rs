@@ -16,6 +16,8 @@ use crate::{Error, Result, Run};
 
 /// A column that fixes the target is among the most important, so only those are tried.
 const MOST_TRIED: usize = 5;
+/// Up to this many columns, trying them all is quicker than finding the most important.
+const MOST_SCREENED: usize = 32;
 const SAMPLED_ROWS: usize = 4000;
 /// With fewer rows, a column can fit the target by chance.
 const FEWEST_ROWS: usize = 30;
@@ -80,11 +82,47 @@ impl Model {
             Some(_) => worth[feature] >= (0.05 * total).max(0.02),
             None => feature == ranking[0] && worth[feature] >= 0.2,
         };
-        let (positions, sample) = (self.schema().positions(data.table())?, balanced_sample(data));
         let is_tried =
             |&(place, &feature): &(usize, &usize)| worth.len() > 1 && (place < MOST_TRIED || drives(feature));
-        let suspects = run.execute(0, |job| {
-            let found = ranking.par_iter().enumerate().filter(is_tried).map(|(_, &feature)| {
+        let tried = Vec::from_iter(ranking.iter().enumerate().filter(is_tried).map(|(_, &feature)| feature));
+        let suspects = self.suspects_among(&tried, data, drives, run)?;
+        let mut driving_date = ranking.iter().copied().find(|&feature| drives(feature) && self.is_date(feature));
+        let is_timed = data.times().is_some() || self.time_label().is_some();
+        if driving_date.is_some() && (is_timed || self.familiarity(data, run)? != Familiarity::Training) {
+            driving_date = None;
+        }
+        let importances = permutation.as_ref().map_or(worth, |found| found.means.clone());
+        Ok(Diagnosis { importances, permutation, ranking, suspects, driving_date })
+    }
+
+    /// The [`Model::diagnose`] of a model that has suspects or a driving date, and otherwise `None`. That is usually
+    /// much quicker, since it needs no importances where no column could be either.
+    pub fn diagnose_if_suspect(&self, data: &Dataset, run: Run) -> Result<Option<Diagnosis>> {
+        self.profile.check_outputs(data)?;
+        let features = Vec::from_iter(0..self.schema().width());
+        let is_screened = features.len() <= MOST_SCREENED && !features.iter().any(|&feature| self.is_date(feature));
+        if is_screened && self.suspects_among(&features, data, |_| true, run)?.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(self.diagnose(data, run)?).filter(|found| !found.suspects.is_empty() || found.driving_date.is_some()))
+    }
+
+    fn is_date(&self, feature: usize) -> bool {
+        self.schema().features()[feature].kind == Kind::Numeric(Unit::Time)
+    }
+
+    /// The leaks among some features, and the ids among those of them that drive the model.
+    fn suspects_among(
+        &self,
+        features: &[usize],
+        data: &Dataset,
+        drives: impl Fn(usize) -> bool + Sync,
+        run: Run,
+    ) -> Result<Vec<(usize, Suspicion)>> {
+        let positions = self.schema().positions(data.table())?;
+        let sample = balanced_sample(data);
+        run.execute(0, |job| {
+            let found = features.par_iter().map(|&feature| {
                 let position = positions.as_ref().map_or(feature, |positions| positions[feature]);
                 let Some(column) = data.table().column(position) else { return Ok(None) };
                 let is_time =
@@ -99,15 +137,7 @@ impl Model {
                 Ok(leak.map(|suspicion| (feature, suspicion)))
             });
             found.filter_map(Result::transpose).collect()
-        })?;
-        let is_date = |feature: usize| self.schema().features()[feature].kind == Kind::Numeric(Unit::Time);
-        let mut driving_date = ranking.iter().copied().find(|&feature| drives(feature) && is_date(feature));
-        let is_timed = data.times().is_some() || self.time_label().is_some();
-        if driving_date.is_some() && (is_timed || self.familiarity(data, run)? != Familiarity::Training) {
-            driving_date = None;
-        }
-        let importances = permutation.as_ref().map_or(worth, |found| found.means.clone());
-        Ok(Diagnosis { importances, permutation, ranking, suspects, driving_date })
+        })
     }
 }
 

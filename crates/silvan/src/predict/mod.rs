@@ -66,6 +66,13 @@ pub(crate) fn select_skips(skips: &Skips, rows: &[usize]) -> Vec<Vec<u64>> {
     skips.iter().map(of_tree).collect()
 }
 
+/// The same bits, with those of some more rows set for every tree.
+pub(crate) fn also_skipping(skips: &Skips, rows: &[bool]) -> Vec<Vec<u64>> {
+    let word = |rows: &[bool]| rows.iter().rev().fold(0, |word, &is_set| word << 1 | u64::from(is_set));
+    let more = Vec::from_iter(rows.chunks(u64::BITS as usize).map(word));
+    skips.iter().map(|own| own.iter().zip(&more).map(|(own, more)| own | more).collect()).collect()
+}
+
 /// How rows are shared out among tasks.
 #[derive(Clone, Copy)]
 struct Sharing {

@@ -27,7 +27,11 @@ fn rare(rows: usize, seed: u64) -> Dataset<'static> {
 fn suspects(settings: &Settings, data: &Dataset, extra: Column) -> Vec<(usize, Suspicion)> {
     let columns = (0..4).map(|position| data.table().column(position).unwrap()).chain([extra]);
     let data = Dataset::new(Table::from_columns(columns.collect()).unwrap(), data.targets()[0].clone()).unwrap();
-    fit(settings, &data).diagnose(&data, Run::new()).unwrap().suspects
+    let model = fit(settings, &data);
+    let diagnosis = model.diagnose(&data, Run::new()).unwrap();
+    let if_suspect = model.diagnose_if_suspect(&data, Run::new()).unwrap().map(|found| found.suspects);
+    assert_eq!(if_suspect.unwrap_or_default(), diagnosis.suspects);
+    diagnosis.suspects
 }
 
 #[test]

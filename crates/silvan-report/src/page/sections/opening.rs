@@ -135,7 +135,8 @@ fn drivers(findings: &Findings) -> Option<String> {
     let drivers: Vec<usize> = ranking.order.iter().take(MOST_DRIVERS).take_while(is_clear).copied().collect();
     let quote = |&feature: &usize| format!("“{}”", name(&findings.model.schema().features()[feature].name));
     let names: Vec<String> = drivers.iter().map(quote).collect();
-    let is_suspect = |feature: &&usize| findings.diagnosis.suspects.iter().any(|suspect| suspect.0 == **feature);
+    let suspects = || findings.diagnosis.iter().flat_map(|found| &found.suspects);
+    let is_suspect = |feature: &&usize| suspects().any(|suspect| suspect.0 == **feature);
     let doubt = drivers.iter().find(is_suspect).map(|suspect| format!("; but see the warning on {}", quote(suspect)));
     let doubt = doubt.unwrap_or_default();
     match names.split_first()? {

@@ -10,7 +10,7 @@ use super::PermutationImportance;
 use crate::data::{Dataset, Table, Truth};
 use crate::evaluate::{Familiarity, NO_PAIRS, discordances, guessing_losses, row_losses};
 use crate::model::{Model, Sum};
-use crate::predict::{Skips, select_skips};
+use crate::predict::{Skips, also_skipping, select_skips};
 use crate::run::Job;
 use crate::sample::Random;
 use crate::{Error, Predictions, Result, Run};
@@ -200,15 +200,15 @@ impl Model {
         let rows = &sample.rows;
         let mut weights = sample.weights.clone();
         let bags = bags.map(|bags| select_skips(bags, rows));
-        let losses_of = |table: &Table| -> Result<_> {
-            let predictions = match &bags {
-                Some(bags) => self.predict_out_of_bag(table, bags, job.run())?,
+        let losses_of = |table: &Table, skips: Option<&Skips>| -> Result<_> {
+            let predictions = match skips {
+                Some(skips) => self.predict_out_of_bag(table, skips, job.run())?,
                 None => self.predict_aligned(table, job.run())?,
             };
             Ok((sample.losses(&predictions)?, predictions))
         };
 
-        let (before, predictions) = losses_of(sample.data.table())?;
+        let (before, predictions) = losses_of(sample.data.table(), bags.as_deref())?;
         // A row that every tree drew has no prediction.
         (0..rows.len()).filter(|&row| predictions.get(row, 0).is_nan()).for_each(|row| weights[row] = 0.0);
         let total: f64 = weights.iter().sum();
@@ -227,9 +227,16 @@ impl Model {
         for feature in features {
             let mut changes = vec![0.0; rows.len()];
             for donors in &shuffles {
-                let cells = donors.iter().map(|&donor| table.cell(donor, feature)).collect();
-                let (after, _) = losses_of(&sample.data.table().with_cells(feature, cells))?;
-                scored().for_each(|(row, _)| changes[row] += (after[row] - before[row]) / shuffles.len() as f64);
+                let cells = Vec::from_iter(donors.iter().map(|&donor| table.cell(donor, feature)));
+                // A row that gets its own value keeps its loss, unless that depends on other rows, as in survival.
+                let is_kept =
+                    |(&row, &cell): (&usize, &f64)| self.survival().is_none() && table.cell(row, feature) == cell;
+                let are_kept = Vec::from_iter(rows.iter().zip(&cells).map(is_kept));
+                let skips = bags.as_deref().map(|bags| also_skipping(bags, &are_kept));
+                let (after, _) = losses_of(&sample.data.table().with_cells(feature, cells), skips.as_deref())?;
+                for (row, _) in scored().filter(|&(row, _)| !are_kept[row]) {
+                    changes[row] += (after[row] - before[row]) / shuffles.len() as f64;
+                }
             }
             rises[feature] = mean(&changes);
             let deviations = scored().map(|(row, share)| share * (changes[row] - rises[feature]));

@@ -12,6 +12,7 @@ use super::Explained;
 use super::quadrature::Point;
 use crate::data::{Output, Table};
 use crate::explain::cells::{Cells, UsedFeatures};
+use crate::kernels::memory::Aligned;
 use crate::kernels::shap::{Factors, Followers, LANES, Lanes, ascend, descend, going_right};
 use crate::model::{Answers, Branching, Model, Rule};
 
@@ -21,6 +22,17 @@ struct Followed {
     /// The share of the training weight that follows it at this feature's splits.
     share: f64,
     rows: u64,
+}
+
+/// A vector for each group and point, each on a cache line of its own.
+#[derive(Default)]
+struct Vectors(Aligned<f64>);
+
+impl Vectors {
+    #[inline(always)]
+    fn first(&mut self, count: usize) -> &mut [Lanes] {
+        self.0.grown(count * LANES)[..count * LANES].as_chunks_mut().0
+    }
 }
 
 /// A node on the current path, and the edge into it.
@@ -35,9 +47,9 @@ struct Step {
     before: Followed,
     rows: Followers,
     weights: Vec<Factors>,
-    products: Vec<Lanes>,
+    products: Vectors,
     /// For each slot in `slots`, the products of the leaves below times their answers.
-    sums: Vec<Vec<Lanes>>,
+    sums: Vec<Vectors>,
     slots: Vec<usize>,
 }
 
@@ -83,14 +95,13 @@ impl<'a> Block<'a> {
     #[simd]
     pub fn add_tree<S: Simd>(&mut self, simd: S, explained: &Explained<'a>, points: &[Point]) {
         let tree = explained.tree;
-        let len = self.groups * points.len();
         self.cells.prepare(tree);
         self.path.resize_with(self.path.len().max(explained.depth + 1), Step::default);
         for step in &mut self.path[..=explained.depth] {
-            step.products.resize(len, [1.0; LANES]);
             step.weights.resize(points.len(), Factors::default());
-            step.sums.resize(self.is_implied.len(), Vec::new());
+            step.sums.resize_with(self.is_implied.len(), Vectors::default);
         }
+        self.path[0].products.first(self.groups * points.len()).fill([1.0; LANES]);
         self.factors.resize(points.len(), Factors::default());
 
         let mut depth = 0;
@@ -186,7 +197,8 @@ impl<'a> Block<'a> {
         (step.feature, step.before, step.rows) =
             (feature, before, Followers { before: before.rows, after: after.rows });
         self.followed[feature] = after;
-        descend(simd, &parent.products, &self.factors, share, step.rows, &mut step.products);
+        let count = self.groups * points.len();
+        descend(simd, parent.products.first(count), &self.factors, share, step.rows, step.products.first(count));
     }
 
     /// Goes up the edge into the node at `depth`, which is a leaf if there is an `answer`.
@@ -196,15 +208,16 @@ impl<'a> Block<'a> {
         self.followed[step.feature] = step.before;
         let is_leaf = !self.answer.is_empty();
         self.answer.extend(step.slots.iter().map(|&slot| (slot, 1.0)));
+        let count = self.groups * step.weights.len();
         for (slot, scale) in self.answer.drain(..) {
-            let (below, sums) = (if is_leaf { &step.products } else { &step.sums[slot] }, &mut parent.sums[slot]);
-            if !parent.slots.contains(&slot) {
+            let below = if is_leaf { step.products.first(count) } else { step.sums[slot].first(count) };
+            let sums = parent.sums[slot].first(count);
+            let is_first = !parent.slots.contains(&slot);
+            if is_first {
                 parent.slots.push(slot);
-                sums.clear();
-                sums.resize(below.len(), [0.0; LANES]);
             }
             let credits = &mut self.credits[(step.feature * self.is_implied.len() + slot) * self.groups..];
-            ascend(simd, (below, scale), &step.weights, step.rows, sums, credits);
+            ascend(simd, (below, scale), &step.weights, step.rows, (sums, is_first), credits);
         }
     }
 
