@@ -1,7 +1,8 @@
 """Measure silvan.dask on worker processes of this machine, for the figures of docs/clusters.md.
 
-`speed` times one and two one-thread workers on `tall`. `memory` trains on a workload that is enlarged to three times a
-worker's memory limit and sorted by class, beside a forest that is grown on all of it in this process.
+`speed` times one and two one-thread workers on `tall`. `memory` trains and predicts on a workload that is enlarged to
+three times a worker's memory limit and sorted by class. It compares that forest with one on samples, and with those
+that this process grows on the whole table.
 It needs Linux, and the packages in requirements.txt.
 """
 
@@ -10,6 +11,7 @@ import math
 import re
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +25,8 @@ import silvan
 
 TEST_ROWS = 100_000
 PARTITION_ROWS = 50_000
+# About the most that a worker of 600 MB holds.
+SAMPLE_ROWS = 150_000
 
 
 def arguments() -> argparse.Namespace:
@@ -51,9 +55,9 @@ def cluster(workers: int, memory_limit: int | None = None) -> Iterator[Client]:
         yield client
 
 
-def forest(trees: int) -> silvan.RandomForestClassifier:
+def forest(trees: int, min_leaf: int = 1) -> silvan.RandomForestClassifier:
     """The estimator that every measurement fits."""
-    return silvan.RandomForestClassifier(trees, random_state=0)
+    return silvan.RandomForestClassifier(trees, min_samples_leaf=min_leaf, random_state=0)
 
 
 def speed(trees: int, repeats: int) -> None:
@@ -91,13 +95,34 @@ def memory(name: str, trees: int, limit: int) -> None:
             x.iloc[rows].assign(y=y[rows]).to_parquet(
                 f"{folder}/{number:06}.parquet", index=False, use_dictionary=False
             )
-        parts, workers = dd.read_parquet(folder), set(client.nthreads())
-        sampled = silvan.dask.fit(forest(trees), parts.drop(columns="y"), parts.y)
+        min_leaf = on_cluster(client, dd.read_parquet(folder), trees, test)
+    for size in sorted({min_leaf, 1}, reverse=True):
+        report(f"one machine, min_samples_leaf={size}", forest(trees, size).fit(x, y), test)
+
+
+def on_cluster(client: Client, parts: Any, trees: int, test: tuple[Any, Any]) -> int:
+    """Fit by default and on samples, and return the least leaf size that the default chose."""
+    x, workers = parts.drop(columns="y"), set(client.nthreads())
+
+    def report_peaks(step: str) -> None:
         peaks, restarts = sorted(client.run(peak_megabytes).values()), len(workers - set(client.nthreads()))
-    rows = sampled[0].tree_.weighted_n_node_samples[0]
-    print(f"samples of {rows:,.0f} rows: accuracy {sampled.score(*test):.4f}", flush=True)
-    print(f"the workers peaked at {peaks} MB, and {restarts} of them were restarted", flush=True)
-    print(f"all rows: accuracy {forest(trees).fit(x, y).score(*test):.4f}")
+        print(f"after {step}, the workers had peaked at {peaks} MB, and {restarts} were restarted", flush=True)
+
+    with warnings.catch_warnings(record=True) as caught:
+        grafted = silvan.dask.fit(forest(trees), x, parts.y)
+    min_leaf = int([1, *re.findall(r"min_samples_leaf=(\d+)", str([str(each.message) for each in caught]))][-1])
+    report(f"every row, min_samples_leaf={min_leaf}", grafted, test)
+    report_peaks("fitting")
+    silvan.dask.predict(grafted, x).sum().compute()
+    report_peaks("predicting")
+    report(f"samples of {SAMPLE_ROWS:,}", silvan.dask.fit(forest(trees), x, parts.y, sample_rows=SAMPLE_ROWS), test)
+    return min_leaf
+
+
+def report(name: str, fitted: silvan.RandomForestClassifier, test: tuple[Any, Any]) -> None:
+    """Print a forest's held-out accuracy and its size."""
+    leaves = sum(tree.get_n_leaves() for tree in fitted) / len(fitted)
+    print(f"{name}: accuracy {fitted.score(*test):.4f}, {leaves:,.0f} leaves per tree", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,18 +11,20 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import scipy.sparse
 from distributed import Client, LocalCluster, WorkerPlugin
 from helpers import forest, model_bytes
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import silvan
+from silvan.dask._memory import fitting_region_rows, fitting_rows
 from silvan.dask._partitions import Partitions, Rows
-from silvan.dask._samples import Sampling, fitting_rows
+from silvan.dask._samples import Sampling
 from silvan.dask._shares import Worker
 from silvan.dask._survey import survey
 
@@ -32,9 +34,21 @@ def start_cluster(workers):
     return LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit="1GB", dashboard_address=None, **loopback)
 
 
+@pytest.fixture(autouse=True)
+def deadline():
+    """Dask waits for ever for a worker that never comes."""
+    before = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the cluster hangs"))
+    signal.alarm(600)
+    yield
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, before)
+
+
 @pytest.fixture(scope="module")
 def client():
-    with start_cluster(2) as cluster, Client(cluster) as client:
+    # A local cluster gives up on a killed worker that takes over 15 seconds to restart, as on a busy machine.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"})
+    with patience, start_cluster(2) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -45,7 +59,7 @@ class DieOnce(WorkerPlugin):
         self.task, self.marker = task, marker
 
     def transition(self, key, start, finish, **_):
-        if finish == "executing" and str(key).startswith(self.task):
+        if finish == "executing" and self.task in str(key):
             try:
                 self.marker.touch(exist_ok=False)
             except FileExistsError:
@@ -260,7 +274,8 @@ def test_a_table_that_no_worker_can_hold_is_sampled_and_stays_off_the_client(cli
     fit, stumps = silvan.dask.fit, forest(n_estimators=2, max_depth=1, max_features=None)
     tracemalloc.start()
     try:
-        fitted = fit(stumps, X, X[:, 7] > 0.5)
+        with pytest.warns(UserWarning, match="grow on samples of .* max_depth keeps the trees too small"):
+            fitted = fit(stumps, X, X[:, 7] > 0.5)
         assert tracemalloc.get_traced_memory()[1] < X.nbytes / 20
     finally:
         tracemalloc.stop()
@@ -274,7 +289,83 @@ def test_the_default_size_of_a_sample_is_the_same_in_every_call(client):
     with dask.config.set({"dataframe.convert-string": False}):
         partitions = Partitions.of(client, dd.from_pandas(X, npartitions=2), np.arange(300) % 2, None)
     small, large = Worker("small", 1, 10**9), Worker("large", 1, 10**10)
-    assert len({fitting_rows(survey(forest(), partitions), workers) for workers in ([small], [large, small]) * 2}) == 1
+    calls = [(survey(forest(), partitions), workers) for workers in ([small], [large, small]) * 2]
+    assert len({(fitting_rows(*call), fitting_region_rows(*call)) for call in calls}) == 1
+
+
+@pytest.fixture
+def sorted_table():
+    """Sorted by class, with towns that a sample lacks, missing values, and a first partition without any weight."""
+    random = np.random.default_rng(0)
+    size, town = random.normal(size=3000).astype(np.float32), (random.random(3000) ** 4 * 300).astype(int)
+    y = np.array(["a", "b", "c"])[(size + random.normal(size=3000) / 3 > 0) + town % 2]
+    y[-1] = "rare"
+    X = pd.DataFrame({"size": size, "town": [f"town {number}" for number in town], "noise": size[::-1]})
+    order = np.argsort(y, kind="stable")
+    X = X.mask(random.random(X.shape) < 0.05).iloc[order].reset_index(drop=True)
+    return X, y[order], np.where(np.arange(3000) < 500, 0, np.arange(3000) % 3 + 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*town")
+def test_a_grafted_forest_learns_from_every_row_and_is_an_ordinary_model(client, sorted_table, tmp_path):
+    X, y, weights = sorted_table
+    frame, estimator = dd.from_pandas(X, npartitions=6), forest(n_estimators=5, bootstrap=False, min_samples_split=9)
+    fitted = silvan.dask.fit(estimator, frame, y, weights, region_rows=700, n_tops=2)
+    for member, leaves in zip(fitted, fitted.apply(X).T, strict=True):
+        counted = pd.crosstab(leaves, y, weights, aggfunc="sum").fillna(0)
+        held = member.tree_.value[:, 0] * member.tree_.weighted_n_node_samples[:, None]
+        assert_allclose(held[counted.index], counted, atol=1e-9)
+        assert_allclose(held[0], counted.sum())
+
+    X.loc[0, "town"] = "never seen"
+    shares = fitted.predict_proba(X)
+    assert_allclose(fitted.shap_values(X[:50]).sum(axis=1) + fitted.expected_value_, shares[:50], atol=1e-9)
+    feed = {name: X[[name]].to_numpy(np.float32) for name in ("size", "noise")}
+    feed["town"] = X[["town"]].astype(object).fillna("").to_numpy()
+    assert_array_equal(onnxruntime.InferenceSession(fitted.to_onnx()).run(None, feed)[1], shares.astype(np.float32))
+    assert_allclose(fitted.feature_importances_, clone(estimator).fit(X, y, weights).feature_importances_, atol=0.1)
+    fitted.save(tmp_path / "forest.silvan")
+    assert model_bytes(silvan.load(tmp_path / "forest.silvan")) == model_bytes(fitted)
+
+
+def test_a_sparse_array_is_grafted_like_a_dense_one_and_needs_no_seed(client):
+    X = scipy.sparse.random_array((1500, 6), density=0.7, rng=0).toarray()
+    parts = da.from_array(X, (400, -1)).map_blocks(scipy.sparse.csr_matrix)
+    fitted = silvan.dask.fit(silvan.ExtraTreesRegressor(2), parts, X[:, :2], region_rows=500, n_tops=1)
+    assert_allclose(fitted.predict(X), X[:, :2])
+
+
+@pytest.fixture
+def little_room(monkeypatch):
+    """Workers that can use 1 MB, which is about a thousand rows."""
+    monkeypatch.setattr("silvan.dask._memory._usable", lambda _: 10**6)
+
+
+@pytest.mark.usefixtures("little_room")
+def test_a_table_that_no_worker_can_hold_is_grafted_into_a_forest_that_one_can(client, capsys):
+    X = np.random.default_rng(0).random((6000, 5))
+    parts, y = da.from_array(X, (2000, -1)), X[:, 0] + X[:, 1]
+    with pytest.warns(UserWarning, match=r"min_samples_leaf=\d+, so that the forest fits in the 1 MB") as caught:
+        fitted = silvan.dask.fit(silvan.RandomForestRegressor(8, random_state=0, verbose=1), parts, y, n_tops=2)
+    least = min(member.tree_.n_node_samples.min() for member in fitted)
+    assert f"={least}," in str(caught[0].message)
+    assert (caught[0].filename, fitted.min_samples_leaf) == (__file__, 1)
+    assert all(abs(member.tree_.weighted_n_node_samples[0] - 6000) < 1 for member in fitted)
+    assert 4000 < sum(member.get_n_leaves() for member in fitted) < 8000
+    assert capsys.readouterr().err.count("of 8 trees") == 2
+
+
+@pytest.mark.usefixtures("little_room")
+def test_samples_remain_for_whole_trees_and_for_more_categories_than_a_worker_can_hold(client):
+    X = pd.DataFrame({"x": np.arange(3000.0), "id": pd.Categorical(np.arange(3000) // 2)})
+    for estimator, columns, reason in [
+        (forest(max_leaf_nodes=9), ["x"], "max_leaf_nodes"),
+        (forest(), ["id"], "categ"),
+    ]:
+        with pytest.warns(UserWarning, match=f"on samples of .*{reason}") as caught:
+            fitted = silvan.dask.fit(estimator, dd.from_pandas(X[columns], npartitions=3), np.arange(3000) // 1500)
+        assert fitted[0].tree_.weighted_n_node_samples[0] < 3000
+        assert caught[0].filename == __file__
 
 
 def test_predictions_are_lazy_and_by_partition(client, classes, loans):
@@ -319,6 +410,13 @@ def test_bad_calls_are_refused_and_leave_the_estimator_unfitted(client, classes)
         (ValueError, "oob_score", forest(oob_score=True), (X, y), {"sample_rows": 100}),
         (ValueError, "tune", forest(tune=True), (X, y), {"sample_rows": 100}),
         (ValueError, "pos_label", forest(threshold=0.3), (X, np.where(classes[1], "a", "b")), {"sample_rows": 100}),
+        (ValueError, "n_tops", forest(), (X, y), {"n_tops": 0}),
+        (ValueError, "cannot go with", forest(), (X, y), {"sample_rows": 100, "region_rows": 100}),
+        (ValueError, "because oob_score", forest(oob_score=True), (X, y), {"region_rows": 100}),
+        (ValueError, "because ccp_alpha", forest(ccp_alpha=0.1), (X, y), {"region_rows": 100}),
+        (ValueError, "at least 98 rows", forest(), (X, y), {"region_rows": 50}),
+        (ValueError, "every weight is zero", forest(), (X, y, np.zeros(300)), {"region_rows": 100}),
+        (ValueError, "survival forest needs data in memory", silvan.RandomSurvivalForest(), (X, y), {}),
         (ValueError, "groups", forest(), (X, y), {"groups": y}),
         (ValueError, "300 rows, but y has 299", forest(), (X, y[1:]), {}),
         (ValueError, "but y has 300", forest(), (X[X[:, 0] > 0], y.rechunk(50)), {}),
@@ -335,11 +433,22 @@ def test_bad_calls_are_refused_and_leave_the_estimator_unfitted(client, classes)
         silvan.dask.fit(forest(warm_start=True).fit(*classes), X, y)
 
 
-@pytest.mark.parametrize(("task", "sample_rows"), [("grow_share", None), ("assemble", 70), ("grow_share", 70)])
-def test_a_killed_worker_changes_nothing(client, task, sample_rows, classes, tmp_path):
+SAMPLED, GRAFTED = {"sample_rows": 70}, {"region_rows": 150, "n_tops": 1}
+
+
+@pytest.mark.parametrize(
+    ("task", "sizes"),
+    [
+        ("grow_share", {}),
+        ("assemble", SAMPLED),
+        ("grow_share", SAMPLED),
+        ("shuffle-t", GRAFTED),
+        ("silvan-lot", GRAFTED),
+    ],
+)
+def test_a_killed_worker_changes_nothing(client, task, sizes, classes, tmp_path):
     def fit():
-        data = classes if sample_rows is None else partitioned(*classes)
-        return model_bytes(silvan.dask.fit(forest(), *data, sample_rows=sample_rows))
+        return model_bytes(silvan.dask.fit(forest(), *(partitioned(*classes) if sizes else classes), **sizes))
 
     expected = fit()
     client.register_plugin(DieOnce(task, tmp_path / "died"), name="die-once")
@@ -350,13 +459,15 @@ def test_a_killed_worker_changes_nothing(client, task, sample_rows, classes, tmp
 
 
 def test_neither_the_number_of_workers_nor_losing_the_only_one_changes_the_forest(client, classes, tmp_path):
-    expected = silvan.dask.fit(forest(), *partitioned(*classes), sample_rows=70)
+    def fit(on):
+        parts = partitioned(*classes)
+        return [model_bytes(silvan.dask.fit(forest(), *parts, **sizes, client=on)) for sizes in (SAMPLED, GRAFTED)]
+
     with start_cluster(1) as cluster, Client(cluster, set_as_default=False) as lone:
         lone.register_plugin(DieOnce("grow_share", tmp_path / "died"))
         assert model_bytes(silvan.dask.fit(forest(), *classes, client=lone)) == model_bytes(forest().fit(*classes))
         assert (tmp_path / "died").exists()
-        sampled = silvan.dask.fit(forest(), *partitioned(*classes), sample_rows=70, client=lone)
-    assert model_bytes(sampled) == model_bytes(expected)
+        assert fit(lone) == fit(client)
 
 
 def test_dask_is_optional_and_a_fit_needs_a_client():

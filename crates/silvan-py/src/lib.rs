@@ -8,6 +8,7 @@ mod data;
 mod exchange;
 mod explain;
 mod files;
+mod grafting;
 mod imputer;
 mod isolation;
 mod loading;
@@ -48,6 +49,8 @@ mod _native {
     };
     #[pymodule_export]
     use crate::files::read_file;
+    #[pymodule_export]
+    use crate::grafting::{Census, Top, grow_tops, take_census, why_not_grafted};
     #[pymodule_export]
     use crate::imputer::{Imputer, fit_imputer};
     #[pymodule_export]

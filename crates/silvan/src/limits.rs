@@ -2,6 +2,8 @@
 
 /// Rows in a training table, and draws in one bag. Sums of counts then fit 30 bits.
 pub const MAX_ROWS: usize = 500_000_000;
+/// The most rows in one tree. Only one that was [grafted](crate::learn::grafting) can have more than [`MAX_ROWS`].
+pub const MAX_TREE_ROWS: usize = u32::MAX as usize;
 
 /// Columns in a table.
 pub const MAX_FEATURES: usize = 1_000_000_000;

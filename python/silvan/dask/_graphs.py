@@ -29,7 +29,7 @@ class Source(NamedTuple):
     @classmethod
     def of_rows(cls, rows: Any, lengths: Sequence[int]) -> Source:
         """For rows in memory, in partitions of these lengths."""
-        name = _new_name()
+        name = new_name("rows")
         nodes = [DataNode((name, n), _slice(rows, *ends)) for n, ends in enumerate(_ends(lengths))]
         return cls({node.key: node for node in nodes}, [node.key for node in nodes])
 
@@ -37,7 +37,7 @@ class Source(NamedTuple):
         """The same rows, which lie in partitions of these `lengths`, in partitions of the `wanted` ones."""
         if list(lengths) == list(wanted):
             return self
-        name, tasks = _new_name(), []
+        name, tasks = new_name("rows"), []
         starts = np.array([start for start, _ in _ends(lengths)])
         for number, (start, stop) in enumerate(_ends(wanted)):
             first, last = np.searchsorted(starts, [start, max(start, stop - 1)], side="right") - 1
@@ -51,6 +51,11 @@ def sources_of(collections: list[Any]) -> list[Source]:
     frames = [each for each in collections if hasattr(each, "map_partitions")]
     simplified = iter(_simplified(frames))
     return [Source.of(next(simplified) if hasattr(each, "map_partitions") else each) for each in collections]
+
+
+def new_name(step: str) -> str:
+    """For tasks that no others share a key with."""
+    return f"silvan-{step}-{uuid.uuid4().hex}"
 
 
 def concatenate(parts: Sequence[Any]) -> Any:
@@ -78,10 +83,6 @@ def _count_moves(expressions: list[Any]) -> int:
     from dask.dataframe.dask_expr._expr import Blockwise  # It needs pandas, which arrays do not.
 
     return len({step._name for each in expressions for step in each.walk() if not isinstance(step, Blockwise)})
-
-
-def _new_name() -> str:
-    return f"silvan-rows-{uuid.uuid4().hex}"
 
 
 def _ends(lengths: Sequence[int]) -> list[tuple[int, int]]:

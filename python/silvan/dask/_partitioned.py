@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from distributed import Client, Future
 from sklearn.base import clone
@@ -13,28 +14,64 @@ from silvan._data import Dataset
 from silvan._data.notes import name_of
 from silvan._data.text import warn_of_ids
 from silvan._ensemble import BaggedEnsemble
+from silvan.dask._grafting import Budget, NotGrafted, graft
+from silvan.dask._memory import TREES_PER_THREAD, fitting_region_rows, fitting_rows, room
 from silvan.dask._partitions import Partitions
-from silvan.dask._samples import TREES_PER_THREAD, Sampling, assemble, fitting_rows
+from silvan.dask._samples import Sampling, assemble
 from silvan.dask._shares import Harvest, Recipe, aligned, deal, divide, find_workers, grow_share
-from silvan.dask._survey import survey
+from silvan.dask._survey import Survey, survey
 
 
-def fit_partitioned(
-    client: Client, estimator: BaggedEnsemble, X: Any, y: Any, sample_weight: Any, sample_rows: int | None
-) -> None:
-    """Grow a group of trees on each sample, in rounds of one sample for each worker.
+class Sizes(NamedTuple):
+    """The options of `fit` that say how to divide the table."""
 
-    The samples and their trees are settled first, so the workers that come and go change only where a tree grows.
-    """
-    workers, unfitted = find_workers(client), clone(estimator)
-    found = survey(unfitted, Partitions.of(client, X, y, sample_weight))
-    rows, example = sum(found.lengths), found.schema.without_rows()
-    size = min(rows, int(sample_rows or fitting_rows(found, workers)))
-    recipe, harvest = Recipe.of(estimator, example), Harvest(estimator)
+    sample_rows: int | None
+    region_rows: int | None
+    n_tops: int | None
+
+
+def fit_partitioned(client: Client, estimator: BaggedEnsemble, partitions: Partitions, sizes: Sizes) -> None:
+    """All sizes are settled first, so the workers that come and go change only where a tree grows."""
+    found = survey(clone(estimator), partitions)
+    example = found.schema.without_rows()
+    model, out_of_bag = _grow(client, estimator, Recipe.of(estimator, example), found, sizes)
+    for position, present in found.schema.kinds.text_rows.items():
+        warn_of_ids(name_of(position, found.schema.names), _native.levels(model, position), present)
+    estimator._adopt(model, example)
+    if out_of_bag is not None:
+        answers, targets = out_of_bag
+        estimator._score_out_of_bag(answers[0], answers[1], answers[2], example._replace(targets=targets))
+
+
+def _grow(
+    client: Client, estimator: BaggedEnsemble, recipe: Recipe, found: Survey, sizes: Sizes
+) -> tuple[_native.Model, Any]:
+    """The model, and what `_judge` found if it was asked."""
+    workers, rows = find_workers(client), sum(found.lengths)
+    size = min(rows, sizes.sample_rows or sizes.region_rows or fitting_rows(found, workers))
+    samples, objection = f"the trees grow on samples of {size} of the {rows} rows", None
+    if size < rows and sizes.sample_rows is None:
+        budget = Budget(sizes.region_rows or fitting_region_rows(found, workers), room(workers), sizes.n_tops)
+        try:
+            return graft(client, clone(estimator), recipe, found, budget), None
+        except NotGrafted as reason:
+            if sizes.region_rows is not None:
+                raise ValueError(f"region_rows cannot be used, because {reason}") from None
+            objection = f"{samples}, because no worker can hold them all, and {reason}"
     if size < rows:
-        _check_samples_suffice(estimator, example, f"the trees grow on samples of {size} of the {rows} rows")
+        _check_samples_suffice(estimator, found.schema.without_rows(), samples)
+    if objection is not None:
+        warnings.warn(f"{objection}; set sample_rows to ask for samples", stacklevel=4)
+    return _grow_on_samples(client, estimator, recipe, found, size)
+
+
+def _grow_on_samples(
+    client: Client, estimator: BaggedEnsemble, recipe: Recipe, found: Survey, size: int
+) -> tuple[_native.Model, Any]:
+    """Grow a group of trees on each sample, in rounds of one sample for each worker."""
+    rows, unfitted, harvest = sum(found.lengths), clone(estimator), Harvest(estimator)
     is_judged = size == rows and bool(_needs_out_of_bag(estimator) or recipe.settings.get("quantiles"))
-    sampling = Sampling(found.lengths, size, int(recipe.settings["random_state"]))
+    sampling = Sampling(found.lengths, size, recipe.seed)
     groups = divide(range(estimator.n_estimators), [1] * min(estimator.n_estimators, -(-rows // size)))
 
     def grow_round(numbers: range) -> list[Future[Any]]:
@@ -56,16 +93,12 @@ def fit_partitioned(
         kept, waiting = grow_round(waiting[: len(workers)]), waiting[len(workers) :]
 
     models = [harvest.join(group) for group in groups]
-    model, out_of_bag = models[0] if size == rows else _native.merge(models, estimator.n_jobs), None
+    model = models[0] if size == rows else _native.merge(models, estimator.n_jobs)
     if is_judged:
         judging = client.submit(_judge, recipe, model, kept[0], bool(estimator.oob_score), pure=False)
-        model, out_of_bag = judging.result()
-    for position, present in found.schema.kinds.text_rows.items():
-        warn_of_ids(name_of(position, found.schema.names), _native.levels(model, position), present)
-    estimator._adopt(model, example)
-    if out_of_bag is not None:
-        answers, targets = out_of_bag
-        estimator._score_out_of_bag(answers[0], answers[1], answers[2], example._replace(targets=targets))
+        judged: tuple[_native.Model, Any] = judging.result()
+        return judged
+    return model, None
 
 
 def _needs_out_of_bag(estimator: BaggedEnsemble) -> bool:

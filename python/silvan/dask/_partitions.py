@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from operator import getitem
 from typing import Any, NamedTuple
@@ -11,11 +10,11 @@ from typing import Any, NamedTuple
 import dask.array as da
 import numpy as np
 from dask.base import is_dask_collection
-from dask.task_spec import Task, TaskRef
+from dask.task_spec import DataNode, Task, TaskRef
 from distributed import Client, Future
 
 from silvan._data import read_outputs
-from silvan.dask._graphs import Source, sources_of
+from silvan.dask._graphs import Source, new_name, sources_of
 
 
 class Rows(NamedTuple):
@@ -65,31 +64,39 @@ class Partitions:
         sources = [self._sources[0], *(_divided(source, each, wanted, name) for source, each, name in others)]
         return Partitions(self._client, sources, self._names)
 
+    def map(self, function: Callable[..., Any], *shared: DataNode) -> Source:
+        """Tasks that call `function` with each partition, its number, and values that go to each worker once."""
+        name, partitions = new_name("read"), zip(*(source.keys for source in self._sources), strict=True)
+        tasks = [
+            Task((name, number), function, Task(None, Rows, *map(TaskRef, keys)), number, *(s.ref() for s in shared))
+            for number, keys in enumerate(partitions)
+        ]
+        graph = {key: task for source in self._sources for key, task in source.graph.items()}
+        return Source(graph | {node.key: node for node in [*tasks, *shared]}, [task.key for task in tasks])
+
     def gather(self, function: Callable[[Rows, int], Any]) -> list[Any]:
         """The result of `function` for each partition and its number."""
-        tasks = self._tasks(function)
-        return list(self._client.gather(self._run(tasks, tasks)))
+        return list(self._client.gather(self._run(self.map(function))))
+
+    def stream(self, function: Callable[[Rows, int], Any]) -> Iterator[Any]:
+        """The same, for results of which the client should hold one at a time."""
+        futures = self._run(self.map(function))[::-1]
+        while futures:
+            yield futures.pop().result()
 
     def divide(self, function: Callable[[Rows, int], Sequence[Any]], count: int) -> list[list[Future[Any]]]:
         """For a function of `count` results that will go to different workers: each result of every partition."""
-        tasks = self._tasks(function)
+        whole, name = self.map(function), new_name("part")
         parts = [
-            Task((f"part-{task.key[0]}", part, task.key[1]), getitem, task.ref(), part)
-            for task in tasks
+            Task((name, part, number), getitem, TaskRef(key), part)
+            for number, key in enumerate(whole.keys)
             for part in range(count)
         ]
-        futures = self._run(tasks + parts, parts)
+        futures = self._run(Source(whole.graph | {task.key: task for task in parts}, [task.key for task in parts]))
         return [futures[part::count] for part in range(count)]
 
-    def _tasks(self, function: Callable[[Rows, int], Any]) -> list[Any]:
-        name = f"silvan-{uuid.uuid4().hex}"
-        partitions = zip(*(source.keys for source in self._sources), strict=True)
-        return [Task((name, n), _call, function, n, *map(TaskRef, keys)) for n, keys in enumerate(partitions)]
-
-    def _run(self, tasks: list[Any], wanted: list[Any]) -> list[Future[Any]]:
-        graph = {key: task for source in self._sources for key, task in source.graph.items()}
-        graph |= {task.key: task for task in tasks}
-        return list(self._client.get(graph, [task.key for task in wanted], sync=False))
+    def _run(self, source: Source) -> list[Future[Any]]:
+        return list(self._client.get(source.graph, source.keys, sync=False))
 
 
 def whole_rows(X: Any) -> Any:
@@ -97,10 +104,6 @@ def whole_rows(X: Any) -> Any:
     if not is_dask_collection(X) or getattr(X, "ndim", None) != 2 or not hasattr(X, "npartitions"):
         raise TypeError(f"X must be a Dask array of two dimensions or a Dask data frame, not this {type(X).__name__}")
     return X.rechunk({1: -1}) if isinstance(X, da.Array) else X
-
-
-def _call(function: Callable[[Rows, int], Any], number: int, *partitions: Any) -> Any:
-    return function(Rows(*partitions), number)
 
 
 def _count(rows: Rows, _: int) -> int:

@@ -1,8 +1,10 @@
 """Lazy predictions for Dask's collections, partition by partition."""
 
-import copy
+import pickle
+import threading
 from typing import Any
 
+import cloudpickle
 import dask.array as da
 import numpy as np
 from dask.delayed import delayed
@@ -12,6 +14,23 @@ from sklearn.base import is_classifier
 from silvan._base import Estimator
 from silvan._data import Array
 from silvan.dask._partitions import whole_rows
+
+
+class _Parcel:
+    """An estimator that travels compressed. Only a worker that predicts with it needs the memory for all its trees."""
+
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled, self._lock = pickled, threading.Lock()
+        self._estimator: Estimator | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._pickled,)
+
+    def open(self) -> Estimator:
+        with self._lock:
+            if self._estimator is None:
+                self._estimator = pickle.loads(self._pickled)
+            return self._estimator
 
 
 def predict(estimator: Estimator, X: Any) -> Any:
@@ -45,8 +64,8 @@ def _check_fitted(estimator: Any) -> None:
 
 def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array | None) -> Any:
     X = whole_rows(X)
-    # One node of the graph holds the model, so that it reaches each worker once. The copy outlasts a later fit.
-    model = delayed(copy.copy(estimator), pure=False, traverse=False)
+    # One node of the graph holds the model, so that it reaches each worker once.
+    model = delayed(_Parcel(cloudpickle.dumps(estimator)), pure=False, traverse=False)
     if isinstance(X, da.Array):
         widths = {"k": empty.shape[1]} if empty.ndim == 2 else {}
         arguments = (X, "ij", model, None, method, None, empty, None)
@@ -58,16 +77,16 @@ def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array
     return X.map_partitions(_answer_frame, model, method, empty, columns, dtype, meta=meta)
 
 
-def _answer(X: Any, estimator: Estimator, method: str, empty: Array) -> Array:
-    return getattr(estimator, method)(X) if X.shape[0] else empty
+def _answer(X: Any, parcel: _Parcel, method: str, empty: Array) -> Array:
+    return getattr(parcel.open(), method)(X) if X.shape[0] else empty
 
 
-def _answer_block(blocks: list[Any], estimator: Estimator, method: str, empty: Array) -> Array:
-    return _answer(blocks[0], estimator, method, empty)
+def _answer_block(blocks: list[Any], parcel: _Parcel, method: str, empty: Array) -> Array:
+    return _answer(blocks[0], parcel, method, empty)
 
 
-def _answer_frame(X: Any, estimator: Estimator, method: str, empty: Array, columns: Array | None, dtype: Any) -> Any:
-    return _framed(_answer(X, estimator, method, empty), X.index, columns, dtype)
+def _answer_frame(X: Any, parcel: _Parcel, method: str, empty: Array, columns: Array | None, dtype: Any) -> Any:
+    return _framed(_answer(X, parcel, method, empty), X.index, columns, dtype)
 
 
 def _framed(answers: Array, index: Any, columns: Array | None, dtype: Any) -> Any:

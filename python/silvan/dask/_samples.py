@@ -1,4 +1,4 @@
-"""Random samples of a partitioned table: their size, their rows, and putting them together."""
+"""Random samples of a partitioned table: their rows, and putting them together."""
 
 from itertools import accumulate
 from typing import Any
@@ -10,35 +10,7 @@ from silvan._data import Array, Dataset
 from silvan._ensemble import BaggedEnsemble
 from silvan.dask._graphs import concatenate
 from silvan.dask._partitions import Rows
-from silvan.dask._shares import Worker
-from silvan.dask._survey import Schema, Survey
-
-TREES_PER_THREAD = 4
-"""How many trees a worker holds before it compresses them."""
-
-# Dask pauses a worker at this share of its limit, and ends it at 95%.
-_USABLE_SHARE = 0.8
-# Python with the libraries loaded. It is no measurement, because the same call must give the same samples.
-_RESERVED_BYTES = 300e6
-# For each cell: its rank by column and by row, and the distinct value.
-_RANKED_BYTES = 16
-# For each row: a thread's buffers, and a fully grown tree with its compressed copy in the making.
-_THREAD_BYTES, _TREE_BYTES = 100, 100
-_MOST_ROWS = 500_000_000
-
-
-def fitting_rows(survey: Survey, workers: list[Worker]) -> int:
-    """The most rows that every worker can grow trees on."""
-    cells = min(survey.schema.width, survey.held_bytes)
-    # Its own pieces, those that it holds for others, and the sample that they are copied into.
-    assembling = 3 * survey.held_bytes + survey.read_bytes
-    ranked = survey.read_bytes + cells * _RANKED_BYTES
-
-    def capacity(threads: int, memory: int) -> int:
-        growing = ranked + threads * (_THREAD_BYTES + TREES_PER_THREAD * _TREE_BYTES)
-        return int(max(memory * _USABLE_SHARE - _RESERVED_BYTES, memory / 10) / max(assembling, growing))
-
-    return max(1, min([_MOST_ROWS, *(capacity(worker.threads, worker.memory) for worker in workers if worker.memory)]))
+from silvan.dask._survey import Schema
 
 
 class Sampling:

@@ -67,6 +67,11 @@ class Recipe(NamedTuple):
         """Only the columns and classes of `data` are read."""
         return cls(estimator._algorithm, estimator._seeded_settings(data), estimator.n_jobs)
 
+    @property
+    def seed(self) -> int:
+        """The one that was given, or else drawn."""
+        return int(self.settings.get("random_state", self.settings.get("drawn_seed")))
+
     def threads(self) -> int:
         """Those of the worker that calls this, unless `n_jobs` asks for fewer."""
         threads: int = get_worker().state.nthreads

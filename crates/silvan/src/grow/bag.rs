@@ -14,6 +14,7 @@ use crate::kernels::cohort::{Cohort, CohortRows};
 use crate::kernels::memory::zeros;
 use crate::kernels::rows::{Ids, Rows};
 use crate::kernels::vector::{PADDING, lanes, look_up};
+use crate::model::LevelOrder;
 use crate::prepare::labels::quantize;
 use crate::sample::{Purpose, mix};
 
@@ -23,6 +24,8 @@ pub(super) struct Bag<'t> {
     pub total_weight: f64,
     /// The order of each categorical feature's levels. Empty if no feature has one.
     pub orders: Vec<Option<TreeOrder>>,
+    /// Orders that the next tree takes instead of choosing its own, rising by feature.
+    pub given_orders: Vec<(u32, LevelOrder)>,
     /// Each row's count, by id.
     draws: Vec<i32>,
     /// By id; empty where the rows' counts are their weights.
@@ -37,6 +40,7 @@ impl<'t> Bag<'t> {
             rows,
             total_weight: 0.0,
             orders: Vec::new(),
+            given_orders: Vec::new(),
             draws: zeros(training.order.len()),
             real_weights: Vec::new(),
         }
@@ -107,7 +111,10 @@ impl<'t> Bag<'t> {
                 None => &self.rows.labels()[..len],
             };
             let key = mix(key, feature as u64);
-            let order = sums.order(&codes[..len], levels, labels, training.is_classification(), key);
+            let order = match self.given_orders.binary_search_by_key(&feature, |given| given.0 as usize) {
+                Ok(index) => TreeOrder::given(self.given_orders[index].1.clone(), &codes[..len], levels),
+                Err(_) => sums.order(&codes[..len], levels, labels, training.is_classification(), key),
+            };
             self.orders.resize_with(training.ranks.missing.len(), || None);
             self.orders[feature] = Some(order);
         }

@@ -56,6 +56,7 @@ mod weights;
 pub(crate) use gains::measure_root;
 pub use gains::{FeatureGain, Gains};
 pub(crate) use grower::Grower;
+pub(crate) use orders::{Level, LevelSums};
 pub(crate) use plan::Plan;
 pub(crate) use settings::TreeSettings;
 pub(crate) use training::Training;

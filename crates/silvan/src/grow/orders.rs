@@ -20,6 +20,21 @@ pub(super) struct TreeOrder {
 }
 
 impl TreeOrder {
+    fn new(order: LevelOrder, mut drawn: Vec<usize>, levels: usize) -> Self {
+        drawn.sort_by_cached_key(|&code| order.position(code as u32));
+        let mut ranks = vec![levels as i32; levels + 1];
+        drawn.iter().zip(0..).for_each(|(&code, rank)| ranks[code] = rank);
+        let positions: Vec<f64> = drawn.iter().map(|&code| order.position(code as u32).into()).collect();
+        Self { order, positions: positions.into(), ranks }
+    }
+
+    /// For an order that was chosen elsewhere, and rows with these codes.
+    pub fn given(order: LevelOrder, codes: &[i32], levels: usize) -> Self {
+        let mut is_drawn = vec![false; levels + 1];
+        codes.iter().for_each(|&code| is_drawn[code as usize] = true);
+        Self::new(order, (0..levels).filter(|&code| is_drawn[code]).collect(), levels)
+    }
+
     /// Replaces `len` codes, and up to three more, by their ranks.
     #[inline(always)]
     pub fn rank_codes(&self, codes: &mut [i32], len: usize) {
@@ -35,24 +50,37 @@ impl TreeOrder {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Level {
-    rows: f64,
+pub(crate) struct Level {
+    pub rows: f64,
     /// The sum of the target that the levels would be ordered by.
-    sum: f64,
+    pub sum: f64,
     /// The squared sum of each class, or of the values, added up.
-    squares: f64,
+    pub squares: f64,
 }
 
 #[derive(Default)]
-pub(super) struct LevelSums {
+pub(crate) struct LevelSums {
     /// By code, with missing values last.
     levels: Vec<Level>,
     class_rows: Vec<u32>,
 }
 
+impl From<Vec<Level>> for LevelSums {
+    fn from(levels: Vec<Level>) -> Self {
+        Self { levels, class_rows: Vec::new() }
+    }
+}
+
 impl LevelSums {
     /// `codes` and `labels` describe the tree's distinct rows; the code of a missing value is `levels`.
-    pub fn order(&mut self, codes: &[i32], levels: usize, labels: &[i32], classify: bool, key: u64) -> TreeOrder {
+    pub(super) fn order(
+        &mut self,
+        codes: &[i32],
+        levels: usize,
+        labels: &[i32],
+        classify: bool,
+        key: u64,
+    ) -> TreeOrder {
         let mut random = Random::new(key);
         self.levels.clear();
         self.levels.resize(levels + 1, Level::default());
@@ -60,17 +88,20 @@ impl LevelSums {
             true => self.sum_classes(codes, labels, labels[random.below(labels.len())]),
             false => self.sum_values(codes, labels),
         };
-        let mut drawn: Vec<usize> = (0..levels).filter(|&code| self.levels[code].rows > 0.0).collect();
-        let order = if random.fraction() < self.chance_of_target_order(labels.len() as f64, total, overall) {
-            self.by_target(&drawn, labels.len() as f64)
+        TreeOrder::new(self.choose(labels.len() as f64, [total, overall], &mut random), self.drawn(), levels)
+    }
+
+    /// The order for levels that are filled in, with the sums of squares that [`Self::sum_classes`] describes.
+    pub fn choose(&self, rows: f64, [total, overall]: [f64; 2], random: &mut Random) -> LevelOrder {
+        if random.fraction() < self.chance_of_target_order(rows, total, overall) {
+            self.by_target(&self.drawn(), rows)
         } else {
-            LevelOrder::shuffled(random.bits(), levels)
-        };
-        drawn.sort_by_cached_key(|&code| order.position(code as u32));
-        let mut ranks = vec![levels as i32; levels + 1];
-        drawn.iter().zip(0..).for_each(|(&code, rank)| ranks[code] = rank);
-        let positions: Vec<f64> = drawn.iter().map(|&code| order.position(code as u32).into()).collect();
-        TreeOrder { order, positions: positions.into(), ranks }
+            LevelOrder::shuffled(random.bits(), self.levels.len() - 1)
+        }
+    }
+
+    fn drawn(&self) -> Vec<usize> {
+        (0..self.levels.len() - 1).filter(|&code| self.levels[code].rows > 0.0).collect()
     }
 
     /// Fills in the levels, to be ordered by their share of the `chosen` class. Returns the sum of squares of the

@@ -14,6 +14,7 @@ mod forest;
 #[cfg(feature = "serde")]
 mod form;
 mod gains;
+pub mod grafting;
 mod imputation;
 mod isolation;
 mod learner;

@@ -11,7 +11,7 @@ use crate::sample::Sampler;
 use crate::settings::ClassWeights;
 
 /// Weights keep their own unit while the greatest lies in this range, where no sum or product overflows.
-const ORDINARY: std::ops::Range<f64> = 1e-20..1e20;
+pub(super) const ORDINARY: std::ops::Range<f64> = 1e-20..1e20;
 
 /// Each row's weight, or `None` where all are equal.
 pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<Vec<f64>>> {
@@ -27,13 +27,7 @@ pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<
     for (index, target) in data.targets().iter().enumerate() {
         let (classes, width) = (target.as_classes().unwrap_or_default(), target.output().width());
         let factors = match &settings.class_weights {
-            ClassWeights::Given(factors) => {
-                let fits = factors.len() == data.targets().len() && factors[index].len() == width;
-                require(fits, "class_weights", "needs a weight for each class of each target")?;
-                let are_valid = factors[index].iter().all(|factor| (0.0..f64::INFINITY).contains(factor));
-                require(are_valid, "class_weights", "must be finite and not negative")?;
-                factors[index].clone()
-            }
+            ClassWeights::Given(factors) => checked_factors(factors, data, index)?.to_vec(),
             ClassWeights::BalancedDraws | ClassWeights::BalancedPerBag if settings.family.has_bootstrap() => continue,
             _ => {
                 // As in scikit-learn, a single tree or an untuned booster balances the rows' numbers, and a forest
@@ -50,6 +44,15 @@ pub(crate) fn row_weights(settings: &Settings, data: &Dataset) -> Result<Option<
     }
     ensure_data!(weights.iter().any(|&weight| weight > 0.0), "every row has a weight or a class weight of zero");
     Ok(Some(weights).filter(|weights| weights.iter().any(|&weight| weight != 1.0)))
+}
+
+/// The given class weights of the target at an index.
+pub(super) fn checked_factors<'f>(factors: &'f [Vec<f64>], data: &Dataset, index: usize) -> Result<&'f [f64]> {
+    let fits = factors.len() == data.targets().len() && factors[index].len() == data.targets()[index].output().width();
+    require(fits, "class_weights", "needs a weight for each class of each target")?;
+    let are_valid = factors[index].iter().all(|factor| (0.0..f64::INFINITY).contains(factor));
+    require(are_valid, "class_weights", "must be finite and not negative")?;
+    Ok(&factors[index])
 }
 
 /// What a weight of one from [`row_weights`] was in the caller's own unit.

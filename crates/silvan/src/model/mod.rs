@@ -7,6 +7,7 @@ mod cutting;
 mod decision;
 mod ensemble;
 mod export;
+mod grafting;
 mod held_out;
 mod import;
 mod imputer;

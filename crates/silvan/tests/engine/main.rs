@@ -10,6 +10,7 @@ mod explaining;
 mod explaining_sums;
 mod family;
 mod files;
+mod grafting;
 mod identity;
 mod imputing;
 mod isolation;

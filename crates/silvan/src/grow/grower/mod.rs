@@ -24,7 +24,7 @@ use super::to_tree::to_tree;
 use super::training::Training;
 use super::weights::Weighting;
 use crate::kernels::sides::PartitionSummary;
-use crate::model::Tree;
+use crate::model::{LevelOrder, Tree};
 use crate::sample::{FeatureDraws, Purpose, mix};
 use crate::{Base, Monotonic, Result};
 use frontier::Frontier;
@@ -74,6 +74,11 @@ impl<'t> Grower<'t> {
             draft: Draft::default(),
             frontier: Frontier::default(),
         }
+    }
+
+    /// Makes the next trees line up the levels of these features, which are rising, in these orders.
+    pub fn use_orders(&mut self, orders: Vec<(u32, LevelOrder)>) {
+        self.bag.given_orders = orders;
     }
 
     /// Grows, and prunes, the tree of this seed.

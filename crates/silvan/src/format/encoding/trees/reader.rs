@@ -3,7 +3,7 @@
 use super::*;
 use crate::Error;
 use crate::data::Schema;
-use crate::limits::{MAX_ROWS, MAX_SUMMAND, MAX_TARGET};
+use crate::limits::{MAX_SUMMAND, MAX_TARGET, MAX_TREE_ROWS};
 use crate::model::{ClassShares, Combiner, LeafTargets, Leaves, Recorded, Split};
 use crate::settings::{Base, Vote};
 
@@ -112,7 +112,7 @@ impl Reader {
             });
         }
         let weights_fit = weights.iter().all(|&weight| weight > 0.0) && weights.iter().sum::<f64>().is_finite();
-        let rows_fit = rows.iter().map(|&rows| u64::from(rows)).sum::<u64>() <= MAX_ROWS as u64;
+        let rows_fit = rows.iter().map(|&rows| u64::from(rows)).sum::<u64>() <= MAX_TREE_ROWS as u64;
         check(weights_fit && rows_fit && header.impurities <= count, "a leaf is malformed")?;
         let has_classes = profile.outputs[0].classes.is_some();
         let answers = if kind == LeafKind::Classes {

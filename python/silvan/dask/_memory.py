@@ -1,0 +1,57 @@
+"""What the workers' memory has room for. Nothing here is measured, because the same call must give the same forest."""
+
+from collections.abc import Callable
+
+from silvan.dask._shares import Worker
+from silvan.dask._survey import Survey
+
+TREES_PER_THREAD = 4
+"""How many trees a worker holds before it compresses them."""
+
+# Dask pauses a worker at this share of its limit, and ends it at 95%.
+_USABLE_SHARE = 0.8
+# Python with the libraries loaded.
+_RESERVED_BYTES = 300e6
+# For each cell: its rank by column and by row, and the distinct value.
+_RANKED_BYTES = 16
+# For each row: a thread's buffers, and a fully grown tree with its compressed copy in the making.
+_THREAD_BYTES, _TREE_BYTES = 100, 100
+# A lot as Dask holds it, the next one that Dask has read, and the engine's copy.
+_LOT_COPIES = 3
+_MOST_ROWS = 500_000_000
+
+
+def room(workers: list[Worker]) -> int | None:
+    """The bytes that the smallest worker can use, if any has a limit."""
+    return min((_usable(worker.memory) for worker in workers if worker.memory), default=None)
+
+
+def fitting_rows(survey: Survey, workers: list[Worker]) -> int:
+    """The most rows that every worker can grow trees on with all its threads."""
+    # Its own pieces, those that it holds for others, and the sample that they are copied into.
+    assembling = 3 * survey.held_bytes + survey.read_bytes
+    shared = survey.read_bytes + _ranked_bytes(survey)
+    return _capacity(workers, lambda threads: max(assembling, shared + threads * _growing_bytes()))
+
+
+def fitting_region_rows(survey: Survey, workers: list[Worker]) -> int:
+    """The most rows in a lot, where each thread grows its own. A sample of as many rows fits too."""
+    own = _LOT_COPIES * survey.read_bytes + _ranked_bytes(survey) + _growing_bytes()
+    return min(fitting_rows(survey, workers), _capacity(workers, lambda threads: threads * own))
+
+
+def _usable(memory: int) -> int:
+    return int(max(memory * _USABLE_SHARE - _RESERVED_BYTES, memory / 10))
+
+
+def _ranked_bytes(survey: Survey) -> float:
+    return min(survey.schema.width, survey.held_bytes) * _RANKED_BYTES
+
+
+def _growing_bytes() -> int:
+    return _THREAD_BYTES + TREES_PER_THREAD * _TREE_BYTES
+
+
+def _capacity(workers: list[Worker], row_bytes: Callable[[int], float]) -> int:
+    each = [int(_usable(worker.memory) / row_bytes(worker.threads)) for worker in workers if worker.memory]
+    return max(1, min([_MOST_ROWS, *each]))
