@@ -357,13 +357,13 @@ def test_a_table_that_no_worker_can_hold_is_grafted_into_a_forest_that_one_can(c
 
 @pytest.mark.usefixtures("little_room")
 def test_samples_remain_for_whole_trees_and_for_more_categories_than_a_worker_can_hold(client):
-    X = pd.DataFrame({"x": np.arange(3000.0), "id": pd.Categorical(np.arange(3000) // 2)})
+    X = pd.DataFrame({"x": np.arange(3000.0), "id": pd.Categorical(np.arange(3000) % 2500)})
     for estimator, columns, reason in [
         (forest(max_leaf_nodes=9), ["x"], "max_leaf_nodes"),
         (forest(), ["id"], "categ"),
     ]:
         with pytest.warns(UserWarning, match=f"on samples of .*{reason}") as caught:
-            fitted = silvan.dask.fit(estimator, dd.from_pandas(X[columns], npartitions=3), np.arange(3000) // 1500)
+            fitted = silvan.dask.fit(estimator, dd.from_pandas(X[columns], npartitions=3), np.arange(3000) // 1500, n_tops=1)
         assert fitted[0].tree_.weighted_n_node_samples[0] < 3000
         assert caught[0].filename == __file__
 
