@@ -25,7 +25,7 @@ fn known_cells_keep_every_digit_and_filled_ones_are_written_like_them() {
         desk.text("filled.csv")
     );
     assert_mentions(&outcome.out, &["out-of-bag error", "RMSE in days", "share wrong", "Filled 6 cells."]);
-    assert_mentions(&outcome.err, &["`id`", "neither filled nor learnt from"]);
+    assert_mentions(&outcome.err, &["\"id\"", "neither filled nor learnt from"]);
 
     let summary = desk.json("impute t.csv --trees 20 --ignore kind -o filled.csv");
     assert_eq!((&summary["filled"], &summary["columns"][0]["name"]), (&5.into(), &"size".into()));
