@@ -1,4 +1,4 @@
-//! The fast walk: a task's rows become keys once, and then pass each tree in blocks.
+//! The fast walk: a task's rows become keys once, and then pass one tree after another.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::collector::Collector;
 use super::{Task, VALUES_PER_TASK, is_skipped};
 use crate::Result;
 use crate::data::{Column, Float, NO_LEVEL, Storage, with_floats};
-use crate::kernels::walk::{BLOCK, GROUP, Keys, RowShape, WalkTree, Walkers};
+use crate::kernels::walk::{BLOCK, GROUP, Keys, RowShape, WalkBuffer, WalkTree, Walkers};
 use crate::model::Tree;
 use crate::model::layout::{Coding, ordinal_key, value_key};
 
@@ -88,7 +88,7 @@ impl Task<'_> {
     }
 
     #[simd]
-    fn set_number_keys<S: Simd>(&self, _: S, keys: &mut Keys) {
+    pub(super) fn set_number_keys<S: Simd>(&self, _: S, keys: &mut Keys) {
         let (layout, width, rows) = (&self.model.layout, self.table.width(), self.rows.clone());
         match &self.table.storage {
             Storage::Rows(values) if keys.is_by_column() => with_floats!(values, values => {
@@ -142,16 +142,19 @@ impl Task<'_> {
         }
     }
 
-    /// Gives the categorical features of a block the positions that one tree has for their levels.
+    /// Gives the categorical features the positions that one tree has for their levels.
     #[inline(always)]
-    fn set_level_keys(&self, tree: &Tree, block: Range<usize>, positions: &mut [u32; BLOCK], keys: &mut Keys) {
+    pub(super) fn set_level_keys(&self, tree: &Tree, keys: &mut Keys) {
         let Storage::Columns(columns) = &self.table.storage else { return };
+        let positions = &mut [0; BLOCK];
         for (feature, order) in &tree.orders {
             let Column::Categorical { codes, .. } = &columns[*feature as usize] else { continue };
-            let codes = &codes[self.rows.start..][block.clone()];
-            order.positions(codes, positions);
-            let key = |(&code, &position)| if code == NO_LEVEL { Keys::MISSING } else { ordinal_key(position) };
-            keys.set_column(block.start, *feature as usize, codes.iter().zip(&*positions).map(key));
+            for block in blocks(self.rows.len()) {
+                let codes = &codes[self.rows.start..][block.clone()];
+                order.positions(codes, positions);
+                let key = |(&code, &position)| if code == NO_LEVEL { Keys::MISSING } else { ordinal_key(position) };
+                keys.set_column(block.start, *feature as usize, codes.iter().zip(&*positions).map(key));
+            }
         }
     }
 
@@ -163,34 +166,33 @@ impl Task<'_> {
         keys: &mut Keys,
         collector: &mut Collector,
     ) -> Result<()> {
-        let (mut rows, mut positions, mut walkers) =
-            (std::array::from_fn(|row| row as u8), [0; BLOCK], Walkers::default());
+        let mut rows = Vec::from_iter(0..self.rows.len() as u32);
+        let buffer = &mut WalkBuffer::default();
+        let shape = keys.shape();
         for (index, (tree, serving)) in self.model.trees().zip(&self.model.layout.trees).enumerate() {
             self.job.check()?;
-            let walk = &walks[index];
-            walk.warm(serving.answer_rows(tree), self.rows.len());
-            for block in blocks(self.rows.len()) {
-                let (first, count) = (block.start, self.unskipped(index, block.clone(), &mut rows));
-                self.set_level_keys(tree, block, &mut positions, keys);
-                walk.walk_block(simd, keys, first, &rows[..count], &mut walkers);
-                collector.take(
-                    self.model,
-                    index,
-                    rows[..count].iter().map(|&row| (first + usize::from(row), walkers.end(row, keys.shape()))),
-                );
+            let rows = self.unskipped(index, &mut rows);
+            self.set_level_keys(tree, keys);
+            walks[index].warm(serving.answer_rows(tree), self.rows.len());
+            walks[index].walk_rows(simd, keys, rows, buffer);
+            let leaves = &buffer.leaves[..];
+            for rows in rows.chunks(BLOCK) {
+                let ends = rows.iter().map(|&row| (row as usize, leaves[row as usize].end(shape)));
+                collector.take(self.model, index, ends);
             }
         }
         Ok(())
     }
 
-    /// Lists the rows of a block that a tree does not skip, and returns their number. Without skips, the list stays.
+    /// Lists the task's rows that a tree does not skip. Without skips, the list stays as it is.
     #[inline(always)]
-    fn unskipped(&self, tree: usize, block: Range<usize>, rows: &mut [u8; BLOCK]) -> usize {
-        let Some(skips) = self.skips else { return block.len() };
-        (0..block.len()).fold(0, |count, row| {
-            rows[count % BLOCK] = row as u8;
-            count + usize::from(!is_skipped(&skips[tree], self.rows.start + block.start + row))
-        })
+    fn unskipped<'r>(&self, tree: usize, rows: &'r mut [u32]) -> &'r [u32] {
+        let Some(skips) = self.skips else { return rows };
+        let count = (0..rows.len()).fold(0, |count, row| {
+            rows[count] = row as u32;
+            count + usize::from(!is_skipped(&skips[tree], self.rows.start + row))
+        });
+        &rows[..count]
     }
 
     /// Walks all trees with one row of the task.
@@ -207,7 +209,7 @@ impl Task<'_> {
         for block in blocks(trees.len()) {
             WalkTree::walk_trees(&trees[block.clone()], keys, walkers);
             let voters = block.filter(|&tree| !self.skips(tree, self.rows.start + row));
-            collector.take_row(self.model, row, voters.map(|tree| (tree, walkers.end(tree as u8, keys.shape()))));
+            collector.take_row(self.model, row, voters.map(|tree| (tree, walkers.leaf(tree).end(keys.shape()))));
         }
     }
 }
@@ -221,6 +223,6 @@ fn set_column(keys: &mut Keys, first: usize, feature: usize, coding: &Coding, va
     }
 }
 
-fn blocks(rows: usize) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn blocks(rows: usize) -> impl Iterator<Item = Range<usize>> {
     (0..rows).step_by(BLOCK).map(move |start| start..rows.min(start + BLOCK))
 }

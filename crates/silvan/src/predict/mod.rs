@@ -6,6 +6,7 @@ mod combine;
 mod curves;
 mod distribution;
 mod filling;
+mod forks;
 mod isolation;
 mod leaves;
 mod plain;
@@ -26,6 +27,7 @@ pub(crate) use distribution::tests::for_each_twin;
 pub(crate) use distribution::{Distribution, Window};
 pub(crate) use filling::Cells;
 pub use filling::Fill;
+pub(crate) use forks::MOST_POINTS;
 pub use isolation::OutlierReason;
 pub use predictions::Predictions;
 pub(crate) use sparse::SparseRow;
@@ -41,6 +43,9 @@ use crate::{Result, Run};
 const FEW_WALKS: usize = 2048;
 /// The values in one task's rows. Each task reads every tree once, so large trees want many rows.
 const VALUES_PER_TASK: usize = 1 << 18;
+/// A forest of up to this many nodes is cheap to read again, so its tasks get a quarter of the values, which stay in a
+/// nearer cache.
+const REREAD_NODES: usize = 1 << 20;
 
 /// The codes of answers that one thread holds at a time.
 const CODES_PER_PASS: usize = 1 << 21;
@@ -151,9 +156,14 @@ impl Model {
         divide: impl FnOnce(usize) -> Parts + Send,
         work: impl Fn(&Task, Part) -> Result<()> + Sync,
     ) -> Result<()> {
+        let most_rows = (VALUES_PER_TASK / table.width()).max(BLOCK / 4);
         let sharing = Sharing {
             is_small: table.rows() * self.trees.len() <= FEW_WALKS,
-            most_rows: (VALUES_PER_TASK / table.width()).max(BLOCK / 4),
+            most_rows: if self.layout.nodes <= REREAD_NODES {
+                most_rows.min(4 * BLOCK).max(most_rows / 4)
+            } else {
+                most_rows
+            },
             rows_per_step: 1,
         };
         self.share_rows(table, skips, sharing, run, divide, work)

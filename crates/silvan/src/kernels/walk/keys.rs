@@ -7,6 +7,10 @@
 //! A *key index* tells where a key lies in its row. It is the feature's number, with one higher bit set for a second
 //! key.
 
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
 use super::{BLOCK, HIGHEST_KEY};
 use crate::kernels::keys::INFINITY_KEY;
 use crate::kernels::memory::Aligned;
@@ -89,12 +93,31 @@ impl Keys {
         self.by_column
     }
 
-    /// The keys of the block that begins at a row, and how many rows it has room for. By column, that is [`BLOCK`].
+    /// The rows that there is room for.
     #[inline(always)]
-    pub(super) fn block(&self, first: usize) -> (&[u32], usize) {
-        assert!(first < self.rows && (!self.by_column || first.is_multiple_of(BLOCK)));
-        let rows = BLOCK.min(self.rows - first);
-        (&self.keys[first * self.shape.keys_per_row()..][..rows * self.shape.keys_per_row()], rows)
+    pub(super) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    #[inline(always)]
+    pub(super) fn all(&self) -> &[u32] {
+        &self.keys
+    }
+
+    /// The keys of some rows: one row if they lie by row, and a block if they lie by column.
+    #[inline(always)]
+    pub(super) fn of(&self, rows: Range<usize>) -> &[u32] {
+        assert!(rows.end <= self.rows);
+        &self.keys[rows.start * self.shape.keys_per_row()..rows.end * self.shape.keys_per_row()]
+    }
+
+    /// Where the keys of these rows and key indices lie in [`Self::all`].
+    #[inline(always)]
+    pub(super) fn offsets<S: Simd>(&self, rows: S::i32s, indices: S::i32s) -> S::i32s {
+        // Keys that lie by row are like blocks of one row.
+        let block_bits = if self.by_column { BLOCK.ilog2() } else { 0 };
+        let in_block = rows & ((1 << block_bits) - 1);
+        (rows - in_block) * self.shape.keys_per_row() as i32 + (indices << block_bits) + in_block
     }
 
     /// Sets the keys of a row, from its first feature on.

@@ -1,13 +1,16 @@
 //! Walks rows down trees of 8-byte nodes, several at a time and with no branch on the data.
 //!
-//! A *block* is up to 256 rows that pass a tree together. A *walker* is one row on its way down one tree. Each step
+//! A *block* is up to 256 rows that enter a tree together. A *walker* is one row on its way down one tree. Each step
 //! compares one of the row's [keys] with a node's threshold. A leaf is its own child, and has a threshold that no key
 //! exceeds, so a walker that has arrived can go on stepping without harm. The [crown] spares the first steps.
+//! Many walkers move in [sweeps], and a few in [groups](walkers).
 
 #![allow(unsafe_code)]
 
 mod crown;
 mod keys;
+mod shortcuts;
+mod sweeps;
 #[cfg(test)]
 mod tests;
 mod walkers;
@@ -18,23 +21,26 @@ use super::keys::INFINITY_KEY;
 use super::memory::{CACHE_LINE, prefetch};
 use crown::Crown;
 pub(crate) use keys::{Keys, RowShape};
-use walkers::Walker;
-pub(crate) use walkers::{End, Walkers};
+pub(crate) use shortcuts::Shortcuts;
+pub(crate) use sweeps::{SweepBuffer, Sweeps};
+pub(crate) use walkers::Walkers;
 
 /// The key that sends a missing value right. No key may be greater, so that no row ever moves on from a leaf.
 pub(crate) const HIGHEST_KEY: u32 = INFINITY_KEY + 1;
-/// The most rows in one call of [`WalkTree::walk_block`].
+/// The rows whose keys lie together by column, and the most trees in one call of [`WalkTree::walk_trees`].
 pub(crate) const BLOCK: usize = 256;
 /// The walkers that step together, and so hide each other's latency.
 pub(crate) const GROUP: usize = 8;
+/// Fewer rows are quicker in groups than in sweeps.
+const FEWEST_SWEPT: usize = 48;
 /// Prefetching this many cache lines in a row takes about as long as the cache misses of one walk.
 const LINES_PER_WALK: usize = 8;
 /// A tree of more bytes would not stay in the cache.
 const LARGEST_WARMED: usize = 4 << 20;
 
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-struct Node {
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(8))]
+pub(crate) struct Node {
     /// A key to compare with, or `HIGHEST_KEY` plus a leaf's answer.
     threshold: u32,
     /// The place of the first of two adjacent children, shifted above the index of the key to read.
@@ -51,6 +57,30 @@ impl Node {
     fn is_leaf(self) -> bool {
         self.threshold >= HIGHEST_KEY
     }
+
+    /// What a leaf stands for, given the shape of the rows that were walked.
+    #[inline(always)]
+    pub fn end(self, shape: RowShape) -> End {
+        // A leaf is its own child, so its link holds its number.
+        End { code: self.threshold.wrapping_sub(HIGHEST_KEY), node: self.link >> shape.index_bits() }
+    }
+}
+
+/// Where a walk ended.
+#[derive(Clone, Copy)]
+pub(crate) struct End {
+    /// What stands for the node's answer; leaves may share it.
+    pub code: u32,
+    pub node: u32,
+}
+
+/// What [`WalkTree::walk_rows`] works in.
+#[derive(Default)]
+pub(crate) struct WalkBuffer {
+    /// For each row, the leaf that it last ended in.
+    pub leaves: Vec<Node>,
+    sweeps: SweepBuffer,
+    walkers: Walkers,
 }
 
 /// A split, as [`WalkTree::new`] takes it.
@@ -113,45 +143,56 @@ impl WalkTree {
         }
     }
 
-    /// Walks some rows of the block that begins at row `first`. `rows` count from there, and [`Walkers::end`] then
-    /// tells where each of them ended.
+    /// Walks some rising rows, and notes their leaves in the buffer.
     #[inline(always)]
-    pub fn walk_block<S: Simd>(&self, simd: S, keys: &Keys, first: usize, rows: &[u8], walkers: &mut Walkers) {
-        let (block, room) = keys.block(first);
-        let last = rows.iter().copied().max().map_or(0, usize::from);
-        assert!(keys.shape().features() == self.features && last < room && rows.len() <= BLOCK);
-        let nodes = &self.nodes[..];
-        if keys.is_by_column() {
-            self.crown.rule_out(simd, block, keys.shape().index_mask(), last + 1, &mut walkers.ruled_out);
-            let mut active = 0;
-            for &row in rows {
-                let at = self.crown.exit(walkers.ruled_out[usize::from(row)]);
-                walkers.note(&mut active, Walker { at, index: row.into() }, nodes[at as usize]);
-            }
-            // SAFETY: the rows have this tree's features, and are at most a block. By column, the block holds `BLOCK`
-            // rows, whose keys lie `BLOCK` apart. Each walker's place was just used as an index of `nodes`.
-            unsafe { walkers.finish::<BLOCK>(active, keys.shape(), |row| (nodes, block.as_ptr().wrapping_add(row))) };
-        } else {
-            walkers.start(rows.iter().map(|&row| row.into()));
-            let tree_and_row = |row: usize| (nodes, block.as_ptr().wrapping_add(row * keys.shape().keys_per_row()));
-            // SAFETY: the rows have this tree's features, and are at most a block. The block holds every row up to
-            // `last`, and each walker is at the root.
-            unsafe { walkers.finish::<1>(rows.len(), keys.shape(), tree_and_row) };
+    pub fn walk_rows<S: Simd>(&self, simd: S, keys: &Keys, rows: &[u32], buffer: &mut WalkBuffer) {
+        assert!(keys.shape().features() == self.features);
+        let WalkBuffer { leaves, sweeps, walkers } = buffer;
+        leaves.resize(keys.rows(), Node::default());
+        if keys.is_by_column() || (rows.len() >= FEWEST_SWEPT && Sweeps::can_read(keys)) {
+            // SAFETY: the keys have this tree's features.
+            return self.sweep(simd, keys, rows, unsafe { Sweeps::new(&self.nodes, keys, sweeps) }, leaves);
+        }
+        for rows in rows.chunks(BLOCK) {
+            let keys_of = |index: usize| keys.of(rows[index] as usize..rows[index] as usize + 1).as_ptr();
+            // SAFETY: the rows are at most a block, have this tree's features, and lie by row.
+            unsafe { walkers.walk(rows.len(), keys.shape(), |index| (&self.nodes, keys_of(index))) };
+            rows.iter().enumerate().for_each(|(index, &row)| leaves[row as usize] = walkers.leaf(index));
         }
     }
 
-    /// Walks the first row down at most [`BLOCK`] trees. [`Walkers::end`] then tells where it ended in each.
+    #[inline(always)]
+    fn sweep<S: Simd>(&self, simd: S, keys: &Keys, mut rows: &[u32], mut sweeps: Sweeps, leaves: &mut [Node]) {
+        let mut ruled_out = [0; BLOCK];
+        while !(rows.is_empty() && sweeps.is_done()) {
+            if let Some(&row) = rows.first().filter(|_| sweeps.has_room()) {
+                let first = row as usize / BLOCK * BLOCK;
+                let count = rows[..rows.len().min(BLOCK)].partition_point(|&row| (row as usize) < first + BLOCK);
+                let block = rows.split_off(..count).unwrap_or_default();
+                if keys.is_by_column() {
+                    let covered = block[count - 1] as usize + 1 - first;
+                    let index_mask = keys.shape().index_mask();
+                    self.crown.rule_out(simd, keys.of(first..first + BLOCK), index_mask, covered, &mut ruled_out);
+                    sweeps.start(block.iter().map(|&row| (row, self.crown.exit(ruled_out[row as usize % BLOCK]))));
+                } else {
+                    sweeps.start(block.iter().map(|&row| (row, 0)));
+                }
+                continue;
+            }
+            sweeps.advance(simd).for_each(|(row, leaf)| leaves[row as usize] = leaf);
+        }
+    }
+
+    /// Walks the first row down at most [`BLOCK`] trees. [`Walkers::leaf`] then tells where it ended in each.
     #[inline(always)]
     pub fn walk_trees(trees: &[Self], keys: &Keys, walkers: &mut Walkers) {
         assert!(
             !keys.is_by_column()
-                && trees.len() <= BLOCK
+                && (1..=BLOCK).contains(&trees.len())
                 && trees.iter().all(|tree| tree.features == keys.shape().features())
         );
-        let row = keys.block(0).0.as_ptr();
-        walkers.start(0..trees.len() as u32);
-        // SAFETY: the trees are at most a block, the block holds the first row, and that has each tree's features. Each
-        // walker is at its root.
-        unsafe { walkers.finish::<1>(trees.len(), keys.shape(), |tree| (&trees[tree].nodes, row)) };
+        let row = keys.of(0..1).as_ptr();
+        // SAFETY: the trees are at most a block, and the row has each one's features.
+        unsafe { walkers.walk(trees.len(), keys.shape(), |tree| (&trees[tree].nodes, row)) };
     }
 }

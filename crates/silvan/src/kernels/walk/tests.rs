@@ -47,8 +47,10 @@ fn plain_walk(nodes: &[Option<Step>], row: &[u32; FEATURES]) -> u32 {
     place
 }
 
-fn walk_block(level: Level, tree: &WalkTree, keys: &Keys, rows: &[u8], walkers: &mut Walkers) {
-    dispatch!(level, simd => tree.walk_block(simd, keys, 0, rows, walkers));
+fn walk_rows(level: Level, tree: &WalkTree, keys: &Keys, rows: &[u32]) -> Vec<End> {
+    let buffer = &mut WalkBuffer::default();
+    dispatch!(level, simd => tree.walk_rows(simd, keys, rows, buffer));
+    rows.iter().map(|&row| buffer.leaves[row as usize].end(keys.shape())).collect()
 }
 
 #[test]
@@ -60,24 +62,29 @@ fn every_walk_ends_where_its_plain_twin_does() {
     for (has_missing, by_column) in [(false, false), (false, true), (true, false), (true, true)] {
         let shape = RowShape::new(FEATURES, has_missing);
         let mut key = |()| random.below(DISTINCT_KEYS) as u32 + u32::from(!has_missing);
-        let rows = [(); 201].map(|()| [(); FEATURES].map(&mut key));
+        let rows = [(); 3 * BLOCK + 9].map(|()| [(); FEATURES].map(&mut key));
         let mut keys = Keys::new(shape, rows.len(), by_column);
-        (0..FEATURES).for_each(|feature| keys.set_column(0, feature, rows.iter().map(|row| row[feature])));
+        for (block, rows) in rows.chunks(BLOCK).enumerate() {
+            (0..FEATURES)
+                .for_each(|feature| keys.set_column(block * BLOCK, feature, rows.iter().map(|row| row[feature])));
+        }
         let assert_end = |end: End, place: u32| assert_eq!((end.node, end.code), (place, 2 * place));
 
-        let walked = Vec::from_iter((0..rows.len() as u8).filter(|row| row % 5 != 0));
-        for level in supported_levels() {
-            for (tree, nodes) in trees.iter().zip(&plain_trees) {
-                walk_block(level, tree, &keys, &walked, walkers);
-                for &row in &walked {
-                    assert_end(walkers.end(row, shape), plain_walk(nodes, &rows[usize::from(row)]));
+        // All rows, half of them, and too few for sweeps.
+        for step in [1, 2, 40] {
+            let walked = Vec::from_iter((0..rows.len() as u32).step_by(step));
+            for level in supported_levels() {
+                for (tree, nodes) in trees.iter().zip(&plain_trees) {
+                    for (end, &row) in walk_rows(level, tree, &keys, &walked).into_iter().zip(&walked) {
+                        assert_end(end, plain_walk(nodes, &rows[row as usize]));
+                    }
                 }
             }
         }
         if !by_column {
             WalkTree::walk_trees(&trees, &keys, walkers);
             for (tree, nodes) in (0..).zip(&plain_trees) {
-                assert_end(walkers.end(tree, shape), plain_walk(nodes, &rows[0]));
+                assert_end(walkers.leaf(tree).end(shape), plain_walk(nodes, &rows[0]));
             }
         }
     }
@@ -100,9 +107,7 @@ fn a_node_that_is_not_described_is_a_leaf() {
     let root = Step { feature: 0, missing_goes_right: false, threshold: 5, first_child: 1 };
     let tree = WalkTree::new(3, 1, std::iter::empty(), &[1.0; 2], [(0, root)].into_iter()).unwrap();
     let keys = Keys::new(RowShape::new(1, false), 1, true);
-    let walkers = &mut Walkers::default();
-    walk_block(Level::baseline(), &tree, &keys, &[0], walkers);
-    assert_eq!(walkers.end(0, keys.shape()).node, 1);
+    assert_eq!(walk_rows(Level::baseline(), &tree, &keys, &[0])[0].node, 1);
 }
 
 #[test]
