@@ -54,16 +54,23 @@ impl Contingency {
         let Self { branches, present } = self;
         branches.resize(branches.len().max(last as usize + 1), Branch::default());
         let total = bag.weight(node.clone());
-        let mut start = 0;
         let mut gain = 0.0;
-        for class in bag.rows.labels()[node.clone()].chunk_by(|a, b| a == b) {
-            let rows = start..start + class.len();
+        for class in bag.class_runs(node.clone()) {
+            let rows = class.start - node.start..class.end - node.start;
             let mut class_share = 0.0;
-            for row in rows.clone() {
-                let branch = &mut branches[branch_of(row) as usize];
-                present.extend((branch.rows == 0).then(|| branch_of(row) as usize));
-                branch.rows += 1;
-                branch.class_share += bag.weight_at(node.start + row);
+            let mut add = |branch: usize, rows: usize, weight: f64| {
+                present.extend((branches[branch].rows == 0 && rows > 0).then_some(branch));
+                branches[branch].rows += rows;
+                branches[branch].class_share += weight;
+            };
+            if last == 1 && bag.real_weights().is_none() {
+                // Two branches are counted in registers, where their rows need not wait for each other.
+                let sides = rows.clone().map(&branch_of).zip(&bag.rows.counts()[class.clone()]);
+                let right = sides.fold([0, 0], |[rows, weight], (side, count)| [rows + side, weight + side * count]);
+                add(0, rows.len() - right[0] as usize, bag.weight(class) - f64::from(right[1]));
+                add(1, right[0] as usize, right[1].into());
+            } else {
+                rows.clone().for_each(|row| add(branch_of(row) as usize, 1, bag.weight_at(node.start + row)));
             }
             let mut end_class = |branch: &mut Branch| {
                 let share = std::mem::take(&mut branch.class_share) / total;
@@ -79,7 +86,6 @@ impl Contingency {
                 rows.for_each(|row| end_class(&mut branches[branch_of(row) as usize]));
             }
             gain -= x_log2_x(class_share);
-            start += class.len();
         }
         let mut entropy = 0.0;
         let mut gini = 0.0;

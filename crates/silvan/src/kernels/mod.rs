@@ -27,6 +27,7 @@
 //! | share a very short step among threads | [`team`] |
 //! | write a kernel | [`vector`], [`memory`] |
 
+pub(crate) mod absolute;
 pub(crate) mod bins;
 pub(crate) mod boosting;
 pub(crate) mod bytes;

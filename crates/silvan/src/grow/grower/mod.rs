@@ -160,10 +160,11 @@ impl<'t> Grower<'t> {
     fn partition<S: Simd>(&mut self, simd: S, parent: Pending, choice: Choice) -> Proposal {
         let rows = self.draft.rows(parent.node);
         let ranks = self.splitter.ranks();
-        let ids = self.bag.is_unlisted(choice.feature).then(
-            #[inline(always)]
-            || self.bag.rows.nearest_ids(simd, rows.clone(), ranks, choice.cut.rank),
-        );
+        // `bool::then` may not be inlined, which would turn each SIMD operation within it into a call.
+        let mut ids = None;
+        if self.bag.is_unlisted(choice.feature) {
+            ids = Some(self.bag.rows.nearest_ids(simd, rows.clone(), ranks, choice.cut.rank));
+        }
         let summary = self.bag.rows.partition(simd, rows, ranks, choice.boundary());
         self.proposal(parent, choice, summary, ids)
     }

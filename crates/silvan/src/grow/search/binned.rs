@@ -10,6 +10,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::histograms::Histograms;
+use super::shortlist::Shortlist;
 use super::{Cut, LeftSums, NodeSums, first_attempt, rank_of, row_of, sort_key, winning_cut};
 use crate::kernels::bins::Bins;
 use crate::kernels::gain::Overall;
@@ -24,6 +25,8 @@ const CELLS_PER_SORTED_ROW: usize = 16;
 /// Up to this many vectors of rows, comparing all pairs beats sorting.
 const MOST_VECTORS_COMPARED: usize = 20;
 const ONES: [i32; 16 * MOST_VECTORS_COMPARED] = [1; _];
+/// A bin for each of so many ranks costs no more than a shortlist does.
+const FEWEST_SHORTLISTED: usize = 4096;
 /// Histograms are read once they fill this much of the first cache.
 const CELLS_PER_READ: usize = 2048;
 
@@ -37,6 +40,7 @@ pub(crate) struct Binned {
     sort_keys: Vec<u64>,
     /// Room for the sort.
     spare: Vec<u64>,
+    shortlist: Shortlist,
 }
 
 /// How one feature's rows go into bins. Missing values, if any, are alone in the last.
@@ -51,6 +55,17 @@ pub(super) struct Binning {
 }
 
 impl Binning {
+    #[inline(always)]
+    pub fn coarse(bins: Bins, has_missing: bool) -> Self {
+        Self {
+            bins,
+            count: bins.last as usize + 1 + usize::from(has_missing),
+            has_missing,
+            is_sorted: false,
+            segment: 0,
+        }
+    }
+
     /// The bins, padded to whole vectors.
     #[inline(always)]
     pub fn stride<S: Simd>(&self) -> usize {
@@ -99,12 +114,16 @@ impl Binned {
     ) -> Found {
         let (ranks, segment_len) = segments;
         let mut varied = 0;
+        let mut known = to_beat as f32;
         self.binnings.clear();
         for (segment, &missing) in missing.iter().enumerate() {
             let (low, high) = extent(simd, &ranks[segment * segment_len..], sums.len);
             if low < high {
-                let binning = self.binning(simd, sums, ranks, segment * segment_len, [low, high, missing]);
-                self.binnings.push(Binning { segment, ..binning });
+                let feature = (ranks, segment * segment_len);
+                let binning = self.binning(simd, sums, left_sums, feature, [low, high, missing], &mut known);
+                if binning.count > 0 {
+                    self.binnings.push(Binning { segment, ..binning });
+                }
                 varied |= 1 << segment;
             }
         }
@@ -153,15 +172,17 @@ impl Binned {
         Found { cut: Cut { rank, ..cut }, segment: binning.segment, varied }
     }
 
-    /// Chooses the bins of the feature whose ranks begin at `start`, and run from `low` to `high`.
+    /// Chooses the bins of the feature whose ranks begin at `start`, and run from `low` to `high`. It may get none if it
+    /// cannot reach the best score that is `known`.
     #[inline(always)]
     fn binning<S: Simd>(
         &mut self,
         simd: S,
         sums: &NodeSums,
-        ranks: &[i32],
-        start: usize,
+        left_sums: &mut LeftSums,
+        (ranks, start): (&[i32], usize),
         [low, high, missing]: [i32; 3],
+        known: &mut f32,
     ) -> Binning {
         let ranks = &ranks[start..];
         let has_missing = high == missing;
@@ -172,12 +193,17 @@ impl Binned {
         };
         let bin_per_rank =
             Binning { bins: Bins::one_each(low), count: span, has_missing, is_sorted: false, segment: 0 };
-        if span <= most_bins {
+        let shortlists = self.max_bins.is_none() && !has_missing && span > FEWEST_SHORTLISTED && Shortlist::suits(sums);
+        if shortlists {
+            self.sorted.resize(self.sorted.len().max(start + sums.len + PADDING), 0);
+            let count =
+                self.shortlist.sort(simd, sums, left_sums, (ranks, &mut self.sorted[start..]), [low, high], known);
+            Binning { bins: Bins::one_each(0), count, is_sorted: true, ..bin_per_rank }
+        } else if span <= most_bins {
             bin_per_rank
         } else if self.max_bins.is_some() {
             let top = if has_missing { greatest_up_to(simd, ranks, sums.len, missing - 1) } else { high };
-            let bins = Bins::new(low, top, most_bins);
-            Binning { bins, count: bins.last as usize + 1 + usize::from(has_missing), ..bin_per_rank }
+            Binning::coarse(Bins::new(low, top, most_bins), has_missing)
         } else {
             let count = self.sort(simd, &ranks[..sums.len + lanes::<S>()], start, [low, high]);
             Binning { bins: Bins::one_each(0), count, is_sorted: true, ..bin_per_rank }

@@ -29,7 +29,8 @@ impl LeftSums {
     #[inline(always)]
     pub(super) fn reshape<S: Simd>(&mut self, sums: &NodeSums, cuts: usize) -> &mut [i32] {
         self.stride = cuts.next_multiple_of(lanes::<S>());
-        self.cells.grown(sums.planes.len() * self.stride)
+        // `may_reach` reads one column further.
+        self.cells.grown(sums.planes.len() * self.stride + 1)
     }
 
     /// Tries the rank of each row of a small node as a cut. `cuts` holds those ranks, and repeats to fill its last
@@ -117,6 +118,42 @@ impl LeftSums {
             }
         }
         self.scan(simd, sums, None).winner()
+    }
+
+    /// The best score of all columns, with missing values on the right.
+    #[inline(always)]
+    pub(super) fn best_score<S: Simd>(&self, simd: S, sums: &NodeSums) -> f32 {
+        self.scan(simd, sums, None).winner().0
+    }
+
+    /// For a vector of columns of classes, whether a cut from each up to the next column may reach a score. It tries
+    /// every corner: each class has its sum in the one column or in the other.
+    #[inline(always)]
+    pub(super) fn may_reach<S: Simd>(&self, simd: S, sums: &NodeSums, at: usize, score: f32) -> S::mask32s {
+        let mut reaches = S::mask32s::splat(simd, false);
+        for corner in 0..1usize << sums.runs.max(2) {
+            let column = |class: usize| at + (corner >> class & 1);
+            let scores = if let Form::Packed(packing) = sums.form {
+                let words = packing.mix::<S>(load(simd, &self.cells, column(0)), load(simd, &self.cells, column(1)));
+                packing.score(simd, sums.impurity, words)
+            } else {
+                let mut weight = splat(simd, 0);
+                for class in 0..sums.runs {
+                    weight += load(simd, &self.cells, class * self.stride + column(class));
+                }
+                let mut gain = Gain::new(simd, sums.impurity, weight, splat(simd, sums.weight));
+                for (class, plane) in sums.planes[..sums.runs].iter().enumerate().skip(1) {
+                    gain.add_plane(
+                        load(simd, &self.cells, class * self.stride + column(class)),
+                        splat(simd, plane.total),
+                    );
+                }
+                gain.finish(load(simd, &self.cells, column(0)), splat(simd, sums.planes[0].total))
+            };
+            // Where rounding leaves a side of a corner without weight, it tells nothing of the cuts before it.
+            reaches |= scores.simd_ge(score) | scores.simd_eq(BLOCKED);
+        }
+        reaches
     }
 
     /// Scores every column with missing values on the right, and then on the left, and notes the best in `overall`.

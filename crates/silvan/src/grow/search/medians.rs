@@ -70,6 +70,16 @@ impl Medians {
         true
     }
 
+    /// The cost of the whole node.
+    pub fn cost(&self) -> f64 {
+        self.start.cost(&self.whole)
+    }
+
+    /// By rising target, each row's index within the node, its scaled target and its weight.
+    pub fn sorted(&self) -> impl Iterator<Item = (u32, f64, f64)> + Clone {
+        self.by_target.iter().zip(&self.whole[1..]).map(|(&(_, row), link)| (row, link.value, link.weight))
+    }
+
     /// Takes these rows out of the node, and after each yields the cost of those that remain. Some must.
     pub fn without(&mut self, rows: impl Iterator<Item = usize>) -> impl Iterator<Item = f64> {
         self.links.clone_from(&self.whole);
@@ -88,13 +98,18 @@ impl Medians {
             links[lower as usize].neighbours[1] = higher;
             links[higher as usize].neighbours[0] = lower;
             median.balance(links);
-            // `Σ w·|y − m|` is `Σ w·(y − m)` above the median `m`, less the same below it.
-            (median.sum - median.excess * links[median.place].value).max(0.0)
+            median.cost(links)
         })
     }
 }
 
 impl Median {
+    /// `Σ w·|y − m|` is `Σ w·(y − m)` above the median `m`, less the same below it.
+    #[inline(always)]
+    fn cost(&self, links: &[Link]) -> f64 {
+        (self.sum - self.excess * links[self.place].value).max(0.0)
+    }
+
     /// Moves until neither side has more than half the weight.
     #[inline(always)]
     fn balance(&mut self, links: &[Link]) {

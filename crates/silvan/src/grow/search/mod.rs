@@ -4,12 +4,13 @@
 //! |---|---|
 //! | [`cohort`] | most small nodes, several at once |
 //! | [`lanes`] | a small node alone |
-//! | [`binned`] | larger nodes; [`sparse`] first shrinks those of a sparse table |
+//! | [`binned`] | larger nodes; [`sparse`] first shrinks those of a sparse table, and a [`shortlist`] what is sorted |
 //! | [`random_cuts`] | extra trees, which try one [`drawn_cut`] for each feature |
 //! | [`sweep`] | whatever the others cannot do, in float64 |
+//! | [`median_cuts`] | absolute error, where the cuts are few |
 //! | [`log_rank`] | every node of a survival tree |
 //!
-//! All but the last two work on integers. [`node_sums`] turns a node's weights and targets into *planes*: arrays with an
+//! All but the last three work on integers. [`node_sums`] turns a node's weights and targets into *planes*: arrays with an
 //! integer for each row. A search sums each plane to the left of each cut, and [`left_sums`] scores the cuts from that.
 //!
 //! Missing values have the highest rank. Every search tries them on the right, which includes alone, and then on the
@@ -24,6 +25,7 @@ mod histograms;
 mod lanes;
 mod left_sums;
 mod log_rank;
+mod median_cuts;
 mod medians;
 mod monotonic;
 mod node_sums;
@@ -31,6 +33,7 @@ mod packing;
 mod planes;
 mod random_cuts;
 mod rounding;
+mod shortlist;
 mod sparse;
 mod sweep;
 

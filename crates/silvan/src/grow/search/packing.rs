@@ -44,6 +44,13 @@ impl Packing {
     pub fn score<S: Simd>(self, simd: S, impurity: Impurity, left: S::i32s) -> S::f32s {
         score_words(simd, impurity, left, splat(simd, self.total), self.bits)
     }
+
+    /// Of two classes, the words that have the summed class as in `one`, and the other as in `other`.
+    #[inline(always)]
+    pub fn mix<S: Simd>(self, one: S::i32s, other: S::i32s) -> S::i32s {
+        let more = (one >> self.bits) - (other >> self.bits);
+        other + pack_words::<S>(more, more, self.bits)
+    }
 }
 
 impl NodeSums {

@@ -3,6 +3,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
+use super::median_cuts::{MedianCuts, Ties};
 use super::medians::Medians;
 use super::{Bounds, Cut, rank_of, row_of, sort_key};
 use crate::grow::bag::Bag;
@@ -29,7 +32,7 @@ pub(in crate::grow) struct Sweep<'t> {
     node: Range<usize>,
     bounds: Bounds,
     cost: f64,
-    most_for_balance: f64,
+    ties: Ties,
     weight: f64,
     /// The rows' sort keys, and room to sort them.
     sorted: Vec<u64>,
@@ -39,6 +42,7 @@ pub(in crate::grow) struct Sweep<'t> {
     /// Whether `medians` stands in for the tallies.
     has_medians: bool,
     medians: Medians,
+    median_cuts: MedianCuts,
 }
 
 impl<'t> Sweep<'t> {
@@ -49,36 +53,48 @@ impl<'t> Sweep<'t> {
             node: 0..0,
             bounds: [0.0; 2],
             cost: 0.0,
-            most_for_balance: 0.0,
+            ties: Ties::default(),
             weight: 0.0,
             sorted: Vec::new(),
             spare: Vec::new(),
             sides: Default::default(),
             has_medians: false,
             medians: Medians::default(),
+            median_cuts: MedianCuts::default(),
         }
     }
 
     /// Measures a node. Returns false if all its targets are equal.
     #[inline(never)]
     pub fn prepare(&mut self, bag: &Bag, node: Range<usize>, bounds: Bounds) -> bool {
-        self.tallies.focus(bag, node.clone());
-        let whole = self.tallies.of(bag, node.clone());
-        self.cost = whole.cost();
-        self.weight = whole.weight();
-        self.bounds = bounds;
-        self.node = node.clone();
         let Training { plan, truths, .. } = bag.training;
         let is_by_median = plan.criterion.definition().is_distance_from_median;
-        self.most_for_balance = if is_by_median { BALANCE * self.cost } else { 0.0 };
         let is_one_median = is_by_median && truths.len() == 1 && plan.monotonic.is_empty();
+        self.weight = bag.weight(node.clone());
         self.has_medians = is_one_median && self.medians.prepare(bag, node.clone(), self.weight);
+        if self.has_medians {
+            self.cost = self.medians.cost();
+            self.median_cuts.prepare(self.medians.sorted(), self.weight);
+        } else {
+            self.tallies.focus(bag, node.clone());
+            let whole = self.tallies.of(bag, node.clone());
+            (self.cost, self.weight) = (whole.cost(), whole.weight());
+        }
+        self.ties =
+            Ties { margin: TIE * self.cost, most_for_balance: if is_by_median { BALANCE * self.cost } else { 0.0 } };
+        self.bounds = bounds;
+        self.node = node.clone();
         bag.training.varies(&bag.rows.ids()[node])
     }
 
     /// The feature's best cut, if it beats `to_beat`. The score is the gain.
     #[inline(never)]
     pub fn search(&mut self, bag: &Bag, feature: usize, ranks: &[i32], missing: i32, to_beat: f64) -> Cut {
+        if self.has_medians
+            && let Some(cut) = dispatch!(bag.training.job.level, simd => self.median_cuts.search(simd, bag, ranks, missing, self.ties, to_beat))
+        {
+            return cut;
+        }
         let ranks = &ranks[..self.node.len()];
         if ranks.iter().all(|&rank| rank == ranks[0]) {
             return Cut::CONSTANT;
@@ -113,13 +129,8 @@ impl<'t> Sweep<'t> {
                 Monotonic::Increasing => [low, left.value, right.value, high].is_sorted(),
                 Monotonic::Decreasing => [low, right.value, left.value, high].is_sorted(),
             };
-            let balance = 2.0 * index.min(len - index) as f64 / len as f64;
-            let score = (self.cost - left.cost - right.cost).max(0.0) + self.most_for_balance * balance;
-            if left.is_allowed
-                && right.is_allowed
-                && is_in_order
-                && (to_beat < 0.0 || score > to_beat + TIE * self.cost)
-            {
+            let score = self.ties.score((self.cost - left.cost - right.cost).max(0.0), index, len);
+            if left.is_allowed && right.is_allowed && is_in_order && self.ties.wins(score, to_beat) {
                 best = Cut { score, rank: rank_of(self.sorted[index - 1]) as i32, missing_left: missing_rows > 0 };
                 to_beat = score;
             }
