@@ -7,7 +7,8 @@ const WIDTH: usize = size_of::<u128>();
 const ONES: u128 = u128::MAX / 0xFF;
 /// Shorter cells are mostly whole numbers.
 const FEWEST_BYTES: usize = 5;
-const POWERS_OF_TEN: [f64; WIDTH] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+const POWERS_OF_TEN: [f64; WIDTH] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 /// The value of an optional minus and up to 15 digits with one `mark` among them. Other cells give `None`, and so may
 /// very short ones.

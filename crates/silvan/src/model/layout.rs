@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::bytes::ByteLayout;
+use super::zero_paths::ZeroPaths;
 use super::{Answers, Profile, SortedTargets, Tree};
 use crate::Result;
 use crate::data::{DatePart, Float};
@@ -29,6 +30,8 @@ pub(crate) struct Layout {
     pub(crate) has_levels: bool,
     /// As [`Self::walks`]. A model with `bytes` needs them only to tell the leaves of rows, and builds them then.
     walks: OnceLock<Option<Vec<WalkTree>>>,
+    /// From the first sparse table on.
+    zero_paths: OnceLock<Option<ZeroPaths>>,
     /// For a sum of small trees.
     pub(crate) bytes: Option<ByteLayout>,
     /// Whether all trees have the same tuning, or none has any.
@@ -137,6 +140,7 @@ impl Layout {
             is_plain: codings.iter().all(|coding| matches!(coding, Coding::Float)),
             has_levels: codings.iter().any(|coding| matches!(coding, Coding::Levels)),
             walks: if bytes.is_some() { OnceLock::new() } else { all_walks(walks, &codings).into() },
+            zero_paths: OnceLock::new(),
             bytes,
             trees,
             nodes,
@@ -153,6 +157,11 @@ impl Layout {
         let walk =
             |(index, tree): (usize, &Arc<Tree>)| walk_tree(tree, self.answers(index, tree), &self.codings, &self.parts);
         self.walks.get_or_init(|| all_walks(trees.iter().enumerate().map(walk), &self.codings)).as_deref()
+    }
+
+    /// For trees that have [`Self::walks`].
+    pub fn zero_paths(&self, trees: &[Arc<Tree>]) -> Option<&ZeroPaths> {
+        self.zero_paths.get_or_init(|| ZeroPaths::new(trees)).as_ref()
     }
 
     pub fn answers<'a>(&'a self, index: usize, tree: &'a Tree) -> &'a Answers {

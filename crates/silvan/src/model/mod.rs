@@ -25,6 +25,7 @@ mod sum;
 mod survival;
 mod tree;
 mod tuning;
+mod zero_paths;
 
 pub(crate) use calibration::{Calibration, Depths, Residuals};
 pub use combiner::{Combiner, Member};

@@ -44,7 +44,10 @@ impl Task<'_> {
         let (layout, width) = (&self.model.layout, self.table.width());
         let is_wide = match self.table.storage {
             Storage::Rows(_) => width * BLOCK > VALUES_PER_TASK && layout.nodes <= CACHED_NODES && self.skips.is_none(),
-            Storage::Sparse(_) => width > SPARSE_FEATURES_PER_TREE * self.model.trees.len().min(BLOCK),
+            Storage::Sparse(_) => {
+                let trees = &self.model.trees;
+                width > SPARSE_FEATURES_PER_TREE * trees.len().min(BLOCK) || layout.zero_paths(trees).is_some()
+            }
             Storage::Columns(_) => false,
         };
         (is_wide || self.rows.len() < GROUP) && !layout.has_levels
@@ -69,19 +72,22 @@ impl Task<'_> {
         collector: &mut Collector,
     ) -> Result<()> {
         let (codings, walkers) = (&self.model.layout.codings, &mut Walkers::default());
+        let (mut zero_paths, starts) = (None, &mut Vec::new());
         if self.is_sparse() {
             keys.set_row(0, codings.iter().map(|coding| coding.key(0.0)));
+            zero_paths = self.model.layout.zero_paths(&self.model.trees);
         }
         for (index, row) in self.rows.clone().enumerate() {
             self.job.check()?;
             if let Storage::Sparse(sparse) = &self.table.storage {
                 sparse.row(row).for_each(|(column, value)| keys.set(0, column, codings[column].key(value)));
                 Task { rows: row..row + 1, ..*self }.set_part_keys(keys);
-                self.walk_row(simd, walks, keys, index, walkers, collector);
+                zero_paths.inspect(|paths| paths.starts(sparse.row(row), starts));
+                self.walk_row(simd, (walks, starts), keys, index, walkers, collector);
                 sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
             } else {
                 Task { rows: row..row + 1, ..*self }.set_number_keys(simd, keys);
-                self.walk_row(simd, walks, keys, index, walkers, collector);
+                self.walk_row(simd, (walks, &[]), keys, index, walkers, collector);
             }
         }
         Ok(())
@@ -195,19 +201,19 @@ impl Task<'_> {
         &rows[..count]
     }
 
-    /// Walks all trees with one row of the task.
+    /// Walks all trees with one row of the task, from their roots or else from the nodes in `starts`.
     #[simd]
     fn walk_row<S: Simd>(
         &self,
         _: S,
-        trees: &[WalkTree],
+        (trees, starts): (&[WalkTree], &[u32]),
         keys: &Keys,
         row: usize,
         walkers: &mut Walkers,
         collector: &mut Collector,
     ) {
         for block in blocks(trees.len()) {
-            WalkTree::walk_trees(&trees[block.clone()], keys, walkers);
+            WalkTree::walk_trees(&trees[block.clone()], starts.get(block.clone()).unwrap_or_default(), keys, walkers);
             let voters = block.filter(|&tree| !self.skips(tree, self.rows.start + row));
             collector.take_row(self.model, row, voters.map(|tree| (tree, walkers.leaf(tree).end(keys.shape()))));
         }

@@ -6,11 +6,9 @@
 //! where to resume from it, are worked out beforehand.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
 use super::blocks::blocks;
 use super::{Task, VALUES_PER_TASK};
@@ -28,6 +26,8 @@ pub(crate) const MOST_POINTS: usize = u64::BITS as usize;
 const NODES_PER_WALK: usize = 2;
 /// A table is cut into at least so many parts, if each still gets a block. The threads must not change their borders.
 const FEWEST_PARTS: usize = 8;
+/// Trees are prepared in batches of about so many nodes, or more if the keys that each batch sets again are more.
+const CACHED_NODES: usize = 1 << 18;
 /// No walk resumes at the root.
 const DONE: u32 = 0;
 
@@ -97,34 +97,40 @@ impl Model {
         job: &Job,
     ) -> Result<Vec<f64>> {
         let points = settings[0].1.len();
-        ensure_room(self.layout.nodes, 3 * size_of::<u64>())?;
-        let fork = |(tree, walk): (&Arc<Tree>, _)| job.check().map(|()| ForkedTree::new(tree, walk, settings, points));
-        let trees = self.trees.par_iter().zip(walks).map(fork).collect::<Result<Vec<_>>>()?;
-
         let rows = table.rows();
         let per_part = rows.div_ceil(FEWEST_PARTS).max(BLOCK).min((VALUES_PER_TASK / table.width()).max(BLOCK / 4));
         ensure_array::<f64>(rows.div_ceil(per_part) * points, self.profile.width())?;
-        job.expect_more(rows);
-        let of_part = |_: &mut (), part: usize| {
-            let task =
-                Task { model: self, table, rows: part * per_part..rows.min((part + 1) * per_part), skips: None, job };
-            let sums = dispatch!(job.level, simd => task.walk_forks(simd, &trees, points));
-            job.advance(task.rows.len());
-            sums
-        };
+        let batches = self.layout.nodes.div_ceil(CACHED_NODES.max(rows.saturating_mul(table.width())));
+        let per_batch = walks.len().div_ceil(batches);
+        ensure_room(self.layout.nodes / batches, 3 * size_of::<u64>())?;
+        job.expect_more(rows * walks.len().div_ceil(per_batch));
+
         let mut means = vec![0.0; points * self.profile.width()];
-        for sums in share_out(0..rows.div_ceil(per_part), || (), of_part)? {
-            means.iter_mut().zip(sums).for_each(|(mean, sum)| *mean += sum);
+        for first in (0..walks.len()).step_by(per_batch) {
+            let fork = |_: &mut (), index: usize| {
+                job.check().map(|()| (index, ForkedTree::new(&self.trees[index], &walks[index], settings, points)))
+            };
+            let trees = share_out(first..walks.len().min(first + per_batch), || (), fork)?;
+            let of_part = |_: &mut (), part: usize| {
+                let rows = part * per_part..rows.min((part + 1) * per_part);
+                let task = Task { model: self, table, rows, skips: None, job };
+                let sums = dispatch!(job.level, simd => task.walk_forks(simd, &trees, points));
+                job.advance(task.rows.len());
+                sums
+            };
+            for sums in share_out(0..rows.div_ceil(per_part), || (), of_part)? {
+                means.iter_mut().zip(sums).for_each(|(mean, sum)| *mean += sum);
+            }
         }
-        self.conclude(&mut means, trees.len() as f64, self.offset());
+        self.conclude(&mut means, walks.len() as f64, self.offset());
         Ok(means)
     }
 }
 
 impl Task<'_> {
-    /// For each point, the sum of the trees' answers for these rows, divided by the rows of the whole table.
+    /// For each point, the sum of some numbered trees' answers for these rows, divided by the rows of the whole table.
     #[simd]
-    fn walk_forks<S: Simd>(&self, simd: S, trees: &[ForkedTree], points: usize) -> Result<Vec<f64>> {
+    fn walk_forks<S: Simd>(&self, simd: S, trees: &[(usize, ForkedTree)], points: usize) -> Result<Vec<f64>> {
         let shape = RowShape::new(self.model.layout.codings.len(), self.scan()?);
         let keys = &mut Keys::new(shape, self.rows.len(), false);
         self.set_number_keys(simd, keys);
@@ -133,9 +139,9 @@ impl Task<'_> {
         let buffer = &mut SweepBuffer::default();
         let mut resuming = vec![(0, DONE); self.rows.len()];
         let mut by_point = vec![0.0; points * width];
-        for (index, (tree, forked)) in self.model.trees().zip(trees).enumerate() {
+        for (index, forked) in trees {
             self.job.check()?;
-            let answers = self.model.voting_answers(index);
+            let (tree, answers) = (&self.model.trees[*index], self.model.voting_answers(*index));
             let mut by_set = vec![0.0; forked.sets.len() * width];
             self.set_level_keys(tree, keys);
             let mut sweeps = forked.walk.sweeps(keys, buffer);

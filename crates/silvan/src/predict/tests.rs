@@ -85,6 +85,22 @@ fn matrices_of_every_width_end_where_the_plain_walk_does() {
 }
 
 #[test]
+fn sparse_rows_that_skip_zero_paths_end_where_the_plain_walk_does() {
+    let (rows, width) = (900, 400);
+    let table = |seed: u64| {
+        let mut random = Random::new(seed);
+        let columns =
+            Vec::from_iter((0..2 * rows).map(|entry| (entry % 2 * width / 2 + random.below(width / 2)) as u32));
+        let values = Vec::from_iter(columns.iter().map(|_| [-2.0, -1.0, 0.0, 1.0, 2.0, f64::NAN][random.below(6)]));
+        Table::from_sparse_rows(Vec::from_iter((0..=rows).map(|row| 2 * row)), columns, values, width).unwrap()
+    };
+    let data = Dataset::new(table(0), Target::integers((0..rows as i64).map(|row| row % 2)).unwrap()).unwrap();
+    let model = Settings::default().tune(false).trees(5).fit(&data, Run::new()).unwrap();
+    assert!(model.layout.zero_paths(&model.trees).is_some());
+    assert_walks_agree(&model, &table(1));
+}
+
+#[test]
 fn sparse_predictions_and_their_scores_equal_the_dense_ones() {
     let recipe = Recipe { rows: 900, classes: 40, distinct: 12, levels: 3, missing: true, weighted: true, seed: 1 };
     let data = recipe.dataset();

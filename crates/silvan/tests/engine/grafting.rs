@@ -206,7 +206,8 @@ const ROW_BYTES: usize = 17;
 fn regions_are_small_even_if_the_sample_is_pure_or_most_rows_are_equal() {
     let x = uniform(2 * ROWS, 1);
     let is_odd = |row: usize| row.is_multiple_of(40);
-    let tied: Vec<_> = (0..2 * ROWS).map(|cell| if is_odd(cell / 2) { x[cell] } else { [0.5, f64::NAN][cell % 2] }).collect();
+    let tied: Vec<_> =
+        (0..2 * ROWS).map(|cell| if is_odd(cell / 2) { x[cell] } else { [0.5, f64::NAN][cell % 2] }).collect();
     let labels: Vec<_> = (0..ROWS).map(|row| if is_odd(row) { 2 } else { i64::from(row % 4 == 1) }).collect();
     let settings = Settings::default().trees(2).bootstrap(false);
     let small = |settings: &Settings, data: &Dataset| {

@@ -156,7 +156,7 @@ impl WalkTree {
         for rows in rows.chunks(BLOCK) {
             let keys_of = |index: usize| keys.of(rows[index] as usize..rows[index] as usize + 1).as_ptr();
             // SAFETY: the rows are at most a block, have this tree's features, and lie by row.
-            unsafe { walkers.walk(rows.len(), keys.shape(), |index| (&self.nodes, keys_of(index))) };
+            unsafe { walkers.walk(rows.len(), &[], keys.shape(), |index| (&self.nodes, keys_of(index))) };
             rows.iter().enumerate().for_each(|(index, &row)| leaves[row as usize] = walkers.leaf(index));
         }
     }
@@ -183,9 +183,10 @@ impl WalkTree {
         }
     }
 
-    /// Walks the first row down at most [`BLOCK`] trees. [`Walkers::leaf`] then tells where it ended in each.
+    /// Walks the first row down at most [`BLOCK`] trees, from the nodes in `starts` if there are any.
+    /// [`Walkers::leaf`] then tells where it ended in each.
     #[inline(always)]
-    pub fn walk_trees(trees: &[Self], keys: &Keys, walkers: &mut Walkers) {
+    pub fn walk_trees(trees: &[Self], starts: &[u32], keys: &Keys, walkers: &mut Walkers) {
         assert!(
             !keys.is_by_column()
                 && (1..=BLOCK).contains(&trees.len())
@@ -193,6 +194,6 @@ impl WalkTree {
         );
         let row = keys.of(0..1).as_ptr();
         // SAFETY: the trees are at most a block, and the row has each one's features.
-        unsafe { walkers.walk(trees.len(), keys.shape(), |tree| (&trees[tree].nodes, row)) };
+        unsafe { walkers.walk(trees.len(), starts, keys.shape(), |tree| (&trees[tree].nodes, row)) };
     }
 }

@@ -82,7 +82,7 @@ fn every_walk_ends_where_its_plain_twin_does() {
             }
         }
         if !by_column {
-            WalkTree::walk_trees(&trees, &keys, walkers);
+            WalkTree::walk_trees(&trees, &[], &keys, walkers);
             for (tree, nodes) in (0..).zip(&plain_trees) {
                 assert_end(walkers.leaf(tree).end(shape), plain_walk(nodes, &rows[0]));
             }

@@ -49,7 +49,7 @@ impl Walkers {
         *kept += usize::from(!node.is_leaf());
     }
 
-    /// Steps so many walkers from the root until each is at a leaf.
+    /// Steps so many walkers until each is at a leaf. The first begin at the nodes in `starts`, and the rest at the root.
     ///
     /// # Safety
     ///
@@ -59,12 +59,17 @@ impl Walkers {
     pub(super) unsafe fn walk<'n>(
         &mut self,
         mut active: usize,
+        starts: &[u32],
         shape: RowShape,
         tree_and_row: impl Fn(usize) -> (&'n [Node], *const u32),
     ) {
         let mask = shape.index_mask();
         let bits = shape.index_bits();
         self.active[..active].iter_mut().zip(0..).for_each(|(walker, index)| *walker = Walker { at: 0, index });
+        for (walker, &start) in self.active[..active].iter_mut().zip(starts) {
+            assert!((start as usize) < tree_and_row(walker.index as usize).0.len());
+            walker.at = start;
+        }
         while active > 0 {
             // Spare walkers fill the last group. Their index, `BLOCK`, gives them the tree and row of walk 0 but an end
             // of their own. They rest at that tree's last node, which is a leaf.
@@ -77,7 +82,7 @@ impl Walkers {
                 let mut places: [_; GROUP] = from_fn(|index| group[index].at as usize);
                 for _ in 0..STEPS {
                     for (at, (nodes, row)) in places.iter_mut().zip(trees_and_rows) {
-                        // SAFETY: a walker starts at the root, and `step` returns one of the nodes.
+                        // SAFETY: a walker starts at one of the nodes, and `step` returns one.
                         *at = unsafe { step(nodes, *at, row, mask, bits) };
                     }
                 }

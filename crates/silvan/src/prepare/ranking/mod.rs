@@ -57,7 +57,8 @@ impl Ranker {
 
     /// The distinct values among those that were just ranked, rising.
     pub fn distinct<T: Float>(&self, values: &[T]) -> Floats<'static> {
-        let mut distinct = vec![T::from(f32::NAN); self.count as usize + 1];
+        let mut distinct = zeros(self.count as usize + 1);
+        distinct.fill(T::from(f32::NAN));
         // Where the distinct values are few, all have usually turned up long before the end. NaN marks those that have
         // not.
         let chunk = 64 * distinct.len();

@@ -15,7 +15,7 @@ use crate::model::{LevelOrder, Model};
 pub(crate) struct SharedOrders<'m> {
     distinct: Vec<&'m [u32]>,
     /// Going by address spares reading a long order again for each tree that has it.
-    index_by_address: HashMap<*const u32, u32>,
+    index_by_address: HashMap<usize, u32>,
 }
 
 impl<'m> SharedOrders<'m> {
@@ -26,7 +26,7 @@ impl<'m> SharedOrders<'m> {
         let trees = model.trees().filter(|_| model.combiner().totals().is_some());
         for (_, order) in trees.flat_map(|tree| &tree.orders) {
             let LevelOrder::Listed(positions) = order else { continue };
-            shared.index_by_address.entry(positions.as_ptr()).or_insert_with(|| {
+            shared.index_by_address.entry(positions.as_ptr().addr()).or_insert_with(|| {
                 *index_by_contents.entry(&positions[..]).or_insert_with(|| {
                     shared.distinct.push(positions);
                     shared.distinct.len() as u32 - 1
@@ -37,7 +37,7 @@ impl<'m> SharedOrders<'m> {
     }
 
     pub(super) fn index_of(&self, positions: &[u32]) -> Option<u32> {
-        self.index_by_address.get(&positions.as_ptr()).copied()
+        self.index_by_address.get(&positions.as_ptr().addr()).copied()
     }
 }
 
