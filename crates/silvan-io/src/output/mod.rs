@@ -2,6 +2,7 @@
 
 mod cell;
 mod csv;
+mod csv_batches;
 mod destination;
 mod json;
 mod parquet;

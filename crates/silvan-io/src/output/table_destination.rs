@@ -6,9 +6,10 @@ use std::path::Path;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::csv_batches::CsvBatches;
 use super::json::JsonWriter;
 use super::parquet::ParquetWriter;
-use super::{CsvWriter, Destination, Heading, RowWriter, workbook};
+use super::{Destination, Heading, RowWriter, workbook};
 use crate::error::{Error, Place, Problem};
 use crate::options::Delimiter;
 
@@ -139,9 +140,7 @@ impl TableDestination {
     ) -> io::Result<()> {
         match self.format {
             Format::Delimited(delimiter) => {
-                let mut csv = CsvWriter::delimited(out, delimiter).for_terminal(self.destination.is_terminal());
-                headings.iter().try_for_each(|heading| csv.text(&heading.name))?;
-                csv.end_row()?;
+                let mut csv = CsvBatches::new(out, headings, delimiter, self.destination.is_terminal())?;
                 fill(&mut csv).and_then(|()| csv.finish())
             }
             Format::JsonList | Format::JsonLines => {

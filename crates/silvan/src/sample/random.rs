@@ -23,6 +23,8 @@ impl Purpose {
     }
 }
 
+const STEP: u64 = 0x9E37_79B9_7F4A_7C15;
+
 /// SplitMix64, whose state is just a counter.
 pub(crate) struct Random(u64);
 
@@ -34,9 +36,15 @@ impl Random {
 
     #[inline(always)]
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        self.0 = self.0.wrapping_add(STEP);
         let stir = |bits: u64, shift: u32, factor: u64| (bits ^ bits >> shift).wrapping_mul(factor);
         stir(stir(stir(self.0, 30, 0xBF58_476D_1CE4_E5B9), 27, 0x94D0_49BB_1331_11EB), 31, 1)
+    }
+
+    /// Skips so many draws, and returns a stream that begins with them.
+    pub fn set_aside(&mut self, draws: usize) -> Self {
+        let after = self.0.wrapping_add(STEP.wrapping_mul(draws as u64));
+        Self(std::mem::replace(&mut self.0, after))
     }
 
     /// The bias is at most `bound / 2^64`.

@@ -88,13 +88,13 @@ impl Synthetic {
         separation: f64;
     }
 
-    /// The columns' names, which tell each feature's kind, and the rows, which are made one at a time.
+    /// The columns' names, which tell each feature's kind, and the rows, which are made a batch at a time.
     pub fn stream(&self) -> Result<(Vec<String>, impl Iterator<Item = Vec<f64>> + use<>)> {
         let shape = self.shape()?;
         let noise = shape.features - shape.informative - shape.redundant;
         let kinds = [("informative", shape.informative), ("redundant", shape.redundant), ("noise", noise)];
         let names = kinds.into_iter().flat_map(|(kind, count)| (1..=count).map(move |n| format!("{kind}_{n}")));
-        Ok((names.chain(["y".into()]).collect(), Recipe::new(shape, self.seed).take(self.rows)))
+        Ok((names.chain(["y".into()]).collect(), Recipe::new(shape, self.seed).rows(self.rows)))
     }
 
     /// All rows at once.

@@ -1,13 +1,17 @@
-//! Draws the clusters and mixtures once, and then rows from them without end.
+//! Draws the clusters and mixtures once, and then rows from them.
 
 use std::collections::HashSet;
 use std::f64::consts::TAU;
+
+use rayon::prelude::*;
 
 use super::{Clusters, Shape};
 use crate::sample::Random;
 
 /// Values keep six decimals, so that a text file holds the very same numbers in little room.
 const STEPS_PER_UNIT: f64 = 1e6;
+const CELLS_PER_THREAD: usize = 1 << 15;
+const DRAWS_PER_NORMAL: usize = 2;
 
 pub(super) struct Recipe {
     shape: Shape,
@@ -33,6 +37,14 @@ struct Cluster {
     spread: Vec<f64>,
 }
 
+/// What a row takes from the one random stream. The costly work can then be done on any thread.
+struct Draws {
+    /// Where the stream stood for the informative features, and for those of pure noise.
+    streams: [Random; 2],
+    cluster: usize,
+    class: usize,
+}
+
 impl Recipe {
     pub fn new(shape: Shape, seed: u64) -> Self {
         let mut random = Random::new(seed);
@@ -46,32 +58,49 @@ impl Recipe {
         };
         Self { shape, source, mixtures: factors(shape.redundant * shape.informative, &mut random), random }
     }
-}
 
-impl Iterator for Recipe {
-    type Item = Vec<f64>;
+    pub fn rows(mut self, count: usize) -> impl Iterator<Item = Vec<f64>> {
+        let per_batch = (CELLS_PER_THREAD / self.shape.features).max(1) * rayon::current_num_threads();
+        (0..count).step_by(per_batch).flat_map(move |first| {
+            let draws = Vec::from_iter((first..count.min(first + per_batch)).map(|_| self.draw()));
+            draws.into_par_iter().map(|draws| self.row(draws)).collect::<Vec<_>>()
+        })
+    }
 
-    fn next(&mut self) -> Option<Vec<f64>> {
-        let (Shape { features, informative, noise, .. }, random) = (self.shape, &mut self.random);
-        let mut row: Vec<f64> = (0..informative).map(|_| normal(random)).collect();
-        let answer = match &mut self.source {
-            Source::Slopes(slopes) => dot(slopes, &row) + noise * normal(random),
-            Source::Clusters { classes, clusters, round } => {
-                if round.is_empty() {
-                    round.extend(0..clusters.len());
-                }
-                let index = round.swap_remove(random.below(round.len()));
-                let Cluster { centre, spread } = &clusters[index];
+    fn draw(&mut self) -> Draws {
+        let (Shape { features, informative, redundant, noise, .. }, random) = (self.shape, &mut self.random);
+        let is_regression = matches!(self.source, Source::Slopes(_));
+        let first = random.set_aside(DRAWS_PER_NORMAL * (informative + usize::from(is_regression)));
+        let (mut cluster, mut class) = (0, 0);
+        if let Source::Clusters { classes, clusters, round } = &mut self.source {
+            if round.is_empty() {
+                round.extend(0..clusters.len());
+            }
+            cluster = round.swap_remove(random.below(round.len()));
+            class = if random.fraction() < noise { random.below(*classes) } else { cluster % *classes };
+        }
+        let second = random.set_aside(DRAWS_PER_NORMAL * (features - informative - redundant));
+        Draws { streams: [first, second], cluster, class }
+    }
+
+    fn row(&self, Draws { streams: [mut first, mut second], cluster, class }: Draws) -> Vec<f64> {
+        let Shape { features, informative, noise, .. } = self.shape;
+        let mut row: Vec<f64> = (0..informative).map(|_| normal(&mut first)).collect();
+        let answer = match &self.source {
+            Source::Slopes(slopes) => dot(slopes, &row) + noise * normal(&mut first),
+            Source::Clusters { clusters, .. } => {
+                let Cluster { centre, spread } = &clusters[cluster];
                 row = spread.chunks_exact(informative).zip(centre).map(|(axis, at)| at + dot(axis, &row)).collect();
-                (if random.fraction() < noise { random.below(*classes) } else { index % *classes }) as f64
+                class as f64
             }
         };
+        row.reserve_exact(features + 1 - informative);
         for mixture in self.mixtures.chunks_exact(informative) {
             row.push(dot(mixture, &row));
         }
-        row.resize_with(features, || normal(random));
+        row.resize_with(features, || normal(&mut second));
         row.push(answer);
-        Some(row.into_iter().map(|value| (value * STEPS_PER_UNIT).round() / STEPS_PER_UNIT + 0.0).collect())
+        row.into_iter().map(|value| (value * STEPS_PER_UNIT).round() / STEPS_PER_UNIT + 0.0).collect()
     }
 }
 
