@@ -13,7 +13,7 @@ pub(crate) struct TallyTarget<'t> {
 }
 
 /// Throughout, `total` is the weight of the rows so far.
-pub(crate) trait Tally {
+pub(crate) trait Tally: Send {
     /// Announces the node whose parts are to be compared. Costs may then be adapted to keep their differences precise.
     fn focus(&mut self, _ids: &[i32]) {}
     fn clear(&mut self);

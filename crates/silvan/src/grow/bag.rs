@@ -74,7 +74,7 @@ impl<'t> Bag<'t> {
     }
 
     /// Copies all of another bag but its rows.
-    pub fn copy_from(&mut self, other: &Self) {
+    pub fn copy_from(&mut self, other: &Bag) {
         self.total_weight = other.total_weight;
         self.orders = other.orders.clone();
         self.real_weights.clone_from(&other.real_weights);

@@ -39,24 +39,27 @@ pub(super) struct Contingency {
 }
 
 impl Contingency {
-    /// `branch_of` gives each row of the node a branch up to `last`. A split is allowed if two of its branches are
+    /// `branch_of` turns the rank of each row of the node into a branch up to `last`. A split is allowed if two of its branches are
     /// large enough to be leaves, so that a rare level does not rule its feature out.
     ///
     /// With `H` the entropy, the gain is `H(class) + H(branch) − H(class, branch)`. With `p` the share of the node's
     /// weight in one branch and class, and `b` that in the branch, the Gini index is `Σ (b − Σ p² / b)`.
+    #[inline(always)]
     pub fn measure(
         &mut self,
         bag: &Bag,
         node: Range<usize>,
+        ranks: &[i32],
         last: i32,
-        branch_of: impl Fn(usize) -> i32,
+        branch_of: impl Fn(i32) -> i32,
     ) -> Option<Information> {
         let Self { branches, present } = self;
         branches.resize(branches.len().max(last as usize + 1), Branch::default());
         let total = bag.weight(node.clone());
         let mut gain = 0.0;
         for class in bag.class_runs(node.clone()) {
-            let rows = class.start - node.start..class.end - node.start;
+            let branches_of_rows =
+                ranks[class.start - node.start..class.end - node.start].iter().map(|&rank| branch_of(rank));
             let mut class_share = 0.0;
             let mut add = |branch: usize, rows: usize, weight: f64| {
                 present.extend((branches[branch].rows == 0 && rows > 0).then_some(branch));
@@ -65,12 +68,17 @@ impl Contingency {
             };
             if last == 1 && bag.real_weights().is_none() {
                 // Two branches are counted in registers, where their rows need not wait for each other.
-                let sides = rows.clone().map(&branch_of).zip(&bag.rows.counts()[class.clone()]);
-                let right = sides.fold([0, 0], |[rows, weight], (side, count)| [rows + side, weight + side * count]);
-                add(0, rows.len() - right[0] as usize, bag.weight(class) - f64::from(right[1]));
-                add(1, right[0] as usize, right[1].into());
+                let (mut weight, mut right_rows, mut right_weight) = (0, 0, 0);
+                for (side, &count) in branches_of_rows.clone().zip(&bag.rows.counts()[class.clone()]) {
+                    weight += count;
+                    right_rows += side;
+                    right_weight += side * count;
+                }
+                add(0, class.len() - right_rows as usize, (weight - right_weight).into());
+                add(1, right_rows as usize, right_weight.into());
             } else {
-                rows.clone().for_each(|row| add(branch_of(row) as usize, 1, bag.weight_at(node.start + row)));
+                let rows = branches_of_rows.clone().zip(class.clone());
+                rows.for_each(|(branch, place)| add(branch as usize, 1, bag.weight_at(place)));
             }
             let mut end_class = |branch: &mut Branch| {
                 let share = std::mem::take(&mut branch.class_share) / total;
@@ -80,10 +88,10 @@ impl Contingency {
                 gain += x_log2_x(share);
             };
             // Either way reaches every branch that has this class; take the shorter.
-            if present.len() <= rows.len() {
+            if present.len() <= class.len() {
                 present.iter().for_each(|&branch| end_class(&mut branches[branch]));
             } else {
-                rows.for_each(|row| end_class(&mut branches[branch_of(row) as usize]));
+                branches_of_rows.for_each(|branch| end_class(&mut branches[branch as usize]));
             }
             gain -= x_log2_x(class_share);
         }

@@ -50,6 +50,12 @@ impl Draft {
         self.add_node(rows);
     }
 
+    /// Starts a subtree, with the rows and the bounds of a node of another draft.
+    pub fn restart_below(&mut self, top: &Self, node: u32) {
+        self.restart(top.rows(node));
+        self.bounds.extend(top.bounds.get(node as usize));
+    }
+
     #[inline(always)]
     pub fn nodes(&self) -> usize {
         self.rows.len()
@@ -82,7 +88,7 @@ impl Draft {
         split.first_child..split.first_child + branches
     }
 
-    /// Puts a subtree without monotonic bounds in the place of a leaf. The numbers are then out of order.
+    /// Puts a subtree in the place of a leaf. The numbers are then out of order.
     pub fn graft(&mut self, leaf: u32, subtree: Self) {
         let offset = self.nodes() as u32 - 1;
         let level_offset = self.level_splits.len() as u32;
@@ -96,6 +102,10 @@ impl Draft {
             },
             ..split
         }));
+        if let [_, bounds @ ..] = &subtree.bounds[..] {
+            self.bounds.resize(self.nodes(), UNBOUNDED);
+            self.bounds.extend(bounds);
+        }
         self.rows.extend(&subtree.rows[1..]);
         self.level_splits.extend(subtree.level_splits);
     }

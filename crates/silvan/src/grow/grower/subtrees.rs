@@ -18,8 +18,7 @@ impl Grower<'_> {
         let plan = self.bag.training.plan;
         let rows = self.bag.rows.len();
         let threads = rayon::current_num_threads();
-        let pays =
-            plan.shares_nodes && rows >= FEWEST_ROWS && plan.max_depth >= LEAST_DEPTH && plan.monotonic.is_empty();
+        let pays = plan.shares_nodes && rows >= FEWEST_ROWS && plan.max_depth >= LEAST_DEPTH;
         if pays { rows / (SUBTREES_PER_THREAD * threads) } else { 0 }
     }
 
@@ -38,7 +37,7 @@ impl Grower<'_> {
             let rows = self.draft.rows(roots[index].node);
             let job = self.bag.training.job;
             worker.bag.rows.replace(rows.start, &self.bag.rows.copy(rows.clone()));
-            worker.draft.restart(rows.clone());
+            worker.draft.restart_below(&self.draft, roots[index].node);
             worker.grow_from(Pending { node: 0, ..roots[index] }, 0);
             job.check().map(|()| (std::mem::take(&mut worker.draft), worker.bag.rows.copy(rows)))
         })?;

@@ -24,7 +24,7 @@ pub(crate) struct DrawnCut {
     pub threshold: f64,
     /// The ranks up to this one lie at or below the threshold.
     pub(super) rank: i32,
-    /// So many ranks after it may do so too; zero once the search is done.
+    /// So many ranks after it may do so too; zero once no row's side is in doubt.
     open: i32,
     pub(super) has_missing: bool,
 }
@@ -80,6 +80,14 @@ impl DrawnCut {
         self.rank = select_unpredictable(is_below, middle, self.rank);
         self.open /= 2;
         self.open > 0
+    }
+
+    /// Ends the search if none of the node's `len` ranks is open, since the rest of it would move no row.
+    #[inline(always)]
+    pub(super) fn end_if_no_row_is_open<S: Simd>(&mut self, simd: S, ranks: &[i32], len: usize) {
+        if self.open > 0 && greatest_up_to(simd, ranks, len, self.rank + self.open) <= self.rank {
+            self.open = 0;
+        }
     }
 
     /// Draws a threshold for some nodes of a cohort, and does to their ranks what [`Self::keep_sides`] does. The other

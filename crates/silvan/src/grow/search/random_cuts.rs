@@ -13,6 +13,11 @@ use crate::kernels::sides::Boundary;
 use crate::kernels::sums::sum_up_to;
 use crate::kernels::vector::{indices, lanes, splat, steps};
 
+/// In a node of up to so many rows, a look at their ranks costs less than the steps of a binary search that it spares.
+const MOST_CHECKED: usize = 2048;
+/// Once the open ranks would hold about one row, so many more halvings usually leave none.
+const SPARE_HALVINGS: u32 = 3;
+
 /// A drawn threshold of the feature in one segment, with a way for its missing values.
 #[derive(Clone, Copy)]
 pub(crate) struct RandomCut {
@@ -54,7 +59,16 @@ impl RandomCuts {
             cut.draw(bag, &ranks[*segment * segment_len..][..len], key);
         }
         // The binary searches advance together, so that they wait for memory together.
-        while drawn.iter_mut().fold(false, |any, (_, cut)| any | cut.narrow(bag)) {}
+        let mut halvings = if len <= MOST_CHECKED { len.ilog2() + SPARE_HALVINGS } else { u32::MAX };
+        while drawn.iter_mut().fold(false, |any, (_, cut)| any | cut.narrow(bag)) {
+            halvings -= 1;
+            if halvings == 0 {
+                halvings = SPARE_HALVINGS;
+                for (segment, cut) in drawn.iter_mut() {
+                    cut.end_if_no_row_is_open(simd, &ranks[*segment * segment_len..], len);
+                }
+            }
+        }
         cuts.clear();
         for &(segment, cut) in drawn.iter() {
             let DrawnCut { threshold, rank, .. } = cut;

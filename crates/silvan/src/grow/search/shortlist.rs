@@ -69,7 +69,9 @@ impl Shortlist {
         if !self.is_listed.contains(&true) {
             return 0;
         }
-        steps::<S>(sums.len).for_each(|at| store::<S>(coarse.bins.of::<S>(load(simd, ranks, at)), bins, at));
+        for at in steps::<S>(sums.len) {
+            store::<S>(coarse.bins.of::<S>(load(simd, ranks, at)), bins, at);
+        }
         count + self.refine(&ranks[..sums.len], &mut bins[..sums.len], extent)
     }
 

@@ -87,6 +87,11 @@ impl<'t> Sweep<'t> {
         bag.training.varies(&bag.rows.ids()[node])
     }
 
+    /// Scores of the node that differ by less than this are tied.
+    pub fn tie_margin(&self) -> f64 {
+        self.ties.margin
+    }
+
     /// The feature's best cut, if it beats `to_beat`. The score is the gain.
     #[inline(never)]
     pub fn search(&mut self, bag: &Bag, feature: usize, ranks: &[i32], missing: i32, to_beat: f64) -> Cut {

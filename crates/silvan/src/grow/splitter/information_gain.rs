@@ -35,7 +35,7 @@ impl Splitter<'_> {
                 if bag.training.levels(choice.feature).is_none() {
                     choice.cut = worker.search(simd, sums, choice.missing, choice.cut.score);
                 }
-                information_of(&mut worker.contingency, bag, &node, choice, &worker.ranks)
+                information_of(simd, &mut worker.contingency, bag, &node, choice, &worker.ranks)
             };
             let mut shared =
                 if shares { self.on_threads(simd, bag, &node, count, measure) } else { Vec::new() }.into_iter();
@@ -63,16 +63,18 @@ impl Splitter<'_> {
         let mut choice = Choice::of(feature, bag);
         bag.gather(simd, feature, node.clone(), &mut self.trial);
         if bag.training.levels(feature).is_some() {
-            return information_of(&mut self.contingency, bag, node, choice, &self.trial);
+            return information_of(simd, &mut self.contingency, bag, node, choice, &self.trial);
         }
         // The cut beats a `choice` that has none, so its ranks end up in `best_ranks`.
         self.search_trial(simd, bag, node, choice, &mut choice);
-        information_of(&mut self.contingency, bag, node, choice, &self.best_ranks)
+        information_of(simd, &mut self.contingency, bag, node, choice, &self.best_ranks)
     }
 }
 
 /// Measures the split of a numeric feature at its cut, or of a categorical one into its levels.
-fn information_of(
+#[simd]
+fn information_of<S: Simd>(
+    _: S,
     contingency: &mut Contingency,
     bag: &Bag,
     node: &Range<usize>,
@@ -83,9 +85,11 @@ fn information_of(
     let boundary = choice.boundary();
     if bag.training.levels(choice.feature).is_some() {
         let cut = if ranks.iter().any(|&code| code != ranks[0]) { Cut::NONE } else { Cut::CONSTANT };
-        let information = contingency.measure(bag, node.clone(), choice.missing, |row| ranks[row]);
+        let information = contingency.measure(bag, node.clone(), ranks, choice.missing, |code| code);
         return (Choice { cut, kind: CutKind::Levels, ..choice }, information);
     }
-    let side = |row: usize| i32::from(!boundary.is_left(ranks[row]));
-    (choice, choice.cut.exists().then(|| contingency.measure(bag, node.clone(), 1, side)).flatten())
+    if !choice.cut.exists() {
+        return (choice, None);
+    }
+    (choice, contingency.measure(bag, node.clone(), ranks, 1, |rank| i32::from(!boundary.is_left(rank))))
 }

@@ -6,6 +6,7 @@ mod batched;
 mod candidates;
 mod cohort;
 mod information_gain;
+mod leaders;
 mod per_feature;
 mod threads;
 
@@ -25,6 +26,7 @@ use crate::kernels::sides::Boundary;
 use crate::kernels::vector::PADDING;
 use candidates::{BATCH, Candidates};
 pub(super) use cohort::CohortSplitter;
+use leaders::Helper;
 use threads::Worker;
 
 /// The most ranks in a batch that is read by row.
@@ -85,6 +87,9 @@ pub(super) struct Splitter<'t> {
     contingency: Contingency,
     /// Each thread's buffers for a shared node.
     workers: Vec<Mutex<Option<Worker>>>,
+    /// The same where features are searched one at a time.
+    helpers: Vec<Mutex<Option<Helper<'t>>>>,
+    training: &'t Training<'t>,
 }
 
 /// The buffers of all searches.
@@ -130,11 +135,14 @@ impl<'t> Splitter<'t> {
             subsets: Subsets::default(),
             contingency: Contingency::default(),
             workers: Vec::new(),
+            helpers: Vec::new(),
+            training,
         }
     }
 
     pub fn start_tree(&mut self, features: Vec<u32>) {
         self.features.start_tree(features);
+        self.helpers.clear();
     }
 
     /// The node's ranks that the last choice cuts.
@@ -172,7 +180,7 @@ impl<'t> Splitter<'t> {
         } else if !self.searches.prepare(simd, bag, node.clone(), bounds) {
             return None;
         } else if !is_batched || self.searches.sweeps {
-            self.choose_per_feature(simd, bag, node, key)
+            self.choose_per_feature(simd, bag, node, key, bounds)
         } else if plan.random_cuts {
             self.choose_at_random(simd, bag, node, key)
         } else if bag.training.ranks.is_sparse() && node.len() > SMALL {

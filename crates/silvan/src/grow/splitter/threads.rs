@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::{BATCH, Choice, Splitter};
@@ -39,7 +40,7 @@ impl Splitter<'_> {
     }
 
     /// Like [`Self::choose_in_bins`].
-    #[inline(never)]
+    #[simd]
     pub(super) fn choose_on_threads<S: Simd>(&mut self, simd: S, bag: &Bag, node: Range<usize>) -> Choice {
         let mut best = Choice::NONE;
         while let Some(count) = self.features.next_batch(bag, &node, BATCH, &mut best.cut) {

@@ -24,6 +24,37 @@ fn a_tree_whose_nodes_are_shared_among_threads_equals_one_that_is_not() {
     }
 }
 
+#[test]
+fn searches_of_one_feature_at_a_time_grow_the_same_tree_on_any_threads() {
+    let (rows, width) = (9000, 6);
+    let mut random = Random::new(0);
+    // The last two features tie with the first two.
+    let cells = Vec::from_iter((0..rows).flat_map(|_| {
+        let [a, b, c, d] = [9, 500, 40, 3].map(|bound| random.below(bound) as f64);
+        [a, b, c, d, a, b]
+    }));
+    let values = Vec::from_iter(cells.chunks(width).map(|row| (row[0] + row[1] / 99.0 + random.fraction()).round()));
+    let column = |first: usize| cells[first..].iter().step_by(width).copied();
+    let mut columns = Vec::from_iter((0..width).map(|first| Column::numbers(Vec::from_iter(column(first)))));
+    let numbers = Table::from_columns(columns.clone()).unwrap();
+    let levels = Vec::from_iter(column(0).map(|level| format!("level {}", 7.0 * level % 9.0)));
+    columns[0] = Column::text(levels.iter().map(|level| Some(level.as_str())));
+    let events = Vec::from_iter((0..rows).map(|row| row % 3 > 0));
+    let [target, times] = [Target::values(values.clone()), Target::survival(&values, &events)].map(Result::unwrap);
+
+    let tree = || Settings::new(Algorithm::Tree).max_depth(9);
+    for (settings, table, target) in [
+        (tree().criterion(Criterion::AbsoluteError), &numbers, &target),
+        (tree().monotonic(vec![Monotonic::Increasing; width]), &numbers, &target),
+        (tree(), &Table::from_columns(columns).unwrap(), &target),
+        (tree(), &numbers, &times),
+    ] {
+        let data = Dataset::new(table.clone(), target.clone()).unwrap();
+        let [alone, shared] = [1, 3].map(|threads| settings.fit(&data, Run::new().threads(threads)).unwrap());
+        assert!(alone == shared, "{settings:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(150))]
 

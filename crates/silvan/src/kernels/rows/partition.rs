@@ -44,11 +44,11 @@ impl Rows {
         for at in steps::<S>(node.len()) {
             nearest.note(load(simd, ranks, at), load(simd, ids, at), within(simd, at, node.len()));
         }
-        let nearest_of_all_lanes = |side: usize| {
-            let distances = nearest.distances[side];
-            distances.simd_eq(distances.reduce_min()).select(nearest.tags[side], splat(simd, 0)).reduce_max()
-        };
-        [nearest_of_all_lanes(0), nearest_of_all_lanes(1)]
+        let mut of_all_lanes = [0; 2];
+        for ((id, distances), tags) in of_all_lanes.iter_mut().zip(nearest.distances).zip(nearest.tags) {
+            *id = distances.simd_eq(distances.reduce_min()).select(tags, splat(simd, 0)).reduce_max();
+        }
+        of_all_lanes
     }
 
     /// Like [`Self::partition`] for a small node, given a bit for each row that goes left.
