@@ -26,8 +26,10 @@ impl Sparse<'_> {
         );
         for row in 0..self.starts.len() - 1 {
             let columns = &self.columns[self.span(row)];
+            // A fold has no early exit, and so vectorises.
+            let rise = columns.iter().zip(columns.iter().skip(1)).fold(true, |all, (a, b)| all & (a < b));
             ensure_data!(
-                columns.is_sorted_by(|a, b| a < b) && columns.last().is_none_or(|&last| (last as usize) < width),
+                rise && columns.last().is_none_or(|&last| (last as usize) < width),
                 "the columns in row {row} of a sparse table must be in increasing order, and below {width}"
             );
         }

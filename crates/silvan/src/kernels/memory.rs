@@ -8,20 +8,23 @@ pub(crate) const CACHE_LINE: usize = 64;
 
 /// Zeros, on huge pages where the system has them. Large arrays that are read at random then miss the TLB far less.
 pub(crate) fn zeros<T: Copy + Default>(len: usize) -> Vec<T> {
-    #[allow(unused_mut)]
-    let mut zeros = vec![T::default(); len];
+    on_huge_pages(vec![T::default(); len])
+}
+
+/// Asks for huge pages for the part of a vector's capacity that is yet to be touched.
+pub(crate) fn on_huge_pages<T>(#[allow(unused_mut)] mut values: Vec<T>) -> Vec<T> {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
-        let start = zeros.as_mut_ptr().cast::<u8>();
+        let start = values.as_mut_ptr().cast::<u8>();
         let skipped = start.align_offset(HUGE_PAGE);
-        let whole_pages = size_of_val(&zeros[..]).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        let whole_pages = (values.capacity() * size_of::<T>()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         if whole_pages > 0 {
-            // SAFETY: `skipped + whole_pages` is at most the vector's size, and this advice changes no contents.
+            // SAFETY: `skipped + whole_pages` is at most the vector's capacity, and this advice changes no contents.
             unsafe { libc::madvise(start.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
         }
     }
-    zeros
+    values
 }
 
 /// A buffer that begins on a cache line, so that no whole vector in it straddles two.

@@ -159,6 +159,12 @@ impl Layout {
         self.walks.get_or_init(|| all_walks(trees.iter().enumerate().map(walk), &self.codings)).as_deref()
     }
 
+    /// The key of a numeric feature's value. With many features, looking up a coding would miss the cache.
+    #[inline(always)]
+    pub fn key(&self, feature: usize, value: impl Float) -> u32 {
+        if self.is_plain { value_key(value) } else { self.codings[feature].key(value) }
+    }
+
     /// For trees that have [`Self::walks`].
     pub fn zero_paths(&self, trees: &[Arc<Tree>]) -> Option<&ZeroPaths> {
         self.zero_paths.get_or_init(|| ZeroPaths::new(trees)).as_ref()

@@ -71,20 +71,24 @@ impl Task<'_> {
         keys: &mut Keys,
         collector: &mut Collector,
     ) -> Result<()> {
-        let (codings, walkers) = (&self.model.layout.codings, &mut Walkers::default());
+        let (layout, walkers) = (&self.model.layout, &mut Walkers::default());
         let (mut zero_paths, starts) = (None, &mut Vec::new());
         if self.is_sparse() {
-            keys.set_row(0, codings.iter().map(|coding| coding.key(0.0)));
-            zero_paths = self.model.layout.zero_paths(&self.model.trees);
+            keys.set_row(0, layout.codings.iter().map(|coding| coding.key(0.0)));
+            zero_paths = layout.zero_paths(&self.model.trees);
         }
         for (index, row) in self.rows.clone().enumerate() {
             self.job.check()?;
             if let Storage::Sparse(sparse) = &self.table.storage {
-                sparse.row(row).for_each(|(column, value)| keys.set(0, column, codings[column].key(value)));
+                let columns = &sparse.columns[sparse.span(row)];
+                with_floats!(&sparse.values, values => {
+                    let cells = columns.iter().map(|&column| column as usize).zip(&values[sparse.span(row)]);
+                    cells.clone().for_each(|(column, &value)| keys.set(0, column, layout.key(column, value)));
+                    zero_paths.inspect(|paths| paths.starts(cells.map(|(column, value)| (column, value.widen())), starts));
+                });
                 Task { rows: row..row + 1, ..*self }.set_part_keys(keys);
-                zero_paths.inspect(|paths| paths.starts(sparse.row(row), starts));
                 self.walk_row(simd, (walks, starts), keys, index, walkers, collector);
-                sparse.row(row).for_each(|(column, _)| keys.set(0, column, codings[column].key(0.0)));
+                columns.iter().for_each(|&column| keys.set(0, column as usize, layout.key(column as usize, 0.0f32)));
             } else {
                 Task { rows: row..row + 1, ..*self }.set_number_keys(simd, keys);
                 self.walk_row(simd, (walks, &[]), keys, index, walkers, collector);

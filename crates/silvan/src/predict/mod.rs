@@ -33,6 +33,7 @@ pub use predictions::Predictions;
 pub(crate) use sparse::SparseRow;
 
 use crate::data::{Column, Float, NO_LEVEL, RowReader, Storage, Table, infinity_in, with_floats};
+use crate::kernels::memory::zeros;
 use crate::kernels::walk::BLOCK;
 use crate::memory::{ensure_array, ensure_room};
 use crate::model::Model;
@@ -141,7 +142,7 @@ impl Model {
         work: impl Fn(&Task, &mut [T]) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
         ensure_array::<T>(table.rows(), width)?;
-        let mut result = vec![T::default(); table.rows() * width];
+        let mut result = zeros(table.rows() * width);
         let parts = &mut result[..];
         self.run_tasks(table, skips, run, move |per_task| { parts }.chunks_mut(per_task * width), work)?;
         Ok(result)

@@ -18,7 +18,7 @@ mod walkers;
 use fearless_simd::Simd;
 
 use super::keys::INFINITY_KEY;
-use super::memory::{CACHE_LINE, prefetch};
+use super::memory::{CACHE_LINE, on_huge_pages, prefetch};
 use crown::Crown;
 pub(crate) use keys::{Keys, RowShape};
 pub(crate) use shortcuts::Shortcuts;
@@ -120,7 +120,8 @@ impl WalkTree {
         if len == 0 || features == 0 || len > most_nodes {
             return None;
         }
-        let mut nodes = Vec::from_iter((0..len).map(|place| Node::leaf(place, index_bits)));
+        let mut nodes = on_huge_pages(Vec::with_capacity(len));
+        nodes.extend((0..len).map(|place| Node::leaf(place, index_bits)));
         for (place, answer) in leaves {
             nodes[place].threshold = HIGHEST_KEY.checked_add(answer)?;
         }
