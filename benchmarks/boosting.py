@@ -17,7 +17,7 @@ import numpy as np
 import report
 from boosters import LIBRARIES, Task
 from sklearn.metrics import log_loss, root_mean_squared_error
-from workloads import BUILT_IN, UNSEEN_BY_BOOSTING, from_file
+from workloads import BUILT_IN, from_file
 
 # The peers would take minutes for 100 rounds of these.
 FEWER_ROUNDS = {"wide": 10, "fashion": 10}
@@ -86,6 +86,19 @@ def ratios(row: dict[str, Found]) -> dict[str, float]:
     }
 
 
+def headline(results: Results) -> str:
+    """The speeds over all workloads. The loss is a median, since a peer that diverges would distort a mean."""
+    rows = [ratios(row) for row in results.values()]
+    loss = median(row["loss / that peer's"] for row in rows)
+    steps = [
+        ("fit", "the faster of LightGBM and XGBoost", f"{loss:.3f}"),
+        ("predict", "the fastest of those and oneDAL", ""),
+        ("SHAP", "LightGBM", ""),
+    ]
+    lines = ([f"{step}, against {peer}", *report.spread([row[step] for row in rows]), cell] for step, peer, cell in steps)
+    return report.table([f"speed on {len(rows)} workloads", *report.SPREAD, "median loss / the peer's"], lines)
+
+
 def summary(results: Results) -> str:
     """The ratios, with their geometric means and extremes."""
     rows = {workload: ratios(row) for workload, row in results.items()}
@@ -132,7 +145,7 @@ def main() -> None:
     files = {Path(path).stem: partial(from_file, Path(path), target) for path, target in options.table}
     multiprocessing.set_forkserver_preload(["boosters", "measure", "report", "workloads"])
     results: Results = {}
-    for name, build in {**files, **BUILT_IN, **UNSEEN_BY_BOOSTING}.items():
+    for name, build in {**files, **BUILT_IN}.items():
         if options.only and name not in options.only:
             continue
         with tempfile.TemporaryDirectory() as folder:
@@ -146,6 +159,7 @@ def main() -> None:
     versions = ", ".join(f"{package} {version(package)}" for package in packages)
     sections = {
         "boosting-machine": f"Measured on {report.processor(options.threads)}, with {versions}.",
+        "boosting-headline": headline(results),
         "boosting": summary(results),
         "boosting-fits": fits(results),
     }

@@ -9,6 +9,7 @@ It needs Linux, and the packages in requirements.txt.
 import argparse
 import math
 import re
+import sys
 import tempfile
 import time
 import warnings
@@ -33,6 +34,7 @@ def arguments() -> argparse.Namespace:
     """Parse the command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["speed", "memory"])
+    parser.add_argument("--write", action="store_true", help="rewrite the figures in docs/")
     parser.add_argument("--trees", type=int, default=40)
     parser.add_argument("--repeats", type=int, default=3, help="for speed: the best of this many fits counts")
     parser.add_argument("--limit", type=int, default=600, metavar="MB", help="for memory: a worker's limit")
@@ -60,7 +62,7 @@ def forest(trees: int, min_leaf: int = 1) -> silvan.RandomForestClassifier:
     return silvan.RandomForestClassifier(trees, min_samples_leaf=min_leaf, random_state=0)
 
 
-def speed(trees: int, repeats: int) -> None:
+def speed(trees: int, repeats: int) -> str:
     """Time whole calls of `silvan.dask.fit`, with the sending of the data and of the trees."""
     workload = build("tall")
     x, y, best = workload.coded()[workload.test_rows :], workload.target[workload.test_rows :], {}
@@ -74,8 +76,7 @@ def speed(trees: int, repeats: int) -> None:
                 silvan.dask.fit(forest(trees), x, y)
                 times.append(time.perf_counter() - start)
         best[workers] = min(times)
-        print(f"workers: {workers}, {trees} trees on {len(y):,} rows in {best[workers]:.2f} s")
-    print(f"two workers are {best[1] / best[2]:.2f} times as fast as one")
+    return f"Two workers grow {trees} trees on {len(y):,} rows {best[1] / best[2]:.2f}x as fast as one."
 
 
 def peak_megabytes() -> int:
@@ -83,51 +84,61 @@ def peak_megabytes() -> int:
     return int(re.findall(r"VmHWM:\s+(\d+) kB", Path("/proc/self/status").read_text())[0]) * 1024 // 10**6
 
 
-def memory(name: str, trees: int, limit: int) -> None:
-    """Compare the held-out accuracy, and report the workers' peaks."""
+def memory(name: str, trees: int, limit: int) -> tuple[str, list[list[str]]]:
+    """A sentence on the sizes and the workers' peaks, and a row for each forest."""
     row_bytes = build(name, 1000).table.to_numpy()[0].nbytes
     workload = build(name, TEST_ROWS + math.ceil(3e6 * limit / row_bytes))
     table, target = workload.table.rename(columns=str), workload.target
-    x, y, test = table[TEST_ROWS:], target[TEST_ROWS:], (table[:TEST_ROWS], target[:TEST_ROWS])
-    print(f"{len(y):,} rows, {x.memory_usage().sum() / 1e6:,.0f} MB; two workers of {limit:,} MB", flush=True)
+    x, y, rows = table[TEST_ROWS:], target[TEST_ROWS:], []
+
+    def record(how: str, min_leaf: int, fitted: silvan.RandomForestClassifier) -> None:
+        leaves = sum(tree.get_n_leaves() for tree in fitted) / len(fitted)
+        accuracy = fitted.score(table[:TEST_ROWS], target[:TEST_ROWS])
+        rows.append([how, str(min_leaf), f"{leaves:,.0f}", f"{accuracy:.4f}"])
+        print(rows[-1], file=sys.stderr)
+
     with tempfile.TemporaryDirectory() as folder, cluster(2, limit * 10**6) as client:
-        for number, rows in enumerate(np.array_split(np.argsort(y), len(y) // PARTITION_ROWS)):
-            x.iloc[rows].assign(y=y[rows]).to_parquet(
+        for number, part in enumerate(np.array_split(np.argsort(y), len(y) // PARTITION_ROWS)):
+            x.iloc[part].assign(y=y[part]).to_parquet(
                 f"{folder}/{number:06}.parquet", index=False, use_dictionary=False
             )
-        min_leaf = on_cluster(client, dd.read_parquet(folder), trees, test)
+        parts, workers = dd.read_parquet(folder), set(client.nthreads())
+        features = parts.drop(columns="y")
+        grafted, min_leaf = graft(trees, features, parts.y)
+        record("by grafting, the default", min_leaf, grafted)
+        silvan.dask.predict(grafted, features).sum().compute()
+        peak, restarts = max(client.run(peak_megabytes).values()), len(workers - set(client.nthreads()))
+        sampled = silvan.dask.fit(forest(trees), features, parts.y, sample_rows=SAMPLE_ROWS)
+        record(f"on samples of {SAMPLE_ROWS:,} rows", 1, sampled)
     for size in sorted({min_leaf, 1}, reverse=True):
-        report(f"one machine, min_samples_leaf={size}", forest(trees, size).fit(x, y), test)
+        record("on one machine", size, forest(trees, size).fit(x, y))
+    sentence = (
+        f"The table has {len(y):,} rows and {x.memory_usage().sum() / 1e6:,.0f} MB, and each of two workers has "
+        f"{limit:,} MB.\nWhile they grafted {trees} trees and predicted every row, the workers peaked at {peak} MB, "
+        f"with {restarts} restarts."
+    )
+    return sentence, rows
 
 
-def on_cluster(client: Client, parts: Any, trees: int, test: tuple[Any, Any]) -> int:
-    """Fit by default and on samples, and return the least leaf size that the default chose."""
-    x, workers = parts.drop(columns="y"), set(client.nthreads())
-
-    def report_peaks(step: str) -> None:
-        peaks, restarts = sorted(client.run(peak_megabytes).values()), len(workers - set(client.nthreads()))
-        print(f"after {step}, the workers had peaked at {peaks} MB, and {restarts} were restarted", flush=True)
-
+def graft(trees: int, x: Any, y: Any) -> tuple[silvan.RandomForestClassifier, int]:
+    """The forest that the defaults give, and the least leaf size that they chose."""
     with warnings.catch_warnings(record=True) as caught:
-        grafted = silvan.dask.fit(forest(trees), x, parts.y)
-    min_leaf = int([1, *re.findall(r"min_samples_leaf=(\d+)", str([str(each.message) for each in caught]))][-1])
-    report(f"every row, min_samples_leaf={min_leaf}", grafted, test)
-    report_peaks("fitting")
-    silvan.dask.predict(grafted, x).sum().compute()
-    report_peaks("predicting")
-    report(f"samples of {SAMPLE_ROWS:,}", silvan.dask.fit(forest(trees), x, parts.y, sample_rows=SAMPLE_ROWS), test)
-    return min_leaf
+        grafted = silvan.dask.fit(forest(trees), x, y)
+    return grafted, int([1, *re.findall(r"min_samples_leaf=(\d+)", str([str(each.message) for each in caught]))][-1])
 
 
-def report(name: str, fitted: silvan.RandomForestClassifier, test: tuple[Any, Any]) -> None:
-    """Print a forest's held-out accuracy and its size."""
-    leaves = sum(tree.get_n_leaves() for tree in fitted) / len(fitted)
-    print(f"{name}: accuracy {fitted.score(*test):.4f}, {leaves:,.0f} leaves per tree", flush=True)
+def main() -> None:
+    """Run the benchmark. As in `build`, the workers are spared an import."""
+    import report
+
+    options = arguments()
+    if options.measure == "speed":
+        text = speed(options.trees, options.repeats)
+    else:
+        sentence, rows = memory(options.workload, options.trees, options.limit)
+        text = f"{sentence}\n\n{report.table(['forest', 'min_samples_leaf', 'leaves per tree', 'accuracy'], rows)}"
+    report.publish({f"cluster-{options.measure}": text}, options.write)
 
 
 if __name__ == "__main__":
-    options = arguments()
-    if options.measure == "speed":
-        speed(options.trees, options.repeats)
-    else:
-        memory(options.workload, options.trees, options.limit)
+    main()

@@ -134,6 +134,11 @@ def scaling(threads: int) -> str:
         for count in counts:
             workloads.tall(count + table.test_rows).save_arrays(stem := Path(folder, "rows"))
             found.append(measure.of_library("silvan", measure.Case(stem, "RandomForest", True, 10, threads, 3)))
+        largest = dict(np.load(stem.with_suffix(".npz")))
+    on_tall = measure.fastest(forest.set_params(n_estimators=10).fit(x, y).predict, x) / len(x)
+    x, y = largest["x"], largest["y"]
+    on_largest = measure.fastest(forest.fit(x, y).predict, x) / len(x)
+    rows.append([f"predicting {len(x):,} rows with their 10 trees", f"{on_largest / on_tall:.1f}x the time per row of `tall`"])
     for (few, small), (many, large) in pairwise(zip(counts, found, strict=True)):
         growth = f"{large.fit / small.fit:.1f}x the time, {large.memory / small.memory:.1f}x the memory"
         rows.append([f"10 trees on {many:,} rows against {few:,}", growth])

@@ -34,6 +34,12 @@ def explanations(table: Workload, threads: int) -> Iterator[Row]:
     shuffled = fastest(lambda: permutation_importance(theirs, x[cut:], y[cut:], n_repeats=1), repeats=1)
     yield "permutation importance", "scikit-learn", fastest(ours.oob_importance, x[cut:], y[cut:]), shuffled, ""
 
+    predict = ours.predict_proba if table.classify else ours.predict
+    grid = ours.partial_dependence(x, 0)[0]
+    each_point = fastest(lambda: [predict(np.where(np.arange(x.shape[1]) == 0, np.float32(at), x)) for at in grid])
+    at_once = fastest(ours.partial_dependence, x, 0)
+    yield "partial dependence", "a prediction for each point", at_once, each_point, f"{len(grid)} points"
+
     explainer, rows, expected = shap.TreeExplainer(ours.to_sklearn()), x[:EXPLAINED_ROWS], []
     explained = fastest(lambda: expected.append(explainer.shap_values(rows, check_additivity=False)), repeats=1)
     distance = np.abs(ours.shap_values(rows) - expected[0]).max() / np.abs(expected[0]).max()

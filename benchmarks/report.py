@@ -14,6 +14,7 @@ Results = dict[str, dict[str, Measurement]]
 """By workload, and then by library."""
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+SPREAD = ["geometric mean", "least", "most"]
 PEERS = {"oneDAL": "#1f6f8b", "scikit-learn": "#e09f3e"}
 
 
@@ -26,13 +27,10 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def publish(sections: dict[str, str], write: bool) -> None:
-    """Print the sections, and perhaps put each between its marks in docs/performance.md."""
+    """Print the sections, and perhaps put each between its marks in the docs."""
     print("\n\n".join(f"{name}\n\n{text}" for name, text in sections.items()))
-    if write:
-        page, section = (
-            DOCS / "performance.md",
-            re.compile(rf"<!-- ({'|'.join(sections)}) -->.*?<!-- end -->", re.DOTALL),
-        )
+    section = re.compile(rf"<!-- ({'|'.join(sections)}) -->.*?<!-- end -->", re.DOTALL)
+    for page in DOCS.rglob("*.md") if write else ():
         page.write_text(
             section.sub(lambda found: f"<!-- {found[1]} -->\n{sections[found[1]]}\n<!-- end -->", page.read_text())
         )
@@ -54,6 +52,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A Markdown table whose columns after the first hold numbers."""
     lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def spread(ratios: Sequence[float]) -> list[str]:
+    """The cells under the headings `SPREAD`."""
+    summaries = (summary(ratios) for summary in (geometric_mean, min, max))
+    return [f"{ratio:.{1 if ratio >= 1 else 2}f}x" for ratio in summaries]
 
 
 def speedups(results: Results, step: str, peer: str, ours: str = "silvan") -> list[float]:
@@ -86,10 +90,12 @@ def headline(results: Results) -> str:
         "predict, against the faster of oneDAL and onnxruntime": peers,
         "predict, against scikit-learn": speedups(results, "predict", "scikit-learn"),
     }
-    rows = (
-        [name, *(f"{summary(each):.1f}x" for summary in (geometric_mean, min, max))] for name, each in ratios.items()
-    )
-    return table([f"speed on {len(results)} workloads", "geometric mean", "least", "most"], rows)
+    leads = {
+        f"fit, against {peer}": fmean(fmean(row["silvan"].scores) - fmean(row[peer].scores) for row in results.values())
+        for peer in PEERS
+    }
+    rows = ([name, *spread(each), f"{leads[name]:+.4f}" if name in leads else ""] for name, each in ratios.items())
+    return table([f"speed on {len(results)} workloads", *SPREAD, "mean accuracy or R², minus the peer's"], rows)
 
 
 def scores(results: Results) -> str:

@@ -1,4 +1,4 @@
-"""Time silvan, scikit-learn and oneDAL in one run, and write the tables and the chart of docs/performance.md.
+"""Time silvan, scikit-learn and oneDAL in one run, for the tables and the chart of the forests.
 
 It needs Linux, the packages in requirements.txt, and Debian's dataset-fashion-mnist and r-cran-mlbench.
 """

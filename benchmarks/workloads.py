@@ -240,8 +240,5 @@ TUNED_ON = (
     soybean,
     ratings,
 )
-HELD_BACK = (satellite, shuttle, diamonds)
+HELD_BACK = (satellite, shuttle, diamonds, fertility, movies, weather)
 BUILT_IN: dict[str, Callable[[], Workload]] = {build.__name__: build for build in (*TUNED_ON, *HELD_BACK)}
-UNSEEN_BY_BOOSTING: dict[str, Callable[[], Workload]] = {
-    build.__name__: build for build in (fertility, movies, weather)
-}

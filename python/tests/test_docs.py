@@ -24,7 +24,7 @@ NOT_PROGRAMS = {"text", "json", "toml", "csv"}
 NOT_RUN = {
     ("README.md", "cargo run --release"): "it builds the project and runs these tests",
     ("docs/installation.md", "CARGO_PROFILE_RELEASE"): "it builds and installs the project four times",
-    ("docs/performance.md", "apt-get install"): "it installs packages and runs the benchmarks",
+    ("docs/performance/method.md", "apt-get install"): "it installs packages and runs the benchmarks",
     ("docs/rust.md", ""): "crates/silvan-guide runs it",
     ("docs/tutorial.md", "$ silvan"): "crates/silvan-cli/tests/command/tutorial.rs runs it, and checks its output",
 }
