@@ -95,7 +95,9 @@ def headline(results: Results) -> str:
         ("predict", "the fastest of those and oneDAL", ""),
         ("SHAP", "LightGBM", ""),
     ]
-    lines = ([f"{step}, against {peer}", *report.spread([row[step] for row in rows]), cell] for step, peer, cell in steps)
+    lines = (
+        [f"{step}, against {peer}", *report.spread([row[step] for row in rows]), cell] for step, peer, cell in steps
+    )
     return report.table([f"speed on {len(rows)} workloads", *report.SPREAD, "median loss / the peer's"], lines)
 
 

@@ -138,7 +138,9 @@ def scaling(threads: int) -> str:
     on_tall = measure.fastest(forest.set_params(n_estimators=10).fit(x, y).predict, x) / len(x)
     x, y = largest["x"], largest["y"]
     on_largest = measure.fastest(forest.fit(x, y).predict, x) / len(x)
-    rows.append([f"predicting {len(x):,} rows with their 10 trees", f"{on_largest / on_tall:.1f}x the time per row of `tall`"])
+    rows.append(
+        [f"predicting {len(x):,} rows with their 10 trees", f"{on_largest / on_tall:.1f}x the time per row of `tall`"]
+    )
     for (few, small), (many, large) in pairwise(zip(counts, found, strict=True)):
         growth = f"{large.fit / small.fit:.1f}x the time, {large.memory / small.memory:.1f}x the memory"
         rows.append([f"10 trees on {many:,} rows against {few:,}", growth])

@@ -37,7 +37,7 @@ def imputation(table: pd.DataFrame, threads: int) -> list[str]:
     errors = [np.sqrt(np.mean((filled - truth)[is_hidden] ** 2)) for _, filled in runs]
     errors.insert(1, np.sqrt(np.mean(ours.oob_errors_**2)))
     times = [*(report.milliseconds(seconds) for seconds, _ in runs), f"{runs[1][0] / runs[0][0]:.0f}x"]
-    return [f"{len(truth):,} × {truth.shape[1]}", *times, *(f"{error:.3f}" for error in errors)]
+    return [f"{len(truth):,} by {truth.shape[1]}", *times, *(f"{error:.3f}" for error in errors)]
 
 
 def neighbours(table: pd.DataFrame, target: np.ndarray, classify: bool, threads: int) -> list[str]:

@@ -135,7 +135,7 @@ class ForestImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.n_iter_ = imputer.rounds
         self.is_categorical_: Array | None = model.is_categorical if model.is_categorical.any() else None
         self.oob_errors_, self.guessing_errors_ = np.array(imputer.errors).T
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names := model.feature_names:
             self.feature_names_in_ = np.array(names, dtype=object)
         return self
@@ -144,7 +144,7 @@ class ForestImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 def imputer_of(imputer: _native.Imputer) -> ForestImputer:
     """A fitted transformer, with the parameters that an imputer remembers."""
     known = imputer.table_model.parameters
-    options = {"max_iter": imputer.rounds, "skip_complete": imputer.skips_complete}
+    options: dict[str, Any] = {"max_iter": imputer.rounds, "skip_complete": imputer.skips_complete}
     return ForestImputer(known["n_estimators"], **options, random_state=known["random_state"])._adopt(imputer)
 
 

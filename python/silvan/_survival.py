@@ -86,7 +86,7 @@ class Survival(Reportable):
     def _out_of_bag_answers(self, risks: Array, _: list[Array], data: Dataset) -> tuple[Array, Array, Array]:
         """The attribute's value, and a column each of the structured target and of the risks."""
         outcomes = data.targets[0]
-        truth = np.rec.fromarrays([outcomes.events, outcomes.times], names="event,time")
+        truth = np.rec.fromarrays([outcomes.events, outcomes.times], dtype=[("event", bool), ("time", float)])
         return risks, np.asarray(truth)[:, None], risks[:, None]
 
     @staticmethod

@@ -363,7 +363,9 @@ def test_samples_remain_for_whole_trees_and_for_more_categories_than_a_worker_ca
         (forest(), ["id"], "categ"),
     ]:
         with pytest.warns(UserWarning, match=f"on samples of .*{reason}") as caught:
-            fitted = silvan.dask.fit(estimator, dd.from_pandas(X[columns], npartitions=3), np.arange(3000) // 1500, n_tops=1)
+            fitted = silvan.dask.fit(
+                estimator, dd.from_pandas(X[columns], npartitions=3), np.arange(3000) // 1500, n_tops=1
+            )
         assert fitted[0].tree_.weighted_n_node_samples[0] < 3000
         assert caught[0].filename == __file__
 

@@ -161,7 +161,8 @@ def _fill_arrow_series(series: nw.Series[Any], fills: Fills) -> nw.Series[Any]:
         native = get_pyarrow().chunked_array([get_pyarrow().array(cells, None if is_untyped else native.type)])
     else:
         native = get_polars().Series(cells, dtype=None if is_untyped else native.dtype)
-    return nw.from_native(native, series_only=True).alias(series.name)
+    filled: nw.Series[Any] = nw.from_native(native, series_only=True)
+    return filled.alias(series.name)
 
 
 def _cell_of_arrow_type(series: nw.Series[Any]) -> object:

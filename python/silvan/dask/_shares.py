@@ -70,7 +70,7 @@ class Recipe(NamedTuple):
     @property
     def seed(self) -> int:
         """The one that was given, or else drawn."""
-        return int(self.settings.get("random_state", self.settings.get("drawn_seed")))
+        return int(self.settings["random_state" if "random_state" in self.settings else "drawn_seed"])
 
     def threads(self) -> int:
         """Those of the worker that calls this, unless `n_jobs` asks for fewer."""

@@ -87,7 +87,7 @@ impl Model {
 
     /// Like [`Self::scores_by_trees`], but of the given rows of `data` alone, which bounds the time and memory.
     pub fn scores_by_trees_of(&self, data: &Dataset, rows: &[usize], out_of_bag: bool, run: Run) -> Result<Vec<f64>> {
-        self.profile.check_survival(data)?;
+        self.profile.check_kind_of_target(data)?;
         let sample = data.select(rows)?;
         let bags = out_of_bag.then(|| self.redraw_bags(data, run)).transpose()?;
         let bags: Option<Vec<_>> = bags.map(|(_, bags)| select_skips(&bags, rows));

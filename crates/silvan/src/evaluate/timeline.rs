@@ -19,7 +19,7 @@ impl Model {
     /// `None` if the rows have no times, or if the model is of survival, whose censored times have no mean.
     pub fn timeline(&self, data: &Dataset, predictions: &Predictions) -> Result<Option<Timeline>> {
         let Some(times) = data.times().filter(|_| self.survival().is_none()) else { return Ok(None) };
-        self.profile.check_survival(data)?;
+        self.profile.check_kind_of_target(data)?;
         let fits = (predictions.rows(), predictions.width()) == (data.rows(), self.profile.width());
         ensure_data!(fits, "the predictions are not this model's of these rows");
         ensure_room(data.rows(), 24)?;

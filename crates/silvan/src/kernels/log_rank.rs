@@ -30,8 +30,8 @@ impl SmallNode {
             let cuts = load(simd, ranks, at);
             let [mut excess, mut expected] = [S::f32s::splat(simd, 0.0); 2];
             let mut rows = splat(simd, 0);
-            for row in 0..self.len.min(SMALL) {
-                let is_left = cuts.simd_ge(ranks[row]);
+            for (row, &rank) in ranks[..self.len.min(SMALL)].iter().enumerate() {
+                let is_left = cuts.simd_ge(rank);
                 excess = is_left.select(excess + self.excesses[row], excess);
                 expected = is_left.select(expected + self.expected[row], expected);
                 rows = is_left.select(rows + 1, rows);

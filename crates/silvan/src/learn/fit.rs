@@ -63,7 +63,7 @@ impl Settings {
     /// ```
     pub fn prepare<'d>(&self, data: &'d Dataset, run: Run) -> Result<Prepared<'d>> {
         self.check()?;
-        let settings = self.for_target(data)?;
+        let settings = self.with_survival_defaults(data)?;
         run.execute(0, |job| {
             let rows = self.training_rows(data, None)?;
             let (_, tries) = settings.tree.feature_draws(data.table().width(), data.is_classification());

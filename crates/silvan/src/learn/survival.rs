@@ -15,11 +15,16 @@ use crate::{Criterion, Error, Result};
 const USUAL_MIN_LEAF: Amount = Amount::Count(3);
 
 impl Settings {
-    /// These settings, with the defaults of survival filled in if that is what `data` holds.
+    /// These settings for a fit of `data`, which needs a target unless the forest is of isolation.
     pub(super) fn for_target(&self, data: &Dataset) -> Result<Cow<'_, Self>> {
         if !matches!(self.family, Family::Isolation(_)) {
             data.target()?;
         }
+        self.with_survival_defaults(data)
+    }
+
+    /// These settings, with the defaults of survival filled in if that is what `data` holds.
+    pub(super) fn with_survival_defaults(&self, data: &Dataset) -> Result<Cow<'_, Self>> {
         if !data.is_survival() {
             let problem = "is for survival, but the target has no events";
             return require(self.tree.criterion != Some(Criterion::LogRank), "criterion", problem)

@@ -65,9 +65,15 @@ impl Profile {
     }
 
     pub fn check_outputs(&self, data: &Dataset) -> Result<()> {
-        self.require_target()?;
+        self.check_kind_of_target(data)?;
         let (found, expected) = (data.targets().len(), self.outputs.len());
         ensure_data!(found == expected, "there are {found} targets, but the model has {expected} outputs");
+        Ok(())
+    }
+
+    /// Refuses to score a model that has no target, or one of survival on other targets and the reverse.
+    pub fn check_kind_of_target(&self, data: &Dataset) -> Result<()> {
+        self.require_target()?;
         self.check_survival(data)
     }
 

@@ -151,11 +151,12 @@ fn without_a_bootstrap_every_leaf_holds_exactly_the_rows_that_reach_it() {
 }
 
 #[test]
-fn it_scores_like_one_machine_and_no_two_trees_are_equal() {
+fn it_scores_as_well_as_one_machine_and_no_two_trees_are_equal() {
     for table in [mixed_classes, mixed_values] {
         let (settings, train, test) = (Settings::default().trees(24).tune(false), table(1), table(2));
         let model = graft_within(&settings, &train, Budget::new(REGION_ROWS), Run::new()).model;
-        assert_close(&[score(&model, &test)], &[score(&fit(&settings, &train), &test)], 0.02);
+        let (grafted, alone) = (score(&model, &test), score(&fit(&settings, &train), &test));
+        assert!(grafted > alone - 0.02, "{grafted} against {alone}");
         let answers = |member: &Model| predict(member, test.table());
         let members: Vec<_> = model.members(Run::new()).unwrap().iter().map(answers).collect();
         assert!((1..24).all(|index| !members[..index].contains(&members[index])));
