@@ -12,7 +12,6 @@ import report
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from workloads import from_file
 

@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import measure
@@ -25,8 +24,8 @@ import report
 from sksurv.metrics import concordance_index_censored
 
 MODULES = {"silvan": "silvan", "scikit-survival": "sksurv.ensemble"}
-SECONDS_PER_LIBRARY = 6.0
-MOST_SEEDS = 10
+FOLDS = 4
+MOST_HELD_OUT = 5_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ WORKLOADS = {
     ),
     # The peers' time and memory grow with the distinct times, and 100 trees would take them tens of gigabytes.
     "1,000 times": Workload(partial(simulated, 105_000, 1_000), trees=4),
-    "120 times": Workload(partial(simulated, 105_000, 120), trees=10),
+    "120 times": Workload(partial(simulated, 105_000, 120)),
 }
 
 
@@ -106,27 +105,32 @@ LIBRARIES: dict[str, Callable[..., Found]] = {
 }
 
 
-def try_library(name: str, folder: Path, test: np.ndarray, trees: int, threads: int) -> dict[str, float]:
-    """The best times, the least memory and the mean C of as many seeds as a few seconds hold, or of one."""
-    runs: list[Found] = []
-    while len(runs) < MOST_SEEDS and sum(run.fit + run.predict for run in runs) < SECONDS_PER_LIBRARY:
-        runs.append(LIBRARIES[name](folder, trees, threads, len(runs)))
-    scores = [concordance_index_censored(test[:, -2] == 1, test[:, -1], run.risks)[0] for run in runs]
-    least = {what: min(getattr(run, what) for run in runs) for what in ("fit", "predict", "memory")}
-    return {**least, "C": fmean(scores), "seeds": len(runs)}
-
-
-def try_workload(workload: Workload, threads: int) -> dict[str, Any]:
-    """Hold out a quarter of the rows, or 5,000 if that is fewer, and measure every library."""
-    rows = workload.build().sample(frac=1, random_state=0).to_numpy()
-    test, train = np.split(rows, [min(len(rows) // 4, 5_000)])
+def try_split(train: np.ndarray, test: np.ndarray, trees: int, threads: int, seed: int) -> dict[str, dict[str, float]]:
+    """Each library's times, memory and held-out C."""
+    results = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for part, cells in (("train", train), ("test", test)):
             np.save(folder / f"{part}.npy", cells)
             np.concatenate([cells.shape, cells.ravel(order="F")]).tofile(folder / f"{part}.bin")
-        found = {library: try_library(library, folder, test, workload.trees, threads) for library in LIBRARIES}
-    return {"rows": len(train), "trees": workload.trees, **found}
+        for library, run in LIBRARIES.items():
+            found = run(folder, trees, threads, seed)
+            score = concordance_index_censored(test[:, -2] == 1, test[:, -1], found.risks)[0]
+            results[library] = {"fit": found.fit, "predict": found.predict, "memory": found.memory, "C": score}
+    return results
+
+
+def try_workload(workload: Workload, threads: int) -> dict[str, Any]:
+    """The means over each quarter of the rows as the held-out one, or else of one split of a large table."""
+    rows = workload.build().sample(frac=1, random_state=0).to_numpy()
+    is_large = len(rows) > FOLDS * MOST_HELD_OUT
+    parts = [np.arange(MOST_HELD_OUT)] if is_large else np.array_split(np.arange(len(rows)), FOLDS)
+    splits = [
+        try_split(np.delete(rows, part, axis=0), rows[part], workload.trees, threads, seed)
+        for seed, part in enumerate(parts)
+    ]
+    means = {library: pd.DataFrame(split[library] for split in splits).mean().to_dict() for library in LIBRARIES}
+    return {"rows": len(rows) - len(parts[0]), "trees": workload.trees, **means}
 
 
 def summary(results: dict[str, dict[str, Any]]) -> str:

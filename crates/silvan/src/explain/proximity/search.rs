@@ -10,6 +10,8 @@ use super::index::Index;
 
 /// Comparing a group's whole signature takes about as long as counting this many entries of a leaf.
 const ENTRIES_PER_COMPARISON: usize = 16;
+/// The nearest rows so far are looked up again once so many times the entries have been read.
+const GROWTH_BETWEEN_CHECKS: usize = 3;
 
 /// A row, and the number of trees in which it meets the query.
 #[derive(Clone, Copy)]
@@ -25,13 +27,21 @@ pub(super) struct Counter<'a> {
     counts: Vec<u32>,
     /// The groups whose count is not zero.
     met: Vec<u32>,
+    groups_by_count: Vec<usize>,
     leaves: Vec<&'a [u32]>,
     matches: Vec<Match>,
 }
 
 impl<'a> Counter<'a> {
     pub fn new(index: &'a Index<'a>) -> Self {
-        Self { index, counts: vec![0; index.groups()], met: Vec::new(), leaves: Vec::new(), matches: Vec::new() }
+        Self {
+            index,
+            counts: vec![0; index.groups()],
+            met: Vec::new(),
+            groups_by_count: Vec::new(),
+            leaves: Vec::new(),
+            matches: Vec::new(),
+        }
     }
 
     /// Every row that the query meets, rising.
@@ -74,10 +84,9 @@ impl<'a> Counter<'a> {
         let mut leaves = std::mem::take(&mut self.leaves);
         leaves.clear();
         leaves.extend(self.index.leaves_of(query));
-        let mut entries_left: usize = leaves.iter().map(|leaf| leaf.len()).sum();
         // Small leaves are quickest read in full, in any order.
         let mut next_check = 2 * ENTRIES_PER_COMPARISON * k;
-        if entries_left > ENTRIES_PER_COMPARISON * leaves.len() {
+        if leaves.iter().map(|leaf| leaf.len()).sum::<usize>() > ENTRIES_PER_COMPARISON * leaves.len() {
             leaves.sort_unstable_by_key(|leaf| leaf.len());
         } else {
             next_check = usize::MAX;
@@ -86,24 +95,46 @@ impl<'a> Counter<'a> {
         let mut entries_read = 0;
         let mut unread = leaves.len() as u32;
         for leaf in &leaves {
-            if entries_read >= next_check {
+            if unread >= least && entries_read >= next_check {
                 least = least.max(self.kth_of_likeliest(query, k));
-                next_check = 2 * entries_read;
+                next_check = GROWTH_BETWEEN_CHECKS * entries_read;
             }
-            if unread < least {
-                let rivals = self.met.iter().filter(|&&group| self.counts[group as usize] + unread >= least).count();
-                // Another leaf would rule out some of them, but is worth it only if it costs less than they do.
-                if rivals * ENTRIES_PER_COMPARISON <= (self.met.len() + leaf.len()).min(entries_left) {
-                    break;
-                }
+            if unread >= least {
+                self.count(leaf);
+            } else if self.keep_rivals(least - unread) * ENTRIES_PER_COMPARISON > leaf.len() {
+                // Another leaf rules out some of the rivals for less than it costs to compare them.
+                self.count_rivals(leaf);
+            } else {
+                break;
             }
-            self.count(leaf);
             entries_read += leaf.len();
-            entries_left -= leaf.len();
             unread -= 1;
         }
         self.leaves = leaves;
         (unread, least)
+    }
+
+    /// Forgets the groups that were met in fewer leaves, and returns the number of the others.
+    fn keep_rivals(&mut self, fewest: u32) -> usize {
+        let mut kept = 0;
+        for index in 0..self.met.len() {
+            let group = self.met[index];
+            let count = &mut self.counts[group as usize];
+            let is_rival = *count >= fewest;
+            *count *= u32::from(is_rival);
+            self.met[kept] = group;
+            kept += usize::from(is_rival);
+        }
+        self.met.truncate(kept);
+        kept
+    }
+
+    /// Like [`Self::count`], but it meets no new groups.
+    fn count_rivals(&mut self, leaf: &[u32]) {
+        for &group in leaf {
+            let count = &mut self.counts[group as usize];
+            *count += u32::from(*count > 0);
+        }
     }
 
     #[inline]
@@ -123,12 +154,23 @@ impl<'a> Counter<'a> {
     /// The trees in which the query meets the `k`th nearest row among the groups that lead so far, or zero.
     fn kth_of_likeliest(&mut self, query: &[u32], k: usize) -> u32 {
         let index = self.index;
-        let leaders = (k + self.met.len() / (4 * ENTRIES_PER_COMPARISON)).min(self.met.len());
-        if leaders < self.met.len() {
-            self.met.select_nth_unstable_by_key(leaders, |&group| Reverse(self.counts[group as usize]));
+        let count_of = |group: u32| self.counts[group as usize] as usize;
+        self.groups_by_count.clear();
+        self.groups_by_count.resize(query.len() + 1, 0);
+        self.met.iter().for_each(|&group| self.groups_by_count[count_of(group)] += 1);
+        // The leaders are those above the count `last`, and `ties` of those at it.
+        let mut ties = k + self.met.len() / (4 * ENTRIES_PER_COMPARISON);
+        let mut last = query.len();
+        while last > 0 && self.groups_by_count[last] < ties {
+            ties -= self.groups_by_count[last];
+            last -= 1;
         }
         self.matches.clear();
-        for &group in &self.met[..leaders] {
+        for &group in self.met.iter().filter(|&&group| count_of(group) >= last) {
+            if count_of(group) == last {
+                let Some(fewer) = ties.checked_sub(1) else { continue };
+                ties = fewer;
+            }
             let trees = index.trees_in_common(group, query);
             self.matches.extend(index.rows_of(group).iter().take(k).map(|&row| Match { row, trees }));
         }
