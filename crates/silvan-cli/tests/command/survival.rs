@@ -179,3 +179,11 @@ fn what_does_not_apply_is_refused_with_the_reason() {
     desk.fails("predict loans.silvan loans.csv --at 1", 2, &["survival model"]);
     desk.fails("evaluate loans.silvan loans.csv --event owns_home", 2, &["survival model"]);
 }
+
+#[test]
+fn a_table_without_censoring_has_no_leak() {
+    let desk = Desk::new();
+    desk.write("t.csv", TABLE.replace(",no\n", ",yes\n"));
+    let outcome = desk.succeeds(TRAIN);
+    assert!(!outcome.err.contains("nearly fix") && !outcome.out.contains("nearly fix"), "{}", outcome.err);
+}

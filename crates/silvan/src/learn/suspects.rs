@@ -243,6 +243,11 @@ fn skill(tree: &Model, data: &Dataset, run: Run) -> Result<f64> {
     let remaining: f64 = rows.map(|(row, (node, weight))| weight * loss.of_answer(row, answers, code_at(node))).sum();
     let guessing = loss.of_guessing(data) * data.relative_weights().sum::<f64>();
     // The mean of a constant target is rounded, and so may seem to leave some loss.
-    let varies = truths[0].values().is_none_or(|values| values.iter().any(|&value| value != values[0]));
+    let target = &data.targets()[0];
+    let varies = target.as_classes().is_some_and(varies) || target.as_values().is_some_and(varies);
     Ok(if varies && guessing > 0.0 { 1.0 - remaining / guessing } else { 0.0 })
+}
+
+fn varies<T: PartialEq>(values: &[T]) -> bool {
+    values.iter().any(|value| *value != values[0])
 }
