@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from silvan._data import Array
+from silvan._data.outcomes import read_wanted_times
 
 
 @dataclass(eq=False)
 class StepFunction:
     """A curve that is `a * y[i] + b` from the time `x[i]` until the next, and `a * start + b` before the first.
 
-    Call it with a time or an array of times within its `domain`.
+    Call it with a time or an array of times within its `domain`. If `x` is `in_seconds`, they can be durations.
     """
 
     x: Array
@@ -21,6 +22,7 @@ class StepFunction:
     start: float
     a: float = 1.0
     b: float = 0.0
+    in_seconds: bool = False
 
     @property
     def domain(self) -> tuple[float, float]:
@@ -28,7 +30,7 @@ class StepFunction:
         return 0.0, float(self.x[-1])
 
     def __call__(self, x: ArrayLike) -> Any:
-        times = np.atleast_1d(np.asarray(x, dtype=float))
+        times = read_wanted_times(np.atleast_1d(x), self.in_seconds)
         first, last = self.domain
         if not ((times >= first) & (times <= last)).all():
             raise ValueError(f"x must be from 0 to {last:g}, the last time that the model was trained on")

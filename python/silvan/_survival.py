@@ -10,7 +10,8 @@ from sklearn.utils import Tags
 
 from silvan import _native
 from silvan._base import Seed, constraints_like
-from silvan._data import Array, Dataset, TableLike, read_outcomes, read_times, read_weights
+from silvan._data import Array, Dataset, TableLike, read_outcomes, read_weights
+from silvan._data.outcomes import read_wanted_times
 from silvan._forest import Forest, Metric
 from silvan._step_function import StepFunction
 from silvan._tree import SingleTree
@@ -64,12 +65,14 @@ class Survival(Reportable):
         self, X: TableLike, return_array: bool, times: ArrayLike | None, is_hazard: bool, check_input: bool = True
     ) -> Array:
         model = self._fitted_model()
-        wanted = self.unique_times_ if times is None else _read_wanted_times(times)
+        in_seconds = _native.learnt_durations(model)
+        wanted = self.unique_times_ if times is None else read_wanted_times(np.ravel(times), in_seconds)
         points = _native.survival_curves(model, self._table(X, check_input), wanted, is_hazard, self._n_jobs)
         curves = points.reshape(-1, len(wanted))
         if return_array or times is not None:
             return curves
-        return np.fromiter((StepFunction(wanted, curve, 0.0 if is_hazard else 1.0) for curve in curves), object)
+        start = 0.0 if is_hazard else 1.0
+        return np.fromiter((StepFunction(wanted, curve, start, in_seconds=in_seconds) for curve in curves), object)
 
     def _answers(self, y: ArrayLike | None, sample_weight: ArrayLike | None) -> tuple[list[Any], Array | None]:
         outcomes = read_outcomes(y)
@@ -92,14 +95,6 @@ class Survival(Reportable):
     @staticmethod
     def _usual_score(truth: Array, risks: Array) -> float:
         return _native.concordance(read_outcomes(truth), risks, None)
-
-
-def _read_wanted_times(times: ArrayLike) -> Array:
-    cells = np.ravel(times)
-    seconds = read_times(cells) if len(cells) else None
-    if seconds and seconds.unit != "duration":
-        raise ValueError("times holds dates, but counts from the start of each row's observation")
-    return np.ascontiguousarray(seconds.values if seconds else cells, dtype=np.float64)
 
 
 class SurvivalTree(SingleTree, Survival):

@@ -138,6 +138,18 @@ def test_every_form_of_the_target_and_the_table_gives_one_model(patients):
     assert_array_equal(month, forest().fit(X, y).predict_survival_function(X, times=30))
 
 
+@pytest.mark.parametrize("month", [pd.Timedelta(days=30), np.timedelta64(30, "D")])
+def test_a_duration_is_read_in_its_own_unit_or_refused(patients, month):
+    X, y = patients
+    durations = pd.DataFrame({"died": y["died"], "days": pd.to_timedelta(y["days"], unit="D")})
+    of_durations, of_days = forest().fit(X, durations), forest().fit(X, y)
+    curves = [model.predict_survival_function(X[:1])[0] for model in (of_durations, of_days)]
+    assert curves[0](month) == curves[1](30) < 1
+    for call in (lambda: curves[1](month), lambda: of_days.predict_survival_function(X, times=month)):
+        with pytest.raises(ValueError, match="the model learnt plain numbers"):
+            call()
+
+
 @pytest.mark.parametrize(
     ("y", "words"),
     [

@@ -66,7 +66,7 @@ mod _native {
     #[pymodule_export]
     use crate::shares::{complete, fit_share};
     #[pymodule_export]
-    use crate::survival::{concordance, is_survival, survival_curves, survival_times};
+    use crate::survival::{concordance, is_survival, learnt_durations, survival_curves, survival_times};
     #[pymodule_export]
     use crate::viewing::{diagnose, drift, report, write_tree};
 

@@ -39,6 +39,12 @@ pub fn survival_times<'py>(py: Python<'py>, model: &Model) -> PyResult<(Array<'p
     Ok((PyArray1::from_slice(py, survival.times()), PyArray1::from_slice(py, survival.is_event_time())))
 }
 
+/// Whether a survival model's times are seconds, as opposed to numbers in a unit of the user's.
+#[pyfunction]
+pub fn learnt_durations(model: &Model) -> bool {
+    model.model.survival().is_some_and(|survival| survival.event_label().is_duration)
+}
+
 /// Each row's cumulative hazard or else its chance of survival at each time, row after row.
 #[pyfunction]
 pub fn survival_curves<'py>(

@@ -29,6 +29,16 @@ def read_outcomes(y: Any) -> Outcomes:
     return Outcomes(name, read_values(name, times).values, event_name, is_event, seconds is not None)
 
 
+def read_wanted_times(times: Array, in_seconds: bool) -> Array:
+    """The times at which to read a curve. Durations suit only a model that learnt them, whose times are in seconds."""
+    seconds = read_times(times.ravel()) if times.size else None
+    if seconds and seconds.unit != "duration":
+        raise ValueError("times holds dates, but counts from the start of each row's observation")
+    if seconds and not in_seconds:
+        raise ValueError("times holds durations, but the model learnt plain numbers; give numbers in the same unit")
+    return np.ascontiguousarray(seconds.values if seconds else times, dtype=np.float64).reshape(times.shape)
+
+
 def _named_columns(y: Any) -> list[tuple[str, Array]]:
     if isinstance(y, np.ndarray) and y.dtype.names:
         columns = [(name, y[name]) for name in y.dtype.names]
