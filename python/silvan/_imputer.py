@@ -25,6 +25,7 @@ from silvan._data import (
     read_training_table,
     warn_about,
 )
+from silvan._data.dicts import is_dicts
 from silvan._data.filling import Fills
 from silvan._data.notes import name_of
 from silvan._data.records import NO_LEVEL, Levels, Numbers
@@ -99,9 +100,11 @@ class ForestImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self._adopt(_native.fit_imputer(data, *settings, self.n_jobs))
 
     def transform(self, X: TableLike) -> Any:
-        """A copy of `X` with its missing values filled. Each row's values depend on that row alone."""
-        check_is_fitted(self)
-        model, names = self._imputer.table_model, getattr(self, "feature_names_in_", None)
+        """A copy of `X` with its missing values filled. Each row's values depend on that row alone.
+
+        A frame's columns come back in the order of `get_feature_names_out`, followed by any that training lacked.
+        """
+        model, names = self._fitted_model(), getattr(self, "feature_names_in_", None)
         table = read_table(_dense(X), Features(model, names, self.is_categorical_), keep_others=True)
         if names is None or table[1] is None:
             validate_data(self, X, reset=False, skip_check_array=True)
@@ -114,7 +117,8 @@ class ForestImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             elif kind is None and _lacks_values(table, position):
                 reason = "it held ids, free text or no value at all in training"
                 warn_about(name_of(position, table[1]), f"keeps its missing values, since {reason}")
-        return filled_copy(X, columns)
+        filled = filled_copy(X, columns)
+        return filled if names is None or table[1] is None else _in_training_order(filled, table[1], names.tolist())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, which `silvan.load`, `silvan impute --model` and the Rust crate all read."""
@@ -126,6 +130,11 @@ class ForestImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def _fitted_model(self) -> _native.Model:
+        """What the imputer knows of its columns."""
+        check_is_fitted(self)
+        return self._imputer.table_model
 
     def _adopt(self, imputer: _native.Imputer) -> Self:
         """Become fitted."""
@@ -146,6 +155,14 @@ def imputer_of(imputer: _native.Imputer) -> ForestImputer:
     known = imputer.table_model.parameters
     options: dict[str, Any] = {"max_iter": imputer.rounds, "skip_complete": imputer.skips_complete}
     return ForestImputer(known["n_estimators"], **options, random_state=known["random_state"])._adopt(imputer)
+
+
+def _in_training_order(table: Any, names: list[str], trained: list[str]) -> Any:
+    """scikit-learn's `set_output` and `FeatureUnion` go by position, and would otherwise swap columns silently."""
+    order = list(dict.fromkeys([*trained, *names]))
+    if order == names or is_dicts(table):
+        return table
+    return table.select(order) if hasattr(table, "column_names") else table[order]
 
 
 def _lacks_values(table: Table, position: int) -> bool:

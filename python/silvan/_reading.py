@@ -13,6 +13,7 @@ from silvan._base import Estimator
 from silvan._data import Array, warn
 from silvan._data.columns import has_long_numbers
 from silvan._data.written import as_attrs
+from silvan._imputer import ForestImputer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,7 @@ _OPTION = re.compile(rf'"[^"]*"|(?<= )(?P<option>--[a-z-]+)(?: (?P<value>{_VALUE
 def read_table(
     path: str | os.PathLike[str],
     *,
-    model: Estimator | None = None,
+    model: Estimator | ForestImputer | None = None,
     categorical: _Words = (),
     ignore: _Words = (),
     missing: _Words = (),
@@ -92,7 +93,7 @@ def read_table(
         raise TypeError("header must be True, False or None; skip gives the number of lines above the table")
     if skip is not None and skip < 0:
         raise ValueError("skip must not be negative")
-    if not (model is None or isinstance(model, Estimator)):
+    if not (model is None or isinstance(model, Estimator | ForestImputer)):
         raise TypeError(f"model must be one of silvan's estimators, not {type(model).__name__}")
     options = {
         "categorical": _listed(categorical),

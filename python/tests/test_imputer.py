@@ -145,3 +145,19 @@ def test_what_is_not_filled_is_named():
 @parametrize_with_checks([ForestImputer(5, max_iter=2)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_columns_come_back_in_the_order_of_their_names(make):
+    cells = {"age": [20.0, 30.0, None, 50.0], "income": [1000.0, 2000.0, 3000.0, 4000.0]}
+    imputer = ForestImputer(5, random_state=0).fit(make(cells))
+    shuffled = {"income": cells["income"], "age": cells["age"]}
+    assert pa.table(imputer.transform(make({"id": list("abcd"), **shuffled}))).column_names == [*cells, "id"]
+    renamed = imputer.set_output(transform="pandas").transform(pd.DataFrame(shuffled))
+    assert renamed["income"].tolist() == cells["income"]
+
+
+def test_a_file_is_read_as_the_imputer_learnt_it(tmp_path):
+    imputer = ForestImputer(5).fit(pd.DataFrame({"code": ["1", "x"] * 10, "size": [1.0, 9.0] * 10}))
+    (tmp_path / "new.csv").write_text("code,size\n1,\n1,1\n")
+    assert silvan.read_table(tmp_path / "new.csv", model=imputer)["code"].tolist() == ["1", "1"]
