@@ -71,7 +71,7 @@ def test_one_row_is_matched_by_name_and_a_scalar_holds_for_every_row(loans):
     [
         ({"a": 1}, "`b`"),
         ({"a": [1, 2], "b": [1]}, "equally long"),
-        ({"a": {0: 1}, "b": {0: 1}}, "one value or a list of values"),
+        ({"a": {0: 1}, "b": {0: 1}}, "one value or a flat list of values"),
         ([{"a": 1, "b": 2}, [1, 2]], "must all be dicts"),
         ([{"a": [1, 2], "b": 2}], "a string, a number or a date"),
         ({}, "at least one row and one column"),

@@ -74,7 +74,10 @@ def select_rows(table: DictTable, rows: Iterable[int]) -> list[dict[Any, Any]]:
 def is_column(name: object, cells: Any) -> bool:
     """Whether a dict's value is a column rather than a scalar."""
     if isinstance(cells, Mapping | set | frozenset) or getattr(cells, "ndim", 0) > 1:
-        raise TypeError(f"column `{name}` must be one value or a list of values, not a {type(cells).__name__} of more")
+        hint = '; for a data frame, pass the frame itself or to_dict("list")' if isinstance(cells, Mapping) else ""
+        raise TypeError(
+            f"column `{name}` must be one value or a flat list of values, not a {type(cells).__name__}{hint}"
+        )
     return hasattr(cells, "__len__") and not isinstance(cells, str | bytes) and getattr(cells, "ndim", 1) == 1
 
 

@@ -9,8 +9,12 @@ use crate::failure::Result;
 pub struct NewThreshold {
     /// Predict the positive class from this probability on, or an outlier above this score, with no new fit
     /// [default: as the model was trained]
-    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    #[arg(long, value_name = "P", allow_negative_numbers = true, value_parser = number)]
     threshold: Option<f64>,
+}
+
+fn number(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse().or(Err("must be a number such as 0.3; only `train` can choose one with auto"))
 }
 
 impl NewThreshold {

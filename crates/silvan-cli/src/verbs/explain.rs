@@ -24,7 +24,7 @@ pub struct Explain {
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     class: Option<String>,
     /// Give each row's N main reasons in words, such as `overtime = yes (+0.08)`, in place of all SHAP values
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     top: Option<NonZeroUsize>,
     #[command(flatten)]
     model: ModelFile,
@@ -138,4 +138,8 @@ fn for_each_row(
         }
     }
     Ok(())
+}
+
+fn count(text: &str) -> std::result::Result<NonZeroUsize, &'static str> {
+    text.parse().or(Err("must be a whole number from 1"))
 }
