@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use silvan::data::{Concern, Kind, Unit};
-use silvan::{Fill, Imputer, Table};
-use silvan_io::quoted;
+use silvan::{Column, Fill, Imputer, Table};
+use silvan_io::{Kept, TableDestination, quoted};
 
 use super::{counted, grid, measure};
 use crate::console::output_name;
@@ -25,7 +25,25 @@ pub fn notes_on_unfilled(table: &Table) -> Vec<String> {
     let of_text = |(column, concern)| {
         format!("column {} {concern}; it is copied, and neither filled nor learnt from", name(column))
     };
-    Concern::of_training(table).into_iter().map(of_text).collect()
+    let is_empty = |&column: &usize| table.column(column).is_some_and(|cells| cells.missing_count() == table.rows());
+    let of_empty = |column| format!("column {} has no value to learn from, so it stays empty", name(column));
+    let empty = (0..table.width()).filter(is_empty).map(of_empty);
+    Concern::of_training(table).into_iter().map(of_text).chain(empty).collect()
+}
+
+/// The columns whose known cells the output's format cannot hold exactly as they are.
+pub fn notes_on_escaped(columns: &[Kept], destination: &TableDestination) -> Vec<String> {
+    let note = |kept: &Kept| {
+        let Column::Categorical { levels, .. } = kept.column() else { return None };
+        let text = levels.iter().find(|text| destination.escapes(text))?;
+        Some(format!(
+            "in column {}, text such as {} gets an apostrophe in front, since a spreadsheet would run it as a formula; \
+             write .xlsx, .parquet or .json to keep it as it is",
+            quoted(&kept.name),
+            quoted(text)
+        ))
+    };
+    columns.iter().filter_map(note).collect()
 }
 
 impl Outcome<'_> {
@@ -85,20 +103,20 @@ impl Outcome<'_> {
 
     fn line(&self, column: usize) -> Vec<String> {
         let feature = &self.imputer.schema().features()[column];
+        let error = self.imputer.error(column);
         let (spell, meaning): (fn(f64) -> String, _) = match feature.kind {
             Kind::Categorical(_) | Kind::Numeric(Unit::Boolean) => {
                 (|share| format!("{:.1}%", 100.0 * share), "share wrong")
             }
-            Kind::Numeric(Unit::Time) => (|seconds| measure(seconds / SECONDS_PER_DAY), "RMSE in days"),
-            Kind::Numeric(Unit::Duration) => (measure, "RMSE in seconds"),
+            Kind::Numeric(Unit::Time) if error.is_some_and(|error| error.guessing >= SECONDS_PER_DAY) => {
+                (|seconds| measure(seconds / SECONDS_PER_DAY), "RMSE in days")
+            }
+            Kind::Numeric(Unit::Time | Unit::Duration) => (measure, "RMSE in seconds"),
             Kind::Numeric(_) => (measure, "RMSE"),
         };
         let mut cells = vec![feature.name.clone(), format!("{} of {}", self.fills[column].len(), self.missing(column))];
         cells.extend(
-            self.imputer
-                .error(column)
-                .into_iter()
-                .flat_map(|error| [spell(error.out_of_bag), spell(error.guessing), meaning.into()]),
+            error.into_iter().flat_map(|error| [spell(error.out_of_bag), spell(error.guessing), meaning.into()]),
         );
         cells
     }

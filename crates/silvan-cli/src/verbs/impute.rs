@@ -7,7 +7,7 @@ use clap::Args;
 use silvan::data::{Kind, Unit};
 use silvan::{Fill, Imputation, Imputer};
 use silvan_io::value::spell;
-use silvan_io::{Delimiter, Destination, Kept, Queries, TableDestination, TableFile};
+use silvan_io::{CsvStyle, Destination, Kept, Queries, TableDestination, TableFile};
 
 use crate::console::{self, Summary};
 use crate::failure::{Failure, Result};
@@ -41,25 +41,29 @@ pub struct Impute {
 }
 
 /// A table with all its cells as they are written.
-type Original = (Queries, Option<Delimiter>);
+type Original = (Queries, CsvStyle);
 
 impl Impute {
     pub fn run(&self, common: &Common) -> Result {
         let inputs: Vec<&Path> = [&self.data.path].into_iter().chain(&self.model).map(PathBuf::as_path).collect();
         let destination = TableDestination::new(&self.output, &inputs, common.json && self.output == Path::new("-"))?;
         let saved = self.save.as_deref().map(|path| self.model_destination(path)).transpose()?;
-        let (imputer, (queries, delimiter)) = match &self.model {
+        let (imputer, (mut queries, style)) = match &self.model {
             Some(path) => self.load(path, &destination, common)?,
             None => self.learn(&destination, common)?,
         };
         let mut fills = common.watched("steps", |run| imputer.fill(&queries.table, run))?;
+        let mut notes = filling::notes_on_escaped(&queries.kept, &destination);
         let blank_rows = spare_blank_rows(&imputer, &mut fills);
         if blank_rows > 0 {
-            console::notes(&[format!("nothing is filled in {} without any known value", counted(blank_rows, "row"))]);
+            notes
+                .push(format!("nothing is filled in {} without any value to predict from", counted(blank_rows, "row")));
         }
+        console::notes(&notes);
+        queries.notes.extend(notes);
 
         let summary = Summary::beside(destination.destination());
-        write(&AnswerWriter(destination.delimited_like(delimiter)), &imputer, &queries, &fills)?;
+        write(&AnswerWriter(destination.styled(style)), &imputer, &queries, &fills)?;
         if let Some(saved) = saved {
             let bytes = imputer.to_bytes(common.run())?;
             saved.write(|file| file.write_all(&bytes))?;
@@ -85,23 +89,23 @@ impl Impute {
         settings = given(settings, self.rounds, Imputation::rounds);
         settings = given(settings, self.seed, Imputation::seed);
         settings.check()?;
-        let read = |file: &TableFile, roles: &_| Ok((file.read_without_target(roles, file.names())?, file.delimiter()));
-        let (mut queries, delimiter) = self.data.read(None, Some(&self.columns.roles()), read)?;
+        let read = |file: &TableFile, roles: &_| Ok((file.read_to_copy(roles)?, file.csv_style()));
+        let (mut queries, style) = self.data.read(None, Some(&self.columns.roles()), read)?;
         queries.notes.extend(filling::notes_on_unfilled(&queries.table));
         console::notes(&queries.notes);
         destination.check_size(queries.table.rows(), queries.kept.len())?;
-        Ok((common.watched("steps", |run| settings.fit(&queries.table, run))?, (queries, delimiter)))
+        Ok((common.watched("steps", |run| settings.fit(&queries.table, run))?, (queries, style)))
     }
 
     fn load(&self, path: &Path, destination: &TableDestination, common: &Common) -> Result<(Imputer, Original)> {
         let imputer = Imputer::load(path, common.run()).map_err(|error| Failure::in_file(path, error))?;
         let model = imputer.table_model();
-        let read = |file: &TableFile, _: &_| Ok((file.read_for_prediction(model, file.names())?, file.delimiter()));
-        let (mut queries, delimiter) = self.data.read(Some(model.schema()), None, read)?;
+        let read = |file: &TableFile, _: &_| Ok((file.read_to_copy_for(model)?, file.csv_style()));
+        let (mut queries, style) = self.data.read(Some(model.schema()), None, read)?;
         queries.notes.extend(notes_on_columns(model, &queries.table)?);
         console::notes(&queries.notes);
         destination.check_size(queries.table.rows(), queries.kept.len())?;
-        Ok((imputer, (queries, delimiter)))
+        Ok((imputer, (queries, style)))
     }
 }
 

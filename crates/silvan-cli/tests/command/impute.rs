@@ -54,5 +54,53 @@ fn no_row_is_made_up_and_json_keeps_numbers_as_they_are_written() {
     let outcome = desk.succeeds("impute t.csv -o t.jsonl");
     let known = "{\"a\":1.10,\"b\":\"x\"}\n";
     assert_eq!(desk.text("t.jsonl"), [known, "{\"a\":null,\"b\":\"\"}\n", known, known].concat());
-    assert_mentions(&outcome.err, &["nothing is filled in 1 row without any known value"]);
+    assert_mentions(&outcome.err, &["nothing is filled in 1 row without any value to predict from"]);
+}
+
+/// Twenty complete rows of a name, a count and a price.
+fn parts() -> String {
+    (1..=20).map(|count| format!("{},{count},{}\n", ["Bolt", "Nut"][count % 2], 2 * count)).collect()
+}
+
+#[test]
+fn a_csv_copy_has_the_header_of_its_original_or_none() {
+    let desk = Desk::new();
+    for header in ["", ",count,price\n", "a,a,\n"] {
+        let table = format!("{header}{}", parts());
+        desk.write("t.csv", &table);
+        assert_eq!(desk.succeeds("impute t.csv --trees 2").out, table);
+    }
+    desk.succeeds("impute t.csv --trees 2 -o t.jsonl");
+    assert_eq!(desk.text("t.jsonl").lines().next(), Some(r#"{"a":"Nut","a.1":1,"column 3":2}"#));
+}
+
+#[test]
+fn a_row_of_one_long_text_is_filled_and_notes_and_totals_are_not() {
+    let desk = Desk::new();
+    let rows = format!("name,count,price\n{}", parts());
+    desk.write("t.csv", format!("{rows}Stainless steel hex bolt M8,,\nSource: stock,,\nNut,3,6\nTotal,,426\n"));
+    for learning in ["--trees 5 --save m.silvan", "--model m.silvan"] {
+        let outcome = desk.succeeds(&format!("impute t.csv {learning}"));
+        let added: Vec<_> = outcome.out.strip_prefix(&rows).unwrap().lines().collect();
+        assert!(matches!(added[..], [long, "Nut,3,6"] if long.starts_with("Stainless") && !long.ends_with(',')));
+        let notes = [
+            "line 22: could be a note",
+            "line 23: is a note or subtitle, so it is left out",
+            "line 25: is a row of totals",
+        ];
+        assert_mentions(&outcome.err, &notes);
+    }
+}
+
+#[test]
+fn it_names_the_columns_that_stay_empty_or_are_escaped() {
+    let desk = desk_with("test,age,empty", 20, |row| format!("{},{row},", ["+ve", "-ve"][row % 2]));
+    let outcome = desk.succeeds("impute t.csv --trees 2");
+    assert_eq!(outcome.out.lines().nth(1), Some("'+ve,0,"));
+    assert_mentions(
+        &outcome.err,
+        &["\"empty\" has no value to learn from", "\"test\", text such as \"+ve\" gets an apostrophe"],
+    );
+    assert!(!desk.succeeds("impute t.csv --trees 2 -o t.jsonl").err.contains("apostrophe"));
+    assert_mentions(&desk.text("t.jsonl"), &["\"test\":\"+ve\""]);
 }

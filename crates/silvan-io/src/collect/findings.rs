@@ -15,6 +15,8 @@ const ROWS_PER_SLIP: usize = 10;
 #[derive(Default)]
 pub(super) struct Findings {
     pub notes: Lines,
+    /// In a copy: lines that could be notes, but are read as rows.
+    pub doubtful_notes: Lines,
     pub repeats: Lines,
     pub reordered: Lines,
     /// Among queries: lines that are no rows, rows without any value, and such rows below the last row.
@@ -125,11 +127,11 @@ impl Findings {
             notes.extend(lines.of(0).map(|line| (line, format!("{text}{}", lines.others(place)))));
         };
         let fate = match purpose {
-            Purpose::Examples => "is left out",
+            Purpose::Examples | Purpose::Copy => "is left out",
             Purpose::Queries => "gets no prediction",
         };
         if are_skipped {
-            let fate = if purpose == Purpose::Queries { "is read as a row of missing values" } else { fate };
+            let fate = if purpose.keeps_places() { "is read as a row of missing values" } else { fate };
             bad.drain(..).for_each(|(lines, _)| note(lines, &format!("does not fit the table, so it {fate}")));
         }
         let mut errors: Vec<Error> = match layout.header_line {
@@ -152,6 +154,7 @@ impl Findings {
             &format!("{span} and holds what look like rows; if its quotes are stray, give --quote loose"),
         );
         note(&self.notes, &format!("is a note or subtitle, so it {fate}"));
+        note(&self.doubtful_notes, "could be a note or subtitle, but is read as a row");
         note(&self.repeats, &format!("repeats the header or a title, so it {fate}"));
         note(&self.blank, &format!("is not a row of data, so it {fate}"));
         note(&self.empty, "is empty, and is read as a row of missing values");

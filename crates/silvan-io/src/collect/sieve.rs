@@ -20,6 +20,15 @@ pub(crate) enum Purpose {
     Examples,
     /// To get an answer each, which must line up with the table, so no row is left out.
     Queries,
+    /// To be written out again, so whatever could be a row is one. Totals are left out, since they would not add up.
+    Copy,
+}
+
+impl Purpose {
+    /// Whether an empty or bad row keeps its place, as a row of missing values.
+    pub fn keeps_places(self) -> bool {
+        self != Self::Examples
+    }
 }
 
 /// What becomes of the rows that do not fit.
@@ -82,6 +91,10 @@ impl<'a> Sieve<'a> {
             }
             match self.judge.aside(row) {
                 None => rows.push(row),
+                Some(Aside::Note) if self.purpose == Purpose::Copy && self.judge.may_be_row(row) => {
+                    self.findings.doubtful_notes.push(row.line);
+                    rows.push(row);
+                }
                 Some(Aside::Note) => self.findings.notes.push(row.line),
                 Some(Aside::Repeat) => self.findings.repeats.push(row.line),
                 Some(Aside::Reordered) => self.findings.reordered.push(row.line),
@@ -95,7 +108,7 @@ impl<'a> Sieve<'a> {
         let blank = self.next_line..lines.start;
         let lines = lines.start.max(self.next_line)..lines.end;
         self.next_line = self.next_line.max(lines.end);
-        if self.purpose == Purpose::Queries {
+        if self.purpose.keeps_places() {
             let gaps = [(blank, self.layout.has_blank_rows), (lines, are_rows)];
             self.gaps.extend(gaps.into_iter().filter(|(lines, _)| !lines.is_empty()));
         }
@@ -178,7 +191,7 @@ impl<'a> Sieve<'a> {
 
     /// Keeps the place of a bad row among queries.
     fn stand_in(&mut self, line: u64, rows: &mut Vec<Row>) -> Result<(), Fault> {
-        if self.purpose == Purpose::Queries && self.leniency.skips_bad_rows {
+        if self.purpose.keeps_places() && self.leniency.skips_bad_rows {
             self.add_cells(self.layout.positions.len() as u64, line)?;
             rows.push(Row::empty(line));
         }

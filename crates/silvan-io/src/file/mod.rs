@@ -16,6 +16,7 @@ use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
 use crate::options::{Delimiter, ReadOptions};
+use crate::output::CsvStyle;
 use crate::quote::quoted_list;
 use crate::source::{Counted, Origin, ParquetParts, Records, Source};
 use crate::value::{Cell, is_missing};
@@ -106,9 +107,15 @@ impl TableFile {
         &self.names.list
     }
 
-    /// What separates the cells, in a file of delimited text.
-    pub fn delimiter(&self) -> Option<Delimiter> {
-        if let Body::Rows(reader) = &self.body { reader.head.delimiter } else { None }
+    /// How a CSV copy of the whole table should look.
+    pub fn csv_style(&self) -> CsvStyle {
+        match &self.body {
+            Body::Rows(reader) => CsvStyle {
+                has_semicolons: reader.head.delimiter == Some(Delimiter::Byte(b';')),
+                header: self.names.header(),
+            },
+            _ => CsvStyle { has_semicolons: false, header: Some(self.names.list.clone()) },
+        }
     }
 
     /// Whether the file names its columns.

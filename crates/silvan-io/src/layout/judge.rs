@@ -80,6 +80,12 @@ impl<'a> RowJudge<'a> {
         is_note.then_some(Aside::Note)
     }
 
+    /// Whether a [note](Aside::Note) could also be a row with one unusually long text, and no other value.
+    pub fn may_be_row(&mut self, note: Row) -> bool {
+        let position = note.only_filled().filter(|_| self.fit(note) == Fit::Whole && !note.is_comment());
+        position.is_some_and(|position| self.profile(position).is_unmarked_text(note.cell(position)))
+    }
+
     #[inline]
     fn as_repeat(&self, row: Row) -> Option<Aside> {
         let size = row.text().len();

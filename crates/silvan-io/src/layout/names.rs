@@ -17,6 +17,8 @@ pub(crate) struct Names {
     pub row_labels: Vec<usize>,
     /// The names that the header holds more than once.
     pub repeated: Vec<String>,
+    /// What the header has, where that is empty or a repeat.
+    replaced: HashMap<usize, String>,
     /// Made when a name first fails to match exactly, since a sparse table may have millions.
     by_fold: OnceLock<HashMap<String, Vec<usize>>>,
     by_spelling: HashMap<String, usize>,
@@ -24,7 +26,8 @@ pub(crate) struct Names {
 
 impl Names {
     pub fn by_position(count: usize) -> Self {
-        Self { are_given: false, ..Self::from_header(std::iter::repeat_n("", count), false) }
+        let names = Vec::from_iter((0..count).map(name_of_position));
+        Self { are_given: false, ..Self::from_header(names.iter().map(String::as_str), false) }
     }
 
     /// Repeated names are numbered as pandas numbers them: `a`, `a.1`, `a.2`.
@@ -36,9 +39,10 @@ impl Names {
         };
         let row_labels = (0..list.len()).filter(is_row_label).collect();
         let mut by_spelling = HashMap::new();
+        let mut replaced = HashMap::new();
         for (position, name) in list.iter_mut().enumerate() {
             if name.is_empty() {
-                *name = format!("{POSITION_PREFIX}{}", position + 1);
+                replaced.insert(position, std::mem::replace(name, name_of_position(position)));
             }
             by_spelling.entry(name.clone()).or_insert(position);
         }
@@ -47,6 +51,7 @@ impl Names {
         for (position, name) in list.iter_mut().enumerate() {
             if by_spelling[name] != position {
                 let original = name.clone();
+                replaced.entry(position).or_insert_with(|| original.clone());
                 let number = last_numbers.entry(original.clone()).or_insert(0);
                 repeated.extend((*number == 0).then(|| original.clone()));
                 while by_spelling.contains_key(name) {
@@ -56,7 +61,13 @@ impl Names {
                 by_spelling.insert(name.clone(), position);
             }
         }
-        Self { list, are_given: true, row_labels, repeated, by_fold: OnceLock::new(), by_spelling }
+        Self { list, are_given: true, row_labels, repeated, replaced, by_fold: OnceLock::new(), by_spelling }
+    }
+
+    /// The header before its names were made distinct, if there is one.
+    pub fn header(&self) -> Option<Vec<String>> {
+        let given = |(position, name)| self.replaced.get(&position).unwrap_or(name).clone();
+        self.are_given.then(|| self.list.iter().enumerate().map(given).collect())
     }
 
     /// Adds the columns that the file itself declares to label its rows.
@@ -93,6 +104,10 @@ impl Names {
         let missing = || Problem::NoSuchColumn { name: name.to_owned(), choices: quoted_list(&self.list) };
         self.lookup(name)?.or_else(by_number).ok_or_else(missing)
     }
+}
+
+fn name_of_position(position: usize) -> String {
+    format!("{POSITION_PREFIX}{}", position + 1)
 }
 
 /// Where a column stood, if its name is one that a file without a header gave it.

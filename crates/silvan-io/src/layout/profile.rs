@@ -55,6 +55,11 @@ impl<'a> Profile<'a> {
         self.rows >= LEAST_TEXTS && (is_long || is_marked)
     }
 
+    /// Whether nothing but its length could rule a cell out.
+    pub fn is_unmarked_text(&self, cell: &str) -> bool {
+        !self.is_typed && note_mark(cell).is_none()
+    }
+
     /// Whether a cell is like the column's values, unless the column is free text, in which anything can stand.
     pub fn suits(&self, cell: &str) -> Option<bool> {
         if self.is_typed {

@@ -7,6 +7,14 @@ use super::{OutputCell, RowWriter};
 use crate::quote::printable;
 use crate::value::Numeral;
 
+/// What a CSV copy takes over from its original.
+#[derive(Clone, Debug)]
+pub struct CsvStyle {
+    /// Numbers between semicolons may have decimal commas.
+    pub(crate) has_semicolons: bool,
+    pub(crate) header: Option<Vec<String>>,
+}
+
 /// Writes rows cell by cell. Text that a spreadsheet would take for a formula gets an apostrophe in front.
 ///
 /// ```
@@ -91,7 +99,7 @@ impl<W: Write> RowWriter for CsvWriter<W> {
 }
 
 /// A signed number is no formula, and nor is a lone sign such as the label `+`.
-fn is_formula(text: &str) -> bool {
+pub(super) fn is_formula(text: &str) -> bool {
     let text = text.trim_start();
     let is_number = || Numeral::parse(text).is_some_and(|numeral| !numeral.has_word_unit());
     text.starts_with(['=', '@', '＝', '＠'])

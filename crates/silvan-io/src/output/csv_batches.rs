@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{CsvWriter, Heading, OutputCell, RowWriter};
+use super::{CsvWriter, OutputCell, RowWriter};
 
 /// A batch has about so many cells, or else bytes of text, for each thread.
 const CELLS_PER_THREAD: usize = 1 << 15;
@@ -27,11 +27,8 @@ pub(super) struct CsvBatches<W> {
 }
 
 impl<W: Write> CsvBatches<W> {
-    pub fn new(out: W, headings: &[Heading], delimiter: u8, is_terminal: bool) -> io::Result<Self> {
-        let width = headings.len().max(1);
-        let mut batches = Self { out, delimiter, is_terminal, width, cells: Vec::new(), text: String::new() };
-        batches.push(&Vec::from_iter(headings.iter().map(|heading| OutputCell::Text(&heading.name))))?;
-        Ok(batches)
+    pub fn new(out: W, width: usize, delimiter: u8, is_terminal: bool) -> Self {
+        Self { out, delimiter, is_terminal, width: width.max(1), cells: Vec::new(), text: String::new() }
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -82,15 +79,12 @@ impl<W: Write> RowWriter for CsvBatches<W> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::CellKind;
 
     #[test]
     fn batches_give_the_bytes_of_one_row_after_another() {
-        let headings = ["a", "=b", "c,d"].map(|name| Heading { name: name.into(), kind: CellKind::Text });
         let (mut found, mut expected) = (Vec::new(), Vec::new());
-        let mut batches = CsvBatches::new(&mut found, &headings, b',', false).unwrap();
+        let mut batches = CsvBatches::new(&mut found, 3, b',', false);
         let mut plain = CsvWriter::new(&mut expected);
-        plain.push(&headings.each_ref().map(|heading| OutputCell::Text(&heading.name))).unwrap();
         for row in 0..rayon::current_num_threads() * CELLS_PER_THREAD {
             let text = ["", "é\"", "=1", "two\nlines"][row % 4];
             let cells = [OutputCell::Number(row as f64 / 7.0), OutputCell::Text(text), OutputCell::Numeral("1.50")];

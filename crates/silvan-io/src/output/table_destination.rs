@@ -6,12 +6,12 @@ use std::path::Path;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::csv::{CsvStyle, is_formula};
 use super::csv_batches::CsvBatches;
 use super::json::JsonWriter;
 use super::parquet::ParquetWriter;
-use super::{Destination, Heading, RowWriter, workbook};
+use super::{Destination, Heading, OutputCell, RowWriter, workbook};
 use crate::error::{Error, Place, Problem};
-use crate::options::Delimiter;
 
 /// Endings that promise a format which Silvan does not write.
 const UNWRITTEN: [&str; 15] =
@@ -62,6 +62,7 @@ pub struct TableDestination {
     destination: Destination,
     format: Format,
     is_gzipped: bool,
+    style: Option<CsvStyle>,
 }
 
 impl TableDestination {
@@ -84,15 +85,18 @@ impl TableDestination {
         }
         let destination = Destination::new(path, inputs)?;
         let destination = if is_gzipped || format.is_binary() { destination.for_binary()? } else { destination };
-        Ok(Self { destination, format, is_gzipped })
+        Ok(Self { destination, format, is_gzipped, style: None })
     }
 
-    /// Gives CSV semicolons if the table that it copies has them, since its numbers may then have decimal commas.
-    pub fn delimited_like(self, delimiter: Option<Delimiter>) -> Self {
-        match (self.format, delimiter) {
-            (Format::Delimited(b','), Some(Delimiter::Byte(b';'))) => Self { format: Format::Delimited(b';'), ..self },
-            _ => self,
-        }
+    /// Makes delimited text look like the table that it copies. Other formats need distinct names, and have no style.
+    pub fn styled(self, style: CsvStyle) -> Self {
+        let has_semicolons = style.has_semicolons && self.format == Format::Delimited(b',');
+        Self { format: if has_semicolons { Format::Delimited(b';') } else { self.format }, style: Some(style), ..self }
+    }
+
+    /// Whether a text gets an apostrophe in front, so that a spreadsheet does not run it.
+    pub fn escapes(&self, text: &str) -> bool {
+        matches!(self.format, Format::Delimited(_)) && is_formula(text)
     }
 
     /// Where the rows go.
@@ -140,7 +144,11 @@ impl TableDestination {
     ) -> io::Result<()> {
         match self.format {
             Format::Delimited(delimiter) => {
-                let mut csv = CsvBatches::new(out, headings, delimiter, self.destination.is_terminal())?;
+                let mut csv = CsvBatches::new(out, headings.len(), delimiter, self.destination.is_terminal());
+                let names = Vec::from_iter(headings.iter().map(|heading| heading.name.clone()));
+                if let Some(header) = self.style.as_ref().map_or(Some(&names), |style| style.header.as_ref()) {
+                    csv.push(&Vec::from_iter(header.iter().map(|name| OutputCell::Text(name))))?;
+                }
                 fill(&mut csv).and_then(|()| csv.finish())
             }
             Format::JsonList | Format::JsonLines => {

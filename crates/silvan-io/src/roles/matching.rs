@@ -21,6 +21,15 @@ pub(super) struct Matched<'a> {
 impl TableFile {
     /// Reads a model's features, each as the kind that it had in training, and the columns to `keep` as they are.
     pub fn read_for_prediction(&self, model: &Model, keep: &[String]) -> Result<Queries, Error> {
+        self.read_features(model, keep, Purpose::Queries)
+    }
+
+    /// Like [`Self::read_to_copy`], with the features of a model.
+    pub fn read_to_copy_for(&self, model: &Model) -> Result<Queries, Error> {
+        self.read_features(model, self.names(), Purpose::Copy)
+    }
+
+    fn read_features(&self, model: &Model, keep: &[String], purpose: Purpose) -> Result<Queries, Error> {
         let schema = model.schema();
         let keep = self.find_all(keep)?;
         let Matched { features: mut wanted, notes: match_notes, .. } = self.match_model(model, &keep)?;
@@ -31,7 +40,7 @@ impl TableFile {
         }
         let width = wanted.len();
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
-        let Columns { mut columns, lines, mut notes, .. } = self.read_for(Some(schema), Purpose::Queries, &wanted)?;
+        let Columns { mut columns, lines, mut notes, .. } = self.read_for(Some(schema), purpose, &wanted)?;
         notes.extend(match_notes);
         let kept = self.kept(&keep, columns.split_off(width), &features);
         let table = sparse

@@ -15,6 +15,16 @@ impl TableFile {
     /// Reads every column as a feature, except those that `roles` ignores, and the columns to `keep` as they are. Each
     /// column's kind comes from its cells, unless `roles` calls it categorical. No other role applies.
     pub fn read_without_target(&self, roles: &Roles, keep: &[String]) -> Result<Queries, Error> {
+        self.read_unlabelled(roles, keep, Purpose::Queries)
+    }
+
+    /// Like [`Self::read_without_target`], for writing the whole table again: every column is kept, and so is every
+    /// line that could be a row.
+    pub fn read_to_copy(&self, roles: &Roles) -> Result<Queries, Error> {
+        self.read_unlabelled(roles, self.names(), Purpose::Copy)
+    }
+
+    fn read_unlabelled(&self, roles: &Roles, keep: &[String], purpose: Purpose) -> Result<Queries, Error> {
         let keep = self.find_all(keep)?;
         let categorical: HashSet<usize> = self.find_all(&roles.categorical)?.into_iter().collect();
         let mut left_out: HashSet<usize> = self.find_all(&roles.ignore)?.into_iter().collect();
@@ -36,8 +46,7 @@ impl TableFile {
         }
         let width = wanted.len();
         wanted.extend(keep.iter().map(|&column| (column, Reading::Verbatim)));
-        let Columns { mut columns, mut notations, lines, mut notes } =
-            self.read_for(None, Purpose::Queries, &wanted)?;
+        let Columns { mut columns, mut notations, lines, mut notes } = self.read_for(None, purpose, &wanted)?;
         notes.extend(index_notes);
 
         let kept = self.kept(&keep, columns.split_off(width), &features);
