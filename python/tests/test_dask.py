@@ -1,11 +1,13 @@
 """Fits on a cluster of real worker processes."""
 
+import asyncio
 import os
 import signal
 import subprocess
 import sys
 import tracemalloc
 import warnings
+from unittest import mock
 
 import dask
 import dask.array as da
@@ -16,7 +18,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import scipy.sparse
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, LocalCluster, Status, WorkerPlugin
 from helpers import forest, model_bytes
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -470,6 +472,25 @@ def test_neither_the_number_of_workers_nor_losing_the_only_one_changes_the_fores
         assert model_bytes(silvan.dask.fit(forest(), *classes, client=lone)) == model_bytes(forest().fit(*classes))
         assert (tmp_path / "died").exists()
         assert fit(lone) == fit(client)
+
+
+@pytest.mark.parametrize("job", ["fit", "predict"])
+def test_a_paused_worker_returns_the_memory_that_arrow_has_freed(job, classes):
+    async def pause_until_released(dask_worker):
+        released = asyncio.Event()
+        dask_worker.periodic_callbacks["memory_monitor"].stop()
+        with mock.patch("pyarrow.default_memory_pool") as pool:
+            pool().release_unused = released.set
+            dask_worker.status = Status.paused
+            return await asyncio.wait_for(released.wait(), 60)
+
+    X, y = partitioned(*classes)
+    with start_cluster(1) as cluster, Client(cluster, set_as_default=False) as own:
+        if job == "fit":
+            silvan.dask.fit(forest(), X, y, client=own)
+        else:
+            own.compute(silvan.dask.predict(forest().fit(*classes), X), sync=True)
+        assert list(own.run(pause_until_released).values()) == [True]
 
 
 def test_dask_is_optional_and_a_fit_needs_a_client():

@@ -15,6 +15,7 @@ from distributed import Client, Future
 
 from silvan._data import read_outputs
 from silvan.dask._graphs import Source, new_name, sources_of
+from silvan.dask._releasing import release_memory_when_paused
 
 
 class Rows(NamedTuple):
@@ -68,7 +69,7 @@ class Partitions:
         """Tasks that call `function` with each partition, its number, and values that go to each worker once."""
         name, partitions = new_name("read"), zip(*(source.keys for source in self._sources), strict=True)
         tasks = [
-            Task((name, number), function, Task(None, Rows, *map(TaskRef, keys)), number, *(s.ref() for s in shared))
+            Task((name, number), function, Task(None, _read, *map(TaskRef, keys)), number, *(s.ref() for s in shared))
             for number, keys in enumerate(partitions)
         ]
         graph = {key: task for source in self._sources for key, task in source.graph.items()}
@@ -104,6 +105,11 @@ def whole_rows(X: Any) -> Any:
     if not is_dask_collection(X) or getattr(X, "ndim", None) != 2 or not hasattr(X, "npartitions"):
         raise TypeError(f"X must be a Dask array of two dimensions or a Dask data frame, not this {type(X).__name__}")
     return X.rechunk({1: -1}) if isinstance(X, da.Array) else X
+
+
+def _read(*partitions: Any) -> Rows:
+    release_memory_when_paused()
+    return Rows(*partitions)
 
 
 def _count(rows: Rows, _: int) -> int:

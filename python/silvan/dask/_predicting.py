@@ -14,6 +14,7 @@ from sklearn.base import is_classifier
 from silvan._base import Estimator
 from silvan._data import Array
 from silvan.dask._partitions import whole_rows
+from silvan.dask._releasing import release_memory_when_paused
 
 
 class _Parcel:
@@ -78,6 +79,7 @@ def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array
 
 
 def _answer(X: Any, parcel: _Parcel, method: str, empty: Array) -> Array:
+    release_memory_when_paused()
     return getattr(parcel.open(), method)(X) if X.shape[0] else empty
 
 
