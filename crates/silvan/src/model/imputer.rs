@@ -21,8 +21,9 @@ pub struct Imputer {
 pub(crate) struct ImputedColumn {
     /// The mean, or the commonest class. A column that is not filled has none.
     pub guess: Option<f64>,
-    /// Predicts it from all other filled columns, in their order in the table. Without one, the guess stays.
-    pub forest: Option<Model>,
+    /// They predict it from all other filled columns, in their order in the table. There is one for each of the first
+    /// rounds, and the last serves all later rounds too. Without any, the guess stays.
+    pub forests: Vec<Model>,
     /// The distinct known values of a filled numeric column, rising.
     pub values: Vec<f64>,
     pub error: Option<FillError>,
@@ -73,6 +74,11 @@ impl Imputer {
 }
 
 impl ImputedColumn {
+    /// Which of the forests predicts it in a round.
+    pub fn forest_of(&self, round: usize) -> Option<usize> {
+        Some(round.min(self.forests.len().checked_sub(1)?))
+    }
+
     /// The known value that is nearest to a prediction.
     pub fn nearest_known(&self, value: f64) -> f64 {
         let above = self.values.partition_point(|&known| known < value);

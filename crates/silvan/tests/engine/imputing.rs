@@ -129,3 +129,21 @@ fn a_lone_column_gets_its_mean() {
     let table = column(&[1.0, f64::NAN, 4.0]);
     assert_eq!(quick().fit(&table, Run::new()).unwrap().fill(&table, Run::new()).unwrap()[0][0].value, 2.5);
 }
+
+/// Two missing copies of a number would otherwise keep each other near their means.
+#[test]
+fn equal_columns_that_are_missing_together_follow_a_noisy_one() {
+    let [noisy, ..] = truth(2000, 1);
+    let common = uniform(2000, 1);
+    let holed = |seed| {
+        let cells = common.iter().zip(uniform(2000, seed));
+        Column::numbers(cells.map(|(&value, draw)| if draw < 0.3 { f64::NAN } else { value }).collect::<Vec<_>>())
+    };
+    let table = Table::from_columns(vec![holed(7), holed(8), Column::numbers(noisy)]).unwrap();
+    let fills = Imputation::default().fit(&table, Run::new()).unwrap().fill(&table, Run::new()).unwrap();
+    let misses = fills[0].iter().filter(|fill| fills[1].iter().any(|other| other.row == fill.row));
+    let squares: Vec<f64> = misses.map(|fill| (fill.value - common[fill.row]).powi(2)).collect();
+    // The noise alone leaves 0.08, and the mean 0.29.
+    let error = (squares.iter().sum::<f64>() / squares.len() as f64).sqrt();
+    assert!(error < 0.1, "{error}");
+}

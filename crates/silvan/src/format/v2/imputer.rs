@@ -1,4 +1,4 @@
-//! An imputer's file is that of its table's model, with one more section that holds each column's forest.
+//! An imputer's file is that of its table's model, with one more section that holds each column's forests.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -26,12 +26,12 @@ struct StoredColumn {
     values: Packed,
     /// Out of bag, and of guessing.
     errors: Option<[f64; 2]>,
-    /// The sections of its model.
-    forest: Option<Vec<u8>>,
+    /// The sections of each one's model.
+    forests: Vec<Vec<u8>>,
 }
 
 pub(in crate::format) fn encode_imputer(imputer: &Imputer, file: &mut Vec<u8>) -> Result<()> {
-    let store = |ImputedColumn { guess, forest, values, error }: &ImputedColumn| {
+    let store = |ImputedColumn { guess, forests, values, error }: &ImputedColumn| {
         let sections = |forest: &Model| {
             let mut bytes = Vec::new();
             forest.ensure_room_to_save()?;
@@ -41,7 +41,7 @@ pub(in crate::format) fn encode_imputer(imputer: &Imputer, file: &mut Vec<u8>) -
             guess: *guess,
             values: Packed::new(values)?,
             errors: error.map(|error| [error.out_of_bag, error.guessing]),
-            forest: forest.as_ref().map(sections).transpose()?,
+            forests: forests.iter().map(sections).collect::<Result<_>>()?,
         })
     };
     let Imputer { table, columns, order, rounds, skips_complete } = imputer;
@@ -59,10 +59,13 @@ pub(in crate::format) fn decode_imputer(bytes: &[u8]) -> Result<Imputer> {
     let StoredImputer { rounds, skips_complete, order, columns } =
         sections.optional(IMPUTER)?.ok_or(Error::NotAnImputer)?;
     let table = decode_sections(&sections)?;
-    let restore = |StoredColumn { guess, values, errors, forest }| {
+    let restore = |StoredColumn { guess, values, errors, forests }| {
         Ok(ImputedColumn {
             guess,
-            forest: forest.map(|bytes| decode_sections(&Sections::split(&bytes, KNOWN)?)).transpose()?,
+            forests: forests
+                .iter()
+                .map(|bytes| decode_sections(&Sections::split(bytes, KNOWN)?))
+                .collect::<Result<_>>()?,
             values: values.unpack()?,
             error: errors.map(|[out_of_bag, guessing]| FillError { out_of_bag, guessing }),
         })
@@ -79,14 +82,14 @@ pub(in crate::format) fn decode_imputer(bytes: &[u8]) -> Result<Imputer> {
 }
 
 /// Whether all that a column can be filled with is a value of its kind.
-fn suits(ImputedColumn { guess, forest, values, .. }: &ImputedColumn, index: usize, schema: &Schema) -> bool {
+fn suits(ImputedColumn { guess, forests, values, .. }: &ImputedColumn, index: usize, schema: &Schema) -> bool {
     let classes = schema.class_count(index);
     let are_values_sound = match (guess, classes) {
-        (None, _) => forest.is_none(),
+        (None, _) => forests.is_empty(),
         (Some(guess), Some(count)) => values.is_empty() && guess.fract() == 0.0 && (0.0..count as f64).contains(guess),
         (Some(guess), None) => guess.is_finite() && values.iter().all(|value| value.is_finite()) && values.is_sorted(),
     };
     let predicts_column =
         |forest: &Model| forest.outputs().len() == 1 && forest.classes().map(|known| known.labels().len()) == classes;
-    are_values_sound && forest.as_ref().is_none_or(predicts_column)
+    are_values_sound && forests.iter().all(predicts_column)
 }

@@ -25,10 +25,10 @@ struct Sample {
     column: usize,
     /// Their rows in the training table.
     rows: Vec<usize>,
-    /// Their places among the rows that the column's forest learnt from.
+    /// Their places among the rows that the column's forests learnt from.
     places: Vec<usize>,
-    /// For each tree, a bit for each of those rows that it drew.
-    bags: Vec<Vec<u64>>,
+    /// For each tree of each forest, a bit for each of those rows that it drew.
+    bags: Vec<Vec<Vec<u64>>>,
 }
 
 /// Records the error of each column that has a forest. `missing` has the rows that each column of the aligned
@@ -40,20 +40,21 @@ pub(super) fn measure(
     seed: u64,
     job: &Job,
 ) -> Result<()> {
-    let learnt: Vec<usize> = (0..table.width()).filter(|&column| imputer.columns[column].forest.is_some()).collect();
+    let learnt: Vec<usize> = (0..table.width()).filter(|&column| !imputer.columns[column].forests.is_empty()).collect();
     let hidden = (HIDDEN_IN_ALL / table.width()).clamp(FEWEST_HIDDEN, MOST_HIDDEN);
     for batch in learnt.chunks((CELLS_PER_BATCH / table.width() / hidden).max(1)) {
         job.expect_more(imputer.rounds * imputer.order.len());
-        let forests = batch.iter().filter_map(|&column| Some((column, imputer.columns[column].forest.as_ref()?)));
-        let draw = |(column, forest): (usize, &Model)| {
+        let draw = |&column: &usize| {
             let known = known_rows(table.rows(), &missing[column]);
-            let bags = mark_bags(forest, &Sampler::new(forest.bagging()?), known.len(), job)?;
-            let is_left_out = |&place: &usize| bags.iter().any(|bag| !is_skipped(bag, place));
+            let bags_of = |forest: &Model| mark_bags(forest, &Sampler::new(forest.bagging()?), known.len(), job);
+            let bags = imputer.columns[column].forests.iter().map(bags_of).collect::<Result<Vec<_>>>()?;
+            let is_left_out =
+                |&place: &usize| bags.iter().all(|forest| forest.iter().any(|bag| !is_skipped(bag, place)));
             let mut places: Vec<usize> = (0..known.len()).filter(is_left_out).collect();
             Random::new(mix(seed, column as u64)).sample(&mut places, hidden);
             Ok(Sample { column, rows: places.iter().map(|&place| known[place]).collect(), places, bags })
         };
-        let samples = forests.map(draw).collect::<Result<Vec<_>>>()?;
+        let samples = batch.iter().map(draw).collect::<Result<Vec<_>>>()?;
         for (sample, filled) in samples.iter().zip(fill_hidden(imputer, table, &samples, job)?) {
             imputer.columns[sample.column].error = error_of(imputer, table, sample, &filled);
         }
@@ -68,11 +69,12 @@ fn fill_hidden(imputer: &Imputer, table: &Table, samples: &[Sample], job: &Job) 
     let rows: Vec<usize> = copies.iter().map(|&(sample, index)| sample.rows[index]).collect();
     let mut cells =
         Cells::new(imputer.schema(), &imputer.columns, table, &rows, |copy, column| copies[copy].0.column == column)?;
-    imputer.take_turns(&mut cells, job, |column, forest, features, asked| {
+    imputer.take_turns(&mut cells, job, |column, which, features, asked| {
+        let forest = &imputer.columns[column].forests[which];
         // A cell that really is missing was in no bag.
         let is_drawn = |tree: usize, &copy: &usize| {
             let (sample, index) = copies[copy];
-            sample.column == column && is_skipped(&sample.bags[tree], sample.places[index])
+            sample.column == column && is_skipped(&sample.bags[which][tree], sample.places[index])
         };
         let word = |tree, copies: &[usize]| {
             copies.iter().rev().fold(0, |word, copy| word << 1 | u64::from(is_drawn(tree, copy)))

@@ -17,5 +17,5 @@ pub(super) fn first_guess(schema: &Schema, table: &Table, column: usize) -> Impu
             (Some(mean.clamp(known[0], known[known.len() - 1])), runs().map(|run| run[0]).collect())
         }
     };
-    ImputedColumn { guess, forest: None, values, error: None }
+    ImputedColumn { guess, forests: Vec::new(), values, error: None }
 }

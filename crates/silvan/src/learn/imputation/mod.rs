@@ -20,8 +20,9 @@ use crate::sample::mix;
 use crate::settings::setters;
 use crate::{Algorithm, Amount, MaxFeatures, Result, Run};
 
-/// The forests of earlier rounds only supply better guesses to the last. So many trees can still be tuned.
-const EARLY_TREES: usize = 50;
+/// The forests of earlier rounds only supply better guesses to the last, so they can be small.
+const EARLY_TREES: usize = 16;
+const EARLY_MIN_LEAF: usize = 2;
 /// All forests are held at once, so the size of their trees must not follow that of a large table.
 const MOST_DRAWS: usize = 100_000;
 /// The share of the other columns that a node tries.
@@ -99,7 +100,10 @@ impl Imputation {
                     let predictions = forest.predict(&cells.without(column, &cells.missing[column])?, job.run())?;
                     cells.fill(column, &forest, &predictions)?;
                 }
-                imputer.columns[column].forest = (round + 1 == self.rounds).then_some(forest);
+                // The last forests trust the other cells, so a table of first guesses needs the first ones too.
+                if round == 0 || round + 1 == self.rounds {
+                    imputer.columns[column].forests.push(forest);
+                }
                 job.advance(1);
             }
             errors::measure(&mut imputer, &aligned, &cells.missing, self.seed, job)?;
@@ -155,8 +159,12 @@ impl Imputation {
             None => Target::values(values.collect::<Vec<_>>())?,
         };
         let features = cells.without(column, &known)?;
-        let settings = Settings::default()
-            .trees(if round + 1 == self.rounds { self.trees } else { self.trees.min(EARLY_TREES) })
+        let sized = if round + 1 == self.rounds {
+            Settings::default().trees(self.trees)
+        } else {
+            Settings::default().trees(self.trees.min(EARLY_TREES)).min_leaf(EARLY_MIN_LEAF)
+        };
+        let settings = sized
             .random_cuts(true)
             .max_features(MaxFeatures::Count((TRIED_SHARE * features.width() as f64).ceil() as usize))
             .max_samples(Amount::Count(known.len().min(MOST_DRAWS)))

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 pub(crate) use cells::Cells;
 
 use crate::data::{Column, Kind, Table, Unit};
-use crate::model::{Imputer, Model};
+use crate::model::Imputer;
 use crate::run::Job;
 use crate::{Predictions, Result, Run};
 
@@ -63,25 +63,28 @@ impl Imputer {
             self.table.refuse_infinities(table, job)?;
             let mut cells =
                 Cells::new(self.schema(), &self.columns, table, &Vec::from_iter(0..table.rows()), |_, _| false)?;
-            self.take_turns(&mut cells, job, |_, forest, features, _| forest.predict(features, job.run()))?;
+            self.take_turns(&mut cells, job, |column, which, features, _| {
+                self.columns[column].forests[which].predict(features, job.run())
+            })?;
             Ok((0..table.width()).map(|column| self.fills_of(column, table, &cells)).collect())
         })
     }
 
-    /// Predicts each column's missing cells from the others, round after round. `predict` takes the column, its forest,
-    /// and the features and the numbers of the rows.
+    /// Predicts each column's missing cells from the others, round after round. `predict` takes the column, the index
+    /// of one of its forests, and the features and the numbers of the rows.
     pub(crate) fn take_turns(
         &self,
         cells: &mut Cells,
         job: &Job,
-        predict: impl Fn(usize, &Model, &Table, &[usize]) -> Result<Predictions>,
+        predict: impl Fn(usize, usize, &Table, &[usize]) -> Result<Predictions>,
     ) -> Result<()> {
-        for &column in (0..self.rounds).flat_map(|_| &self.order) {
+        for (round, column) in (0..self.rounds).flat_map(|round| self.order.iter().map(move |&column| (round, column)))
+        {
             job.check()?;
             let rows = &cells.missing[column];
-            if let Some(forest) = self.columns[column].forest.as_ref().filter(|_| !rows.is_empty()) {
-                let predictions = predict(column, forest, &cells.without(column, rows)?, rows)?;
-                cells.fill(column, forest, &predictions)?;
+            if let Some(which) = self.columns[column].forest_of(round).filter(|_| !rows.is_empty()) {
+                let predictions = predict(column, which, &cells.without(column, rows)?, rows)?;
+                cells.fill(column, &self.columns[column].forests[which], &predictions)?;
             }
             job.advance(1);
         }
