@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::identity::Carrier;
-use super::missing::missing_counts;
+use super::missing::{has_complete_rows, missing_counts};
+use super::summary::spread_sample;
 use super::{Column, NO_LEVEL, Schema, Storage, Table};
 use crate::Result;
 use crate::sample::mix;
@@ -12,6 +13,8 @@ use crate::sample::mix;
 const FEWEST_ODD_ROWS: usize = 2;
 /// A larger table is searched in full only if a sample of this many rows raises a concern.
 const SAMPLED_ROWS: usize = 256;
+/// A column that is mostly missing is all but sure to be so in one of this many rows.
+const PROBED_ROWS: usize = 32;
 /// Missing values are named only if rows like the training rows would have so many less often than this.
 const FALSE_ALARM_CHANCE: f64 = 1e-6;
 /// Among fewer rows, distinct values are usual.
@@ -189,6 +192,9 @@ impl Schema {
     }
 
     fn is_worth_searching(&self, table: &Table) -> Result<bool> {
+        if self.categorical().next().is_none() && has_complete_rows(table, &spread_sample(table.rows, PROBED_ROWS)) {
+            return Ok(false);
+        }
         if table.rows <= 2 * SAMPLED_ROWS {
             return Ok(true);
         }

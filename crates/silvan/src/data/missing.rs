@@ -17,6 +17,15 @@ pub(super) fn missing_counts(table: &Table) -> Vec<(usize, usize)> {
     counts.into_iter().enumerate().filter(|&(_, count)| count > 0).collect()
 }
 
+/// Whether the table is a matrix by rows, and these rows of it have every value.
+pub(super) fn has_complete_rows(table: &Table, rows: &[usize]) -> bool {
+    let Storage::Rows(values) = &table.storage else { return false };
+    // Without an early exit within a row, the check vectorises.
+    with_floats!(values, values => rows.iter().all(|row| {
+        values[row * table.width..][..table.width].iter().fold(true, |all, value| all & !value.is_nan())
+    }))
+}
+
 fn by_column(matrix: &[impl Float], width: usize) -> Vec<usize> {
     let mut counts = vec![0; width];
     for row in matrix.chunks_exact(width) {

@@ -73,6 +73,20 @@ fn concerns_name_a_column_and_not_a_row() {
 }
 
 #[test]
+fn a_mostly_missing_column_of_a_matrix_is_named_wherever_its_values_lie() {
+    let complete = [1.0_f32; 600];
+    let data = Dataset::new(Table::from_rows(&complete[..], 2).unwrap(), Target::values(vec![0.0; 300]).unwrap());
+    let model = Settings::new(Algorithm::Tree).fit(&data.unwrap(), Run::new()).unwrap();
+    let concerns = |cells: &[f32]| model.schema().concerns(&Table::from_rows(cells, 2).unwrap()).unwrap();
+    assert_eq!(concerns(&complete), []);
+    for first_missing in [0, 140] {
+        let mut cells = complete;
+        (first_missing..first_missing + 160).for_each(|row| cells[2 * row + 1] = f32::NAN);
+        assert_eq!(concerns(&cells), [(1, Concern::MostlyMissing { missing: 160, rows: 300, trained_share: 0.0 })]);
+    }
+}
+
+#[test]
 fn labels_that_are_dates_match_in_any_spelling() {
     let data =
         |labels: [&str; 2]| Dataset::new(table(of(Unit::Number, &[0.0, 1.0])), Target::text(labels).unwrap()).unwrap();
