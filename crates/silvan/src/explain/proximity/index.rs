@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::data::Table;
 use crate::error::within_limit;
+use crate::kernels::memory::prefetch_line;
 use crate::limits::MAX_ROWS;
 use crate::memory::ensure_array;
 use crate::model::Model;
@@ -96,6 +97,11 @@ impl<'a> Index<'a> {
     /// For each tree, the groups in the leaf of a signature.
     pub fn leaves_of(&self, signature: &[u32]) -> impl Iterator<Item = &[u32]> {
         self.trees.iter().zip(signature).map(|(lists, &node)| lists.of(node))
+    }
+
+    /// Starts loading where the leaves of a signature lie, since a large index does not fit the cache.
+    pub fn prefetch(&self, signature: &[u32]) {
+        self.trees.iter().zip(signature).for_each(|(lists, &node)| prefetch_line(&lists.starts[node as usize]));
     }
 
     /// The number of trees in which a group has the leaf of a signature.

@@ -66,8 +66,12 @@ impl Model {
             let wanted = k + usize::from(table.is_none());
             let search = |counter: &mut Counter, task: usize| {
                 let mut found = Vec::new();
-                for &row in rows_of(queries.order(), task) {
+                let mut rows = rows_of(queries.order(), task).iter().peekable();
+                while let Some(&row) = rows.next() {
                     job.check()?;
+                    if let Some(&&next) = rows.peek() {
+                        index.prefetch(queries.of(next));
+                    }
                     let nearest = counter.nearest(queries.of(row), wanted);
                     found.extend(nearest.iter().filter(|other| table.is_some() || other.row != row).take(k));
                     job.advance(1);

@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 
 use super::index::Index;
+use crate::kernels::memory::prefetch_line;
 
 /// Comparing a group's whole signature takes about as long as counting this many entries of a leaf.
 const ENTRIES_PER_COMPARISON: usize = 16;
@@ -83,7 +84,7 @@ impl<'a> Counter<'a> {
     fn read_leaves(&mut self, query: &[u32], k: usize) -> (u32, u32) {
         let mut leaves = std::mem::take(&mut self.leaves);
         leaves.clear();
-        leaves.extend(self.index.leaves_of(query));
+        leaves.extend(self.index.leaves_of(query).inspect(|leaf| prefetch_line(leaf.as_ptr())));
         // Small leaves are quickest read in full, in any order.
         let mut next_check = 2 * ENTRIES_PER_COMPARISON * k;
         if leaves.iter().map(|leaf| leaf.len()).sum::<usize>() > ENTRIES_PER_COMPARISON * leaves.len() {
