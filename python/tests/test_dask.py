@@ -26,6 +26,7 @@ from sklearn.base import clone
 import silvan
 from silvan.dask._memory import fitting_region_rows, fitting_rows
 from silvan.dask._partitions import Partitions, Rows
+from silvan.dask._releasing import limited_senders
 from silvan.dask._samples import Sampling
 from silvan.dask._shares import Worker
 from silvan.dask._survey import survey
@@ -475,13 +476,13 @@ def test_neither_the_number_of_workers_nor_losing_the_only_one_changes_the_fores
 
 
 @pytest.mark.parametrize("job", ["fit", "predict"])
-def test_a_paused_worker_returns_the_memory_that_arrow_has_freed(job, classes):
-    async def pause_until_released(dask_worker):
+def test_a_worker_near_its_limit_returns_the_memory_that_arrow_has_freed(job, classes):
+    async def wait_for_release(dask_worker):
         released = asyncio.Event()
         dask_worker.periodic_callbacks["memory_monitor"].stop()
         with mock.patch("pyarrow.default_memory_pool") as pool:
             pool().release_unused = released.set
-            dask_worker.status = Status.paused
+            dask_worker.memory_manager.memory_limit = 1
             return await asyncio.wait_for(released.wait(), 60)
 
     X, y = partitioned(*classes)
@@ -490,7 +491,41 @@ def test_a_paused_worker_returns_the_memory_that_arrow_has_freed(job, classes):
             silvan.dask.fit(forest(), X, y, client=own)
         else:
             own.compute(silvan.dask.predict(forest().fit(*classes), X), sync=True)
-        assert list(own.run(pause_until_released).values()) == [True]
+        assert list(own.run(wait_for_release).values()) == [True]
+
+
+def test_a_paused_worker_drops_its_forest_and_predicts_the_same_later(classes):
+    async def pause_until_dropped(dask_worker):
+        from silvan.dask._releasing import CACHE
+
+        dask_worker.periodic_callbacks["memory_monitor"].stop()
+        held, dask_worker.status = len(CACHE), Status.paused
+        while CACHE:
+            await asyncio.sleep(0.05)
+        dask_worker.status = Status.running
+        return held
+
+    model = forest().fit(*classes)
+    predictions = silvan.dask.predict(model, partitioned(*classes)[0])
+    with start_cluster(1) as cluster, Client(cluster, set_as_default=False) as own:
+        # The futures keep the model's node on the worker.
+        graph = dict(predictions.dask)
+        kept = own.get(graph, list(graph), sync=False)
+        own.gather([future for future in kept if future.key[0] == predictions.name])
+        assert list(own.run(pause_until_dropped).values()) == [1]
+        del kept[:]
+        assert_array_equal(own.compute(predictions, sync=True), model.predict(classes[0]))
+
+
+def test_a_shuffle_has_fewer_senders_only_for_as_long_as_asked(client):
+    def senders():
+        return set(client.run(lambda: dask.config.get("distributed.p2p.comm.concurrency")).values())
+
+    usual = senders()
+    for most, expected in [(2, {2}), (1000, usual), (None, usual)]:
+        with limited_senders(client, most):
+            assert senders() == expected
+        assert senders() == usual
 
 
 def test_dask_is_optional_and_a_fit_needs_a_client():

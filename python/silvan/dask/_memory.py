@@ -18,6 +18,8 @@ _RANKED_BYTES = 16
 _THREAD_BYTES, _TREE_BYTES = 100, 100
 # A lot as Dask holds it, the next one that Dask has read, and the engine's copy.
 _LOT_COPIES = 3
+# The share of a worker's room for the messages that a shuffle is sending.
+_SENDING_SHARE = 0.15
 _MOST_ROWS = 500_000_000
 
 
@@ -38,6 +40,12 @@ def fitting_region_rows(survey: Survey, workers: list[Worker]) -> int:
     """The most rows in a lot, where each thread grows its own. A sample of as many rows fits too."""
     own = _LOT_COPIES * survey.read_bytes + _ranked_bytes(survey) + _growing_bytes()
     return min(fitting_rows(survey, workers), _capacity(workers, lambda threads: threads * own))
+
+
+def fitting_messages(survey: Survey, workers: list[Worker]) -> int | None:
+    """How many messages of a shuffle every worker can hold, if any has a limit. One may be a whole partition."""
+    usable, largest = room(workers), max(survey.lengths) * survey.read_bytes
+    return None if usable is None else max(1, int(_SENDING_SHARE * usable / largest))
 
 
 def _usable(memory: int) -> int:

@@ -15,8 +15,9 @@ from silvan._data.notes import name_of
 from silvan._data.text import warn_of_ids
 from silvan._ensemble import BaggedEnsemble
 from silvan.dask._grafting import Budget, NotGrafted, graft
-from silvan.dask._memory import TREES_PER_THREAD, fitting_region_rows, fitting_rows, room
+from silvan.dask._memory import TREES_PER_THREAD, fitting_messages, fitting_region_rows, fitting_rows, room
 from silvan.dask._partitions import Partitions
+from silvan.dask._releasing import limited_senders
 from silvan.dask._samples import Sampling, assemble
 from silvan.dask._shares import Harvest, Recipe, aligned, deal, divide, find_workers, grow_share
 from silvan.dask._survey import Survey, survey
@@ -53,7 +54,8 @@ def _grow(
     if size < rows and sizes.sample_rows is None:
         budget = Budget(sizes.region_rows or fitting_region_rows(found, workers), room(workers), sizes.n_tops)
         try:
-            return graft(client, clone(estimator), recipe, found, budget), None
+            with limited_senders(client, fitting_messages(found, workers)):
+                return graft(client, clone(estimator), recipe, found, budget), None
         except NotGrafted as reason:
             if sizes.region_rows is not None:
                 raise ValueError(f"region_rows cannot be used, because {reason}") from None

@@ -15,7 +15,7 @@ from distributed import Client, Future
 
 from silvan._data import read_outputs
 from silvan.dask._graphs import Source, new_name, sources_of
-from silvan.dask._releasing import release_memory_when_paused
+from silvan.dask._releasing import release_memory_when_tight
 
 
 class Rows(NamedTuple):
@@ -108,7 +108,7 @@ def whole_rows(X: Any) -> Any:
 
 
 def _read(*partitions: Any) -> Rows:
-    release_memory_when_paused()
+    release_memory_when_tight()
     return Rows(*partitions)
 
 

@@ -14,7 +14,7 @@ from sklearn.base import is_classifier
 from silvan._base import Estimator
 from silvan._data import Array
 from silvan.dask._partitions import whole_rows
-from silvan.dask._releasing import release_memory_when_paused
+from silvan.dask._releasing import CACHE, release_memory_when_tight
 
 
 class _Parcel:
@@ -22,16 +22,16 @@ class _Parcel:
 
     def __init__(self, pickled: bytes) -> None:
         self._pickled, self._lock = pickled, threading.Lock()
-        self._estimator: Estimator | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._pickled,)
 
     def open(self) -> Estimator:
         with self._lock:
-            if self._estimator is None:
-                self._estimator = pickle.loads(self._pickled)
-            return self._estimator
+            estimator: Estimator | None = CACHE.get(self)
+            if estimator is None:
+                estimator = CACHE[self] = pickle.loads(self._pickled)
+            return estimator
 
 
 def predict(estimator: Estimator, X: Any) -> Any:
@@ -79,7 +79,7 @@ def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array
 
 
 def _answer(X: Any, parcel: _Parcel, method: str, empty: Array) -> Array:
-    release_memory_when_paused()
+    release_memory_when_tight()
     return getattr(parcel.open(), method)(X) if X.shape[0] else empty
 
 
