@@ -128,7 +128,8 @@ def test_it_is_as_accurate_as_scikit_learns_and_knows_its_error():
     ours, theirs = (np.sqrt(np.mean((found - X)[is_hidden] ** 2)) for found in (filled, theirs))
     assert ours < theirs
     assert np.sqrt(np.mean(imputer.oob_errors_**2)) == pytest.approx(ours, rel=0.1)
-    assert imputer.guessing_errors_ == pytest.approx(np.nanstd(holed, axis=0))
+    # The odd cell that every tree of a forest drew cannot be measured.
+    assert imputer.guessing_errors_ == pytest.approx(np.nanstd(holed, axis=0), rel=0.005)
     np.testing.assert_array_equal(filled[~is_hidden], X[~is_hidden])
     assert make_pipeline(imputer, Ridge(0.1)).fit(holed, y).score(holed, y) > 0.4
 
