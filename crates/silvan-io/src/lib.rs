@@ -61,10 +61,10 @@ pub use column::{Reading, Task, Trained, are_class_numbers};
 pub use diagnosis::{Diagnosis, Remedy};
 pub use error::{Error, Place, Problem};
 #[cfg(feature = "files")]
-pub use file::{Columns, TableFile};
+pub use file::{Columns, CsvStyle, TableFile};
 pub use options::{DateOrder, Delimiter, Mark, Quoting, ReadOptions, encoding_named};
 #[cfg(feature = "files")]
-pub use output::{CellKind, CsvStyle, CsvWriter, Destination, Heading, OutputCell, RowWriter, TableDestination};
+pub use output::{CellKind, CsvWriter, Destination, Heading, OutputCell, RowWriter, TableDestination};
 pub use quote::{abridged, printable, quoted, quoted_list};
 #[cfg(feature = "files")]
 pub use roles::{Examples, Frame, FrameColumn, Kept, Queries, Roles, SparseColumns, survival_time};

@@ -16,10 +16,17 @@ use crate::conventions::Conventions;
 use crate::error::{Error, Place, Problem};
 use crate::layout::{Layout, Names};
 use crate::options::{Delimiter, ReadOptions};
-use crate::output::CsvStyle;
 use crate::quote::quoted_list;
 use crate::source::{Counted, Origin, ParquetParts, Records, Source};
 use crate::value::{Cell, is_missing};
+
+/// What a CSV copy takes over from its original.
+#[derive(Clone, Debug)]
+pub struct CsvStyle {
+    /// Numbers between semicolons may have decimal commas.
+    pub(crate) has_semicolons: bool,
+    pub(crate) header: Option<Vec<String>>,
+}
 
 /// A file whose format and header are known, and whose rows are still to be read.
 pub struct TableFile {

@@ -7,14 +7,6 @@ use super::{OutputCell, RowWriter};
 use crate::quote::printable;
 use crate::value::Numeral;
 
-/// What a CSV copy takes over from its original.
-#[derive(Clone, Debug)]
-pub struct CsvStyle {
-    /// Numbers between semicolons may have decimal commas.
-    pub(crate) has_semicolons: bool,
-    pub(crate) header: Option<Vec<String>>,
-}
-
 /// Writes rows cell by cell. Text that a spreadsheet would take for a formula gets an apostrophe in front.
 ///
 /// ```

@@ -10,6 +10,6 @@ mod table_destination;
 mod workbook;
 
 pub use self::cell::{CellKind, Heading, OutputCell, RowWriter};
-pub use self::csv::{CsvStyle, CsvWriter};
+pub use self::csv::CsvWriter;
 pub use self::destination::Destination;
 pub use self::table_destination::TableDestination;

@@ -6,12 +6,13 @@ use std::path::Path;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::csv::{CsvStyle, is_formula};
+use super::csv::is_formula;
 use super::csv_batches::CsvBatches;
 use super::json::JsonWriter;
 use super::parquet::ParquetWriter;
 use super::{Destination, Heading, OutputCell, RowWriter, workbook};
 use crate::error::{Error, Place, Problem};
+use crate::file::CsvStyle;
 
 /// Endings that promise a format which Silvan does not write.
 const UNWRITTEN: [&str; 15] =
