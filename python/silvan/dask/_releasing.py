@@ -4,6 +4,7 @@ Dask pauses a worker that nears its limit. A paused worker runs nothing, so what
 keep it from ever resuming.
 """
 
+import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -41,6 +42,9 @@ def release_memory_when_tight() -> None:
 def _release(worker: Worker) -> None:
     if worker.status == Status.paused and not worker.state.executing:
         CACHE.clear()
+        # glibc keeps the free pages that lie between those in use.
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
     # Arrow keeps what it has freed. Importing it would cost memory, and another thread may be halfway through doing so.
     pool = getattr(sys.modules.get("pyarrow"), "default_memory_pool", None)
     limit = worker.memory_manager.memory_limit
