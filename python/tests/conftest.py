@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,3 +37,13 @@ def loans():
     points = [frame.amount > 0, frame.children > 1, frame.town == "Lima", frame.grade == "b", frame.insured, late]
     repaid = pd.Series(np.where(np.array(points, int).sum(axis=0) >= 3, "yes", "no"), name="repaid")
     return frame.mask(random.random(frame.shape) < 0.05), repaid
+
+
+@pytest.fixture
+def cluster_deadline():
+    """Dask waits for ever for a worker that never comes."""
+    before = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the cluster hangs"))
+    signal.alarm(600)
+    yield
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, before)

@@ -1,13 +1,11 @@
 """Fits on a cluster of real worker processes."""
 
-import asyncio
 import os
 import signal
 import subprocess
 import sys
 import tracemalloc
 import warnings
-from unittest import mock
 
 import dask
 import dask.array as da
@@ -18,7 +16,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import scipy.sparse
-from distributed import Client, LocalCluster, Status, WorkerPlugin
+from clusters import partitioned, start_cluster
+from distributed import Client, WorkerPlugin
 from helpers import forest, model_bytes
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -26,25 +25,11 @@ from sklearn.base import clone
 import silvan
 from silvan.dask._memory import fitting_region_rows, fitting_rows
 from silvan.dask._partitions import Partitions, Rows
-from silvan.dask._releasing import limited_senders
 from silvan.dask._samples import Sampling
 from silvan.dask._shares import Worker
 from silvan.dask._survey import survey
 
-
-def start_cluster(workers):
-    loopback = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    return LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit="1GB", dashboard_address=None, **loopback)
-
-
-@pytest.fixture(autouse=True)
-def deadline():
-    """Dask waits for ever for a worker that never comes."""
-    before = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the cluster hangs"))
-    signal.alarm(600)
-    yield
-    signal.alarm(0)
-    signal.signal(signal.SIGALRM, before)
+pytestmark = pytest.mark.usefixtures("cluster_deadline")
 
 
 @pytest.fixture(scope="module")
@@ -68,10 +53,6 @@ class DieOnce(WorkerPlugin):
             except FileExistsError:
                 return
             os.kill(os.getpid(), signal.SIGKILL)
-
-
-def partitioned(X, y, rows=50):
-    return da.from_array(X, (rows, 2)), da.from_array(y, rows + 7)
 
 
 @pytest.mark.parametrize(
@@ -473,59 +454,6 @@ def test_neither_the_number_of_workers_nor_losing_the_only_one_changes_the_fores
         assert model_bytes(silvan.dask.fit(forest(), *classes, client=lone)) == model_bytes(forest().fit(*classes))
         assert (tmp_path / "died").exists()
         assert fit(lone) == fit(client)
-
-
-@pytest.mark.parametrize("job", ["fit", "predict"])
-def test_a_worker_near_its_limit_returns_the_memory_that_arrow_has_freed(job, classes):
-    async def wait_for_release(dask_worker):
-        released = asyncio.Event()
-        dask_worker.periodic_callbacks["memory_monitor"].stop()
-        with mock.patch("pyarrow.default_memory_pool") as pool:
-            pool().release_unused = released.set
-            dask_worker.memory_manager.memory_limit = 1
-            return await asyncio.wait_for(released.wait(), 60)
-
-    X, y = partitioned(*classes)
-    with start_cluster(1) as cluster, Client(cluster, set_as_default=False) as own:
-        if job == "fit":
-            silvan.dask.fit(forest(), X, y, client=own)
-        else:
-            own.compute(silvan.dask.predict(forest().fit(*classes), X), sync=True)
-        assert list(own.run(wait_for_release).values()) == [True]
-
-
-def test_a_paused_worker_drops_its_forest_and_predicts_the_same_later(classes):
-    async def pause_until_dropped(dask_worker):
-        from silvan.dask._releasing import CACHE
-
-        dask_worker.periodic_callbacks["memory_monitor"].stop()
-        held, dask_worker.status = len(CACHE), Status.paused
-        while CACHE:
-            await asyncio.sleep(0.05)
-        dask_worker.status = Status.running
-        return held
-
-    model = forest().fit(*classes)
-    predictions = silvan.dask.predict(model, partitioned(*classes)[0])
-    with start_cluster(1) as cluster, Client(cluster, set_as_default=False) as own:
-        # The futures keep the model's node on the worker.
-        graph = dict(predictions.dask)
-        kept = own.get(graph, list(graph), sync=False)
-        own.gather([future for future in kept if future.key[0] == predictions.name])
-        assert list(own.run(pause_until_dropped).values()) == [1]
-        del kept[:]
-        assert_array_equal(own.compute(predictions, sync=True), model.predict(classes[0]))
-
-
-def test_a_shuffle_has_fewer_senders_only_for_as_long_as_asked(client):
-    def senders():
-        return set(client.run(lambda: dask.config.get("distributed.p2p.comm.concurrency")).values())
-
-    usual = senders()
-    for most, expected in [(2, {2}), (1000, usual), (None, usual)]:
-        with limited_senders(client, most):
-            assert senders() == expected
-        assert senders() == usual
 
 
 def test_dask_is_optional_and_a_fit_needs_a_client():
