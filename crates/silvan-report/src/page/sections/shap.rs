@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use silvan::explain::ShapScale;
-use silvan::model::Combiner;
+use silvan::model::{Combiner, Tree};
 use silvan::{Column, Result, Run};
 
 use crate::draw::{Colour, Dot};
@@ -14,6 +14,8 @@ use crate::spelling::{measure, name};
 use crate::wording::describe;
 
 const MOST_ROWS: usize = 256;
+/// Each row visits every leaf, so a model of more leaves than this gets half as many rows.
+const MANY_LEAVES: usize = 250_000;
 /// The values of all features and classes are held at once.
 const MOST_VALUES: usize = 1 << 24;
 const MOST_FEATURES: usize = 10;
@@ -46,7 +48,9 @@ fn summary(findings: &Findings, run: Run) -> Result<Vec<Block>> {
     let width = model.shap_width();
     let scale = model.shap_scale();
     let features = model.schema().width();
-    let (rows, sample) = findings.sample((MOST_VALUES / features / width).clamp(1, MOST_ROWS));
+    let most_rows =
+        if model.trees().map(Tree::leaves).sum::<usize>() > MANY_LEAVES { MOST_ROWS / 2 } else { MOST_ROWS };
+    let (rows, sample) = findings.sample((MOST_VALUES / features / width).clamp(1, most_rows));
     let table = findings.data().table().select(&rows)?;
     let positive = model.decision().map(|rule| rule.positive);
     let values = model.shap_values(&table, run)?;
