@@ -58,13 +58,13 @@ def new_name(step: str) -> str:
     return f"silvan-{step}-{uuid.uuid4().hex}"
 
 
-def concatenate(parts: Sequence[Any]) -> Any:
+def concatenate(parts: Sequence[Any], ignore_index: bool = True) -> Any:
     """Rows of one container, put end to end."""
     if parts[0] is None:
         return None
     if scipy.sparse.issparse(parts[0]):
         return scipy.sparse.vstack(parts, "csr")
-    return get_pandas().concat(parts, ignore_index=True) if hasattr(parts[0], "iloc") else np.concatenate(parts)
+    return get_pandas().concat(parts, ignore_index=ignore_index) if hasattr(parts[0], "iloc") else np.concatenate(parts)
 
 
 def _simplified(frames: list[Any]) -> list[Any]:
@@ -94,4 +94,4 @@ def _slice(rows: Any, start: int, stop: int) -> Any:
 
 
 def _cut(start: int, stop: int, *parts: Any) -> Any:
-    return _slice(concatenate(parts), start, stop)
+    return _slice(concatenate(parts, ignore_index=False), start, stop)

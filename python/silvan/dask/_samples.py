@@ -37,7 +37,10 @@ class Sampling:
 def assemble(estimator: BaggedEnsemble, schema: Schema, *pieces: Rows) -> Dataset:
     """On a worker: a sample as the engine takes it."""
     filled = [piece for piece in pieces if piece.X.shape[0]]
-    return schema.read(estimator, Rows(*map(concatenate, zip(*filled, strict=True))))
+    data = schema.read(estimator, Rows(*map(concatenate, zip(*filled, strict=True))))
+    if data.weights is not None and not data.weights.any():
+        raise ValueError(f"every weight is zero in a sample of {len(data.weights)} rows; drop the rows without weight")
+    return data
 
 
 def _take(part: Any, positions: Array) -> Any:

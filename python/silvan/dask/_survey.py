@@ -11,6 +11,7 @@ from silvan._data import Dataset, Labels, read_labels
 from silvan._data.text import convert
 from silvan._ensemble import BaggedEnsemble
 from silvan.dask._columns import Kinds, Part, decide_kinds, examine_columns, in_units
+from silvan.dask._indexes import check_order, compare_indexes
 from silvan.dask._partitions import Partitions, Rows
 
 
@@ -54,6 +55,7 @@ class _Findings(NamedTuple):
     targets: list[Any]
     held_bytes: int
     read_bytes: int
+    indexes: dict[str, int | None]
 
 
 def survey(estimator: BaggedEnsemble, partitions: Partitions) -> Survey:
@@ -67,6 +69,8 @@ def survey(estimator: BaggedEnsemble, partitions: Partitions) -> Survey:
     found: list[_Findings] = [findings for _, findings in each if findings is not None]
     if not found:
         raise ValueError("X has no rows")
+    for name in found[0].indexes:
+        check_order(name, [findings.indexes[name] for findings in found])
     kinds = decide_kinds([findings.columns for findings in found], found[0].names)
     outputs = zip(*(findings.targets for findings in found), strict=True)
     schema = Schema(found[0].width, found[0].names, kinds, list(map(_united, outputs)))
@@ -82,7 +86,9 @@ def _examine(estimator: BaggedEnsemble, rows: Rows, _: int) -> tuple[list[int], 
         return lengths, None
     data = estimator._dataset_with_text(*rows, estimator._new_tree().categorical_features)
     columns, targets = examine_columns(data), list(map(_emptied, data.targets))
-    return lengths, _Findings(data.width, data.table[1], columns, targets, _count_bytes(rows), _count_bytes(data))
+    indexes = {"y": compare_indexes(rows.X, rows.y), "sample_weight": compare_indexes(rows.X, rows.weights)}
+    sizes = _count_bytes(rows), _count_bytes(data)
+    return lengths, _Findings(data.width, data.table[1], columns, targets, *sizes, indexes)
 
 
 def _count_bytes(held: Any) -> int:
