@@ -1,8 +1,11 @@
 import signal
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
+from clusters import start_cluster
+from distributed import Client
 from sklearn.datasets import make_classification, make_friedman1
 
 
@@ -47,3 +50,11 @@ def cluster_deadline():
     yield
     signal.alarm(0)
     signal.signal(signal.SIGALRM, before)
+
+
+@pytest.fixture(scope="module")
+def client():
+    # A local cluster gives up on a killed worker that takes over 15 seconds to restart, as on a busy machine.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"})
+    with patience, start_cluster(2) as cluster, Client(cluster) as client:
+        yield client

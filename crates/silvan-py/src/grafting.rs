@@ -17,14 +17,16 @@ const ONE_THREAD: Jobs = Some(1);
 #[derive(FromPyObject)]
 pub struct BudgetInput {
     region_rows: usize,
-    forest_bytes: Option<usize>,
+    forest_bytes: usize,
+    compressed_bytes: Option<usize>,
     tops: Option<usize>,
 }
 
 impl From<BudgetInput> for Budget {
     fn from(given: BudgetInput) -> Self {
         let mut budget = Self::new(given.region_rows);
-        budget.forest_bytes = given.forest_bytes;
+        budget.forest_bytes = Some(given.forest_bytes);
+        budget.compressed_bytes = given.compressed_bytes;
         budget.tops = given.tops.unwrap_or(budget.tops);
         budget
     }
@@ -41,8 +43,12 @@ pub fn why_not_grafted(
 ) -> PyResult<Option<String>> {
     let settings = settings(algorithm, parameters)?;
     settings.check().map_err(exception)?;
-    let objection = settings.check_grafting(rows, targets, budget.into()).err();
-    Ok(objection.map(|error| exception(error).value(parameters.py()).to_string()))
+    Ok(objection(parameters.py(), settings.check_grafting(rows, targets, budget.into())))
+}
+
+/// The message in Python's names for the parameters.
+fn objection(py: Python, check: silvan::Result<()>) -> Option<String> {
+    check.err().map(|error| exception(error).value(py).to_string())
 }
 
 /// The census of one partition.
@@ -121,6 +127,10 @@ impl Top {
     #[getter]
     fn exceeds_budget(&self) -> bool {
         self.top.exceeds_budget()
+    }
+
+    fn why_not_grafted(&self, py: Python) -> Option<String> {
+        objection(py, self.top.check_depth())
     }
 
     fn route(&self, py: Python, data: DatasetInput, number: usize) -> PyResult<Vec<(usize, Vec<u8>)>> {

@@ -4,6 +4,7 @@ mod boosting;
 mod call;
 mod columns;
 mod comparison;
+mod compressed;
 mod data;
 mod exchange;
 mod explain;
@@ -35,6 +36,8 @@ mod _native {
     };
     #[pymodule_export]
     use crate::comparison::{are_class_numbers, compare};
+    #[pymodule_export]
+    use crate::compressed::{from_parts, to_parts};
     #[pymodule_export]
     use crate::data::hold_out;
     #[pymodule_export]

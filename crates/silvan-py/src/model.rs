@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
 use silvan::explain::Paths;
 use silvan::memory::{ensure_array, ensure_room};
 use silvan::model::Tree;
 use silvan::settings::Named;
-use silvan::{ClassWeights, Error, Predictions, Preorder};
+use silvan::{ClassWeights, CompressedModel, Error, Predictions, Preorder, Run, Table};
 
 use crate::call::{call, call_reporting, exception};
 use crate::data::{DatasetInput, TableInput};
@@ -24,12 +25,14 @@ pub type Jobs = Option<isize>;
 #[pyclass(frozen, module = "silvan._native")]
 pub struct Model {
     pub model: silvan::Model,
+    /// All the trees, where `model` has only the first few.
+    pub compressed: Option<CompressedModel<PyBackedBytes>>,
     preorder: OnceLock<Preorder>,
 }
 
 impl From<silvan::Model> for Model {
     fn from(model: silvan::Model) -> Self {
-        Self { model, preorder: OnceLock::new() }
+        Self { model, compressed: None, preorder: OnceLock::new() }
     }
 }
 
@@ -80,6 +83,13 @@ fn copy(predictions: &Predictions) -> silvan::Result<Vec<f64>> {
 }
 
 impl Model {
+    fn predictions(&self, table: &Table, run: Run) -> silvan::Result<Predictions> {
+        match &self.compressed {
+            Some(compressed) => compressed.predict(table, run),
+            None => self.model.predict(table, run),
+        }
+    }
+
     fn preorder(&self) -> silvan::Result<&Preorder> {
         if self.preorder.get().is_none() {
             ensure_room(self.model.trees().map(Tree::nodes).sum(), 2 * size_of::<u32>())?;
@@ -272,7 +282,7 @@ impl Model {
     fn predict<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Array<'py, f64>> {
         let table = table.table()?;
         let predictions = call(py, n_jobs, |run| {
-            let predictions = self.model.predict(&table, run)?;
+            let predictions = self.predictions(&table, run)?;
             predictions.try_values()?;
             Ok(predictions)
         })?;
@@ -282,7 +292,7 @@ impl Model {
     /// For each output, each row's class.
     fn classify<'py>(&self, py: Python<'py>, table: TableInput, n_jobs: Jobs) -> PyResult<Vec<Array<'py, u32>>> {
         let table = table.table()?;
-        let predictions = call(py, n_jobs, |run| self.model.predict(&table, run))?;
+        let predictions = call(py, n_jobs, |run| self.predictions(&table, run))?;
         self.classes(py, &predictions)
     }
 

@@ -58,6 +58,7 @@ pub use data::{Column, Dataset, Table, Target};
 pub use error::{Error, Result};
 pub use evaluate::{Evaluation, Familiarity};
 pub use explain::Preorder;
+pub use format::CompressedModel;
 pub use learn::{Baseline, Imputation, Method, Settings, Suspicion, gains};
 pub use model::{Imputer, Model};
 pub use predict::{Fill, OutlierReason, Predictions};

@@ -28,7 +28,8 @@ class Budget(NamedTuple):
     """The engine's `Budget`. It has the default of `tops`."""
 
     region_rows: int
-    forest_bytes: int | None
+    forest_bytes: int
+    compressed_bytes: int | None
     tops: int | None
 
 
@@ -58,6 +59,9 @@ def graft(client: Client, unfitted: BaggedEnsemble, recipe: Recipe, found: Surve
         raise NotGrafted(reason)
     reader = _Reader(unfitted, found.schema, recipe)
     tops = _grow_tops(client, reader, found, _take_census(reader, found, budget), budget)
+    for packed in tops:
+        if reason := _load(recipe, packed).why_not_grafted():
+            raise NotGrafted(reason)
     _warn_of_size(_load(recipe, tops[0]), budget)
     report, groups = progress_report(type(unfitted).__name__), []
     for packed in tops:
@@ -95,14 +99,15 @@ def _grow_tops(client: Client, reader: _Reader, found: Survey, census: bytes, bu
 def _warn_of_size(top: _native.Top, budget: Budget) -> None:
     if top.raised_min_leaf is None and not top.exceeds_budget:
         return
-    room = f"the {(budget.forest_bytes or 0) / 1e6:,.0f} MB that a worker has room for"
+    room = f"the memory of the client and the workers ({budget.forest_bytes / 1e6:,.0f} MB loaded"
+    room += f", {budget.compressed_bytes / 1e6:,.0f} MB compressed)" if budget.compressed_bytes else ")"
     leaf = f"min_samples_leaf={top.raised_min_leaf or 1}"
     if top.exceeds_budget:
-        message = f"even with {leaf}, the forest will probably exceed {room}; to predict there, use fewer trees"
+        message = f"even with {leaf}, the forest will probably exceed {room}; use fewer trees"
     else:
         message = (
             f"the trees are grown with {leaf}, so that the forest fits in {room}; "
-            "set min_samples_leaf or max_depth to choose their size yourself"
+            "to choose their size yourself, set min_samples_leaf above 1, or max_depth=10_000 for fully grown trees"
         )
     warnings.warn(message, stacklevel=6)
 

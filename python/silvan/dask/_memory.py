@@ -1,6 +1,9 @@
 """What the workers' memory has room for. Nothing here is measured, because the same call must give the same forest."""
 
+import math
 from collections.abc import Callable
+
+from distributed.system import MEMORY_LIMIT
 
 from silvan.dask._shares import Worker
 from silvan.dask._survey import Survey
@@ -21,6 +24,10 @@ _LOT_COPIES = 3
 # The share of a worker's room for the messages that a shuffle is sending.
 _SENDING_SHARE = 0.15
 _MOST_ROWS = 500_000_000
+# The shares of a worker's room for a whole loaded forest, or else for a compressed one and for its threads' trees.
+_LOADED_SHARE, _COMPRESSED_SHARE, _PREDICTING_SHARE = 1 / 2, 1 / 3, 1 / 3
+# Joining and saving a forest take further copies of it.
+_CLIENT_SHARE = 1 / 3
 
 
 def room(workers: list[Worker]) -> int | None:
@@ -40,6 +47,24 @@ def fitting_region_rows(survey: Survey, workers: list[Worker]) -> int:
     """The most rows in a lot, where each thread grows its own. A sample of as many rows fits too."""
     own = _LOT_COPIES * survey.read_bytes + _ranked_bytes(survey) + _growing_bytes()
     return min(fitting_rows(survey, workers), _capacity(workers, lambda threads: threads * own))
+
+
+def fitting_forest(trees: int, workers: list[Worker]) -> tuple[int, int | None]:
+    """The most bytes of a forest that the client can hold and every worker can predict with: loaded, and compressed."""
+    limited = [worker for worker in workers if worker.memory]
+    loaded = [max(loadable_bytes(worker), trees * predicting_bytes(worker)) for worker in limited]
+    usable = room(workers)
+    return int(min([_CLIENT_SHARE * MEMORY_LIMIT, *loaded])), usable and int(_COMPRESSED_SHARE * usable)
+
+
+def loadable_bytes(worker: Worker) -> float:
+    """The size up to which a worker keeps a whole forest loaded."""
+    return _LOADED_SHARE * (room([worker]) or math.inf)
+
+
+def predicting_bytes(worker: Worker) -> float:
+    """What each thread may use for a part of a compressed forest, and again for its sums."""
+    return _PREDICTING_SHARE * (room([worker]) or math.inf) / worker.threads
 
 
 def fitting_messages(survey: Survey, workers: list[Worker]) -> int | None:

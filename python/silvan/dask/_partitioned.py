@@ -15,7 +15,7 @@ from silvan._data.notes import name_of
 from silvan._data.text import warn_of_ids
 from silvan._ensemble import BaggedEnsemble
 from silvan.dask._grafting import Budget, NotGrafted, graft
-from silvan.dask._memory import TREES_PER_THREAD, fitting_messages, fitting_region_rows, fitting_rows, room
+from silvan.dask._memory import TREES_PER_THREAD, fitting_forest, fitting_messages, fitting_region_rows, fitting_rows
 from silvan.dask._partitions import Partitions
 from silvan.dask._releasing import limited_senders
 from silvan.dask._samples import Sampling, assemble
@@ -50,20 +50,21 @@ def _grow(
     """The model, and what `_judge` found if it was asked."""
     workers, rows = find_workers(client), sum(found.lengths)
     size = min(rows, sizes.sample_rows or sizes.region_rows or fitting_rows(found, workers))
-    samples, objection = f"the trees grow on samples of {size} of the {rows} rows", None
+    samples = f"the trees grow on samples of {size} of the {rows} rows"
     if size < rows and sizes.sample_rows is None:
-        budget = Budget(sizes.region_rows or fitting_region_rows(found, workers), room(workers), sizes.n_tops)
+        region_rows = sizes.region_rows or fitting_region_rows(found, workers)
+        budget = Budget(region_rows, *fitting_forest(estimator.n_estimators, workers), sizes.n_tops)
         try:
             with limited_senders(client, fitting_messages(found, workers)):
                 return graft(client, clone(estimator), recipe, found, budget), None
         except NotGrafted as reason:
             if sizes.region_rows is not None:
                 raise ValueError(f"region_rows cannot be used, because {reason}") from None
-            objection = f"{samples}, because no worker can hold them all, and {reason}"
+            samples += f", because no worker can hold them all, and {reason}"
     if size < rows:
         _check_samples_suffice(estimator, found.schema.without_rows(), samples)
-    if objection is not None:
-        warnings.warn(f"{objection}; set sample_rows to ask for samples", stacklevel=4)
+        if sizes.sample_rows is None:
+            warnings.warn(f"{samples}; set sample_rows to ask for samples", stacklevel=4)
     return _grow_on_samples(client, estimator, recipe, found, size)
 
 
@@ -109,10 +110,10 @@ def _needs_out_of_bag(estimator: BaggedEnsemble) -> bool:
 
 def _check_samples_suffice(estimator: BaggedEnsemble, example: Dataset, samples: str) -> None:
     if _needs_out_of_bag(estimator):
-        raise ValueError(f'oob_score, tune and threshold="auto" need sample_rows to cover all rows, but {samples}')
+        raise ValueError(f'oob_score, tune and threshold="auto" need all rows on one worker, but {samples}')
     has_threshold = getattr(estimator, "threshold", None) is not None
     if has_threshold and estimator.pos_label is None and example.targets[0].kind == "text":
-        raise ValueError(f"threshold needs a pos_label, because {samples}, in which either class may be the rarer")
+        raise ValueError(f"threshold needs a pos_label, as either class may be the rarer in a sample, and {samples}")
 
 
 def _judge(recipe: Recipe, model: _native.Model, data: Dataset, is_scored: bool) -> tuple[_native.Model, Any]:

@@ -1,10 +1,7 @@
 """Lazy predictions for Dask's collections, partition by partition."""
 
-import pickle
-import threading
 from typing import Any
 
-import cloudpickle
 import dask.array as da
 import numpy as np
 from dask.delayed import delayed
@@ -13,25 +10,9 @@ from sklearn.base import is_classifier
 
 from silvan._base import Estimator
 from silvan._data import Array
+from silvan.dask._parcel import Parcel
 from silvan.dask._partitions import whole_rows
-from silvan.dask._releasing import CACHE, release_memory_when_tight
-
-
-class _Parcel:
-    """An estimator that travels compressed. Only a worker that predicts with it needs the memory for all its trees."""
-
-    def __init__(self, pickled: bytes) -> None:
-        self._pickled, self._lock = pickled, threading.Lock()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._pickled,)
-
-    def open(self) -> Estimator:
-        with self._lock:
-            estimator: Estimator | None = CACHE.get(self)
-            if estimator is None:
-                estimator = CACHE[self] = pickle.loads(self._pickled)
-            return estimator
+from silvan.dask._releasing import release_memory_when_tight
 
 
 def predict(estimator: Estimator, X: Any) -> Any:
@@ -66,7 +47,7 @@ def _check_fitted(estimator: Any) -> None:
 def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array | None) -> Any:
     X = whole_rows(X)
     # One node of the graph holds the model, so that it reaches each worker once.
-    model = delayed(_Parcel(cloudpickle.dumps(estimator)), pure=False, traverse=False)
+    model = delayed(Parcel.of(estimator, method), pure=False, traverse=False)
     if isinstance(X, da.Array):
         widths = {"k": empty.shape[1]} if empty.ndim == 2 else {}
         arguments = (X, "ij", model, None, method, None, empty, None)
@@ -78,16 +59,16 @@ def _map(estimator: Estimator, method: str, X: Any, empty: Array, columns: Array
     return X.map_partitions(_answer_frame, model, method, empty, columns, dtype, meta=meta)
 
 
-def _answer(X: Any, parcel: _Parcel, method: str, empty: Array) -> Array:
+def _answer(X: Any, parcel: Parcel, method: str, empty: Array) -> Array:
     release_memory_when_tight()
-    return getattr(parcel.open(), method)(X) if X.shape[0] else empty
+    return parcel.answer(method, X) if X.shape[0] else empty
 
 
-def _answer_block(blocks: list[Any], parcel: _Parcel, method: str, empty: Array) -> Array:
+def _answer_block(blocks: list[Any], parcel: Parcel, method: str, empty: Array) -> Array:
     return _answer(blocks[0], parcel, method, empty)
 
 
-def _answer_frame(X: Any, parcel: _Parcel, method: str, empty: Array, columns: Array | None, dtype: Any) -> Any:
+def _answer_frame(X: Any, parcel: Parcel, method: str, empty: Array, columns: Array | None, dtype: Any) -> Any:
     return _framed(_answer(X, parcel, method, empty), X.index, columns, dtype)
 
 

@@ -3,6 +3,7 @@
 //! No type of the engine is serialised. Each version has types of its own, so that the engine is free to change.
 
 mod assemble;
+mod compressed;
 mod encoding;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,8 @@ mod v2;
 
 use std::io::Read;
 use std::path::Path;
+
+pub use compressed::CompressedModel;
 
 use crate::memory::ensure_room;
 use crate::model::{Imputer, Model};

@@ -104,7 +104,16 @@ impl ClassShares {
     }
 
     pub fn code_count(&self) -> usize {
-        self.width as usize + self.starts.len() - 1
+        self.width as usize + self.mixture_count()
+    }
+
+    pub fn mixture_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Those of all mixtures together.
+    pub fn mixed_share_count(&self) -> usize {
+        self.mixtures.len()
     }
 
     #[inline(always)]

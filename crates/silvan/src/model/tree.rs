@@ -277,6 +277,19 @@ impl Tree {
         places
     }
 
+    /// Runs of consecutive trees, each of which ends once it has so many nodes.
+    pub(crate) fn batches(trees: &[Arc<Self>], fewest_nodes: usize) -> impl Iterator<Item = &[Arc<Self>]> {
+        let mut nodes = 0;
+        trees.split_inclusive(move |tree| {
+            nodes += tree.nodes();
+            let is_full = nodes >= fewest_nodes;
+            if is_full {
+                nodes = 0;
+            }
+            is_full
+        })
+    }
+
     /// The `links` of a tree whose splits, in order, lie at these nodes.
     pub(crate) fn link(nodes: usize, split_nodes: impl ExactSizeIterator<Item = u32>) -> Vec<u32> {
         let (mut links, mut next_leaf) = (vec![u32::MAX; nodes], split_nodes.len() as u32);

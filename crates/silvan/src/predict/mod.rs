@@ -132,6 +132,12 @@ impl Model {
         })
     }
 
+    /// Continues such sums, which earlier trees began.
+    pub(crate) fn add_answers(&self, table: &Table, sums: &mut [f64], run: Run) -> Result<()> {
+        let divide = move |per_task| { sums }.chunks_mut(per_task * self.profile.width());
+        self.run_tasks(table, None, run, divide, |task, sums| task.walk(&mut Collector::sums(self, sums)))
+    }
+
     /// Shares out the rows, and gives each task its part of a result that is `width` wide.
     fn for_each_task<T: Copy + Default + Send>(
         &self,

@@ -200,6 +200,19 @@ fn limits_hold_for_whole_trees() {
     }
 }
 
+#[test]
+fn a_top_whose_lopsided_splits_use_up_the_depth_says_so() {
+    let check = |data: &Dataset, depth| {
+        let settings = Settings::default().trees(2).max_depth(depth);
+        graft_within(&settings, data, budget(), Run::new()).tops.iter().try_for_each(Top::check_depth)
+    };
+    let flags: Vec<_> = uniform(60 * ROWS, 1).into_iter().map(|draw| f64::from(draw < 0.03)).collect();
+    let counts: Vec<_> = flags.chunks(60).map(|row| row.iter().sum()).collect();
+    let rare_flags = values(Table::from_rows(&flags, 60).unwrap(), &counts);
+    assert_refused(check(&rare_flags, 8), "max_depth");
+    assert!(check(&rare_flags, 200).is_ok() && check(&mixed_values(1), 8).is_ok());
+}
+
 /// Two columns of float64, and a byte for the class.
 const ROW_BYTES: usize = 17;
 
@@ -246,6 +259,11 @@ fn leaves_grow_until_the_forest_fits_unless_the_trees_are_limited() {
     assert!((1000..1600).contains(&leaves) && !tops[0].exceeds_budget(), "{leaves}");
     assert_eq!(model.settings().get("min_leaf"), Some(&Value::Count(min_leaf as u64)));
     assert_eq!(model, graft(&forest.clone().min_leaf(min_leaf), &data));
+
+    let mut of_file = budget();
+    of_file.compressed_bytes = Some(50_000);
+    let parts = graft_within(&forest, &data, of_file, Run::new()).model.to_parts(Run::new()).unwrap();
+    assert!((35_000..55_000).contains(&parts.concat().len()), "{}", parts.concat().len());
 
     assert!(within(&forest, 100).tops[0].exceeds_budget());
     assert_eq!(within(&forest, 1 << 30).tops[0].raised_min_leaf(), None);

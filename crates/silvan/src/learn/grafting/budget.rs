@@ -4,6 +4,7 @@ use crate::error::{require, within_limit};
 use crate::learn::Settings;
 use crate::learn::forest::ForestSettings;
 use crate::limits::MAX_TREE_ROWS;
+use crate::model::Footprint;
 use crate::settings::{Base, ClassWeights, FeatureSampling, Monotonic, Threshold};
 use crate::{Error, Result};
 
@@ -13,6 +14,7 @@ const USUAL_TOPS: usize = 8;
 const FEWEST_SAMPLED: f64 = 32.0;
 /// With less room for leaves in a region, the trees of a group would hardly differ.
 const FEWEST_LEAVES: f64 = 16.0;
+pub(super) const TREES_TOO_SMALL: &str = "keeps the trees too small to divide among machines";
 
 /// How much a machine can hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,6 +24,8 @@ pub struct Budget {
     pub region_rows: usize,
     /// Unless the settings limit the trees, the least leaf size is raised until loading the forest takes no more.
     pub forest_bytes: Option<usize>,
+    /// It is also raised until the forest takes no more as a [`CompressedModel`](crate::CompressedModel).
+    pub compressed_bytes: Option<usize>,
     /// The number of tops, or of trees if that is fewer.
     pub tops: usize,
 }
@@ -29,7 +33,15 @@ pub struct Budget {
 impl Budget {
     /// Eight tops, and a forest of any size.
     pub fn new(region_rows: usize) -> Self {
-        Self { region_rows, forest_bytes: None, tops: USUAL_TOPS }
+        Self { region_rows, forest_bytes: None, compressed_bytes: None, tops: USUAL_TOPS }
+    }
+
+    /// The room for the forest, if there is any limit to it.
+    pub(super) fn room(&self) -> Option<Footprint> {
+        self.forest_bytes.or(self.compressed_bytes).map(|_| Footprint {
+            loaded: self.forest_bytes.unwrap_or(usize::MAX),
+            compressed: self.compressed_bytes.unwrap_or(usize::MAX),
+        })
     }
 
     /// The most rows of the sample in a lot. It allows for four standard deviations of chance.
@@ -61,7 +73,7 @@ impl Settings {
             ("min_leaf", tree.min_leaf.of(rows, f64::ceil) > greatest_leaf),
             ("min_split", tree.min_split.of(rows, f64::ceil) > 2 * greatest_leaf),
         ];
-        refuse_first(make_small_trees, "keeps the trees too small to divide among machines")?;
+        refuse_first(make_small_trees, TREES_TOO_SMALL)?;
 
         let least_region = (rows as f64 * FEWEST_SAMPLED).sqrt().ceil() as usize;
         if budget.region_rows < least_region {

@@ -2,13 +2,7 @@
 
 use crate::Result;
 use crate::grow::{Grower, Plan, Training, Weighting};
-use crate::model::{Answers, Tree};
-
-/// For each leaf while a model loads: its split, its links, its sizes, and the arrays that they are read from.
-const LEAF_BYTES: usize = 90;
-/// More for a leaf that has several classes, and for each of those classes or of its values.
-const MIXTURE_BYTES: usize = 16;
-const SLOT_BYTES: usize = 28;
+use crate::model::Footprint;
 
 pub(super) struct Pilot<'p> {
     /// That of the sample.
@@ -17,12 +11,14 @@ pub(super) struct Pilot<'p> {
     pub seed: u64,
     /// How many times the rows of a pilot tree the whole forest learns from.
     pub scale: f64,
+    /// For the trees' orders of levels, whatever their size.
+    pub order_bytes: usize,
 }
 
 impl Pilot<'_> {
-    /// The least size up to `greatest` that needs at most `room` bytes, within 5%, and whether there is one.
-    pub fn leaf_size(&self, room: usize, greatest: usize) -> Result<(usize, bool)> {
-        let fits = |size| Ok::<_, crate::Error>(self.forest_bytes(size)? <= room as f64);
+    /// The least size up to `greatest` with which the forest fits, within 5%, and whether there is one.
+    pub fn leaf_size(&self, room: Footprint, greatest: usize) -> Result<(usize, bool)> {
+        let fits = |size| self.fits(size, room);
         if fits(1)? {
             return Ok((1, true));
         }
@@ -37,28 +33,15 @@ impl Pilot<'_> {
         Ok((enough, true))
     }
 
-    /// It errs on the high side, because more rows rarely give more leaves for each row.
-    fn forest_bytes(&self, min_leaf: usize) -> Result<f64> {
+    /// It errs on the safe side, because more rows rarely give more leaves for each row.
+    fn fits(&self, min_leaf: usize, room: Footprint) -> Result<bool> {
         let plan = Plan { min_leaf, min_split: 2 * min_leaf, ..self.training.plan.clone() };
         let training = Training { plan: &plan, ..self.training.clone() };
         let tree = Grower::new(&training).grow(self.seed, self.weighting)?;
         // The first leaf is there however few rows there are.
         let share = (tree.leaves() - 1) as f64 / tree.leaves() as f64;
-        Ok(bytes(&tree) as f64 * share * self.scale)
+        let of_forest = |bytes: usize| ((bytes as f64 * share * self.scale) as usize).saturating_add(self.order_bytes);
+        let own = Footprint::of(&tree);
+        Ok(of_forest(own.loaded) <= room.loaded && of_forest(own.compressed) <= room.compressed)
     }
-}
-
-fn bytes(tree: &Tree) -> usize {
-    let answers = match &tree.leaves.answers {
-        Answers::Values { values, impurities } => values.len() * SLOT_BYTES + impurities.len() * MIXTURE_BYTES,
-        Answers::Classes(shares) => {
-            let of_leaf = |&code: &u32| {
-                let mut slots = 0;
-                shares.for_each_share(code, |_, _| slots += 1);
-                if slots > 1 { MIXTURE_BYTES + slots * SLOT_BYTES } else { 0 }
-            };
-            shares.codes.iter().map(of_leaf).sum()
-        }
-    };
-    tree.leaves() * LEAF_BYTES + answers
 }

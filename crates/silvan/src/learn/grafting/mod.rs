@@ -7,7 +7,7 @@
 //! | step | for each | call |
 //! |---|---|---|
 //! | count the rows, weights and levels | part | [`Census::of`], [`Census::add`] |
-//! | grow the tops on a random sample | table | [`Settings::grow_tops`](crate::Settings::grow_tops) |
+//! | grow the tops on a random sample | table | [`Settings::grow_tops`](crate::Settings::grow_tops), [`Top::check_depth`] |
 //! | cut the rows into a piece for each lot | top and part | [`Top::route`] |
 //! | grow each tree's subtree in each region | top and lot | [`Top::grow`] |
 //! | put the subtrees in the place of the top's leaves | top | [`Top::graft`] |

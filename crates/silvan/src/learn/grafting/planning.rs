@@ -55,7 +55,7 @@ impl Settings {
 
         let in_bag = self.grafted_forest()?.in_bag_share(census.rows);
         let asked_leaf = self.tree.min_leaf.of(census.rows, f64::ceil);
-        let (min_leaf, fits) = match budget.forest_bytes.filter(|_| !self.tree.limits_size()) {
+        let (min_leaf, fits) = match budget.room().filter(|_| !self.tree.limits_size()) {
             None => (asked_leaf, true),
             Some(room) => {
                 let pilot = Pilot {
@@ -63,9 +63,9 @@ impl Settings {
                     weighting: &bags.weighting(&sample.weights, bags.draws(&sample.weights).max(1)),
                     seed: self.seed,
                     scale: self.tree_count() as f64 / sample.share,
+                    order_bytes: self.tree_count() * census.level_count() * size_of::<u32>(),
                 };
-                let orders = self.tree_count() * census.level_count() * size_of::<u32>();
-                pilot.leaf_size(room.saturating_sub(orders), budget.greatest_leaf(in_bag).max(1))?
+                pilot.leaf_size(room, budget.greatest_leaf(in_bag).max(1))?
             }
         };
         if min_leaf > asked_leaf {
@@ -101,7 +101,7 @@ impl Settings {
             let (top, cells) = divider.divide(&Tree { orders, ..grower.grow(seed, &weighting)? }, profile.width())?;
             let model = Model::new(shared_profile.clone(), vec![Arc::new(top)], None)?;
             let trees = trees * number / tops..trees * (number + 1) / tops;
-            Ok(Top { model, common: common.clone(), regions: pack(&cells, sample.limit), trees })
+            Ok(Top { model, common: common.clone(), regions: pack(&cells, sample.limit, plan.max_depth), trees })
         };
         (0..tops).map(grow_top).collect()
     }
@@ -152,8 +152,14 @@ fn row_sizes(table: &Table) -> Vec<f64> {
 }
 
 /// Puts each region, from the largest on, in the first lot that has room. One that `max_depth` left too large is thinned.
-fn pack(cells: &[Cell], limit: f64) -> Vec<Region> {
-    let region = |cell: &Cell| Region { lot: 0, depth: cell.depth, chance: (limit / cell.size).min(1.0) };
+fn pack(cells: &[Cell], limit: f64, max_depth: usize) -> Vec<Region> {
+    let total: f64 = cells.iter().map(|cell| cell.size).sum();
+    let region = |cell: &Cell| Region {
+        lot: 0,
+        depth: cell.depth,
+        chance: (limit / cell.size).min(1.0),
+        ended_share: if cell.depth < max_depth { 0.0 } else { cell.size / total },
+    };
     let mut regions: Vec<_> = cells.iter().map(region).collect();
     let mut by_size: Vec<_> = cells.iter().map(|cell| cell.size).zip(&mut regions).collect();
     by_size.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -6,16 +6,20 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::bags::Bags;
+use super::budget::TREES_TOO_SMALL;
 use super::levels::Lineups;
 use super::pieces::Piece;
 use super::ties::Crowds;
 use super::{decode, encode};
 use crate::data::Dataset;
-use crate::error::ensure_data;
+use crate::error::{ensure_data, require};
 use crate::learn::Settings;
 use crate::model::{Model, Tree};
 use crate::sample::{Random, mix};
 use crate::{Result, Run};
+
+/// For rows that end in the top, a whole group of trees is only as good as one.
+const MOST_ENDED_SHARE: f64 = 0.25;
 
 /// The first splits of a group of trees, with all that it takes to grow the rest of them.
 #[derive(Clone, Debug)]
@@ -47,6 +51,8 @@ pub(super) struct Region {
     pub depth: usize,
     /// With which a row is kept.
     pub chance: f64,
+    /// Its share of the table if it lies at `max_depth`, and else zero.
+    pub ended_share: f64,
 }
 
 impl Top {
@@ -60,7 +66,7 @@ impl Top {
         self.regions.iter().map(|region| region.lot + 1).max().unwrap_or(0)
     }
 
-    /// The least leaf size, if it was raised for the sake of [`Budget::forest_bytes`](super::Budget::forest_bytes).
+    /// The least leaf size, if it was raised so that the forest fits its [`Budget`](super::Budget).
     pub fn raised_min_leaf(&self) -> Option<usize> {
         self.common.is_leaf_raised.then_some(self.common.min_leaf)
     }
@@ -68,6 +74,12 @@ impl Top {
     /// Whether even the largest leaves that regions have room for are expected to exceed that budget.
     pub fn exceeds_budget(&self) -> bool {
         !self.common.fits
+    }
+
+    /// Checks that `max_depth` leaves room below the top for most rows. Lopsided splits may use it up.
+    pub fn check_depth(&self) -> Result<()> {
+        let ended: f64 = self.regions.iter().map(|region| region.ended_share).sum();
+        require(ended <= MOST_ENDED_SHARE, "max_depth", TREES_TOO_SMALL)
     }
 
     /// Cuts the part of this `number` into pieces. Each comes with its lot, and a lot without any rows gets none.

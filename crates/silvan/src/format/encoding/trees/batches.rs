@@ -24,15 +24,7 @@ pub(crate) struct Border {
 }
 
 pub(super) fn batches(trees: &[Arc<Tree>]) -> impl Iterator<Item = &[Arc<Tree>]> {
-    let mut nodes = 0;
-    trees.split_inclusive(move |tree| {
-        nodes += tree.nodes();
-        let is_full = nodes >= NODES_PER_BATCH;
-        if is_full {
-            nodes = 0;
-        }
-        is_full
-    })
+    Tree::batches(trees, NODES_PER_BATCH)
 }
 
 pub(super) type Decompressed = Arrays<Planes<u32>, Dictionary>;
