@@ -7,19 +7,32 @@ use std::ops::SubAssign;
 
 use super::node_sums::{Form, NodeSums, Plane};
 use crate::grow::training::Training;
+use crate::kernels::gain::Impurity;
 use crate::kernels::memory::Aligned;
 use crate::kernels::vector::PADDING;
+
+/// Scores are rounded to float32, so a bound is raised by this factor.
+const BOUND_MARGIN: f64 = 1.001;
 
 pub(crate) struct SparseSums {
     sums: NodeSums,
     ranks: Aligned<i32>,
     /// The totals of the whole node's planes before narrowing, in the wide form.
     wide_totals: Vec<i64>,
+    /// For [`Self::may_beat`]: `‖v‖²` of each class, if the node has such a bound, and the greatest `v·v'` or zero.
+    squares: Vec<f64>,
+    overlap: f64,
 }
 
 impl SparseSums {
     pub(in crate::grow) fn new(training: &Training) -> Self {
-        Self { sums: NodeSums::new(training), ranks: Aligned::default(), wide_totals: Vec::new() }
+        Self {
+            sums: NodeSums::new(training),
+            ranks: Aligned::default(),
+            wide_totals: Vec::new(),
+            squares: Vec::new(),
+            overlap: 0.0,
+        }
     }
 
     /// Copies what all features share from the sums of the `whole` node.
@@ -35,19 +48,50 @@ impl SparseSums {
         self.wide_totals.clear();
         let wide_planes = whole.planes.iter().filter(|_| whole.form == Form::Wide);
         self.wide_totals.extend(wide_planes.map(|plane| whole.wide[plane.values()].iter().sum::<i64>()));
+
+        self.squares.clear();
+        if whole.impurity == Impurity::Gini && whole.form == Form::Narrow {
+            let totals = || whole.planes[..whole.runs].iter().map(|plane| i64::from(plane.total));
+            let (weight, of_totals) = (i64::from(whole.weight), totals().map(|total| total * total).sum::<i64>());
+            self.squares.extend(totals().map(|total| (weight * (weight - 2 * total) + of_totals) as f64));
+            self.overlap = (of_totals - 2 * weight * totals().fold(weight, i64::min)).max(0) as f64;
+        }
     }
 
-    /// The sums and ranks to search instead of the node's, unless they would be little smaller. `stored` has the index
-    /// within the node and the rank of each stored value.
+    /// The sums and the ranks of the feature that was last taken.
     #[inline(always)]
-    pub fn of_feature(&mut self, whole: &NodeSums, stored: &[(u32, i32)], zero: i32) -> Option<(&NodeSums, &[i32])> {
-        let Self { sums, ranks, wide_totals } = self;
+    pub fn feature(&self) -> (&NodeSums, &[i32]) {
+        (&self.sums, &self.ranks)
+    }
+
+    /// Whether some cut of that feature may score more than this. Most rare features cannot, by Gini.
+    ///
+    /// One side of any cut has no zeros. With `L` its weight in a class, `n` the node's weight, and `v` the vector of
+    /// class totals subtracted from `n` in that class, the [score](crate::kernels::gain) is `‖Σ L·v‖² / (l·r)`. The
+    /// square is at most `l·max(L·‖v‖²) + l²·max(v·v')`, and the bound is greatest if the side has all stored rows.
+    #[inline(always)]
+    pub fn may_beat(&self, score: f64) -> bool {
+        let (mut weight, mut greatest) = (0.0, 0.0f64);
+        for ((plane, &zeros), square) in self.sums.planes.iter().zip(&*self.sums.narrow).zip(&self.squares) {
+            let stored = f64::from(plane.total - zeros);
+            weight += stored;
+            greatest = greatest.max(stored * square);
+        }
+        let bound = (greatest + weight * self.overlap) * BOUND_MARGIN;
+        self.squares.is_empty() || bound >= score * (f64::from(self.sums.weight) - weight)
+    }
+
+    /// Makes sums and ranks to search instead of the node's, or returns false if they would be little smaller. `stored`
+    /// has the index within the node and the rank of each stored value.
+    #[inline(always)]
+    pub fn take_feature(&mut self, whole: &NodeSums, stored: &[(u32, i32)], zero: i32) -> bool {
+        let Self { sums, ranks, wide_totals, .. } = self;
         // The rows that stand for zeros come first: one for each run, or just one.
         let zero_rows = whole.runs.max(1);
         let len = zero_rows + stored.len();
         let stride = len + PADDING;
         if 2 * len > whole.len {
-            return None;
+            return false;
         }
         let ranks = ranks.grown(stride);
         ranks[..zero_rows].fill(zero);
@@ -73,7 +117,7 @@ impl SparseSums {
         } else {
             rows.fill(&whole.narrow, sums.narrow.grown(room), |plane| whole.planes[plane].total);
         }
-        Some((sums, ranks))
+        true
     }
 }
 

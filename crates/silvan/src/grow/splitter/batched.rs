@@ -105,15 +105,19 @@ impl Splitter<'_> {
             if bag.training.job.check().is_err() {
                 return Choice::NONE;
             }
+            bag.training.ranks.prefetch_sparse(&self.features.batch[..count]);
             for segment in 0..count {
                 let trial = Choice::of(self.features.batch[segment], bag);
                 let found = bag.training.ranks.stored(trial.feature, &bag.rows, node.clone(), stored);
                 let cut = if let Some(([], _)) = found {
                     Cut::CONSTANT
-                } else if let Some((sums, ranks)) =
-                    found.and_then(|(stored, zero)| sparse_sums.of_feature(sums, stored, zero))
-                {
-                    binned.search(simd, sums, left_sums, ranks, trial.missing, best.cut.score)
+                } else if found.is_some_and(|(stored, zero)| sparse_sums.take_feature(sums, stored, zero)) {
+                    let (sums, ranks) = sparse_sums.feature();
+                    if sparse_sums.may_beat(best.cut.score) {
+                        binned.search(simd, sums, left_sums, ranks, trial.missing, best.cut.score)
+                    } else {
+                        Cut::NONE
+                    }
                 } else {
                     bag.gather(simd, trial.feature, node.clone(), &mut self.trial);
                     binned.search(simd, sums, left_sums, &self.trial, trial.missing, best.cut.score)

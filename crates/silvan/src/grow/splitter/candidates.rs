@@ -9,6 +9,7 @@ use crate::data::Sparse;
 use crate::grow::bag::Bag;
 use crate::grow::search::Cut;
 use crate::kernels::gather::MOST_GATHERED;
+use crate::kernels::memory::prefetch;
 use crate::sample::FeatureDraws;
 
 /// The most features that are drawn, and in a small node gathered, before any is searched.
@@ -41,10 +42,11 @@ pub(super) struct Candidates {
     pub batch: [usize; BATCH],
     /// For each feature, the rows of the last node that found it constant. It is constant in any part of them.
     constant_in: Vec<[u32; 2]>,
-    /// For each feature of a sparse table, the number of the last marked node that stores a value of it.
-    stored_in: Vec<u64>,
-    /// The nodes that were marked so far, and whether this node is the last of them.
-    marked: u64,
+    /// For each feature of a sparse table, the mark of the last marked node that stores a value of it. Marks are bytes,
+    /// so that they stay in the cache, and are wiped when they run out.
+    stored_in: Vec<u8>,
+    /// The last mark, and whether it is this node's.
+    marked: u8,
     is_marked: bool,
 }
 
@@ -88,8 +90,13 @@ impl Candidates {
         if ids.len() * stored / (sparse.starts.len() - 1) > self.due * (MARKS_PER_TRY + stored / features) {
             return;
         }
+        if self.marked == u8::MAX {
+            self.stored_in.clear();
+            self.marked = 0;
+        }
         self.stored_in.resize(features, 0);
         self.marked += 1;
+        ids.iter().for_each(|&id| prefetch(&sparse.columns[sparse.span(id as usize)]));
         self.is_marked = true;
         let stored_in = &mut self.stored_in[..];
         let marked = self.marked;
@@ -114,12 +121,12 @@ impl Candidates {
             let mut kept = 0;
             for _ in 0..count {
                 let feature = self.draws.draw();
-                let [start, end] = self.constant_in[feature];
+                let may_be_stored = self.may_be_stored(feature);
+                // Most draws from a sparse table then spare a cache miss.
+                let [start, end] = self.constant_in[select_unpredictable(may_be_stored, feature, 0)];
                 // Every feature is written, but only one that may vary is counted, so there is no branch.
                 self.batch[kept % BATCH] = feature;
-                kept += usize::from(
-                    ((node.start < start as usize) | (node.end > end as usize)) & self.may_be_stored(feature),
-                );
+                kept += usize::from(((node.start < start as usize) | (node.end > end as usize)) & may_be_stored);
             }
             if kept > 0 || count == 0 {
                 if !bag.training.parts.is_empty() {

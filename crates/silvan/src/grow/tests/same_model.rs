@@ -138,6 +138,36 @@ fn a_table_too_large_to_list_its_values_grows_the_trees_of_its_sparse_twin() {
     assert!(others.iter().all(|model| *model == plain));
 }
 
+#[test]
+fn skipping_rare_features_that_cannot_win_leaves_the_trees_of_the_dense_twin() {
+    let (rows, width) = (3000, 60);
+    let mut random = Random::new(0);
+    let cell = |index: usize| match random.below(20 + 10 * (index % width)) {
+        0 => f64::NAN,
+        draw @ 1..4 => draw as f64 - 2.5,
+        _ => 0.0,
+    };
+    let cells = Vec::from_iter((0..rows * width).map(cell));
+    let (mut starts, mut columns, mut stored) = (vec![0], Vec::new(), Vec::new());
+    for row in cells.chunks(width) {
+        for (column, &value) in (0u32..).zip(row).filter(|cell| *cell.1 != 0.0) {
+            columns.push(column);
+            stored.push(value);
+        }
+        starts.push(stored.len());
+    }
+    let tables = [Table::from_rows(&cells, width), Table::from_sparse_rows(starts, columns, stored, width)];
+    let tables = tables.map(Result::unwrap);
+    for (classes, skew) in [(2, 1), (2, 9), (4, 1), (7, 4)] {
+        let labels = (0..rows).map(|_| (random.fraction().powi(skew) * f64::from(classes)) as i64);
+        let target = Target::integers(labels).unwrap();
+        let [dense, sparse] = tables.clone().map(|table| {
+            Settings::default().trees(4).fit(&Dataset::new(table, target.clone()).unwrap(), Run::new()).unwrap()
+        });
+        assert!(dense.trees == sparse.trees, "{classes} classes with skew {skew}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 

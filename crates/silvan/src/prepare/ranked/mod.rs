@@ -124,12 +124,22 @@ impl RankedTable {
                 simd.vectorize(
                     #[inline(always)]
                     || {
+                        self.prefetch_sparse(features);
                         for (index, &feature) in features.iter().enumerate() {
                             columns[self.index_of(feature)].gather(rows, node.clone(), &mut out[index * out_stride..]);
                         }
                     },
                 );
             }
+        }
+    }
+
+    /// Starts loading some columns of a sparse table. Each is short and lies far from the last, so reading them one
+    /// after another would mostly be waiting.
+    #[inline(always)]
+    pub fn prefetch_sparse(&self, features: &[usize]) {
+        if let Ranks::Sparse(columns) = &self.ranks {
+            features.iter().for_each(|&feature| columns[self.index_of(feature)].prefetch());
         }
     }
 

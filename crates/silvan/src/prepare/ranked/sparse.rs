@@ -6,12 +6,15 @@
 
 use std::ops::Range;
 
+use crate::kernels::memory::prefetch_bytes;
 use crate::kernels::rows::Rows;
 
 /// A column gets an index if at least one in so many rows has an entry. The index is then at most a few times its size.
 const INDEXED_SPARSITY: usize = 256;
 /// Looking up a row costs about as much as passing so many entries, with and without an index.
 const ENTRIES_PER_LOOKUP: [usize; 2] = [2, 8];
+/// The length of a usual column. The CPU fetches the rest of a longer one by itself.
+const PREFETCHED_BYTES: usize = 256;
 
 pub(super) struct SparseColumn {
     /// The rank of zero.
@@ -34,6 +37,12 @@ impl SparseColumn {
             });
         }
         Self { zero, entries, index }
+    }
+
+    /// Starts loading the first entries.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_bytes(self.entries.as_ptr().cast(), PREFETCHED_BYTES);
     }
 
     /// Whether looking up each of so many rows beats a pass over the column.
