@@ -20,5 +20,5 @@ def check_order(name: str, comparisons: Sequence[int | None]) -> None:
     if differences and sum(differences) % 2**64 == 0:
         raise ValueError(
             f"X and {name} have the same index labels in a different order, as when dd.from_pandas has sorted X. "
-            f"Take both from one Dask data frame, or pass {name} as an array to match the rows by position"
+            f"Take both from one Dask data frame. Only if their rows do match by position, pass {name} as an array"
         )
