@@ -16,8 +16,8 @@ use crate::settings::Monotonic;
 use crate::testing::{Recipe, recipes, seeded};
 use crate::{Run, Target};
 
-struct Case {
-    kept: TrainingRows<'static>,
+struct Case<'d> {
+    kept: TrainingRows<'d>,
     gradients: Vec<f32>,
     hessians: Vec<f32>,
     offered: RowSet,
@@ -38,10 +38,9 @@ fn rules(width: usize, max_leaves: usize, min_leaf: usize) -> Rules {
     }
 }
 
-impl Case {
+impl<'d> Case<'d> {
     /// Every fifth row is only a passenger.
-    fn new(data: Dataset<'static>, max_leaves: usize, min_leaf: usize) -> Self {
-        let data: &'static Dataset = Box::leak(Box::new(data));
+    fn new(data: &'d Dataset, max_leaves: usize, min_leaf: usize) -> Self {
         let (rows, random) = (data.rows(), &mut Random::new(7));
         let hessians: Vec<f32> = (0..rows).map(|_| 0.05 + random.fraction() as f32).collect();
         let values = data.targets()[0].as_values().unwrap();
@@ -177,7 +176,8 @@ proptest! {
 
     #[test]
     fn every_node_agrees_with_the_oracle(recipe in recipes(400), leaves in 2..12usize, min_leaf in 1..9usize, penalty in 0..3u8) {
-        let mut case = Case::new(Recipe { classes: 0, ..recipe }.dataset(), leaves, min_leaf);
+        let data = Recipe { classes: 0, ..recipe }.dataset();
+        let mut case = Case::new(&data, leaves, min_leaf);
         case.rules.penalty = f64::from(penalty) / 4.0;
         case.check();
     }
@@ -185,20 +185,22 @@ proptest! {
 
 #[test]
 fn several_batches_agree_with_the_oracle() {
-    Case::new(regression(22_000, 12).dataset(), 5, 20).check();
+    Case::new(&regression(22_000, 12).dataset(), 5, 20).check();
 }
 
 #[test]
 fn sparse_blocks_agree_with_the_oracle() {
     let (cells, target) = rare_values(1500);
-    let case = Case::new(Dataset::new(Table::from_rows(cells, 300).unwrap(), target).unwrap(), 5, 2);
+    let data = Dataset::new(Table::from_rows(cells, 300).unwrap(), target).unwrap();
+    let case = Case::new(&data, 5, 2);
     assert!(case.table(1, &Job::new(Level::new())).blocks[0].columns[0].usual_bin().is_some());
     case.check();
 }
 
 #[test]
 fn an_outlier_does_not_round_the_other_rows_away() {
-    let mut case = Case::new(regression(600, 90).dataset(), 12, 1);
+    let data = regression(600, 90).dataset();
+    let mut case = Case::new(&data, 12, 1);
     case.gradients[0] = 1e12;
     case.check();
 }
@@ -211,7 +213,7 @@ fn threads_and_simd_levels_give_one_tree() {
         [regression(70_000, 90).dataset(), regression(9000, 100_000).dataset(), wide].into_iter().enumerate()
     {
         let width = data.table().width();
-        let mut case = Case::new(data, 20, 5);
+        let mut case = Case::new(&data, 20, 5);
         if index == 1 {
             case.rules.monotonic = vec![Monotonic::Increasing, Monotonic::Decreasing, Monotonic::Free, Monotonic::Free];
             case.rules.features = Features::new((0..width).collect(), Vec::new(), 0.5);
