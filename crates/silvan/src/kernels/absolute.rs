@@ -13,7 +13,7 @@ pub(crate) struct SortedRow {
     /// Its rank in the feature that is searched.
     pub rank: f64,
     weight: f64,
-    gap: f64,
+    twice_gap: f64,
     /// Zero and half the node's excess at the gap, the lesser first.
     range: [f64; 2],
 }
@@ -25,35 +25,51 @@ pub(crate) fn sorted_rows(rows: impl Iterator<Item = (f64, f64)>, total: f64) ->
     std::iter::from_fn(move || {
         let (target, weight) = rows.next()?;
         half_excess -= weight;
-        let gap = rows.peek().map_or(0.0, |next| next.0 - target);
-        Some(SortedRow { rank: 0.0, weight, gap, range: [half_excess.min(0.0), half_excess.max(0.0)] })
+        let twice_gap = rows.peek().map_or(0.0, |next| 2.0 * (next.0 - target));
+        Some(SortedRow { rank: 0.0, weight, twice_gap, range: [half_excess.min(0.0), half_excess.max(0.0)] })
     })
 }
 
+/// The vectors of cuts that are measured together, since the sums of one alone would wait for each other.
+pub(crate) const VECTORS: usize = 2;
+
 /// One vector of cuts.
+#[derive(Clone, Copy)]
 pub(crate) struct Measured<S: Simd> {
+    cuts: S::f64s,
     pub gains: S::f64s,
     pub left_weights: S::f64s,
     pub left_rows: S::f64s,
+    /// Halves of the excesses spare a doubling of each weight.
+    half_excess: S::f64s,
 }
 
-/// Ranks up to a cut go left.
+/// Measures the first [`VECTORS`] vectors of `cuts`. Ranks up to a cut go left.
 #[inline(always)]
-pub(crate) fn measure<S: Simd>(simd: S, rows: &[SortedRow], cuts: S::f64s) -> Measured<S> {
+pub(crate) fn measure<S: Simd>(simd: S, rows: &[SortedRow], cuts: &[f64]) -> [Measured<S>; VECTORS] {
     let zero = S::f64s::splat(simd, 0.0);
-    let (mut left_weights, mut left_rows) = (zero, zero);
-    for row in rows {
-        let is_left = cuts.simd_ge(row.rank);
-        left_weights = is_left.select(left_weights + row.weight, left_weights);
-        left_rows = is_left.select(left_rows + 1.0, left_rows);
+    let mut all =
+        [Measured::<S> { cuts: zero, gains: zero, left_weights: zero, left_rows: zero, half_excess: zero }; VECTORS];
+    for (index, each) in all.iter_mut().enumerate() {
+        each.cuts = S::f64s::from_slice(simd, &cuts[index * S::f64s::LEN..][..S::f64s::LEN]);
     }
-    // Halves of the excesses spare a doubling of each weight.
-    let (mut half_excess, mut gains) = (left_weights * 0.5, zero);
     for row in rows {
-        half_excess = cuts.simd_ge(row.rank).select(half_excess - row.weight, half_excess);
-        gains += (half_excess - half_excess.max(row.range[0]).min(row.range[1])).abs() * row.gap;
+        for Measured { cuts, left_weights, left_rows, .. } in &mut all {
+            let is_left = cuts.simd_ge(row.rank);
+            *left_weights = is_left.select(*left_weights + row.weight, *left_weights);
+            *left_rows = is_left.select(*left_rows + 1.0, *left_rows);
+        }
     }
-    Measured { gains: gains * 2.0, left_weights, left_rows }
+    for each in &mut all {
+        each.half_excess = each.left_weights * 0.5;
+    }
+    for row in rows {
+        for Measured { cuts, gains, half_excess, .. } in &mut all {
+            *half_excess = cuts.simd_ge(row.rank).select(*half_excess - row.weight, *half_excess);
+            *gains += (*half_excess - half_excess.max(row.range[0]).min(row.range[1])).abs() * row.twice_gap;
+        }
+    }
+    all
 }
 
 #[cfg(test)]
@@ -71,8 +87,10 @@ mod tests {
         rows.iter().map(around).reduce(f64::min).unwrap_or(0.0)
     }
 
-    fn first_lane<S: Simd>(simd: S, rows: &[SortedRow], cut: f64) -> [f64; 2] {
-        let Measured { gains, left_rows, .. } = measure(simd, rows, S::f64s::splat(simd, cut));
+    fn first_lane_of_last<S: Simd>(simd: S, rows: &[SortedRow], cut: f64) -> [f64; 2] {
+        let mut cuts = vec![0.0; VECTORS * S::f64s::LEN];
+        cuts[(VECTORS - 1) * S::f64s::LEN] = cut;
+        let [.., Measured { gains, left_rows, .. }] = measure(simd, rows, &cuts);
         [gains[0], left_rows[0]]
     }
 
@@ -92,7 +110,10 @@ mod tests {
             };
             let gain = plain_cost(&pairs) - plain_cost(&side(true)) - plain_cost(&side(false));
             for level in supported_levels() {
-                assert_eq!(dispatch!(level, simd => first_lane(simd, &rows, 3.0)), [gain, side(true).len() as f64]);
+                assert_eq!(
+                    dispatch!(level, simd => first_lane_of_last(simd, &rows, 3.0)),
+                    [gain, side(true).len() as f64]
+                );
             }
         }
     }

@@ -6,8 +6,8 @@ use fearless_simd_macros::simd;
 
 use super::Cut;
 use crate::grow::bag::Bag;
-use crate::kernels::absolute::{Measured, SortedRow, measure, sorted_rows};
-use crate::kernels::vector::{MOST_LANES, extent, greatest_up_to, set_bits};
+use crate::kernels::absolute::{Measured, SortedRow, VECTORS, measure, sorted_rows};
+use crate::kernels::vector::{extent, greatest_up_to, set_bits};
 
 /// Beyond this many cuts, sorting and scanning is quicker.
 const MOST_CUTS: usize = 128;
@@ -77,7 +77,7 @@ impl MedianCuts {
         // The top parts the values from the missing ones.
         self.cuts.extend((high == missing).then_some(f64::from(top)));
         let count = self.cuts.len();
-        self.cuts.resize(count + MOST_LANES, f64::from(low));
+        self.cuts.resize(count + VECTORS * S::f64s::LEN, f64::from(low));
         self.rows.iter_mut().zip(&self.order).for_each(|(row, &index)| row.rank = ranks[index as usize].into());
         let mut best = self.attempt(simd, bag, count, ties, to_beat);
         if high == missing {
@@ -114,18 +114,20 @@ impl MedianCuts {
         let len = self.rows.len();
         let (min_leaf, least_weight) = (bag.training.plan.min_leaf.max(1), bag.least_leaf_weight());
         let mut best = Cut::NONE;
-        for at in (0..count).step_by(S::f64s::LEN) {
-            let cuts = &self.cuts[at..at + S::f64s::LEN];
-            let Measured::<S> { gains, left_weights, left_rows } =
-                measure(simd, &self.rows, S::f64s::from_slice(simd, cuts));
-            let hopeful = (gains + ties.most_for_balance).simd_ge(to_beat.max(best.score - ties.margin)).to_bitmask();
-            for lane in set_bits(hopeful).filter(|lane| at + lane < count) {
-                let (rows, weight) = (left_rows[lane] as usize, left_weights[lane]);
-                let is_allowed = rows.min(len - rows) >= min_leaf && weight.min(self.weight - weight) >= least_weight;
-                let (score, rank) = (ties.score(gains[lane], rows, len), cuts[lane] as i32);
-                let leads = ties.wins(score, best.score) || (!ties.wins(best.score, score) && rank < best.rank);
-                if is_allowed && leads && ties.wins(score, to_beat) {
-                    best = Cut { score, rank, missing_left: false };
+        for first in (0..count).step_by(VECTORS * S::f64s::LEN) {
+            for (index, measured) in measure(simd, &self.rows, &self.cuts[first..]).into_iter().enumerate() {
+                let Measured::<S> { gains, left_weights, left_rows, .. } = measured;
+                let at = first + index * S::f64s::LEN;
+                let hopeful = (gains + ties.most_for_balance).simd_ge(to_beat.max(best.score - ties.margin));
+                for lane in set_bits(hopeful.to_bitmask()).filter(|lane| at + lane < count) {
+                    let (rows, weight) = (left_rows[lane] as usize, left_weights[lane]);
+                    let is_allowed =
+                        rows.min(len - rows) >= min_leaf && weight.min(self.weight - weight) >= least_weight;
+                    let (score, rank) = (ties.score(gains[lane], rows, len), self.cuts[at + lane] as i32);
+                    let leads = ties.wins(score, best.score) || (!ties.wins(best.score, score) && rank < best.rank);
+                    if is_allowed && leads && ties.wins(score, to_beat) {
+                        best = Cut { score, rank, missing_left: false };
+                    }
                 }
             }
         }
