@@ -1,7 +1,7 @@
 """Times survival forests beside scikit-survival's and ranger's, with their peak memory and held-out Harrell's C.
 
 scikit-survival pins scikit-learn, so this has requirements of its own, in `requirements-survival.txt`. It also needs R
-with ranger, which Debian has as `r-cran-ranger`.
+with ranger, which needs Debian's `r-cran-ranger` and `r-cran-survival`.
 """
 
 import importlib
